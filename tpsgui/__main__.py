@@ -1,0 +1,5 @@
+import sys
+
+from tpsgui.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Timelines and the figures worked out from them. Pure: no I/O."""

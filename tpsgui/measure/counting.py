@@ -1,0 +1,58 @@
+"""Counts for text that arrives in pieces, adding up to the counts of the joined text."""
+
+import re
+from collections.abc import Callable
+
+from tpsgui.measure.events import Text
+
+CountTokens = Callable[[str], int]
+
+# No o200k_base token spans these places, so the text before one never needs counting again.
+_SETTLED = re.compile(r".*(?:\S(?= )|[^\W\d_](?=[\n,.;:!?，。、]))", re.DOTALL)
+# Text with no such place is cut anyway, at the risk of one token for each cut.
+_LONGEST_UNSETTLED = 1024
+
+_IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
+_WORD = re.compile(rf"[{_IDEOGRAPHS}]|[^\s{_IDEOGRAPHS}]+")
+_LIKELY_TOKEN = re.compile(
+    rf"[A-Za-z]{{1,10}}|\d{{1,3}}|[{_IDEOGRAPHS}]"
+    r"|[^\W\d_]{1,4}|[^\w\s]{1,3}\n*|\n+| {2,}"
+)
+
+
+def estimate_tokens(text: str) -> int:
+    """A stand-in for the vocabulary, from the kinds of characters in the text."""
+    return len(_LIKELY_TOKEN.findall(text))
+
+
+class TextCounter:
+    """Fills in the counts of one phase's text events, at a constant cost for each."""
+
+    def __init__(self, count_tokens: CountTokens) -> None:
+        self._count_tokens = count_tokens
+        self._unsettled = ""
+        self._unsettled_tokens = 0
+        self._last_character = ""
+
+    def count(self, event: Text) -> None:
+        text = event.text
+        event.characters = len(text)
+        event.blank = not text.strip()
+        before = self._last_character
+        event.words = len(_WORD.findall(before + text)) - len(_WORD.findall(before))
+        self._last_character = text[-1:]
+        event.standard_tokens = sum(
+            self._token_growth(text[start : start + _LONGEST_UNSETTLED])
+            for start in range(0, len(text), _LONGEST_UNSETTLED)
+        )
+
+    def _token_growth(self, text: str) -> int:
+        self._unsettled += text
+        tokens = self._count_tokens(self._unsettled)
+        growth, self._unsettled_tokens = tokens - self._unsettled_tokens, tokens
+        if settled := _SETTLED.match(self._unsettled):
+            self._unsettled = self._unsettled[settled.end() :]
+            self._unsettled_tokens = self._count_tokens(self._unsettled)
+        if len(self._unsettled) > _LONGEST_UNSETTLED:
+            self._unsettled, self._unsettled_tokens = "", 0
+        return growth

@@ -1,0 +1,133 @@
+"""When a running reply will finish: remaining tokens over recent rate, as an 80% range.
+
+Length is the unknown. It is taken to be log-normal around the best evidence there is, given that
+the reply is at least as long as what has already arrived. Lengths are in standard tokens.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import NormalDist, fmean, pstdev
+
+from tpsgui.measure.figures import recent_rate
+from tpsgui.measure.tally import Tally
+from tpsgui.measure.timeline import Evidence, Reply
+
+SHORTEST_REMAINING_S = 0.1
+_RATE_SPAN_S = 4.0
+_NORMAL = NormalDist()
+_QUANTILES = (0.1, 0.5, 0.9)
+
+_TOKENS_PER = {"token": 1, "word": 1.3, "line": 12, "sentence": 25, "paragraph": 110}
+_NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+_ASKED_LENGTH = re.compile(
+    rf"\b(\d{{1,3}}(?:,\d{{3}})?|\d{{4,6}}|{'|'.join(_NUMBER_WORDS)})[ -](?:short )?"
+    rf"({'|'.join(_TOKENS_PER)})s?\b",
+    re.IGNORECASE,
+)
+_INSTRUCTION_CHARACTERS = 500
+
+
+@dataclass(frozen=True)
+class Length:
+    median_tokens: float
+    spread: float
+    """The standard deviation of the length's logarithm."""
+
+    def remaining(self, seen_tokens: float) -> list[float]:
+        """The low, middle and high number of tokens still to come."""
+        seen_tokens = max(1.0, seen_tokens)
+        overrun = math.log(seen_tokens / self.median_tokens)
+        spread = max(self.spread, overrun)  # a reply past its guess discredits the guess
+        passed = _NORMAL.cdf(overrun / spread)
+        scores = (_NORMAL.inv_cdf(passed + (1 - passed) * share) for share in _QUANTILES)
+        return [self.median_tokens * math.exp(spread * score) - seen_tokens for score in scores]
+
+
+_ANY_ANSWER = Length(300, 1.0)
+_ANY_REASONING = Length(300, 1.0)
+
+
+@dataclass(frozen=True)
+class FinishEstimate:
+    soonest_s: float
+    remaining_s: float
+    latest_s: float
+    remaining_tokens: float
+    basis: str
+
+
+def reply_of(tally: Tally) -> Reply | None:
+    """None unless the reply ran to its natural end, the only kind that tells of length."""
+    if (
+        not tally.succeeded
+        or not tally.answer
+        or (tally.finish and tally.finish.kind != "complete")
+    ):
+        return None
+    answer = tally.answer
+    rate = None if answer.is_buffered() else answer.rate()
+    return Reply(max(1, answer.total()), tally.reasoning.total(), answer.times_s[0], rate)
+
+
+def asked_tokens(prompt: str) -> float | None:
+    """The length that a prompt asks for at its start or end, as in "about 300 words"."""
+    ends = f"{prompt[:_INSTRUCTION_CHARACTERS]}\n{prompt[-_INSTRUCTION_CHARACTERS:]}"
+    found = _ASKED_LENGTH.findall(ends.lower())
+    if not found:
+        return None
+    number, unit = found[-1]
+    count = _NUMBER_WORDS.index(number) + 1 if number.isalpha() else int(number.replace(",", ""))
+    return count * _TOKENS_PER[unit] or None
+
+
+def _length_from(lengths: Sequence[int], doubt: float) -> Length:
+    logs = [math.log(max(1, length)) for length in lengths]
+    return Length(math.exp(fmean(logs)), math.hypot(pstdev(logs), doubt / math.sqrt(len(logs))))
+
+
+def _answer_length(evidence: Evidence) -> tuple[Length, str]:
+    if own := [reply.answer_tokens for reply in evidence.own_replies]:
+        return _length_from(own, 0.15), "this lane's earlier replies to this prompt"
+    if others := [reply.answer_tokens for reply in evidence.other_replies]:
+        return _length_from(others, 0.3), "other lanes' replies to this prompt"
+    if evidence.asked_tokens:
+        return Length(evidence.asked_tokens, 0.3), "the length that the prompt asks for"
+    if usual := evidence.usual_reply:
+        return Length(usual.answer_tokens, _ANY_ANSWER.spread), "this lane's usual length"
+    return _ANY_ANSWER, "the length of replies in general"
+
+
+def _remaining_tokens(tally: Tally, evidence: Evidence, answer: Length) -> list[float]:
+    remaining = answer.remaining(tally.answer.total())
+    if tally.reasoning and not tally.answer:
+        own = [reply.reasoning_tokens for reply in evidence.own_replies if reply.reasoning_tokens]
+        reasoning = _length_from(own, 0.3) if own else _ANY_REASONING
+        thinking = reasoning.remaining(tally.reasoning.total())
+        remaining = [sum(pair) for pair in zip(remaining, thinking, strict=True)]
+    if evidence.max_tokens:
+        ceiling = max(1, evidence.max_tokens - tally.text.total())
+        remaining = [min(tokens, ceiling) for tokens in remaining]
+    return remaining
+
+
+def finish_estimate(tally: Tally, now_s: float, evidence: Evidence) -> FinishEstimate | None:
+    """None once the text has ended, and until there is a rate to go by."""
+    if tally.sent is None or tally.end or tally.finish:
+        return None
+    earlier = evidence.own_replies[-1] if evidence.own_replies else evidence.usual_reply
+    rate = recent_rate(tally, now_s, "standard_tokens", _RATE_SPAN_S)
+    wait_s, rate_doubt = 0.0, 0.02 + 0.5 / math.sqrt(max(1, len(tally.text)))
+    if rate is None and earlier:
+        rate = earlier.tokens_per_s
+        wait_s = 0.0 if tally.text else max(0.0, earlier.first_answer_s - now_s)
+    if not rate:
+        return None
+    answer, basis = _answer_length(evidence)
+    few, likely, many = _remaining_tokens(tally, evidence, answer)
+    soonest_s, remaining_s, latest_s = (
+        max(SHORTEST_REMAINING_S, wait_s + tokens / rate)
+        for tokens in (few / (1 + rate_doubt), likely, many * (1 + rate_doubt))
+    )
+    return FinishEstimate(soonest_s, remaining_s, latest_s, likely, basis)

@@ -1,0 +1,152 @@
+"""What each figure, warning and failure means, in words for people."""
+
+from tpsgui.measure.events import End
+from tpsgui.measure.figures import Unit
+from tpsgui.measure.tally import Tally
+
+FIGURES = {
+    "connect_s": "Setting up the connection: DNS, TCP, TLS and any proxy. It is not part of any "
+    "other figure.",
+    "ttft_s": "Time to first token: from sending the request to the first text, reasoning "
+    "included. Under 0.5 s feels instant, up to 1 s acceptable, over 2 s sluggish.",
+    "first_answer_s": "From sending the request to the first text of the answer itself.",
+    "total_s": "From sending the request to the last text.",
+    "output_tokens": "All generated tokens, reasoning included, by the provider's count. With ≈, "
+    "estimated from the text.",
+    "finish": "Tokens still expected, divided by the recent speed. The range is meant to hold the "
+    "true finish 4 times in 5.",
+    "phases": "Time spent waiting (grey), thinking (pale) and answering (solid), on a scale "
+    "shared by all lanes.",
+    "standing": "How long this lane takes for an answer of this many standard tokens, from its "
+    "time to the first answer and its answering speed. A short answer cannot win this way.",
+}
+
+UNITS: dict[Unit, tuple[str, str]] = {
+    "tokens": (
+        "tokens/s",
+        "The provider's own tokens after the first arrival, over the time from the first arrival "
+        "to the last. Tokens differ in size between models.",
+    ),
+    "standard_tokens": (
+        "std tokens/s",
+        "Standard tokens a second: every lane's text counted with one vocabulary, o200k_base, so "
+        "that models compare.",
+    ),
+    "words": ("words/s", "Words a second. A Chinese or Japanese character counts as a word."),
+    "characters": ("chars/s", "Characters a second, spaces included."),
+}
+
+WARNINGS = {
+    "buffered": (
+        "Buffered",
+        "The text came in a few bursts, so its speed cannot be measured. A proxy or content "
+        "filter probably holds it back: turn buffering off, or ask for a longer answer.",
+    ),
+    "too_short": (
+        "Too short",
+        "Under 20 tokens were visible, too few for a speed. Ask for a longer answer.",
+    ),
+    "count_mismatch": (
+        "Count mismatch",
+        "The provider counted far more tokens than it sent, probably for unreported reasoning. "
+        "Speed is estimated from the text; compare standard tokens.",
+    ),
+    "estimated_tokens": (
+        "Estimated count",
+        "The provider gave no usable count for this text, so its tokens are estimated. Compare "
+        "standard tokens, words or characters.",
+    ),
+    "hidden_reasoning": (
+        "Hidden reasoning",
+        "The model reasoned out of sight, or sent only a summary. Speed covers the answer alone. "
+        "A lower reasoning effort shortens the wait.",
+    ),
+    "hit_token_limit": (
+        "Hit token limit",
+        "The reply was cut off at the token limit. Raise the limit to see all of it.",
+    ),
+    "filtered": (
+        "Filtered",
+        "The provider's content filter ended the reply. Try another prompt.",
+    ),
+    "no_answer": (
+        "No answer",
+        "The reply had no answer, usually because reasoning used up the token limit. Raise the "
+        "limit or lower the reasoning effort.",
+    ),
+    "cached_prompt": (
+        "Cached prompt",
+        "The provider had cached part of the prompt, which shortens the time to first token. "
+        "Change how the prompt starts to measure without the cache.",
+    ),
+    "late_start": (
+        "Late start",
+        "This request left after the others, as its connection was slow. Its figures count from "
+        "its own start. Race again for a level start.",
+    ),
+    "client_lag": (
+        "Client lag",
+        "This computer was too busy, or asleep, to time every arrival. Close other programs and "
+        "race again.",
+    ),
+    "adapted_request": (
+        "Request adapted",
+        "The server rejects part of the usual request, so it was sent in another form and timed "
+        "afresh. Nothing needs doing.",
+    ),
+}
+
+FAILURES = {
+    "connection": ("No connection", "Check the address, and that the server is running."),
+    "tls": (
+        "TLS failed",
+        "Check that the server speaks HTTPS. Add a company certificate to the system's store, or "
+        "name it in SSL_CERT_FILE.",
+    ),
+    "proxy": ("Proxy failed", "Check the system's proxy settings, HTTPS_PROXY and NO_PROXY."),
+    "auth": ("Key problem", "Check the key under Providers, or with `tpsgui providers`."),
+    "rate_limit": ("Rate limited", "Wait and try again, or check the account's quota."),
+    "not_found": ("Not found", "Check the model's name and the base URL, which often ends in /v1."),
+    "bad_request": ("Request refused", "Check the model's name and the lane's settings."),
+    "server": ("Server error", "The fault is at the provider. Try again shortly."),
+    "redirect": ("Redirected", "If you trust that address, use it as the base URL."),
+    "bad_response": (
+        "Unreadable reply",
+        "Check the base URL and the protocol, and whether a gateway or login page is in the way.",
+    ),
+    "stream": ("Error in the stream", "The provider reported this. Try again."),
+    "cut": ("Stream cut", "Try again. If it recurs, look for a gateway with a short timeout."),
+    "timeout": ("Timed out", "Try again, or allow a longer wait for text."),
+    "limit": ("Too large", "Check that the address is a model server, or set a token limit."),
+    "engine": ("Not measured", "Race again; the measuring process restarts by itself."),
+}
+
+
+def failure_title(end: End) -> str:
+    return FAILURES.get(end.error_kind or "", ("Failed", ""))[0]
+
+
+def failure_message(end: End | None) -> str | None:
+    """The cause, then what to do."""
+    if end is None or end.status != "error":
+        return None
+    cause = (end.cause or "").rstrip()
+    remedy = FAILURES.get(end.error_kind or "", ("", ""))[1]
+    return f"{cause}{'' if cause.endswith(('.', '!', '?')) else '.'} {remedy}".strip()
+
+
+def warning_title(code: str) -> str:
+    return WARNINGS.get(code, (code, ""))[0]
+
+
+def warning_message(code: str, tally: Tally) -> str:
+    details = [notice.detail for notice in tally.notices if notice.code == code and notice.detail]
+    return " ".join([WARNINGS.get(code, ("", code))[1], *details])
+
+
+def ttft_feel(ttft_s: float) -> str:
+    if ttft_s < 0.5:
+        return "instant"
+    if ttft_s <= 1:
+        return "acceptable"
+    return "noticeable" if ttft_s <= 2 else "sluggish"

@@ -1,0 +1,48 @@
+"""Figures as text, the same everywhere: a dash for unknown, ≈ for an estimate."""
+
+DASH = "–"
+
+
+def _marked(text: str, estimate: bool) -> str:
+    return f"≈ {text}" if estimate else text
+
+
+def duration(seconds: float | None, estimate: bool = False) -> str:
+    if seconds is None:
+        return DASH
+    if seconds < 0.00995:
+        text = f"{seconds * 1000:.1f} ms"
+    elif seconds < 0.9995:
+        text = f"{seconds * 1000:.0f} ms"
+    elif seconds < 99.95:
+        text = f"{seconds:.{2 if seconds < 9.995 else 1}f} s"
+    else:
+        text = f"{round(seconds) // 60} min {round(seconds) % 60} s"
+    return _marked(text, estimate)
+
+
+def rough_duration(seconds: float) -> str:
+    """No more digits than a forecast deserves."""
+    if seconds < 120:
+        return f"{seconds:.{1 if seconds < 9.95 else 0}f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 7200 else f"{seconds / 3600:.1f} h"
+
+
+def rough_range(low_s: float, high_s: float) -> str:
+    low, high = rough_duration(low_s), rough_duration(high_s)
+    number, unit = low.split()
+    return f"{number if high.endswith(' ' + unit) else low} to {high}"
+
+
+def rate(per_s: float | None, estimate: bool = False) -> str:
+    if per_s is None:
+        return DASH
+    return _marked(f"{per_s:,.{1 if 0 < per_s < 99.95 else 0}f}", estimate)
+
+
+def count(number: float | None, estimate: bool = False) -> str:
+    return DASH if number is None else _marked(f"{number:,.0f}", estimate)
+
+
+def lane_letter(index: int) -> str:
+    return chr(ord("A") + index)

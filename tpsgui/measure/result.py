@@ -1,0 +1,44 @@
+"""One lane's result as `--json` prints it. Keys may be added, and never removed."""
+
+from typing import Any
+
+from tpsgui.measure.explanations import failure_message
+from tpsgui.measure.figures import figures_of
+from tpsgui.measure.tally import Tally
+from tpsgui.measure.timeline import Timeline
+
+
+def result_of(timeline: Timeline) -> dict[str, Any]:
+    tally = Tally.of(timeline)
+    figures = figures_of(tally)
+    reasoning, answer = timeline.texts()
+    return {
+        "lane": timeline.label,
+        "status": figures.status or "cancelled",
+        "error": failure_message(tally.end),
+        "error_kind": tally.end.error_kind if tally.end else None,
+        "simulated": timeline.simulated,
+        "answer": answer,
+        "reasoning": reasoning,
+        "started_at": tally.sent.started_at if tally.sent else None,
+        "connect_s": figures.connect_s,
+        "ttft_s": figures.ttft_s,
+        "first_answer_s": figures.first_answer_s,
+        "total_s": figures.total_s,
+        "tokens_per_s": figures.tokens_per_s,
+        "standard_tokens_per_s": figures.standard_tokens_per_s,
+        "standard_tokens_estimated": figures.standard_is_estimate,
+        "words_per_s": figures.words_per_s,
+        "characters_per_s": figures.characters_per_s,
+        "reasoning_tokens_per_s": figures.reasoning_tokens_per_s,
+        "answer_tokens_per_s": figures.answer_tokens_per_s,
+        "end_to_end_tokens_per_s": figures.end_to_end_tokens_per_s,
+        "inter_token_s": figures.inter_token_s,
+        "longest_stall_s": figures.longest_stall_s,
+        "input_tokens": figures.input_tokens,
+        "output_tokens": figures.output_tokens,
+        "reasoning_tokens": figures.reasoning_tokens,
+        "returned_model": tally.detail.model or None,
+        "server_timings": tally.detail.timings,
+        "warnings": list(figures.warnings),
+    }

@@ -1,0 +1,119 @@
+"""A race at one instant: all that a window, a terminal or a video frame shows of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum
+
+from msgspec.structs import replace
+
+from tpsgui.measure import formatting
+from tpsgui.measure.estimate import FinishEstimate, finish_estimate, reply_of
+from tpsgui.measure.figures import Figures, Unit, figures_of, recent_rate
+from tpsgui.measure.tally import Tally
+from tpsgui.measure.timeline import Reply, Timeline
+
+_SHORTEST_STALL_S = 1.0
+
+
+class State(Enum):
+    READY = "Ready"
+    QUEUED = "Queued"
+    CONNECTING = "Connecting"
+    WAITING = "Waiting"
+    THINKING = "Thinking"
+    STREAMING = "Streaming"
+    STALLED = "Stalled"
+    FINISHED = "Finished"
+    FAILED = "Failed"
+    STOPPED = "Stopped"
+
+
+_ENDINGS = {"ok": State.FINISHED, "error": State.FAILED, "cancelled": State.STOPPED}
+
+
+class Progress:
+    """A timeline as far as it has been run or replayed."""
+
+    def __init__(self, timeline: Timeline, state_before_sending: State = State.READY) -> None:
+        self.timeline = timeline
+        self.tally = Tally.of(timeline)
+        self.state_before_sending = state_before_sending
+        self.now_s = self.tally.end.at_s if self.tally.end else 0.0
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    timeline: Timeline
+    tally: Tally
+    now_s: float
+    state: State
+    figures: Figures
+    unit: Unit
+    speed: float | None
+    """The recent rate while text arrives, then the reply's rate."""
+    speed_is_estimate: bool
+    estimate: FinishEstimate | None
+
+    @property
+    def running(self) -> bool:
+        return self.state is not State.READY and self.tally.end is None
+
+    @property
+    def clock_s(self) -> float:
+        """How far the lane's bar and curves reach."""
+        return self.figures.total_s or self.now_s if self.tally.end else self.now_s
+
+    @property
+    def speed_text(self) -> str:
+        return formatting.rate(self.speed, self.speed_is_estimate)
+
+    @property
+    def tokens_text(self) -> str:
+        return formatting.count(self.figures.output_tokens, self.figures.count_is_estimate)
+
+
+def _state(progress: Progress) -> State:
+    tally = progress.tally
+    if tally.end:
+        return _ENDINGS[tally.end.status]
+    if tally.sent is None:
+        return progress.state_before_sending
+    if not tally.text:
+        return State.WAITING
+    if not tally.answer:
+        return State.THINKING
+    times_s = tally.text.times_s
+    usual_gap_s = (times_s[-1] - times_s[0]) / len(times_s)
+    silent = progress.now_s - times_s[-1] > max(_SHORTEST_STALL_S, 4 * usual_gap_s)
+    return State.STALLED if silent and not tally.finish else State.STREAMING
+
+
+def _snapshot(progress: Progress, unit: Unit, finished: tuple[Reply, ...]) -> Snapshot:
+    timeline, tally, now_s = progress.timeline, progress.tally, progress.now_s
+    figures = figures_of(tally)
+    text_ended = tally.end or tally.finish
+    evidence = timeline.evidence
+    evidence = replace(evidence, other_replies=evidence.other_replies + finished)
+    return Snapshot(
+        timeline,
+        tally,
+        now_s,
+        _state(progress),
+        figures,
+        unit,
+        figures.rate(unit) if text_ended else recent_rate(tally, now_s, unit),
+        figures.is_estimate(unit),
+        finish_estimate(tally, now_s, evidence),
+    )
+
+
+def snapshots(lanes: Sequence[Progress], unit: Unit = "tokens") -> list[Snapshot]:
+    replies = [(lane.timeline.simulated, reply_of(lane.tally)) for lane in lanes]
+    return [
+        _snapshot(
+            lane,
+            unit,
+            tuple(r for simulated, r in replies if r and simulated == lane.timeline.simulated),
+        )
+        for lane in lanes
+    ]

@@ -1,0 +1,77 @@
+"""Ranking by time for the same number of answer tokens, so that a short answer cannot win."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, pairwise
+
+from tpsgui.measure.figures import Figures
+
+DEFAULT_ANSWER_TOKENS = 400
+
+
+@dataclass(frozen=True)
+class Pace:
+    first_answer_s: float
+    head_start_tokens: float
+    """What came in the first answer arrival."""
+    tokens_per_s: float
+
+    def time_for_s(self, tokens: float) -> float:
+        return self.first_answer_s + max(0.0, tokens - self.head_start_tokens) / self.tokens_per_s
+
+
+@dataclass(frozen=True)
+class Standing:
+    lane_index: int
+    rank: int | None
+    time_s: float | None
+    """For N tokens if ranked. Else the reply's total time, if it succeeded."""
+
+
+@dataclass(frozen=True)
+class Crossover:
+    tokens: float
+    time_s: float
+    overtaker_index: int
+    overtaken_index: int
+
+
+def pace_of(figures: Figures) -> Pace | None:
+    rate = figures.answer_standard_tokens_per_s
+    if figures.status in ("error", "cancelled") or figures.first_answer_s is None or not rate:
+        return None
+    return Pace(figures.first_answer_s, figures.first_answer_standard_tokens, rate)
+
+
+def standings(lanes: Sequence[Figures], answer_tokens: int) -> list[Standing]:
+    """Ranked lanes, fastest first, then the others in their own order."""
+    times_s = {
+        index: pace.time_for_s(answer_tokens)
+        for index, figures in enumerate(lanes)
+        if (pace := pace_of(figures))
+    }
+    ranked = [
+        Standing(index, 1 + sum(other < time_s for other in times_s.values()), time_s)
+        for index, time_s in sorted(times_s.items(), key=lambda item: item[1])
+    ]
+    return ranked + [
+        Standing(index, None, figures.total_s if figures.status == "ok" else None)
+        for index, figures in enumerate(lanes)
+        if index not in times_s
+    ]
+
+
+def crossovers(paces: Sequence[Pace | None], most_tokens: float) -> list[Crossover]:
+    """The answer lengths at which one lane starts to finish before another."""
+    found = []
+    known = [(index, pace) for index, pace in enumerate(paces) if pace]
+    for (i, one), (j, other) in combinations(known, 2):
+        # Both times are straight lines between these lengths.
+        bends = {min(most_tokens, pace.head_start_tokens) for pace in (one, other)}
+        leads = [(n, other.time_for_s(n) - one.time_for_s(n)) for n in {0, most_tokens, *bends}]
+        for (low, before), (high, after) in pairwise(sorted(leads)):
+            if before * after < 0:
+                tokens = low + (high - low) * before / (before - after)
+                pair = (i, j) if after > 0 else (j, i)
+                found.append(Crossover(tokens, one.time_for_s(tokens), *pair))
+    return sorted(found, key=lambda crossover: crossover.tokens)

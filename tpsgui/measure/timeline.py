@@ -1,0 +1,93 @@
+"""The record that every figure comes from: what was asked, and what arrived when."""
+
+from typing import Any, Literal
+
+import msgspec
+
+from tpsgui.measure.events import Event, Text, WasReasoning
+
+
+class Lane(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One competitor, as the user set it up."""
+
+    provider: str
+    model: str
+    base_url: str = ""
+    label: str = ""
+    note: str = ""
+    effort: str = ""
+    """A reasoning effort such as "low", or "off". Empty sends nothing."""
+    max_tokens: int | None = None
+    temperature: float | None = None
+    upstream: str = ""
+    extra: dict[str, Any] = {}
+
+    @property
+    def spec(self) -> str:
+        """The lane as the command line spells it."""
+        return f"{self.provider}/{self.model}" + (f"@{self.base_url}" if self.base_url else "")
+
+
+class Message(msgspec.Struct, frozen=True):
+    role: Literal["user", "assistant"]
+    text: str
+
+
+class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
+    text: str
+    system: str = ""
+    max_tokens: int | None = None
+    temperature: float | None = None
+    earlier: tuple[Message, ...] = ()
+    """The conversation that this prompt follows up."""
+
+    @property
+    def messages(self) -> tuple[Message, ...]:
+        return (*self.earlier, Message("user", self.text))
+
+
+class Reply(msgspec.Struct, frozen=True):
+    """How an earlier reply went, in standard tokens."""
+
+    answer_tokens: int
+    reasoning_tokens: int
+    first_answer_s: float
+    tokens_per_s: float | None
+
+
+class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What the finish estimate knew at the start. Kept so that a replay estimates the same."""
+
+    own_replies: tuple[Reply, ...] = ()
+    """This lane's, to this prompt."""
+    other_replies: tuple[Reply, ...] = ()
+    """Other lanes', to this prompt."""
+    usual_reply: Reply | None = None
+    """This lane's typical one, to any prompt."""
+    asked_tokens: float | None = None
+    max_tokens: int | None = None
+
+
+class Timeline(msgspec.Struct):
+    lane: Lane
+    label: str
+    prompt: Prompt
+    provider_title: str = ""
+    protocol: str = ""
+    endpoint: str = ""
+    simulated: bool = False
+    vocabulary: bool = False
+    """Whether standard tokens were counted with `o200k_base`, not estimated."""
+    evidence: Evidence = Evidence()
+    events: list[Event] = []
+
+    def texts(self) -> tuple[str, str]:
+        """The reasoning and the answer."""
+        reasoning: list[str] = []
+        answer: list[str] = []
+        for event in self.events:
+            if isinstance(event, Text):
+                (answer if event.phase == "answer" else reasoning).append(event.text)
+            elif isinstance(event, WasReasoning):
+                reasoning, answer = reasoning + answer, []
+        return "".join(reasoning), "".join(answer)

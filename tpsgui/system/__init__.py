@@ -1,0 +1,1 @@
+"""What every layer needs from the machine: folders, files, child processes, network settings."""

@@ -1,0 +1,9 @@
+"""Sizes past which tpsgui refuses at once."""
+
+MB = 1 << 20
+
+MAX_LANES = 16
+MAX_STREAMS = 512
+MAX_PROMPT_BYTES = 16 * MB
+MAX_EVENT_BYTES = 4 * MB
+MAX_REPLY_BYTES = 64 * MB

@@ -1,0 +1,47 @@
+"""The system's certificates and proxies, for every connection that tpsgui makes."""
+
+import functools
+import os
+import ssl
+import sys
+import urllib.request
+from urllib.parse import urlsplit
+
+import httpx
+import truststore
+
+from tpsgui import __version__
+from tpsgui.system.addresses import is_loopback
+
+USER_AGENT = f"tpsgui/{__version__}"
+
+
+@functools.cache
+def tls_context() -> ssl.SSLContext:
+    # On Linux truststore rereads OpenSSL's own store for each connection, inflating connect_s.
+    if sys.platform == "linux" or "SSL_CERT_FILE" in os.environ:
+        return ssl.create_default_context()
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+
+
+def proxy_for(url: str) -> httpx.Proxy | None:
+    """The proxy that the environment or the system names. Loopback never uses one."""
+    parts = urlsplit(url)
+    proxies = urllib.request.getproxies()
+    address = proxies.get(parts.scheme) or proxies.get("all")
+    if not address or is_loopback(url) or urllib.request.proxy_bypass(parts.netloc):
+        return None
+    try:
+        return httpx.Proxy(
+            address if "://" in address else f"http://{address}",
+            ssl_context=tls_context() if address.startswith("https://") else None,
+        )
+    except (ValueError, httpx.InvalidURL):
+        # The library's message would quote the address, password included.
+        raise httpx.ProxyError("its address must be http://, https:// or socks5://") from None
+
+
+def plain_client(url: str, timeout_s: float) -> httpx.Client:
+    """For requests that are not measured, such as model lists. It follows no redirect."""
+    transport = httpx.HTTPTransport(verify=tls_context(), proxy=proxy_for(url))
+    return httpx.Client(transport=transport, timeout=timeout_s, headers={"User-Agent": USER_AGENT})
