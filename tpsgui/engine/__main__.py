@@ -1,0 +1,84 @@
+"""The measuring process. Threads serve its pipes, so that a busy parent never delays a stamp."""
+
+import asyncio
+import gc
+import os
+import queue
+import socket
+import sys
+import threading
+from contextlib import suppress
+
+from tpsgui.engine.measurer import Measurer
+from tpsgui.engine.messages import Cancel, Job, Report, Start, read_messages, write_message
+from tpsgui.engine.stamps import ask_for_stamps
+from tpsgui.measure.events import End
+
+_BATCH_S = 0.005
+
+
+class Outbox:
+    def __init__(self) -> None:
+        self._pending: list[Report] = []
+        self._batches: queue.SimpleQueue[list[Report]] = queue.SimpleQueue()
+        threading.Thread(target=self._write, daemon=True).start()
+
+    def add(self, report: Report) -> None:
+        if not self._pending:
+            asyncio.get_running_loop().call_later(_BATCH_S, self.flush)
+        self._pending.append(report)
+
+    def flush(self) -> None:
+        self._batches.put(self._pending)
+        self._pending = []
+
+    def _write(self) -> None:
+        with suppress(OSError):  # the parent is gone, which the reading thread sees too
+            while True:
+                write_message(sys.stdout.buffer, self._batches.get())
+
+
+async def _warm_up() -> None:
+    """A process's first request loads code and certificates, so make one that nobody times."""
+
+    async def reply(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        await reader.readuntil(b"{}")
+        writer.write(b'HTTP/1.1 200 OK\r\n\r\ndata: {"choices":[{"delta":{"content":"a"}}]}\n\n')
+        writer.close()
+
+    ended = asyncio.Event()
+    measurer = Measurer(lambda report: ended.set() if isinstance(report.events[-1], End) else None)
+    async with await asyncio.start_server(reply, "127.0.0.1") as server:
+        url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        measurer.obey(Start({0: Job(url, {}, b"{}", "openai-chat", "", [], 2.0)}))
+        await ended.wait()
+
+
+async def _serve() -> None:
+    loop = asyncio.get_running_loop()
+    outbox = Outbox()
+    measurer = Measurer(outbox.add)
+    await _warm_up()
+    gc.freeze()  # keeps full collections, which stop the loop, short
+
+    def read_commands() -> None:
+        for command in read_messages(sys.stdin.buffer, Start | Cancel):
+            loop.call_soon_threadsafe(measurer.obey, command)
+        os._exit(0)
+
+    threading.Thread(target=read_commands, daemon=True).start()
+    outbox.flush()  # an empty batch says "ready"
+    await asyncio.Event().wait()
+
+
+def main() -> None:
+    # The kernel takes a moment to start stamping, so one socket keeps it switched on.
+    with socket.socket() as keeper:
+        ask_for_stamps(keeper)
+        # Windows' default loop cannot watch a socket for readiness.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(_serve())
+
+
+if __name__ == "__main__":
+    main()

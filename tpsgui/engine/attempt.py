@@ -1,0 +1,134 @@
+"""One HTTP request: connect, wait at the gate, send, and read the stream to its end."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing, suppress
+from typing import Any
+
+import httpx
+
+from tpsgui.engine.body import body_pieces
+from tpsgui.engine.failures import network_failure
+from tpsgui.engine.messages import Job
+from tpsgui.engine.recorder import Recorder
+from tpsgui.engine.wire import Wire
+from tpsgui.measure.events import Notice, Text
+from tpsgui.protocols.errors import StreamError, http_error
+from tpsgui.protocols.registry import PROTOCOLS
+from tpsgui.system.network import USER_AGENT, proxy_for, tls_context
+
+_CONNECT_TIMEOUT_S = 30.0
+_USAGE_WAIT_S = 10.0
+_ERROR_BODY_WAIT_S = 5.0
+_ERROR_BODY_BYTES = 1 << 16
+# Compression makes servers hold tokens back until a block is full.
+_HEADERS = {"User-Agent": USER_AGENT, "Accept-Encoding": "identity", "Accept": "*/*"}
+
+
+class Attempt:
+    def __init__(
+        self,
+        job: Job,
+        wire: Wire,
+        recorder: Recorder,
+        pass_gate: Callable[[Wire], Awaitable[bool]],
+        notices: list[Notice],
+    ) -> None:
+        self.rejection = ""
+        """The body of a reply of 400 or 422, which may say how to adapt the request."""
+        self._job = job
+        self._wire = wire
+        self._recorder = recorder
+        self._pass_gate = pass_gate
+        self._notices = notices
+        self._decoder = PROTOCOLS[job.protocol].decoder(job.model)
+        self._patience = asyncio.timeout(min(job.timeout_s, _CONNECT_TIMEOUT_S))
+        self._connect_s: float | None = None
+        self._sent = self._proxied = False
+
+    async def run(self) -> StreamError | None:
+        failure = None
+        try:
+            async with self._patience:
+                await self._exchange()
+        except StreamError as error:
+            failure = error
+        except (OSError, httpx.HTTPError) as error:
+            if isinstance(error, TimeoutError) and self._sent:
+                failure = StreamError("timeout", f"No text came for {self._job.timeout_s:g} s")
+            else:
+                failure = network_failure(error, self._job.url, self._proxied, self._sent)
+        finally:
+            self._wire.close()
+            reported = self._decoder.error
+            self._recorder.events(self._decoder.close())
+        if reported or failure is None:
+            return self._decoder.error
+        # Once the protocol's ending is in, a dropped or idle connection loses only the usage.
+        harmless = self._decoder.complete and failure.kind in ("cut", "timeout")
+        return self._decoder.error if harmless else failure
+
+    async def _exchange(self) -> None:
+        job = self._job
+        proxy = proxy_for(job.url)
+        self._proxied = proxy is not None
+        headers = httpx.Headers(_HEADERS)
+        headers.update(job.headers)
+        request = httpx.Request(
+            "POST", job.url, headers=headers, content=job.body, extensions={"trace": self._trace}
+        )
+        transport = httpx.AsyncHTTPTransport(verify=tls_context(), proxy=proxy)
+        transport._pool._network_backend = self._wire  # httpx has no public way to set it
+        async with transport, aclosing(await transport.handle_async_request(request)) as response:
+            self._recorder.headers(
+                self._wire.stamp.clock_s, response.status_code, dict(response.headers)
+            )
+            if response.is_success:
+                await self._read_stream(response)
+            else:
+                await self._read_error(response)
+
+    async def _trace(self, step: str, info: dict[str, Any]) -> None:
+        """httpcore's steps tell where set-up, a proxy's included, ends and the request begins."""
+        if step == "http11.send_request_headers.started" and info["request"].method != b"CONNECT":
+            self._connect_s = time.perf_counter() - self._wire.connect_clock_s
+            self._wire.hold()
+        elif step == "http11.send_request_body.complete" and self._connect_s is not None:
+            self._patience.reschedule(None)
+            late = [Notice(0.0, "late_start")] if await self._pass_gate(self._wire) else []
+            self._sent = True
+            self._recorder.sent(self._wire.sent_clock_s, self._connect_s, self._notices + late)
+            self._allow(self._job.timeout_s)
+            await self._wire.send_rest()
+
+    def _allow(self, wait_s: float) -> None:
+        if not self._patience.expired():
+            self._patience.reschedule(asyncio.get_running_loop().time() + wait_s)
+
+    async def _read_stream(self, response: httpx.Response) -> None:
+        decoder = self._decoder
+        async with aclosing(body_pieces(response)) as pieces:
+            async for data in pieces:
+                stamp, was_complete = self._wire.stamp, decoder.complete
+                events = decoder.feed(data, self._recorder.at_s(stamp.clock_s))
+                self._recorder.events(events, stamp.doubt_s)
+                if decoder.done:
+                    return
+                # Only text earns more time: keep-alives can go on for ever.
+                has_text = any(isinstance(event, Text) for event in events)
+                if has_text or decoder.complete != was_complete:
+                    self._allow(_USAGE_WAIT_S if decoder.complete else self._job.timeout_s)
+
+    async def _read_error(self, response: httpx.Response) -> None:
+        self._patience.reschedule(None)
+        body = b""
+        with suppress(OSError, httpx.HTTPError, StreamError):  # the status says enough
+            wait_s = min(_ERROR_BODY_WAIT_S, self._job.timeout_s)
+            async with asyncio.timeout(wait_s), aclosing(body_pieces(response)) as pieces:
+                async for data in pieces:
+                    if len(body := body + data) > _ERROR_BODY_BYTES:
+                        break
+        if response.status_code in (400, 422):
+            self.rejection = body.decode("utf-8", "replace")
+        raise http_error(response.status_code, response.headers, body)

@@ -1,0 +1,105 @@
+"""The parent's handle on the measuring process."""
+
+import asyncio
+import itertools
+import queue
+import subprocess
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+from tpsgui.engine.messages import Cancel, Job, Report, Start, read_messages, write_message
+from tpsgui.measure.events import End
+from tpsgui.system.children import start_child, stop_child
+from tpsgui.system.errors import UserError
+from tpsgui.system.limits import MAX_STREAMS
+
+Listener = Callable[[Report], None]
+
+_Commands = queue.SimpleQueue[Start | Cancel | None]
+
+
+class Engine:
+    """Starts the process when needed, and again after it dies."""
+
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self._notify = notify
+        self._child: subprocess.Popen[bytes] | None = None
+        self._commands: _Commands = queue.SimpleQueue()
+        self._settled = asyncio.Event()
+        self._listeners: dict[int, Listener] = {}
+        self._job_ids = itertools.count()
+
+    @property
+    def pid(self) -> int | None:
+        return self._child.pid if self._child else None
+
+    def launch(self) -> None:
+        if self._child is None:
+            self._child = child = start_child("tpsgui.engine")
+            self._commands = queue.SimpleQueue()
+            self._settled.clear()
+            loop = asyncio.get_running_loop()
+            threading.Thread(target=self._read, args=(child, loop), daemon=True).start()
+            threading.Thread(target=_write, args=(child, self._commands), daemon=True).start()
+
+    async def ready(self) -> None:
+        self.launch()
+        await self._settled.wait()
+        if self._child is None:
+            raise UserError("The measuring process could not start. Reinstall tpsgui.")
+
+    def start(self, jobs: Sequence[tuple[Job, Listener]]) -> list[int]:
+        """Send these together. Each listener hears reports until one that closes with `End`."""
+        if len(self._listeners) + len(jobs) > MAX_STREAMS:
+            raise UserError(f"The limit is {MAX_STREAMS} streams in flight.")
+        self.launch()
+        numbered = {next(self._job_ids): entry for entry in jobs}
+        self._listeners |= {job_id: listener for job_id, (_, listener) in numbered.items()}
+        self._commands.put(Start({job_id: job for job_id, (job, _) in numbered.items()}))
+        return list(numbered)
+
+    def cancel(self, job_id: int) -> None:
+        self._commands.put(Cancel(job_id))
+
+    def close(self) -> None:
+        self._shut_down(End(0.0, "cancelled"))
+
+    def _shut_down(self, end: End) -> None:
+        child, self._child = self._child, None
+        if child:
+            self._commands.put(None)
+            stop_child(child)
+        self._settled.set()
+        listeners, self._listeners = self._listeners, {}
+        for job_id, listener in listeners.items():
+            listener(Report(job_id, [end]))
+
+    def _read(self, child: subprocess.Popen[bytes], loop: asyncio.AbstractEventLoop) -> None:
+        assert child.stdout
+        with child.stdout, suppress(RuntimeError):  # the loop has closed
+            for batch in read_messages(child.stdout, list[Report]):
+                loop.call_soon_threadsafe(self._deliver, child, batch)
+            if child is self._child:
+                loop.call_soon_threadsafe(self._died, child)
+
+    def _deliver(self, child: subprocess.Popen[bytes], batch: list[Report]) -> None:
+        if child is not self._child:
+            return
+        self._settled.set()
+        for report in batch:
+            ended = isinstance(report.events[-1], End)
+            listeners = self._listeners
+            (listeners.pop(report.job_id) if ended else listeners[report.job_id])(report)
+
+    def _died(self, child: subprocess.Popen[bytes]) -> None:
+        if child is self._child:
+            self._notify("The measuring process stopped unexpectedly. The next race restarts it.")
+            self._shut_down(End(0.0, "error", "engine", "The measuring process stopped"))
+
+
+def _write(child: subprocess.Popen[bytes], commands: _Commands) -> None:
+    assert child.stdin
+    with suppress(OSError, ValueError):  # the reading thread reports a dead process
+        while command := commands.get():
+            write_message(child.stdin, command)

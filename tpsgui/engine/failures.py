@@ -1,0 +1,35 @@
+"""Network exceptions as causes that a person can act on."""
+
+import socket
+import ssl
+
+import httpx
+
+from tpsgui.protocols.errors import StreamError
+from tpsgui.system.addresses import origin
+
+
+def network_failure(error: Exception, url: str, proxied: bool, sent: bool) -> StreamError:
+    place = origin(url)
+    if isinstance(error, ssl.SSLCertVerificationError):
+        reason = getattr(error, "verify_message", error)
+        return StreamError("tls", f"The certificate of {place} is not trusted: {reason}")
+    if isinstance(error, ssl.SSLError):
+        return StreamError("tls", f"TLS with {place} failed: {error.reason or error}")
+    if isinstance(error, httpx.ProxyError) or (proxied and not sent):
+        return StreamError("proxy", f"The proxy did not connect to {place}: {_reason(error)}")
+    if not sent:
+        return StreamError("connection", f"Could not connect to {place}: {_reason(error)}")
+    if "disconnected" in str(error) or "closed connection" in str(error):
+        return StreamError("cut", "The server closed the connection before the reply was complete")
+    return StreamError("bad_response", f"{place} did not answer in valid HTTP: {error}")
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, socket.gaierror):
+        return "the host name was not found"
+    if isinstance(error, ConnectionRefusedError):
+        return "the connection was refused"
+    if isinstance(error, TimeoutError):
+        return "no answer in time"
+    return str(error) or type(error).__name__

@@ -1,0 +1,43 @@
+"""The start gate: connected lanes wait here, and their requests leave together."""
+
+import asyncio
+
+from tpsgui.engine.wire import Wire
+
+LONGEST_WAIT_S = 2.0
+
+
+class Gate:
+    def __init__(self, job_ids: set[int]) -> None:
+        self._shared = len(job_ids) > 1
+        self._expected = job_ids
+        self._waiting: dict[int, Wire] = {}
+        self._opened = asyncio.Event()
+        self._deadline = asyncio.get_running_loop().call_later(LONGEST_WAIT_S, self._open)
+
+    async def pass_through(self, job_id: int, wire: Wire) -> bool:
+        """Release the wire's held request with the others. True if they have already left."""
+        if self._opened.is_set():
+            wire.release()
+            return self._shared
+        self._waiting[job_id] = wire
+        self._open_if_all_are_here()
+        await self._opened.wait()
+        return False
+
+    def withdraw(self, job_id: int) -> None:
+        """Nobody waits for a lane that has failed or was stopped."""
+        self._expected.discard(job_id)
+        self._waiting.pop(job_id, None)
+        self._open_if_all_are_here()
+
+    def _open_if_all_are_here(self) -> None:
+        if len(self._waiting) == len(self._expected):
+            self._open()
+
+    def _open(self) -> None:
+        if not self._opened.is_set():
+            for wire in self._waiting.values():
+                wire.release()
+            self._deadline.cancel()
+            self._opened.set()

@@ -1,0 +1,92 @@
+"""Runs the measuring process's jobs, each to exactly one `End` event."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from functools import partial
+
+from msgspec.structs import replace
+
+from tpsgui.engine.attempt import Attempt
+from tpsgui.engine.gate import Gate
+from tpsgui.engine.messages import Cancel, Job, Report, Start
+from tpsgui.engine.pulse import Pulse
+from tpsgui.engine.recorder import Recorder
+from tpsgui.engine.wire import Wire
+from tpsgui.measure.events import Notice
+from tpsgui.protocols.base import Adaptation
+from tpsgui.protocols.errors import StreamError
+from tpsgui.protocols.registry import PROTOCOLS
+
+_Task = asyncio.Task[StreamError | None]
+
+
+class Measurer:
+    def __init__(self, report: Callable[[Report], None]) -> None:
+        self._report = report
+        self._pulse = Pulse()
+        self._tasks: dict[int, _Task] = {}
+        # Remembered so that the next request to that model starts level with the others.
+        self._adaptations: dict[tuple[str, str], list[Adaptation]] = {}
+
+    def obey(self, command: Start | Cancel) -> None:
+        if isinstance(command, Cancel):
+            if task := self._tasks.get(command.job_id):
+                task.cancel()
+            return
+        gate = Gate(set(command.jobs))
+        for job_id, job in command.jobs.items():
+            recorder = Recorder(job_id, job.secrets, self._report)
+            task = self._tasks[job_id] = asyncio.create_task(self._run(job_id, job, gate, recorder))
+            task.add_done_callback(partial(self._end, job_id, gate, recorder))
+
+    async def _run(
+        self, job_id: int, job: Job, gate: Gate, recorder: Recorder
+    ) -> StreamError | None:
+        target = (job.url, job.model)
+        changes = self._adaptations.get(target, [])
+        pass_gate = partial(gate.pass_through, job_id)
+        try:
+            with self._pulse.watching():
+                while True:
+                    adapted, notices = _adapted(job, changes)
+                    attempt = Attempt(adapted, Wire(self._pulse), recorder, pass_gate, notices)
+                    failure = await attempt.run()
+                    if not attempt.rejection:
+                        break
+                    if not (more := _untried_changes(adapted, attempt.rejection, changes)):
+                        changes = []
+                        break
+                    changes = changes + more
+        finally:
+            gate.withdraw(job_id)
+        self._adaptations[target] = changes
+        return failure
+
+    def _end(self, job_id: int, gate: Gate, recorder: Recorder, task: _Task) -> None:
+        del self._tasks[job_id]
+        gate.withdraw(job_id)  # a task cancelled before its first step never ran its own clean-up
+        if task.cancelled():
+            recorder.end(None, cancelled=True)
+        elif error := task.exception():
+            recorder.end(StreamError("engine", f"Unexpected {type(error).__name__}: {error}"))
+        else:
+            recorder.end(task.result())
+
+
+def _adapted(job: Job, changes: list[Adaptation]) -> tuple[Job, list[Notice]]:
+    if not changes:
+        return job, []
+    body = json.loads(job.body)
+    applied = [change for change in changes if change.field_name in body]
+    for change in applied:
+        change.apply(body)
+    notices = [Notice(0.0, "adapted_request", str(change)) for change in applied]
+    return replace(job, body=json.dumps(body).encode()), notices
+
+
+def _untried_changes(job: Job, rejection: str, tried: list[Adaptation]) -> list[Adaptation]:
+    """A field is adapted once, and never back again."""
+    touched = {name for change in tried for name in (change.field_name, change.renamed_to)}
+    suggested = PROTOCOLS[job.protocol].adaptations(json.loads(job.body), rejection)
+    return [change for change in suggested if change.field_name not in touched]

@@ -1,0 +1,41 @@
+"""The measuring loop's watch on its own lag, and the turn-taking that keeps that lag small."""
+
+import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+BEAT_S = 0.01
+
+
+class Pulse:
+    def __init__(self) -> None:
+        self._due_s = 0.0
+        self._watchers = 0
+        self._timer: asyncio.TimerHandle | None = None
+        self._turn = asyncio.Lock()
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        """The pulse beats only while something is measured, so an idle process sleeps."""
+        self._watchers += 1
+        if self._timer is None:
+            self._beat()
+        try:
+            yield
+        finally:
+            self._watchers -= 1
+
+    def lag_s(self, clock_s: float) -> float:
+        """For how long before `clock_s` the loop may have left its sockets unread."""
+        return max(0.0, clock_s - self._due_s)
+
+    async def take_turn(self) -> None:
+        """One stream parses in each turn of the loop, and every socket is read in between."""
+        async with self._turn:
+            await asyncio.sleep(0)
+
+    def _beat(self) -> None:
+        self._due_s = time.perf_counter() + BEAT_S
+        loop = asyncio.get_running_loop()
+        self._timer = loop.call_later(BEAT_S, self._beat) if self._watchers else None

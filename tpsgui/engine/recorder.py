@@ -1,0 +1,80 @@
+"""The way out for one request's events: masks keys, and notes lag that may spoil a figure."""
+
+import time
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+from tpsgui.engine.messages import Report
+from tpsgui.measure.events import Detail, End, Event, Headers, Notice, Sent, Text, Usage
+from tpsgui.protocols.errors import StreamError
+from tpsgui.system.masking import Masker
+
+_HARMLESS_LAG_S = 0.01
+_HARMLESS_LAG_SHARE = 0.02
+_SLEEP_S = 1.0
+_LONGEST_CAUSE = 600
+_PRIVATE_HEADERS = ("cookie", "authorization", "api-key")
+
+
+def _wall_offset_s() -> float:
+    """Jumps when the computer sleeps, since on most systems `perf_counter` then stands still."""
+    return time.time() - time.perf_counter()
+
+
+class Recorder:
+    def __init__(self, job_id: int, secrets: list[str], report: Callable[[Report], None]) -> None:
+        self._job_id = job_id
+        self._masker = Masker(secrets)
+        self._report = report
+        self._sent_clock_s: float | None = None
+        self._wall_offset_s = _wall_offset_s()
+        self._phases_seen: set[str] = set()
+        self._lagged = self._last_text_lagged = False
+
+    def at_s(self, clock_s: float) -> float:
+        return 0.0 if self._sent_clock_s is None else max(0.0, clock_s - self._sent_clock_s)
+
+    def sent(self, clock_s: float, connect_s: float, notices: list[Notice]) -> None:
+        self._sent_clock_s, self._wall_offset_s = clock_s, _wall_offset_s()
+        started_at = datetime.fromtimestamp(clock_s + self._wall_offset_s, UTC)
+        sent = Sent(0.0, started_at.isoformat(timespec="microseconds"), connect_s)
+        self._report(Report(self._job_id, [sent, *notices], clock_s))
+
+    def headers(self, clock_s: float, status: int, headers: dict[str, str]) -> None:
+        shown = {
+            self._masker.whole(name): self._masker.whole(value)
+            for name, value in headers.items()
+            if not name.endswith(_PRIVATE_HEADERS)
+        }
+        self.events([Headers(self.at_s(clock_s), status, shown)])
+
+    def events(self, events: list[Event], doubt_s: float = 0.0) -> None:
+        for event in events:
+            if isinstance(event, Text):
+                event.text = self._masker.piece(event.text)
+                self._note_lag(event, doubt_s)
+            elif isinstance(event, Usage):
+                event.raw_json = self._masker.whole(event.raw_json)
+            elif isinstance(event, Detail):
+                event.model = self._masker.whole(event.model)
+                event.upstream = self._masker.whole(event.upstream)
+        if events:
+            self._report(Report(self._job_id, events))
+
+    def end(self, failure: StreamError | None, cancelled: bool = False) -> None:
+        at_s = self.at_s(time.perf_counter())
+        end = End(at_s, "cancelled" if cancelled else "ok")
+        if failure and not cancelled:
+            cause = " ".join(self._masker.whole(failure.cause).split())
+            cause = cause if len(cause) <= _LONGEST_CAUSE else cause[:_LONGEST_CAUSE] + "…"
+            end = End(at_s, "error", failure.kind, cause)
+        slept = abs(_wall_offset_s() - self._wall_offset_s) > _SLEEP_S
+        spoiled = self._lagged or self._last_text_lagged or slept
+        self.events([Notice(at_s, "client_lag"), end] if spoiled else [end])
+
+    def _note_lag(self, event: Text, doubt_s: float) -> None:
+        """Figures rest on each phase's first arrival and on the last, so only those count."""
+        self._last_text_lagged = doubt_s > max(_HARMLESS_LAG_S, _HARMLESS_LAG_SHARE * event.at_s)
+        if event.phase not in self._phases_seen:
+            self._phases_seen.add(event.phase)
+            self._lagged |= self._last_text_lagged

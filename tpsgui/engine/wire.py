@@ -1,0 +1,150 @@
+"""A connection beneath httpx that stamps each read at the socket and can hold a request back."""
+
+import asyncio
+import socket
+import ssl
+import time
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import aiohappyeyeballs
+import httpcore
+
+from tpsgui.engine.pulse import Pulse
+from tpsgui.engine.stamps import ask_for_stamps, receive
+from tpsgui.engine.tls import TlsStream
+from tpsgui.protocols.errors import StreamError
+from tpsgui.system.limits import MAX_REPLY_BYTES, MB
+
+_PARSE_BYTES = 8192  # more at once would keep the loop from the other sockets
+_HAPPY_EYEBALLS_S = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Stamp:
+    clock_s: float
+    doubt_s: float = 0.0
+    """How much earlier some of the bytes may have come, because the loop lagged."""
+
+
+def check_reply_size(size_bytes: int) -> None:
+    if size_bytes > MAX_REPLY_BYTES:
+        raise StreamError("limit", f"The reply passed the {MAX_REPLY_BYTES // MB} MB limit")
+
+
+class Wire(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
+    """The network backend for exactly one connection, and that connection's stream."""
+
+    def __init__(self, pulse: Pulse) -> None:
+        self.stamp = Stamp(0.0)
+        """Of the bytes that `read` returned last."""
+        self.connect_clock_s = 0.0
+        self.sent_clock_s = 0.0
+        self._pulse = pulse
+        self._loop = asyncio.get_running_loop()
+        self._socket: socket.socket | None = None
+        self._held: bytearray | None = None
+        self._arrivals: deque[tuple[bytes, Stamp]] = deque()
+        self._arrived = asyncio.Event()
+        self._latest_s = 0.0
+        self._received_bytes = 0
+        self._ended = False
+
+    async def connect_tcp(
+        self,
+        host: str,
+        port: int,
+        timeout: float | None = None,
+        local_address: str | None = None,
+        socket_options: Iterable[Any] | None = None,
+    ) -> httpcore.AsyncNetworkStream:
+        self.connect_clock_s = time.perf_counter()
+        try:
+            addresses = socket.getaddrinfo(
+                host, port, type=socket.SOCK_STREAM, flags=socket.AI_NUMERICHOST
+            )
+        except socket.gaierror:
+            addresses = await self._loop.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        self._socket = await aiohappyeyeballs.start_connection(
+            addresses, happy_eyeballs_delay=_HAPPY_EYEBALLS_S
+        )
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        ask_for_stamps(self._socket)
+        self._loop.add_reader(self._socket, self._receive, self._socket)
+        return self
+
+    async def start_tls(
+        self,
+        ssl_context: ssl.SSLContext,
+        server_hostname: str | None = None,
+        timeout: float | None = None,
+    ) -> httpcore.AsyncNetworkStream:
+        return await TlsStream.over(self, ssl_context, server_hostname)
+
+    def hold(self) -> None:
+        """Keep what is written from now on, until `release`."""
+        self._held = bytearray()
+
+    def release(self) -> None:
+        """Start the clock and send at once, so that a gate can release many wires together."""
+        assert self._socket and self._held is not None
+        self.sent_clock_s = self._latest_s = time.perf_counter()
+        with suppress(OSError):  # reading will tell what became of the connection
+            del self._held[: self._socket.send(self._held)]
+
+    async def send_rest(self) -> None:
+        """Send what did not fit the socket's buffer at `release`."""
+        rest, self._held = self._held, None
+        if rest:
+            await self.write(bytes(rest))
+
+    async def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        if self._held is not None:
+            self._held += buffer
+        elif buffer and self._socket:
+            with suppress(OSError):  # a server that hangs up early may still have said why
+                await self._loop.sock_sendall(self._socket, buffer)
+
+    async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        while not self._arrivals and not self._ended:
+            self._arrived.clear()
+            await self._arrived.wait()
+        await self._pulse.take_turn()
+        check_reply_size(self._received_bytes)
+        if not self._arrivals:
+            return b""
+        data, self.stamp = self._arrivals.popleft()
+        size = min(max_bytes, _PARSE_BYTES)
+        if len(data) > size:
+            self._arrivals.appendleft((data[size:], self.stamp))
+        return data[:size]
+
+    async def aclose(self) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._socket:
+            self._loop.remove_reader(self._socket)
+            self._socket.close()
+        self._socket, self._ended = None, True
+
+    def _receive(self, sock: socket.socket) -> None:
+        try:
+            data, clock_s = receive(sock)
+        except BlockingIOError:
+            return
+        except OSError:  # a reset ends the stream as a close does
+            data, clock_s = b"", 0.0
+        self._received_bytes += len(data)
+        if data:
+            clock_s = max(clock_s, self._latest_s)  # the kernel's wall clock can be set back
+            doubt_s = min(self._pulse.lag_s(clock_s), clock_s - self._latest_s)
+            self._arrivals.append((data, Stamp(clock_s, doubt_s)))
+            self._latest_s = clock_s
+        if not data or self._received_bytes > MAX_REPLY_BYTES:
+            self._loop.remove_reader(sock)
+            self._ended = True
+        self._arrived.set()

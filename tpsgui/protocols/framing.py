@@ -1,0 +1,80 @@
+"""Cutting a byte stream into lines and server-sent events, however its reads are split."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from tpsgui.protocols.errors import StreamError
+from tpsgui.system.limits import MAX_EVENT_BYTES, MB
+
+_BOM = b"\xef\xbb\xbf"
+
+
+def check_event_size(size_bytes: int) -> None:
+    if size_bytes > MAX_EVENT_BYTES:
+        raise StreamError("limit", f"A stream event passed the {MAX_EVENT_BYTES // MB} MB limit")
+
+
+class Lines:
+    """Splits on CR and LF alone: U+2028 and U+0085 are legal inside JSON strings."""
+
+    def __init__(self) -> None:
+        self._partial = bytearray()
+        self._after_cr = False
+
+    def feed(self, data: bytes) -> Iterator[bytes]:
+        if not data:
+            return
+        skip = self._after_cr and data.startswith(b"\n")
+        self._after_cr = data.endswith(b"\r")
+        for piece in data[skip:].splitlines(keepends=True):
+            self._partial += piece
+            check_event_size(len(self._partial))
+            if piece.endswith((b"\n", b"\r")):
+                yield self.rest()
+
+    def rest(self) -> bytes:
+        line = bytes(self._partial).rstrip(b"\r\n").removeprefix(_BOM)
+        self._partial.clear()
+        return line
+
+
+@dataclass(frozen=True)
+class ServerEvent:
+    name: str
+    data: bytes
+
+
+class ServerEvents:
+    """Lines that are not fields count as data: Gemini sends errors as bare JSON."""
+
+    def __init__(self) -> None:
+        self._lines = Lines()
+        self._name = ""
+        self._data = bytearray()
+
+    def feed(self, data: bytes) -> Iterator[ServerEvent]:
+        for line in self._lines.feed(data):
+            if line:
+                self._add(line)
+            else:
+                yield from self._dispatch()
+
+    def close(self) -> Iterator[ServerEvent]:
+        """The last event, if the server left it unterminated."""
+        self._add(self._lines.rest())
+        return self._dispatch()
+
+    def _add(self, line: bytes) -> None:
+        field, _, value = line.partition(b":")
+        if field == b"event":
+            self._name = value.strip().decode("utf-8", "replace")
+        elif field not in (b"", b"id", b"retry"):
+            self._data += (value if field == b"data" else line) + b"\n"
+            check_event_size(len(self._data))
+
+    def _dispatch(self) -> Iterator[ServerEvent]:
+        event = ServerEvent(self._name, bytes(self._data).strip())
+        self._name = ""
+        self._data.clear()
+        if event.data:
+            yield event
