@@ -1,0 +1,64 @@
+"""The commands and their flags. `run` names the module and function that carry each out."""
+
+import argparse
+import math
+from typing import TYPE_CHECKING
+
+from tpsgui import __version__
+
+if TYPE_CHECKING:
+    Commands = argparse._SubParsersAction[argparse.ArgumentParser]
+
+LANE_HELP = (
+    "PROVIDER/MODEL or PROVIDER/MODEL@BASE_URL, such as demo/sprinter or "
+    "openai-chat/my-model@http://localhost:8000/v1; give several, or repeat the flag"
+)
+
+
+def _seconds(text: str) -> float:
+    try:
+        if 0 < float(text) < math.inf:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError("must be a number of seconds above 0")
+
+
+def _add_race(commands: "Commands") -> None:
+    race = commands.add_parser("race", help="send one prompt to several lanes at once")
+    race.set_defaults(run="race:run")
+    race.add_argument("prompt", metavar="PROMPT", help="the prompt, or - to read standard input")
+    race.add_argument("--lane", action="extend", nargs="+", required=True, help=LANE_HELP)
+    race.add_argument("--system", default="", metavar="TEXT", help="a system prompt")
+    race.add_argument("--max-tokens", type=int, metavar="N", help="the token limit of each reply")
+    race.add_argument("--temperature", type=float, metavar="T", help="sent only if given")
+    race.add_argument(
+        "--timeout", type=_seconds, metavar="S", help="the longest wait for text (default: 300)"
+    )
+    race.add_argument(
+        "--key-env", metavar="NAME", help="the variable that holds the key for lanes with a URL"
+    )
+    race.add_argument("--window", action="store_true", help="run the race in the window")
+    race.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def _add_vocabulary(commands: "Commands") -> None:
+    vocabulary = commands.add_parser("vocabulary", help="install the tokenizer's vocabulary")
+    vocabulary.set_defaults(run="vocabulary:run")
+    vocabulary.add_argument(
+        "file", metavar="FILE", nargs="?", help="o200k_base.tiktoken; without it, download"
+    )
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="tpsgui",
+        description="Race LLM providers side by side. With no command, open the window.",
+        epilog="Exit status: 0 all well, 1 a lane failed, 2 bad input.",
+    )
+    parser.set_defaults(run="window:run")
+    parser.add_argument("--version", action="version", version=f"tpsgui {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for add in (_add_race, _add_vocabulary):
+        add(commands)
+    return parser

@@ -1,0 +1,64 @@
+"""A demo model's name spells its pace: a type, then any changes, as in `sprinter:tps=250`."""
+
+import functools
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from tpsgui.system.errors import UserError
+from tpsgui.system.paths import resource
+
+
+class Pace(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    ttft_ms: Annotated[int, Meta(ge=0, le=60_000)] = msgspec.field(name="ttft")
+    tokens_per_s: Annotated[int, Meta(ge=1, le=5000)] = msgspec.field(name="tps")
+    reasoning_tokens: Annotated[int, Meta(ge=0, le=100_000)] = msgspec.field(
+        name="think", default=0
+    )
+    stall_ms: Annotated[int, Meta(ge=0, le=600_000)] = msgspec.field(name="stall", default=0)
+    answer_tokens: Annotated[int, Meta(ge=0, le=200_000)] = msgspec.field(name="tokens", default=0)
+    """0 sends the whole sample answer once."""
+
+
+class DemoType(msgspec.Struct, frozen=True):
+    title: str
+    pace: Pace
+
+
+class Script(msgspec.Struct, frozen=True):
+    prompt: str
+    reasoning: str
+    answer: str
+    other_prompt_opening: str
+    types: dict[str, DemoType]
+
+
+@functools.cache
+def script() -> Script:
+    return msgspec.toml.decode(resource("demo.toml").read_bytes(), type=Script)
+
+
+def type_of(model: str) -> DemoType:
+    name = model.partition(":")[0]
+    if name not in script().types:
+        raise UserError(f'The demo has no model "{name}". It has {", ".join(script().types)}.')
+    return script().types[name]
+
+
+def pace_of(model: str) -> Pace:
+    changes = (change.partition("=") for change in model.partition(":")[2].split(",") if change)
+    fields = msgspec.to_builtins(type_of(model).pace) | {name: value for name, _, value in changes}
+    try:
+        return msgspec.convert(fields, Pace, strict=False)
+    except msgspec.ValidationError as error:
+        raise UserError(
+            f'The demo pace "{model}" is wrong: {error}. Write it like sprinter:ttft=100,tps=250; '
+            "think, stall and tokens can be set too."
+        ) from None
+
+
+def model_with_pace(model: str, pace: Pace) -> str:
+    usual = msgspec.to_builtins(type_of(model).pace)
+    changes = [f"{k}={v}" for k, v in msgspec.to_builtins(pace).items() if v != usual[k]]
+    return model.partition(":")[0] + (":" + ",".join(changes) if changes else "")

@@ -1,0 +1,45 @@
+"""The simulated reply: each token and when it is due."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import cycle, islice
+
+from tpsgui.demo.pace import Pace, script
+
+_TOKEN = re.compile(r"[ /-]?[A-Za-z]+|\d| ?[^\w\s]+\n*|\s")
+_STALL_AT_SHARE = 0.35
+# A gentle swell makes gauges move as they do for real servers. It averages out over each period.
+_SWELL = 0.12
+_SWELL_PERIOD_S = 1.7
+
+
+@dataclass(frozen=True)
+class Token:
+    due_s: float
+    field: str
+    text: str
+
+
+def tokens_of(text: str) -> list[str]:
+    return _TOKEN.findall(text)
+
+
+def schedule(pace: Pace, prompt: str) -> Iterator[Token]:
+    opening = "" if prompt.strip() == script().prompt else script().other_prompt_opening
+    sample = tokens_of(opening + script().answer)
+    answer_tokens = pace.answer_tokens or len(sample)
+    phases = (
+        ("reasoning_content", tokens_of(script().reasoning), pace.reasoning_tokens),
+        ("content", sample, answer_tokens),
+    )
+    periods = max(1, round(answer_tokens / pace.tokens_per_s / _SWELL_PERIOD_S))
+    due_s = pace.ttft_ms / 1000
+    for field, texts, count in phases:
+        for index, text in enumerate(islice(cycle(texts), count)):
+            if field == "content" and index == int(count * _STALL_AT_SHARE) + 1:
+                due_s += pace.stall_ms / 1000
+            yield Token(due_s, field, text)
+            swell = _SWELL * math.sin(2 * math.pi * periods * (index + 1) / count)
+            due_s += (1 + swell) / pace.tokens_per_s

@@ -1,0 +1,1 @@
+"""Theme and painters, shared by everything that shows a race."""

@@ -1,0 +1,1 @@
+"""Who can be raced: presets, saved endpoints, keys and model lists."""

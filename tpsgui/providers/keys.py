@@ -1,0 +1,106 @@
+"""Which key a provider gets. A key is filed under its origin, and goes nowhere else."""
+
+import os
+from dataclasses import dataclass, field
+
+from tpsgui.providers.catalog import Provider, check_header
+from tpsgui.providers.vault import Vault
+from tpsgui.system.addresses import origin
+from tpsgui.system.errors import UserError
+
+KEYRING = "the system keyring"
+MEMORY = "memory, until tpsgui closes"
+
+_PASTED_ALONG = " \t\r\n\xa0\u200b\ufeff\"'"
+
+
+@dataclass(frozen=True)
+class Credentials:
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    secrets: list[str] = field(default_factory=list, repr=False)
+
+
+def clean_key(pasted: str) -> str:
+    key = pasted.strip(_PASTED_ALONG).removeprefix("Bearer ").strip()
+    if not key:
+        raise UserError("The key is empty.")
+    if not (key.isascii() and key.isprintable()) or " " in key:
+        raise UserError(
+            "The key has a space, line break or unusual character in it. Copy it again."
+        )
+    return key
+
+
+def key_from_environment(variable: str) -> str:
+    # The name is not repeated, since people pass the key itself by mistake.
+    if not os.environ.get(variable, "").strip():
+        raise UserError("--key-env takes the name of an environment variable that is set.")
+    return clean_key(os.environ[variable])
+
+
+def _account(provider: Provider, header: str = "") -> str:
+    return f"{provider.name} {origin(provider.base_url)} {header}".strip()
+
+
+def _variable_in_use(provider: Provider) -> str | None:
+    return next((name for name in provider.key_env if os.environ.get(name, "").strip()), None)
+
+
+def key_header(provider: Provider, key: str) -> dict[str, str]:
+    name = provider.preset.key_header or provider.protocol.key_header
+    return {name: f"Bearer {key}" if name == "Authorization" else key}
+
+
+class Keys:
+    """Only `source` is quick. The rest may wait for the keyring, so keep them off the window."""
+
+    def __init__(self, vault: Vault) -> None:
+        self._vault = vault
+
+    def source(self, provider: Provider) -> str | None:
+        """Where the key in use comes from. A pasted key goes before the environment's."""
+        if _account(provider) in self._vault.accounts_in_memory():
+            return MEMORY
+        if _account(provider) in self._vault.accounts_in_keyring():
+            return KEYRING
+        variable = _variable_in_use(provider)
+        return variable and f"the environment variable {variable}"
+
+    def save(self, provider: Provider, pasted: str) -> bool:
+        """False if the key could only be held in memory."""
+        return self._vault.set(_account(provider), clean_key(pasted))
+
+    def save_header(self, provider: Provider, name: str, pasted: str) -> bool:
+        check_header(name, pasted.strip())
+        return self._vault.set(_account(provider, name), pasted.strip())
+
+    def forget_key(self, provider: Provider) -> None:
+        self._vault.delete(_account(provider))
+
+    def forget_all(self, name: str, keep: Provider | None = None) -> None:
+        """Delete a provider's secrets, except those that `keep` still uses."""
+        kept = [_account(keep, h) for h in ("", *keep.saved.secret_headers)] if keep else []
+        for account in self._vault.accounts_in_memory() + self._vault.accounts_in_keyring():
+            if account.startswith(name + " ") and account not in kept:
+                self._vault.delete(account)
+
+    def credentials(self, provider: Provider, given_key: str | None = None) -> Credentials:
+        key = given_key or self._key(provider)
+        if key is None and provider.needs_key:
+            raise UserError(
+                f"{provider.title} needs a key. Save one, or set {provider.key_env[0]}."
+            )
+        headers = dict(provider.saved.headers) | (key_header(provider, key) if key else {})
+        secrets = [key] if key else []
+        for name in provider.saved.secret_headers:
+            if (value := self._vault.get(_account(provider, name))) is None:
+                raise UserError(f"The secret header {name} of {provider.title} has no value.")
+            headers[name] = value
+            secrets.append(value.rpartition(" ")[2])  # without a scheme such as "Bearer"
+        return Credentials(headers, secrets)
+
+    def _key(self, provider: Provider) -> str | None:
+        if saved := self._vault.get(_account(provider)):
+            return saved
+        variable = _variable_in_use(provider)
+        return clean_key(os.environ[variable]) if variable else None

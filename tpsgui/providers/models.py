@@ -1,0 +1,67 @@
+"""Asking a provider for its models, which also tests its address and key."""
+
+import ssl
+
+import httpx
+
+from tpsgui.measure.events import End
+from tpsgui.measure.explanations import failure_message
+from tpsgui.protocols.errors import StreamError, describe_body, http_error
+from tpsgui.protocols.fields import parse
+from tpsgui.providers.catalog import Provider
+from tpsgui.providers.keys import Credentials
+from tpsgui.system.addresses import origin
+from tpsgui.system.errors import UserError
+from tpsgui.system.limits import MAX_REPLY_BYTES
+from tpsgui.system.masking import Masker
+from tpsgui.system.network import plain_client
+
+_MOST_PAGES = 50
+
+
+def fetch_models(provider: Provider, credentials: Credentials, timeout_s: float = 15) -> list[str]:
+    """Blocks on the network."""
+    request = provider.protocol.models_request(provider.base_url)
+    masker = Masker(credentials.secrets)
+    names: set[str] = set()
+    url: str | None = request.url
+    try:
+        with plain_client(request.url, timeout_s) as client:
+            for _ in range(_MOST_PAGES):
+                if url is None:
+                    break
+                body = _get_json(client, url, request.headers | credentials.headers)
+                page = provider.protocol.model_page(body, request.url)
+                names.update(map(masker.whole, page.names))
+                url = page.next_url
+    except httpx.HTTPError as error:
+        failure = _unreachable(error, request.url)
+    except StreamError as error:
+        failure = error
+    else:
+        return sorted(names, key=str.lower)
+    cause = masker.whole(failure.cause)[:600]
+    raise UserError(failure_message(End(0.0, "error", failure.kind, cause)))
+
+
+def _get_json(client: httpx.Client, url: str, headers: dict[str, str]) -> object:
+    body = bytearray()
+    with client.stream("GET", url, headers=headers) as response:
+        for piece in response.iter_bytes():
+            body += piece
+            if len(body) > MAX_REPLY_BYTES:
+                raise StreamError("limit", "The model list passed the reply limit")
+    if not response.is_success:
+        raise http_error(response.status_code, response.headers, bytes(body))
+    if (parsed := parse(bytes(body))) is None:
+        raise StreamError("bad_response", f"The server sent {describe_body(bytes(body))}")
+    return parsed
+
+
+def _unreachable(error: httpx.HTTPError, url: str) -> StreamError:
+    kind = "proxy" if isinstance(error, httpx.ProxyError) else "connection"
+    cause: BaseException | None = error
+    while cause:
+        kind = "tls" if isinstance(cause, ssl.SSLError) else kind
+        cause = cause.__cause__ or cause.__context__
+    return StreamError(kind, f"Could not reach {origin(url)}: {error or 'no answer in time'}")

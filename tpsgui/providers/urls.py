@@ -1,0 +1,33 @@
+"""Base URLs as people paste them."""
+
+import re
+from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
+
+import httpx
+
+from tpsgui.protocols.base import Protocol
+from tpsgui.system.errors import UserError
+
+_SECRET_PARAMETER = re.compile(r"key|token|secret|password|^sig|^code$", re.IGNORECASE)
+
+
+def clean_base_url(pasted: str, protocol: Protocol) -> str:
+    """Errors here never quote the URL, which may hold a key."""
+    try:
+        parts = urlsplit(pasted.strip())
+        valid = parts.scheme in ("http", "https") and parts.port != 0 and httpx.URL(pasted.strip())
+    except (ValueError, httpx.InvalidURL):
+        raise UserError("The base URL is not a valid address. Check its host and port.") from None
+    if not valid or not parts.hostname or re.search(r"\s", pasted.strip()):
+        raise UserError(
+            "The base URL must start with http:// or https:// and have no spaces, "
+            "as in http://localhost:8000/v1."
+        )
+    query = [(name, value) for name, value in parse_qsl(parts.query) if name != "alt"]
+    if "@" in parts.netloc or any(_SECRET_PARAMETER.search(name) for name, _ in query):
+        raise UserError(
+            "The base URL holds a password or key, which would be saved with every result. "
+            "Take it out, and give it as the key or a secret header."
+        )
+    path = re.sub(f"(?:{protocol.request_path})$", "", parts.path.rstrip("/"))
+    return urlunsplit((parts.scheme, parts.netloc, path, urlencode(query), ""))

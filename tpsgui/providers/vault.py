@@ -1,0 +1,75 @@
+"""Secrets in the system's keyring, or in memory where there is none. Calls may block."""
+
+from typing import TYPE_CHECKING
+
+from tpsgui.providers.saved import SavedProviders
+from tpsgui.system.errors import UserError
+from tpsgui.system.json_file import JsonFile
+
+if TYPE_CHECKING:
+    from keyring.backend import KeyringBackend
+
+SERVICE = "tpsgui"
+_SECURE_PRIORITY = 1  # keyring ranks the back ends that write plain files below this
+
+
+def system_keyring() -> "KeyringBackend | None":
+    import keyring  # slow to load, and most races need no key
+
+    try:
+        chosen = keyring.get_keyring()
+        backends = getattr(chosen, "backends", [chosen])
+        return next((backend for backend in backends if backend.priority >= _SECURE_PRIORITY), None)
+    except Exception:  # each back end has its own way of saying that its service is missing
+        return None
+
+
+class Vault:
+    def __init__(self, file: JsonFile[SavedProviders]) -> None:
+        self._file = file
+        self._memory: dict[str, str] = {}
+
+    def accounts_in_keyring(self) -> list[str]:
+        return self._file.load().in_keyring
+
+    def accounts_in_memory(self) -> list[str]:
+        return list(self._memory)
+
+    def get(self, account: str) -> str | None:
+        if account in self._memory or account not in self.accounts_in_keyring():
+            return self._memory.get(account)
+        try:
+            backend = system_keyring()
+            return backend.get_password(SERVICE, account) if backend else None
+        except Exception as error:
+            raise UserError(
+                f"The keyring would not give up the key ({type(error).__name__}). Unlock it."
+            ) from None
+
+    def set(self, account: str, secret: str) -> bool:
+        """False if there is no keyring or it refused, and the secret is in memory only."""
+        self._memory[account] = secret
+        if (backend := system_keyring()) is None:
+            return False
+        try:
+            backend.set_password(SERVICE, account, secret)
+        except Exception:
+            return False
+        with self._file.editing() as saved:
+            saved.in_keyring = sorted({*saved.in_keyring, account})
+        del self._memory[account]
+        return True
+
+    def delete(self, account: str) -> None:
+        self._memory.pop(account, None)
+        if account not in self.accounts_in_keyring():
+            return
+        try:
+            if (backend := system_keyring()) and backend.get_password(SERVICE, account):
+                backend.delete_password(SERVICE, account)
+        except Exception as error:
+            raise UserError(
+                f"The keyring would not delete the key ({type(error).__name__}). Unlock it."
+            ) from None
+        with self._file.editing() as saved:
+            saved.in_keyring = [other for other in saved.in_keyring if other != account]

@@ -1,0 +1,1 @@
+"""Runs one race, for the window and the terminal alike."""

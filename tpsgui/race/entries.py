@@ -1,0 +1,109 @@
+"""Turning lanes and a prompt into requests that are ready for the gate."""
+
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from tpsgui.demo.pace import pace_of
+from tpsgui.engine.messages import Job
+from tpsgui.measure.timeline import Lane, Prompt, Timeline
+from tpsgui.protocols.base import Call, HttpRequest
+from tpsgui.protocols.fields import merged
+from tpsgui.providers.catalog import DEMO, Catalog, Provider
+from tpsgui.providers.keys import Keys
+from tpsgui.system.addresses import crosses_network_unencrypted, origin
+from tpsgui.system.errors import UserError
+from tpsgui.system.limits import MAX_LANES, MAX_PROMPT_BYTES, MB
+
+DEFAULT_TIMEOUT_S = 300.0
+
+
+@dataclass(frozen=True)
+class Options:
+    timeout_s: float = DEFAULT_TIMEOUT_S
+    url_key: str | None = None
+    """The key from `--key-env`, for the origin below and no other."""
+    url_key_origin: str = ""
+
+    def __repr__(self) -> str:
+        return f"Options(timeout_s={self.timeout_s})"
+
+
+@dataclass(frozen=True)
+class Entry:
+    timeline: Timeline
+    job: Job | None
+    obstacle: str = ""
+    """Why there is no job: a key is missing or cannot be read."""
+
+    @property
+    def exposed_origin(self) -> str | None:
+        """Where a key would go across the network unencrypted."""
+        exposed = self.job and self.job.secrets and crosses_network_unencrypted(self.job.url)
+        return origin(self.timeline.endpoint) if exposed else None
+
+
+def check_prompt(prompt: Prompt) -> None:
+    if not prompt.text.strip():
+        raise UserError("The prompt is empty.")
+    try:
+        size_bytes = sum(len(m.text.encode()) for m in prompt.messages) + len(
+            prompt.system.encode()
+        )
+    except UnicodeEncodeError:
+        raise UserError("The prompt is not valid UTF-8 text.") from None
+    if size_bytes > MAX_PROMPT_BYTES:
+        raise UserError(f"The prompt is over the {MAX_PROMPT_BYTES // MB} MB limit.")
+    if prompt.max_tokens is not None and not 1 <= prompt.max_tokens <= 10**9:
+        raise UserError("The token limit must be between 1 and a billion.")
+    if prompt.temperature is not None and not 0 <= prompt.temperature < math.inf:
+        raise UserError("The temperature must be 0 or more.")
+
+
+def providers_of(lanes: Sequence[Lane], catalog: Catalog) -> list[Provider]:
+    """Checks the line-up, so that a mistake in it stops the race before anything is sent."""
+    if not 1 <= len(lanes) <= MAX_LANES:
+        raise UserError(f"A race takes 1 to {MAX_LANES} lanes, not {len(lanes)}.")
+    for lane in lanes:
+        if not lane.model.strip() or not lane.spec.isprintable():
+            raise UserError(f"A lane of {lane.provider} needs a model's name, as one line of text.")
+        if lane.provider == DEMO:
+            pace_of(lane.model)
+    return [catalog.for_lane(lane) for lane in lanes]
+
+
+def prompt_for(lane: Lane, prompt: Prompt) -> Prompt:
+    """A lane's own settings go before the race's."""
+    temperature = prompt.temperature if lane.temperature is None else lane.temperature
+    return replace(prompt, max_tokens=lane.max_tokens or prompt.max_tokens, temperature=temperature)
+
+
+def request_for(timeline: Timeline, provider: Provider) -> HttpRequest:
+    lane = timeline.lane
+    call = Call(provider.base_url, lane.model, timeline.prompt, provider.preset.quirks)
+    request = provider.protocol.request(call)
+    headers = {"Content-Type": "application/json"} | request.headers
+    return HttpRequest(request.url, merged(request.body, lane.extra), headers)
+
+
+def entry_for(timeline: Timeline, provider: Provider, keys: Keys, options: Options) -> Entry:
+    """May wait for the keyring."""
+    request = request_for(timeline, provider)
+    key_applies = timeline.lane.base_url and origin(request.url) == options.url_key_origin
+    try:
+        credentials = keys.credentials(provider, options.url_key if key_applies else None)
+    except UserError as error:
+        return Entry(timeline, None, str(error))
+    job = Job(
+        request.url,
+        request.headers | credentials.headers,
+        json.dumps(request.body, ensure_ascii=False).encode(),
+        provider.protocol.name,
+        timeline.lane.model,
+        credentials.secrets,
+        options.timeout_s,
+    )
+    return Entry(timeline, job)

@@ -1,0 +1,102 @@
+"""A race under way: the engine's reports become timelines, with their text counted."""
+
+import asyncio
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from msgspec.structs import replace
+
+from tpsgui.engine.client import Engine
+from tpsgui.engine.messages import Report
+from tpsgui.measure.counting import CountTokens, TextCounter
+from tpsgui.measure.events import End, Event, Sent, Text, WasReasoning
+from tpsgui.measure.snapshot import Progress, State
+from tpsgui.measure.tally import Tally
+from tpsgui.race.entries import Entry
+
+
+class LiveLane(Progress):
+    def __init__(self, entry: Entry, count_tokens: CountTokens) -> None:
+        super().__init__(entry.timeline, State.QUEUED)
+        self.job = entry.job
+        self.job_id: int | None = None
+        self._sent_clock_s: float | None = None
+        self._counters: dict[str, TextCounter] = defaultdict(lambda: TextCounter(count_tokens))
+
+    def tick(self) -> None:
+        if self._sent_clock_s is not None and self.tally.end is None:
+            self.now_s = time.perf_counter() - self._sent_clock_s
+
+    def start_clock(self, sent_clock_s: float) -> None:
+        """An adapted request starts afresh, and nothing of the rejected one counts."""
+        self._sent_clock_s = sent_clock_s
+        self.timeline.events.clear()
+        self.tally = Tally(self.timeline.vocabulary)
+
+    def add(self, event: Event) -> None:
+        if isinstance(event, Text):
+            self._counters[event.phase].count(event)
+        elif isinstance(event, WasReasoning):
+            self._counters.pop("answer", None)
+        elif isinstance(event, End):
+            self.tick()
+            # An ending that the engine could not stamp happened about now.
+            event = replace(event, at_s=event.at_s or self.now_s)
+            self.now_s, self.job = event.at_s, None
+        self.timeline.events.append(event)
+        self.tally.add(event)
+
+
+class Race:
+    def __init__(
+        self,
+        engine: Engine,
+        entries: Sequence[Entry],
+        count_tokens: CountTokens,
+        on_lane_end: Callable[["Race", LiveLane], None],
+    ) -> None:
+        self.id = str(uuid.uuid4())
+        self.lanes = [LiveLane(entry, count_tokens) for entry in entries]
+        self.finished = asyncio.Event()
+        self._engine = engine
+        self._on_lane_end = on_lane_end
+        self._first_sent_s: float | None = None
+        for lane, entry in zip(self.lanes, entries, strict=True):
+            if entry.job is None:
+                self._end(lane, End(0.0, "error", "auth", entry.obstacle))
+        self._send(self.lanes)
+
+    def tick(self) -> None:
+        for lane in self.lanes:
+            lane.tick()
+
+    def stop(self, only: LiveLane | None = None) -> None:
+        for lane in [only] if only else self.lanes:
+            if lane.job_id is not None and lane.tally.end is None:
+                self._engine.cancel(lane.job_id)
+
+    def _send(self, lanes: Sequence[LiveLane]) -> None:
+        going = [(lane, lane.job) for lane in lanes if lane.job]
+        job_ids = self._engine.start([(job, partial(self._hear, lane)) for lane, job in going])
+        for (lane, _), job_id in zip(going, job_ids, strict=True):
+            lane.job_id, lane.state_before_sending = job_id, State.CONNECTING
+
+    def _hear(self, lane: LiveLane, report: Report) -> None:
+        for event in report.events:
+            if isinstance(event, Sent) and report.sent_clock_s is not None:
+                lane.start_clock(report.sent_clock_s)
+                self._first_sent_s = self._first_sent_s or report.sent_clock_s
+                event.offset_s = max(0.0, report.sent_clock_s - self._first_sent_s)
+            if isinstance(event, End):
+                self._end(lane, event)
+            else:
+                lane.add(event)
+
+    def _end(self, lane: LiveLane, end: End) -> None:
+        lane.add(end)
+        self._on_lane_end(self, lane)
+        if all(other.tally.end for other in self.lanes):
+            self.finished.set()
