@@ -44,7 +44,7 @@ class Vocabulary:
 
     async def find(self) -> None:
         try:
-            counter = await in_background(_load_local)
+            counter = await in_background(load_local)
         finally:
             self._looked_locally.set()
         if counter:
@@ -81,7 +81,7 @@ def _is_genuine(data: bytes) -> bool:
     return hashlib.sha256(data).hexdigest() == SHA256
 
 
-def _load_local() -> CountTokens | None:
+def load_local() -> CountTokens | None:
     for folder in filter(None, (os.environ.get("TIKTOKEN_CACHE_DIR"), str(cache_dir()))):
         try:
             if _is_genuine(_read(Path(folder, _FILE_NAME))):

@@ -1,0 +1,1 @@
+"""Servers, streams and made-up timelines that tests share."""
