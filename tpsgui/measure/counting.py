@@ -14,15 +14,29 @@ _LONGEST_UNSETTLED = 1024
 
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_IDEOGRAPHS}]|[^\s{_IDEOGRAPHS}]+")
-_LIKELY_TOKEN = re.compile(
-    rf"[A-Za-z]{{1,10}}|\d{{1,3}}|[{_IDEOGRAPHS}]"
-    r"|[^\W\d_]{1,4}|[^\w\s]{1,3}\n*|\n+| {2,}"
-)
+# Characters to a token in a run of each kind, fitted to o200k_base. The first match decides.
+_RUNS = {
+    r"[A-Za-z\u00c0-\u024f\u1e00-\u1eff]+": 7.0,  # Latin
+    r"[\u3400-\u9fff]+": 1.55,  # Chinese
+    r"[\u3040-\u30ff]+": 1.3,  # Japanese kana
+    r"[\uac00-\ud7af]+": 1.55,  # Korean
+    r"[\u0400-\u052f]+": 4.5,  # Cyrillic
+    r"[\u0900-\u0eff]+": 2.7,  # Indic scripts and Thai, with their vowel signs
+    r"[^\W\d_]+": 3.2,
+    r"\d{1,3}| (?=\d)": 3.0,
+    r"(?:[^\w\s]|_(?![A-Za-z]))+\n*": 3.0,
+    r"\n+| {2,}": 16.0,
+}
+_RUN = re.compile("|".join(f"({pattern})" for pattern in _RUNS))
+_CHARACTERS_PER_TOKEN = dict(enumerate(_RUNS.values(), start=1))
 
 
 def estimate_tokens(text: str) -> int:
     """A stand-in for the vocabulary, from the kinds of characters in the text."""
-    return len(_LIKELY_TOKEN.findall(text))
+    return sum(
+        max(1, round(len(run[0]) / _CHARACTERS_PER_TOKEN[run.lastindex or 1]))
+        for run in _RUN.finditer(text)
+    )
 
 
 class TextCounter:

@@ -23,8 +23,7 @@ _TOKENS_PER = {"token": 1, "word": 1.3, "line": 12, "sentence": 25, "paragraph":
 _NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _ASKED_LENGTH = re.compile(
     rf"\b(\d{{1,3}}(?:,\d{{3}})?|\d{{4,6}}|{'|'.join(_NUMBER_WORDS)})[ -](?:short )?"
-    rf"({'|'.join(_TOKENS_PER)})s?\b",
-    re.IGNORECASE,
+    rf"({'|'.join(_TOKENS_PER)})s?\b"
 )
 _INSTRUCTION_CHARACTERS = 500
 

@@ -81,8 +81,8 @@ WARNINGS = {
     ),
     "late_start": (
         "Late start",
-        "This request left after the others, as its connection was slow. Its figures count from "
-        "its own start. Race again for a level start.",
+        "This request left after the others, as it was slow to connect or had to be sent again. "
+        "Its figures count from its own start. Race again for a level start.",
     ),
     "client_lag": (
         "Client lag",

@@ -69,8 +69,10 @@ def crossovers(paces: Sequence[Pace | None], most_tokens: float) -> list[Crossov
         # Both times are straight lines between these lengths.
         bends = {min(most_tokens, pace.head_start_tokens) for pace in (one, other)}
         leads = [(n, other.time_for_s(n) - one.time_for_s(n)) for n in {0, most_tokens, *bends}]
+        last_lead = 0.0  # carried over a dead heat that falls exactly on a bend
         for (low, before), (high, after) in pairwise(sorted(leads)):
-            if before * after < 0:
+            last_lead = before or last_lead
+            if last_lead * after < 0:
                 tokens = low + (high - low) * before / (before - after)
                 pair = (i, j) if after > 0 else (j, i)
                 found.append(Crossover(tokens, one.time_for_s(tokens), *pair))

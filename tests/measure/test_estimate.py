@@ -1,0 +1,69 @@
+import pytest
+from pytest import approx
+
+from tests.support.timelines import ending, finished, progress_at, stream, timeline
+from tpsgui.measure.estimate import asked_tokens
+from tpsgui.measure.snapshot import Progress, snapshots
+from tpsgui.measure.timeline import Evidence, Reply
+
+EARLIER = Evidence(own_replies=(Reply(400, 0, 1.0, 50),))
+
+
+def estimate_at(now_s, evidence, tokens=400, others=()):
+    lane = progress_at(finished(1, 50, tokens, evidence=evidence), now_s)
+    return snapshots([lane, *map(Progress, others)])[0].estimate
+
+
+def test_the_range_holds_the_finish_and_narrows():
+    estimates = {now_s: estimate_at(now_s, EARLIER) for now_s in (0.5, 2, 5, 8)}
+    assert all(e.soonest_s < 9 - now_s < e.latest_s for now_s, e in estimates.items())
+    widths = [e.latest_s - e.soonest_s for e in estimates.values()]
+    assert widths == sorted(widths, reverse=True)
+    assert estimates[5].remaining_s == approx(4, abs=0.05)
+
+
+@pytest.mark.parametrize("evidence", [EARLIER, Evidence(max_tokens=99), Evidence(asked_tokens=1)])
+def test_it_never_reads_zero_while_text_arrives(evidence):
+    for now_s in (2, 9, 30):
+        estimate = estimate_at(now_s, evidence, tokens=1500)
+        assert 0 < estimate.soonest_s <= estimate.remaining_s <= estimate.latest_s
+
+
+def test_the_token_limit_is_only_a_ceiling():
+    assert estimate_at(2, Evidence(max_tokens=100_000)) == estimate_at(2, Evidence())
+    assert estimate_at(2, Evidence(max_tokens=101)).remaining_tokens == 50
+
+
+def test_finished_lanes_tell_the_length_unless_cut_off_or_simulated():
+    asked = Evidence(asked_tokens=2000)
+    useless = [
+        timeline(stream(1, 99, 50), ending("token_limit")),
+        finished(1, 99, 50, simulated=True),
+    ]
+    assert estimate_at(2, asked, others=useless).remaining_tokens == approx(1949)
+    assert estimate_at(2, asked, others=[finished(1, 99, 500)]).remaining_tokens == approx(449)
+
+
+def test_there_is_none_without_a_rate_or_after_the_end():
+    assert estimate_at(0.5, Evidence()) is estimate_at(20, EARLIER) is None
+
+
+@pytest.mark.parametrize(
+    ("prompt", "tokens"),
+    [
+        ("In about 300 Words.", 390),
+        ("A 1,000-word essay", 1300),
+        ("Two short paragraphs", 220),
+        ("What happened in 1969?", None),
+        ("0 words", None),
+        ("\u017fix l\u0131nes", None),  # these letters match "s" and "i" when case is ignored
+    ],
+)
+def test_the_length_a_prompt_asks_for(prompt, tokens):
+    assert asked_tokens(prompt) == approx(tokens)
+
+
+def test_states_follow_the_text():
+    whole = timeline(stream(1, 50, 50, "reasoning"), stream(2, 50, 50), stream(6, 50, 50), ending())
+    states = [snapshots([progress_at(whole, s)])[0].state.value for s in (0.5, 1.5, 2.5, 5, 6.5, 8)]
+    assert states == ["Waiting", "Thinking", "Streaming", "Stalled", "Streaming", "Finished"]
