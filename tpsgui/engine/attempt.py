@@ -7,6 +7,7 @@ from contextlib import aclosing, suppress
 from typing import Any
 
 import httpx
+from socksio import SOCKSError
 
 from tpsgui.engine.body import body_pieces
 from tpsgui.engine.failures import network_failure
@@ -54,7 +55,7 @@ class Attempt:
                 await self._exchange()
         except StreamError as error:
             failure = error
-        except (OSError, httpx.HTTPError) as error:
+        except (OSError, httpx.HTTPError, SOCKSError) as error:
             if isinstance(error, TimeoutError) and self._sent:
                 failure = StreamError("timeout", f"No text came for {self._job.timeout_s:g} s")
             else:
@@ -118,7 +119,8 @@ class Attempt:
                 # Only text earns more time: keep-alives can go on for ever.
                 has_text = any(isinstance(event, Text) for event in events)
                 if has_text or decoder.complete != was_complete:
-                    self._allow(_USAGE_WAIT_S if decoder.complete else self._job.timeout_s)
+                    wait_s = self._job.timeout_s
+                    self._allow(min(wait_s, _USAGE_WAIT_S) if decoder.complete else wait_s)
 
     async def _read_error(self, response: httpx.Response) -> None:
         self._patience.reschedule(None)

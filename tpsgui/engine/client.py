@@ -59,8 +59,9 @@ class Engine:
         self._commands.put(Start({job_id: job for job_id, (job, _) in numbered.items()}))
         return list(numbered)
 
-    def cancel(self, job_id: int) -> None:
-        self._commands.put(Cancel(job_id))
+    def cancel(self, *job_ids: int) -> None:
+        """Stop these together, so that stopping one does not open the gate for another."""
+        self._commands.put(Cancel(list(job_ids)))
 
     def close(self) -> None:
         self._shut_down(End(0.0, "cancelled"))

@@ -21,14 +21,19 @@ class Gate:
             wire.release()
             return self._shared
         self._waiting[job_id] = wire
-        self._open_if_all_are_here()
+        # Opening on the next turn makes lanes wake, and so report, in the order they left.
+        asyncio.get_running_loop().call_soon(self._open_if_all_are_here)
         await self._opened.wait()
         return False
+
+    def hold_back(self, job_id: int) -> None:
+        """A stopped lane's request must not leave while its task winds down."""
+        self._waiting.pop(job_id, None)
 
     def withdraw(self, job_id: int) -> None:
         """Nobody waits for a lane that has failed or was stopped."""
         self._expected.discard(job_id)
-        self._waiting.pop(job_id, None)
+        self.hold_back(job_id)
         self._open_if_all_are_here()
 
     def _open_if_all_are_here(self) -> None:

@@ -25,19 +25,22 @@ class Measurer:
     def __init__(self, report: Callable[[Report], None]) -> None:
         self._report = report
         self._pulse = Pulse()
-        self._tasks: dict[int, _Task] = {}
+        self._running: dict[int, tuple[_Task, Gate]] = {}
         # Remembered so that the next request to that model starts level with the others.
         self._adaptations: dict[tuple[str, str], list[Adaptation]] = {}
 
     def obey(self, command: Start | Cancel) -> None:
         if isinstance(command, Cancel):
-            if task := self._tasks.get(command.job_id):
+            for job_id in self._running.keys() & command.job_ids:
+                task, gate = self._running[job_id]
+                gate.hold_back(job_id)
                 task.cancel()
             return
         gate = Gate(set(command.jobs))
         for job_id, job in command.jobs.items():
             recorder = Recorder(job_id, job.secrets, self._report)
-            task = self._tasks[job_id] = asyncio.create_task(self._run(job_id, job, gate, recorder))
+            task = asyncio.create_task(self._run(job_id, job, gate, recorder))
+            self._running[job_id] = task, gate
             task.add_done_callback(partial(self._end, job_id, gate, recorder))
 
     async def _run(
@@ -64,7 +67,7 @@ class Measurer:
         return failure
 
     def _end(self, job_id: int, gate: Gate, recorder: Recorder, task: _Task) -> None:
-        del self._tasks[job_id]
+        del self._running[job_id]
         gate.withdraw(job_id)  # a task cancelled before its first step never ran its own clean-up
         if task.cancelled():
             recorder.end(None, cancelled=True)

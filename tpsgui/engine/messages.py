@@ -33,7 +33,7 @@ class Start(msgspec.Struct, tag=True):
 
 
 class Cancel(msgspec.Struct, tag=True):
-    job_id: int
+    job_ids: list[int]
 
 
 class Report(msgspec.Struct):

@@ -11,6 +11,7 @@ BEAT_S = 0.01
 class Pulse:
     def __init__(self) -> None:
         self._due_s = 0.0
+        self._last_lapse_s = (0.0, 0.0)
         self._watchers = 0
         self._timer: asyncio.TimerHandle | None = None
         self._turn = asyncio.Lock()
@@ -20,6 +21,7 @@ class Pulse:
         """The pulse beats only while something is measured, so an idle process sleeps."""
         self._watchers += 1
         if self._timer is None:
+            self._due_s = time.perf_counter()
             self._beat()
         try:
             yield
@@ -28,7 +30,9 @@ class Pulse:
 
     def lag_s(self, clock_s: float) -> float:
         """For how long before `clock_s` the loop may have left its sockets unread."""
-        return max(0.0, clock_s - self._due_s)
+        # A process that wakes from a freeze can run its timers before it reads its sockets.
+        start_s, end_s = self._last_lapse_s
+        return max(0.0, clock_s - self._due_s, min(clock_s, end_s) - start_s)
 
     async def take_turn(self) -> None:
         """One stream parses in each turn of the loop, and every socket is read in between."""
@@ -36,6 +40,8 @@ class Pulse:
             await asyncio.sleep(0)
 
     def _beat(self) -> None:
-        self._due_s = time.perf_counter() + BEAT_S
+        now_s = time.perf_counter()
+        self._last_lapse_s = (self._due_s, now_s)
+        self._due_s = now_s + BEAT_S
         loop = asyncio.get_running_loop()
         self._timer = loop.call_later(BEAT_S, self._beat) if self._watchers else None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from tpsgui.engine.messages import Report
-from tpsgui.measure.events import Detail, End, Event, Headers, Notice, Sent, Text, Usage
+from tpsgui.measure.events import Detail, End, Event, Finish, Headers, Notice, Sent, Text, Usage
 from tpsgui.protocols.errors import StreamError
 from tpsgui.system.masking import Masker
 
@@ -58,6 +58,8 @@ class Recorder:
             elif isinstance(event, Detail):
                 event.model = self._masker.whole(event.model)
                 event.upstream = self._masker.whole(event.upstream)
+            elif isinstance(event, Finish):
+                event.reason = self._masker.whole(event.reason)
         if events:
             self._report(Report(self._job_id, events))
 

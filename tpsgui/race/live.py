@@ -74,9 +74,8 @@ class Race:
             lane.tick()
 
     def stop(self, only: LiveLane | None = None) -> None:
-        for lane in [only] if only else self.lanes:
-            if lane.job_id is not None and lane.tally.end is None:
-                self._engine.cancel(lane.job_id)
+        running = [lane for lane in ([only] if only else self.lanes) if lane.tally.end is None]
+        self._engine.cancel(*(lane.job_id for lane in running if lane.job_id is not None))
 
     def _send(self, lanes: Sequence[LiveLane]) -> None:
         going = [(lane, lane.job) for lane in lanes if lane.job]

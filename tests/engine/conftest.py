@@ -1,0 +1,15 @@
+from contextlib import closing
+
+import pytest
+import pytest_asyncio
+
+from tpsgui.race.racer import Racer
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def racer(authority):
+    """One measuring process for a module, which trusts the tests' certificate authority."""
+    with pytest.MonkeyPatch.context() as patch, authority.cert_pem.tempfile() as path:
+        patch.setenv("SSL_CERT_FILE", path)
+        with closing(Racer(print)) as racer:
+            yield racer
