@@ -3,6 +3,7 @@
 import ssl
 
 import httpx
+from socksio import SOCKSError
 
 from tpsgui.measure.events import End
 from tpsgui.measure.explanations import failure_message
@@ -34,7 +35,7 @@ def fetch_models(provider: Provider, credentials: Credentials, timeout_s: float 
                 page = provider.protocol.model_page(body, request.url)
                 names.update(map(masker.whole, page.names))
                 url = page.next_url
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, SOCKSError) as error:
         failure = _unreachable(error, request.url)
     except StreamError as error:
         failure = error
@@ -58,10 +59,10 @@ def _get_json(client: httpx.Client, url: str, headers: dict[str, str]) -> object
     return parsed
 
 
-def _unreachable(error: httpx.HTTPError, url: str) -> StreamError:
-    kind = "proxy" if isinstance(error, httpx.ProxyError) else "connection"
+def _unreachable(error: Exception, url: str) -> StreamError:
+    kind = "proxy" if isinstance(error, httpx.ProxyError | SOCKSError) else "connection"
     cause: BaseException | None = error
     while cause:
         kind = "tls" if isinstance(cause, ssl.SSLError) else kind
         cause = cause.__cause__ or cause.__context__
-    return StreamError(kind, f"Could not reach {origin(url)}: {error or 'no answer in time'}")
+    return StreamError(kind, f"Could not reach {origin(url)}: {str(error) or 'no answer in time'}")

@@ -16,6 +16,7 @@ def clean_base_url(pasted: str, protocol: Protocol) -> str:
     try:
         parts = urlsplit(pasted.strip())
         valid = parts.scheme in ("http", "https") and parts.port != 0 and httpx.URL(pasted.strip())
+        (parts.hostname or "").encode("idna")  # as the resolver will; it refuses "a..b"
     except (ValueError, httpx.InvalidURL):
         raise UserError("The base URL is not a valid address. Check its host and port.") from None
     if not valid or not parts.hostname or re.search(r"\s", pasted.strip()):

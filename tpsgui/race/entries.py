@@ -13,7 +13,7 @@ from tpsgui.measure.timeline import Lane, Prompt, Timeline
 from tpsgui.protocols.base import Call, HttpRequest
 from tpsgui.protocols.fields import merged
 from tpsgui.providers.catalog import DEMO, Catalog, Provider
-from tpsgui.providers.keys import Keys
+from tpsgui.providers.keys import Credentials, Keys
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES, MAX_PROMPT_BYTES, MB
@@ -94,7 +94,8 @@ def entry_for(timeline: Timeline, provider: Provider, keys: Keys, options: Optio
     request = request_for(timeline, provider)
     key_applies = timeline.lane.base_url and origin(request.url) == options.url_key_origin
     try:
-        credentials = keys.credentials(provider, options.url_key if key_applies else None)
+        given_key = options.url_key if key_applies else None
+        credentials = Credentials() if timeline.simulated else keys.credentials(provider, given_key)
     except UserError as error:
         return Entry(timeline, None, str(error))
     job = Job(

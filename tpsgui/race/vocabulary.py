@@ -93,13 +93,14 @@ def load_local() -> CountTokens | None:
 
 def _download() -> bytes:
     import httpx
+    from socksio import SOCKSError
 
     from tpsgui.system.network import plain_client
 
     try:
         with plain_client(URL, timeout_s=20) as client:
             return client.get(URL).raise_for_status().content
-    except httpx.HTTPError as error:
+    except (httpx.HTTPError, SOCKSError) as error:
         raise UserError(f"The vocabulary did not download ({type(error).__name__}).") from error
 
 

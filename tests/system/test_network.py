@@ -1,0 +1,34 @@
+from tpsgui.system.addresses import crosses_network_unencrypted, origin
+from tpsgui.system.masking import Masker
+from tpsgui.system.network import proxy_for
+
+KEY = "sk-test/0123456789abcdef"
+
+
+def test_an_origin_has_one_spelling():
+    assert origin("HTTPS://Model.Test:443/v1?a=b") == "https://model.test"
+    assert origin("http://[::1]:8080/v1") == "http://[::1]:8080"
+
+
+def test_only_plain_http_beyond_loopback_is_exposed():
+    urls = "http://localhost", "http://[::1]", "https://a.test", "http://localhost.a.test"
+    assert list(map(crosses_network_unencrypted, urls)) == [False, False, False, True]
+
+
+def test_who_goes_through_the_proxy(monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", "proxy.test:3128")
+    monkeypatch.setenv("NO_PROXY", "near.test")
+    assert proxy_for("https://far.test").url == "http://proxy.test:3128"
+    assert not any(map(proxy_for, ["https://near.test", "https://127.0.0.1", "http://far.test"]))
+
+
+def test_a_key_is_masked_whole_shortened_or_encoded():
+    for echo in (KEY, KEY[:16], KEY.replace("/", "%2F")):
+        assert Masker([KEY]).whole(f"bad key {echo}.") == "bad key ••••."
+
+
+def test_a_streamed_key_shows_only_how_it_starts():
+    text = f"a {KEY} b"
+    for pieces in (text, *((text[:n], text[n:]) for n in range(len(text)))):
+        shown = "".join(map(Masker([KEY]).piece, pieces))
+        assert (shown[:2], shown[8:]) == ("a ", "•" * (len(KEY) - 6) + " b")
