@@ -42,6 +42,34 @@ def _add_race(commands: "Commands") -> None:
     race.add_argument("--json", action="store_true", help="print the result as JSON")
 
 
+def _add_providers(commands: "Commands") -> None:
+    providers = commands.add_parser("providers", help="list, set up and test providers")
+    providers.set_defaults(run="providers:show")
+    providers.add_argument("--json", action="store_true", help="print the list as JSON")
+    actions = providers.add_subparsers(title="actions", metavar="ACTION")
+
+    def action(name: str, function: str, help_text: str) -> argparse.ArgumentParser:
+        parser = actions.add_parser(name, help=help_text, description=help_text)
+        parser.set_defaults(run=f"providers:{function}")
+        parser.add_argument("name", metavar="NAME", help="a preset, or an endpoint of your own")
+        return parser
+
+    add = action("add", "add", "save an endpoint, or a preset's settings")
+    add.add_argument("--url", metavar="BASE_URL", help="needed for an endpoint of your own")
+    add.add_argument("--protocol", help="for an endpoint of your own (default: openai-chat)")
+    add.add_argument("--key-env", metavar="NAME", help="a variable to read its key from")
+    for flag, metavar, help_text in (
+        ("--set", "SETTING=VALUE", "something that the preset asks for, such as region=us-east-1"),
+        ("--header", "NAME:VALUE", "an extra header; with no value, it is removed"),
+        ("--secret-header", "NAME", "a header whose value is asked for and kept in the keyring"),
+    ):
+        add.add_argument(flag, metavar=metavar, action="append", default=[], help=help_text)
+    key = action("key", "key", "ask for a key, or read it from standard input, and save it")
+    key.add_argument("--forget", action="store_true", help="delete the saved key instead")
+    action("models", "models", "list a provider's models, which also tests its address")
+    action("remove", "remove", "delete an endpoint, or a preset's settings, and its keys")
+
+
 def _add_vocabulary(commands: "Commands") -> None:
     vocabulary = commands.add_parser("vocabulary", help="install the tokenizer's vocabulary")
     vocabulary.set_defaults(run="vocabulary:run")
@@ -59,6 +87,6 @@ def build_parser() -> argparse.ArgumentParser:
     parser.set_defaults(run="window:run")
     parser.add_argument("--version", action="version", version=f"tpsgui {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for add in (_add_race, _add_vocabulary):
+    for add in (_add_race, _add_providers, _add_vocabulary):
         add(commands)
     return parser

@@ -1,0 +1,78 @@
+"""The points of a lane's curves, thinned so that a long reply costs no more than a short one."""
+
+from bisect import bisect_right
+
+from tpsgui.measure.arrivals import TextUnit
+from tpsgui.measure.snapshot import Snapshot, State
+
+Points = tuple[list[float], list[float]]
+
+_MOST_POINTS = 120
+_SPEED_SPAN_S = 0.5
+_PAUSE_S = 0.15
+
+
+def _text_unit(lane: Snapshot) -> TextUnit:
+    return "standard_tokens" if lane.unit == "tokens" else lane.unit
+
+
+def _factor(lane: Snapshot) -> float:
+    """Once the provider's count is in, curves in tokens follow it and end at the figures shown."""
+    theirs, standard = lane.figures.tokens_per_s, lane.figures.standard_tokens_per_s
+    return theirs / standard if lane.unit == "tokens" and theirs and standard else 1.0
+
+
+def amount_curve(lane: Snapshot) -> Points:
+    text = lane.tally.text
+    if not text:
+        return [], []
+    times_s, totals, factor = text.times_s, text.totals[_text_unit(lane)], _factor(lane)
+    # Sampled evenly in time, which keeps both ends of a stall.
+    step_s = (times_s[-1] - times_s[0]) / _MOST_POINTS
+    marks_s = (times_s[0] + step * step_s for step in range(_MOST_POINTS))
+    indices = sorted({bisect_right(times_s, mark_s) - 1 for mark_s in marks_s} | {len(text) - 1})
+    xs, ys = [times_s[0]], [0.0]
+    for index in indices:
+        if index and times_s[index] - times_s[index - 1] > _PAUSE_S:
+            xs.append(times_s[index])
+            ys.append(totals[index - 1] * factor)
+        xs.append(times_s[index])
+        ys.append(totals[index] * factor)
+    return [*xs, max(xs[-1], lane.clock_s)], [*ys, ys[-1]]
+
+
+def projection(lane: Snapshot) -> Points:
+    """From now to the estimated finish."""
+    text, estimate = lane.tally.text, lane.estimate
+    if estimate is None or text.total() <= 0:
+        return [], []
+    amount = text.total(_text_unit(lane))
+    final = amount * (1 + estimate.remaining_tokens / text.total())
+    return [lane.now_s, lane.now_s + estimate.remaining_s], [amount, final]
+
+
+def _amount_at(times_s: list[float], totals: list[int], at_s: float) -> float:
+    """A chunk counts as made evenly since the one before, or big chunks would draw a saw."""
+    after = bisect_right(times_s, at_s)
+    if after == len(times_s):
+        return totals[-1]
+    share = (at_s - times_s[after - 1]) / (times_s[after] - times_s[after - 1])
+    return totals[after - 1] + share * (totals[after] - totals[after - 1])
+
+
+def speed_curve(lane: Snapshot) -> Points:
+    text = lane.tally.answer if lane.tally.summarised else lane.tally.text
+    if len(text) < 2 or lane.figures.rate(lane.unit) is None:
+        return [], []
+    times_s, totals, factor = text.times_s, text.totals[_text_unit(lane)], _factor(lane)
+    end_s = lane.now_s if lane.state is State.STALLED else times_s[-1]
+    step_s = (end_s - times_s[0]) / _MOST_POINTS
+    span_s = max(_SPEED_SPAN_S, 2 * step_s)
+    earliest_s = min(times_s[0] + span_s / 2, (times_s[0] + end_s) / 2)
+    marks_s = (times_s[0] + step * step_s for step in range(1, _MOST_POINTS + 1))
+    xs, ys = [mark_s for mark_s in marks_s if mark_s >= earliest_s], []
+    for at_s in xs:
+        start_s = max(times_s[0], at_s - span_s)
+        amount = _amount_at(times_s, totals, at_s) - _amount_at(times_s, totals, start_s)
+        ys.append(factor * max(0.0, amount) / (at_s - start_s))
+    return xs, ys

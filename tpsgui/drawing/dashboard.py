@@ -1,0 +1,129 @@
+"""One lane's instruments: gauge, first token, finish, the phase bar and the small print."""
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QPainter
+
+from tpsgui.drawing import readouts
+from tpsgui.drawing.gauge import HEIGHT_SHARE, draw_gauge
+from tpsgui.drawing.readouts import Readout
+from tpsgui.drawing.scales import READING_PACE, Dial
+from tpsgui.drawing.shapes import draw_figure, draw_text, fill_rounded, text_width
+from tpsgui.drawing.theme import Theme, faded
+from tpsgui.measure.explanations import FIGURES
+from tpsgui.measure.formatting import DASH
+from tpsgui.measure.snapshot import Snapshot, State
+
+Explained = list[tuple[QRectF, str]]
+
+COMPACT_HEIGHT_PX = 92
+
+_GAUGE_WIDTH_SHARE = 0.5
+_USUAL_GAUGE_PX = 150
+_STACKED_READOUTS_PX = 104
+_FOOT_PX = 34
+
+
+def dashboard_height(width_px: float) -> int:
+    """The height at which the gauge has its full share of the width."""
+    gauge_px = width_px * _GAUGE_WIDTH_SHARE
+    zoom = max(1.0, gauge_px / _USUAL_GAUGE_PX)
+    return round(max(_STACKED_READOUTS_PX + 4, gauge_px * HEIGHT_SHARE + 3) + _FOOT_PX * zoom)
+
+
+def _draw_readout(
+    painter: QPainter, box: QRectF, readout: Readout, zoom: float, theme: Theme
+) -> None:
+    height = min(max(52, box.height() - 6), 62 * zoom)
+    top = box.center().y() - height / 2
+    caption_px = (12 if height >= 60 and box.width() >= 100 else 11) * zoom
+
+    def row(start_share: float, end_share: float) -> QRectF:
+        y = top + height * start_share
+        return QRectF(box.left(), y, box.width(), height * (end_share - start_share))
+
+    colour = theme.muted if readout.provisional or readout.value == DASH else theme.text
+    draw_text(painter, row(0, 0.27), readout.title, caption_px, theme.muted)
+    draw_figure(painter, row(0.27, 0.7), readout.value, height * 0.38, colour)
+    draw_text(painter, row(0.7, 0.97), readout.detail, caption_px, theme.muted)
+
+
+def draw_phase_bar(
+    painter: QPainter, box: QRectF, lane: Snapshot, span_s: float, colour: str, theme: Theme
+) -> None:
+    radius = box.height() / 2
+    fill_rounded(painter, box, radius, theme.raised)
+    figures, end_s = lane.figures, lane.clock_s
+    if end_s <= 0:
+        return
+    text_s = end_s if figures.ttft_s is None else figures.ttft_s
+    answer_s = end_s if figures.first_answer_s is None else figures.first_answer_s
+    phases = (
+        (0.0, text_s, faded(theme.muted, 0.55)),
+        (text_s, answer_s, faded(colour, 0.42)),
+        (answer_s, end_s, QColor(colour)),
+    )
+    px_per_s = box.width() / span_s
+    filled = QRectF(box.left(), box.top(), min(box.width(), end_s * px_per_s), box.height())
+    for start_s, stop_s, shade in phases:
+        painter.save()
+        left = box.left() + start_s * px_per_s
+        painter.setClipRect(QRectF(left, box.top(), (stop_s - start_s) * px_per_s, box.height()))
+        fill_rounded(painter, filled, radius, shade)
+        painter.restore()
+
+
+def _draw_small_print(
+    painter: QPainter, box: QRectF, lane: Snapshot, size_px: float, theme: Theme
+) -> Explained:
+    explained = []
+    left = box.left()
+    for item in readouts.small_print(lane):
+        # Measured with the widest digit, so that a running count does not shove its neighbours.
+        width = text_width("".join("0" if c.isdigit() else c for c in item.value), size_px) + 3
+        if left + width <= box.right():
+            place = QRectF(left, box.top(), width, box.height())
+            draw_text(painter, place, item.value, size_px, theme.muted)
+            explained.append((place, item.explanation))
+            left += width + size_px * 0.8
+    return explained
+
+
+def draw_dashboard(
+    painter: QPainter, box: QRectF, lane: Snapshot, dial: Dial, colour: str, theme: Theme
+) -> Explained:
+    """Returns where each figure is, with what it means."""
+    box = box.adjusted(0, 3, 0, 0)
+    compact = box.height() - _FOOT_PX < _STACKED_READOUTS_PX
+    foot_share = _FOOT_PX / (_USUAL_GAUGE_PX * HEIGHT_SHARE + _FOOT_PX)
+    foot_px = 27 if compact else max(_FOOT_PX, box.height() * foot_share)
+    top_px = box.height() - foot_px
+    gauge_px = min(box.width() * _GAUGE_WIDTH_SHARE, top_px / (1.0 if compact else HEIGHT_SHARE))
+    zoom = max(1.0, gauge_px / _USUAL_GAUGE_PX)
+
+    gap = 8 if compact else gauge_px * 0.12
+    side_px = min(box.width() - gauge_px - gap, max(260, 1.2 * gauge_px))
+    left = box.left() + (box.width() - gauge_px - gap - side_px) / 2
+    gauge = QRectF(left, box.top(), gauge_px, top_px)
+    speed = readouts.speed(lane)
+    draw_gauge(painter, gauge, speed, dial, READING_PACE[lane.unit], colour, theme)
+    explained = [(gauge, speed.explanation)]
+
+    place = QRectF(gauge.right() + gap, box.top(), side_px, top_px / 2)
+    if compact:
+        place = QRectF(place.left(), box.top() + top_px / 2 - 26, side_px / 2 - 3, 52)
+    for readout in (readouts.first_token(lane), readouts.finish(lane)):
+        _draw_readout(painter, place, readout, zoom, theme)
+        explained.append((place, readout.explanation))
+        place = place.translated(*((side_px / 2 + 3, 0) if compact else (0, top_px / 2)))
+
+    bar = QRectF(box.left(), gauge.bottom() + foot_px * 0.18, box.width(), foot_px * 0.2)
+    draw_phase_bar(painter, bar, lane, dial.span_s, colour, theme)
+    explained.append((bar.adjusted(0, -3, 0, 3), FIGURES["phases"]))
+    line = QRectF(box.left(), bar.bottom() + 2, box.width(), box.bottom() - bar.bottom() - 2)
+    return explained + _draw_small_print(painter, line, lane, (11 if compact else 12) * zoom, theme)
+
+
+def state_colour(lane: Snapshot, colour: str, theme: Theme) -> str:
+    if lane.state in (State.READY, State.QUEUED, State.STOPPED):
+        return theme.muted
+    return {State.FAILED: theme.danger, State.STALLED: theme.warning}.get(lane.state, colour)

@@ -1,0 +1,68 @@
+"""The speed gauge."""
+
+import math
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from tpsgui.drawing.readouts import Readout
+from tpsgui.drawing.scales import Dial
+from tpsgui.drawing.shapes import CENTRE, LEFT, RIGHT, draw_figure, draw_text
+from tpsgui.drawing.theme import Theme
+
+HEIGHT_SHARE = 0.9
+"""A gauge's height over its width."""
+
+_START_DEGREES = 210
+_SWEEP_DEGREES = 240
+_SMALLEST_WITH_SCALE_PX = 96
+
+
+def _draw_arc(painter: QPainter, ring: QRectF, share: float, colour: str, width: float) -> None:
+    painter.setPen(QPen(QColor(colour), width, c=Qt.PenCapStyle.RoundCap))
+    painter.drawArc(ring, _START_DEGREES * 16, -max(1, round(share * _SWEEP_DEGREES * 16)))
+
+
+def _draw_notch(painter: QPainter, ring: QRectF, share: float, colour: str, width: float) -> None:
+    angle = math.radians(_START_DEGREES - share * _SWEEP_DEGREES)
+    outward = QPointF(math.cos(angle), -math.sin(angle))
+    radius = ring.width() / 2
+    painter.setPen(QPen(QColor(colour), max(1.5, width / 6), c=Qt.PenCapStyle.RoundCap))
+    painter.drawLine(
+        ring.center() + outward * (radius - width * 1.25),
+        ring.center() + outward * (radius - width * 0.8),
+    )
+
+
+def draw_gauge(
+    painter: QPainter,
+    box: QRectF,
+    speed: Readout,
+    dial: Dial,
+    reading_pace: float,
+    colour: str,
+    theme: Theme,
+) -> None:
+    size = box.width()
+    stroke = size * 0.075
+    ring = QRectF(box.left() + stroke / 2, box.top() + stroke / 2, size - stroke, size - stroke)
+    _draw_arc(painter, ring, 1.0, theme.raised, stroke)
+    if dial.needle_share > 0.001:
+        _draw_arc(painter, ring, dial.needle_share, colour, stroke)
+    _draw_notch(painter, ring, reading_pace / dial.top_speed, theme.muted, stroke)
+
+    def row(centre_share: float, width_share: float) -> QRectF:
+        left = box.left() + size * (1 - width_share) / 2
+        return QRectF(left, box.top() + size * (centre_share - 0.1), size * width_share, size * 0.2)
+
+    small = size < _SMALLEST_WITH_SCALE_PX
+    caption_px = max(10, size * 0.078)
+    draw_figure(painter, row(0.45, 0.64), speed.value, size * 0.24, theme.text, CENTRE)
+    if small:
+        draw_text(painter, row(0.88, 1.1), speed.title, caption_px, theme.muted, CENTRE)
+        return
+    draw_text(painter, row(0.63, 0.72), speed.title, caption_px * 1.05, theme.muted, CENTRE)
+    draw_text(painter, row(0.85, 0.62), speed.detail, caption_px * 0.92, theme.muted, CENTRE)
+    draw_text(painter, row(0.85, 0.86), "0", caption_px * 0.92, theme.muted, LEFT)
+    top = f"{dial.top_speed / 1000:g}k" if dial.top_speed >= 1000 else f"{dial.top_speed:g}"
+    draw_text(painter, row(0.85, 0.96), top, caption_px * 0.92, theme.muted, RIGHT)

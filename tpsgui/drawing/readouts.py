@@ -1,0 +1,117 @@
+"""A lane's figures as they are worded on screen, each with its explanation."""
+
+from dataclasses import dataclass
+
+from tpsgui.drawing.scales import READING_PACE
+from tpsgui.measure import formatting
+from tpsgui.measure.explanations import FIGURES, UNITS, WARNINGS, ttft_feel
+from tpsgui.measure.formatting import DASH, duration
+from tpsgui.measure.snapshot import Snapshot, State
+
+
+@dataclass(frozen=True)
+class Readout:
+    title: str
+    value: str
+    detail: str
+    explanation: str
+    provisional: bool = False
+
+
+def _paragraphs(*parts: str) -> str:
+    return "\n\n".join(filter(None, parts))
+
+
+def first_token(lane: Snapshot) -> Readout:
+    ttft_s, answer_s = lane.figures.ttft_s, lane.figures.first_answer_s
+    if lane.state is State.WAITING:
+        return Readout("First token", duration(lane.now_s), "waiting", FIGURES["ttft_s"], True)
+    if ttft_s is None:
+        detail = "no text came" if lane.tally.end else ""
+        return Readout("First token", DASH, detail, FIGURES["ttft_s"])
+    if not lane.tally.reasoning:
+        return Readout("First token", duration(ttft_s), ttft_feel(ttft_s), FIGURES["ttft_s"])
+    if answer_s is not None:
+        detail = f"answer at {duration(answer_s)}"
+    else:
+        detail = "thinking" if lane.running else "no answer"
+    about_answer = f"First answer: {duration(answer_s)}. {FIGURES['first_answer_s']}"
+    return Readout(
+        "First token", duration(ttft_s), detail, _paragraphs(FIGURES["ttft_s"], about_answer)
+    )
+
+
+def finish(lane: Snapshot) -> Readout:
+    if lane.tally.end and not lane.tally.succeeded:
+        title = "Stopped at" if lane.state is State.STOPPED else "Failed at"
+        value = duration(lane.now_s if lane.tally.sent else None)
+        return Readout(title, value, "", "From sending the request until it ended early.")
+    if lane.tally.end or lane.tally.finish:
+        return Readout("Finished in", duration(lane.figures.total_s), "", FIGURES["total_s"])
+    if (estimate := lane.estimate) is None:
+        detail = ""
+        if lane.running:
+            detail = "no text arriving" if lane.state is State.STALLED else "no speed yet"
+        return Readout("Finishes in", DASH, detail, FIGURES["finish"])
+    return Readout(
+        "Finishes in",
+        f"≈ {formatting.rough_duration(estimate.remaining_s)}",
+        formatting.rough_range(estimate.soonest_s, estimate.latest_s),
+        _paragraphs(FIGURES["finish"], f"The length is judged from {estimate.basis}."),
+    )
+
+
+def speed(lane: Snapshot) -> Readout:
+    figures = lane.figures
+    unit, meaning = UNITS[lane.unit]
+    if lane.speed is None:
+        code = next((code for code in ("buffered", "too_short") if code in figures.warnings), "")
+        reason = WARNINGS[code][1] if code else "No text has streamed, so there is no speed."
+        return Readout(unit, DASH, code.replace("_", " "), _paragraphs(meaning, reason))
+    value = lane.speed_text
+    if lane.running:
+        meaning += " While text arrives, this is the last second's speed."
+        if lane.speed >= 10:  # a decimal that changes every frame cannot be read
+            value = formatting.count(lane.speed, lane.speed_is_estimate)
+    multiple = f"{formatting.rate(lane.speed / READING_PACE[lane.unit]).removesuffix('.0')}×"
+    if lane.speed >= 10 * READING_PACE[lane.unit]:
+        multiple = f"{lane.speed / READING_PACE[lane.unit]:.0f}×"
+    more = {
+        "While reasoning": figures.reasoning_tokens_per_s,
+        "While answering": figures.answer_tokens_per_s if lane.tally.reasoning else None,
+        "End to end, the wait included": figures.end_to_end_tokens_per_s,
+    }
+    estimate = figures.rate_is_estimate
+    lines = [f"{name}: {formatting.rate(r, estimate)} tokens/s" for name, r in more.items() if r]
+    if figures.inter_token_s:
+        lines.append(f"Between tokens: {duration(figures.inter_token_s, estimate)}")
+    lines.append(f"Longest stall: {duration(figures.longest_stall_s)}")
+    reading = f"This is {multiple} human reading pace, which the notch on the gauge marks."
+    return Readout(
+        unit, value, f"{multiple} reading", _paragraphs(meaning, reading, "\n".join(lines))
+    )
+
+
+def small_print(lane: Snapshot) -> list[Readout]:
+    figures = lane.figures
+    found = []
+    if figures.output_tokens is not None:
+        counts = (
+            f"Input: {formatting.count(figures.input_tokens)}. "
+            f"Reasoning: {formatting.count(figures.reasoning_tokens)}."
+        )
+        text = f"{lane.tokens_text} token{'' if figures.output_tokens == 1 else 's'}"
+        found.append(Readout("", text, "", _paragraphs(FIGURES["output_tokens"], counts)))
+    if figures.words_per_s and lane.unit != "words":
+        text = f"{formatting.rate(figures.words_per_s)} words/s"
+        found.append(Readout("", text, "", UNITS["words"][1]))
+    if figures.connect_s is not None:
+        text = f"connect {duration(figures.connect_s)}"
+        found.append(Readout("", text, "", FIGURES["connect_s"]))
+    return found
+
+
+def spoken(lane: Snapshot) -> str:
+    """The instruments, for a screen reader."""
+    readouts = (first_token(lane), finish(lane), speed(lane), *small_print(lane))
+    return ". ".join(f"{r.title} {r.value} {r.detail}".strip() for r in readouts)

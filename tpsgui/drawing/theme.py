@@ -1,0 +1,84 @@
+"""Colours and type."""
+
+import functools
+from dataclasses import dataclass
+
+from PySide6.QtGui import QColor, QFont, QFontDatabase
+
+from tpsgui.system.paths import resource
+
+FAMILY = "Inter"
+
+
+@dataclass(frozen=True)
+class Theme:
+    page: str
+    card: str
+    raised: str
+    border: str
+    text: str
+    muted: str
+    accent: str
+    good: str
+    warning: str
+    danger: str
+    lanes: tuple[str, ...]
+    """Okabe and Ito's hues for colour-blind viewers, shaded to read as text on `card`."""
+
+    def lane(self, index: int) -> str:
+        return self.lanes[index % len(self.lanes)]
+
+
+DARK = Theme(
+    page="#0f1115",
+    card="#181c23",
+    raised="#2a303b",
+    border="#2a303b",
+    text="#e9ecf1",
+    muted="#9aa4b3",
+    accent="#2f7fd1",
+    good="#3ec29a",
+    warning="#f0c04a",
+    danger="#ff8077",
+    lanes=("#56b4e9", "#f0a935", "#d88fc2", "#3ec29a", "#f0e442", "#f07b3f", "#8f9bff", "#c9ced6"),
+)
+LIGHT = Theme(
+    page="#f1f3f6",
+    card="#ffffff",
+    raised="#e4e8ee",
+    border="#d8dde5",
+    text="#171b22",
+    muted="#596372",
+    accent="#0b6bc2",
+    good="#007a59",
+    warning="#8a5d00",
+    danger="#bd2a20",
+    lanes=("#0072b2", "#a86500", "#b04a8a", "#007f5c", "#757000", "#c2460a", "#5a52cc", "#4d5563"),
+)
+
+
+@functools.cache
+def load_fonts() -> None:
+    """The typeface ships with tpsgui, so every machine draws a race alike."""
+    for file in resource("fonts").iterdir():
+        if file.name.endswith(".otf"):
+            QFontDatabase.addApplicationFontFromData(file.read_bytes())
+
+
+@functools.cache
+def font(size_px: int, strong: bool = False, steady_digits: bool = False) -> QFont:
+    load_fonts()
+    result = QFont(FAMILY)
+    result.setPixelSize(max(1, size_px))
+    result.setWeight(QFont.Weight.DemiBold if strong else QFont.Weight.Normal)
+    result.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
+    result.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    if steady_digits:  # so that a running figure does not jiggle
+        result.setFeature(QFont.Tag("tnum"), 1)
+    return result
+
+
+def faded(colour: str, opacity: float) -> QColor:
+    result = QColor(colour)
+    result.setAlphaF(opacity)
+    return result

@@ -1,0 +1,32 @@
+"""`settings.json`: the line-up, the prompt and the user's preferences."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal
+
+import msgspec
+
+from tpsgui.measure.figures import Unit
+from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS
+from tpsgui.measure.timeline import Lane, Prompt
+from tpsgui.system.json_file import JsonFile, Versioned
+from tpsgui.system.limits import MAX_LANES
+from tpsgui.system.paths import config_dir
+
+MOST_ANSWER_TOKENS = 100_000
+
+ThemeChoice = Literal["system", "light", "dark"]
+LineUp = Annotated[list[Lane], msgspec.Meta(max_length=MAX_LANES)]
+
+
+class Settings(Versioned):
+    lanes: LineUp = msgspec.field(default_factory=list)
+    prompt: Prompt | None = None
+    timeout_s: Annotated[float, msgspec.Meta(gt=0)] = 300.0
+    unit: Unit = "tokens"
+    answer_tokens: Annotated[int, msgspec.Meta(ge=1, le=MOST_ANSWER_TOKENS)] = DEFAULT_ANSWER_TOKENS
+    theme: ThemeChoice = "system"
+    reduced_motion: bool = False
+
+
+def settings_file(notify: Callable[[str], None]) -> JsonFile[Settings]:
+    return JsonFile(config_dir() / "settings.json", Settings, notify)

@@ -1,0 +1,104 @@
+"""What every screen is handed: the racer, the settings, the theme and a place to run tasks."""
+
+import asyncio
+import sys
+from collections.abc import Coroutine
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QApplication
+
+from tpsgui.drawing.theme import DARK, LIGHT, Theme, font
+from tpsgui.race.racer import Racer
+from tpsgui.store.settings import Settings, settings_file
+from tpsgui.system.errors import UserError
+from tpsgui.ui.stylesheet import palette, stylesheet
+
+_SAVE_DELAY_MS = 400
+
+
+class Context(QObject):
+    message = Signal(str)
+    """For the banner. It may be emitted from any thread."""
+    theme_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.theme = DARK
+        self.racer = Racer(self.message.emit)
+        self.settings = Settings()
+        self.unencrypted_allowed: set[str] = set()
+        self._file = settings_file(self.message.emit)
+        self._unsaved: dict[str, Any] = {}
+        self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_DELAY_MS)
+        self._save_timer.timeout.connect(self.save)
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    def load(self) -> None:
+        """Call once something listens for messages."""
+        try:
+            self.settings = self._file.load()
+        except UserError as error:
+            self.message.emit(str(error))
+        QApplication.setStyle("Fusion")
+        QApplication.setFont(font(13))
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply_theme)
+        self.apply_theme()
+
+    def change(self, **fields: Any) -> None:
+        """Only changed fields are written, so another window's changes survive."""
+        for name, value in fields.items():
+            setattr(self.settings, name, value)
+        self._unsaved |= fields
+        self._save_timer.start()
+        if "theme" in fields:
+            self.apply_theme()
+
+    def save(self) -> None:
+        self._save_timer.stop()
+        if not self._unsaved:
+            return
+        try:
+            with self._file.editing() as saved:
+                for name, value in self._unsaved.items():
+                    setattr(saved, name, value)
+            self._unsaved = {}
+        except UserError as error:
+            self.message.emit(str(error))
+
+    def apply_theme(self) -> None:
+        self.theme = self._chosen_theme()
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.setPalette(palette(self.theme))
+        application.setStyleSheet(stylesheet(self.theme))
+        self.theme_changed.emit()
+
+    def _chosen_theme(self) -> Theme:
+        if self.settings.theme != "system":
+            return DARK if self.settings.theme == "dark" else LIGHT
+        return LIGHT if QGuiApplication.styleHints().colorScheme() is Qt.ColorScheme.Light else DARK
+
+    def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
+        """Run it, and show the user whatever it raises."""
+        task = asyncio.ensure_future(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._task_ended)
+        return task
+
+    async def close(self) -> None:
+        self.save()
+        self.racer.close()
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _task_ended(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        error = None if task.cancelled() else task.exception()
+        if isinstance(error, UserError):
+            self.message.emit(str(error))
+        elif error:
+            self.message.emit(f"An unexpected {type(error).__name__} stopped that. It is a bug.")
+            sys.excepthook(type(error), error, error.__traceback__)

@@ -1,0 +1,91 @@
+"""Dialogs to await. `exec()` would run a second event loop, which breaks asyncio's tasks."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
+
+from tpsgui.system.errors import UserError
+from tpsgui.ui.widgets import STRETCH, Part, button, column, label, row, show_message
+
+
+async def accepted(dialog: QDialog) -> bool:
+    """Show the dialog and wait. Read its fields before the next `await`, as it is then deleted."""
+    closed = asyncio.Event()
+    dialog.finished.connect(lambda: closed.set())
+    dialog.open()
+    try:
+        await closed.wait()
+        return dialog.result() == QDialog.DialogCode.Accepted
+    finally:
+        dialog.hide()
+        dialog.deleteLater()
+
+
+class Dialog(QDialog):
+    """Content above a row of buttons. It stays open while `check` finds fault."""
+
+    def __init__(self, parent: QWidget, title: str, accept: str, reject: str = "Cancel") -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(440)
+        self.problem = label(role="danger", wrap=True)
+        self.problem.hide()
+        self.accept_button = button(accept, self.accept, "primary")
+        self.accept_button.setDefault(True)
+        self._buttons = [button(reject, self.reject)] * bool(reject) + [self.accept_button]
+
+    def lay_out(self, *parts: Part) -> None:
+        layout = column(*parts, self.problem, row(STRETCH, *self._buttons), gap=12)
+        layout.setContentsMargins(20, 18, 20, 16)
+        self.setLayout(layout)
+
+    def check(self) -> None:
+        """Raise `UserError` to refuse what was entered."""
+
+    def accept(self) -> None:
+        try:
+            self.check()
+        except UserError as error:
+            show_message(self.problem, str(error), "danger")
+        else:
+            super().accept()
+
+
+async def confirm(parent: QWidget, title: str, text: str, action: str) -> bool:
+    dialog = Dialog(parent, title, action)
+    dialog.lay_out(label(title, "strong"), label(text, wrap=True))
+    return await accepted(dialog)
+
+
+async def inform(parent: QWidget, title: str, text: str) -> None:
+    dialog = Dialog(parent, title, "Close", reject="")
+    dialog.lay_out(label(title, "strong"), label(text, wrap=True))
+    await accepted(dialog)
+
+
+async def confirm_unencrypted(parent: QWidget, origin: str) -> bool:
+    return await confirm(
+        parent,
+        "The key would travel unencrypted",
+        f"{origin} uses plain HTTP, so anyone on the network in between can read the key. "
+        "Use https:// if the server offers it.",
+        "Send it anyway",
+    )
+
+
+async def ask_text(parent: QWidget, title: str, question: str, text: str = "") -> str | None:
+    dialog = Dialog(parent, title, "Save")
+    field = QLineEdit(text, maxLength=200)
+    field.setAccessibleName(question)
+    field.selectAll()
+    dialog.lay_out(label(question, wrap=True), field)
+    field.setFocus(Qt.FocusReason.OtherFocusReason)
+    return field.text().strip() if await accepted(dialog) else None
+
+
+async def choose_file(parent: QWidget, title: str, kinds: str = "") -> Path | None:
+    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return Path(dialog.selectedFiles()[0]) if await accepted(dialog) else None

@@ -1,0 +1,125 @@
+"""A pyqtgraph plot in the house style: no mouse, no chrome, and curves labelled at their ends."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from tpsgui.drawing.theme import Theme, font
+from tpsgui.ui.widgets import column
+
+_LABEL_HEIGHT_PX = 14
+_LABEL_STEPS = (*range(7), *range(-1, -20, -1))
+
+
+class Plot(QWidget):
+    """Draw a frame between `begin` and `end`. Items are reused from one frame to the next."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        import pyqtgraph  # after PySide6, or it would look for PyQt
+
+        self._pg = pyqtgraph
+        self.view = pyqtgraph.PlotWidget(enableMenu=False, background=theme.card)
+        self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.view.setMouseEnabled(False, False)
+        self.view.hideButtons()
+        self.view.disableAutoRange()
+        self.view.showGrid(x=False, y=True, alpha=1.0)
+        self.view.getAxis("left").setWidth(48)
+        self.setLayout(column(self.view))
+        self._pools: dict[str, list[Any]] = {"curve": [], "label": [], "dots": []}
+        self._used = dict.fromkeys(self._pools, 0)
+        self._styles: dict[int, object] = {}
+        self._labels: list[tuple[Any, float, float]] = []
+        self.set_theme(theme)
+
+    def set_theme(self, theme: Theme) -> None:
+        self.theme = theme
+        self.view.setBackground(theme.card)
+        for side in ("left", "bottom"):
+            axis = self.view.getAxis(side)
+            axis.setPen(None)
+            axis.setTickPen(theme.border)
+            axis.setTextPen(theme.muted)
+            axis.setStyle(tickFont=font(11), maxTickLevel=0, tickLength=0, tickAlpha=255)
+            axis.setZValue(-1000)
+
+    def set_axes(self, x_text: Callable[[float], str], y_text: Callable[[float], str]) -> None:
+        for side, text in (("bottom", x_text), ("left", y_text)):
+            axis = self.view.getAxis(side)
+            axis.tickStrings = lambda values, *_, text=text: [text(value) for value in values]
+            axis.picture = None
+            axis.update()
+
+    def begin(self) -> None:
+        self._used = dict.fromkeys(self._pools, 0)
+        self._labels = []
+
+    def curve(
+        self, xs: Sequence[float], ys: Sequence[float], colour: str, dashed: bool = False
+    ) -> None:
+        if len(xs) < 2:
+            return
+        item = self._item("curve", self._pg.PlotCurveItem)
+        if self._restyled(item, (colour, dashed)):
+            style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+            item.setPen(self._pg.mkPen(colour, width=1 if dashed else 2, style=style))
+            item.setSegmentedLineMode("off" if dashed else "on")  # far quicker for a wide pen
+        item.setData(list(xs), list(ys), antialias=True, skipFiniteCheck=True)
+
+    def dots(self, xs: Sequence[float], ys: Sequence[float], colour: str, size_px: int = 8) -> None:
+        item = self._item("dots", self._pg.ScatterPlotItem)
+        item.setData(list(xs), list(ys), pen=self.theme.card, brush=colour, size=size_px)
+
+    def label(self, x: float, y: float, text: str, colour: str, align: float = 0.5) -> None:
+        """`align` is the share of the text that lies left of the point."""
+        item = self._item("label", self._pg.TextItem)
+        if self._restyled(item, (text, colour, align)):
+            item.setFont(font(11, strong=True))
+            item.setText(text, colour)
+            item.setAnchor((align, 1))
+        self._labels.append((item, x, y))
+
+    def end(self, x_range: tuple[float, float], top: float) -> None:
+        for kind, pool in self._pools.items():
+            for item in pool[self._used[kind] :]:
+                item.hide()
+        box = self.view.getViewBox()
+        height_px = max(60.0, box.height())
+        top *= height_px / (height_px - 22)  # room for a label above the highest point
+        self.view.setRange(xRange=x_range, yRange=(-top * 0.03, top), padding=0)
+        self._place_labels(x_range, top, max(1.0, box.width()), height_px)
+
+    def _place_labels(
+        self, x_range: tuple[float, float], top: float, width_px: float, height_px: float
+    ) -> None:
+        """Keep labels inside the plot, each on the nearest free line, above its point if it can."""
+        x_per_px, line = (x_range[1] - x_range[0]) / width_px, _LABEL_HEIGHT_PX * top / height_px
+        taken: list[tuple[float, float, float]] = []
+        for item, x, y in sorted(self._labels, key=lambda entry: entry[2]):
+            width = item.boundingRect().width() * x_per_px
+            left = max(x_range[0], min(x - width * item.anchor.x(), x_range[1] - width))
+            rivals = [other for low, high, other in taken if left < high and low < left + width]
+            places = (y + step * line / 2 for step in _LABEL_STEPS)
+            free = (p for p in places if all(abs(p - rival) >= line * 0.99 for rival in rivals))
+            y = next((place for place in free if 0 <= place <= top - line * 1.2), y)
+            taken.append((left, left + width, y))
+            item.setPos(left + width * item.anchor.x(), y)
+
+    def _item(self, kind: str, make: Callable[[], Any]) -> Any:
+        pool = self._pools[kind]
+        if self._used[kind] == len(pool):
+            pool.append(make())
+            pool[-1].setZValue(list(self._pools).index(kind))
+            self.view.addItem(pool[-1], ignoreBounds=True)
+        item = pool[self._used[kind]]
+        self._used[kind] += 1
+        item.show()
+        return item
+
+    def _restyled(self, item: object, style: object) -> bool:
+        changed = self._styles.get(id(item)) != style
+        self._styles[id(item)] = style
+        return changed

@@ -1,0 +1,204 @@
+"""One provider's address and key: edit, save and test."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
+
+from tpsgui.protocols.registry import PROTOCOLS
+from tpsgui.providers.catalog import Provider
+from tpsgui.providers.keys import KEYRING, MEMORY, clean_key
+from tpsgui.providers.models import fetch_models
+from tpsgui.providers.saved import Endpoint
+from tpsgui.system.addresses import crosses_network_unencrypted, origin
+from tpsgui.system.errors import UserError
+from tpsgui.system.threads import in_background
+from tpsgui.ui.context import Context
+from tpsgui.ui.dialogs import confirm, confirm_unencrypted
+from tpsgui.ui.providers.headers import HeadersEditor
+from tpsgui.ui.widgets import STRETCH, boxed, button, column, form, label, row, show_message
+
+NO_KEYRING = (
+    "No system keyring took the key, so it is held in memory only and is gone when tpsgui closes."
+)
+
+
+class ProviderEditor(QWidget):
+    saved = Signal(str)
+    removed = Signal()
+    lane_wanted = Signal(str)
+
+    def __init__(self, context: Context, provider: Provider | None) -> None:
+        """With no provider, it makes a new endpoint."""
+        super().__init__()
+        self._context, self._provider = context, provider
+        self._tasks: list[asyncio.Task[None]] = []
+        self._catalog, self._keys = context.racer.catalog, context.racer.keys
+        saved = provider.saved if provider else Endpoint()
+        preset = provider.preset if provider and provider.is_preset else None
+
+        self.name = QLineEdit(provider.name if provider else "", placeholderText="my-server")
+        self.name.setReadOnly(provider is not None)
+        self.protocol = QComboBox()
+        for protocol in PROTOCOLS.values():
+            self.protocol.addItem(protocol.title, protocol.name)
+        self.protocol.setCurrentIndex(max(0, self.protocol.findData(saved.protocol)))
+        self.base_url = QLineEdit(saved.base_url, placeholderText="http://localhost:8000/v1")
+        self.answers: dict[str, QLineEdit] = {}
+        self.key = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
+        self.key.setAccessibleName("API key")
+        self.key_env = QLineEdit(saved.key_env, placeholderText="optional, such as MY_API_KEY")
+        self.key_source = label(role="muted", wrap=True)
+        self.forget_button = self._button("Forget the key", self._forget_key)
+        self.headers = HeadersEditor(saved)
+
+        fields: dict[str, QWidget] = {"Name": self.name, "Protocol": self.protocol}
+        if provider and preset:
+            fields = {}
+            self.base_url.setPlaceholderText(provider.base_url or preset.base_url)
+            for question in preset.asks:
+                hint = provider.answer(question) or f"such as {question.example}"
+                answer = QLineEdit(saved.answers.get(question.name, ""), placeholderText=hint)
+                fields[question.title] = self.answers[question.name] = answer
+        key = boxed(column(row(self.key, self.forget_button), self.key_source, gap=4))
+        fields |= {"Base URL": self.base_url, "API key": key}
+        if not preset:
+            fields["Key variable"] = self.key_env
+        fields["Extra headers"] = self.headers
+
+        self.save_button = self._button("Save and test", self._save_and_test, "primary")
+        self.lane_button = button("Add a lane…", lambda: self.lane_wanted.emit(self.name.text()))
+        self.remove_button = self._button("Reset" if preset else "Remove", self._remove)
+        self.outcome = label(wrap=True)
+        for field in (self.name, self.base_url, self.key, *self.answers.values()):
+            field.returnPressed.connect(self.save_button.click)
+        about = "Any server that speaks one of these protocols."
+        if provider:
+            about = (
+                f"{provider.protocol.title}. In a terminal, its lanes are {provider.name}/MODEL."
+            )
+        self.setLayout(
+            column(
+                label(provider.title if provider else "New endpoint", "heading"),
+                label(about, "muted"),
+                form(fields),
+                row(self.save_button, self.lane_button, STRETCH, self.remove_button),
+                self.outcome,
+                STRETCH,
+                gap=12,
+            )
+        )
+        self.setMaximumWidth(760)
+        self._show_key_source()
+
+    def discard(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+        self.hide()
+        self.deleteLater()
+
+    def _button(
+        self, text: str, work: Callable[[], Awaitable[None]], role: str = ""
+    ) -> QPushButton:
+        async def run() -> None:
+            result.setEnabled(False)
+            try:
+                await work()
+            except UserError as error:
+                show_message(self.outcome, str(error), "danger")
+            result.setEnabled(True)
+            self._show_key_source()
+
+        result = button(text, lambda: self._tasks.append(self._context.spawn(run())), role)
+        return result
+
+    def _endpoint(self) -> Endpoint:
+        is_preset = self._provider and self._provider.is_preset
+        return Endpoint(
+            "" if is_preset else self.protocol.currentData(),
+            self.base_url.text().strip(),
+            {name: text for name, field in self.answers.items() if (text := field.text().strip())},
+            self.key_env.text().strip(),
+            self.headers.plain(),
+            tuple(self.headers.secret()),
+        )
+
+    async def _save_and_test(self) -> None:
+        name = self.name.text().strip().lower()
+        if self._provider is None and name in self._catalog.all():
+            raise UserError(f'There is already a provider called "{name}".')
+        provider = self._catalog.checked(name, self._endpoint())
+        key = clean_key(self.key.text()) if self.key.text() else ""
+        has_secret = key or self.headers.secret() or self._keys.source(provider)
+        if has_secret and not await self._may_send_key(provider):
+            return
+        kept = await in_background(partial(self._save, provider, key, self.headers.secret()))
+        self._provider = provider
+        self.name.setText(name)
+        self.name.setReadOnly(True)
+        self.base_url.setText(provider.saved.base_url)
+        self.key.clear()
+        self.headers.hide_secrets()
+        self._show_key_source()
+        self.saved.emit(name)
+
+        prefix = "Saved. " if kept else f"{NO_KEYRING}\n\n"
+        show_message(self.outcome, f"{prefix}Testing…")
+        try:
+            names = await in_background(
+                lambda: fetch_models(provider, self._keys.credentials(provider))
+            )
+        except UserError as error:
+            raise UserError(f"{prefix}The test failed. {error}") from None
+        listed = f"The server answered, and lists {len(names)} model{'s' * (len(names) != 1)}."
+        show_message(self.outcome, prefix + listed, "good" if kept else "warning")
+
+    def _save(self, provider: Provider, key: str, secret_headers: dict[str, str]) -> bool:
+        """Whether every secret reached the keyring."""
+        kept = [self._keys.save_header(provider, n, v) for n, v in secret_headers.items() if v]
+        if key:
+            kept.append(self._keys.save(provider, key))
+        self._catalog.save(provider)
+        return all(kept)
+
+    async def _may_send_key(self, provider: Provider) -> bool:
+        place, allowed = origin(provider.base_url), self._context.unencrypted_allowed
+        if crosses_network_unencrypted(provider.base_url) and place not in allowed:
+            if not await confirm_unencrypted(self, place):
+                return False
+            allowed.add(place)
+        return True
+
+    async def _forget_key(self) -> None:
+        if provider := self._provider:
+            await in_background(lambda: self._keys.forget_key(provider))
+            show_message(self.outcome, "The key was deleted.")
+            self.saved.emit(provider.name)
+
+    async def _remove(self) -> None:
+        if (provider := self._provider) is None:
+            return
+        action = "Reset" if provider.is_preset else "Remove"
+        question = "Its settings and saved keys are deleted."
+        if await confirm(self, f"{action} {provider.title}?", question, action):
+            await in_background(lambda: self._keys.forget_all(provider.name))
+            self._catalog.remove(provider.name)
+            self.removed.emit()
+
+    def _show_key_source(self) -> None:
+        provider = self._provider
+        source = self._keys.source(provider) if provider else None
+        is_saved = source in (KEYRING, MEMORY)
+        if source:
+            text = f"In use: the key from {source}."
+        elif provider and provider.needs_key:
+            text = f"No key yet. Paste one to keep it in the keyring, or set {provider.key_env[0]}."
+        else:
+            text = "No key is sent. Paste one if the server needs it."
+        show_message(self.key_source, text, "warning" if source == MEMORY else "muted")
+        self.key.setPlaceholderText("Paste a key to use instead" if source else "Paste a key")
+        self.forget_button.setVisible(is_saved)
+        self.lane_button.setVisible(provider is not None)
+        self.remove_button.setVisible(bool(provider and (is_saved or provider.saved != Endpoint())))

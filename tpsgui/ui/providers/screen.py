@@ -1,0 +1,141 @@
+"""The Providers screen: the list, the chosen provider's editor, and the vocabulary."""
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QShowEvent
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
+
+from tpsgui.providers.catalog import Provider
+from tpsgui.system.errors import UserError
+from tpsgui.ui.context import Context
+from tpsgui.ui.dialogs import choose_file
+from tpsgui.ui.providers.editor import ProviderEditor
+from tpsgui.ui.widgets import GAP_PX, Card, ElidedLabel, button, column, label, row
+
+_NAME_ROLE = Qt.ItemDataRole.UserRole
+
+
+def _dot(colour: str) -> QIcon:
+    pixmap = QPixmap(48, 48)
+    pixmap.fill(Qt.GlobalColor.transparent)
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(colour))
+        painter.drawEllipse(12, 12, 24, 24)
+    return QIcon(pixmap)
+
+
+class ProvidersScreen(QWidget):
+    lane_wanted = Signal(str)
+
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self._providers: dict[str, Provider] = {}
+        self.editor: ProviderEditor | None = None
+        self.search = QLineEdit(placeholderText="Search providers", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search providers")
+        self.search.textChanged.connect(self._narrow)
+        self.list = QListWidget()
+        self.list.setAccessibleName("Providers")
+        self.list.currentItemChanged.connect(
+            lambda item: item and self._edit(item.data(_NAME_ROLE))
+        )
+        self.add_button = button("Add an endpoint", self._add)
+        self.side = column(self.search, self.list, self.add_button)
+        side = Card(self.side)
+        side.setFixedWidth(290)
+
+        self._editor_place = row()
+        detail = Card()
+        detail.hold(self._editor_place, 26, 20)
+        self._editor_place.addStretch(0)
+        self.vocabulary_status = ElidedLabel("muted")
+        self.vocabulary_button = button(
+            "Choose the file…",
+            lambda: context.spawn(self._choose_vocabulary()),
+            tip="On a closed network, fetch o200k_base.tiktoken elsewhere and choose it here.",
+        )
+        tokens = row(label("Tokenizer", "strong"), self.vocabulary_status, self.vocabulary_button)
+        tokens.setStretch(1, 1)
+        right = column(detail, Card(tokens), gap=GAP_PX)
+        right.setStretch(0, 1)
+        self.setLayout(row(side, right, gap=GAP_PX))
+        context.racer.vocabulary.on_change = self._show_vocabulary
+        context.theme_changed.connect(self.reload)
+        self._show_vocabulary()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.reload()
+
+    def select(self, name: str) -> None:
+        self.search.clear()
+        self.reload(name)
+        if name in self._providers:
+            self._edit(name).key.setFocus()
+
+    def reload(self, chosen: str = "") -> None:
+        """List the providers again, and leave the editor as it is."""
+        current = self.list.currentItem()
+        chosen = chosen or (current.data(_NAME_ROLE) if current else "")
+        try:
+            self._providers = self._context.racer.catalog.all()
+        except UserError as error:
+            self._context.message.emit(str(error))
+        self.list.blockSignals(True)
+        self.list.clear()
+        for name, provider in self._providers.items():
+            self.list.addItem(item := self._item(provider))
+            if name == chosen:
+                self.list.setCurrentItem(item)
+        self.list.blockSignals(False)
+        self._narrow()
+        if self.editor is None:
+            self.list.setCurrentRow(0)
+
+    def _item(self, provider: Provider) -> QListWidgetItem:
+        theme = self._context.theme
+        has_key = self._context.racer.keys.source(provider) is not None
+        ready = has_key or not provider.is_preset
+        item = QListWidgetItem(_dot(theme.good if ready else theme.raised), provider.title)
+        status = "has a key" if has_key else "needs a key" if provider.needs_key else "needs no key"
+        item.setToolTip(status.capitalize())
+        item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{provider.title}, {status}")
+        item.setData(_NAME_ROLE, provider.name)
+        return item
+
+    def _narrow(self) -> None:
+        wanted = self.search.text().strip().lower()
+        for index in range(self.list.count()):
+            item = self.list.item(index)
+            item.setHidden(wanted not in f"{item.text()} {item.data(_NAME_ROLE)}".lower())
+
+    def _add(self) -> None:
+        self.list.setCurrentRow(-1)
+        self._edit(None).name.setFocus()
+
+    def _edit(self, name: str | None) -> ProviderEditor:
+        if self.editor:
+            self.editor.discard()
+        self.editor = ProviderEditor(self._context, self._providers[name] if name else None)
+        self.editor.saved.connect(self.reload)
+        self.editor.removed.connect(self._removed)
+        self.editor.lane_wanted.connect(self.lane_wanted)
+        self._editor_place.insertWidget(0, self.editor, 1)
+        return self.editor
+
+    def _removed(self) -> None:
+        self.reload()
+        if item := self.list.currentItem():
+            self._edit(item.data(_NAME_ROLE))
+        else:
+            self.list.setCurrentRow(0)
+
+    async def _choose_vocabulary(self) -> None:
+        if path := await choose_file(self, "Choose o200k_base.tiktoken"):
+            await self._context.racer.vocabulary.install(path)
+
+    def _show_vocabulary(self) -> None:
+        vocabulary = self._context.racer.vocabulary
+        self.vocabulary_status.setText(vocabulary.status)
+        self.vocabulary_button.setVisible(vocabulary.count_tokens is None)

@@ -1,0 +1,131 @@
+"""The panes, charts and standings, all drawn from one snapshot on one timer."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import QMenu, QSplitter, QWidget
+
+from tpsgui.drawing.scales import Dials
+from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
+from tpsgui.ui.context import Context
+from tpsgui.ui.dialogs import inform
+from tpsgui.ui.race.charts import Charts
+from tpsgui.ui.race.pane import Pane
+from tpsgui.ui.race.pane_grid import PaneGrid
+from tpsgui.ui.race.standings_table import StandingsTable
+from tpsgui.ui.widgets import GAP_PX, boxed, row
+
+_FRAME_MS = 16
+_CALM_FRAME_MS = 250
+_FRAMES_PER_CHART = 3
+_FRAMES_PER_TABLE = 12
+_LOWER_SHARE = 0.3
+
+
+class Board(QSplitter):
+    frame_shown = Signal()
+    edit_wanted = Signal(int)
+    key_wanted = Signal(int)
+
+    def __init__(
+        self,
+        context: Context,
+        current: Callable[[], Sequence[Progress]],
+        fill_menu: Callable[[int, QMenu], None],
+    ) -> None:
+        """`current` gives the lanes as they stand at the moment of asking."""
+        super().__init__(Qt.Orientation.Vertical, handleWidth=GAP_PX)
+        self.lanes: list[Snapshot] = []
+        self._context, self._current, self._fill_menu = context, current, fill_menu
+        self._dials = Dials()
+        self._frames = 0
+        self._last_frame_s = 0.0
+        self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._draw_frame)
+
+        settings = context.settings
+        self.grid = PaneGrid()
+        self.charts = Charts(context.theme)
+        self.standings = StandingsTable(context.theme, settings.unit, settings.answer_tokens)
+        self.standings.setMinimumWidth(470)
+        lower = row(self.charts, self.standings, gap=GAP_PX)
+        lower.setStretch(0, 9)
+        lower.setStretch(1, 5)
+        self._lower = boxed(lower)
+        self._lower.setMinimumHeight(200)
+        self.addWidget(self.grid)
+        self.addWidget(self._lower)
+        self.setCollapsible(0, False)
+        self.setSizes([round(10_000 * (1 - _LOWER_SHARE)), round(10_000 * _LOWER_SHARE)])
+        self.standings.changed.connect(self._compare_differently)
+        context.theme_changed.connect(self._change_theme)
+
+    @property
+    def panes(self) -> list[Pane]:
+        return self.grid.panes
+
+    def refresh(self, rescale: bool = False) -> None:
+        """Draw everything now, and keep drawing for as long as anything moves."""
+        if rescale:
+            self._dials.reset()
+        self._last_frame_s = time.perf_counter()
+        self._draw_frame(everything=True)
+
+    def _draw_frame(self, everything: bool = False) -> None:
+        calm = self._context.settings.reduced_motion
+        now_s = time.perf_counter()
+        elapsed_s, self._last_frame_s = now_s - self._last_frame_s, now_s
+        self.lanes = lanes = snapshots(self._current(), self.standings.unit)
+        dials = self._dials.advance(lanes, math.inf if calm else elapsed_s)
+        self._match_pane_count(len(lanes))
+        for pane, lane, dial in zip(self.panes, lanes, dials, strict=True):
+            pane.show_lane(lane, dial)
+
+        moving = self._dials.moving or any(lane.running for lane in lanes)
+        everything |= calm or not moving
+        self._frames += 1
+        if everything or self._frames % _FRAMES_PER_CHART == 0:
+            self.charts.show_lanes(lanes, dials[0].span_s, self.standings.answer_tokens)
+        if everything or self._frames % _FRAMES_PER_TABLE == 1:
+            self.standings.show_lanes(lanes)
+        interval_ms = _CALM_FRAME_MS if calm else _FRAME_MS
+        if not moving:
+            self._timer.stop()
+        elif not self._timer.isActive() or self._timer.interval() != interval_ms:
+            self._timer.start(interval_ms)
+        self.frame_shown.emit()
+
+    def _match_pane_count(self, count: int) -> None:
+        while len(self.panes) > count:
+            self.grid.remove_last()
+        for index in range(len(self.panes), count):
+            pane = Pane(index, self._context.theme, partial(self._fill_menu, index))
+            pane.edit_wanted.connect(partial(self.edit_wanted.emit, index))
+            pane.key_wanted.connect(partial(self.key_wanted.emit, index))
+            pane.details_wanted.connect(self._explain)
+            self.grid.add(pane)
+            self._put_in_tab_order(pane)
+
+    def _put_in_tab_order(self, pane: Pane) -> None:
+        """Qt would tab to a new pane last, after the charts."""
+        before: QWidget = self.panes[-2].reply if len(self.panes) > 1 else self.grid
+        for stop in pane.tab_stops():
+            QWidget.setTabOrder(before, stop)
+            before = stop
+
+    def _explain(self, text: str) -> None:
+        self._context.spawn(inform(self, "About these figures", text))
+
+    def _compare_differently(self) -> None:
+        self._context.change(unit=self.standings.unit, answer_tokens=self.standings.answer_tokens)
+        self.refresh(rescale=True)
+
+    def _change_theme(self) -> None:
+        for pane in self.panes:
+            pane.set_theme(self._context.theme)
+        self.charts.plot.set_theme(self._context.theme)
+        self.standings.set_theme(self._context.theme)
+        self.refresh()

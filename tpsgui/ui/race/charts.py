@@ -1,0 +1,111 @@
+"""The race's three charts."""
+
+from collections.abc import Sequence
+
+from tpsgui.drawing.curves import amount_curve, projection, speed_curve
+from tpsgui.drawing.names import lane_title
+from tpsgui.drawing.theme import Theme
+from tpsgui.measure.explanations import UNITS
+from tpsgui.measure.formatting import lane_letter
+from tpsgui.measure.snapshot import Snapshot
+from tpsgui.measure.standings import crossovers, pace_of
+from tpsgui.ui.plot import Plot
+from tpsgui.ui.widgets import STRETCH, Card, ElidedLabel, Tabs, column, row
+
+_AMOUNT, _SPEED, _LENGTH = range(3)
+_MOST_NAMED_LANES = 6
+_LONGEST_NAME = 22
+_MOST_CROSSOVER_LABELS = 6
+
+
+def _seconds(value: float) -> str:
+    return f"{value:g} s"
+
+
+def _number(value: float) -> str:
+    return f"{value / 1000:g}k" if value >= 10_000 else f"{value:,g}"
+
+
+class Charts(Card):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.setAccessibleName("Charts")
+        self._chart = _AMOUNT
+        self._frame: tuple[Sequence[Snapshot], float, int] | None = None
+        self.tabs = Tabs(["Tokens over time", "Speed", "Finish time by length"], self._choose)
+        self.caption = ElidedLabel("muted")
+        self.plot = Plot(theme)
+        self.plot.set_axes(_seconds, _number)
+        self.plot.view.getViewBox().sigResized.connect(lambda: self._draw())
+        self.hold(column(row(self.tabs, STRETCH, self.caption), self.plot, gap=2), 10, 6)
+
+    def show_lanes(self, lanes: Sequence[Snapshot], span_s: float, answer_tokens: int) -> None:
+        self._frame = (lanes, span_s, answer_tokens)
+        self._draw()
+
+    def _choose(self, chart: int) -> None:
+        self._chart = chart
+        self.plot.set_axes(*((_number, _seconds) if chart == _LENGTH else (_seconds, _number)))
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._frame is None:
+            return
+        lanes, span_s, answer_tokens = self._frame
+        self.plot.begin()
+        if self._chart == _LENGTH:
+            caption = self._draw_lengths(lanes, answer_tokens)
+        else:
+            caption = self._draw_over_time(lanes, span_s)
+        simulated = any(lane.timeline.simulated for lane in lanes)
+        self.caption.setText(caption + (" Demo lanes are simulated." if simulated else ""))
+        self.plot.setAccessibleName(f"{self.tabs.buttons[self._chart].text()}. {caption}")
+
+    def _name(self, lanes: Sequence[Snapshot], index: int, x: float, y: float) -> None:
+        title = lane_title(lanes[index].timeline.lane)
+        title = title if len(title) <= _LONGEST_NAME else title[: _LONGEST_NAME - 1] + "…"
+        text = lane_letter(index) + (f"  {title}" if len(lanes) <= _MOST_NAMED_LANES else "")
+        self.plot.label(x, y, text, self.plot.theme.lane(index))
+
+    def _draw_over_time(self, lanes: Sequence[Snapshot], span_s: float) -> str:
+        top = 0.0
+        for index, lane in enumerate(lanes):
+            colour = self.plot.theme.lane(index)
+            xs, ys = amount_curve(lane) if self._chart == _AMOUNT else speed_curve(lane)
+            self.plot.curve(xs, ys, colour)
+            if self._chart == _AMOUNT and (ahead := projection(lane))[0]:
+                self.plot.curve(*ahead, colour, dashed=True)
+                xs, ys = ahead
+            if xs:
+                self._name(lanes, index, min(xs[-1], span_s), ys[-1])
+                top = max(top, *ys)
+        started = any(lane.clock_s for lane in lanes)
+        self.plot.end((0.0, span_s * 1.04 if started else 10.0), top or 400.0)
+        unit = UNITS[lanes[0].unit][0]
+        if self._chart == _SPEED:
+            return f"{unit.capitalize()} over the last half second."
+        projecting = any(lane.estimate for lane in lanes)
+        received = f"{unit.removesuffix('/s').capitalize()} received."
+        return received + (" Dashes project the finish." if projecting else "")
+
+    def _draw_lengths(self, lanes: Sequence[Snapshot], answer_tokens: int) -> str:
+        paces = [pace_of(lane.figures) for lane in lanes]
+        most = 2.0 * answer_tokens
+        top = 0.0
+        for index, pace in enumerate(paces):
+            if pace:
+                xs = [0.0, min(most, pace.head_start_tokens), most]
+                ys = [pace.time_for_s(tokens) for tokens in xs]
+                self.plot.curve(xs, ys, self.plot.theme.lane(index))
+                self._name(lanes, index, most, ys[-1])
+                top = max(top, ys[-1])
+        theme = self.plot.theme
+        self.plot.curve([answer_tokens] * 2, [0, top], theme.muted, dashed=True)
+        found = crossovers(paces, most)
+        self.plot.dots([c.tokens for c in found], [c.time_s for c in found], theme.text)
+        for crossing in sorted(found, key=lambda c: c.time_s)[:_MOST_CROSSOVER_LABELS]:
+            ahead, behind = lane_letter(crossing.overtaker_index), crossing.overtaken_index
+            text = f"{ahead} passes {lane_letter(behind)} at {crossing.tokens:,.0f}"
+            self.plot.label(crossing.tokens, crossing.time_s + top * 0.03, text, theme.text)
+        self.plot.end((0.0, most * 1.02), top or 10.0)
+        return "Seconds for an answer of so many standard tokens."

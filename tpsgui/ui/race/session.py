@@ -1,0 +1,109 @@
+"""The line-up and its results, without widgets."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from tpsgui.demo.pace import script
+from tpsgui.measure.snapshot import Progress
+from tpsgui.measure.timeline import Lane, Prompt, Timeline
+from tpsgui.providers.catalog import DEMO
+from tpsgui.race.entries import Entry, Options
+from tpsgui.race.live import LiveLane, Race
+from tpsgui.race.racer import Racer
+from tpsgui.system.errors import UserError
+from tpsgui.system.limits import MAX_LANES
+
+Consent = Callable[[Sequence[Entry]], Awaitable[bool]]
+
+
+def demo_lanes() -> list[Lane]:
+    return [Lane(DEMO, name) for name in script().types]
+
+
+class Session:
+    def __init__(self, racer: Racer, lanes: Sequence[Lane]) -> None:
+        self.on_change: Callable[[], None] = lambda: None
+        self._racer = racer
+        self._races: dict[Progress, Race] = {}
+        self._prompt: Prompt | None = None
+        self.progress = [self._ready(lane) for lane in lanes]
+
+    @property
+    def lanes(self) -> list[Lane]:
+        return [lane.timeline.lane for lane in self.progress]
+
+    @property
+    def running(self) -> bool:
+        return any(lane.tally.end is None for lane in self._races)
+
+    def tick(self) -> None:
+        for lane in self.progress:
+            if isinstance(lane, LiveLane):
+                lane.tick()
+
+    def set_lanes(self, lanes: Sequence[Lane]) -> None:
+        self._prompt = None
+        self._show([self._ready(lane) for lane in lanes])
+
+    def insert(self, index: int, lane: Lane) -> None:
+        if len(self.progress) >= MAX_LANES:
+            raise UserError(f"A race takes at most {MAX_LANES} lanes.")
+        self._show([*self.progress[:index], self._ready(lane), *self.progress[index:]])
+
+    def replace(self, old: Progress, lane: Lane) -> None:
+        self._show([self._ready(lane) if each is old else each for each in self.progress])
+
+    def remove(self, lane: Progress) -> None:
+        self._show([each for each in self.progress if each is not lane] or [lane])
+
+    def move(self, index: int, to_index: int) -> None:
+        progress = list(self.progress)
+        progress.insert(to_index, progress.pop(index))
+        self._show(progress)
+
+    async def start(self, prompt: Prompt, options: Options, consent: Consent) -> Race | None:
+        race = await self._run(list(self.progress), prompt, options, consent)
+        if race:
+            self._prompt = prompt
+        return race
+
+    async def rerun(
+        self, lane: Progress, prompt: Prompt, options: Options, consent: Consent
+    ) -> None:
+        """Beside other results it gets their prompt, so that the standings stay fair."""
+        others = any(each.tally.sent for each in self.progress if each is not lane)
+        self._prompt = self._prompt if others and self._prompt else prompt
+        await self._run([lane], self._prompt, options, consent)
+
+    def stop(self, only: Progress | None = None) -> None:
+        for lane, race in list(self._races.items()):
+            if only in (None, lane) and isinstance(lane, LiveLane):
+                race.stop(lane)
+
+    async def _run(
+        self, chosen: list[Progress], prompt: Prompt, options: Options, consent: Consent
+    ) -> Race | None:
+        lanes = [lane.timeline.lane for lane in chosen]
+        entries = await self._racer.prepare(lanes, [prompt] * len(lanes), options)
+        if not await consent(entries) or not all(lane in self.progress for lane in chosen):
+            return None
+        race = self._racer.start(entries)
+        fresh: dict[Progress, Progress] = dict(zip(chosen, race.lanes, strict=True))
+        self._races |= dict.fromkeys(race.lanes, race)
+        self._show([fresh.get(lane, lane) for lane in self.progress])
+        return race
+
+    def _show(self, progress: list[Progress]) -> None:
+        for gone in [lane for lane in self._races if lane not in progress]:
+            self.stop(gone)
+            del self._races[gone]
+        self.progress = progress
+        self.on_change()
+
+    def _ready(self, lane: Lane) -> Progress:
+        try:
+            title = self._racer.catalog.for_lane(lane).title
+        except UserError:  # said in full when the lane is raced
+            title = lane.provider
+        return Progress(
+            Timeline(lane, lane.spec, Prompt(""), title, simulated=lane.provider == DEMO)
+        )
