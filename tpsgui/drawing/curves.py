@@ -31,9 +31,10 @@ def amount_curve(lane: Snapshot) -> Points:
     step_s = (times_s[-1] - times_s[0]) / _MOST_POINTS
     marks_s = (times_s[0] + step * step_s for step in range(_MOST_POINTS))
     indices = sorted({bisect_right(times_s, mark_s) - 1 for mark_s in marks_s} | {len(text) - 1})
+    pause_s = max(_PAUSE_S, 3 * (times_s[-1] - times_s[0]) / len(text))
     xs, ys = [times_s[0]], [0.0]
     for index in indices:
-        if index and times_s[index] - times_s[index - 1] > _PAUSE_S:
+        if index and times_s[index] - times_s[index - 1] > pause_s:
             xs.append(times_s[index])
             ys.append(totals[index - 1] * factor)
         xs.append(times_s[index])

@@ -1,5 +1,7 @@
 """What a lane is called on screen."""
 
+from collections.abc import Sequence
+
 from tpsgui.demo.pace import script
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.timeline import Lane, Timeline
@@ -16,7 +18,6 @@ def lane_subtitle(lane: Snapshot) -> str:
     upstream = lane.tally.detail.upstream
     parts = (
         "Simulated" if timeline.simulated else timeline.provider_title,
-        "demo provider" if timeline.simulated else "",
         upstream and f"served by {upstream}",
         timeline.lane.model if timeline.lane.label and not timeline.simulated else "",
         timeline.lane.note,
@@ -24,6 +25,11 @@ def lane_subtitle(lane: Snapshot) -> str:
     return " · ".join(filter(None, parts))
 
 
-def full_title(timeline: Timeline) -> str:
-    """For lists, where no subtitle says that a lane is simulated."""
-    return lane_title(timeline.lane) + (" (simulated)" if timeline.simulated else "")
+def list_titles(timelines: Sequence[Timeline]) -> list[str]:
+    """For lists with no subtitles, where one model from two providers must be told apart."""
+    titles = [lane_title(timeline.lane) for timeline in timelines]
+    named = list(zip(titles, (timeline.provider_title for timeline in timelines), strict=True))
+    return [
+        f"{provider} · {title}" if any(t == title and p != provider for t, p in named) else title
+        for title, provider in named
+    ]

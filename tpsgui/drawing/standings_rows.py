@@ -51,7 +51,8 @@ def standings_rows(lanes: Sequence[Snapshot], answer_tokens: int) -> list[Row]:
     quickest_s = min(filter(None, (lane.figures.ttft_s for lane in contenders)), default=0)
     fastest = max(filter(None, (lane.figures.rate(lane.unit) for lane in contenders)), default=0)
     rows = []
-    for standing in standings([lane.figures for lane in lanes], answer_tokens):
+    order = standings([lane.figures for lane in lanes], answer_tokens)
+    for standing in sorted(order, key=lambda s: lanes[s.lane_index] not in contenders):
         lane = lanes[standing.lane_index]
         figures, rate = lane.figures, lane.figures.rate(lane.unit)
         may_lead = contested and figures.status in (None, "ok")

@@ -6,11 +6,11 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from tpsgui.drawing.theme import Theme, font
+from tpsgui.drawing.theme import Theme, faded, font
 from tpsgui.ui.widgets import column
 
 _LABEL_HEIGHT_PX = 14
-_LABEL_STEPS = (*range(7), *range(-1, -20, -1))
+_LABEL_STEPS = (0, 1, 2, *range(-1, -9, -1), *range(3, 12))
 
 
 class Plot(QWidget):
@@ -73,13 +73,15 @@ class Plot(QWidget):
         item = self._item("dots", self._pg.ScatterPlotItem)
         item.setData(list(xs), list(ys), pen=self.theme.card, brush=colour, size=size_px)
 
-    def label(self, x: float, y: float, text: str, colour: str, align: float = 0.5) -> None:
-        """`align` is the share of the text that lies left of the point."""
+    def label(self, x: float, y: float, text: str, colour: str, beside: bool = False) -> None:
+        """Above the point, or to its right."""
         item = self._item("label", self._pg.TextItem)
-        if self._restyled(item, (text, colour, align)):
+        if self._restyled(item, (text, colour, beside, self.theme)):
             item.setFont(font(11, strong=True))
             item.setText(text, colour)
-            item.setAnchor((align, 1))
+            item.setAnchor((-0.04, 0.5) if beside else (0.5, 1))
+            item.textItem.document().setDocumentMargin(1)
+            item.fill = self._pg.mkBrush(faded(self.theme.card, 0.75))
         self._labels.append((item, x, y))
 
     def end(self, x_range: tuple[float, float], top: float) -> None:
@@ -98,13 +100,13 @@ class Plot(QWidget):
         """Keep labels inside the plot, each on the nearest free line, above its point if it can."""
         x_per_px, line = (x_range[1] - x_range[0]) / width_px, _LABEL_HEIGHT_PX * top / height_px
         taken: list[tuple[float, float, float]] = []
-        for item, x, y in sorted(self._labels, key=lambda entry: entry[2]):
+        for item, x, y in sorted(self._labels, key=lambda entry: -entry[2]):
             width = item.boundingRect().width() * x_per_px
             left = max(x_range[0], min(x - width * item.anchor.x(), x_range[1] - width))
             rivals = [other for low, high, other in taken if left < high and low < left + width]
             places = (y + step * line / 2 for step in _LABEL_STEPS)
             free = (p for p in places if all(abs(p - rival) >= line * 0.99 for rival in rivals))
-            y = next((place for place in free if 0 <= place <= top - line * 1.2), y)
+            y = next((place for place in free if 0 <= place <= top - line * item.anchor.y()), y)
             taken.append((left, left + width, y))
             item.setPos(left + width * item.anchor.x(), y)
 

@@ -188,7 +188,9 @@ def form(fields: dict[str, QWidget]) -> QFormLayout:
 def add_field(layout: QFormLayout, title: str, field: QWidget) -> None:
     field.setAccessibleName(field.accessibleName() or title)
     caption = label(title)
-    caption.setMinimumSize(112, 28)
+    caption.setMinimumWidth(112)
+    caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+    caption.setContentsMargins(0, 6, 0, 0)
     layout.addRow(caption, field)
 
 

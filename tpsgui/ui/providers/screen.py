@@ -22,7 +22,9 @@ def _dot(colour: str) -> QIcon:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(colour))
         painter.drawEllipse(12, 12, 24, 24)
-    return QIcon(pixmap)
+    dot = QIcon(pixmap)
+    dot.addPixmap(pixmap, QIcon.Mode.Selected)
+    return dot
 
 
 class ProvidersScreen(QWidget):
@@ -97,7 +99,7 @@ class ProvidersScreen(QWidget):
         theme = self._context.theme
         has_key = self._context.racer.keys.source(provider) is not None
         ready = has_key or not provider.is_preset
-        item = QListWidgetItem(_dot(theme.good if ready else theme.raised), provider.title)
+        item = QListWidgetItem(_dot(theme.good if ready else "transparent"), provider.title)
         status = "has a key" if has_key else "needs a key" if provider.needs_key else "needs no key"
         item.setToolTip(status.capitalize())
         item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{provider.title}, {status}")

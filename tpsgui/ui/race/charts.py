@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 
 from tpsgui.drawing.curves import amount_curve, projection, speed_curve
-from tpsgui.drawing.names import lane_title
+from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.explanations import UNITS
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.standings import crossovers, pace_of
+from tpsgui.measure.standings import Crossover, crossovers, pace_of
 from tpsgui.ui.plot import Plot
-from tpsgui.ui.widgets import STRETCH, Card, ElidedLabel, Tabs, column, row
+from tpsgui.ui.widgets import STRETCH, Card, ElidedLabel, Tabs, column, row, tooltip
 
 _AMOUNT, _SPEED, _LENGTH = range(3)
 _MOST_NAMED_LANES = 6
 _LONGEST_NAME = 22
-_MOST_CROSSOVER_LABELS = 6
+_MOST_CROSSOVER_LABELS = 3
 
 
 def _seconds(value: float) -> str:
@@ -24,6 +24,15 @@ def _seconds(value: float) -> str:
 
 def _number(value: float) -> str:
     return f"{value / 1000:g}k" if value >= 10_000 else f"{value:,g}"
+
+
+def _room_for_names(lanes: Sequence[Snapshot]) -> float:
+    return 1.18 if len(lanes) <= _MOST_NAMED_LANES else 1.04
+
+
+def _told(crossing: Crossover) -> str:
+    ahead, behind = lane_letter(crossing.overtaker_index), lane_letter(crossing.overtaken_index)
+    return f"{ahead} passes {behind} at {crossing.tokens:,.0f}"
 
 
 class Charts(Card):
@@ -53,19 +62,20 @@ class Charts(Card):
             return
         lanes, span_s, answer_tokens = self._frame
         self.plot.begin()
+        self.plot.setToolTip("")
         if self._chart == _LENGTH:
             caption = self._draw_lengths(lanes, answer_tokens)
         else:
             caption = self._draw_over_time(lanes, span_s)
         simulated = any(lane.timeline.simulated for lane in lanes)
-        self.caption.setText(caption + (" Demo lanes are simulated." if simulated else ""))
+        self.caption.setText(("Demo lanes are simulated. " if simulated else "") + caption)
         self.plot.setAccessibleName(f"{self.tabs.buttons[self._chart].text()}. {caption}")
 
     def _name(self, lanes: Sequence[Snapshot], index: int, x: float, y: float) -> None:
-        title = lane_title(lanes[index].timeline.lane)
+        title = list_titles([lane.timeline for lane in lanes])[index]
         title = title if len(title) <= _LONGEST_NAME else title[: _LONGEST_NAME - 1] + "…"
         text = lane_letter(index) + (f"  {title}" if len(lanes) <= _MOST_NAMED_LANES else "")
-        self.plot.label(x, y, text, self.plot.theme.lane(index))
+        self.plot.label(x, y, text, self.plot.theme.lane(index), beside=self._chart != _AMOUNT)
 
     def _draw_over_time(self, lanes: Sequence[Snapshot], span_s: float) -> str:
         top = 0.0
@@ -80,7 +90,8 @@ class Charts(Card):
                 self._name(lanes, index, min(xs[-1], span_s), ys[-1])
                 top = max(top, *ys)
         started = any(lane.clock_s for lane in lanes)
-        self.plot.end((0.0, span_s * 1.04 if started else 10.0), top or 400.0)
+        margin = 1.04 if self._chart == _AMOUNT else _room_for_names(lanes)
+        self.plot.end((0.0, span_s * margin if started else 10.0), top or 400.0)
         unit = UNITS[lanes[0].unit][0]
         if self._chart == _SPEED:
             return f"{unit.capitalize()} over the last half second."
@@ -100,12 +111,14 @@ class Charts(Card):
                 self._name(lanes, index, most, ys[-1])
                 top = max(top, ys[-1])
         theme = self.plot.theme
-        self.plot.curve([answer_tokens] * 2, [0, top], theme.muted, dashed=True)
         found = crossovers(paces, most)
         self.plot.dots([c.tokens for c in found], [c.time_s for c in found], theme.text)
-        for crossing in sorted(found, key=lambda c: c.time_s)[:_MOST_CROSSOVER_LABELS]:
-            ahead, behind = lane_letter(crossing.overtaker_index), crossing.overtaken_index
-            text = f"{ahead} passes {lane_letter(behind)} at {crossing.tokens:,.0f}"
-            self.plot.label(crossing.tokens, crossing.time_s + top * 0.03, text, theme.text)
-        self.plot.end((0.0, most * 1.02), top or 10.0)
-        return "Seconds for an answer of so many standard tokens."
+        earliest = sorted(found, key=lambda c: c.time_s)[:_MOST_CROSSOVER_LABELS]
+        for place, crossing in enumerate(sorted(earliest, key=lambda c: c.tokens)):
+            # Named high up, where the lines leave room.
+            x, y = crossing.tokens, max(crossing.time_s, top * (1 - 0.17 * place))
+            self.plot.curve([x, x], [crossing.time_s, y], theme.muted, dashed=True)
+            self.plot.label(x, y, _told(crossing), theme.text, beside=True)
+        self.plot.setToolTip(tooltip("\n".join(f"{_told(c)} tokens" for c in found)))
+        self.plot.end((0.0, most * _room_for_names(lanes)), top or 10.0)
+        return "Length in standard tokens."

@@ -27,7 +27,7 @@ def _parser() -> "MarkdownIt":
 
 def to_html(markdown: str) -> str:
     # Qt would draw the line break that ends a code block as an empty line.
-    return str(_parser().render(markdown)).replace("\n</code></pre>", "</code></pre>")
+    return str(_parser().render(markdown)).rstrip().replace("\n</code></pre>", "</code></pre>")
 
 
 def css(theme: Theme) -> str:

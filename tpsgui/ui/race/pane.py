@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QLabel, QMenu, QWidget
+from PySide6.QtWidgets import QBoxLayout, QLabel, QMenu, QWidget
 
 from tpsgui.drawing.dashboard import COMPACT_HEIGHT_PX, dashboard_height, state_colour
 from tpsgui.drawing.names import lane_subtitle, lane_title
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.shapes import badge_pixmap
-from tpsgui.drawing.theme import Theme
+from tpsgui.drawing.theme import Theme, font
 from tpsgui.measure.explanations import (
     failure_message,
     failure_title,
@@ -25,6 +25,7 @@ from tpsgui.ui.widgets import (
     STRETCH,
     Card,
     ElidedLabel,
+    boxed,
     button,
     column,
     icon,
@@ -48,6 +49,7 @@ class Pane(Card):
         super().__init__()
         self._index, self._theme = index, theme
         self._shown: object = None
+        self._compact = False
         self._lane: Snapshot | None = None
         letter = lane_letter(index)
 
@@ -65,7 +67,7 @@ class Pane(Card):
         self.failure.setMinimumHeight(16)
         self.key_button = button("Set the key…", self.key_wanted.emit)
         self.warnings = button("", self._explain_warnings, "warning")
-        self.warnings.setMinimumWidth(30)
+        self.warnings.setMinimumWidth(18)
         self.fold_button = button("", self._toggle_reasoning, "fold")
         self.reply = ReplyView(theme)
         self.reply.setAccessibleName(f"Lane {letter} reply")
@@ -73,16 +75,17 @@ class Pane(Card):
         self._names = column(
             row(self.title, self.menu_button, STRETCH, gap=0), self.subtitle, gap=0
         )
-        header = row(self._badge, self._names, self.state)
-        header.setStretch(1, 1)
+        self._header = row(self._badge, self._names, self.state, gap=7)
+        self._header.setStretch(1, 1)
         self._rule = rule()
+        self._notes = boxed(row(self.fold_button, self.warnings, STRETCH, gap=6))
         self._layout = column(
-            header,
+            self._header,
             self.dashboard,
             self._rule,
             self.failure,
             row(self.key_button, STRETCH),
-            row(self.fold_button, self.warnings, STRETCH),
+            self._notes,
             self.reply,
             gap=5,
         )
@@ -109,7 +112,7 @@ class Pane(Card):
         """These change seldom, and each change costs a new layout."""
         thought = bool(lane.tally.reasoning)
         facts = (lane.tally, lane.state, lane.figures.warnings, lane.tally.detail.upstream)
-        if self._shown == (shown := (facts, thought, self.reply.reasoning_shown)):
+        if self._shown == (shown := (facts, thought, self.reply.reasoning_shown, self._compact)):
             return
         self._shown = shown
         title, end = lane_title(lane.timeline.lane), lane.tally.end
@@ -125,17 +128,21 @@ class Pane(Card):
         self.failure.setToolTip(tooltip(failure))
         self.failure.setVisible(bool(failure))
         self.key_button.setVisible(bool(end and end.error_kind == "auth"))
-        self.warnings.setText("⚠ " + " · ".join(map(warning_title, lane.figures.warnings)))
+        titles = " · ".join(map(warning_title, lane.figures.warnings))
+        self.warnings.setText("⚠" if self._compact else f"⚠ {titles}")
+        self.warnings.setAccessibleName(f"Warnings: {titles}")
         self.warnings.setToolTip(tooltip(self._warning_text()))
         self.warnings.setVisible(bool(lane.figures.warnings) and not failure)
 
         kind = "Reasoning summary" if lane.tally.summarised else "Reasoning"
-        self.fold_button.setText(kind)
+        self.fold_button.setText("" if self._compact else kind)
+        self.fold_button.setToolTip(f"Fold or unfold the {kind.lower()}")
         self.fold_button.setIcon(icon("down" if self.reply.reasoning_shown else "right"))
         self.fold_button.setAccessibleName(
             f"{'Fold' if self.reply.reasoning_shown else 'Unfold'} {kind}"
         )
         self.fold_button.setVisible(thought)
+        self._notes.setVisible(thought or not self.warnings.isHidden())
         ready = lane.state is State.READY
         self.reply.setPlaceholderText("The reply streams in here." if ready else "")
         self._fit()
@@ -154,11 +161,27 @@ class Pane(Card):
         if self._lane:
             self._show_labels(self._lane)
 
-    def _fit(self) -> None:
-        compact = self.height() < _ROOMY_HEIGHT_PX
-        self._layout.setContentsMargins(*((10, 5, 10, 6) if compact else (14, 9, 14, 10)))
-        self._layout.setSpacing(2 if compact else 5)
+    def _rearrange(self, compact: bool) -> None:
+        """A low pane gets all its labels onto one line, to leave room for text."""
+        self._compact = compact
+        direction = QBoxLayout.Direction
+        self._names.setDirection(direction.LeftToRight if compact else direction.TopToBottom)
+        self._names.setStretch(1, int(compact))
+        self._header.removeWidget(self._notes)
+        self._layout.removeWidget(self._notes)
+        if compact:
+            self._header.insertWidget(2, self._notes)
+        else:
+            self._layout.insertWidget(self._layout.indexOf(self.reply), self._notes)
         self._rule.setVisible(not compact)
+        if self._lane:
+            self._show_labels(self._lane)
+
+    def _fit(self) -> None:
+        compact = self._compact
+        self._layout.setContentsMargins(*((10, 5, 10, 5) if compact else (14, 9, 14, 10)))
+        self._layout.setSpacing(2 if compact else 5)
+        self.reply.setFont(font(15 if self.width() > 350 and self.height() > 480 else 13))
         least_px = dashboard_height(0)
         height_px = min(
             dashboard_height(self.width() - 28), self.height() * _TALLEST_DASHBOARD_SHARE
@@ -170,6 +193,8 @@ class Pane(Card):
         self.dashboard.setVisible(not (compact and self.failure.text()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._compact != (self.height() < _ROOMY_HEIGHT_PX):
+            self._rearrange(not self._compact)
         self._fit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

@@ -82,7 +82,8 @@ class RaceScreen(QWidget):
         self.session.stop()
 
     async def add_lane(self, provider: str = "") -> None:
-        draft = Lane(provider or self.session.lanes[-1].provider, "")
+        last = self.session.lanes[-1]
+        draft = Lane(provider, "") if provider else Lane(last.provider, "", last.base_url)
         if lane := await self._ask_for_lane(draft, is_new=True):
             self.session.insert(len(self.session.lanes), lane)
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTableWidget, QTableWidgetItem
 
-from tpsgui.drawing.names import lane_title
+from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.standings_rows import column_titles, standings_rows
 from tpsgui.drawing.theme import Theme, font
@@ -78,10 +78,11 @@ class StandingsTable(Card):
         theme = self._theme
         self.table.setHorizontalHeaderLabels(["", "", *column_titles(lanes, self.answer_tokens)])
         self.table.setRowCount(len(lanes))
+        titles = list_titles([lane.timeline for lane in lanes])
         for line, standing in enumerate(standings_rows(lanes, self.answer_tokens)):
             timeline = lanes[standing.lane_index].timeline
             self._set(line, _RANK, str(standing.rank or ""), "", theme.muted)
-            name = self._set(line, _NAME, lane_title(timeline.lane), timeline.label, theme.text)
+            name = self._set(line, _NAME, titles[standing.lane_index], timeline.label, theme.text)
             name.setIcon(self._badges[standing.lane_index])
             for place, cell in enumerate(standing.cells, _NAME + 1):
                 colour = theme.lane(standing.lane_index) if cell.best else theme.text
