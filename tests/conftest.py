@@ -20,7 +20,12 @@ os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-_PERSONAL = re.compile(r".*_(API_KEY|PROXY)", re.IGNORECASE)
+# Cloud libraries must never ask a metadata server. google-auth reads its switch on import.
+_NO_METADATA = {"AWS_EC2_METADATA_DISABLED": "true", "NO_GCE_CHECK": "true"}
+os.environ.update(_NO_METADATA)
+
+_PERSONAL = re.compile(r".*_(API_KEY|PROXY)|(AWS|GOOGLE|GCLOUD|CLOUDSDK|GCE)_.*", re.IGNORECASE)
+_CLOUD_PATHS = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG", "CLOUDSDK_CONFIG")
 
 
 def _preset_variables():
@@ -36,8 +41,11 @@ def _isolated_session(tmp_path_factory):
     personal = set(_preset_variables())
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name in personal or _PERSONAL.fullmatch(name):
+            if name not in _NO_METADATA and (name in personal or _PERSONAL.fullmatch(name)):
                 patch.delenv(name)
+        cloud = tmp_path_factory.mktemp("cloud")
+        for name in _CLOUD_PATHS:
+            patch.setenv(name, str(cloud / name.lower()))
         patch.setenv("TPSGUI_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("TPSGUI_NO_DOWNLOAD", "1")
         patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")

@@ -16,7 +16,9 @@ from tpsgui.protocols.registry import PROTOCOLS
 FOLDER = Path(os.environ.get("TPSGUI_RECORDINGS", ""))
 INDEX = FOLDER / "expected.json"
 EXPECTED = json.loads(INDEX.read_bytes()) if INDEX.is_file() else {}
-NAMES = [name for name in EXPECTED if name.split("/")[0] in PROTOCOLS]
+NAMES = list(EXPECTED)
+# Its counts leave 28 tokens for an answer of 7, so the warning is due.
+OVERCOUNTED = "openai-responses/openai-hidden-reasoning.sse"
 
 pytestmark = pytest.mark.skipif(not EXPECTED, reason="TPSGUI_RECORDINGS is not set")
 
@@ -37,7 +39,7 @@ def replay(name, read_bytes, count_tokens=estimate_tokens):
 @pytest.mark.parametrize("name", NAMES)
 def test_text_counts_and_errors(name):
     expected = EXPECTED[name]
-    for read_bytes in (7, 1 << 24):
+    for read_bytes in (1, 7, 1000, 1 << 24):
         whole, error = replay(name, read_bytes)
         reasoning, answer = whole.texts()
         assert (answer, len(reasoning)) == (expected["answer_text"], expected["reasoning_chars"])
@@ -52,7 +54,7 @@ def test_no_threshold_misfires(name, count_tokens):
     for counter in (count_tokens, estimate_tokens):
         tally = Tally.of(replay(name, 64, counter)[0])
         warnings = figures_of(tally).warnings
-        assert "count_mismatch" not in warnings
+        assert ("count_mismatch" in warnings) == (name == OVERCOUNTED)
         # Made-up times say nothing of real buffering, but many spaced chunks must never look it.
         assert "buffered" not in warnings or min(len(tally.text), len(tally.answer)) < 8
         assert "too_short" not in warnings or count_tokens(EXPECTED[name]["answer_text"]) < 25

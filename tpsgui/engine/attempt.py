@@ -82,8 +82,10 @@ class Attempt:
         transport = httpx.AsyncHTTPTransport(verify=tls_context(), proxy=proxy)
         transport._pool._network_backend = self._wire  # httpx has no public way to set it
         async with transport, aclosing(await transport.handle_async_request(request)) as response:
-            self._recorder.headers(
-                self._wire.stamp.clock_s, response.status_code, dict(response.headers)
+            clock_s, received = self._wire.stamp.clock_s, dict(response.headers)
+            self._recorder.headers(clock_s, response.status_code, received)
+            self._recorder.events(
+                self._decoder.read_headers(received, self._recorder.at_s(clock_s))
             )
             if response.is_success:
                 await self._read_stream(response)

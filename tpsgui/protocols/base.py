@@ -1,5 +1,6 @@
 """What a protocol module provides."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Literal
@@ -8,8 +9,10 @@ import msgspec
 
 from tpsgui.measure.timeline import Prompt
 from tpsgui.protocols.decoder import Decoder
-from tpsgui.protocols.fields import Json, list_at, string_at, well_formed
-from tpsgui.system.addresses import add_path
+from tpsgui.protocols.effort import EffortRule
+from tpsgui.protocols.fields import Json
+from tpsgui.protocols.model_list import ModelList
+from tpsgui.protocols.model_list import ModelPage as ModelPage
 
 
 class Quirks(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -17,6 +20,12 @@ class Quirks(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     ask_for_usage: bool = True
     limit_field: Literal["max_tokens", "max_completion_tokens"] = "max_tokens"
+    effort: tuple[EffortRule, ...] | None = None
+    """In place of the protocol's rules. An empty list means that effort cannot be set."""
+    pin_upstream: Literal["", "provider_field", "model_suffix"] = ""
+    model_path: str = ""
+    """Goes before the model's name, where the URL must hold that too."""
+    headers: dict[str, str] = {}
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,7 @@ class Call:
     model: str
     prompt: Prompt
     quirks: Quirks = field(default_factory=Quirks)
+    upstream: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,10 +63,10 @@ class Adaptation:
         return f"{self.field_name} was {change}."
 
 
-@dataclass(frozen=True)
-class ModelPage:
-    names: list[str]
-    next_url: str | None = None
+def chat_messages(prompt: Prompt) -> list[Json]:
+    """The conversation, for protocols in which the system prompt is its first message."""
+    system = [{"role": "system", "content": prompt.system}] if prompt.system else []
+    return system + [{"role": m.role, "content": m.text} for m in prompt.messages]
 
 
 class Protocol(ABC):
@@ -66,6 +76,12 @@ class Protocol(ABC):
     """A pattern for the end of a full request URL, which people paste as the base URL."""
     key_header = "Authorization"
     """`Authorization` carries "Bearer KEY"; any other header, the bare key."""
+    effort: tuple[EffortRule, ...] = ()
+    model_list = ModelList()
+
+    def base_path(self, pasted: str) -> str:
+        """The base URL's path, from a pasted one without its trailing slash."""
+        return re.sub(f"(?:{self.request_path})$", "", pasted)
 
     @abstractmethod
     def request(self, call: Call) -> HttpRequest: ...
@@ -78,8 +94,8 @@ class Protocol(ABC):
         return []
 
     def models_request(self, base_url: str) -> HttpRequest:
-        return HttpRequest(add_path(base_url, "/models"), {})
+        return HttpRequest(self.model_list.url(base_url), {})
 
     def model_page(self, body: object, url: str) -> ModelPage:
-        entries = list_at(body, "data") or list_at(body)  # Together sends a bare array
-        return ModelPage([well_formed(name) for e in entries if (name := string_at(e, "id"))])
+        """`url` is that of the first page."""
+        return self.model_list.page(body, url)

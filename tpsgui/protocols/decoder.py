@@ -3,13 +3,14 @@
 import json
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from tpsgui.measure.events import Detail, Event, Finish, Phase, Text, Usage
 from tpsgui.protocols.errors import StreamError, describe_body, error_in_stream
 from tpsgui.protocols.fields import Json, parse, well_formed
 from tpsgui.protocols.framing import ServerEvent, ServerEvents
+from tpsgui.protocols.server_timings import header_timings
 from tpsgui.protocols.think_tags import ThinkTags
 
 # These models send a summary of their reasoning by every route, whatever the field is called.
@@ -35,6 +36,18 @@ class Decoder(ABC):
         self._events: list[Event] = []
         self._tags = ThinkTags()
         self._half_pair = ""
+        self._reasoned = self._reasoning_shown = False
+        self._reasoning_tokens: int | None = None
+
+    def read_headers(self, headers: Mapping[str, str], at_s: float) -> list[Event]:
+        """What the response's headers, named in lower case, say of the server."""
+
+        def read() -> None:
+            self._served_by("", headers.get("x-inference-provider", ""))  # Hugging Face
+            self._timings(header_timings(headers))
+
+        self._at_s = at_s
+        return self._run(read)
 
     def feed(self, data: bytes, at_s: float) -> list[Event]:
         self._at_s = at_s
@@ -43,6 +56,9 @@ class Decoder(ABC):
     def close(self) -> list[Event]:
         """Call when reading stops, for any reason. `error` then says whether the reply failed."""
         events = self._run(self._read_rest) + list(self._tags.flush())
+        # Models open a reasoning block and leave it empty; a count of 0 then says so.
+        if self._reasoned and not self._reasoning_shown and self._reasoning_tokens != 0:
+            events.append(Detail(self._at_s, hidden_reasoning=True))
         if self.error is None and not self.complete:
             if self._understood:
                 self.error = StreamError("cut", "The stream ended before the reply was complete")
@@ -84,10 +100,12 @@ class Decoder(ABC):
             return
         if _SUMMARISING_MODELS.search(self._names[0] + " " + self._requested_model):
             phase = "summary"
+        self._reasoning_shown |= phase == "reasoning"
         self._tags.reasoning_came_apart()
         self._events.append(Text(self._at_s, phase, text))
 
     def _usage(self, raw: Json, **counts: Any) -> None:
+        self._reasoning_tokens = counts.get("reasoning_tokens")
         self._events.append(Usage(self._at_s, json.dumps(raw), **counts))
 
     def _served_by(self, model: str, upstream: str = "") -> None:
@@ -102,7 +120,8 @@ class Decoder(ABC):
             self._events.append(Detail(self._at_s, timings=timings))
 
     def _hidden_reasoning(self) -> None:
-        self._events.append(Detail(self._at_s, hidden_reasoning=True))
+        """The model reasoned. `close` reports that, unless the text itself has come by then."""
+        self._reasoned = True
 
     def _finish(self, reason: str) -> None:
         kind: Literal["complete", "token_limit", "filtered"] = "complete"

@@ -63,6 +63,12 @@ def first_count(*counts: int | None) -> int | None:
     return next((count for count in counts if count is not None), None)
 
 
+def total_count(*counts: int | None) -> int | None:
+    """None if none of them was reported."""
+    reported = [count for count in counts if count is not None]
+    return count_at(sum(reported)) if reported else None
+
+
 def without_unset(fields: Json) -> Json:
     """A request carries only what the user set."""
     return {name: value for name, value in fields.items() if value not in (None, "", {}, [])}

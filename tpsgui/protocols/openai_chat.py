@@ -2,9 +2,11 @@
 
 import re
 from typing import Any
+from urllib.parse import quote
 
-from tpsgui.protocols.base import Adaptation, Call, HttpRequest, Protocol
+from tpsgui.protocols.base import Adaptation, Call, HttpRequest, Protocol, chat_messages
 from tpsgui.protocols.decoder import Decoder, SseDecoder
+from tpsgui.protocols.effort import EffortRule
 from tpsgui.protocols.errors import StreamError, error_in_stream
 from tpsgui.protocols.fields import (
     Json,
@@ -36,19 +38,26 @@ class OpenAIChat(Protocol):
     name = "openai-chat"
     title = "OpenAI Chat Completions"
     request_path = "/chat/completions"
+    effort = (EffortRule(off={"reasoning_effort": "none"}, level={"reasoning_effort": "{level}"}),)
 
     def request(self, call: Call) -> HttpRequest:
         prompt = call.prompt
-        system = [{"role": "system", "content": prompt.system}] if prompt.system else []
-        body = {
+        body: Json = {
             "model": call.model,
-            "messages": system + [{"role": m.role, "content": m.text} for m in prompt.messages],
+            "messages": chat_messages(prompt),
             "stream": True,
             "stream_options": {"include_usage": True} if call.quirks.ask_for_usage else None,
             call.quirks.limit_field: prompt.max_tokens,
             "temperature": prompt.temperature,
         }
-        return HttpRequest(add_path(call.base_url, self.request_path), without_unset(body))
+        if call.upstream and call.quirks.pin_upstream == "provider_field":
+            body["provider"] = {"only": [call.upstream], "allow_fallbacks": False}
+        elif call.upstream and call.quirks.pin_upstream == "model_suffix":
+            body["model"] = f"{call.model.partition(':')[0]}:{call.upstream}"
+        path = self.request_path
+        if call.quirks.model_path not in call.base_url:  # a pasted URL may name its deployment
+            path = call.quirks.model_path + quote(call.model, safe="") + path
+        return HttpRequest(add_path(call.base_url, path), without_unset(body))
 
     def decoder(self, model: str) -> Decoder:
         return ChatDecoder(model)
@@ -69,7 +78,7 @@ class ChatDecoder(SseDecoder):
 
     def _handle(self, body: Json, event_name: str) -> None:
         self._understood |= "choices" in body
-        self._served_by(string_at(body, "model"), _upstream(body))
+        self._served_by(string_at(body, "model"), upstream_in(body))
         choice = object_at(body, "choices", 0)
         if not choice.get("index"):
             # A server that ignores `stream` sends a message; Perplexity sends one beside deltas.
@@ -94,6 +103,8 @@ class ChatDecoder(SseDecoder):
 
     def _read_reasoning(self, delta: Json) -> None:
         details = list_at(delta, "reasoning_details")
+        if any(at(detail, "type") == "reasoning.encrypted" for detail in details):
+            self._hidden_reasoning()
         summary = "".join(string_at(detail, "summary") for detail in details)
         # OpenRouter repeats the text in two fields, so only the first is taken.
         text = (
@@ -144,20 +155,27 @@ def reported_cost_usd(usage: Json) -> float | None:
     return next((cost for path in places if (cost := number_at(usage, *path)) is not None), None)
 
 
+def output_with_reasoning(
+    prompt: int | None, output: int | None, reasoning: int | None, total: int | None
+) -> int | None:
+    """xAI leaves reasoning out of the output count, which only the total gives away."""
+    if output is not None and reasoning and total == (prompt or 0) + output + reasoning:
+        return output + reasoning
+    return output
+
+
 def _counts(usage: Json) -> dict[str, int | None]:
     prompt, output = count_at(usage, "prompt_tokens"), count_at(usage, "completion_tokens")
     reasoning = first_count(
         count_at(usage, "completion_tokens_details", "reasoning_tokens"),
         count_at(usage, "reasoning_tokens"),
     )
-    # xAI leaves reasoning out of the output count, which only the total gives away.
-    if output is not None and reasoning:
-        apart = count_at(usage, "total_tokens") == (prompt or 0) + output + reasoning
-        output += reasoning if apart else 0
+    total = count_at(usage, "total_tokens")
     return {
         "input_tokens": prompt,
-        "output_tokens": output,
+        "output_tokens": output_with_reasoning(prompt, output, reasoning, total),
         "reasoning_tokens": reasoning,
+        "cache_write_tokens": count_at(usage, "prompt_tokens_details", "cache_write_tokens"),
         "cached_tokens": first_count(
             count_at(usage, "prompt_tokens_details", "cached_tokens"),
             count_at(usage, "prompt_cache_hit_tokens"),
@@ -166,8 +184,11 @@ def _counts(usage: Json) -> dict[str, int | None]:
     }
 
 
-def _upstream(body: Json) -> str:
-    return string_at(body, "provider")
+def upstream_in(body: Json) -> str:
+    """Who served a routed request, in either of the places where OpenRouter says so."""
+    endpoints = list_at(body, "openrouter_metadata", "endpoints", "available")
+    selected = (string_at(entry, "provider") for entry in endpoints if at(entry, "selected"))
+    return next(selected, "") or string_at(body, "provider")
 
 
 def _joined_text(parts: Any) -> str:

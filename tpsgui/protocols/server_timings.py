@@ -1,8 +1,11 @@
 """Servers' own timings under common names, in seconds, to show beside ours."""
 
-from tpsgui.protocols.fields import Json, number_at
+from collections.abc import Mapping
+
+from tpsgui.protocols.fields import Json, number_at, parse
 
 _MS = 1e-3
+_NS = 1e-9
 _PHASES = {
     "queue_s": "queue_time",
     "prompt_s": "prompt_time",
@@ -48,7 +51,19 @@ _SOURCES: list[tuple[tuple[str, ...], dict[str, tuple[str, float]]]] = [
         ("metrics",),
         {"ttft_s": ("time_to_first_token_ms", _MS), "generation_s": ("generation_time_ms", _MS)},
     ),
+    (  # Fireworks
+        ("perf_metrics",),
+        {"ttft_s": ("server-time-to-first-token", 1), "total_s": ("server-processing-time", 1)},
+    ),
+    (("metrics",), {"total_s": ("latencyMs", _MS)}),  # Bedrock
 ]
+_OLLAMA = {
+    "load_s": "load_duration",
+    "prompt_s": "prompt_eval_duration",
+    "generation_s": "eval_duration",
+    "total_s": "total_duration",
+}
+_HEADERS = {"ttft_s": "fireworks-server-time-to-first-token"}
 
 
 def server_timings(body: Json) -> dict[str, float]:
@@ -58,4 +73,23 @@ def server_timings(body: Json) -> dict[str, float]:
         if body.get(path[0])
         for name, (field, factor) in fields.items()
         if (value := number_at(body, *path, field)) is not None
+    }
+
+
+def ollama_timings(body: Json) -> dict[str, float]:
+    timings = {
+        name: value * _NS
+        for name, field in _OLLAMA.items()
+        if (value := number_at(body, field)) is not None
+    }
+    if timings.get("generation_s") and (tokens := number_at(body, "eval_count")):
+        timings["tokens_per_s"] = tokens / timings["generation_s"]  # as `ollama run` reports it
+    return timings
+
+
+def header_timings(headers: Mapping[str, str]) -> dict[str, float]:
+    return {
+        name: value
+        for name, header in _HEADERS.items()
+        if header in headers and (value := number_at(parse(headers[header].encode()))) is not None
     }

@@ -9,6 +9,7 @@ from msgspec.structs import replace as replace_struct
 
 from tpsgui.measure.timeline import Lane
 from tpsgui.protocols.base import Protocol
+from tpsgui.protocols.effort import EffortRule, effort_choices
 from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.providers.presets import Preset, Question, presets
 from tpsgui.providers.saved import Endpoint, SavedProviders
@@ -37,6 +38,8 @@ class Provider:
     saved: Endpoint
     key_env: tuple[str, ...] = ()
     """The variables whose key may go to this address."""
+    cloud: str = ""
+    """The cloud whose credentials may go to this address."""
 
     @property
     def title(self) -> str:
@@ -54,14 +57,43 @@ class Provider:
     def needs_key(self) -> bool:
         return bool(self.preset.key_env) and self.preset.key_env[0] in self.key_env
 
+    @property
+    def effort_rules(self) -> tuple[EffortRule, ...]:
+        own = self.preset.quirks.effort
+        return self.protocol.effort if own is None else own
+
+    @property
+    def efforts(self) -> tuple[str, ...]:
+        """The values of `Lane.effort` worth offering, besides the empty one."""
+        return () if self.name == DEMO else effort_choices(self.effort_rules)
+
+    @property
+    def can_pin_upstream(self) -> bool:
+        return bool(self.preset.quirks.pin_upstream)
+
+    def setting(self, name: str) -> str:
+        return next((self.answer(q) for q in self.preset.asks if q.name == name), "")
+
     def answer(self, question: Question) -> str:
         from_env = next(filter(None, map(os.environ.get, question.env)), "")
         given = self.saved.answers.get(question.name) or from_env or question.default
-        return given.strip().removeprefix("https://").rstrip("/")
+        given = re.sub(r"^https://([^/?#]*).*", r"\1", given.strip()).rstrip("/")
+        return given.partition(".")[0] if question.first_label else given
+
+    def unanswered(self) -> list[Question]:
+        """The questions whose answer is missing or cannot be part of an address."""
+        return [
+            question
+            for question in self.preset.asks
+            if not _ANSWER.fullmatch(self.answer(question))
+            and (self.answer(question) or not question.optional)
+        ]
 
     def check_complete(self) -> None:
         if not self.base_url:
-            missing = [q for q in self.preset.asks if not _ANSWER.fullmatch(self.answer(q))]
+            if not self.preset.asks:
+                raise UserError(f"{self.preset.address_env} does not hold a valid address.")
+            missing = self.unanswered() or self.preset.asks
             flags = " ".join(f"--set {q.name}={q.example}" for q in missing)
             raise UserError(
                 f"{self.title} needs its {' and '.join(q.title.lower() for q in missing)}. Set "
@@ -80,6 +112,22 @@ def _moved_by_environment(preset: Preset) -> str:
     return re.sub(r"//(0\.0\.0\.0)?:", "//127.0.0.1:", address) + usual.path
 
 
+def _usual_url(provider: Provider) -> str:
+    """Empty if the answers or the environment do not make an address."""
+    preset = provider.preset
+    if not (preset.asks or preset.address_env):
+        return preset.base_url
+    if provider.unanswered():
+        return ""
+    answers = {question.name: provider.answer(question) for question in preset.asks}
+    special = (url.base_url for url in preset.special_urls if url.when.items() <= answers.items())
+    url = next(special, preset.base_url).format_map(answers)
+    try:
+        return clean_base_url(url if answers else _moved_by_environment(preset), provider.protocol)
+    except UserError:
+        return ""
+
+
 def _provider(name: str, saved: Endpoint) -> Provider:
     own_env = (saved.key_env,) if saved.key_env else ()
     # An endpoint keeps its name even if a later release gives that name to a preset.
@@ -87,14 +135,12 @@ def _provider(name: str, saved: Endpoint) -> Provider:
         preset = Preset(name, saved.base_url, saved.protocol)
         return Provider(name, preset, saved.base_url, saved, own_env)
     provider = Provider(name, presets()[name], "", saved)
-    answers = {question.name: provider.answer(question) for question in provider.preset.asks}
-    usual_url = ""
-    if all(map(_ANSWER.fullmatch, answers.values())):
-        usual_url = _moved_by_environment(provider.preset).format_map(answers)
+    usual_url = _usual_url(provider)
     base_url = saved.base_url or usual_url
     at_home = not saved.base_url or origin(base_url) == origin(usual_url)
     key_env = own_env + (provider.preset.key_env if at_home else ())
-    return replace(provider, base_url=base_url, key_env=key_env)
+    cloud = provider.preset.cloud if at_home else ""
+    return replace(provider, base_url=base_url, key_env=key_env, cloud=cloud)
 
 
 def check_header(name: str, value: str) -> None:
@@ -142,7 +188,9 @@ class Catalog:
         if provider.base_url and origin(base_url) == origin(provider.base_url):
             return replace(provider, base_url=base_url)
         # Keys and headers stay with the origin that they were given for.
-        preset = replace_struct(provider.preset, title=urlsplit(base_url).netloc, key_env=())
+        # Nor do a vendor's prices hold for another server that speaks its protocol.
+        title = urlsplit(base_url).netloc
+        preset = replace_struct(provider.preset, title=title, key_env=(), price_id="")
         return Provider("", preset, base_url, Endpoint())
 
     def checked(self, name: str, endpoint: Endpoint) -> Provider:

@@ -1,9 +1,10 @@
 """Which key a provider gets. A key is filed under its origin, and goes nowhere else."""
 
 import os
-from dataclasses import dataclass, field
 
 from tpsgui.providers.catalog import Provider, check_header
+from tpsgui.providers.cloud import CloudLogins, cloud_source
+from tpsgui.providers.credentials import Credentials as Credentials
 from tpsgui.providers.vault import Vault
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
@@ -12,12 +13,6 @@ KEYRING = "the system keyring"
 MEMORY = "memory, until tpsgui closes"
 
 _PASTED_ALONG = " \t\r\n\xa0\u200b\ufeff\"'"
-
-
-@dataclass(frozen=True)
-class Credentials:
-    headers: dict[str, str] = field(default_factory=dict, repr=False)
-    secrets: list[str] = field(default_factory=list, repr=False)
 
 
 def clean_key(pasted: str) -> str:
@@ -52,10 +47,11 @@ def key_header(provider: Provider, key: str) -> dict[str, str]:
 
 
 class Keys:
-    """Only `source` is quick. The rest may wait for the keyring, so keep them off the window."""
+    """Only `source` is quick. The rest may wait for the keyring or a cloud's token server."""
 
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
+        self._logins = CloudLogins()
 
     def source(self, provider: Provider) -> str | None:
         """Where the key in use comes from. A pasted key goes before the environment's."""
@@ -64,7 +60,7 @@ class Keys:
         if _account(provider) in self._vault.accounts_in_keyring():
             return KEYRING
         variable = _variable_in_use(provider)
-        return variable and f"the environment variable {variable}"
+        return f"the environment variable {variable}" if variable else cloud_source(provider)
 
     def save(self, provider: Provider, pasted: str) -> bool:
         """False if the key could only be held in memory."""
@@ -86,18 +82,23 @@ class Keys:
 
     def credentials(self, provider: Provider, given_key: str | None = None) -> Credentials:
         key = given_key or self._key(provider)
-        if key is None and provider.needs_key:
+        if key:
+            own = Credentials(key_header(provider, key), [key])
+        elif provider.cloud:
+            own = self._logins.credentials(provider)
+        elif provider.needs_key:
             raise UserError(
                 f"{provider.title} needs a key. Save one, or set {provider.key_env[0]}."
             )
-        headers = dict(provider.saved.headers) | (key_header(provider, key) if key else {})
-        secrets = [key] if key else []
+        else:
+            own = Credentials()
+        headers, secrets = provider.saved.headers | own.headers, list(own.secrets)
         for name in provider.saved.secret_headers:
             if (value := self._vault.get(_account(provider, name))) is None:
                 raise UserError(f"The secret header {name} of {provider.title} has no value.")
             headers[name] = value
             secrets.append(value.rpartition(" ")[2])  # without a scheme such as "Bearer"
-        return Credentials(headers, secrets)
+        return Credentials(headers, secrets, own.sign)
 
     def _key(self, provider: Provider) -> str | None:
         if saved := self._vault.get(_account(provider)):

@@ -1,10 +1,12 @@
 """The providers that tpsgui knows, read from `resources/providers.toml`."""
 
 import functools
+from typing import Literal
 
 import msgspec
 
 from tpsgui.protocols.base import Quirks
+from tpsgui.protocols.model_list import ModelList
 from tpsgui.system.paths import resource
 
 
@@ -16,6 +18,16 @@ class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     example: str
     default: str = ""
     env: tuple[str, ...] = ()
+    optional: bool = False
+    first_label: bool = False
+    """The answer is a host name's first part, so a whole pasted address is cut down to it."""
+
+
+class SpecialUrl(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The base URL for certain answers."""
+
+    when: dict[str, str]
+    base_url: str
 
 
 class Preset(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -30,6 +42,20 @@ class Preset(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     address_env: str = ""
     """A variable that moves a local server, as `OLLAMA_HOST` does."""
     quirks: Quirks = Quirks()
+    special_urls: tuple[SpecialUrl, ...] = ()
+    """The first that fits goes before `base_url`."""
+    cloud: Literal["", "google", "aws"] = ""
+    """Whose own credentials stand in when there is no key."""
+    price_id: str = ""
+    """The provider's id in `genai-prices`."""
+    model_list: ModelList | None = None
+    """In place of the protocol's."""
+    public_models: bool = False
+    """The list is, or may be, open to anyone, so fetching it proves nothing about a key."""
+    offers_models: bool = True
+    """False if the list holds no names that a lane can use. Fetching it still tests the key."""
+    key_lists_models: bool = True
+    """False if the list takes only the cloud's own credentials."""
 
 
 @functools.cache

@@ -30,5 +30,5 @@ def clean_base_url(pasted: str, protocol: Protocol) -> str:
             "The base URL holds a password or key, which would be saved with every result. "
             "Take it out, and give it as the key or a secret header."
         )
-    path = re.sub(f"(?:{protocol.request_path})$", "", parts.path.rstrip("/"))
+    path = protocol.base_path(parts.path.rstrip("/"))
     return urlunsplit((parts.scheme, parts.netloc, path, urlencode(query), ""))

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from tpsgui.demo.pace import pace_of
 from tpsgui.engine.messages import Job
 from tpsgui.measure.timeline import Lane, Prompt, Timeline
 from tpsgui.protocols.base import Call, HttpRequest
+from tpsgui.protocols.effort import effort_fields
 from tpsgui.protocols.fields import merged
 from tpsgui.providers.catalog import DEMO, Catalog, Provider
 from tpsgui.providers.keys import Credentials, Keys
@@ -72,7 +74,14 @@ def providers_of(lanes: Sequence[Lane], catalog: Catalog) -> list[Provider]:
             raise UserError(f"A lane of {lane.provider} needs a model's name, as one line of text.")
         if lane.provider == DEMO:
             pace_of(lane.model)
-    return [catalog.for_lane(lane) for lane in lanes]
+    providers = [catalog.for_lane(lane) for lane in lanes]
+    for lane, provider in zip(lanes, providers, strict=True):
+        effort_fields(provider.effort_rules, lane.model, lane.effort)
+        if lane.upstream and not provider.can_pin_upstream:
+            raise UserError(f"{provider.title} cannot pin an upstream. Clear it on {lane.spec}.")
+        if lane.upstream and not re.fullmatch(r"\w[\w ./-]*", lane.upstream):
+            raise UserError(f"The upstream of {lane.spec} must be one name, such as groq.")
+    return providers
 
 
 def prompt_for(lane: Lane, prompt: Prompt) -> Prompt:
@@ -82,15 +91,17 @@ def prompt_for(lane: Lane, prompt: Prompt) -> Prompt:
 
 
 def request_for(timeline: Timeline, provider: Provider) -> HttpRequest:
-    lane = timeline.lane
-    call = Call(provider.base_url, lane.model, timeline.prompt, provider.preset.quirks)
+    """The whole request but for its credentials. The lane's extra JSON has the last word."""
+    lane, quirks = timeline.lane, provider.preset.quirks
+    call = Call(provider.base_url, lane.model, timeline.prompt, quirks, lane.upstream)
     request = provider.protocol.request(call)
-    headers = {"Content-Type": "application/json"} | request.headers
-    return HttpRequest(request.url, merged(request.body, lane.extra), headers)
+    headers = {"Content-Type": "application/json"} | request.headers | quirks.headers
+    body = merged(request.body, effort_fields(provider.effort_rules, lane.model, lane.effort))
+    return HttpRequest(request.url, merged(body, lane.extra), headers)
 
 
 def entry_for(timeline: Timeline, provider: Provider, keys: Keys, options: Options) -> Entry:
-    """May wait for the keyring."""
+    """May wait for the keyring or a token server. An AWS signature lasts five minutes."""
     request = request_for(timeline, provider)
     key_applies = timeline.lane.base_url and origin(request.url) == options.url_key_origin
     try:
@@ -98,10 +109,11 @@ def entry_for(timeline: Timeline, provider: Provider, keys: Keys, options: Optio
         credentials = Credentials() if timeline.simulated else keys.credentials(provider, given_key)
     except UserError as error:
         return Entry(timeline, None, str(error))
+    body = json.dumps(request.body, ensure_ascii=False).encode()
     job = Job(
         request.url,
-        request.headers | credentials.headers,
-        json.dumps(request.body, ensure_ascii=False).encode(),
+        request.headers | credentials.headers_for("POST", request.url, body),
+        body,
         provider.protocol.name,
         timeline.lane.model,
         credentials.secrets,

@@ -1,0 +1,125 @@
+"""Anthropic Messages, which llama.cpp, Ollama and several vendors serve too."""
+
+from tpsgui.protocols.base import Call, HttpRequest, Protocol
+from tpsgui.protocols.decoder import Decoder, SseDecoder
+from tpsgui.protocols.effort import EffortRule
+from tpsgui.protocols.errors import error_in_stream
+from tpsgui.protocols.fields import (
+    Json,
+    count_at,
+    object_at,
+    string_at,
+    total_count,
+    without_unset,
+)
+from tpsgui.protocols.model_list import ModelList
+from tpsgui.protocols.openai_chat import reported_cost_usd, upstream_in
+from tpsgui.protocols.server_timings import server_timings
+from tpsgui.system.addresses import add_path
+
+# 2026-10-21 streams alike, but refuses any temperature, even for models that take one.
+API_VERSION = "2023-06-01"
+# A limit is required. This is the lowest ceiling among Claude 4 and later (Opus 4 and 4.1).
+DEFAULT_MAX_TOKENS = 32_000
+
+_OFF = {"thinking": {"type": "disabled"}}
+CLAUDE_EFFORT = (
+    EffortRule(
+        models=r"claude-(3|(opus|sonnet|haiku)-4(-[015](?!\d)|-20\d{6}|$))",  # up to 4.5
+        off=_OFF,
+        level={"thinking": {"type": "enabled", "budget_tokens": "{budget}"}},
+    ),
+    EffortRule(
+        off=_OFF,
+        level={
+            "thinking": {"type": "adaptive", "display": "summarized"},
+            "output_config": {"effort": "{level}"},
+        },
+    ),
+)
+
+
+class Anthropic(Protocol):
+    name = "anthropic"
+    title = "Anthropic Messages"
+    request_path = "/messages"
+    key_header = "x-api-key"
+    effort = CLAUDE_EFFORT
+    model_list = ModelList("/models?limit=1000", cursor="last_id", cursor_parameter="after_id")
+
+    def base_path(self, pasted: str) -> str:
+        # Vendors quote their address for Anthropic's SDK, which adds the version itself.
+        if not pasted or pasted.endswith("/anthropic"):
+            return pasted + "/v1"
+        return super().base_path(pasted)
+
+    def request(self, call: Call) -> HttpRequest:
+        prompt = call.prompt
+        body = {
+            "model": call.model,
+            "system": prompt.system,
+            "messages": [{"role": m.role, "content": m.text} for m in prompt.messages],
+            "stream": True,
+            "max_tokens": prompt.max_tokens or DEFAULT_MAX_TOKENS,
+            "temperature": prompt.temperature,
+        }
+        url = add_path(call.base_url, self.request_path)
+        return HttpRequest(url, without_unset(body), {"anthropic-version": API_VERSION})
+
+    def models_request(self, base_url: str) -> HttpRequest:
+        return HttpRequest(self.model_list.url(base_url), {}, {"anthropic-version": API_VERSION})
+
+    def decoder(self, model: str) -> Decoder:
+        return MessagesDecoder(model)
+
+
+class MessagesDecoder(SseDecoder):
+    def __init__(self, model: str) -> None:
+        super().__init__(model)
+        self._totals: Json = {}
+
+    def _handle(self, body: Json, event_name: str) -> None:
+        kind = string_at(body, "type") or event_name
+        self._understood |= kind.startswith(("message_", "content_block_"))
+        message = object_at(body, "message")
+        self._served_by(string_at(message, "model"), upstream_in(message) or upstream_in(body))
+        self._timings(server_timings(body))
+        if kind == "error" or body.get("error"):
+            raise error_in_stream(body)
+        match kind:
+            case "message_start":
+                self._read_usage(object_at(message, "usage"), output_is_counted=False)
+            case "content_block_start":
+                if string_at(body, "content_block", "type") in ("thinking", "redacted_thinking"):
+                    self._hidden_reasoning()
+                self._read_text(object_at(body, "content_block"))
+            case "content_block_delta":
+                self._read_text(object_at(body, "delta"))
+            case "message_delta":
+                self._read_usage(object_at(body, "usage"), output_is_counted=True)
+                if reason := string_at(body, "delta", "stop_reason"):
+                    self._finish(reason)
+            case "message_stop":
+                self.complete = self.done = True
+
+    def _read_text(self, holder: Json) -> None:
+        self._text("reasoning", string_at(holder, "thinking"))
+        self._text("answer", string_at(holder, "text"))
+
+    def _read_usage(self, usage: Json, output_is_counted: bool) -> None:
+        """Later counts are laid over the first, whose output count is only a placeholder."""
+        if not usage:
+            return
+        self._totals |= {name: value for name, value in usage.items() if value is not None}
+        cached = count_at(self._totals, "cache_read_input_tokens")
+        written = count_at(self._totals, "cache_creation_input_tokens")
+        counted = usage if output_is_counted else {}
+        self._usage(
+            self._totals,
+            input_tokens=total_count(count_at(self._totals, "input_tokens"), cached, written),
+            output_tokens=count_at(counted, "output_tokens"),
+            reasoning_tokens=count_at(counted, "output_tokens_details", "thinking_tokens"),
+            cached_tokens=cached,
+            cache_write_tokens=written,
+            cost_usd=reported_cost_usd(counted),
+        )
