@@ -24,22 +24,44 @@ def _seconds(text: str) -> float:
     raise argparse.ArgumentTypeError("must be a number of seconds above 0")
 
 
+def _add_lane_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--lane", action="extend", nargs="+", default=[], help=LANE_HELP)
+    add("--line-up", metavar="NAME", help="the lanes of a line-up saved in the window")
+    add("--max-tokens", type=int, metavar="N", help="the token limit of each reply")
+    add("--temperature", type=float, metavar="T", help="sent only if given")
+    add("--effort", metavar="LEVEL", help="reasoning effort for each --lane, such as low, or off")
+    add("--upstream", metavar="NAME", help="who must serve each OpenRouter or Hugging Face --lane")
+    add("--extra", metavar="JSON", default="", help="fields to add to each --lane's request")
+    add("--timeout", type=_seconds, metavar="S", help="the longest wait for text (default: 300)")
+    add("--key-env", metavar="NAME", help="the variable that holds the key for lanes with a URL")
+    add("--one-at-a-time", action="store_true", help="for models that share a machine")
+
+
 def _add_race(commands: "Commands") -> None:
     race = commands.add_parser("race", help="send one prompt to several lanes at once")
     race.set_defaults(run="race:run")
     race.add_argument("prompt", metavar="PROMPT", help="the prompt, or - to read standard input")
-    race.add_argument("--lane", action="extend", nargs="+", required=True, help=LANE_HELP)
+    _add_lane_flags(race)
     race.add_argument("--system", default="", metavar="TEXT", help="a system prompt")
-    race.add_argument("--max-tokens", type=int, metavar="N", help="the token limit of each reply")
-    race.add_argument("--temperature", type=float, metavar="T", help="sent only if given")
-    race.add_argument(
-        "--timeout", type=_seconds, metavar="S", help="the longest wait for text (default: 300)"
-    )
-    race.add_argument(
-        "--key-env", metavar="NAME", help="the variable that holds the key for lanes with a URL"
-    )
     race.add_argument("--window", action="store_true", help="run the race in the window")
     race.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
+def _add_check(commands: "Commands") -> None:
+    check = commands.add_parser("check", help="try each lane's key and model, and warm it up")
+    check.set_defaults(run="check:run")
+    _add_lane_flags(check)
+
+
+def _add_price(commands: "Commands") -> None:
+    price = commands.add_parser("price", help="list or set your own prices")
+    price.set_defaults(run="prices:run")
+    price.add_argument("lane", metavar="LANE", nargs="?")
+    for name in ("input", "output"):
+        help_text = f"USD for a million {name} tokens"
+        price.add_argument(name, metavar=name.upper(), nargs="?", type=float, help=help_text)
+    price.add_argument("--forget", action="store_true", help="delete the lane's price")
 
 
 def _add_providers(commands: "Commands") -> None:
@@ -67,6 +89,8 @@ def _add_providers(commands: "Commands") -> None:
     key = action("key", "key", "ask for a key, or read it from standard input, and save it")
     key.add_argument("--forget", action="store_true", help="delete the saved key instead")
     action("models", "models", "list a provider's models, which also tests its address")
+    find = actions.add_parser("find", help="look for model servers on this computer")
+    find.set_defaults(run="providers:find")
     action("remove", "remove", "delete an endpoint, or a preset's settings, and its keys")
 
 
@@ -87,6 +111,6 @@ def build_parser() -> argparse.ArgumentParser:
     parser.set_defaults(run="window:run")
     parser.add_argument("--version", action="version", version=f"tpsgui {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for add in (_add_race, _add_providers, _add_vocabulary):
+    for add in (_add_race, _add_check, _add_providers, _add_price, _add_vocabulary):
         add(commands)
     return parser

@@ -1,11 +1,13 @@
 """`tpsgui providers`. Secrets are typed or piped in, since a command line is public."""
 
 import argparse
+import asyncio
 import getpass
 import sys
 
 from tpsgui.cli.output import console, print_json, printable, say, table
 from tpsgui.providers.catalog import Catalog, Provider, looks_secret
+from tpsgui.providers.discovery import find_local_servers
 from tpsgui.providers.keys import Keys
 from tpsgui.providers.models import fetch_models
 from tpsgui.providers.saved import Endpoint, providers_file
@@ -140,3 +142,12 @@ def remove(arguments: argparse.Namespace) -> int:
     catalog.remove(provider.name)
     print(f"{'Reset' if provider.is_preset else 'Removed'} {provider.name}.")
     return 0
+
+
+def find(arguments: argparse.Namespace) -> int:
+    servers = asyncio.run(find_local_servers(_open()[0].all().values()))
+    for server in servers:
+        print(server)
+        for model in server.models or []:
+            print(f"  {server.provider.name}/{printable(model)}")
+    return 0 if any(server.models is not None for server in servers) else 1

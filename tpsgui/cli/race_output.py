@@ -9,7 +9,7 @@ from rich.table import Table
 
 from tpsgui.cli.output import console, printable, say, table
 from tpsgui.measure import formatting
-from tpsgui.measure.explanations import failure_message, warning_message, warning_title
+from tpsgui.measure.explanations import cost_source, failure_message, warning_message, warning_title
 from tpsgui.measure.snapshot import Progress, Snapshot, State, snapshots
 from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS, standings
 from tpsgui.race.live import Race
@@ -58,7 +58,7 @@ async def show_progress(race: Race) -> None:
 
 def _standings_table(lanes: Sequence[Snapshot]) -> Table:
     result = table(
-        *(">", "Lane", ">First token", ">First answer", ">Tokens/s", ">Tokens", ">Total"),
+        *(">", "Lane", ">First token", ">First answer", ">Tokens/s", ">Tokens", ">Total", ">Cost"),
         f">{DEFAULT_ANSWER_TOKENS} tokens take",
     )
     for standing in standings([lane.figures for lane in lanes], DEFAULT_ANSWER_TOKENS):
@@ -73,6 +73,7 @@ def _standings_table(lanes: Sequence[Snapshot]) -> Table:
             lane.speed_text,
             lane.tokens_text,
             formatting.duration(figures.total_s),
+            formatting.cost(lane.timeline.cost),
             formatting.duration(standing.time_s, figures.standard_is_estimate)
             if standing.rank
             else unranked,
@@ -89,5 +90,9 @@ def print_result(progress: Sequence[Progress]) -> None:
     for lane in lanes:
         if failure := failure_message(lane.tally.end):
             print(f"\n{_name(lane)} failed. {printable(failure)}")
+        if upstream := lane.tally.detail.upstream:
+            print(f"\n{_name(lane)} was served by {printable(upstream)}.")
+        if cost := lane.timeline.cost:
+            print(f"\n{_name(lane)} cost {formatting.cost(cost)}, {cost_source(cost)}.")
         for code in lane.figures.warnings:
             print(f"\n{_name(lane)}: {warning_title(code)}. {warning_message(code, lane.tally)}")

@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def race_in_window(
-    lanes: "list[Lane]", prompt: "Prompt", options: "Options", close_at_end: bool
+    lanes: "list[Lane]", prompt: "Prompt", options: "Options", in_turn: bool, close_at_end: bool
 ) -> "Race | None":
     _check_display()
     from tpsgui.ui.app import run_window
@@ -42,7 +42,7 @@ def race_in_window(
 
     async def script(window: "Window") -> None:
         nonlocal race
-        window.race.borrow(lanes, prompt, options)
+        window.race.borrow(lanes, prompt, options, in_turn)
         try:
             if race := await window.race.start():
                 await race.finished.wait()

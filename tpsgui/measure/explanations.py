@@ -3,6 +3,7 @@
 from tpsgui.measure.events import End
 from tpsgui.measure.figures import Unit
 from tpsgui.measure.tally import Tally
+from tpsgui.measure.timeline import Cost
 
 FIGURES = {
     "connect_s": "Setting up the connection: DNS, TCP, TLS and any proxy. It is not part of any "
@@ -120,6 +121,17 @@ FAILURES = {
     "limit": ("Too large", "Check that the address is a model server, or set a token limit."),
     "engine": ("Not measured", "Race again; the measuring process restarts by itself."),
 }
+
+
+_COST_SOURCES = {
+    "own": "at your own price",
+    "stream": "as the provider reported it",
+    "genai-prices": "at the list price in genai-prices",
+}
+
+
+def cost_source(cost: Cost | None) -> str:
+    return _COST_SOURCES[cost.source] if cost else "unknown: set a price in the lane's settings"
 
 
 def failure_title(end: End) -> str:

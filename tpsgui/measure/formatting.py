@@ -1,5 +1,9 @@
 """Figures as text, the same everywhere: a dash for unknown, ≈ for an estimate."""
 
+import math
+
+from tpsgui.measure.timeline import Cost
+
 DASH = "–"
 
 
@@ -42,6 +46,18 @@ def rate(per_s: float | None, estimate: bool = False) -> str:
 
 def count(number: float | None, estimate: bool = False) -> str:
     return DASH if number is None else _marked(f"{number:,.0f}", estimate)
+
+
+def usd(amount: float | None, estimate: bool = False) -> str:
+    """Two significant digits at least, so that a small cost never reads as nothing."""
+    if amount is None:
+        return DASH
+    decimals = max(2, 1 - math.floor(math.log10(amount))) if amount else 0
+    return _marked(f"${amount:,.{decimals}f}", estimate)
+
+
+def cost(known: Cost | None) -> str:
+    return usd(known.usd, known.estimate) if known else DASH
 
 
 def lane_letter(index: int) -> str:

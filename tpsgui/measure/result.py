@@ -39,6 +39,10 @@ def result_of(timeline: Timeline) -> dict[str, Any]:
         "output_tokens": figures.output_tokens,
         "reasoning_tokens": figures.reasoning_tokens,
         "returned_model": tally.detail.model or None,
+        "upstream": tally.detail.upstream or None,
+        "cost_usd": timeline.cost.usd if timeline.cost else None,
+        "cost_source": timeline.cost.source if timeline.cost else None,
+        "cost_estimated": timeline.cost.estimate if timeline.cost else None,
         "server_timings": tally.detail.timings,
         "warnings": list(figures.warnings),
     }

@@ -1,6 +1,6 @@
 """The record that every figure comes from: what was asked, and what arrived when."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -68,6 +68,22 @@ class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
     max_tokens: int | None = None
 
 
+Usd = Annotated[float, msgspec.Meta(ge=0, le=1e18)]
+
+
+class Price(msgspec.Struct, frozen=True):
+    input_usd_per_million: Usd
+    output_usd_per_million: Usd
+
+
+class Cost(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Worked out when the reply ends and then kept, since prices change."""
+
+    usd: Usd
+    source: Literal["own", "stream", "genai-prices"]
+    estimate: bool = False
+
+
 class Timeline(msgspec.Struct):
     lane: Lane
     label: str
@@ -79,6 +95,7 @@ class Timeline(msgspec.Struct):
     vocabulary: bool = False
     """Whether standard tokens were counted with `o200k_base`, not estimated."""
     evidence: Evidence = Evidence()
+    cost: Cost | None = None
     events: list[Event] = []
 
     def texts(self) -> tuple[str, str]:

@@ -57,28 +57,35 @@ class Race:
         entries: Sequence[Entry],
         count_tokens: CountTokens,
         on_lane_end: Callable[["Race", LiveLane], None],
+        one_at_a_time: bool = False,
     ) -> None:
         self.id = str(uuid.uuid4())
         self.lanes = [LiveLane(entry, count_tokens) for entry in entries]
         self.finished = asyncio.Event()
+        self.one_at_a_time = one_at_a_time
         self._engine = engine
         self._on_lane_end = on_lane_end
         self._first_sent_s: float | None = None
         for lane, entry in zip(self.lanes, entries, strict=True):
             if entry.job is None:
                 self._end(lane, End(0.0, "error", "auth", entry.obstacle))
-        self._send(self.lanes)
+        self._send_next()
 
     def tick(self) -> None:
         for lane in self.lanes:
             lane.tick()
 
-    def stop(self, only: LiveLane | None = None) -> None:
-        running = [lane for lane in ([only] if only else self.lanes) if lane.tally.end is None]
+    def stop(self, *only: LiveLane) -> None:
+        running = [lane for lane in only or self.lanes if lane.tally.end is None]
         self._engine.cancel(*(lane.job_id for lane in running if lane.job_id is not None))
+        for queued in (lane for lane in running if lane.job_id is None):
+            self._end(queued, End(0.0, "cancelled"))
 
-    def _send(self, lanes: Sequence[LiveLane]) -> None:
-        going = [(lane, lane.job) for lane in lanes if lane.job]
+    def _send_next(self) -> None:
+        going = [(lane, lane.job) for lane in self.lanes if lane.job]
+        going = going[:1] if self.one_at_a_time else going
+        if not going or going[0][0].job_id is not None:
+            return
         job_ids = self._engine.start([(job, partial(self._hear, lane)) for lane, job in going])
         for (lane, _), job_id in zip(going, job_ids, strict=True):
             lane.job_id, lane.state_before_sending = job_id, State.CONNECTING
@@ -91,6 +98,7 @@ class Race:
                 event.offset_s = max(0.0, report.sent_clock_s - self._first_sent_s)
             if isinstance(event, End):
                 self._end(lane, event)
+                self._send_next()
             else:
                 lane.add(event)
 

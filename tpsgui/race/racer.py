@@ -6,16 +6,19 @@ from dataclasses import replace
 from tpsgui.demo.client import DemoServer
 from tpsgui.engine.client import Engine
 from tpsgui.measure.counting import estimate_tokens
-from tpsgui.measure.timeline import Lane, Prompt, Timeline
+from tpsgui.measure.timeline import Lane, Price, Prompt, Timeline
 from tpsgui.providers.catalog import DEMO, Catalog
 from tpsgui.providers.keys import Keys
 from tpsgui.providers.lanes import distinct
+from tpsgui.providers.prices import OwnPrices, cost_of, load_price_list
 from tpsgui.providers.saved import providers_file
 from tpsgui.providers.vault import Vault
+from tpsgui.race.curl import curl_command
 from tpsgui.race.entries import Entry, Options, check_prompt, entry_for, prompt_for, providers_of
 from tpsgui.race.experience import Experience
 from tpsgui.race.live import LiveLane, Race
 from tpsgui.race.vocabulary import Vocabulary
+from tpsgui.system.addresses import origin
 from tpsgui.system.threads import in_background
 
 
@@ -25,10 +28,13 @@ class Racer:
         saved = providers_file(notify)
         self.catalog = Catalog(saved)
         self.keys = Keys(Vault(saved))
+        self.prices = OwnPrices(notify)
         self.vocabulary = Vocabulary()
         self.engine = Engine(notify)
         self._demo = DemoServer()
         self._experience = Experience()
+        self._races: list[Race] = []
+        self._pricing: dict[str, tuple[Price | None, str]] = {}
 
     def warm_up(self, lanes: Sequence[Lane]) -> None:
         self.engine.launch()
@@ -63,20 +69,44 @@ class Racer:
                 provider = replace(provider, base_url=await self._demo.base_url())
             planned.append((timeline, provider))
         entries = await in_background(lambda: [entry_for(*p, self.keys, options) for p in planned])
+        own_prices = self.prices.all()
+        for timeline, provider in planned:
+            # A preset's list price says nothing of another server at a URL of the user's.
+            price_id = provider.preset.price_id if provider.name else ""
+            self._pricing[timeline.lane.spec] = (own_prices.get(timeline.lane.spec), price_id)
+        if any(self._pricing[lane.spec][1] for lane in lanes):
+            await in_background(load_price_list)
         await self.vocabulary.settled_locally()
         await self.engine.ready()
         return entries
 
-    def start(self, entries: Sequence[Entry]) -> Race:
+    def start(self, entries: Sequence[Entry], one_at_a_time: bool = False) -> Race:
         counter = self.vocabulary.count_tokens  # one way of counting for the whole race
         for entry in entries:
             entry.timeline.vocabulary = counter is not None
-        return Race(self.engine, entries, counter or estimate_tokens, self._lane_ended)
+        race = Race(
+            self.engine, entries, counter or estimate_tokens, self._lane_ended, one_at_a_time
+        )
+        self._races = [each for each in (*self._races, race) if not each.finished.is_set()]
+        return race
+
+    async def curl(self, timeline: Timeline, options: Options) -> str:
+        provider = self.catalog.for_lane(timeline.lane)
+        if timeline.simulated:
+            return curl_command(
+                timeline, replace(provider, base_url=await self._demo.base_url()), False
+            )
+        given = timeline.lane.base_url and origin(provider.base_url) == options.url_key_origin
+        return curl_command(timeline, provider, bool(given or self.keys.source(provider)))
 
     def close(self) -> None:
+        for race in self._races:
+            race.stop()  # or a queued lane would start the engine again
         self.engine.close()
         self._demo.close()
         self.vocabulary.close()
 
     def _lane_ended(self, race: Race, lane: LiveLane) -> None:
+        timeline = lane.timeline
+        timeline.cost = cost_of(timeline, lane.tally, *self._pricing[timeline.lane.spec])
         self._experience.learn(lane)

@@ -20,6 +20,8 @@ LineUp = Annotated[list[Lane], msgspec.Meta(max_length=MAX_LANES)]
 
 class Settings(Versioned):
     lanes: LineUp = msgspec.field(default_factory=list)
+    line_ups: dict[str, LineUp] = msgspec.field(default_factory=dict)
+    one_at_a_time: bool = False
     prompt: Prompt | None = None
     timeout_s: Annotated[float, msgspec.Meta(gt=0)] = 300.0
     unit: Unit = "tokens"

@@ -1,0 +1,28 @@
+"""`tpsgui check`."""
+
+import argparse
+import asyncio
+from contextlib import closing
+
+from tpsgui.cli.lane_flags import lanes_from, options_from, warn_before_sending
+from tpsgui.cli.output import printable, say
+from tpsgui.measure.timeline import Prompt
+from tpsgui.race.check import check_prompt_for, finding, follow_check, passed
+from tpsgui.race.racer import Racer
+
+
+def run(arguments: argparse.Namespace) -> int:
+    return asyncio.run(_check(arguments))
+
+
+async def _check(arguments: argparse.Namespace) -> int:
+    with closing(Racer(say)) as racer:
+        lanes = lanes_from(arguments, racer.catalog)
+        prompt = check_prompt_for(Prompt("", "", arguments.max_tokens, arguments.temperature))
+        entries = await racer.prepare(lanes, [prompt] * len(lanes), options_from(arguments, lanes))
+        warn_before_sending(entries)
+        race = racer.start(entries, arguments.one_at_a_time)
+        await follow_check(race, lambda _: None)
+    for lane in race.lanes:
+        print(printable(f"{lane.timeline.label}: {finding(lane)}"))
+    return 0 if all(map(passed, race.lanes)) else 1

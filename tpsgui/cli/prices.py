@@ -1,0 +1,37 @@
+"""`tpsgui price`: the user's own prices, which go before any other."""
+
+import argparse
+
+import msgspec
+
+from tpsgui.cli.output import console, printable, say, table
+from tpsgui.measure.timeline import Price
+from tpsgui.providers.catalog import Catalog
+from tpsgui.providers.lanes import parse_lane
+from tpsgui.providers.prices import OwnPrices
+from tpsgui.providers.saved import providers_file
+from tpsgui.system.errors import UserError
+
+
+def run(arguments: argparse.Namespace) -> int:
+    prices = OwnPrices(say)
+    if arguments.lane:
+        lane = parse_lane(arguments.lane)
+        if arguments.forget:
+            prices.set(lane, None)
+        else:
+            Catalog(providers_file(say)).for_lane(lane)
+            given = {
+                "input_usd_per_million": arguments.input,
+                "output_usd_per_million": arguments.output,
+            }
+            try:
+                prices.set(lane, msgspec.convert(given, Price))
+            except msgspec.ValidationError:
+                raise UserError("Give two prices of 0 or more: for input, then output.") from None
+    listing = table("Lane", ">Input, USD per million", ">Output, USD per million")
+    for spec, price in sorted(prices.all().items()):
+        usd = (price.input_usd_per_million, price.output_usd_per_million)
+        listing.add_row(printable(spec), *(f"{each:g}" for each in usd))
+    console().print(listing)
+    return 0

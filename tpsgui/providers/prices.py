@@ -1,0 +1,88 @@
+"""What a reply cost: by the user's price, else the stream's word, else the genai-prices list."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+import msgspec
+
+from tpsgui.measure.counting import estimate_tokens
+from tpsgui.measure.events import Usage
+from tpsgui.measure.figures import figures_of
+from tpsgui.measure.tally import Tally
+from tpsgui.measure.timeline import Cost, Lane, Price, Timeline
+from tpsgui.system.json_file import JsonFile, Versioned
+from tpsgui.system.paths import config_dir
+
+_MILLION = 1e6
+
+
+class SavedPrices(Versioned):
+    prices: dict[str, Price] = msgspec.field(default_factory=dict)
+    """By lane, as the command line spells it."""
+
+
+class OwnPrices:
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self._file = JsonFile(config_dir() / "prices.json", SavedPrices, notify)
+
+    def all(self) -> dict[str, Price]:
+        return self._file.load().prices
+
+    def set(self, lane: Lane, price: Price | None) -> None:
+        with self._file.editing() as saved:
+            saved.prices.pop(lane.spec, None)
+            saved.prices |= {lane.spec: price} if price else {}
+
+
+def load_price_list() -> None:
+    """It takes a third of a second, which must not fall inside a race."""
+    listed_usd("openai", ["gpt-4o"], Usage(0.0, ""), 1, 1)
+
+
+def listed_usd(
+    price_id: str,
+    models: list[str],
+    usage: Usage,
+    input_tokens: int,
+    output_tokens: int,
+    when: datetime | None = None,
+) -> float | None:
+    """The list price of the first of these models that genai-prices knows at this provider."""
+    import genai_prices
+
+    counts = genai_prices.Usage(
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cache_read_tokens=usage.cached_tokens or 0,
+        cache_write_tokens=usage.cache_write_tokens or 0,
+    )
+    for model in filter(None, models):
+        try:
+            found = genai_prices.calc_price(
+                counts, model, provider_id=price_id, genai_request_timestamp=when
+            )
+        except (LookupError, ValueError):  # an unknown model, or counts that contradict each other
+            continue
+        return float(found.total_price) or None  # an entry without prices adds up to 0
+    return None
+
+
+def cost_of(timeline: Timeline, tally: Tally, own: Price | None, price_id: str) -> Cost | None:
+    figures, usage = figures_of(tally), tally.usage or Usage(0.0, "")
+    input_tokens = usage.billed_input_tokens or figures.input_tokens
+    output_tokens = usage.billed_output_tokens or figures.output_tokens
+    estimate = input_tokens is None or figures.count_is_estimate
+    if input_tokens is None:
+        prompt = timeline.prompt
+        input_tokens = estimate_tokens(prompt.system + "".join(m.text for m in prompt.messages))
+    if own and output_tokens is not None:
+        usd = input_tokens * own.input_usd_per_million + output_tokens * own.output_usd_per_million
+        return Cost(usd / _MILLION, "own", estimate)
+    if usage.cost_usd is not None:
+        return Cost(usage.cost_usd, "stream")
+    if not price_id or output_tokens is None:
+        return None
+    when = datetime.fromisoformat(tally.sent.started_at) if tally.sent else None
+    models = [tally.detail.model, timeline.lane.model]
+    listed = listed_usd(price_id, models, usage, input_tokens, output_tokens, when)
+    return None if listed is None else Cost(listed, "genai-prices", estimate)

@@ -1,0 +1,34 @@
+"""A lane's request as a curl command for a POSIX shell, with variables in place of secrets."""
+
+import json
+import re
+import shlex
+
+from tpsgui.measure.events import Notice
+from tpsgui.measure.timeline import Timeline
+from tpsgui.providers.catalog import Provider
+from tpsgui.providers.keys import key_header
+from tpsgui.race.entries import request_for
+
+
+def _secret_header(name: str, before_secret: str, variable: str) -> str:
+    return f'-H {shlex.quote(f"{name}: {before_secret}")}"${variable}"'
+
+
+def curl_command(timeline: Timeline, provider: Provider, has_key: bool) -> str:
+    request = request_for(timeline, provider)
+    for event in timeline.events:
+        if isinstance(event, Notice) and event.code == "adapted_request":
+            # The notice names the field, as the server's rejection did.
+            for change in provider.protocol.adaptations(request.body, f"unknown {event.detail}"):
+                change.apply(request.body)
+    headers = request.headers | provider.saved.headers
+    lines = [f"curl --no-buffer --globoff {shlex.quote(request.url)}"]
+    lines += [f"-H {shlex.quote(f'{name}: {value}')}" for name, value in headers.items()]
+    if has_key or provider.needs_key:
+        variable = next(iter(provider.key_env), "API_KEY")
+        lines += [_secret_header(*header, variable) for header in key_header(provider, "").items()]
+    for name in provider.saved.secret_headers:
+        lines.append(_secret_header(name, "", "HEADER_" + re.sub(r"\W", "_", name).upper()))
+    lines.append(f"--data-raw {shlex.quote(json.dumps(request.body, ensure_ascii=False))}")
+    return " \\\n  ".join(lines)

@@ -1,0 +1,43 @@
+"""Where prompts come from: presets, files, and the conversation so far."""
+
+import functools
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from tpsgui.measure.snapshot import Progress
+from tpsgui.measure.timeline import Message, Prompt
+from tpsgui.system.errors import UserError
+from tpsgui.system.limits import MAX_PROMPT_BYTES, MB
+from tpsgui.system.paths import resource
+
+
+@functools.cache
+def preset_prompts() -> dict[str, str]:
+    return msgspec.toml.decode(resource("prompts.toml").read_bytes(), type=dict[str, str])
+
+
+def read_prompt(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_PROMPT_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise UserError(f"{path.name} is not UTF-8 text. Save it as plain text in UTF-8.")
+    if len(text.encode()) > MAX_PROMPT_BYTES:
+        raise UserError(f"{path.name} is over the {MAX_PROMPT_BYTES // MB} MB limit for a prompt.")
+    if not text.strip():
+        raise UserError(f"{path.name} is empty.")
+    return text.strip("\n")
+
+
+def following_up(lane: Progress, prompt: Prompt) -> Prompt:
+    """The prompt as the next turn of this lane's conversation. A turn that failed is left out."""
+    before, answer = lane.timeline.prompt, lane.timeline.texts()[1].strip()
+    if not (lane.tally.succeeded and answer):
+        return replace(prompt, earlier=before.earlier)
+    return replace(prompt, earlier=(*before.messages, Message("assistant", answer)))
