@@ -177,7 +177,7 @@ async def test_line_up_and_prompt_survive_a_restart():
         click(window.race.prompt_bar.add_button)
         dialog = await dialog_of(window)
         dialog.pace.tokens_per_s.setValue(777)
-        type_into(dialog.label_field, "Mine")
+        type_into(dialog.options.label_field, "Mine")
         click(dialog.accept_button)
         await until(lambda: len(panes) == 5)
         window.race.prompt_bar.editor.setPlainText("Grüße,\n世界")

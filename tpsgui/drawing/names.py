@@ -15,12 +15,14 @@ def lane_title(lane: Lane) -> str:
 
 def lane_subtitle(lane: Snapshot) -> str:
     timeline = lane.timeline
-    upstream = lane.tally.detail.upstream
+    upstream, pinned = lane.tally.detail.upstream, timeline.lane.upstream
     parts = (
         "Simulated" if timeline.simulated else timeline.provider_title,
-        upstream and f"served by {upstream}",
+        f"served by {upstream}" if upstream else pinned and f"pinned to {pinned}",
         timeline.lane.model if timeline.lane.label and not timeline.simulated else "",
+        timeline.lane.effort and f"reasoning {timeline.lane.effort}",
         timeline.lane.note,
+        f"turn {len(timeline.prompt.earlier) // 2 + 1}" if timeline.prompt.earlier else "",
     )
     return " · ".join(filter(None, parts))
 

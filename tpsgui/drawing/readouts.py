@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tpsgui.drawing.scales import READING_PACE
 from tpsgui.measure import formatting
-from tpsgui.measure.explanations import FIGURES, UNITS, WARNINGS, ttft_feel
+from tpsgui.measure.explanations import FIGURES, UNITS, WARNINGS, cost_source, ttft_feel
 from tpsgui.measure.formatting import DASH, duration
 from tpsgui.measure.snapshot import Snapshot, State
 
@@ -102,6 +102,10 @@ def small_print(lane: Snapshot) -> list[Readout]:
         )
         text = f"{lane.tokens_text} token{'' if figures.output_tokens == 1 else 's'}"
         found.append(Readout("", text, "", _paragraphs(FIGURES["output_tokens"], counts)))
+    if lane.tally.end and (cost := lane.timeline.cost):
+        found.append(
+            Readout("", formatting.cost(cost), "", f"This reply's cost, {cost_source(cost)}.")
+        )
     if figures.words_per_s and lane.unit != "words":
         text = f"{formatting.rate(figures.words_per_s)} words/s"
         found.append(Readout("", text, "", UNITS["words"][1]))

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
 from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.providers.catalog import Provider
 from tpsgui.providers.keys import KEYRING, MEMORY, clean_key
+from tpsgui.providers.model_cache import cache_models
 from tpsgui.providers.models import fetch_models
 from tpsgui.providers.saved import Endpoint
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
@@ -153,6 +154,9 @@ class ProviderEditor(QWidget):
         except UserError as error:
             raise UserError(f"{prefix}The test failed. {error}") from None
         listed = f"The server answered, and lists {len(names)} model{'s' * (len(names) != 1)}."
+        if provider.preset.public_models:
+            listed += " Its list is public, so only Check line-up or a race can prove the key."
+        cache_models(provider, names)
         show_message(self.outcome, prefix + listed, "good" if kept else "warning")
 
     def _save(self, provider: Provider, key: str, secret_headers: dict[str, str]) -> bool:

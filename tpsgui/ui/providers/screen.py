@@ -5,10 +5,12 @@ from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from tpsgui.providers.catalog import Provider
+from tpsgui.providers.discovery import find_local_servers
 from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import choose_file
+from tpsgui.ui.dialogs import accepted, choose_file
 from tpsgui.ui.providers.editor import ProviderEditor
+from tpsgui.ui.providers.local_servers import LocalServersDialog
 from tpsgui.ui.widgets import GAP_PX, Card, ElidedLabel, button, column, label, row
 
 _NAME_ROLE = Qt.ItemDataRole.UserRole
@@ -44,8 +46,8 @@ class ProvidersScreen(QWidget):
             lambda item: item and self._edit(item.data(_NAME_ROLE))
         )
         self.add_button = button("Add an endpoint", self._add)
-        self.side = column(self.search, self.list, self.add_button)
-        side = Card(self.side)
+        self.find_button = button("Find local servers", lambda: context.spawn(self._find_local()))
+        side = Card(column(self.search, self.list, self.find_button, self.add_button))
         side.setFixedWidth(290)
 
         self._editor_place = row()
@@ -132,6 +134,16 @@ class ProvidersScreen(QWidget):
             self._edit(item.data(_NAME_ROLE))
         else:
             self.list.setCurrentRow(0)
+
+    async def _find_local(self) -> None:
+        self.find_button.setEnabled(False)
+        try:
+            servers = await find_local_servers(self._providers.values())
+        finally:
+            self.find_button.setEnabled(True)
+        dialog = LocalServersDialog(self, servers)
+        if await accepted(dialog) and dialog.chosen:
+            self.lane_wanted.emit(dialog.chosen)
 
     async def _choose_vocabulary(self) -> None:
         if path := await choose_file(self, "Choose o200k_base.tiktoken"):

@@ -29,6 +29,7 @@ class Board(QSplitter):
     frame_shown = Signal()
     edit_wanted = Signal(int)
     key_wanted = Signal(int)
+    inspect_wanted = Signal(int)
 
     def __init__(
         self,
@@ -105,6 +106,9 @@ class Board(QSplitter):
             pane = Pane(index, self._context.theme, partial(self._fill_menu, index))
             pane.edit_wanted.connect(partial(self.edit_wanted.emit, index))
             pane.key_wanted.connect(partial(self.key_wanted.emit, index))
+            pane.inspect_button.clicked.connect(
+                lambda _=False, at=index: self.inspect_wanted.emit(at)
+            )
             pane.details_wanted.connect(self._explain)
             self.grid.add(pane)
             self._put_in_tab_order(pane)

@@ -1,9 +1,8 @@
-"""Choosing a lane's provider and model."""
+"""Choosing a lane's provider, model and settings."""
 
 from contextlib import suppress
 
-from msgspec.structs import replace
-from PySide6.QtWidgets import QComboBox, QLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLayout, QWidget
 
 from tpsgui.measure.timeline import Lane
 from tpsgui.providers.catalog import DEMO
@@ -11,9 +10,10 @@ from tpsgui.race.entries import providers_of
 from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
 from tpsgui.ui.dialogs import Dialog
+from tpsgui.ui.race.lane_options import LaneOptions
 from tpsgui.ui.race.model_picker import ModelPicker
 from tpsgui.ui.race.pace_editor import PaceEditor
-from tpsgui.ui.widgets import boxed, button, form, row
+from tpsgui.ui.widgets import STRETCH, boxed, button, column, form, row
 
 SET_UP_PROVIDER = 2
 """The dialog's result when the user leaves it for the Providers screen."""
@@ -35,17 +35,17 @@ class LaneDialog(Dialog):
         self.provider_box.setCurrentIndex(self.provider_box.findData(lane.provider))
         self.picker = ModelPicker(context)
         self.pace = PaceEditor()
-        self.label_field = QLineEdit(lane.label, placeholderText="the model's name", maxLength=80)
+        self._prices = context.racer.prices.all()
+        self.options = LaneOptions(lane, self._prices.get(lane.spec))
 
         set_up = button("Set up…", lambda: self.done(SET_UP_PROVIDER), tip="Keys and endpoints")
         choice = row(self.provider_box, set_up)
         choice.setStretch(0, 1)
         chooser = boxed(choice)
-        chooser.setMinimumWidth(420)
+        chooser.setFixedWidth(350)
         self._real = boxed(form({"Model": self.picker}))
-        self.lay_out(
-            form({"Provider": chooser}), self._real, self.pace, form({"Label": self.label_field})
-        )
+        who = column(form({"Provider": chooser}), self._real, self.pace, STRETCH)
+        self.lay_out(row(who, column(self.options, STRETCH), gap=28))
         if layout := self.layout():
             layout.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)
         self._show_provider()
@@ -56,23 +56,34 @@ class LaneDialog(Dialog):
             with suppress(UserError):
                 self.pace.set_model(lane.model)
         self.provider_box.currentIndexChanged.connect(self._show_provider)
+        self.picker.field.textChanged.connect(self._show_price)
         self.picker.list.doubleClicked.connect(self.accept)
         self.finished.connect(self.picker.stop)
 
     def lane(self) -> Lane:
-        provider = self.provider_box.currentData()
-        return replace(
-            self._original,
-            provider=provider,
-            model=self.pace.model() if provider == DEMO else self.picker.field.text().strip(),
-            base_url=self._original.base_url if self.provider_box.currentIndex() == 0 else "",
-            label=self.label_field.text().strip(),
-        )
+        return self.options.applied_to(self._bare_lane())
 
     def check(self) -> None:
-        if not self.lane().model:
+        lane, racer = self.lane(), self._context.racer
+        if not lane.model:
             raise UserError("Pick a model, or type its name.")
-        providers_of([self.lane()], self._context.racer.catalog)
+        providers_of([lane], racer.catalog)
+        if lane.provider != DEMO and (price := self.options.price()) != self._prices.get(lane.spec):
+            racer.prices.set(lane, price)
+
+    def _bare_lane(self) -> Lane:
+        provider = self.provider_box.currentData()
+        return Lane(
+            provider,
+            self.pace.model() if provider == DEMO else self.picker.field.text().strip(),
+            self._original.base_url if self.provider_box.currentIndex() == 0 else "",
+        )
+
+    def _show_price(self) -> None:
+        """A price belongs to a model. One that was only just typed stays."""
+        options = self.options
+        if not (options.input_price.isModified() or options.output_price.isModified()):
+            options.show_price(self._prices.get(self._bare_lane().spec))
 
     def _show_provider(self) -> None:
         simulated = self.provider_box.currentData() == DEMO
@@ -80,9 +91,12 @@ class LaneDialog(Dialog):
         self._real.setVisible(not simulated)
         self.problem.hide()
         self.picker.field.clear()
+        provider, problem = None, ""
         try:
-            self.picker.load(
-                None if simulated else self._context.racer.catalog.for_lane(self.lane())
+            provider = (
+                None if simulated else self._context.racer.catalog.for_lane(self._bare_lane())
             )
         except UserError as error:
-            self.picker.load(None, str(error))
+            problem = str(error)
+        self.picker.load(provider, problem)
+        self.options.offer(provider)

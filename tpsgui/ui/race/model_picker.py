@@ -7,6 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QListView, QWidget
 
 from tpsgui.providers.catalog import Provider
+from tpsgui.providers.model_cache import cache_models, cached_models
 from tpsgui.providers.models import fetch_models
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.errors import UserError
@@ -32,7 +33,7 @@ class ModelPicker(QWidget):
         self.list.setProperty("role", "boxed")
         self.list.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.list.setFixedHeight(142)
+        self.list.setFixedHeight(196)
         self.list.setModel(self._model)
         self.list.selectionModel().currentChanged.connect(
             lambda index: self.field.setText(index.data() or self.field.text())
@@ -43,7 +44,9 @@ class ModelPicker(QWidget):
 
     def load(self, provider: Provider | None, problem: str = "") -> None:
         self.stop()
-        self._show([], problem or "Asking for the model list…")
+        self._show(
+            cached_models(provider) if provider else [], problem or "Asking for the model list…"
+        )
         if provider:
             self._loading = self._context.spawn(self._load(provider))
 
@@ -72,6 +75,7 @@ class ModelPicker(QWidget):
         except UserError as error:
             self._show(self._names, f"{error} You can still type a name.")
         else:
+            cache_models(provider, names)
             self._show(names, f"{len(names)} model{'s' * (len(names) != 1)} listed.")
             if len(names) == 1 and not self.field.text():
                 self.field.setText(names[0])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QLabel, QMenu, QWidget
 
@@ -60,6 +60,12 @@ class Pane(Card):
         self.menu_button.setFixedWidth(22)
         self.menu_button.setAccessibleName(f"Lane {letter} menu")
         self.menu_button.setToolTip(tooltip("Edit, stop, rerun, move or remove this lane"))
+        self.inspect_button = button(
+            "", role="fold", tip="Inspect: waterfall, events, headers, curl"
+        )
+        self.inspect_button.setIcon(icon("inspect"))
+        self.inspect_button.setIconSize(QSize(14, 14))
+        self.inspect_button.setAccessibleName(f"Inspect lane {letter}")
         self.dashboard = DashboardView()
         self.dashboard.setAccessibleName(f"Lane {letter} figures")
         self.failure = label(role="danger", wrap=True)
@@ -69,13 +75,14 @@ class Pane(Card):
         self.warnings = button("", self._explain_warnings, "warning")
         self.warnings.setMinimumWidth(18)
         self.fold_button = button("", self._toggle_reasoning, "fold")
+        self.fold_button.setIconSize(QSize(11, 11))
         self.reply = ReplyView(theme)
         self.reply.setAccessibleName(f"Lane {letter} reply")
 
         self._names = column(
             row(self.title, self.menu_button, STRETCH, gap=0), self.subtitle, gap=0
         )
-        self._header = row(self._badge, self._names, self.state, gap=7)
+        self._header = row(self._badge, self._names, self.state, self.inspect_button, gap=7)
         self._header.setStretch(1, 1)
         self._rule = rule()
         self._notes = boxed(row(self.fold_button, self.warnings, STRETCH, gap=6))
@@ -95,7 +102,7 @@ class Pane(Card):
 
     def tab_stops(self) -> list[QWidget]:
         buttons = [self.key_button, self.fold_button, self.warnings]
-        return [self.menu_button, self.dashboard, *buttons, self.reply]
+        return [self.menu_button, self.inspect_button, self.dashboard, *buttons, self.reply]
 
     def set_theme(self, theme: Theme) -> None:
         self._theme, self._shown = theme, None
@@ -144,6 +151,7 @@ class Pane(Card):
         self.fold_button.setVisible(thought)
         self._notes.setVisible(thought or not self.warnings.isHidden())
         ready = lane.state is State.READY
+        self.inspect_button.setHidden(ready or self._compact)
         self.reply.setPlaceholderText("The reply streams in here." if ready else "")
         self._fit()
 

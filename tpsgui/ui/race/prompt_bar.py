@@ -1,22 +1,41 @@
 """The prompt, its settings, and the button that starts and stops the race."""
 
+from functools import partial
+
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QPlainTextEdit, QPushButton, QSizePolicy, QWidget
+from PySide6.QtWidgets import QMenu, QPlainTextEdit, QPushButton, QSizePolicy, QWidget
 
 from tpsgui.drawing.shapes import CENTRE, draw_text
 from tpsgui.measure.timeline import Prompt
+from tpsgui.race.prompts import preset_prompts
 from tpsgui.ui.inputs import OptionalNumber
-from tpsgui.ui.widgets import GAP_PX, STRETCH, Card, button, column, label, row, tooltip
+from tpsgui.ui.widgets import (
+    GAP_PX,
+    STRETCH,
+    Card,
+    add_action,
+    button,
+    column,
+    label,
+    menu_button,
+    row,
+    tooltip,
+)
 
 
 class GrowingEditor(QPlainTextEdit):
     """As tall as its text, up to a few lines."""
 
+    edited = Signal()
+
     _MOST_LINES = 4
+    _LONGEST_SHOWN = 100_000
 
     def __init__(self, name: str, placeholder: str) -> None:
         super().__init__(placeholderText=placeholder, tabChangesFocus=True)
+        self._placeholder, self._unshown = placeholder, ""
+        self.textChanged.connect(self._changed)
         self.setAccessibleName(name)
         self.setProperty("role", "bare")
         self.document().setDocumentMargin(2)
@@ -25,7 +44,22 @@ class GrowingEditor(QPlainTextEdit):
 
     def text(self) -> str:
         """Unlike `toPlainText`, this keeps no-break spaces."""
-        return self.document().toRawText().replace("\u2029", "\n")
+        return self.document().toRawText().replace("\u2029", "\n") or self._unshown
+
+    def set_text(self, text: str) -> None:
+        """A text too long to lay out quickly is held out of sight."""
+        too_long = len(text) > self._LONGEST_SHOWN
+        self.setPlainText("" if too_long else text)
+        if too_long:
+            self._unshown = text
+            start = " ".join(text[:60].split())
+            self.setPlaceholderText(f"{len(text):,} characters: “{start}…”. Type to replace them.")
+            self.edited.emit()
+
+    def _changed(self) -> None:
+        self._unshown = ""
+        self.setPlaceholderText(self._placeholder)
+        self.edited.emit()
 
     def _fit(self) -> None:
         self.ensurePolished()
@@ -60,6 +94,7 @@ class StartButton(QPushButton):
 
 class PromptBar(QWidget):
     changed = Signal()
+    file_wanted = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -72,10 +107,16 @@ class PromptBar(QWidget):
         self.max_tokens = OptionalNumber("Token limit", "none")
         self.temperature = OptionalNumber("Temperature", "default", decimals=True)
         self.timeout_s = OptionalNumber("Longest wait for text, in seconds", "300", decimals=True)
+        self.presets_button = menu_button("Prompts", self._fill_presets)
+        self.follow_up_button = button(
+            "Send as a follow-up",
+            role="quiet",
+            tip="Continue each lane's own conversation with this prompt. Ctrl+Shift+Enter",
+        )
         self.add_button = button("+ Add lane", role="quiet", tip="Ctrl+N")
         self.start_button = StartButton()
 
-        self.options = row(self.system_button, gap=4)
+        self.options = row(self.presets_button, self.system_button, gap=4)
         for title, field, meaning in (
             ("Token limit", self.max_tokens, "The most tokens in a reply, reasoning included."),
             ("Temperature", self.temperature, "Sent only if you set it. Some models refuse it."),
@@ -87,10 +128,12 @@ class PromptBar(QWidget):
             self.options.addSpacing(10)
             self.options.addWidget(label(title, "muted"))
             self.options.addWidget(field)
-        for source in (self.editor, self.system, self.max_tokens, self.temperature, self.timeout_s):
+        self.editor.edited.connect(self._edited)
+        self.system.edited.connect(self._edited)
+        for source in (self.max_tokens, self.temperature, self.timeout_s):
             source.textChanged.connect(lambda *_: self._edited())
 
-        self.actions_row = row(self.options, STRETCH, self.add_button, gap=4)
+        self.actions_row = row(self.options, STRETCH, self.follow_up_button, self.add_button, gap=4)
         card = Card()
         card.hold(column(self.editor, self.system, self.actions_row, gap=3), 12, 7)
         self.setLayout(row(card, self.start_button, gap=GAP_PX))
@@ -105,11 +148,23 @@ class PromptBar(QWidget):
         )
 
     def set_prompt(self, prompt: Prompt) -> None:
-        self.editor.setPlainText(prompt.text)
-        self.system.setPlainText(prompt.system)
+        self.editor.set_text(prompt.text)
+        self.system.set_text(prompt.system)
         self.system_button.setChecked(bool(prompt.system))
         self.max_tokens.set_number(prompt.max_tokens)
         self.temperature.set_number(prompt.temperature)
+
+    def _fill_presets(self, menu: QMenu) -> None:
+        for title, text in preset_prompts().items():
+            add_action(menu, title, partial(self._replace_text, text))
+        menu.addSeparator()
+        add_action(menu, "From a file…", self.file_wanted.emit)
+
+    def _replace_text(self, text: str) -> None:
+        """As if typed, so that Ctrl+Z brings the old prompt back."""
+        self.editor.selectAll()
+        self.editor.insertPlainText(text)
+        self.editor.setFocus()
 
     def _toggle_system(self, shown: bool) -> None:
         self.system.setVisible(shown)
@@ -117,6 +172,6 @@ class PromptBar(QWidget):
 
     def _edited(self) -> None:
         # A folded system prompt is still sent, so the button shows that there is one.
-        is_set = not self.system.document().isEmpty()
+        is_set = bool(self.system.text())
         self.system_button.setText("System prompt ✓" if is_set else "System prompt")
         self.changed.emit()

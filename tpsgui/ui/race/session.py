@@ -1,6 +1,9 @@
 """The line-up and its results, without widgets."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from tpsgui.demo.pace import script
 from tpsgui.measure.snapshot import Progress
@@ -8,11 +11,18 @@ from tpsgui.measure.timeline import Lane, Prompt, Timeline
 from tpsgui.providers.catalog import DEMO
 from tpsgui.race.entries import Entry, Options
 from tpsgui.race.live import LiveLane, Race
+from tpsgui.race.prompts import following_up
 from tpsgui.race.racer import Racer
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 
-Consent = Callable[[Sequence[Entry]], Awaitable[bool]]
+
+@dataclass(frozen=True)
+class Conditions:
+    options: Options
+    one_at_a_time: bool
+    consent: Callable[[Sequence[Entry]], Awaitable[bool]]
+    """Asks the user whatever must be asked before these requests may leave."""
 
 
 def demo_lanes() -> list[Lane]:
@@ -49,7 +59,7 @@ class Session:
             raise UserError(f"A race takes at most {MAX_LANES} lanes.")
         self._show([*self.progress[:index], self._ready(lane), *self.progress[index:]])
 
-    def replace(self, old: Progress, lane: Lane) -> None:
+    def edit(self, old: Progress, lane: Lane) -> None:
         self._show([self._ready(lane) if each is old else each for each in self.progress])
 
     def remove(self, lane: Progress) -> None:
@@ -60,33 +70,42 @@ class Session:
         progress.insert(to_index, progress.pop(index))
         self._show(progress)
 
-    async def start(self, prompt: Prompt, options: Options, consent: Consent) -> Race | None:
-        race = await self._run(list(self.progress), prompt, options, consent)
-        if race:
+    @property
+    def can_follow_up(self) -> bool:
+        said = (lane.tally.succeeded or lane.timeline.prompt.earlier for lane in self.progress)
+        return not self.running and any(said)
+
+    async def start(self, prompt: Prompt, how: Conditions, follow_up: bool = False) -> Race | None:
+        chosen = list(self.progress)
+        prompts = [following_up(lane, prompt) if follow_up else prompt for lane in chosen]
+        if race := await self._run(chosen, prompts, how):
             self._prompt = prompt
         return race
 
-    async def rerun(
-        self, lane: Progress, prompt: Prompt, options: Options, consent: Consent
-    ) -> None:
+    async def rerun(self, lane: Progress, prompt: Prompt, how: Conditions) -> None:
         """Beside other results it gets their prompt, so that the standings stay fair."""
         others = any(each.tally.sent for each in self.progress if each is not lane)
-        self._prompt = self._prompt if others and self._prompt else prompt
-        await self._run([lane], self._prompt, options, consent)
+        if self._prompt and (others or lane.timeline.prompt.earlier):
+            prompt = replace(self._prompt, earlier=lane.timeline.prompt.earlier)
+        else:
+            self._prompt = prompt
+        await self._run([lane], [prompt], how)
 
     def stop(self, only: Progress | None = None) -> None:
-        for lane, race in list(self._races.items()):
-            if only in (None, lane) and isinstance(lane, LiveLane):
-                race.stop(lane)
+        for race in set(self._races.values()):
+            if only is None:
+                race.stop()
+            elif isinstance(only, LiveLane) and only in race.lanes:
+                race.stop(only)
 
     async def _run(
-        self, chosen: list[Progress], prompt: Prompt, options: Options, consent: Consent
+        self, chosen: list[Progress], prompts: list[Prompt], how: Conditions
     ) -> Race | None:
         lanes = [lane.timeline.lane for lane in chosen]
-        entries = await self._racer.prepare(lanes, [prompt] * len(lanes), options)
-        if not await consent(entries) or not all(lane in self.progress for lane in chosen):
+        entries = await self._racer.prepare(lanes, prompts, how.options)
+        if not await how.consent(entries) or not all(lane in self.progress for lane in chosen):
             return None
-        race = self._racer.start(entries)
+        race = self._racer.start(entries, how.one_at_a_time)
         fresh: dict[Progress, Progress] = dict(zip(chosen, race.lanes, strict=True))
         self._races |= dict.fromkeys(race.lanes, race)
         self._show([fresh.get(lane, lane) for lane in self.progress])

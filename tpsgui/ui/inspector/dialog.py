@@ -1,0 +1,102 @@
+"""The inspector's window."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QStackedWidget, QWidget
+
+from tpsgui.drawing.names import lane_subtitle, lane_title
+from tpsgui.drawing.theme import Theme
+from tpsgui.measure.explanations import failure_message, warning_message, warning_title
+from tpsgui.measure.gaps import gaps_of, stalls_in
+from tpsgui.measure.snapshot import Snapshot
+from tpsgui.ui.inspector import facts
+from tpsgui.ui.inspector.waterfall import Waterfall
+from tpsgui.ui.plot import Plot
+from tpsgui.ui.tables import TextTable
+from tpsgui.ui.widgets import STRETCH, Card, ElidedLabel, Tabs, boxed, button, column, label, row
+
+_MOST_GAPS_DRAWN = 1500
+_LONGEST_REQUEST_SHOWN = 50_000
+
+
+def _overview(lane: Snapshot, colour: str, theme: Theme) -> QWidget:
+    reply = TextTable("The reply", ["Reply", ""], facts.reply_facts(lane), [190])
+    timings = TextTable(
+        "Timings", ["Timings", ">Ours", ">Server's"], facts.timings(lane), [150, 84]
+    )
+    timings.setFixedWidth(326)
+    notes = [f"{warning_title(c)}. {warning_message(c, lane.tally)}" for c in lane.figures.warnings]
+    failure = failure_message(lane.tally.end)
+    trouble = label(failure or "\n".join(notes), "danger" if failure else "warning", wrap=True)
+    trouble.setHidden(not trouble.text())
+    return boxed(
+        column(Waterfall(lane, colour, theme), row(reply, timings, gap=24), trouble, gap=14)
+    )
+
+
+def _gaps(lane: Snapshot, colour: str, theme: Theme) -> QWidget:
+    gaps = gaps_of(lane.tally.text)
+    stalls = stalls_in(gaps)[:_MOST_GAPS_DRAWN]
+    drawn = gaps[:: 1 + len(gaps) // _MOST_GAPS_DRAWN]
+    plot = Plot(theme)
+    plot.setAccessibleName("Gaps between arrivals, over time")
+    plot.set_axes(lambda s: f"{s:g} s", lambda s: f"{s:g} s" if s >= 1 else f"{s * 1000:g} ms")
+    plot.view.getAxis("left").setWidth(60)
+    plot.begin()
+    for dots, shade, size_px in ((drawn, colour, 6), (stalls, theme.warning, 11)):
+        plot.dots([gap.from_s for gap in dots], [gap.length_s for gap in dots], shade, size_px)
+    plot.end((0.0, 1.02 * lane.clock_s or 1.0), lane.tally.text.longest_gap_s or 0.1)
+    page = column(label(facts.gap_summary(lane), wrap=True), plot)
+    page.setStretch(1, 1)
+    return boxed(page)
+
+
+class Inspector(QDialog):
+    """It shows the lane as it stood when opened."""
+
+    def __init__(
+        self, parent: QWidget, lane: Snapshot, colour: str, theme: Theme, curl: str
+    ) -> None:
+        """`curl` is empty if the request cannot be made again."""
+        super().__init__(parent)
+        title = lane_title(lane.timeline.lane)
+        self.setWindowTitle(f"Inspect {title}")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(900, 620)
+        events = list(lane.timeline.events)
+        self.events = TextTable(
+            "Events", [">Time, ms", ">Gap, ms", ">Tokens", "Event", ""], [], [90, 80, 70, 110]
+        )
+        self.events.show_rows(len(events), lambda index: facts.event_row(events, index))
+        cut = "\n… The rest is copied, but not shown." * (len(curl) > _LONGEST_REQUEST_SHOWN)
+        request = QPlainTextEdit(curl[:_LONGEST_REQUEST_SHOWN] + cut, readOnly=True)
+        request.setPlaceholderText("Its provider or its prompt is no longer here.")
+        request.setProperty("role", "code")
+        request.setAccessibleName("The request as a curl command")
+        pages = {
+            "Overview": _overview(lane, colour, theme),
+            "Events": self.events,
+            "Gaps and stalls": _gaps(lane, colour, theme),
+            "Response headers": TextTable(
+                "Headers", ["Name", "Value"], facts.header_rows(lane), [280]
+            ),
+            "Request": request,
+        }
+        stack = QStackedWidget()
+        for page in pages.values():
+            stack.addWidget(page)
+        self.tabs = Tabs(list(pages), stack.setCurrentIndex)
+        self.curl_button = button(
+            "Copy as curl", lambda: self._copy(curl), tip="With a variable in place of the key"
+        )
+        self.curl_button.setEnabled(bool(curl))
+        heading, about = ElidedLabel("heading"), ElidedLabel("muted")
+        heading.setText(title)
+        about.setText(f"{lane_subtitle(lane)} · {lane.state.value}")
+        buttons = row(self.tabs, STRETCH, self.curl_button, button("Close", self.close))
+        layout = column(column(heading, about, gap=0), buttons, Card(column(stack)), gap=10)
+        layout.setContentsMargins(18, 14, 18, 16)
+        self.setLayout(layout)
+
+    def _copy(self, curl: str) -> None:
+        QApplication.clipboard().setText(curl)
+        self.curl_button.setText("Copied")

@@ -1,0 +1,132 @@
+"""The inspector's tables, as rows of text."""
+
+import re
+
+from tpsgui.measure import formatting
+from tpsgui.measure.events import (
+    Detail,
+    End,
+    Event,
+    Finish,
+    Headers,
+    Notice,
+    Sent,
+    Text,
+    Usage,
+)
+from tpsgui.measure.explanations import cost_source
+from tpsgui.measure.formatting import DASH, count, duration, rate
+from tpsgui.measure.gaps import gaps_of, median_gap_s, stalls_in
+from tpsgui.measure.snapshot import Snapshot
+
+Rows = list[tuple[str, ...]]
+
+_REQUEST_ID = re.compile(r"request-?id|trace-id|correlation-id")
+_RATE_LIMIT = re.compile(r"rate-?limit|retry-after")
+_LONGEST_DETAIL = 500
+_MOST_STALLS_LISTED = 8
+
+
+def _headers(lane: Snapshot) -> dict[str, str]:
+    return lane.tally.headers.headers if lane.tally.headers else {}
+
+
+def reply_facts(lane: Snapshot) -> Rows:
+    timeline, tally, figures = lane.timeline, lane.tally, lane.figures
+    ids = [value for name, value in _headers(lane).items() if _REQUEST_ID.search(name)]
+    tokens = (
+        f"{count(figures.input_tokens)} in, {lane.tokens_text} out, "
+        f"{count(figures.reasoning_tokens)} reasoning, "
+        f"{count(tally.usage.cached_tokens if tally.usage else None)} cached"
+    )
+    facts = {
+        "Endpoint": timeline.endpoint or ("the simulated demo server" * timeline.simulated),
+        "Protocol": timeline.protocol,
+        "Requested model": timeline.lane.model,
+        "Returned model": tally.detail.model,
+        "Served by": tally.detail.upstream,
+        "Request id": ", ".join(ids),
+        "Finish reason": tally.finish.reason if tally.finish else "",
+        "Tokens": tokens,
+        "Cost": f"{formatting.cost(timeline.cost)}, {cost_source(timeline.cost)}",
+    }
+    limits = [(name, value) for name, value in _headers(lane).items() if _RATE_LIMIT.search(name)]
+    return [*((name, value or "not reported") for name, value in facts.items()), *limits]
+
+
+def timings(lane: Snapshot) -> Rows:
+    """Ours beside the server's, which leave out the network."""
+    figures, theirs = lane.figures, lane.tally.detail.timings
+    ttft_s, total_s = figures.ttft_s, figures.total_s
+    durations = {
+        "load_s": ("Loading the model", None),
+        "queue_s": ("Queueing", None),
+        "prompt_s": ("Reading the prompt", None),
+        "ttft_s": ("First token", ttft_s),
+        "generation_s": ("Generating", total_s - ttft_s if total_s and ttft_s else None),
+        "total_s": ("Total", total_s),
+        "inter_token_s": ("Between tokens", figures.inter_token_s),
+    }
+    rows: Rows = [
+        (title, duration(ours), duration(theirs.get(name)))
+        for name, (title, ours) in durations.items()
+        if ours is not None or name in theirs
+    ]
+    ours = rate(figures.tokens_per_s, figures.rate_is_estimate)
+    return [*rows, ("Tokens/s", ours, rate(theirs.get("tokens_per_s")))]
+
+
+def header_rows(lane: Snapshot) -> Rows:
+    status = lane.tally.headers
+    return [
+        ("HTTP status", str(status.status) if status else DASH),
+        *sorted(_headers(lane).items()),
+    ]
+
+
+def gap_summary(lane: Snapshot) -> str:
+    text = lane.tally.text
+    if not (gaps := gaps_of(text)):
+        return "Text came in fewer than two arrivals, so there are no gaps."
+    stalls = stalls_in(gaps)
+    listed = ", ".join(
+        f"{duration(stall.length_s)} at {duration(stall.from_s)}"
+        for stall in stalls[:_MOST_STALLS_LISTED]
+    )
+    return (
+        f"{len(text):,} arrivals of {text.total() / len(text):.1f} standard tokens on average. "
+        f"Median gap {duration(median_gap_s(gaps))}, longest {duration(text.longest_gap_s)}. "
+        + (f"{len(stalls)} stall{'s' * (len(stalls) > 1)}: {listed}." if stalls else "No stalls.")
+    )
+
+
+def _describe(event: Event) -> tuple[str, str]:
+    match event:
+        case Text():
+            return event.phase, repr(event.text) if event.text else f"{event.characters} characters"
+        case Sent():
+            return "request sent", event.started_at
+        case Headers():
+            return "headers", f"HTTP {event.status}"
+        case Usage():
+            return "usage", event.raw_json
+        case Detail():
+            timed = (f"{name} {value:g}" for name, value in event.timings.items())
+            hidden = "hidden reasoning" * event.hidden_reasoning
+            return "detail", ", ".join(filter(None, (event.model, event.upstream, hidden, *timed)))
+        case Finish():
+            return "finish", event.reason
+        case Notice():
+            return "notice", f"{event.code} {event.detail}"
+        case End():
+            return "end", f"{event.status} {event.cause or ''}"
+    return "</think>", "the text until here was reasoning"
+
+
+def event_row(events: list[Event], index: int) -> tuple[str, ...]:
+    event = events[index]
+    gap_ms = 1000 * (event.at_s - events[index - 1].at_s) if index else 0
+    kind, detail = _describe(event)
+    tokens = str(event.standard_tokens) if isinstance(event, Text) else ""
+    gap = f"{gap_ms:,.1f}" if gap_ms > 0 else ""
+    return f"{1000 * event.at_s:,.1f}", gap, tokens, kind, detail[:_LONGEST_DETAIL]

@@ -1,0 +1,43 @@
+"""Shows how each lane fares in a check of the line-up."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
+
+from tpsgui.drawing.names import list_titles
+from tpsgui.drawing.shapes import badge_pixmap
+from tpsgui.drawing.theme import Theme
+from tpsgui.measure.snapshot import Progress
+from tpsgui.race.check import finding, passed
+from tpsgui.ui.dialogs import Dialog
+from tpsgui.ui.widgets import STRETCH, ElidedLabel, boxed, column, label, show_message
+
+
+class CheckDialog(Dialog):
+    def __init__(self, parent: QWidget, lanes: Sequence[Progress], theme: Theme) -> None:
+        super().__init__(parent, "Check line-up", "Close", reject="")
+        self.summary = label(role="strong")
+        self.findings = [label(wrap=True) for _ in lanes]
+        grid = QGridLayout()
+        grid.setSpacing(10)
+        grid.setColumnStretch(2, 1)
+        for index, title in enumerate(list_titles([lane.timeline for lane in lanes])):
+            badge, name = QLabel(), ElidedLabel()
+            badge.setPixmap(badge_pixmap(index, theme, 20))
+            name.setText(title)
+            name.setFixedWidth(190)
+            for place, widget in enumerate((badge, name, self.findings[index])):
+                grid.addWidget(widget, index, place)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setWidget(boxed(column(grid, STRETCH)))
+        self.lay_out(self.summary, scroller)
+        self.resize(720, min(560, 150 + 44 * len(lanes)))
+
+    def show_lanes(self, lanes: Sequence[Progress]) -> None:
+        for lane, text in zip(lanes, self.findings, strict=True):
+            role = "good" if passed(lane) else "danger" if lane.tally.end else "muted"
+            show_message(text, finding(lane), role)
+        if all(lane.tally.end for lane in lanes):
+            self.summary.setText(f"{sum(map(passed, lanes))} of {len(lanes)} lanes are ready.")
+        else:
+            self.summary.setText("Trying each key and model, and loading local models…")
