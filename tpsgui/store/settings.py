@@ -28,6 +28,12 @@ class Settings(Versioned):
     answer_tokens: Annotated[int, msgspec.Meta(ge=1, le=MOST_ANSWER_TOKENS)] = DEFAULT_ANSWER_TOKENS
     theme: ThemeChoice = "system"
     reduced_motion: bool = False
+    location: str = ""
+    private: bool = False
+    retention_notice_seen: bool = False
+    countdown: bool = True
+    blind: bool = False
+    booth_loop: bool = False
 
 
 def settings_file(notify: Callable[[str], None]) -> JsonFile[Settings]:
