@@ -28,7 +28,10 @@ class OpenAIResponses(Protocol):
         body = {
             "model": call.model,
             "instructions": prompt.system,
-            "input": [{"role": m.role, "content": m.text} for m in prompt.messages],
+            # OpenAI infers the type, but llama.cpp refuses an assistant's turn without it.
+            "input": [
+                {"type": "message", "role": m.role, "content": m.text} for m in prompt.messages
+            ],
             "stream": True,
             "store": False,  # or OpenAI keeps the conversation
             "max_output_tokens": prompt.max_tokens,

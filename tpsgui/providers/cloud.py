@@ -94,9 +94,9 @@ class CloudLogins:
 
     def _from_aws(self, provider: Provider) -> Credentials:
         try:
-            from botocore.auth import SigV4Auth  # type: ignore[import-untyped]
-            from botocore.awsrequest import AWSRequest  # type: ignore[import-untyped]
-            from botocore.session import Session  # type: ignore[import-untyped]
+            from botocore.auth import SigV4Auth
+            from botocore.awsrequest import AWSRequest
+            from botocore.session import Session
         except ImportError:
             raise _not_installed(provider, "AWS credentials", "botocore") from None
         try:

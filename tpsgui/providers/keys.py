@@ -1,6 +1,8 @@
 """Which key a provider gets. A key is filed under its origin, and goes nowhere else."""
 
 import os
+import re
+from dataclasses import replace
 
 from tpsgui.providers.catalog import Provider, check_header
 from tpsgui.providers.cloud import CloudLogins, cloud_source
@@ -47,7 +49,7 @@ def key_header(provider: Provider, key: str) -> dict[str, str]:
 
 
 class Keys:
-    """Only `source` is quick. The rest may wait for the keyring or a cloud's token server."""
+    """`source` and `addressed` are quick. The rest may wait for the keyring or a token server."""
 
     def __init__(self, vault: Vault) -> None:
         self._vault = vault
@@ -55,12 +57,23 @@ class Keys:
 
     def source(self, provider: Provider) -> str | None:
         """Where the key in use comes from. A pasted key goes before the environment's."""
+        return self._key_source(provider) or cloud_source(provider)
+
+    def addressed(self, provider: Provider) -> Provider:
+        """With the path that suits its credentials. Only Vertex has two."""
+        if not (provider.preset.key_drops_path and self._key_source(provider)):
+            return provider
+        return replace(
+            provider, base_url=re.sub(provider.preset.key_drops_path, "", provider.base_url)
+        )
+
+    def _key_source(self, provider: Provider) -> str | None:
         if _account(provider) in self._vault.accounts_in_memory():
             return MEMORY
         if _account(provider) in self._vault.accounts_in_keyring():
             return KEYRING
         variable = _variable_in_use(provider)
-        return f"the environment variable {variable}" if variable else cloud_source(provider)
+        return f"the environment variable {variable}" if variable else None
 
     def save(self, provider: Provider, pasted: str) -> bool:
         """False if the key could only be held in memory."""

@@ -46,6 +46,8 @@ class Preset(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The first that fits goes before `base_url`."""
     cloud: Literal["", "google", "aws"] = ""
     """Whose own credentials stand in when there is no key."""
+    key_drops_path: str = ""
+    """A pattern for the part of the address that is left out when a key is used instead."""
     price_id: str = ""
     """The provider's id in `genai-prices`."""
     model_list: ModelList | None = None

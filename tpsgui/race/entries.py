@@ -4,7 +4,7 @@ import json
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
@@ -40,6 +40,13 @@ class Entry:
     job: Job | None
     obstacle: str = ""
     """Why there is no job: a key is missing or cannot be read."""
+    credentials: Credentials = field(default_factory=Credentials)
+
+    def signed_now(self) -> Job | None:
+        """The job, for sending later than it was made: an AWS signature lasts five minutes."""
+        if (job := self.job) is None or self.credentials.sign is None:
+            return job
+        return replace(job, headers=job.headers | self.credentials.sign("POST", job.url, job.body))
 
     @property
     def exposed_origin(self) -> str | None:
@@ -101,8 +108,8 @@ def request_for(timeline: Timeline, provider: Provider) -> HttpRequest:
 
 
 def entry_for(timeline: Timeline, provider: Provider, keys: Keys, options: Options) -> Entry:
-    """May wait for the keyring or a token server. An AWS signature lasts five minutes."""
-    request = request_for(timeline, provider)
+    """May wait for the keyring or a token server."""
+    request = request_for(timeline, keys.addressed(provider))
     key_applies = timeline.lane.base_url and origin(request.url) == options.url_key_origin
     try:
         given_key = options.url_key if key_applies else None
@@ -119,4 +126,4 @@ def entry_for(timeline: Timeline, provider: Provider, keys: Keys, options: Optio
         credentials.secrets,
         options.timeout_s,
     )
-    return Entry(timeline, job)
+    return Entry(timeline, job, credentials=credentials)

@@ -1,0 +1,240 @@
+"""Our requests beside those of the vendors' own SDKs, both received by a loopback server."""
+
+from dataclasses import replace
+from urllib.parse import parse_qs, urlsplit
+
+import httpx
+import pytest
+
+from tests.support.server import response
+from tpsgui.measure.timeline import Lane, Message, Prompt, Timeline
+from tpsgui.providers.catalog import Catalog
+from tpsgui.providers.keys import Keys
+from tpsgui.providers.models import fetch_models
+from tpsgui.providers.saved import Endpoint, providers_file
+from tpsgui.providers.vault import Vault
+from tpsgui.race.entries import Options, entry_for
+from tpsgui.system.addresses import origin
+from tpsgui.system.errors import UserError
+
+KEY = "made-up-key"
+PROMPT = Prompt("é?", "Be brief.", 50, 0.5, (Message("user", "a"), Message("assistant", "b")))
+TURNS = [
+    {"role": "user", "content": "a"},
+    {"role": "assistant", "content": "b"},
+    {"role": "user", "content": "é?"},
+]
+CHAT = [{"role": "system", "content": "Be brief."}, *TURNS]
+HEADERS = ("authorization", "api-key", "x-api-key", "x-goog-api-key", "anthropic-version")
+
+
+def sdk(module):
+    return pytest.importorskip(module, reason=f"the vendor's SDK, {module}, is not installed")
+
+
+class Comparison:
+    def __init__(self, server):
+        self.server, self.origin = server, server.origin
+        file = providers_file(print)
+        self._catalog, self._keys = Catalog(file), Keys(Vault(file))
+
+    def provider(self, name, protocol="", **answers):
+        """The preset, with nothing changed but its host."""
+        endpoint = Endpoint(protocol, self.server.url if protocol else "", answers)
+        provider = self._catalog.checked(name, endpoint)
+        url = provider.base_url.replace(origin(provider.base_url), self.origin)
+        provider = replace(provider, base_url=url)
+        self._keys.save(provider, KEY)
+        return provider
+
+    def theirs(self, call):
+        before = len(self.server.requests)
+        with pytest.raises(Exception, match=r"418|teapot"):
+            call()
+        assert len(self.server.requests) == before + 1
+        return self._received()
+
+    def ours(self, provider, model="m", effort="low"):
+        timeline = Timeline(Lane(provider.name, model, effort=effort), "", PROMPT)
+        job = entry_for(timeline, provider, self._keys, Options()).job
+        httpx.post(job.url, headers=job.headers, content=job.body, trust_env=False)
+        return self._received()
+
+    def our_list(self, provider):
+        with pytest.raises(UserError, match="418"):
+            fetch_models(provider, self._keys.credentials(provider))
+        return self._received()
+
+    def _received(self):
+        request = self.server.requests[-1]
+        url = urlsplit(request.path)
+        return {
+            "target": (request.method, url.path, parse_qs(url.query)),
+            "headers": {name: request.headers[name] for name in HEADERS if name in request.headers},
+            "body": request.body and request.json,
+            "type": request.body and request.headers["content-type"],
+        }
+
+
+@pytest.fixture
+def both(serve):
+    return Comparison(serve(response(418, {"error": {"message": "teapot"}, "message": "teapot"})))
+
+
+def chat(client):
+    return lambda: client.chat.completions.create(
+        model="m",
+        messages=CHAT,
+        stream=True,
+        stream_options={"include_usage": True},
+        max_completion_tokens=50,
+        temperature=0.5,
+        reasoning_effort="low",
+    )
+
+
+def test_openai_chat(both):
+    client = sdk("openai").OpenAI(api_key=KEY, base_url=both.server.url)
+    assert both.ours(both.provider("openai")) == both.theirs(chat(client))
+    assert both.our_list(both.provider("openai")) == both.theirs(client.models.list)
+
+
+def test_openai_responses(both):
+    client = sdk("openai").OpenAI(api_key=KEY, base_url=both.server.url)
+    assert both.ours(both.provider("mine", "openai-responses")) == both.theirs(
+        lambda: client.responses.create(
+            model="m",
+            instructions="Be brief.",
+            input=[{"type": "message", **turn} for turn in TURNS],
+            stream=True,
+            store=False,
+            max_output_tokens=50,
+            temperature=0.5,
+            reasoning={"effort": "low", "summary": "auto"},
+        )
+    )
+
+
+def test_azure_deployment(both):
+    client = sdk("openai").AzureOpenAI(
+        api_key=KEY, azure_endpoint=both.origin, api_version="2024-10-21"
+    )
+    provider = both.provider("azure-deployment", resource="r")
+    assert both.ours(provider) == both.theirs(chat(client))
+    assert both.our_list(provider) == both.theirs(client.models.list)
+
+
+def test_azure_v1(both):
+    client = sdk("openai").OpenAI(api_key=KEY, base_url=f"{both.origin}/openai/v1")
+    theirs = both.theirs(chat(client))
+    # Azure takes the key in either header, and the plain client knows only OpenAI's.
+    assert both.ours(both.provider("azure", resource="r")) == theirs | {"headers": {"api-key": KEY}}
+
+
+def test_anthropic(both):
+    client = sdk("anthropic").Anthropic(api_key=KEY, base_url=both.origin)
+    # The SDK sends a Bearer key and 2026-10-21, which has no temperature. We keep the older pair.
+    older = {"headers": {"x-api-key": KEY, "anthropic-version": "2023-06-01"}}
+    theirs = both.theirs(
+        lambda: client.messages.create(
+            model="m",
+            system="Be brief.",
+            messages=TURNS,
+            stream=True,
+            max_tokens=50,
+            thinking={"type": "adaptive", "display": "summarized"},
+            output_config={"effort": "low"},
+            extra_body={"temperature": 0.5},
+        )
+    )
+    provider = both.provider("anthropic")
+    assert both.ours(provider) == theirs | older
+    assert both.our_list(provider) == both.theirs(lambda: client.models.list(limit=1000)) | older
+
+
+@pytest.mark.parametrize(("name", "version"), [("gemini", "v1beta"), ("vertex", "v1beta1")])
+def test_gemini(both, name, version):
+    options = {"base_url": both.origin, "api_version": version}
+    client = sdk("google.genai").Client(
+        vertexai=name == "vertex", api_key=KEY, http_options=options
+    )
+    contents = [
+        {"role": role, "parts": [{"text": text}]}
+        for role, text in [("user", "a"), ("model", "b"), ("user", "é?")]
+    ]
+    config = {
+        "system_instruction": {"parts": [{"text": "Be brief."}]},
+        "max_output_tokens": 50,
+        "temperature": 0.5,
+        "thinking_config": {"include_thoughts": True, "thinking_level": "low"},
+    }
+    theirs = both.theirs(
+        lambda: list(
+            client.models.generate_content_stream(model="m", contents=contents, config=config)
+        )
+    )
+    # Google's JSON takes either spelling of a name, and the SDK leaves these two unconverted.
+    thinking = theirs["body"]["generationConfig"]["thinkingConfig"]
+    for snake, camel in [
+        ("include_thoughts", "includeThoughts"),
+        ("thinking_level", "thinkingLevel"),
+    ]:
+        if snake in thinking:
+            thinking[camel] = thinking.pop(snake)
+    assert both.ours(both.provider(name)) == theirs
+    if name == "vertex":
+        assert both.ours(both.provider(name, project="unused-with-a-key")) == theirs
+
+
+def test_cohere(both):
+    client = sdk("cohere").ClientV2(api_key=KEY, base_url=both.origin)
+    thinking = {"type": "enabled", "token_budget": 1024}
+    provider = both.provider("cohere")
+    assert both.ours(provider) == both.theirs(
+        lambda: list(
+            client.chat_stream(
+                model="m", messages=CHAT, max_tokens=50, temperature=0.5, thinking=thinking
+            )
+        )
+    )
+    assert both.our_list(provider) == both.theirs(
+        lambda: client.models.list(endpoint="chat", page_size=1000)
+    )
+
+
+def test_ollama(both, monkeypatch):
+    monkeypatch.setenv("OLLAMA_API_KEY", KEY)
+    client = sdk("ollama").Client(both.origin)
+    options = {"num_predict": 50, "temperature": 0.5}
+    theirs = both.theirs(
+        lambda: list(client.chat("m", CHAT, stream=True, think="low", options=options))
+    )
+    assert theirs["body"].pop("tools", []) == []
+    provider = both.provider("ollama-cloud")
+    assert both.ours(provider) == theirs
+    assert both.our_list(provider) == both.theirs(client.list)
+
+
+def test_bedrock(both, monkeypatch, serve, tls, authority, tmp_path):
+    secure = Comparison(serve(*both.server.steps, tls=tls))  # botocore sends keys only over TLS
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("AWS_CA_BUNDLE", str(tmp_path / "ca.pem"))
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", KEY)
+    session = sdk("botocore.session").Session()
+    runtime, control = (
+        session.create_client(service, "us-east-1", endpoint_url=secure.origin)
+        for service in ("bedrock-runtime", "bedrock")
+    )
+    provider, model = both.provider("bedrock", region="us-east-1"), "arn:aws:bedrock:r:1:x/m:0"
+    assert both.ours(provider, model) == secure.theirs(
+        lambda: runtime.converse_stream(
+            modelId=model,
+            system=[{"text": "Be brief."}],
+            messages=[{"role": t["role"], "content": [{"text": t["content"]}]} for t in TURNS],
+            inferenceConfig={"maxTokens": 50, "temperature": 0.5},
+            outputConfig={"effort": "low"},
+        )
+    )
+    assert both.our_list(provider) == secure.theirs(
+        lambda: control.list_foundation_models(byOutputModality="TEXT", byInferenceType="ON_DEMAND")
+    )
