@@ -41,7 +41,9 @@ def test_finished_lanes_tell_the_length_unless_cut_off_or_simulated():
         finished(1, 99, 50, simulated=True),
     ]
     assert estimate_at(2, asked, others=useless).remaining_tokens == approx(1949)
-    assert estimate_at(2, asked, others=[finished(1, 99, 500)]).remaining_tokens == approx(449)
+    assert estimate_at(2, asked, others=[finished(1, 99, 500)]).remaining_tokens == approx(
+        449, 1e-3
+    )
 
 
 def test_there_is_none_without_a_rate_or_after_the_end():

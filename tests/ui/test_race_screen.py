@@ -183,7 +183,7 @@ async def test_line_up_and_prompt_survive_a_restart():
         window.race.prompt_bar.editor.setPlainText("Grüße,\n世界")
         window.race.prompt_bar.system.setPlainText("Be brief.")
     async with opened() as window:
-        assert titles(window) == ["Slow starter", "Thinker", "Staller", "Thinker", "Mine"]
+        assert titles(window) == ["Slow starter", "Thinker", "Thinker #2", "Staller", "Mine"]
         assert window.race.session.lanes[-1].model == "sprinter:tps=777"
         prompt = window.race.prompt_bar.prompt()
         assert (prompt.text, prompt.system) == ("Grüße,\n世界", "Be brief.")

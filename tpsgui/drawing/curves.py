@@ -2,18 +2,14 @@
 
 from bisect import bisect_right
 
-from tpsgui.measure.arrivals import TextUnit
-from tpsgui.measure.snapshot import Snapshot, State
+from tpsgui.measure.figures import text_unit
+from tpsgui.measure.snapshot import Snapshot
 
 Points = tuple[list[float], list[float]]
 
 _MOST_POINTS = 120
 _SPEED_SPAN_S = 0.5
 _PAUSE_S = 0.15
-
-
-def _text_unit(lane: Snapshot) -> TextUnit:
-    return "standard_tokens" if lane.unit == "tokens" else lane.unit
 
 
 def _factor(lane: Snapshot) -> float:
@@ -26,7 +22,7 @@ def amount_curve(lane: Snapshot) -> Points:
     text = lane.tally.text
     if not text:
         return [], []
-    times_s, totals, factor = text.times_s, text.totals[_text_unit(lane)], _factor(lane)
+    times_s, totals, factor = text.times_s, text.totals[text_unit(lane.unit)], _factor(lane)
     # Sampled evenly in time, which keeps both ends of a stall.
     step_s = (times_s[-1] - times_s[0]) / _MOST_POINTS
     marks_s = (times_s[0] + step * step_s for step in range(_MOST_POINTS))
@@ -47,7 +43,7 @@ def projection(lane: Snapshot) -> Points:
     text, estimate = lane.tally.text, lane.estimate
     if estimate is None or text.total() <= 0:
         return [], []
-    amount = text.total(_text_unit(lane))
+    amount = text.total(text_unit(lane.unit))
     final = amount * (1 + estimate.remaining_tokens / text.total())
     return [lane.now_s, lane.now_s + estimate.remaining_s], [amount, final]
 
@@ -65,8 +61,8 @@ def speed_curve(lane: Snapshot) -> Points:
     text = lane.tally.answer if lane.tally.summarised else lane.tally.text
     if len(text) < 2 or lane.figures.rate(lane.unit) is None:
         return [], []
-    times_s, totals, factor = text.times_s, text.totals[_text_unit(lane)], _factor(lane)
-    end_s = lane.now_s if lane.state is State.STALLED else times_s[-1]
+    times_s, totals, factor = text.times_s, text.totals[text_unit(lane.unit)], _factor(lane)
+    end_s = lane.clock_s if lane.clock_s - times_s[-1] > 2 * _SPEED_SPAN_S else times_s[-1]
     step_s = (end_s - times_s[0]) / _MOST_POINTS
     span_s = max(_SPEED_SPAN_S, 2 * step_s)
     earliest_s = min(times_s[0] + span_s / 2, (times_s[0] + end_s) / 2)

@@ -35,7 +35,7 @@ def _draw_readout(
 ) -> None:
     height = min(max(52, box.height() - 6), 62 * zoom)
     top = box.center().y() - height / 2
-    caption_px = (12 if height >= 60 and box.width() >= 100 else 11) * zoom
+    caption_px = (12 if height >= 60 and box.width() >= 100 else 11) * zoom**0.7
 
     def row(start_share: float, end_share: float) -> QRectF:
         y = top + height * start_share
@@ -120,7 +120,9 @@ def draw_dashboard(
     draw_phase_bar(painter, bar, lane, dial.span_s, colour, theme)
     explained.append((bar.adjusted(0, -3, 0, 3), FIGURES["phases"]))
     line = QRectF(box.left(), bar.bottom() + 2, box.width(), box.bottom() - bar.bottom() - 2)
-    return explained + _draw_small_print(painter, line, lane, (11 if compact else 12) * zoom, theme)
+    return explained + _draw_small_print(
+        painter, line, lane, (11 if compact else 12) * zoom**0.6, theme
+    )
 
 
 def state_colour(lane: Snapshot, colour: str, theme: Theme) -> str:

@@ -47,6 +47,7 @@ def draw_gauge(
     stroke = size * 0.075
     ring = QRectF(box.left() + stroke / 2, box.top() + stroke / 2, size - stroke, size - stroke)
     _draw_arc(painter, ring, 1.0, theme.raised, stroke)
+    colour = theme.muted if speed.provisional else colour
     if dial.needle_share > 0.001:
         _draw_arc(painter, ring, dial.needle_share, colour, stroke)
     _draw_notch(painter, ring, reading_pace / dial.top_speed, theme.muted, stroke)
@@ -57,7 +58,14 @@ def draw_gauge(
 
     small = size < _SMALLEST_WITH_SCALE_PX
     caption_px = max(10, size * 0.078)
-    draw_figure(painter, row(0.45, 0.64), speed.value, size * 0.24, theme.text, CENTRE)
+    draw_figure(
+        painter,
+        row(0.45, 0.64),
+        speed.value,
+        size * 0.24,
+        theme.muted if speed.provisional else theme.text,
+        CENTRE,
+    )
     if small:
         draw_text(painter, row(0.88, 1.1), speed.title, caption_px, theme.muted, CENTRE)
         return

@@ -13,6 +13,12 @@ def lane_title(lane: Lane) -> str:
     return lane.label or (demo_type.title if demo_type else lane.model)
 
 
+def numbered_title(timeline: Timeline) -> str:
+    """With the " #2" that tells a repeated lane from the first."""
+    lane = timeline.lane
+    return lane_title(lane) + timeline.label.removeprefix(lane.label or lane.spec)[:5]
+
+
 def lane_subtitle(lane: Snapshot) -> str:
     timeline = lane.timeline
     upstream, pinned = lane.tally.detail.upstream, timeline.lane.upstream
@@ -29,9 +35,11 @@ def lane_subtitle(lane: Snapshot) -> str:
 
 def list_titles(timelines: Sequence[Timeline]) -> list[str]:
     """For lists with no subtitles, where one model from two providers must be told apart."""
-    titles = [lane_title(timeline.lane) for timeline in timelines]
-    named = list(zip(titles, (timeline.provider_title for timeline in timelines), strict=True))
+    titles = [numbered_title(timeline) for timeline in timelines]
+    places = [(t.provider_title, title) for t, title in zip(timelines, titles, strict=True)]
     return [
-        f"{provider} · {title}" if any(t == title and p != provider for t, p in named) else title
-        for title, provider in named
+        title
+        if titles.count(title) == 1
+        else f"{timeline.protocol if places.count(place) > 1 else place[0]} · {title}"
+        for timeline, title, place in zip(timelines, titles, places, strict=True)
     ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from tpsgui.drawing.scales import READING_PACE
 from tpsgui.measure import formatting
 from tpsgui.measure.explanations import FIGURES, UNITS, WARNINGS, cost_source, ttft_feel
+from tpsgui.measure.figures import text_unit
 from tpsgui.measure.formatting import DASH, duration
 from tpsgui.measure.snapshot import Snapshot, State
 
@@ -16,6 +17,7 @@ class Readout:
     detail: str
     explanation: str
     provisional: bool = False
+    """Drawn faintly: still counting, or not a result."""
 
 
 def _paragraphs(*parts: str) -> str:
@@ -67,15 +69,18 @@ def speed(lane: Snapshot) -> Readout:
     if lane.speed is None:
         code = next((code for code in ("buffered", "too_short") if code in figures.warnings), "")
         reason = WARNINGS[code][1] if code else "No text has streamed, so there is no speed."
-        return Readout(unit, DASH, code.replace("_", " "), _paragraphs(meaning, reason))
+        return Readout(unit, DASH, code.replace("_", " "), _paragraphs(meaning, reason), True)
     value = lane.speed_text
     if lane.running:
         meaning += " While text arrives, this is the last second's speed."
         if lane.speed >= 10:  # a decimal that changes every frame cannot be read
             value = formatting.count(lane.speed, lane.speed_is_estimate)
-    multiple = f"{formatting.rate(lane.speed / READING_PACE[lane.unit]).removesuffix('.0')}×"
-    if lane.speed >= 10 * READING_PACE[lane.unit]:
-        multiple = f"{lane.speed / READING_PACE[lane.unit]:.0f}×"
+    text = lane.tally.text
+    words_per_unit = text.total("words") / max(1, text.total(text_unit(lane.unit)))
+    words_per_s = lane.speed * words_per_unit if lane.running else figures.words_per_s or 0
+    paces = words_per_s / READING_PACE["words"]
+    multiple = f"{paces:.{0 if paces >= 10 else 1}f}×"
+    ended_early = figures.status in ("error", "cancelled")
     more = {
         "While reasoning": figures.reasoning_tokens_per_s,
         "While answering": figures.answer_tokens_per_s if lane.tally.reasoning else None,
@@ -88,7 +93,11 @@ def speed(lane: Snapshot) -> Readout:
     lines.append(f"Longest stall: {duration(figures.longest_stall_s)}")
     reading = f"This is {multiple} human reading pace, which the notch on the gauge marks."
     return Readout(
-        unit, value, f"{multiple} reading", _paragraphs(meaning, reading, "\n".join(lines))
+        unit,
+        value,
+        "while it ran" if ended_early else f"{multiple} reading",
+        _paragraphs(meaning, reading, "\n".join(lines)),
+        ended_early,
     )
 
 

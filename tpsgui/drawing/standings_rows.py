@@ -1,7 +1,7 @@
 """The standings as rows of text, for the window's table and for pictures alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tpsgui.drawing import readouts
 from tpsgui.measure import formatting
@@ -45,13 +45,22 @@ def _time_cell(lane: Snapshot, standing: Standing, contested: bool) -> Cell:
     )
 
 
+def _with_ties(order: list[Standing]) -> list[Standing]:
+    """Times that read the same share a rank: a difference too small to show is noise."""
+    ranks: dict[str, int] = {}
+    return [
+        replace(s, rank=ranks.setdefault(formatting.duration(s.time_s), s.rank)) if s.rank else s
+        for s in order
+    ]
+
+
 def standings_rows(lanes: Sequence[Snapshot], answer_tokens: int) -> list[Row]:
     contenders = [lane for lane in lanes if lane.figures.status in (None, "ok")]
     contested = len(contenders) > 1
     quickest_s = min(filter(None, (lane.figures.ttft_s for lane in contenders)), default=0)
     fastest = max(filter(None, (lane.figures.rate(lane.unit) for lane in contenders)), default=0)
     rows = []
-    order = standings([lane.figures for lane in lanes], answer_tokens)
+    order = _with_ties(standings([lane.figures for lane in lanes], answer_tokens))
     for standing in sorted(order, key=lambda s: lanes[s.lane_index] not in contenders):
         lane = lanes[standing.lane_index]
         figures, rate = lane.figures, lane.figures.rate(lane.unit)
@@ -59,12 +68,14 @@ def standings_rows(lanes: Sequence[Snapshot], answer_tokens: int) -> list[Row]:
         ttft = Cell(
             formatting.duration(figures.ttft_s),
             FIGURES["ttft_s"],
-            may_lead and figures.ttft_s == quickest_s,
+            may_lead
+            and bool(figures.ttft_s)
+            and formatting.duration(figures.ttft_s) == formatting.duration(quickest_s),
         )
         speed = Cell(
             formatting.rate(rate, lane.speed_is_estimate),
             UNITS[lane.unit][1] if lane.running else readouts.speed(lane).explanation,
-            may_lead and rate == fastest,
+            may_lead and bool(rate) and formatting.rate(rate) == formatting.rate(fastest),
         )
         cells = (ttft, speed, _time_cell(lane, standing, contested))
         rows.append(Row(standing.lane_index, standing.rank, cells))

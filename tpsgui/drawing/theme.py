@@ -18,6 +18,7 @@ class Theme:
     border: str
     text: str
     muted: str
+    faint: str
     accent: str
     good: str
     warning: str
@@ -36,6 +37,7 @@ DARK = Theme(
     border="#2a303b",
     text="#e9ecf1",
     muted="#9aa4b3",
+    faint="#454e5d",
     accent="#2f7fd1",
     good="#3ec29a",
     warning="#f0c04a",
@@ -49,11 +51,12 @@ LIGHT = Theme(
     border="#d8dde5",
     text="#171b22",
     muted="#596372",
+    faint="#b4bcc9",
     accent="#0b6bc2",
     good="#007a59",
     warning="#8a5d00",
     danger="#bd2a20",
-    lanes=("#0072b2", "#a86500", "#b04a8a", "#007f5c", "#757000", "#c2460a", "#5a52cc", "#4d5563"),
+    lanes=("#0072b2", "#a86500", "#b04a8a", "#007f5c", "#757000", "#7d4a2b", "#5a52cc", "#4d5563"),
 )
 
 

@@ -38,7 +38,9 @@ class Length:
         """The low, middle and high number of tokens still to come."""
         seen_tokens = max(1.0, seen_tokens)
         overrun = math.log(seen_tokens / self.median_tokens)
-        spread = max(self.spread, overrun)  # a reply past its guess discredits the guess
+        spread = max(
+            self.spread, min(1.0, 2 * overrun), overrun / 3
+        )  # a reply past its guess discredits the guess
         passed = _NORMAL.cdf(overrun / spread)
         scores = (_NORMAL.inv_cdf(passed + (1 - passed) * share) for share in _QUANTILES)
         return [self.median_tokens * math.exp(spread * score) - seen_tokens for score in scores]
@@ -83,14 +85,14 @@ def asked_tokens(prompt: str) -> float | None:
 
 def _length_from(lengths: Sequence[int], doubt: float) -> Length:
     logs = [math.log(max(1, length)) for length in lengths]
-    return Length(math.exp(fmean(logs)), math.hypot(pstdev(logs), doubt / math.sqrt(len(logs))))
+    return Length(math.exp(fmean(logs)), math.hypot(pstdev(logs), doubt / len(logs) ** 0.25))
 
 
 def _answer_length(evidence: Evidence) -> tuple[Length, str]:
     if own := [reply.answer_tokens for reply in evidence.own_replies]:
         return _length_from(own, 0.15), "this lane's earlier replies to this prompt"
     if others := [reply.answer_tokens for reply in evidence.other_replies]:
-        return _length_from(others, 0.3), "other lanes' replies to this prompt"
+        return _length_from(others, 0.5), "other lanes' replies to this prompt"
     if evidence.asked_tokens:
         return Length(evidence.asked_tokens, 0.3), "the length that the prompt asks for"
     if usual := evidence.usual_reply:

@@ -105,7 +105,7 @@ FAILURES = {
         "name it in SSL_CERT_FILE.",
     ),
     "proxy": ("Proxy failed", "Check the system's proxy settings, HTTPS_PROXY and NO_PROXY."),
-    "auth": ("Key problem", "Check the key under Providers, or with `tpsgui providers`."),
+    "auth": ("Key problem", "Keys are set under Providers, or with: tpsgui providers key NAME"),
     "rate_limit": ("Rate limited", "Wait and try again, or check the account's quota."),
     "not_found": ("Not found", "Check the model's name and the base URL, which often ends in /v1."),
     "bad_request": ("Request refused", "Check the model's name and the lane's settings."),

@@ -176,7 +176,12 @@ def figures_of(tally: Tally) -> Figures:
     )
 
 
+def text_unit(unit: Unit) -> TextUnit:
+    """What stands in for the provider's tokens until their count is in."""
+    return "standard_tokens" if unit == "tokens" else unit
+
+
 def recent_rate(tally: Tally, now_s: float, unit: Unit, span_s: float = 1.0) -> float | None:
     """The speed at this moment. The provider's count is not in yet, so tokens are standard."""
     measured = tally.answer if tally.summarised or not tally.reasoning else tally.text
-    return measured.recent_rate(now_s, span_s, "standard_tokens" if unit == "tokens" else unit)
+    return measured.recent_rate(now_s, span_s, text_unit(unit))

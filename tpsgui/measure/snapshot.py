@@ -1,5 +1,6 @@
 """A race at one instant: all that a window, a terminal or a video frame shows of it."""
 
+import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -61,7 +62,7 @@ class Snapshot:
     @property
     def clock_s(self) -> float:
         """How far the lane's bar and curves reach."""
-        return self.figures.total_s or self.now_s if self.tally.end else self.now_s
+        return (self.tally.succeeded and self.figures.total_s) or self.now_s
 
     @property
     def speed_text(self) -> str:
@@ -88,9 +89,33 @@ def _state(progress: Progress) -> State:
     return State.STALLED if silent and not tally.finish else State.STREAMING
 
 
+def _with_ongoing_stall(figures: Figures, tally: Tally, now_s: float) -> Figures:
+    """The silence so far counts, as it will once text resumes, or a hung lane would lead."""
+    first_s, last_s = tally.answer.times_s[0], tally.answer.times_s[-1]
+    answering = (last_s - first_s) / (now_s - first_s)
+    if tally.reasoning and not tally.summarised:
+        first_s = tally.text.times_s[0]
+    overall = (last_s - first_s) / (now_s - first_s)
+
+    def slowed(rate: float | None, share: float = overall) -> float | None:
+        return None if rate is None else rate * share
+
+    return dataclasses.replace(
+        figures,
+        tokens_per_s=slowed(figures.tokens_per_s),
+        standard_tokens_per_s=slowed(figures.standard_tokens_per_s),
+        words_per_s=slowed(figures.words_per_s),
+        characters_per_s=slowed(figures.characters_per_s),
+        answer_tokens_per_s=slowed(figures.answer_tokens_per_s, answering),
+        answer_standard_tokens_per_s=slowed(figures.answer_standard_tokens_per_s, answering),
+    )
+
+
 def _snapshot(progress: Progress, unit: Unit, finished: tuple[Reply, ...]) -> Snapshot:
     timeline, tally, now_s = progress.timeline, progress.tally, progress.now_s
-    figures = figures_of(tally)
+    figures, state = figures_of(tally), _state(progress)
+    if state is State.STALLED:
+        figures = _with_ongoing_stall(figures, tally, now_s)
     text_ended = tally.end or tally.finish
     evidence = timeline.evidence
     evidence = replace(evidence, other_replies=evidence.other_replies + finished)
@@ -98,7 +123,7 @@ def _snapshot(progress: Progress, unit: Unit, finished: tuple[Reply, ...]) -> Sn
         timeline,
         tally,
         now_s,
-        _state(progress),
+        state,
         figures,
         unit,
         figures.rate(unit) if text_ended else recent_rate(tally, now_s, unit),

@@ -21,7 +21,7 @@ _LONGEST_REQUEST_SHOWN = 50_000
 def _overview(lane: Snapshot, colour: str, theme: Theme) -> QWidget:
     reply = TextTable("The reply", ["Reply", ""], facts.reply_facts(lane), [190])
     timings = TextTable(
-        "Timings", ["Timings", ">Ours", ">Server's"], facts.timings(lane), [150, 84]
+        "Timings", ["Timings", ">Ours", ">Server's"], facts.timings(lane), [0, 88, 88]
     )
     timings.setFixedWidth(326)
     notes = [f"{warning_title(c)}. {warning_message(c, lane.tally)}" for c in lane.figures.warnings]

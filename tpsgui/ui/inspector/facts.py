@@ -48,7 +48,7 @@ def reply_facts(lane: Snapshot) -> Rows:
         "Request id": ", ".join(ids),
         "Finish reason": tally.finish.reason if tally.finish else "",
         "Tokens": tokens,
-        "Cost": f"{formatting.cost(timeline.cost)}, {cost_source(timeline.cost)}",
+        "Cost": f"{formatting.cost(timeline.cost)} {cost_source(timeline.cost)}".lstrip(DASH + " "),
     }
     limits = [(name, value) for name, value in _headers(lane).items() if _RATE_LIMIT.search(name)]
     return [*((name, value or "not reported") for name, value in facts.items()), *limits]

@@ -75,6 +75,7 @@ class ProviderEditor(QWidget):
         self.outcome = label(wrap=True)
         for field in (self.name, self.base_url, self.key, *self.answers.values()):
             field.returnPressed.connect(self.save_button.click)
+        self.heading = label(provider.title if provider else "New endpoint", "heading")
         about = "Any server that speaks one of these protocols."
         if provider:
             about = (
@@ -82,7 +83,7 @@ class ProviderEditor(QWidget):
             )
         self.setLayout(
             column(
-                label(provider.title if provider else "New endpoint", "heading"),
+                self.heading,
                 label(about, "muted"),
                 form(fields),
                 row(self.save_button, self.lane_button, STRETCH, self.remove_button),
@@ -137,6 +138,7 @@ class ProviderEditor(QWidget):
             return
         kept = await in_background(partial(self._save, provider, key, self.headers.secret()))
         self._provider = provider
+        self.heading.setText(provider.title)
         self.name.setText(name)
         self.name.setReadOnly(True)
         self.base_url.setText(provider.saved.base_url)
@@ -157,7 +159,7 @@ class ProviderEditor(QWidget):
         if provider.preset.public_models:
             listed += " Its list is public, so only Check line-up or a race can prove the key."
         cache_models(provider, names)
-        show_message(self.outcome, prefix + listed, "good" if kept else "warning")
+        show_message(self.outcome, prefix + listed, "good")
 
     def _save(self, provider: Provider, key: str, secret_headers: dict[str, str]) -> bool:
         """Whether every secret reached the keyring."""
@@ -186,6 +188,8 @@ class ProviderEditor(QWidget):
             return
         action = "Reset" if provider.is_preset else "Remove"
         question = "Its settings and saved keys are deleted."
+        if any(lane.provider == provider.name for lane in self._context.settings.lanes):
+            question += " A lane of the race uses it."
         if await confirm(self, f"{action} {provider.title}?", question, action):
             await in_background(lambda: self._keys.forget_all(provider.name))
             self._catalog.remove(provider.name)

@@ -1,5 +1,7 @@
 """The Providers screen: the list, the chosen provider's editor, and the vocabulary."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
@@ -36,6 +38,7 @@ class ProvidersScreen(QWidget):
         super().__init__()
         self._context = context
         self._providers: dict[str, Provider] = {}
+        self._editors: dict[str | None, ProviderEditor] = {}
         self.editor: ProviderEditor | None = None
         self.search = QLineEdit(placeholderText="Search providers", clearButtonEnabled=True)
         self.search.setAccessibleName("Search providers")
@@ -100,8 +103,7 @@ class ProvidersScreen(QWidget):
     def _item(self, provider: Provider) -> QListWidgetItem:
         theme = self._context.theme
         has_key = self._context.racer.keys.source(provider) is not None
-        ready = has_key or not provider.is_preset
-        item = QListWidgetItem(_dot(theme.good if ready else "transparent"), provider.title)
+        item = QListWidgetItem(_dot(theme.good if has_key else "transparent"), provider.title)
         status = "has a key" if has_key else "needs a key" if provider.needs_key else "needs no key"
         item.setToolTip(status.capitalize())
         item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{provider.title}, {status}")
@@ -119,16 +121,28 @@ class ProvidersScreen(QWidget):
         self._edit(None).name.setFocus()
 
     def _edit(self, name: str | None) -> ProviderEditor:
+        """Editors are kept, so that a look at another provider loses nothing that was typed."""
         if self.editor:
-            self.editor.discard()
-        self.editor = ProviderEditor(self._context, self._providers[name] if name else None)
-        self.editor.saved.connect(self.reload)
-        self.editor.removed.connect(self._removed)
-        self.editor.lane_wanted.connect(self.lane_wanted)
-        self._editor_place.insertWidget(0, self.editor, 1)
+            self.editor.hide()
+        if name not in self._editors:
+            editor = ProviderEditor(self._context, self._providers[name] if name else None)
+            editor.saved.connect(partial(self._saved, editor))
+            editor.removed.connect(partial(self._removed, editor))
+            editor.lane_wanted.connect(self.lane_wanted)
+            self._editor_place.insertWidget(0, editor, 1)
+            self._editors[name] = editor
+        self.editor = self._editors[name]
+        self.editor.show()
         return self.editor
 
-    def _removed(self) -> None:
+    def _saved(self, editor: ProviderEditor, name: str) -> None:
+        self._editors = {key: e for key, e in self._editors.items() if e is not editor}
+        self._editors[name] = editor
+        self.reload(name if editor is self.editor else "")
+
+    def _removed(self, editor: ProviderEditor) -> None:
+        self._editors = {key: e for key, e in self._editors.items() if e is not editor}
+        editor.discard()
         self.reload()
         if item := self.list.currentItem():
             self._edit(item.data(_NAME_ROLE))

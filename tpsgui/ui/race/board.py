@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
 from tpsgui.drawing.scales import Dials
@@ -36,11 +37,13 @@ class Board(QSplitter):
         context: Context,
         current: Callable[[], Sequence[Progress]],
         fill_menu: Callable[[int, QMenu], None],
+        tab_stop_before: QWidget,
     ) -> None:
         """`current` gives the lanes as they stand at the moment of asking."""
         super().__init__(Qt.Orientation.Vertical, handleWidth=GAP_PX)
         self.lanes: list[Snapshot] = []
         self._context, self._current, self._fill_menu = context, current, fill_menu
+        self._tab_stop_before = tab_stop_before
         self._dials = Dials()
         self._frames = 0
         self._last_frame_s = 0.0
@@ -111,12 +114,16 @@ class Board(QSplitter):
             )
             pane.details_wanted.connect(self._explain)
             self.grid.add(pane)
-            self._put_in_tab_order(pane)
+            self._put_in_tab_order()
 
-    def _put_in_tab_order(self, pane: Pane) -> None:
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._put_in_tab_order()
+
+    def _put_in_tab_order(self) -> None:
         """Qt would tab to a new pane last, after the charts."""
-        before: QWidget = self.panes[-2].reply if len(self.panes) > 1 else self.grid
-        for stop in pane.tab_stops():
+        before = self._tab_stop_before
+        for stop in (stop for pane in self.panes if self.isVisible() for stop in pane.tab_stops()):
             QWidget.setTabOrder(before, stop)
             before = stop
 

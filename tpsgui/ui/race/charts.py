@@ -8,12 +8,20 @@ from tpsgui.drawing.theme import Theme
 from tpsgui.measure.explanations import UNITS
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.standings import Crossover, crossovers, pace_of
+from tpsgui.measure.standings import Crossover, Pace, crossovers, pace_of
 from tpsgui.ui.plot import Plot
 from tpsgui.ui.widgets import STRETCH, Card, ElidedLabel, Tabs, column, row, tooltip
 
 _AMOUNT, _SPEED, _LENGTH = range(3)
+_AMOUNTS = {
+    "tokens": "Tokens",
+    "standard_tokens": "Tokens",
+    "words": "Words",
+    "characters": "Characters",
+}
 _MOST_NAMED_LANES = 6
+_TELLING_RATIO = 1.02
+_TELLING_TOKENS = 5
 _LONGEST_NAME = 22
 _MOST_CROSSOVER_LABELS = 3
 
@@ -28,6 +36,13 @@ def _number(value: float) -> str:
 
 def _room_for_names(lanes: Sequence[Snapshot]) -> float:
     return 1.18 if len(lanes) <= _MOST_NAMED_LANES else 1.04
+
+
+def _is_telling(crossing: Crossover, paces: Sequence[Pace | None]) -> bool:
+    """Lines that start together, or run together, cross by chance."""
+    ahead, behind = paces[crossing.overtaker_index], paces[crossing.overtaken_index]
+    faster = ahead and behind and ahead.tokens_per_s > _TELLING_RATIO * behind.tokens_per_s
+    return bool(faster) and crossing.tokens >= _TELLING_TOKENS
 
 
 def _told(crossing: Crossover) -> str:
@@ -61,6 +76,7 @@ class Charts(Card):
         if self._frame is None:
             return
         lanes, span_s, answer_tokens = self._frame
+        self.tabs.buttons[_AMOUNT].setText(f"{_AMOUNTS[lanes[0].unit]} over time")
         self.plot.begin()
         self.plot.setToolTip("")
         if self._chart == _LENGTH:
@@ -68,7 +84,7 @@ class Charts(Card):
         else:
             caption = self._draw_over_time(lanes, span_s)
         simulated = any(lane.timeline.simulated for lane in lanes)
-        self.caption.setText(("Demo lanes are simulated. " if simulated else "") + caption)
+        self.caption.setText(("Simulated lanes. " if simulated else "") + caption)
         self.plot.setAccessibleName(f"{self.tabs.buttons[self._chart].text()}. {caption}")
 
     def _name(self, lanes: Sequence[Snapshot], index: int, x: float, y: float) -> None:
@@ -95,9 +111,7 @@ class Charts(Card):
         unit = UNITS[lanes[0].unit][0]
         if self._chart == _SPEED:
             return f"{unit.capitalize()} over the last half second."
-        projecting = any(lane.estimate for lane in lanes)
-        received = f"{unit.removesuffix('/s').capitalize()} received."
-        return received + (" Dashes project the finish." if projecting else "")
+        return "Dashes project the finish." if any(lane.estimate for lane in lanes) else ""
 
     def _draw_lengths(self, lanes: Sequence[Snapshot], answer_tokens: int) -> str:
         paces = [pace_of(lane.figures) for lane in lanes]
@@ -111,7 +125,7 @@ class Charts(Card):
                 self._name(lanes, index, most, ys[-1])
                 top = max(top, ys[-1])
         theme = self.plot.theme
-        found = crossovers(paces, most)
+        found = [c for c in crossovers(paces, most) if _is_telling(c, paces)]
         self.plot.dots([c.tokens for c in found], [c.time_s for c in found], theme.text)
         earliest = sorted(found, key=lambda c: c.time_s)[:_MOST_CROSSOVER_LABELS]
         for place, crossing in enumerate(sorted(earliest, key=lambda c: c.tokens)):

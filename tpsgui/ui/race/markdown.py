@@ -27,7 +27,10 @@ def _parser() -> "MarkdownIt":
 
 def to_html(markdown: str) -> str:
     # Qt would draw the line break that ends a code block as an empty line.
-    return str(_parser().render(markdown)).rstrip().replace("\n</code></pre>", "</code></pre>")
+    rendered = str(_parser().render(markdown)).rstrip().replace("\n</code></pre>", "</code></pre>")
+    # It pads only table cells.
+    boxed = '<table width="100%"><tr><td class="code"><pre>'
+    return rendered.replace("<pre>", boxed).replace("</pre>", "</pre></td></tr></table>")
 
 
 def css(theme: Theme) -> str:
@@ -37,9 +40,10 @@ def css(theme: Theme) -> str:
         h1, h2 {{ font-size: large; }}
         strong, th {{ font-weight: 600; }}
         code, pre {{ background-color: {theme.raised}; font-family: monospace; font-size: 12px; }}
-        pre {{ white-space: pre-wrap; }}
+        pre {{ white-space: pre-wrap; margin-bottom: 0; }}
         blockquote {{ color: {theme.muted}; margin-left: 14px; }}
         table {{ border-collapse: collapse; }}
         td, th {{ border: 1px solid {theme.border}; padding: 3px 6px; }}
+        td.code {{ background-color: {theme.raised}; padding: 6px 8px; }}
         .reasoning {{ color: {theme.muted}; font-style: italic; white-space: pre-wrap; }}
     """

@@ -21,7 +21,7 @@ class ModelPicker(QWidget):
         super().__init__()
         self._context = context
         self._names: list[str] = []
-        self._filter = ""
+        self._filter = self._status = ""
         self._loading: asyncio.Task[None] | None = None
         self.field = QLineEdit(placeholderText="Search, or type any model's name")
         self.field.setAccessibleName("Model")
@@ -81,11 +81,14 @@ class ModelPicker(QWidget):
                 self.field.setText(names[0])
 
     def _show(self, names: list[str], status: str) -> None:
-        self._names = names
-        self.status.setText(status)
+        self._names, self._status = names, status
         self._narrow(self._filter if self.field.text() else "")
 
     def _narrow(self, text: str) -> None:
         self._filter = text
         words = text.lower().split()
         self._model.setStringList([n for n in self._names if all(w in n.lower() for w in words)])
+        unlisted = self._names and not self._model.rowCount()
+        self.status.setText(
+            "No listed model matches. The name is sent as typed." if unlisted else self._status
+        )

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QResizeEvent
+from PySide6.QtCore import QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QLabel, QMenu, QWidget
 
 from tpsgui.drawing.dashboard import COMPACT_HEIGHT_PX, dashboard_height, state_colour
-from tpsgui.drawing.names import lane_subtitle, lane_title
+from tpsgui.drawing.names import lane_subtitle, numbered_title
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.theme import Theme, font
@@ -37,6 +37,7 @@ from tpsgui.ui.widgets import (
 )
 
 _ROOMY_HEIGHT_PX = 290
+_LONGEST_WARNINGS = 24
 _TALLEST_DASHBOARD_SHARE = 0.46
 
 
@@ -54,10 +55,11 @@ class Pane(Card):
         letter = lane_letter(index)
 
         self._badge = QLabel()
-        self.title, self.subtitle = ElidedLabel("title"), ElidedLabel("muted")
+        self.title, self.subtitle = ElidedLabel(), ElidedLabel("muted")
         self.state = label(role="strong")
         self.menu_button = menu_button("", fill_menu)
         self.menu_button.setFixedWidth(22)
+        self.title.clicked.connect(lambda: self._open_menu(self.title.geometry().bottomLeft()))
         self.menu_button.setAccessibleName(f"Lane {letter} menu")
         self.menu_button.setToolTip(tooltip("Edit, stop, rerun, move or remove this lane"))
         self.inspect_button = button(
@@ -118,11 +120,17 @@ class Pane(Card):
     def _show_labels(self, lane: Snapshot) -> None:
         """These change seldom, and each change costs a new layout."""
         thought = bool(lane.tally.reasoning)
-        facts = (lane.tally, lane.state, lane.figures.warnings, lane.tally.detail.upstream)
+        facts = (
+            lane.timeline.label,
+            lane.tally,
+            lane.state,
+            lane.figures.warnings,
+            lane.tally.detail.upstream,
+        )
         if self._shown == (shown := (facts, thought, self.reply.reasoning_shown, self._compact)):
             return
         self._shown = shown
-        title, end = lane_title(lane.timeline.lane), lane.tally.end
+        title, end = numbered_title(lane.timeline), lane.tally.end
         self.title.setText(title)
         self.subtitle.setText(lane_subtitle(lane))
         self.setAccessibleName(f"Lane {lane_letter(self._index)}: {title}, {lane.state.value}")
@@ -136,7 +144,9 @@ class Pane(Card):
         self.failure.setVisible(bool(failure))
         self.key_button.setVisible(bool(end and end.error_kind == "auth"))
         titles = " · ".join(map(warning_title, lane.figures.warnings))
-        self.warnings.setText("⚠" if self._compact else f"⚠ {titles}")
+        first, *others = titles.split(" · ")
+        brief = f"{first} and {len(others)} more" if len(titles) > _LONGEST_WARNINGS else titles
+        self.warnings.setText("⚠" if self._compact else f"⚠ {brief}")
         self.warnings.setAccessibleName(f"Warnings: {titles}")
         self.warnings.setToolTip(tooltip(self._warning_text()))
         self.warnings.setVisible(bool(lane.figures.warnings) and not failure)
@@ -154,6 +164,12 @@ class Pane(Card):
         self.inspect_button.setHidden(ready or self._compact)
         self.reply.setPlaceholderText("The reply streams in here." if ready else "")
         self._fit()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self._open_menu(event.pos())
+
+    def _open_menu(self, place: QPoint) -> None:
+        self.menu_button.menu().popup(self.mapToGlobal(place))
 
     def _warning_text(self) -> str:
         if (lane := self._lane) is None:
@@ -189,7 +205,13 @@ class Pane(Card):
         compact = self._compact
         self._layout.setContentsMargins(*((10, 5, 10, 5) if compact else (14, 9, 14, 10)))
         self._layout.setSpacing(2 if compact else 5)
-        self.reply.setFont(font(15 if self.width() > 350 and self.height() > 480 else 13))
+        large = self.width() > 350 and self.height() > 480
+        for part, size_px in (
+            (self.reply, 15 if large else 13),
+            (self.failure, 15 if large else 13),
+        ):
+            part.setFont(font(size_px))
+        self.title.setFont(font(20 if large else 14, strong=True))
         least_px = dashboard_height(0)
         height_px = min(
             dashboard_height(self.width() - 28), self.height() * _TALLEST_DASHBOARD_SHARE

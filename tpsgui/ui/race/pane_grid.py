@@ -23,6 +23,7 @@ class PaneGrid(QScrollArea):
         super().__init__()
         self.panes: list[Pane] = []
         self.setAccessibleName("Lanes")
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setMinimumHeight(_LEAST_HEIGHT_PX)
         self._canvas = QWidget()

@@ -15,11 +15,13 @@ from tpsgui.ui.widgets import (
     STRETCH,
     Card,
     add_action,
+    boxed,
     button,
     column,
     label,
     menu_button,
     row,
+    rule,
     tooltip,
 )
 
@@ -99,8 +101,9 @@ class PromptBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.editor = GrowingEditor("Prompt", "Write a prompt for every lane")
-        self.system = GrowingEditor("System prompt", "System prompt: standing instructions")
-        self.system.hide()
+        self.system = GrowingEditor("System prompt", "Standing instructions for every lane")
+        self._system_row = boxed(column(rule(), row(label("System", "muted"), self.system), gap=3))
+        self._system_row.hide()
         self.system_button = button("System prompt", role="quiet")
         self.system_button.setCheckable(True)
         self.system_button.toggled.connect(self._toggle_system)
@@ -135,7 +138,7 @@ class PromptBar(QWidget):
 
         self.actions_row = row(self.options, STRETCH, self.follow_up_button, self.add_button, gap=4)
         card = Card()
-        card.hold(column(self.editor, self.system, self.actions_row, gap=3), 12, 7)
+        card.hold(column(self.editor, self._system_row, self.actions_row, gap=3), 12, 7)
         self.setLayout(row(card, self.start_button, gap=GAP_PX))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
@@ -167,7 +170,7 @@ class PromptBar(QWidget):
         self.editor.setFocus()
 
     def _toggle_system(self, shown: bool) -> None:
-        self.system.setVisible(shown)
+        self._system_row.setVisible(shown)
         (self.system if shown else self.editor).setFocus(Qt.FocusReason.OtherFocusReason)
 
     def _edited(self) -> None:

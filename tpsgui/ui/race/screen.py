@@ -38,13 +38,16 @@ class RaceScreen(QWidget):
         super().__init__()
         self._context, settings = context, context.settings
         self._options = Options()
-        self._remembering = True
+        self._borrowing = False
         self._preparing: asyncio.Task[Any] | None = None
         self.session = Session(context.racer, settings.lanes or demo_lanes())
+        self._known_lanes = self.session.lanes
         self.prompt_bar = PromptBar()
         self.prompt_bar.set_prompt(settings.prompt or Prompt(script().prompt))
         self._show_timeout(settings.timeout_s)
-        self.board = Board(context, self._current, self._fill_lane_menu)
+        self.board = Board(
+            context, self._current, self._fill_lane_menu, self.prompt_bar.start_button
+        )
         self.line_ups = LineUpMenu(
             self, context, self.session, lambda: context.spawn(self._check())
         )
@@ -78,12 +81,13 @@ class RaceScreen(QWidget):
     def borrow(
         self, lanes: Sequence[Lane], prompt: Prompt, options: Options, in_turn: bool
     ) -> None:
-        """Show a race from the command line, leaving the user's own line-up as it is saved."""
-        self._remembering, self._options = False, options
+        """Show a race from the command line, which replaces the saved one only if edited."""
+        self._borrowing, self._options = True, options
         self.prompt_bar.set_prompt(prompt)
         self._show_timeout(options.timeout_s)
         self._context.settings.one_at_a_time = in_turn
         self.session.set_lanes(lanes)
+        self._borrowing = False
 
     async def start(self, follow_up: bool = False) -> Race | None:
         if self.session.running:
@@ -186,13 +190,14 @@ class RaceScreen(QWidget):
         self.prompt_bar.timeout_s.set_number(None if timeout_s == DEFAULT_TIMEOUT_S else timeout_s)
 
     def _lanes_changed(self) -> None:
-        if self._remembering and self.session.lanes != self._context.settings.lanes:
+        if self.session.lanes != self._known_lanes and not self._borrowing:
             self._context.change(lanes=self.session.lanes)
+        self._known_lanes = self.session.lanes
         self.line_ups.show_name()
         self.board.refresh(rescale=True)
 
     def _remember_prompt(self) -> None:
-        if self._remembering:
+        if not self._borrowing:
             timeout_s = self._race_options().timeout_s
             self._context.change(prompt=self.prompt_bar.prompt(), timeout_s=timeout_s)
 
@@ -223,7 +228,7 @@ class RaceScreen(QWidget):
         add_action(
             menu,
             "Duplicate",
-            lambda: session.insert(index + 1, lane.timeline.lane),
+            lambda: session.insert(count, lane.timeline.lane),
             count < MAX_LANES,
         )
         add_action(menu, "Move left", lambda: session.move(index, index - 1), index > 0)

@@ -9,6 +9,7 @@ from tpsgui.demo.pace import script
 from tpsgui.measure.snapshot import Progress
 from tpsgui.measure.timeline import Lane, Prompt, Timeline
 from tpsgui.providers.catalog import DEMO
+from tpsgui.providers.lanes import distinct
 from tpsgui.race.entries import Entry, Options
 from tpsgui.race.live import LiveLane, Race
 from tpsgui.race.prompts import following_up
@@ -35,7 +36,8 @@ class Session:
         self._racer = racer
         self._races: dict[Progress, Race] = {}
         self._prompt: Prompt | None = None
-        self.progress = [self._ready(lane) for lane in lanes]
+        self.progress: list[Progress] = []
+        self.set_lanes(lanes)
 
     @property
     def lanes(self) -> list[Lane]:
@@ -83,10 +85,10 @@ class Session:
         return race
 
     async def rerun(self, lane: Progress, prompt: Prompt, how: Conditions) -> None:
-        """Beside other results it gets their prompt, so that the standings stay fair."""
+        """Beside other results it gets their prompt's text, so that the standings stay fair."""
         others = any(each.tally.sent for each in self.progress if each is not lane)
         if self._prompt and (others or lane.timeline.prompt.earlier):
-            prompt = replace(self._prompt, earlier=lane.timeline.prompt.earlier)
+            prompt = replace(prompt, text=self._prompt.text, earlier=lane.timeline.prompt.earlier)
         else:
             self._prompt = prompt
         await self._run([lane], [prompt], how)
@@ -116,6 +118,9 @@ class Session:
             self.stop(gone)
             del self._races[gone]
         self.progress = progress
+        labels = distinct([lane.label or lane.spec for lane in self.lanes])
+        for each, label in zip(progress, labels, strict=True):
+            each.timeline.label = label
         self.on_change()
 
     def _ready(self, lane: Lane) -> Progress:

@@ -26,7 +26,7 @@ _UNIT_TITLES: dict[Unit, str] = {
     "characters": "Characters/s",
 }
 _RANK, _NAME = 0, 1
-_COLUMN_WIDTHS_PX = {_RANK: 28, 2: 82, 3: 88, 4: 122}
+_COLUMN_WIDTHS_PX = {_RANK: 30, 2: 76, 3: 84, 4: 114}
 
 
 class StandingsTable(Card):
@@ -77,6 +77,8 @@ class StandingsTable(Card):
     def show_lanes(self, lanes: Sequence[Snapshot]) -> None:
         theme = self._theme
         self.table.setHorizontalHeaderLabels(["", "", *column_titles(lanes, self.answer_tokens)])
+        self.table.verticalHeader().setMinimumSectionSize(20)
+        self.table.verticalHeader().setDefaultSectionSize(27 if len(lanes) <= 4 else 22)
         self.table.setRowCount(len(lanes))
         titles = list_titles([lane.timeline for lane in lanes])
         for line, standing in enumerate(standings_rows(lanes, self.answer_tokens)):
