@@ -10,9 +10,10 @@ import threading
 from contextlib import suppress
 
 from tpsgui.engine.measurer import Measurer
-from tpsgui.engine.messages import Cancel, Job, Report, Start, read_messages, write_message
+from tpsgui.engine.messages import Cancel, Job, Report, Start
 from tpsgui.engine.stamps import ask_for_stamps
 from tpsgui.measure.events import End
+from tpsgui.system.pipes import read_messages, write_message
 
 _BATCH_S = 0.005
 

@@ -8,11 +8,12 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from tpsgui.engine.messages import Cancel, Job, Report, Start, read_messages, write_message
+from tpsgui.engine.messages import Cancel, Job, Report, Start
 from tpsgui.measure.events import End
 from tpsgui.system.children import start_child, stop_child
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_STREAMS
+from tpsgui.system.pipes import read_messages, write_message
 
 Listener = Callable[[Report], None]
 

@@ -1,14 +1,9 @@
 """What passes over the pipes to and from the measuring process."""
 
-import struct
-from collections.abc import Iterator
-from typing import IO, Any
 
 import msgspec
 
 from tpsgui.measure.events import Event
-
-_LENGTH = struct.Struct(">I")
 
 
 class Job(msgspec.Struct):
@@ -41,19 +36,3 @@ class Report(msgspec.Struct):
     events: list[Event]
     sent_clock_s: float | None = None
     """Beside a `Sent` event: its `perf_counter` time, which all processes share."""
-
-
-def write_message(pipe: IO[bytes], message: object) -> None:
-    data = msgspec.msgpack.encode(message)
-    pipe.write(_LENGTH.pack(len(data)) + data)
-    pipe.flush()
-
-
-def read_messages(pipe: IO[bytes], kind: Any) -> Iterator[Any]:
-    """Ends when the other process does, even in mid-message."""
-    decoder = msgspec.msgpack.Decoder(kind)
-    while len(header := pipe.read(_LENGTH.size)) == _LENGTH.size:
-        (length,) = _LENGTH.unpack(header)
-        if len(data := pipe.read(length)) < length:
-            return
-        yield decoder.decode(data)

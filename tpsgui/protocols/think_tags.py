@@ -37,14 +37,14 @@ class ThinkTags:
                 yield from self._release(len(held))
             elif self._state is _State.NOTHING_YET:
                 start = held.lstrip()
-                yield from self._release(len(held) - len(start))
-                if start.startswith(_OPEN):
-                    self._take(len(_OPEN))
-                    self._state = _State.THINKING
-                elif _OPEN.startswith(start):
-                    return
-                else:
+                if not _OPEN.startswith(start[: len(_OPEN)]):
                     self._state = _State.ANSWERING_SO_FAR
+                    continue
+                yield from self._release(len(held) - len(start))
+                if not start.startswith(_OPEN):
+                    return
+                self._take(len(_OPEN))
+                self._state = _State.THINKING
             elif _CLOSE in held:
                 yield from self._release(held.index(_CLOSE))
                 yield from self._close(at_s)

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from contextlib import suppress
 
+NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+
 
 def start_child(module: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
@@ -11,7 +13,7 @@ def start_child(module: str) -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         start_new_session=True,  # Ctrl+C is for the parent, which stops the race in good order
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        creationflags=NO_CONSOLE,
     )
 
 

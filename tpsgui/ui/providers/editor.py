@@ -11,7 +11,7 @@ from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.providers.catalog import Provider
 from tpsgui.providers.keys import KEYRING, MEMORY, clean_key
 from tpsgui.providers.model_cache import cache_models
-from tpsgui.providers.models import fetch_models
+from tpsgui.providers.models import NoModelList, fetch_models
 from tpsgui.providers.saved import Endpoint
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.errors import UserError
@@ -153,9 +153,14 @@ class ProviderEditor(QWidget):
             names = await in_background(
                 lambda: fetch_models(provider, self._keys.credentials(provider))
             )
+        except NoModelList as error:
+            show_message(self.outcome, f"{prefix}{error} Check line-up tries the key.")
+            return
         except UserError as error:
             raise UserError(f"{prefix}The test failed. {error}") from None
         listed = f"The server answered, and lists {len(names)} model{'s' * (len(names) != 1)}."
+        if not provider.preset.offers_models:
+            listed = "The server accepted the key."
         if provider.preset.public_models:
             listed += " Its list is public, so only Check line-up or a race can prove the key."
         cache_models(provider, names)
