@@ -21,7 +21,7 @@ async def _check(arguments: argparse.Namespace) -> int:
         prompt = check_prompt_for(Prompt("", "", arguments.max_tokens, arguments.temperature))
         entries = await racer.prepare(lanes, [prompt] * len(lanes), options_from(arguments, lanes))
         warn_before_sending(entries)
-        race = racer.start(entries, arguments.one_at_a_time)
+        race = racer.start(entries, arguments.one_at_a_time, save=False)
         await follow_check(race, lambda _: None)
     for lane in race.lanes:
         print(printable(f"{lane.timeline.label}: {finding(lane)}"))

@@ -1,33 +1,63 @@
 """What earlier replies say about the next one, for its finish estimate."""
 
 from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from statistics import median, median_low
 
 from tpsgui.measure.estimate import asked_tokens, reply_of
-from tpsgui.measure.snapshot import Progress
-from tpsgui.measure.timeline import Evidence, Lane, Reply, Timeline
+from tpsgui.measure.timeline import Evidence, Reply, Timeline
+from tpsgui.race.live import LiveLane, Race
+from tpsgui.store.history import History, PastReply
+from tpsgui.store.identity import lane_key, question_key
+from tpsgui.system.errors import UserError
 
 _REMEMBERED_REPLIES = 200
 _MOST_EVIDENCE = 8
 
 
 class Experience:
-    def __init__(self) -> None:
-        self._replies: deque[tuple[Lane, int, Reply]] = deque(maxlen=_REMEMBERED_REPLIES)
+    def __init__(self, history: History) -> None:
+        self._history = history
+        # The history lacks a private race's question, and races that could not be saved.
+        self._recent: deque[PastReply] = deque(maxlen=_REMEMBERED_REPLIES)
 
-    def learn(self, lane: Progress) -> None:
+    def learn(self, race: Race, lane: LiveLane) -> None:
         if reply := reply_of(lane.tally):
-            self._replies.append((lane.timeline.lane, _question(lane.timeline), reply))
+            place = (race.created_at.timestamp(), race.id, race.lanes.index(lane))
+            keys = (lane_key(lane.timeline), question_key(lane.timeline))
+            self._recent.append(PastReply(*place, *keys, reply))
 
-    def evidence_for(self, timeline: Timeline) -> Evidence:
-        question = _question(timeline)
-        known = [(lane, reply) for lane, asked, reply in self._replies if asked == question]
-        return Evidence(
-            tuple(reply for lane, reply in known if lane == timeline.lane)[-_MOST_EVIDENCE:],
-            tuple(reply for lane, reply in known if lane != timeline.lane)[-_MOST_EVIDENCE:],
-            asked_tokens=asked_tokens(timeline.prompt.text),
-            max_tokens=timeline.prompt.max_tokens,
-        )
+    def inform(self, timelines: Sequence[Timeline]) -> None:
+        """Give each its evidence. Waits for the disk."""
+        keys = [(lane_key(timeline), question_key(timeline)) for timeline in timelines]
+        saved = []
+        with suppress(UserError):  # saving the race will tell of it
+            saved = self._history.past_replies(keys, _MOST_EVIDENCE)
+        once_each = {(p.race_id, p.position): p for p in (*saved, *self._recent.copy())}
+        known = sorted(once_each.values(), key=lambda past: (past.created_s, past.position))
+        for timeline, (lane, question) in zip(timelines, keys, strict=True):
+            asked = [past for past in known if past.question_key == question]
+            timeline.evidence = Evidence(
+                _latest([past for past in asked if past.lane_key == lane]),
+                _latest([past for past in asked if past.lane_key != lane]),
+                _typical(_latest([past for past in known if past.lane_key == lane])),
+                asked_tokens(timeline.prompt.text),
+                timeline.prompt.max_tokens,
+            )
 
 
-def _question(timeline: Timeline) -> int:
-    return hash((timeline.simulated, timeline.prompt.system, timeline.prompt.messages))
+def _latest(replies: list[PastReply]) -> tuple[Reply, ...]:
+    return tuple(past.reply for past in replies[-_MOST_EVIDENCE:])
+
+
+def _typical(replies: tuple[Reply, ...]) -> Reply | None:
+    if not replies:
+        return None
+    rates = [reply.tokens_per_s for reply in replies if reply.tokens_per_s]
+    return Reply(
+        median_low(reply.answer_tokens for reply in replies),
+        median_low(reply.reasoning_tokens for reply in replies),
+        median(reply.first_answer_s for reply in replies),
+        median(rates) if rates else None,
+    )

@@ -5,16 +5,20 @@ import time
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import partial
 
 from msgspec.structs import replace
 
+from tpsgui import __version__
 from tpsgui.engine.client import Engine
 from tpsgui.engine.messages import Report
 from tpsgui.measure.counting import CountTokens, TextCounter
 from tpsgui.measure.events import End, Event, Sent, Text, WasReasoning
+from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Progress, State
 from tpsgui.measure.tally import Tally
+from tpsgui.measure.timeline import Timeline
 from tpsgui.race.entries import Entry
 
 
@@ -49,6 +53,13 @@ class LiveLane(Progress):
         self.timeline.events.append(event)
         self.tally.add(event)
 
+    def as_if_stopped(self) -> Timeline:
+        events = self.timeline.events
+        if self.tally.end:
+            return replace(self.timeline, events=[*events])
+        at_s = max(self.now_s, events[-1].at_s) if events else 0.0
+        return replace(self.timeline, events=[*events, End(at_s, "cancelled")])
+
 
 class Race:
     def __init__(
@@ -58,8 +69,11 @@ class Race:
         count_tokens: CountTokens,
         on_lane_end: Callable[["Race", LiveLane], None],
         one_at_a_time: bool = False,
+        location: str = "",
     ) -> None:
         self.id = str(uuid.uuid4())
+        self.created_at = datetime.now().astimezone()
+        self.location = location
         self.lanes = [LiveLane(entry, count_tokens) for entry in entries]
         self.finished = asyncio.Event()
         self.one_at_a_time = one_at_a_time
@@ -75,11 +89,35 @@ class Race:
         for lane in self.lanes:
             lane.tick()
 
+    def record(self) -> RaceRecord:
+        """The race so far, with all its text. A lane that still runs counts as cancelled."""
+        return self._record_of([lane.as_if_stopped() for lane in self.lanes])
+
+    def ended_so_far(self) -> RaceRecord:
+        """Safe to hand to another thread: lanes that still run have no events in it."""
+        return self._record_of(
+            [
+                lane.timeline if lane.tally.end else replace(lane.timeline, events=[])
+                for lane in self.lanes
+            ]
+        )
+
     def stop(self, *only: LiveLane) -> None:
         running = [lane for lane in only or self.lanes if lane.tally.end is None]
         self._engine.cancel(*(lane.job_id for lane in running if lane.job_id is not None))
         for queued in (lane for lane in running if lane.job_id is None):
             self._end(queued, End(0.0, "cancelled"))
+
+    def _record_of(self, lanes: list[Timeline]) -> RaceRecord:
+        return RaceRecord(
+            self.id,
+            self.created_at.isoformat(timespec="microseconds"),
+            self.created_at.tzname() or "",
+            __version__,
+            lanes,
+            location=self.location,
+            one_at_a_time=self.one_at_a_time,
+        )
 
     def _send_next(self) -> None:
         going = [(lane, lane.job) for lane in self.lanes if lane.job]

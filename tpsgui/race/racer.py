@@ -1,7 +1,8 @@
 """Owns what races need, from the helper processes to the keys, and starts them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from tpsgui.demo.client import DemoServer
 from tpsgui.engine.client import Engine
@@ -17,9 +18,18 @@ from tpsgui.race.curl import curl_command
 from tpsgui.race.entries import Entry, Options, check_prompt, entry_for, prompt_for, providers_of
 from tpsgui.race.experience import Experience
 from tpsgui.race.live import LiveLane, Race
+from tpsgui.race.saving import Keeping, Saver, keeping_for
 from tpsgui.race.vocabulary import Vocabulary
+from tpsgui.store.history import History
 from tpsgui.system.addresses import origin
 from tpsgui.system.threads import in_background
+
+
+@dataclass(frozen=True)
+class _KeptEntry(Entry):
+    """Carries the settings it was prepared under, since two races can be prepared at once."""
+
+    keeping: Keeping = field(default_factory=Keeping)
 
 
 class Racer:
@@ -31,8 +41,13 @@ class Racer:
         self.prices = OwnPrices(notify)
         self.vocabulary = Vocabulary()
         self.engine = Engine(notify)
+        self.history = History(notify)
+        self.on_saved: Callable[[], None] = lambda: None
+        """Runs after each write to the history, on any thread."""
+        self._notify = notify
+        self._saver = Saver(self.history, notify, lambda: self.on_saved())
         self._demo = DemoServer()
-        self._experience = Experience()
+        self._experience = Experience(self.history)
         self._races: list[Race] = []
         self._pricing: dict[str, tuple[Price | None, str]] = {}
 
@@ -64,10 +79,11 @@ class Racer:
                 provider.base_url,
                 simulated,
             )
-            timeline.evidence = self._experience.evidence_for(timeline)
             if simulated:
                 provider = replace(provider, base_url=await self._demo.base_url())
             planned.append((timeline, provider))
+        keeping = await in_background(lambda: keeping_for(options, self._notify))
+        await in_background(lambda: self._experience.inform([each for each, _ in planned]))
         entries = await in_background(lambda: [entry_for(*p, self.keys, options) for p in planned])
         own_prices = self.prices.all()
         for timeline, provider in planned:
@@ -78,14 +94,23 @@ class Racer:
             await in_background(load_price_list)
         await self.vocabulary.settled_locally()
         await self.engine.ready()
-        return entries
+        return [_KeptEntry(each.timeline, each.job, each.obstacle, keeping) for each in entries]
 
-    def start(self, entries: Sequence[Entry], one_at_a_time: bool = False) -> Race:
+    def start(
+        self, entries: Sequence[Entry], one_at_a_time: bool = False, save: bool = True
+    ) -> Race:
         counter = self.vocabulary.count_tokens  # one way of counting for the whole race
         for entry in entries:
             entry.timeline.vocabulary = counter is not None
+        keeping = entries[0].keeping if isinstance(entries[0], _KeptEntry) else Keeping()
+        on_lane_end = partial(self._lane_ended, keeping if save else None)
         race = Race(
-            self.engine, entries, counter or estimate_tokens, self._lane_ended, one_at_a_time
+            self.engine,
+            entries,
+            counter or estimate_tokens,
+            on_lane_end,
+            one_at_a_time,
+            keeping.location,
         )
         self._races = [each for each in (*self._races, race) if not each.finished.is_set()]
         return race
@@ -105,8 +130,11 @@ class Racer:
         self.engine.close()
         self._demo.close()
         self.vocabulary.close()
+        self._saver.flush()
 
-    def _lane_ended(self, race: Race, lane: LiveLane) -> None:
+    def _lane_ended(self, keeping: Keeping | None, race: Race, lane: LiveLane) -> None:
         timeline = lane.timeline
         timeline.cost = cost_of(timeline, lane.tally, *self._pricing[timeline.lane.spec])
-        self._experience.learn(lane)
+        if keeping:
+            self._saver.save(race.ended_so_far(), keeping.private)
+            self._experience.learn(race, lane)

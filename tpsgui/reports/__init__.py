@@ -1,0 +1,1 @@
+"""Races as files to share, one module for each format."""

@@ -1,0 +1,80 @@
+"""A row for each lane, for spreadsheets. Columns may be added at the end, and never removed."""
+
+import csv
+from pathlib import Path
+
+import msgspec
+
+from tpsgui.measure.figures import figures_of
+from tpsgui.measure.record import RaceRecord
+from tpsgui.measure.result import result_of
+from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS, standings
+from tpsgui.measure.tally import Tally
+from tpsgui.reports.formats import OnProgress
+
+_FIGURES = (
+    *("connect_s", "ttft_s", "first_answer_s", "total_s", "tokens_per_s", "standard_tokens_per_s"),
+    *("standard_tokens_estimated", "words_per_s", "characters_per_s", "end_to_end_tokens_per_s"),
+    *("longest_stall_s", "input_tokens", "output_tokens", "reasoning_tokens", "cost_usd"),
+    *("cost_source", "cost_estimated", "returned_model", "upstream", "started_at", "error_kind"),
+    "error",
+)
+_FORMULA_STARTS = ("=", "+", "-", "@")
+# Excel spills what is past 32,767 UTF-16 units into the next row.
+_LONGEST_CELL_BYTES = 2 * 32_000
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if not isinstance(value, str):
+        return value
+    text = value.replace("\0", "")
+    if len(units := text.encode("utf-16-le")) > _LONGEST_CELL_BYTES:
+        text = units[:_LONGEST_CELL_BYTES].decode("utf-16-le", "ignore") + "… [cut short]"
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def _rows(record: RaceRecord) -> list[dict[str, object]]:
+    figures = [figures_of(Tally.of(lane)) for lane in record.lanes]
+    places = {place.lane_index: place for place in standings(figures, DEFAULT_ANSWER_TOKENS)}
+    rows = []
+    for index, timeline in enumerate(record.lanes):
+        lane, result, place = timeline.lane, result_of(timeline), places[index]
+        rows.append(
+            {
+                **{name: result[name] for name in ("lane", "simulated", "status")},
+                "rank": place.rank,
+                f"time_for_{DEFAULT_ANSWER_TOKENS}_tokens_s": place.time_s if place.rank else None,
+                **{name: result[name] for name in _FIGURES},
+                "tokens_per_s_estimated": figures[index].rate_is_estimate,
+                "output_tokens_estimated": figures[index].count_is_estimate,
+                "warnings": " ".join(result["warnings"]),
+                "provider": lane.provider,
+                "model": lane.model,
+                "endpoint": timeline.endpoint,
+                "effort": lane.effort,
+                "max_tokens": timeline.prompt.max_tokens,
+                "temperature": timeline.prompt.temperature,
+                "extra": msgspec.json.encode(lane.extra).decode() if lane.extra else "",
+                "note": lane.note,
+                "race_id": record.id,
+                "race": record.name,
+                "created_at": record.created_at,
+                "location": record.location,
+                "one_at_a_time": record.one_at_a_time,
+                "app_version": record.app_version,
+                "prompt": timeline.prompt.text,
+                "answer": result["answer"],
+            }
+        )
+    return rows
+
+
+def write(record: RaceRecord, path: Path, progress: OnProgress) -> None:
+    rows = _rows(record)
+    # Without the BOM Excel reads the file in the local code page.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(rows[0])
+        writer.writerows(map(_cell, row.values()) for row in rows)

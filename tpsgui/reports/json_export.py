@@ -1,0 +1,69 @@
+"""The versioned JSON file that holds whole races, for `import` on any machine."""
+
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from tpsgui.measure.record import RaceRecord
+from tpsgui.reports.formats import OnProgress
+from tpsgui.store.validation import check_record
+from tpsgui.system.errors import UserError
+from tpsgui.system.limits import MB
+
+FORMAT = "tpsgui-races"
+VERSION = 1
+MAX_EXPORT_BYTES = 2048 * MB
+
+
+class _Export(msgspec.Struct):
+    format: str
+    version: int
+    races: list[RaceRecord]
+
+
+class _Heading(msgspec.Struct):
+    """Enough of any JSON object to tell what it is."""
+
+    format: Any = None
+    version: Any = None
+    lanes: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
+
+
+def write(record: RaceRecord, path: Path, progress: OnProgress) -> None:
+    data = msgspec.json.encode(_Export(FORMAT, VERSION, [record])) + b"\n"
+    if len(data) > MAX_EXPORT_BYTES:
+        raise UserError(f"This race is over the {MAX_EXPORT_BYTES // MB} MB limit for an export.")
+    path.write_bytes(data)
+
+
+def read(path: Path) -> list[RaceRecord]:
+    try:
+        if path.stat().st_size > MAX_EXPORT_BYTES:
+            raise UserError(f"{path} is over the {MAX_EXPORT_BYTES // MB} MB limit for an import.")
+        if not path.is_file():
+            raise UserError(f"{path} is not a file.")
+        text = path.read_text(encoding="utf-8-sig")
+        _check_heading(path, msgspec.json.decode(text, type=_Heading))
+        records = msgspec.json.decode(text, type=_Export).races
+        for record in records:
+            check_record(record)
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text, so it is not a JSON export.") from None
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        raise UserError(f"{path} is not a sound tpsgui export: {error}.") from error
+    return records
+
+
+def _check_heading(path: Path, heading: _Heading) -> None:
+    if heading.format != FORMAT:
+        what = "the output of `race --json`, which has no timelines," if heading.lanes else "JSON,"
+        raise UserError(
+            f"{path} is {what} not an export. Make one with `tpsgui export ID FILE.json`."
+        )
+    if type(heading.version) is not int or heading.version < 1:
+        raise ValueError("its version is not a whole number from 1 up")
+    if heading.version > VERSION:
+        raise UserError(f"{path} is from a newer tpsgui. Upgrade tpsgui to import it.")

@@ -1,0 +1,141 @@
+"""`history.sqlite3`. Each piece of work has its own connection, so any thread may call."""
+
+import os
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock
+
+from tpsgui.store import migrations
+from tpsgui.system.errors import UserError
+from tpsgui.system.files import keep_aside
+from tpsgui.system.paths import data_dir
+
+Result = TypeVar("Result")
+Work = Callable[[sqlite3.Connection], Result]
+
+BUSY_TIMEOUT_S = 10.0
+_DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+class _DamageError(Exception):
+    pass
+
+
+class Database:
+    def __init__(self, notify: Callable[[str], None]) -> None:
+        self.path = data_dir() / "history.sqlite3"
+        self._notify = notify
+
+    def read(self, work: Work[Result]) -> Result:
+        """`work` sees one moment of the database. Reading creates no file."""
+        return self._run(work, writing=False)
+
+    def write(self, work: Work[Result]) -> Result:
+        """`work` is one transaction, on disk on return. It runs again if damage turns up."""
+        return self._run(work, writing=True)
+
+    def empty_log(self) -> None:
+        """Deleted rows are zeroed in the database, but linger in its log until this."""
+        self._run(lambda db: db.executescript("PRAGMA wal_checkpoint(TRUNCATE)"), writing=True)
+
+    def _run(self, work: Work[Result], writing: bool) -> Result:
+        try:
+            identity = self._identity()
+            try:
+                return self._attempt(work, writing)
+            except _DamageError as damage:
+                self._keep_aside(identity, damage)
+            return self._attempt(work, writing)
+        except (OSError, sqlite3.Error, _DamageError) as error:
+            verb = "save to" if writing else "read"
+            raise UserError(f"Cannot {verb} {self.path}: {self._cause(error)}.") from error
+
+    def _attempt(self, work: Work[Result], writing: bool) -> Result:
+        try:
+            with closing(self._open(writing)) as connection, connection:
+                connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+                return work(connection)
+        except sqlite3.DatabaseError as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE_CODES:
+                raise _DamageError(error) from error
+            raise
+
+    def _open(self, writing: bool) -> sqlite3.Connection:
+        if writing:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+        elif not self.path.exists():
+            empty = sqlite3.connect(":memory:", isolation_level=None)
+            migrations.migrate(empty)
+            return empty
+        has_log = self._beside("-wal").exists()
+        if has_log:
+            # Closing a connection that can write would fold the log into a file that is not ours.
+            with closing(self._connect("mode=ro")) as probe:
+                self._checked_version(probe)
+        # In a read-only folder SQLite cannot make its log, and nobody can be writing.
+        frozen = not (writing or has_log or os.access(self.path.parent, os.W_OK))
+        connection = self._connect("mode=ro&immutable=1" if frozen else "mode=rwc")
+        try:
+            version = self._checked_version(connection)
+            for setting in ("secure_delete = ON", "foreign_keys = ON", "synchronous = FULL"):
+                connection.execute(f"PRAGMA {setting}")
+            if version < len(migrations.MIGRATIONS):
+                with self._lock():  # SQLite does not wait its turn to change the journal mode
+                    connection.execute("PRAGMA journal_mode = WAL")
+                    migrations.migrate(connection)
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _connect(self, query: str) -> sqlite3.Connection:
+        address = f"{self.path.as_uri()}?{query}"
+        return sqlite3.connect(address, BUSY_TIMEOUT_S, isolation_level=None, uri=True)
+
+    def _checked_version(self, connection: sqlite3.Connection) -> int:
+        query = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
+        version = migrations.version_of(connection)
+        if version > len(migrations.MIGRATIONS):
+            raise UserError(
+                f"{self.path} is from a newer tpsgui and was left untouched. Upgrade tpsgui."
+            )
+        version, tables = connection.execute(query).fetchone()
+        if version < 0 or bool(version) != bool(tables):
+            raise _DamageError("it is not a tpsgui history")
+        return int(version)
+
+    def _keep_aside(self, identity: int | None, damage: _DamageError) -> None:
+        with self._lock():
+            if identity is None or self._identity() != identity:
+                return  # another thread or process has done it
+            kept = keep_aside(self.path)
+            for suffix in ("-wal", "-shm"):
+                if self._beside(suffix).exists():
+                    self._beside(suffix).rename(f"{kept}{suffix}")
+        self._notify(f"The history is damaged ({damage}). It was kept as {kept}.")
+
+    def _identity(self) -> int | None:
+        return self.path.stat().st_ino if self.path.exists() else None
+
+    def _beside(self, suffix: str) -> Path:
+        return self.path.with_name(self.path.name + suffix)
+
+    def _lock(self) -> FileLock:
+        return FileLock(self.path.with_suffix(".lock"), timeout=BUSY_TIMEOUT_S)
+
+    def _cause(self, error: Exception) -> str:
+        if isinstance(error, OSError):
+            return error.strerror or str(error).rstrip(".")
+        if self.path.parent.is_dir() and not os.access(self.path.parent, os.W_OK):
+            return "its folder is read-only"
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        return {
+            sqlite3.SQLITE_FULL: "the disk is full",
+            sqlite3.SQLITE_IOERR: "the disk is full or failing",
+            sqlite3.SQLITE_BUSY: "another program keeps it locked",
+            sqlite3.SQLITE_READONLY: "it is read-only",
+        }.get(code, str(error))

@@ -1,0 +1,81 @@
+"""The database's schema, as numbered steps. A released step never changes: add another."""
+
+import sqlite3
+
+_RACES = (
+    # Kept apart from the rows that lists scan, and open to any feature that saves requests.
+    "CREATE TABLE timelines (number INTEGER PRIMARY KEY, data BLOB NOT NULL)",
+    """CREATE TABLE races (
+        number INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        created_at TEXT NOT NULL,
+        created_s REAL NOT NULL,
+        time_zone TEXT NOT NULL,
+        app_version TEXT NOT NULL,
+        title TEXT NOT NULL,
+        untitled_name TEXT NOT NULL,
+        location TEXT NOT NULL,
+        one_at_a_time INTEGER NOT NULL,
+        concurrency INTEGER NOT NULL,
+        private INTEGER NOT NULL,
+        simulated INTEGER NOT NULL,
+        lane_names TEXT NOT NULL,
+        failed INTEGER NOT NULL DEFAULT 0
+    )""",
+    "CREATE INDEX races_by_time ON races (created_s)",
+    """CREATE TABLE race_search (
+        race INTEGER PRIMARY KEY REFERENCES races ON DELETE CASCADE,
+        title TEXT NOT NULL,
+        rest TEXT NOT NULL
+    )""",
+    """CREATE TABLE competitors (
+        number INTEGER PRIMARY KEY,
+        key TEXT NOT NULL UNIQUE,
+        simulated INTEGER NOT NULL,
+        provider TEXT NOT NULL,
+        provider_title TEXT NOT NULL,
+        endpoint TEXT NOT NULL,
+        model TEXT NOT NULL,
+        title TEXT NOT NULL
+    )""",
+    # Status is NULL until the lane ends. The columns after formula_version are a cache.
+    """CREATE TABLE lanes (
+        race INTEGER NOT NULL REFERENCES races ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        timeline INTEGER NOT NULL UNIQUE REFERENCES timelines,
+        competitor INTEGER NOT NULL REFERENCES competitors,
+        created_s REAL NOT NULL,
+        question BLOB,
+        status TEXT,
+        formula_version INTEGER,
+        ttft_s REAL,
+        tokens_per_s REAL,
+        rate_is_estimate INTEGER,
+        standard_tokens_per_s REAL,
+        standard_is_estimate INTEGER,
+        cost_usd REAL,
+        usd_per_million REAL,
+        cost_is_estimate INTEGER,
+        reply TEXT,
+        PRIMARY KEY (race, position)
+    )""",
+    "CREATE INDEX lanes_by_competitor ON lanes (competitor, created_s)",
+    "CREATE INDEX lanes_by_question ON lanes (question, created_s)",
+    "CREATE INDEX lanes_by_formula ON lanes (formula_version)",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_RACES,)
+
+
+def version_of(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    """All the missing steps or none of them."""
+    with connection:
+        connection.execute("BEGIN IMMEDIATE")
+        for number in range(version_of(connection), len(MIGRATIONS)):
+            for statement in MIGRATIONS[number]:
+                connection.execute(statement)
+            connection.execute(f"PRAGMA user_version = {number + 1}")

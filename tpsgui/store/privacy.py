@@ -1,0 +1,70 @@
+"""What private mode keeps: timings, counts and settings, and no text that could quote a prompt."""
+
+import hmac
+import secrets
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from tpsgui.measure.events import End, Event, Finish, Headers, Text, Usage
+from tpsgui.measure.record import RaceRecord
+from tpsgui.measure.timeline import Timeline
+
+WITHHELD_CAUSE = "Private mode did not keep the message"
+
+# Extra JSON can hold text under any name, so only settings that are known to hold none stay.
+_PLAIN_SETTINGS = {
+    *("top_p", "top_k", "min_p", "seed", "temperature", "frequency_penalty", "presence_penalty"),
+    *("service_tier", "speed", "reasoning", "reasoning_effort", "effort", "verbosity", "think"),
+    *("thinking", "type", "enabled", "budget_tokens", "chat_template_kwargs", "enable_thinking"),
+    *("provider", "sort", "allow_fallbacks", "options", "num_ctx", "num_gpu", "num_thread"),
+    *("keep_alive", "cache_prompt", "ignore_eos"),
+}
+# Never saved, so that a guess at the withheld fields cannot be tested.
+_SALT = secrets.token_bytes(32)
+
+
+def without_text(record: RaceRecord) -> RaceRecord:
+    return replace(record, private=True, lanes=[_timeline(lane) for lane in record.lanes])
+
+
+def _timeline(timeline: Timeline) -> Timeline:
+    return replace(
+        timeline,
+        lane=replace(timeline.lane, extra=_extra(timeline.lane.extra)),
+        prompt=replace(timeline.prompt, text="", system="", earlier=()),
+        events=[_event(event) for event in timeline.events],
+    )
+
+
+def _is_plain(name: str, value: Any) -> bool:
+    if name not in _PLAIN_SETTINGS or isinstance(value, list):
+        return False
+    if isinstance(value, dict):
+        return all(_is_plain(*field) for field in value.items())
+    return not isinstance(value, str) or (value.isascii() and value.isalnum() and len(value) <= 12)
+
+
+def _extra(extra: dict[str, Any]) -> dict[str, Any]:
+    """A mark stands for what is left out, so that the leaderboard tells such lanes apart."""
+    kept = {name: value for name, value in extra.items() if _is_plain(name, value)}
+    if len(kept) < len(extra):
+        whole = msgspec.json.encode(extra, order="sorted")
+        kept["withheld"] = hmac.digest(_SALT, whole, "sha256")[:4].hex()
+    return kept
+
+
+def _event(event: Event) -> Event:
+    match event:
+        case Text():
+            return replace(event, text="")
+        case Headers():
+            return replace(event, headers={})
+        case Usage():
+            return replace(event, raw_json="{}")
+        case Finish():
+            return replace(event, reason=event.kind)
+        case End(cause=str()):
+            return replace(event, cause=WITHHELD_CAUSE)
+    return event

@@ -1,0 +1,113 @@
+"""What a race from elsewhere must be like, beyond its types, for figures and replay to trust it."""
+
+import uuid
+from datetime import datetime
+from itertools import pairwise
+from urllib.parse import urlsplit
+
+from tpsgui.measure.events import MAX_COUNT, Detail, End, Event, Headers, Sent, Text, Usage
+from tpsgui.measure.record import RaceRecord
+from tpsgui.measure.tally import Tally
+from tpsgui.measure.timeline import Evidence, Timeline
+from tpsgui.system.limits import MAX_LANES, MAX_STREAMS
+
+_FINEST_TICK_S = 1e-10
+_LONGEST_S = 1e8
+
+
+def _require(holds: object, fault: str) -> None:
+    if not holds:
+        raise ValueError(fault)
+
+
+def _within(value: float | None, low: float, high: float) -> bool:
+    return value is None or low <= value <= high
+
+
+def check_record(record: RaceRecord) -> None:
+    """Raises ValueError with the fault. Spells the id the usual way."""
+    try:
+        record.id = str(uuid.UUID(record.id))
+    except ValueError:
+        raise ValueError("a race's id is not a UUID") from None
+    _check_date(record.created_at)
+    _require(1 <= len(record.lanes) <= MAX_LANES, f"a race must have 1 to {MAX_LANES} lanes")
+    _require(1 <= record.concurrency <= MAX_STREAMS, f"concurrency must be 1 to {MAX_STREAMS}")
+    for number, timeline in enumerate(record.lanes, start=1):
+        try:
+            _check_setup(timeline)
+            _check_evidence(timeline.evidence)
+            _check_events(timeline.events, record.private)
+            _check_totals(Tally.of(timeline))
+            prompt = timeline.prompt
+            asks = prompt.text or prompt.system or prompt.earlier
+            _require(not (record.private and asks), "a private race holds a prompt")
+        except ValueError as fault:
+            raise ValueError(f"in lane {number} of race {record.id[:8]}, {fault}") from None
+
+
+def _check_date(text: str) -> None:
+    try:
+        moment = datetime.fromisoformat(text)
+        sound = moment.tzinfo is not None and 1970 <= moment.year < 3000
+    except ValueError:
+        sound = False
+    _require(sound, f"{text[:40]!r} is not an ISO 8601 time with an offset, from 1970 to 2999")
+
+
+def _check_setup(timeline: Timeline) -> None:
+    lane = timeline.lane
+    _require(lane.provider and lane.model and timeline.label, "a name is empty")
+    _require(timeline.simulated or lane.provider != "demo", "a demo is not marked simulated")
+    for asked in (lane, timeline.prompt):
+        _require(_within(asked.max_tokens, 1, 10**9), "the token limit is out of range")
+        _require(_within(asked.temperature, 0, float("inf")), "the temperature is below 0")
+    for address in (lane.base_url, timeline.endpoint):
+        _require(_within(urlsplit(address).port, 0, 65535), "an address is not a URL")
+
+
+def _check_evidence(evidence: Evidence) -> None:
+    sound = _within(evidence.asked_tokens, 1, MAX_COUNT) and _within(evidence.max_tokens, 1, 10**9)
+    for reply in filter(
+        None, (*evidence.own_replies, *evidence.other_replies, evidence.usual_reply)
+    ):
+        sound &= (
+            _within(reply.answer_tokens, 1, MAX_COUNT)
+            and _within(reply.reasoning_tokens, 0, MAX_COUNT)
+            and _within(reply.first_answer_s, 0, _LONGEST_S)
+            and _within(abs(reply.tokens_per_s or 1), 1 / _LONGEST_S, MAX_COUNT / _FINEST_TICK_S)
+        )
+    _require(sound, "the finish estimate's evidence is out of range")
+
+
+def _check_events(events: list[Event], private: bool) -> None:
+    _require(events and isinstance(events[-1], End), "the last event is not the end")
+    for before, after in pairwise(events):
+        gap_s = after.at_s - before.at_s
+        _require(gap_s >= 0, f"time runs backwards after {before.at_s} s")
+        _require(not 0 < gap_s < _FINEST_TICK_S, "two times are closer than a clock can tell")
+        _require(not isinstance(before, End), "events follow the end")
+        _require(not isinstance(after, Sent), "events come before the request was sent")
+    for event in events:
+        match event:
+            case Sent():
+                _require(event.at_s == 0, "the request was not sent at 0 s")
+                _check_date(event.started_at)
+            case Text():
+                _require(isinstance(events[0], Sent), "text arrives though nothing was sent")
+                _require(not (private and event.text), "a private race holds reply text")
+                counted = private or event.characters == len(event.text)
+                _require(counted, f"the text at {event.at_s} s does not match its count")
+            case Headers():
+                _require(0 <= event.status <= 999, "an HTTP status is out of range")
+            case Usage():
+                _require(_within(event.cost_usd, 0, 1e18), "a cost is out of range")
+            case Detail():
+                sound = all(abs(value) <= 1e18 for value in event.timings.values())
+                _require(sound, "a server timing is out of range")
+
+
+def _check_totals(tally: Tally) -> None:
+    for arrivals in (tally.text, tally.reasoning, tally.answer):
+        for totals in arrivals.totals.values():
+            _require(all(0 <= total <= MAX_COUNT for total in totals), "a count is out of range")
