@@ -13,6 +13,7 @@ LANE_HELP = (
     "PROVIDER/MODEL or PROVIDER/MODEL@BASE_URL, such as demo/sprinter or "
     "openai-chat/my-model@http://localhost:8000/v1; give several, or repeat the flag"
 )
+ID_HELP = "a race's id from `tpsgui history`, or its start"
 
 
 def _seconds(text: str) -> float:
@@ -46,6 +47,53 @@ def _add_race(commands: "Commands") -> None:
     race.add_argument("--system", default="", metavar="TEXT", help="a system prompt")
     race.add_argument("--window", action="store_true", help="run the race in the window")
     race.add_argument("--json", action="store_true", help="print the result as JSON")
+    race.add_argument("--private", action="store_true", help="save no prompt or reply text")
+    race.add_argument("--location", metavar="LABEL", help="where you are, saved with the race")
+
+
+def _add_history(commands: "Commands") -> None:
+    history = commands.add_parser("history", help="list, show, rename and delete saved races")
+    history.set_defaults(run="history:races")
+    history.add_argument("--json", action="store_true", help="print the list as JSON")
+    for flag, metavar, help_text in (
+        ("--search", "TEXT", "words in the title, prompt, lanes, notes or location"),
+        ("--provider", "NAME", "only races with a lane of this provider"),
+        ("--model", "NAME", "only races with a lane of this model"),
+    ):
+        history.add_argument(flag, metavar=metavar, default="", help=help_text)
+    actions = history.add_subparsers(title="actions", metavar="ACTION")
+
+    def action(name: str, help_text: str) -> argparse.ArgumentParser:
+        parser = actions.add_parser(name, help=help_text, description=help_text)
+        parser.set_defaults(run=f"history:{name}")
+        return parser
+
+    show = action("show", "print a race's answers and standings")
+    show.add_argument("id", metavar="ID", help=ID_HELP)
+    show.add_argument(
+        "--json", action="store_true", default=argparse.SUPPRESS, help="as `race --json` does"
+    )
+    rename = action("rename", "give a race a title")
+    rename.add_argument("id", metavar="ID", help=ID_HELP)
+    rename.add_argument("title", metavar="TITLE", help="if empty, the prompt names the race")
+    action("delete", "delete races for good").add_argument("ids", metavar="ID", nargs="+")
+
+
+def _add_leaderboard(commands: "Commands") -> None:
+    board = commands.add_parser("leaderboard", help="each lane's medians over all saved races")
+    board.set_defaults(run="leaderboard:run")
+    board.add_argument("--simulated", action="store_true", help="the demo's lanes, not real ones")
+    board.add_argument("--json", action="store_true", help="print the list as JSON")
+
+
+def _add_sharing(commands: "Commands") -> None:
+    export = commands.add_parser("export", help="write a saved race as a picture, video or data")
+    export.set_defaults(run="sharing:export_race")
+    export.add_argument("id", metavar="ID", help=ID_HELP)
+    export.add_argument("file", metavar="FILE", help="ends in .png, .gif, .mp4, .csv, .md or .json")
+    read = commands.add_parser("import", help="add exported races to the history")
+    read.set_defaults(run="sharing:import_races")
+    read.add_argument("files", metavar="FILE.json", nargs="+")
 
 
 def _add_check(commands: "Commands") -> None:
@@ -111,6 +159,15 @@ def build_parser() -> argparse.ArgumentParser:
     parser.set_defaults(run="window:run")
     parser.add_argument("--version", action="version", version=f"tpsgui {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for add in (_add_race, _add_check, _add_providers, _add_price, _add_vocabulary):
+    for add in (
+        _add_race,
+        _add_check,
+        _add_history,
+        _add_leaderboard,
+        _add_sharing,
+        _add_providers,
+        _add_price,
+        _add_vocabulary,
+    ):
         add(commands)
     return parser

@@ -9,11 +9,13 @@ from contextlib import closing
 from tpsgui.cli.lane_flags import lanes_from, options_from, warn_before_sending
 from tpsgui.cli.output import print_json, say
 from tpsgui.cli.race_output import print_result, show_progress
+from tpsgui.cli.retention import mention_retention
 from tpsgui.measure.result import result_of
 from tpsgui.measure.timeline import Lane, Prompt
 from tpsgui.race.entries import Options, check_prompt
 from tpsgui.race.live import Race
 from tpsgui.race.racer import Racer
+from tpsgui.race.saving import SavingOptions
 from tpsgui.system.limits import MAX_PROMPT_BYTES
 
 
@@ -23,7 +25,11 @@ def run(arguments: argparse.Namespace) -> int:
     text = _standard_input() if arguments.prompt == "-" else arguments.prompt
     prompt = Prompt(text, arguments.system, arguments.max_tokens, arguments.temperature)
     check_prompt(prompt)
-    options = options_from(arguments, lanes)
+    options = SavingOptions(
+        **vars(options_from(arguments, lanes)),
+        location=arguments.location,
+        private=arguments.private,
+    )
     if arguments.window:
         from tpsgui.cli.window import race_in_window
 
@@ -53,6 +59,7 @@ async def _race(
     with closing(racer):
         entries = await racer.prepare(lanes, [prompt] * len(lanes), options)
         warn_before_sending(entries)
+        mention_retention(entries)
         if racer.vocabulary.count_tokens is None:
             say("Standard tokens are estimates until `tpsgui vocabulary` has run.")
         race = racer.start(entries, in_turn)

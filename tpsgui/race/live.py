@@ -57,7 +57,7 @@ class LiveLane(Progress):
         events = self.timeline.events
         if self.tally.end:
             return replace(self.timeline, events=[*events])
-        at_s = max(self.now_s, events[-1].at_s) if events else 0.0
+        at_s = max([self.now_s, *(event.at_s for event in events)])
         return replace(self.timeline, events=[*events, End(at_s, "cancelled")])
 
 

@@ -94,7 +94,7 @@ class Racer:
             await in_background(load_price_list)
         await self.vocabulary.settled_locally()
         await self.engine.ready()
-        return [_KeptEntry(each.timeline, each.job, each.obstacle, keeping) for each in entries]
+        return [_KeptEntry(**vars(entry), keeping=keeping) for entry in entries]
 
     def start(
         self, entries: Sequence[Entry], one_at_a_time: bool = False, save: bool = True

@@ -44,6 +44,8 @@ def read(path: Path) -> list[RaceRecord]:
         if not path.is_file():
             raise UserError(f"{path} is not a file.")
         text = path.read_text(encoding="utf-8-sig")
+        if text.lstrip().startswith("["):
+            raise ValueError("it is a list, as `history --json` prints; use `tpsgui export`")
         _check_heading(path, msgspec.json.decode(text, type=_Heading))
         records = msgspec.json.decode(text, type=_Export).races
         for record in records:
@@ -59,7 +61,7 @@ def read(path: Path) -> list[RaceRecord]:
 
 def _check_heading(path: Path, heading: _Heading) -> None:
     if heading.format != FORMAT:
-        what = "the output of `race --json`, which has no timelines," if heading.lanes else "JSON,"
+        what = "output of `race --json`, which has no timelines," if heading.lanes else "some JSON,"
         raise UserError(
             f"{path} is {what} not an export. Make one with `tpsgui export ID FILE.json`."
         )

@@ -12,6 +12,8 @@ from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.timeline import Timeline
 
 WITHHELD_CAUSE = "Private mode did not keep the message"
+WITHHELD_FIELD = "withheld"
+"""In a private lane's extra JSON, in place of what was left out. It is not for sending."""
 
 # Extra JSON can hold text under any name, so only settings that are known to hold none stay.
 _PLAIN_SETTINGS = {
@@ -51,7 +53,7 @@ def _extra(extra: dict[str, Any]) -> dict[str, Any]:
     kept = {name: value for name, value in extra.items() if _is_plain(name, value)}
     if len(kept) < len(extra):
         whole = msgspec.json.encode(extra, order="sorted")
-        kept["withheld"] = hmac.digest(_SALT, whole, "sha256")[:4].hex()
+        kept[WITHHELD_FIELD] = hmac.digest(_SALT, whole, "sha256")[:4].hex()
     return kept
 
 

@@ -91,7 +91,7 @@ def select(db: sqlite3.Connection, race: int) -> RaceRecord:
     lanes = [timelines.decode(data) for (data,) in db.execute(query + "ORDER BY position", (race,))]
     for lane in lanes:
         if not has_ended(lane):
-            lane.events.append(End(lane.events[-1].at_s if lane.events else 0.0, "cancelled"))
+            lane.events.append(End(max((e.at_s for e in lane.events), default=0.0), "cancelled"))
     race_id, created_at, zone, version, title, location, in_turn, concurrency, private = db.execute(
         "SELECT id, created_at, time_zone, app_version, title, location, one_at_a_time, "
         "concurrency, private FROM races WHERE number = ?",

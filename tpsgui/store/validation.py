@@ -83,11 +83,9 @@ def _check_evidence(evidence: Evidence) -> None:
 def _check_events(events: list[Event], private: bool) -> None:
     _require(events and isinstance(events[-1], End), "the last event is not the end")
     for before, after in pairwise(events):
-        gap_s = after.at_s - before.at_s
-        _require(gap_s >= 0, f"time runs backwards after {before.at_s} s")
-        _require(not 0 < gap_s < _FINEST_TICK_S, "two times are closer than a clock can tell")
         _require(not isinstance(before, End), "events follow the end")
         _require(not isinstance(after, Sent), "events come before the request was sent")
+    _check_times(events)
     for event in events:
         match event:
             case Sent():
@@ -105,6 +103,19 @@ def _check_events(events: list[Event], private: bool) -> None:
             case Detail():
                 sound = all(abs(value) <= 1e18 for value in event.timings.values())
                 _require(sound, "a server timing is out of range")
+
+
+def _check_times(events: list[Event]) -> None:
+    """Text that might open a `<think>` tag is held back, so order holds only within a kind."""
+    latest_s: dict[str, float] = {}
+    for event in events:
+        kind = event.phase if isinstance(event, Text) else "other"
+        in_order = latest_s.get(kind, 0.0) <= event.at_s <= events[-1].at_s
+        _require(in_order, f"the event at {event.at_s} s is out of order")
+        latest_s[kind] = event.at_s
+    times_s = sorted({event.at_s for event in events})
+    apart = all(after - before >= _FINEST_TICK_S for before, after in pairwise(times_s))
+    _require(apart, "two times are closer than a clock can tell")
 
 
 def _check_totals(tally: Tally) -> None:

@@ -1,0 +1,39 @@
+"""`tpsgui leaderboard`."""
+
+import argparse
+
+import msgspec
+
+from tpsgui.cli.output import console, print_json, printable, say, table
+from tpsgui.measure import formatting
+from tpsgui.store.history import History
+
+
+def run(arguments: argparse.Namespace) -> int:
+    lanes = History(say).leaderboard(arguments.simulated)
+    if arguments.json:
+        print_json(msgspec.to_builtins(lanes))
+        return 0
+    if not lanes:
+        say(f"No {'simulated' if arguments.simulated else 'real'} lane has a saved result yet.")
+        return 0
+    listing = table(
+        *("Lane", ">First token", ">Tokens/s", ">Std tokens/s", ">Cost", ">Per million"),
+        *(">n", ">Failed", "First", "Last"),
+    )
+    for lane in lanes:
+        listing.add_row(
+            printable(lane.title) + (" (simulated)" if lane.simulated else ""),
+            formatting.duration(lane.ttft_s),
+            formatting.rate(lane.tokens_per_s, lane.rate_is_estimate),
+            formatting.rate(lane.standard_tokens_per_s, lane.standard_is_estimate),
+            formatting.usd(lane.cost_usd, lane.cost_is_estimate),
+            formatting.usd(lane.usd_per_million, lane.cost_is_estimate),
+            str(lane.n),
+            str(lane.failures),
+            f"{lane.first_at:%Y-%m-%d}",
+            f"{lane.last_at:%Y-%m-%d}",
+        )
+    console().print(listing)
+    say("Medians of the n replies that succeeded. Per million output tokens includes the prompt.")
+    return 0

@@ -1,0 +1,63 @@
+"""`tpsgui export` and `tpsgui import`."""
+
+import argparse
+import signal
+import sys
+from pathlib import Path
+
+from tpsgui.cli.output import printable, say
+from tpsgui.reports import json_export
+from tpsgui.reports.formats import export
+from tpsgui.store.history import History
+
+
+class _Meter:
+    """Shows progress, and turns Ctrl+C into an exception where the writer expects one."""
+
+    def __init__(self) -> None:
+        self.interrupted = False
+        self._in_place = sys.stderr.isatty()
+        self._shown_percent = 0
+
+    def interrupt(self, *_: object) -> None:
+        if self.interrupted:
+            raise KeyboardInterrupt
+        self.interrupted = True
+
+    def __call__(self, share: float) -> None:
+        if self.interrupted:
+            raise KeyboardInterrupt
+        percent = int(share * 100)
+        if self._shown_percent + (1 if self._in_place else 10) <= percent < 100:
+            self._shown_percent = percent
+            end = "\r" if self._in_place else "\n"
+            print(f"Exporting: {percent}%", end=end, file=sys.stderr, flush=True)
+
+    def clear(self) -> None:
+        if self._in_place and self._shown_percent:
+            print(" " * 20, end="\r", file=sys.stderr, flush=True)
+
+
+def export_race(arguments: argparse.Namespace) -> int:
+    record, path, meter = History(say).load(arguments.id), Path(arguments.file), _Meter()
+    usual_handler = signal.signal(signal.SIGINT, meter.interrupt)
+    try:
+        export(record, path, meter)
+    except KeyboardInterrupt:
+        meter.clear()
+        say("Cancelled. Nothing was written.")
+        raise
+    finally:
+        meter.clear()
+        signal.signal(signal.SIGINT, usual_handler)
+    print(printable(f"Wrote {path}"))
+    return 0
+
+
+def import_races(arguments: argparse.Namespace) -> int:
+    records = [record for file in arguments.files for record in json_export.read(Path(file))]
+    added = History(say).add(records)
+    for record in records:
+        print(printable(f"{record.id}  {record.name}"))
+    print(f"Imported {added} new, {len(records) - added} already saved.")
+    return 0
