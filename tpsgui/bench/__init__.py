@@ -1,0 +1,1 @@
+"""Benchmarks: plans, workloads, rounds and verdicts."""
