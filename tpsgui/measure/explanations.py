@@ -122,7 +122,7 @@ FAILURES = {
     "engine": ("Not measured", "Race again; the measuring process restarts by itself."),
 }
 
-RETENTION_NOTICE = "Providers may retain your prompts. Read their terms before sending private text."
+RETENTION_NOTICE = "Providers may retain your prompts. Read their terms before you send secrets."
 
 _COST_SOURCES = {
     "own": "at your own price",

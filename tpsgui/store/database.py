@@ -2,11 +2,12 @@
 
 import os
 import sqlite3
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+import msgspec
 from filelock import FileLock
 
 from tpsgui.store import migrations
@@ -50,19 +51,33 @@ class Database:
             except _DamageError as damage:
                 self._keep_aside(identity, damage)
             return self._attempt(work, writing)
-        except (OSError, sqlite3.Error, _DamageError) as error:
+        except (OSError, sqlite3.Error, msgspec.DecodeError, _DamageError) as error:
             verb = "save to" if writing else "read"
             raise UserError(f"Cannot {verb} {self.path}: {self._cause(error)}.") from error
 
     def _attempt(self, work: Work[Result], writing: bool) -> Result:
         try:
-            with closing(self._open(writing)) as connection, connection:
-                connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-                return work(connection)
+            with self._guarding_log() as guard, closing(self._open(writing)) as connection:
+                with connection:
+                    connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+                    result = work(connection)
+                guard.close()
+                return result
         except sqlite3.DatabaseError as error:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE_CODES:
                 raise _DamageError(error) from error
             raise
+
+    @contextmanager
+    def _guarding_log(self) -> Iterator[ExitStack]:
+        """The last connection to close folds the log into the file, unless it is read-only.
+
+        So one that is stays open until the file has proved to be neither newer nor damaged.
+        """
+        with ExitStack() as guard:
+            if self._beside("-wal").exists() and self.path.exists():
+                self._checked_version(guard.enter_context(closing(self._connect("mode=ro"))))
+            yield guard
 
     def _open(self, writing: bool) -> sqlite3.Connection:
         if writing:
@@ -72,10 +87,6 @@ class Database:
             migrations.migrate(empty)
             return empty
         has_log = self._beside("-wal").exists()
-        if has_log:
-            # Closing a connection that can write would fold the log into a file that is not ours.
-            with closing(self._connect("mode=ro")) as probe:
-                self._checked_version(probe)
         # In a read-only folder SQLite cannot make its log, and nobody can be writing.
         frozen = not (writing or has_log or os.access(self.path.parent, os.W_OK))
         connection = self._connect("mode=ro&immutable=1" if frozen else "mode=rwc")
@@ -97,12 +108,13 @@ class Database:
         return sqlite3.connect(address, BUSY_TIMEOUT_S, isolation_level=None, uri=True)
 
     def _checked_version(self, connection: sqlite3.Connection) -> int:
-        query = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
         version = migrations.version_of(connection)
         if version > len(migrations.MIGRATIONS):
             raise UserError(
                 f"{self.path} is from a newer tpsgui and was left untouched. Upgrade tpsgui."
             )
+        # Read together, since another process may be creating the tables right now.
+        query = "SELECT user_version, (SELECT count(*) FROM sqlite_master) FROM pragma_user_version"
         version, tables = connection.execute(query).fetchone()
         if version < 0 or bool(version) != bool(tables):
             raise _DamageError("it is not a tpsgui history")

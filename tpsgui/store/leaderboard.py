@@ -1,11 +1,14 @@
 """Each lane's figures over all saved races. Only replies that succeeded give figures."""
 
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from statistics import median
+from typing import Any
+
+_Row = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -53,49 +56,65 @@ def _median(values: Sequence[float | None]) -> float | None:
 
 def summaries(db: sqlite3.Connection, simulated: bool) -> list[LaneSummary]:
     """Fastest first."""
-    totals = db.execute(
-        "SELECT competitor, key, title, provider, provider_title, endpoint, model, "
-        "sum(status = 'error'), min(created_s), max(created_s), "
-        "max(rate_is_estimate AND status = 'ok'), max(standard_is_estimate AND status = 'ok'), "
-        "max(cost_is_estimate AND status = 'ok') "
-        "FROM lanes JOIN competitors ON number = competitor "
-        "WHERE simulated = ? AND status IN ('ok', 'error') GROUP BY competitor",
+    # One pass in the table's own order is several times quicker than a query for each lane.
+    rows = db.execute(
+        "SELECT competitor, status = 'ok', created_s, ttft_s, tokens_per_s, "
+        "standard_tokens_per_s, cost_usd, usd_per_million, "
+        "rate_is_estimate, standard_is_estimate, cost_is_estimate "
+        "FROM lanes WHERE status IN ('ok', 'error')"
+    )
+    replies: dict[int, list[_Row]] = defaultdict(list)
+    for row in rows:
+        replies[row[0]].append(row)
+    lanes = db.execute(
+        "SELECT number, key, title, endpoint, provider, provider_title, model "
+        "FROM competitors WHERE simulated = ?",
         (simulated,),
     ).fetchall()
-    titles = Counter(row[2] for row in totals)
-    found = []
-    for number, key, title, provider, provider_title, endpoint, model, *rest in totals:
-        failures, first_s, last_s, rate_estimated, standard_estimated, cost_estimated = rest
-        replies = db.execute(
-            "SELECT ttft_s, tokens_per_s, standard_tokens_per_s, cost_usd, usd_per_million "
-            "FROM lanes WHERE competitor = ? AND status = 'ok'",
-            (number,),
-        ).fetchall()
-        medians = [_median(column) for column in zip(*replies, strict=True)] or [None] * 5
-        ttft_s, rate, standard_rate, cost_usd, usd_per_million = medians
-        found.append(
-            LaneSummary(
-                key,
-                title if titles[title] == 1 else f"{title} · {endpoint}",
-                provider,
-                provider_title,
-                model,
-                simulated,
-                ttft_s,
-                rate,
-                bool(rate_estimated),
-                standard_rate,
-                bool(standard_estimated),
-                cost_usd,
-                usd_per_million,
-                bool(cost_estimated),
-                len(replies),
-                failures,
-                _local(first_s),
-                _local(last_s),
-            )
+    lanes = [lane for lane in lanes if lane[0] in replies]
+    titles = Counter(lane[2] for lane in lanes)
+    found = [
+        _summary(
+            key,
+            title if titles[title] == 1 else f"{title} · {endpoint}",
+            names,
+            simulated,
+            replies[number],
         )
+        for number, key, title, endpoint, *names in lanes
+    ]
     return sorted(found, key=lambda lane: (-(lane.tokens_per_s or 0), lane.title))
+
+
+def _summary(
+    key: str, title: str, names: list[str], simulated: bool, replies: list[_Row]
+) -> LaneSummary:
+    provider, provider_title, model = names
+    times_s = [row[2] for row in replies]
+    succeeded = [row for row in replies if row[1]]
+    columns = list(zip(*succeeded, strict=True))[3:] or [()] * 8
+    ttft_s, rate, standard_rate, cost_usd, usd_per_million = map(_median, columns[:5])
+    rate_estimated, standard_estimated, cost_estimated = map(any, columns[5:])
+    return LaneSummary(
+        key,
+        title,
+        provider,
+        provider_title,
+        model,
+        simulated,
+        ttft_s,
+        rate,
+        rate_estimated,
+        standard_rate,
+        standard_estimated,
+        cost_usd,
+        usd_per_million,
+        cost_estimated,
+        len(succeeded),
+        len(replies) - len(succeeded),
+        _local(min(times_s)),
+        _local(max(times_s)),
+    )
 
 
 def trend(db: sqlite3.Connection, key: str) -> list[TrendPoint]:
