@@ -54,67 +54,65 @@ def _median(values: Sequence[float | None]) -> float | None:
     return median(known) if known else None
 
 
+def _successes(db: sqlite3.Connection, selection: str) -> dict[int, list[_Row]]:
+    """By competitor. One pass in the table's order is far quicker than a query for each."""
+    found = defaultdict(list)
+    for row in db.execute(f"SELECT {selection} FROM lanes NOT INDEXED WHERE status = 'ok'"):
+        found[row[0]].append(row)
+    return found
+
+
+def _columns(rows: list[_Row], count: int) -> list[_Row]:
+    return list(zip(*rows, strict=True))[1:] or [()] * count
+
+
 def summaries(db: sqlite3.Connection, simulated: bool) -> list[LaneSummary]:
     """Fastest first."""
-    # One pass in the table's own order is several times quicker than a query for each lane.
-    rows = db.execute(
-        "SELECT competitor, status = 'ok', created_s, ttft_s, tokens_per_s, "
-        "standard_tokens_per_s, cost_usd, usd_per_million, "
-        "rate_is_estimate, standard_is_estimate, cost_is_estimate "
-        "FROM lanes WHERE status IN ('ok', 'error')"
+    figures = _successes(
+        db, "competitor, ttft_s, tokens_per_s, standard_tokens_per_s, cost_usd, usd_per_million"
     )
-    replies: dict[int, list[_Row]] = defaultdict(list)
-    for row in rows:
-        replies[row[0]].append(row)
+    estimates = _successes(
+        db, "DISTINCT competitor, rate_is_estimate, standard_is_estimate, cost_is_estimate"
+    )
+    failed = db.execute("SELECT competitor FROM lanes WHERE status = 'error'")
+    failures = Counter(number for (number,) in failed)
+    counted = "FROM lanes WHERE competitor = number AND status IN ('ok', 'error')"
     lanes = db.execute(
-        "SELECT number, key, title, endpoint, provider, provider_title, model "
-        "FROM competitors WHERE simulated = ?",
+        f"SELECT number, key, title, endpoint, (SELECT min(created_s) {counted}) AS first_s, "
+        f"(SELECT max(created_s) {counted}), provider, provider_title, model "
+        "FROM competitors WHERE simulated = ? AND first_s IS NOT NULL",
         (simulated,),
     ).fetchall()
-    lanes = [lane for lane in lanes if lane[0] in replies]
     titles = Counter(lane[2] for lane in lanes)
-    found = [
-        _summary(
-            key,
-            title if titles[title] == 1 else f"{title} · {endpoint}",
-            names,
-            simulated,
-            replies[number],
+    found = []
+    for number, key, title, endpoint, first_s, last_s, provider, provider_title, model in lanes:
+        ttft_s, rate, standard_rate, cost, per_million = map(_median, _columns(figures[number], 5))
+        rate_estimated, standard_estimated, cost_estimated = map(
+            any, _columns(estimates[number], 3)
         )
-        for number, key, title, endpoint, *names in lanes
-    ]
+        found.append(
+            LaneSummary(
+                key,
+                title if titles[title] == 1 else f"{title} · {endpoint}",
+                provider,
+                provider_title,
+                model,
+                simulated,
+                ttft_s,
+                rate,
+                rate_estimated,
+                standard_rate,
+                standard_estimated,
+                cost,
+                per_million,
+                cost_estimated,
+                len(figures[number]),
+                failures[number],
+                _local(first_s),
+                _local(last_s),
+            )
+        )
     return sorted(found, key=lambda lane: (-(lane.tokens_per_s or 0), lane.title))
-
-
-def _summary(
-    key: str, title: str, names: list[str], simulated: bool, replies: list[_Row]
-) -> LaneSummary:
-    provider, provider_title, model = names
-    times_s = [row[2] for row in replies]
-    succeeded = [row for row in replies if row[1]]
-    columns = list(zip(*succeeded, strict=True))[3:] or [()] * 8
-    ttft_s, rate, standard_rate, cost_usd, usd_per_million = map(_median, columns[:5])
-    rate_estimated, standard_estimated, cost_estimated = map(any, columns[5:])
-    return LaneSummary(
-        key,
-        title,
-        provider,
-        provider_title,
-        model,
-        simulated,
-        ttft_s,
-        rate,
-        rate_estimated,
-        standard_rate,
-        standard_estimated,
-        cost_usd,
-        usd_per_million,
-        cost_estimated,
-        len(succeeded),
-        len(replies) - len(succeeded),
-        _local(min(times_s)),
-        _local(max(times_s)),
-    )
 
 
 def trend(db: sqlite3.Connection, key: str) -> list[TrendPoint]:
