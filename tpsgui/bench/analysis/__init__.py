@@ -1,0 +1,24 @@
+"""From a benchmark's samples to statistics, verdicts and a recommendation."""
+
+from functools import cached_property
+
+from tpsgui.bench.analysis.caveats import caveats
+from tpsgui.bench.analysis.findings import Findings
+from tpsgui.bench.analysis.recommendation import Recommendation, recommend
+from tpsgui.bench.results import Results
+
+
+class Analysis(Findings):
+    """The findings, and what they mean. Each part is worked out when first asked for."""
+
+    @cached_property
+    def recommendation(self) -> Recommendation:
+        return recommend(self)
+
+    @cached_property
+    def caveats(self) -> list[str]:
+        return list(caveats(self))
+
+
+def analyse(results: Results) -> Analysis:
+    return Analysis(results)

@@ -1,0 +1,85 @@
+"""What a reader should know before trusting the figures, the gravest first."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+
+from tpsgui.bench.analysis.cells import Cell
+from tpsgui.bench.analysis.findings import Findings
+from tpsgui.bench.analysis.metrics import STANDARD_SPEED, rounds_in
+from tpsgui.bench.analysis.wording import counted, listed
+from tpsgui.measure.explanations import WARNINGS
+
+_FEW_ROUNDS = 20
+_SHORT_OF_CONCURRENCY = 0.7
+_UNFINISHED = {
+    "running": "is still going",
+    "interrupted": "was interrupted",
+    "capped": "stopped at its spending cap",
+}
+
+
+def _lanes_where(findings: Findings, holds: Callable[[Cell], object]) -> str:
+    lanes = sorted({cell.lane for cell in findings.cells if holds(cell)})
+    if len(lanes) == len(findings.names) > 1:
+        return "every lane"
+    return listed(findings.names[lane] for lane in lanes)
+
+
+def _warnings(findings: Findings) -> Iterator[str]:
+    met = sum((cell.warnings for cell in findings.cells), Counter[str]())
+    for code, count in met.most_common():
+        title, meaning = WARNINGS.get(code, (code, ""))
+        lanes = _lanes_where(findings, lambda cell: cell.warnings[code])  # noqa: B023
+        cause = meaning.partition(". ")[0]  # the remedy that follows is for single races
+        yield f"{title} on {counted(count, 'request')} to {lanes}. {cause and cause + '.'}".strip()
+
+
+def _short_of_concurrency(cell: Cell) -> bool:
+    achieved = cell.achieved_concurrency
+    return achieved is not None and achieved < _SHORT_OF_CONCURRENCY * cell.setting.concurrency
+
+
+_DOUBTS: dict[str, Callable[[Cell], object]] = {
+    "The measuring computer was the bottleneck for {}, so the provider may be faster than shown.": (
+        lambda cell: cell.client_bottleneck
+    ),
+    "Rate limits hit {}. Throughput leaves out time spent only waiting to be let back in, so "
+    "the account's quota may allow less.": lambda cell: cell.errors["rate_limit"],
+    "Under 70% of the planned concurrency was achieved for {}.": _short_of_concurrency,
+    "Some replies from {} had no measurable speed. They help neither to pass nor to fail the "
+    "SLO.": lambda cell: cell.slo and cell.slo.undecided,
+    "Standard tokens are estimated (≈) for {}, as the vocabulary was not installed.": (
+        lambda cell: cell.distributions[STANDARD_SPEED].estimate
+    ),
+    "No price is known for {}.": lambda cell: cell.successes and cell.costs is None,
+    "Costs are estimated (≈) for {}.": lambda cell: cell.costs and cell.costs.estimate,
+}
+
+
+def caveats(findings: Findings) -> Iterator[str]:
+    results, plan = findings.results, findings.plan
+    if findings.simulated:
+        yield "Lanes marked simulated follow a script, and say nothing about any real provider."
+    if not findings.complete:
+        yield f"The run {_UNFINISHED[results.state]}, so all figures are provisional."
+    if failures := sum(cell.errors.total() for cell in findings.cells):
+        lanes = _lanes_where(findings, lambda cell: cell.errors)
+        yield (
+            f"{failures:,} of {counted(len(results.samples), 'request')} failed, on {lanes}. "
+            "Times and speeds describe the rest."
+        )
+    for sentence, holds in _DOUBTS.items():
+        if lanes := _lanes_where(findings, holds):
+            yield sentence.format(lanes)
+    fewest = min((rounds_in(cell.samples) for cell in findings.cells), default=_FEW_ROUNDS)
+    if fewest < _FEW_ROUNDS:
+        yield f"Some figures rest on only {counted(fewest, 'round')}, so they are rough."
+    yield from _warnings(findings)
+    if plan.workload.cached:
+        yield "Prompts were repeated on purpose, so caches may have shortened the waits."
+    if plan.one_at_a_time:
+        yield "Lanes took turns, so they did not meet the network at the same instant."
+    if plan.schedule is None:
+        yield "This is one sitting from one place. Providers vary by hour, region and account."
+    checked = "only by simple rules" if plan.checks else "for nothing but being there"
+    yield f"Speed is not quality: answers were checked {checked}."

@@ -1,0 +1,108 @@
+"""Everything measured of one lane at one concurrency and input length."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+from tpsgui.bench.analysis.metrics import Distribution, Metric, distribution, succeeded, usable
+from tpsgui.bench.analysis.slo import Attainment, attainment
+from tpsgui.bench.plan import Plan
+from tpsgui.bench.results import Sample
+
+_LAGGING_SHARE = 0.05
+
+
+class Setting(NamedTuple):
+    concurrency: int
+    input_length: int | None
+
+
+@dataclass(frozen=True)
+class Costs:
+    per_thousand_usd: float
+    """Of requests that succeeded, so that failing does not make a lane look cheap."""
+    per_month_usd: float | None
+    per_slo_request_usd: float | None
+    estimate: bool
+
+
+@dataclass(frozen=True)
+class Cell:
+    lane: int
+    setting: Setting
+    samples: list[Sample]
+    errors: Counter[str]
+    unusable: int
+    """Failed, unanswered, or failing a check."""
+    warnings: Counter[str]
+    distributions: dict[str, Distribution]
+    aggregate_tokens_per_s: float | None
+    aggregate_is_estimate: bool
+    requests_per_hour: float | None
+    achieved_concurrency: float | None
+    slo: Attainment | None
+    costs: Costs | None
+
+    @property
+    def requests(self) -> int:
+        return len(self.samples)
+
+    @property
+    def successes(self) -> int:
+        return self.requests - self.errors.total()
+
+    @property
+    def client_bottleneck(self) -> bool:
+        return self.warnings["client_lag"] > _LAGGING_SHARE * self.requests
+
+    def median(self, metric: str) -> float | None:
+        return self.distributions[metric].median
+
+
+def _busy_s(samples: Sequence[Sample]) -> float:
+    """The time with a request in flight, which leaves out pauses and other lanes' turns."""
+    busy_s, reached_s = 0.0, -math.inf
+    for start_s, end_s in sorted((s.started_s, s.started_s + s.duration_s) for s in samples):
+        busy_s += max(0.0, end_s - max(start_s, reached_s))
+        reached_s = max(reached_s, end_s)
+    return busy_s
+
+
+def _costs(plan: Plan, samples: Sequence[Sample], slo: Attainment | None) -> Costs | None:
+    good = [sample for sample in samples if succeeded(sample)]
+    priced = [sample.cost for sample in good if sample.cost]
+    if not priced:
+        return None
+    wasted_usd = sum(s.cost.usd for s in samples if s.cost and not succeeded(s))
+    each_usd = fmean(cost.usd for cost in priced) + wasted_usd / len(good)
+    return Costs(
+        1000 * each_usd,
+        plan.monthly_requests * each_usd if plan.monthly_requests else None,
+        each_usd * len(good) / slo.met if slo and slo.met else None,
+        len(priced) < len(good) or any(cost.estimate for cost in priced),
+    )
+
+
+def cell_of(plan: Plan, metrics: dict[str, Metric], samples: list[Sample]) -> Cell:
+    first, busy_s = samples[0], _busy_s(samples)
+    good = [sample.figures for sample in samples if succeeded(sample)]
+    tokens = sum(figures.output_tokens or 0 for figures in good)
+    slo = attainment(plan.slo, samples) if plan.slo else None
+    return Cell(
+        lane=first.lane,
+        setting=Setting(first.concurrency, first.input_length),
+        samples=samples,
+        errors=Counter(s.error_kind or "unknown" for s in samples if not succeeded(s)),
+        unusable=sum(not usable(sample) for sample in samples),
+        warnings=Counter(code for sample in samples for code in sample.figures.warnings),
+        distributions={key: distribution(metric, samples) for key, metric in metrics.items()},
+        aggregate_tokens_per_s=tokens / busy_s if tokens and busy_s else None,
+        aggregate_is_estimate=any(figures.count_is_estimate for figures in good),
+        requests_per_hour=3600 * len(good) / busy_s if good and busy_s else None,
+        achieved_concurrency=sum(s.duration_s for s in samples) / busy_s if busy_s else None,
+        slo=slo,
+        costs=_costs(plan, samples, slo),
+    )

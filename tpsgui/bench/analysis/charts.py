@@ -1,0 +1,213 @@
+"""The charts that the window and the reports both draw, as points."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from statistics import fmean, median
+from typing import Literal
+
+from tpsgui.bench.analysis import Analysis
+from tpsgui.bench.analysis.cells import Cell
+from tpsgui.bench.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER, round_of
+from tpsgui.bench.analysis.wording import setting_text
+from tpsgui.measure.standings import pace_of
+
+Point = tuple[float, float]
+
+_MOST_POINTS = 200
+_PACES_SAMPLED = 500
+
+
+@dataclass(frozen=True)
+class Axis:
+    title: str
+    unit: str = ""
+    log: bool = False
+    ticks: tuple[float, ...] = ()
+    """Where the plan or the clock fixes them."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.title} ({self.unit})" if self.unit else self.title
+
+
+@dataclass(frozen=True)
+class Series:
+    lane: int
+    points: list[Point]
+
+
+@dataclass(frozen=True)
+class Chart:
+    key: str
+    """distribution, progress, cost, finish, load, input or time. Several may share one."""
+    title: str
+    x: Axis
+    y: Axis
+    series: list[Series]
+    note: str
+    style: Literal["lines", "dots", "lines_and_dots"] = "lines"
+
+
+_AXES = {FIRST_ANSWER: Axis("First answer", "s"), STANDARD_SPEED: Axis("Speed", "std tokens/s")}
+
+
+def _headline(analysis: Analysis, points: Callable[[Cell], list[Point]]) -> list[Series]:
+    return [Series(cell.lane, points(cell)) for cell in analysis.headline_cells]
+
+
+def _where(analysis: Analysis) -> str:
+    return f"With {setting_text(analysis.headline_cells[0].setting)}."
+
+
+def _distribution(analysis: Analysis, key: str) -> Chart:
+    def steps(cell: Cell) -> list[Point]:
+        ordered = cell.distributions[key].ordered
+        count, points, below = len(ordered), [], 0.0
+        for rank in sorted({-(-count * n // _MOST_POINTS) for n in range(1, _MOST_POINTS + 1)}):
+            if rank:
+                points += [(ordered[rank - 1], below), (ordered[rank - 1], 100 * rank / count)]
+                below = 100 * rank / count
+        return points
+
+    side = "right" if analysis.metrics[key].is_speed else "left"
+    return Chart(
+        "distribution",
+        f"{analysis.metrics[key].title}: distribution",
+        _AXES[key],
+        Axis("Requests at or below", "%", ticks=(0, 25, 50, 75, 100)),
+        _headline(analysis, steps),
+        f"Further {side} is faster; steeper is steadier. {_where(analysis)}",
+    )
+
+
+def _progress(analysis: Analysis, key: str) -> Chart:
+    """Every setting in the order run, so that it keeps moving throughout a sweep."""
+    ordered = sorted(analysis.results.samples, key=lambda sample: sample.started_s)
+    numbers: dict[object, int] = {}
+    lanes: dict[int, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for sample in ordered:
+        which = (round_of(sample), sample.concurrency, sample.input_length)
+        number = numbers.setdefault(which, len(numbers) + 1)
+        if (value := analysis.metrics[key].value(sample)) is not None:
+            lanes[sample.lane][number].append(value)
+    series = []
+    for lane, rounds in sorted(lanes.items()):
+        points = [(number, median(values)) for number, values in sorted(rounds.items())]
+        size = -(-len(points) // _MOST_POINTS)
+        groups = [points[start : start + size] for start in range(0, len(points), size)]
+        series.append(
+            Series(lane, [(fmean(x for x, _ in g), median(y for _, y in g)) for g in groups])
+        )
+    note = "Medians, in the order run."
+    note += " Neighbouring rounds share a point." if len(numbers) > _MOST_POINTS else ""
+    title = f"{analysis.metrics[key].title} by round"
+    return Chart("progress", title, Axis("Round"), _AXES[key], series, note)
+
+
+def _cost(analysis: Analysis) -> Chart:
+    def point(cell: Cell) -> list[Point]:
+        time_s = cell.median(TIME_FOR_ANSWER)
+        return [(cell.costs.per_thousand_usd, time_s)] if cell.costs and time_s else []
+
+    return Chart(
+        "cost",
+        "Speed against cost",
+        Axis("Cost per 1,000 requests", "$"),
+        Axis(analysis.metrics[TIME_FOR_ANSWER].title, "s"),
+        _headline(analysis, point),
+        f"Lower left is better. Lanes with no price are left out. {_where(analysis)}",
+        "dots",
+    )
+
+
+def _finish(analysis: Analysis) -> Chart:
+    longest = max(1000, 2 * analysis.plan.answer_tokens)
+
+    def line(cell: Cell) -> list[Point]:
+        paces = [pace for sample in cell.samples if (pace := pace_of(sample.figures))]
+        paces = paces[:: 1 + len(paces) // _PACES_SAMPLED]
+        lengths = [longest * step / 20 for step in range(21) if paces]
+        return [(tokens, median(pace.time_for_s(tokens) for pace in paces)) for tokens in lengths]
+
+    return Chart(
+        "finish",
+        "Finish time by answer length",
+        Axis("Answer length", "std tokens"),
+        Axis("Finish time", "s"),
+        _headline(analysis, line),
+        f"Projected from each reply's wait and speed. {_where(analysis)}",
+    )
+
+
+def _load(analysis: Analysis) -> Iterator[Chart]:
+    length = analysis.headline_cells[0].setting.input_length
+    sweeps = [cells for (_, at), cells in analysis.sweeps.items() if at == length and cells[1:]]
+    x = Axis("Concurrency", log=True, ticks=tuple(analysis.plan.concurrencies))
+    views: list[tuple[str, Axis, Callable[[Cell], float | None]]] = [
+        ("Speed of each stream", _AXES[STANDARD_SPEED], lambda c: c.median(STANDARD_SPEED)),
+        ("All streams together", Axis("Aggregate", "tokens/s"), lambda c: c.aggregate_tokens_per_s),
+        ("Time to first answer", _AXES[FIRST_ANSWER], lambda c: c.median(FIRST_ANSWER)),
+        ("Requests served", Axis("Requests per hour"), lambda c: c.requests_per_hour),
+    ]
+    note = f"With {length:,} tokens in." if length else "With your own prompts."
+    for title, y, read in views:
+        series = [
+            Series(cells[0].lane, [(c.setting.concurrency, v) for c in cells if (v := read(c))])
+            for cells in sweeps
+        ]
+        yield Chart("load", f"{title} under load", x, y, series, note, "lines_and_dots")
+
+
+def _input(analysis: Analysis) -> Chart:
+    series = [
+        Series(lane, [(c.setting.input_length or 0, s) for c in cells if (s := c.median("ttft_s"))])
+        for lane, cells in analysis.by_length.items()
+    ]
+    lengths = tuple(filter(None, analysis.plan.input_lengths))
+    return Chart(
+        "input",
+        "Time to first token by input length",
+        Axis("Input length", "tokens", log=True, ticks=lengths),
+        Axis("First token", "s"),
+        series,
+        f"Medians at concurrency {analysis.plan.concurrencies[0]}.",
+        "lines_and_dots",
+    )
+
+
+def _time_of_day(analysis: Analysis, key: str) -> Chart:
+    series = [
+        Series(trend.lane, [(h, m) for h, at in trend.by_hour.items() if (m := at[key].median)])
+        for trend in analysis.over_time
+        if trend.setting == analysis.headline_cells[0].setting
+    ]
+    # A line would suggest figures for hours that the run never saw.
+    gaps = any(s.points and s.points[-1][0] - s.points[0][0] >= len(s.points) for s in series)
+    return Chart(
+        "time",
+        f"{analysis.metrics[key].title} by hour of day",
+        Axis("Hour", analysis.results.time_zone, ticks=tuple(range(0, 25, 3))),
+        _AXES[key],
+        series,
+        f"Medians over all days. {_where(analysis)}",
+        "dots" if gaps else "lines_and_dots",
+    )
+
+
+def charts(analysis: Analysis) -> list[Chart]:
+    """Only those that have points, each with only the lanes that have some."""
+    if not analysis.cells:
+        return []
+    made = [
+        *(_distribution(analysis, key) for key in _AXES),
+        *(_progress(analysis, key) for key in _AXES),
+        _cost(analysis),
+        _finish(analysis),
+        *_load(analysis),
+        _input(analysis),
+        *(_time_of_day(analysis, key) for key in _AXES),
+    ]
+    for chart in made:
+        chart.series[:] = [series for series in chart.series if series.points]
+    return [chart for chart in made if chart.series]

@@ -1,0 +1,85 @@
+"""The numbers of a benchmark, gathered, before anything is put into words."""
+
+from collections import defaultdict
+from functools import cached_property
+
+from tpsgui.bench.analysis import trends
+from tpsgui.bench.analysis.cells import Cell, Setting, cell_of
+from tpsgui.bench.analysis.metrics import metrics_for
+from tpsgui.bench.analysis.verdicts import Verdict, verdict
+from tpsgui.bench.results import Results
+
+
+class Findings:
+    """Cells exist only where there are samples. They are ordered by setting, then by lane."""
+
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.plan = results.plan
+        self.complete = results.state == "complete"
+        self.metrics = metrics_for(self.plan.answer_tokens)
+        self.names = [
+            f"{lane.label} (simulated)" if lane.simulated else lane.label for lane in results.lanes
+        ]
+        self.simulated = any(lane.simulated for lane in results.lanes)
+        groups = defaultdict(list)
+        for sample in results.samples:
+            groups[sample.input_length or 0, sample.concurrency, sample.lane].append(sample)
+        self.cells = [cell_of(self.plan, self.metrics, groups[key]) for key in sorted(groups)]
+        self.by_setting: dict[Setting, list[Cell]] = {}
+        self.sweeps: dict[tuple[int, int | None], list[Cell]] = {}
+        """By lane and input length."""
+        for cell in self.cells:
+            self.by_setting.setdefault(cell.setting, []).append(cell)
+            self.sweeps.setdefault((cell.lane, cell.setting.input_length), []).append(cell)
+
+    @property
+    def headline_cells(self) -> list[Cell]:
+        """At the shortest input and the lowest concurrency."""
+        return next(iter(self.by_setting.values()), [])
+
+    @property
+    def slo_passed(self) -> bool:
+        """Every lane passed at every setting of a complete run, or there is no SLO."""
+        passes = sum(bool(cell.slo and cell.slo.status == "pass") for cell in self.cells)
+        planned = len(self.names) * len(self.plan.concurrencies) * len(self.plan.input_lengths)
+        return self.plan.slo is None or (self.complete and passes == planned)
+
+    @cached_property
+    def verdicts(self) -> list[Verdict]:
+        return [
+            found
+            for cells in self.by_setting.values()
+            for metric in self.metrics.values()
+            if self.complete and (found := verdict(metric, cells))
+        ]
+
+    @cached_property
+    def throttling(self) -> dict[tuple[int, int | None], trends.Throttling | None]:
+        return {key: trends.throttling(c) for key, c in self.sweeps.items() if len(c) > 1}
+
+    @cached_property
+    def by_length(self) -> dict[int, list[Cell]]:
+        """Each lane's cells at the lowest concurrency, if it has several input lengths."""
+        lanes = defaultdict(list)
+        for cell in self.cells:
+            if cell.setting.concurrency == self.plan.concurrencies[0]:
+                lanes[cell.lane].append(cell)
+        return {lane: cells for lane, cells in lanes.items() if len(cells) > 1}
+
+    @cached_property
+    def input_speeds(self) -> list[trends.InputSpeed]:
+        return [trends.input_speed(cells) for cells in self.by_length.values()]
+
+    @cached_property
+    def over_time(self) -> list[trends.OverTime]:
+        if self.plan.schedule is None:
+            return []
+        zone = trends.zone_of(self.results)
+        return [trends.over_time(cell, self.metrics, zone) for cell in self.cells]
+
+    def drop_from_idle(self, cell: Cell) -> float | None:
+        idle = self.sweeps[cell.lane, cell.setting.input_length][0]
+        if idle is cell or idle.setting.concurrency > 1:
+            return None
+        return trends.speed_drop(idle, cell)

@@ -1,0 +1,114 @@
+"""The figures on which lanes are compared, and their distributions."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from tpsgui.bench.results import Sample
+from tpsgui.measure import formatting
+from tpsgui.measure.standings import pace_of
+from tpsgui.measure.statistics import Percentile, percentile
+
+TIME_FOR_ANSWER = "time_for_answer_s"
+FIRST_ANSWER = "first_answer_s"
+STANDARD_SPEED = "standard_tokens_per_s"
+
+
+def succeeded(sample: Sample) -> bool:
+    return sample.figures.status == "ok"
+
+
+def answered(sample: Sample) -> bool:
+    return succeeded(sample) and sample.figures.first_answer_s is not None
+
+
+def usable(sample: Sample) -> bool:
+    return answered(sample) and not sample.failed_checks
+
+
+def round_of(sample: Sample) -> tuple[int, int]:
+    return sample.repeat, sample.round
+
+
+def rounds_in(samples: Iterable[Sample]) -> int:
+    """Requests of one round ran together, so together they are one independent trial."""
+    return len(set(map(round_of, samples)))
+
+
+@dataclass(frozen=True)
+class Metric:
+    key: str
+    title: str
+    read: Callable[[Sample], float | None]
+    counts: Callable[[Sample], bool] = succeeded
+    """A request that does not count loses its round."""
+    is_estimate: Callable[[Sample], bool] = lambda sample: False
+    is_speed: bool = False
+
+    @property
+    def percents(self) -> tuple[int, ...]:
+        return (5, 50, 90, 95, 99) if self.is_speed else (50, 90, 95, 99)
+
+    def value(self, sample: Sample) -> float | None:
+        return self.read(sample) if self.counts(sample) else None
+
+    def text(self, value: float | None, estimate: bool = False) -> str:
+        return (formatting.rate if self.is_speed else formatting.duration)(value, estimate)
+
+
+def metrics_for(answer_tokens: int) -> dict[str, Metric]:
+    def time_for_answer_s(sample: Sample) -> float | None:
+        pace = pace_of(sample.figures)
+        return pace.time_for_s(answer_tokens) if pace else None
+
+    metrics = (
+        Metric(
+            TIME_FOR_ANSWER,
+            f"Time for {answer_tokens:,} answer tokens",
+            time_for_answer_s,
+            answered,
+            lambda sample: sample.figures.standard_is_estimate,
+        ),
+        Metric(FIRST_ANSWER, "Time to first answer", lambda s: s.figures.first_answer_s, answered),
+        Metric(
+            STANDARD_SPEED,
+            "Standard tokens/s",
+            lambda sample: sample.figures.standard_tokens_per_s,
+            is_estimate=lambda sample: sample.figures.standard_is_estimate,
+            is_speed=True,
+        ),
+        Metric("ttft_s", "Time to first token", lambda sample: sample.figures.ttft_s),
+        Metric(
+            "tokens_per_s",
+            "Provider's tokens/s",
+            lambda sample: sample.figures.tokens_per_s,
+            is_estimate=lambda sample: sample.figures.rate_is_estimate,
+            is_speed=True,
+        ),
+        Metric("total_s", "Total time", lambda sample: sample.figures.total_s),
+    )
+    return {metric.key: metric for metric in metrics}
+
+
+@dataclass(frozen=True)
+class Distribution:
+    ordered: list[float]
+    rounds: int
+    percentiles: dict[int, Percentile]
+    """Empty when nothing was measured."""
+    estimate: bool
+
+    @property
+    def median(self) -> float | None:
+        return self.percentiles[50].value if self.percentiles else None
+
+
+def distribution(metric: Metric, samples: Iterable[Sample]) -> Distribution:
+    measured = [(value, s) for s in samples if (value := metric.value(s)) is not None]
+    ordered = sorted(value for value, _ in measured)
+    rounds = rounds_in(sample for _, sample in measured)
+    return Distribution(
+        ordered,
+        rounds,
+        {p: percentile(ordered, p / 100, rounds) for p in metric.percents if ordered},
+        any(metric.is_estimate(sample) for _, sample in measured),
+    )

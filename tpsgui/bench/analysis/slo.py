@@ -1,0 +1,65 @@
+"""Whether a lane meets a service level objective, with 95% confidence either way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tpsgui.bench.analysis.metrics import rounds_in, usable
+from tpsgui.bench.plan import Slo
+from tpsgui.bench.results import Sample
+from tpsgui.measure import formatting
+from tpsgui.measure.statistics import highest_share, lowest_share
+
+SloStatus = Literal["pass", "fail", "not_enough_data"]
+
+STATUS_TITLES = {"pass": "Pass", "fail": "Fail", "not_enough_data": "Not enough data"}
+_TIMES = {"first_answer_s": "first answer", "ttft_s": "first token", "total_s": "whole reply"}
+
+
+@dataclass(frozen=True)
+class Attainment:
+    status: SloStatus
+    met: int
+    undecided: int
+    """Replies that missed nothing, but whose speed could not be measured."""
+    share: float
+    low: float
+    high: float
+
+
+def meets(slo: Slo, sample: Sample) -> bool | None:
+    """None when all hangs on a speed that could not be measured."""
+    if not usable(sample):
+        return False
+    for name in _TIMES:
+        if (limit_s := getattr(slo, name)) and getattr(sample.figures, name) > limit_s:
+            return False
+    if slo.tokens_per_s is None:
+        return True
+    speed = sample.figures.standard_tokens_per_s
+    return None if speed is None else speed >= slo.tokens_per_s
+
+
+def attainment(slo: Slo, samples: Sequence[Sample]) -> Attainment:
+    """An undecided reply helps neither a pass nor a fail."""
+    outcomes = [meets(slo, sample) for sample in samples]
+    met, undecided, rounds = outcomes.count(True), outcomes.count(None), rounds_in(samples)
+    low = lowest_share(met * rounds / len(samples), rounds)
+    high = highest_share((met + undecided) * rounds / len(samples), rounds)
+    status: SloStatus = "not_enough_data"
+    if low >= slo.attainment:
+        status = "pass"
+    elif high < slo.attainment:
+        status = "fail"
+    return Attainment(status, met, undecided, met / len(samples), low, high)
+
+
+def describe(slo: Slo) -> str:
+    targets = [
+        f"{title} within {formatting.duration(limit_s)}"
+        for name, title in _TIMES.items()
+        if (limit_s := getattr(slo, name))
+    ]
+    if slo.tokens_per_s:
+        targets.append(f"at least {slo.tokens_per_s:g} standard tokens/s")
+    return f"{', '.join(targets) or 'a usable answer'}, for {slo.attainment * 100:g}% of requests"

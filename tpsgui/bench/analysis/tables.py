@@ -1,0 +1,279 @@
+"""The tables that the window, the terminal and the reports all show."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from tpsgui.bench.analysis import Analysis, slo
+from tpsgui.bench.analysis.cells import Cell, Setting
+from tpsgui.bench.analysis.metrics import (
+    FIRST_ANSWER,
+    STANDARD_SPEED,
+    TIME_FOR_ANSWER,
+    Distribution,
+    Metric,
+    succeeded,
+)
+from tpsgui.bench.analysis.wording import percent, setting_text, verdict_detail
+from tpsgui.measure.explanations import FAILURES
+from tpsgui.measure.formatting import DASH, count, rate, usd
+
+UNSUPPORTED = "†"
+TOO_CLOSE = "Too close to call"
+HEADLINE_METRICS = (FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER)
+
+_UNSUPPORTED_NOTE = f"{UNSUPPORTED} Too few rounds to support this percentile."
+_LONGEST_MESSAGE = 160
+
+
+@dataclass(frozen=True)
+class Table:
+    key: str
+    """summary, verdicts, slo, cost, load, throttling, input, time, failures, or a metric's."""
+    title: str
+    columns: list[str]
+    """A leading ">" makes a column right-aligned."""
+    rows: list[list[str]]
+    note: str
+    lanes: list[int | None]
+    """The lane that each row's first cell names, if it names one."""
+
+
+_Row = tuple[int, Setting, list[str]]
+
+
+def _setting_cells(analysis: Analysis, setting: Setting) -> dict[str, str]:
+    """Only what the plan varies."""
+    cells = {}
+    if len(analysis.plan.input_lengths) > 1:
+        cells[">Tokens in"] = count(setting.input_length)
+    if len(analysis.plan.concurrencies) > 1:
+        cells[">Concurrency"] = count(setting.concurrency)
+    return cells
+
+
+def _by_lane(
+    analysis: Analysis, key: str, title: str, columns: list[str], rows: Iterable[_Row], note: str
+) -> Table:
+    ordered = sorted(rows, key=lambda row: row[0])
+    return Table(
+        key,
+        title,
+        ["Lane", *_setting_cells(analysis, Setting(1, None)), *columns],
+        [
+            [analysis.names[lane], *_setting_cells(analysis, setting).values(), *cells]
+            for lane, setting, cells in ordered
+        ],
+        note,
+        [lane for lane, _, _ in ordered],
+    )
+
+
+def figure_text(metric: Metric, found: Distribution, at: int = 50, interval: bool = False) -> str:
+    if (figure := found.percentiles.get(at)) is None:
+        return DASH
+    text = metric.text(figure.value, found.estimate)
+    if not figure.supported:
+        return text + UNSUPPORTED
+    return f"{text} ({metric.text(figure.low)} – {metric.text(figure.high)})" if interval else text
+
+
+def _figure(analysis: Analysis, cell: Cell, key: str, at: int = 50) -> str:
+    return figure_text(analysis.metrics[key], cell.distributions[key], at)
+
+
+def _summary(analysis: Analysis) -> Table:
+    cells, tokens = analysis.headline_cells, analysis.plan.answer_tokens
+    columns = ["Lane", ">First answer", ">Std tokens/s", f">Time for {tokens:,}", ">Failed"]
+    columns += [">Per 1,000 requests", *(["SLO"] if analysis.plan.slo else [])]
+    rows = [
+        [
+            analysis.names[cell.lane],
+            *(_figure(analysis, cell, key) for key in HEADLINE_METRICS),
+            f"{cell.errors.total():,} of {cell.requests:,}",
+            usd(cell.costs.per_thousand_usd, cell.costs.estimate) if cell.costs else DASH,
+            *([slo.STATUS_TITLES[cell.slo.status]] if cell.slo else []),
+        ]
+        for cell in cells
+    ]
+    note = (
+        f"Medians with {setting_text(cells[0].setting)}. Standard (std) tokens count every "
+        f"lane's text alike. Time for {tokens:,} is the wait for an answer of that many."
+    )
+    if analysis.plan.slo:
+        note += f" The service level objective (SLO): {slo.describe(analysis.plan.slo)}."
+    if any(text.endswith(UNSUPPORTED) for row in rows for text in row[1:]):
+        note += f" {_UNSUPPORTED_NOTE}"
+    return Table("summary", "Summary", columns, rows, note, [cell.lane for cell in cells])
+
+
+def _verdicts(analysis: Analysis) -> Table:
+    rows = [
+        [
+            analysis.metrics[verdict.metric].title,
+            *_setting_cells(analysis, verdict.setting).values(),
+            TOO_CLOSE if verdict.winner is None else analysis.names[verdict.winner],
+            verdict_detail(verdict, analysis.names),
+        ]
+        for verdict in analysis.verdicts
+    ]
+    columns = ["Measure", *_setting_cells(analysis, Setting(1, None)), "Fastest", "Evidence"]
+    note = (
+        "A winner beat every other lane over the same rounds. In each row, equal lanes would get "
+        "one by luck about 1 time in 20 at most. A failed request loses its round. Total time "
+        "favours short answers, and the provider's tokens/s small tokens."
+    )
+    return Table("verdicts", "Verdicts", columns, rows, note, [None] * len(rows))
+
+
+def _slo(analysis: Analysis) -> Table:
+    rows = []
+    for cell in analysis.cells:
+        if found := cell.slo:
+            texts = [f"{found.met:,} of {cell.requests:,}"]
+            texts += map(percent, (found.share, found.low, found.high))
+            rows.append((cell.lane, cell.setting, [*texts, slo.STATUS_TITLES[found.status]]))
+    target = slo.describe(analysis.plan.slo) if analysis.plan.slo else ""
+    note = (
+        f"The objective: {target}. Failed, unanswered and check-failing replies miss it. Each "
+        "bound holds with 95% confidence, counting a round as one trial."
+    )
+    columns = [">Met", ">Attainment", ">At least", ">At most", "SLO"]
+    return _by_lane(analysis, "slo", "Service level", columns, rows, note)
+
+
+def _cost(analysis: Analysis) -> Table:
+    columns = {"per_thousand_usd": ">Per 1,000 requests"}
+    if volume := analysis.plan.monthly_requests:
+        columns["per_month_usd"] = f">Per month of {volume:,}"
+    if analysis.plan.slo:
+        columns["per_slo_request_usd"] = ">Per request that met the SLO"
+
+    def amounts(cell: Cell) -> list[str]:
+        costs = cell.costs
+        return [usd(getattr(costs, name), costs.estimate) if costs else DASH for name in columns]
+
+    priced = any(cell.costs for cell in analysis.cells)
+    rows = [(cell.lane, cell.setting, amounts(cell)) for cell in analysis.cells if priced]
+    note = (
+        "US dollars for requests that succeed, with any charge for failed ones spread over them. "
+        "A dash means no known price, or no request to divide by."
+    )
+    return _by_lane(analysis, "cost", "Cost", list(columns.values()), rows, note)
+
+
+def _load(analysis: Analysis) -> Table:
+    def figures(cell: Cell) -> list[str]:
+        drop = analysis.drop_from_idle(cell)
+        return [
+            rate(cell.achieved_concurrency) + ("*" if cell.client_bottleneck else ""),
+            _figure(analysis, cell, FIRST_ANSWER),
+            _figure(analysis, cell, STANDARD_SPEED),
+            percent(None if drop is None else round(drop, 2)),
+            rate(cell.aggregate_tokens_per_s, cell.aggregate_is_estimate),
+            count(cell.requests_per_hour),
+            count(cell.errors.total()),
+        ]
+
+    loaded = analysis.plan.concurrencies[-1] > 1
+    rows = [(cell.lane, cell.setting, figures(cell)) for cell in analysis.cells if loaded]
+    columns = [">Achieved", ">First answer", ">Std tokens/s per stream", ">Drop from idle"]
+    columns += [">Aggregate tokens/s", ">Requests per hour", ">Failed"]
+    note = (
+        "Achieved is the mean number of requests in flight. Aggregate tokens/s (the provider's "
+        "tokens) and requests per hour count successes over the time with a request in flight."
+    )
+    if any(cell.client_bottleneck for cell in analysis.cells):
+        note += " * The measuring computer was the bottleneck."
+    return _by_lane(analysis, "load", "Throughput", columns, rows, note)
+
+
+def _throttling(analysis: Analysis) -> Table:
+    rows = []
+    for (lane, length), found in analysis.throttling.items():
+        if found:
+            sign = found.sign.capitalize()
+            sign += ", but the measuring computer lagged" if found.client_bottleneck else ""
+            begins = f"At concurrency {found.concurrency}"
+        else:
+            highest = analysis.sweeps[lane, length][-1].setting.concurrency
+            sign, begins = DASH, f"Not seen up to {highest}"
+        rows.append([analysis.names[lane], count(length), begins, sign])
+    note = (
+        "The first concurrency with a rate limit or, against the lowest, 20% fewer successes, "
+        "20% slower streams or twice the time to first token."
+    )
+    columns = ["Lane", ">Tokens in", "Begins", "Sign"]
+    lanes: list[int | None] = [lane for lane, _ in analysis.throttling]
+    return Table("throttling", "Where throttling begins", columns, rows, note, lanes)
+
+
+def _input(analysis: Analysis) -> Table:
+    speeds = analysis.input_speeds
+    rows = [[analysis.names[s.lane], rate(s.tokens_per_s, s.estimate)] for s in speeds]
+    note = (
+        "From the slope of median time to first token against input length. A dash means that "
+        "longer prompts did not clearly wait longer."
+    )
+    columns = ["Lane", ">Input tokens/s"]
+    return Table("input", "Reading speed", columns, rows, note, [speed.lane for speed in speeds])
+
+
+def _time(analysis: Analysis) -> Table:
+    rows = []
+    for trend in analysis.over_time:
+        texts = [
+            figure_text(analysis.metrics[key], trend.last_72_hours[key], interval=True)
+            for key in HEADLINE_METRICS
+        ]
+        rows.append((trend.lane, trend.setting, [f"{trend.hours_covered:.1f}", *texts]))
+    columns = [">Hours covered", *(f">{analysis.metrics[key].title}" for key in HEADLINE_METRICS)]
+    note = "Over the run's last 72 hours, or as many as it has covered, with 95% intervals."
+    return _by_lane(analysis, "time", "72-hour medians", columns, rows, note)
+
+
+def _percentiles(analysis: Analysis, metric: Metric) -> Table:
+    rows = []
+    for cell in analysis.cells:
+        found = cell.distributions[metric.key]
+        texts = [figure_text(metric, found, at, interval=True) for at in metric.percents]
+        rows.append((cell.lane, cell.setting, [count(len(found.ordered)), *texts]))
+    columns = [">n", *(">Median" if at == 50 else f">p{at}" for at in metric.percents)]
+    tail = "p5 is the slow tail. " if metric.is_speed else ""
+    note = f"{tail}95% intervals are in brackets. {_UNSUPPORTED_NOTE}"
+    return _by_lane(analysis, metric.key, metric.title, columns, rows, note)
+
+
+def _problems(cell: Cell) -> Iterator[tuple[str, int, str]]:
+    messages = {s.error_kind: s.error or "" for s in cell.samples if not succeeded(s)}
+    for kind, number in cell.errors.most_common():
+        message = " ".join(messages.get(kind, "").split())
+        if len(message) > _LONGEST_MESSAGE:
+            message = message[:_LONGEST_MESSAGE] + "…"
+        yield FAILURES.get(kind, ("Failed", ""))[0], number, message
+    good = [sample for sample in cell.samples if succeeded(sample)]
+    if unanswered := sum(sample.figures.first_answer_s is None for sample in good):
+        yield "No answer", unanswered, ""
+    for check, number in Counter(c for sample in good for c in sample.failed_checks).items():
+        yield f"Failed check: {check.replace('_', ' ')}", number, ""
+
+
+def _failures(analysis: Analysis) -> Table:
+    rows = [
+        (cell.lane, cell.setting, [title, f"{number:,} of {cell.requests:,}", message or DASH])
+        for cell in analysis.cells
+        for title, number, message in _problems(cell)
+    ]
+    note = "Each of these misses an SLO."
+    columns = ["Kind", ">Requests", "Last message"]
+    return _by_lane(analysis, "failures", "Failures by kind", columns, rows, note)
+
+
+def tables(analysis: Analysis) -> list[Table]:
+    """Only those that have rows."""
+    if not analysis.cells:
+        return []
+    makers = (_summary, _verdicts, _slo, _cost, _load, _throttling, _input, _time, _failures)
+    made = [make(analysis) for make in makers]
+    made += [_percentiles(analysis, metric) for metric in analysis.metrics.values()]
+    return [table for table in made if table.rows]

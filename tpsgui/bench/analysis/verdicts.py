@@ -1,0 +1,162 @@
+"""Who is faster, from paired rounds. docs/verdicts.md gives the method and its error rates."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from tpsgui.bench.analysis.cells import Cell, Setting
+from tpsgui.bench.analysis.metrics import Metric, round_of
+from tpsgui.measure.statistics import (
+    ALPHA,
+    NORMAL,
+    overlap_inflation,
+    signed_rank_score,
+    signed_ranks,
+)
+
+_POWER = 0.8
+_MOST_ROUNDS_WORTH_RUNNING = 2000
+_SMALLEST_VALUE = 1e-9
+
+
+@dataclass(frozen=True)
+class Verdict:
+    metric: str
+    setting: Setting
+    winner: int | None
+    leader: int
+    rival: int
+    """The lane that comes closest to the leader."""
+    level: tuple[int, ...]
+    """The leader, and every lane that it has not been shown to beat."""
+    ratio: float | None
+    """How many times as fast as its rival the leader was, in the median round without failures."""
+    rounds: int
+    rounds_rival_failed: int
+    more_rounds: int | None
+    """None with a winner, or when no practical number would do."""
+    unmeasured: tuple[int, ...]
+    """Lanes left out because their replies gave no such figure."""
+
+
+@dataclass(frozen=True)
+class _Round:
+    failures: int
+    slowness: float | None
+    """The mean logarithm of the times, or minus that of the speeds."""
+
+
+_Rounds = dict[tuple[int, int], _Round]
+
+
+@dataclass(frozen=True)
+class _Duel:
+    score: float
+    rounds: int
+    rounds_rival_failed: int
+    log_ratio: float | None
+
+
+def _rounds(metric: Metric, cell: Cell) -> _Rounds:
+    failures: dict[tuple[int, int], int] = defaultdict(int)
+    logs = defaultdict(list)
+    for sample in cell.samples:
+        failures[round_of(sample)] += not metric.counts(sample)
+        if (value := metric.value(sample)) is not None:
+            logs[round_of(sample)].append(math.log(max(value, _SMALLEST_VALUE)))
+    sign = -1 if metric.is_speed else 1
+    return {
+        key: _Round(count, sign * fmean(logs[key]) if logs[key] else None)
+        for key, count in sorted(failures.items())
+    }
+
+
+def _duel(own: _Rounds, rivals: _Rounds, under_load: bool) -> _Duel:
+    leads = []
+    for key, mine in own.items():
+        if (theirs := rivals.get(key)) is None:
+            continue
+        if mine.failures != theirs.failures:
+            leads.append(math.copysign(math.inf, theirs.failures - mine.failures))
+        elif mine.slowness is not None and theirs.slowness is not None:
+            leads.append(theirs.slowness - mine.slowness)
+    ranks = signed_ranks(np.array(leads))
+    score = signed_rank_score(ranks)
+    if under_load:  # workers drift apart, so a round runs partly together with the next
+        score /= math.sqrt(overlap_inflation(ranks))
+    timed = [lead for lead in leads if math.isfinite(lead)]
+    log_ratio = float(np.median(timed)) if timed else None
+    return _Duel(score, len(leads), leads.count(math.inf), log_ratio)
+
+
+def _typical(rounds: _Rounds) -> float:
+    values = sorted(math.inf if r.slowness is None else r.slowness for r in rounds.values())
+    return values[len(values) // 2]
+
+
+def _lead(lanes: dict[int, _Rounds], under_load: bool) -> tuple[int, dict[int, _Duel]]:
+    """Start with the lane that looks fastest, and hand the lead to any that does better."""
+    tried: dict[int, dict[int, _Duel]] = {}
+    leader = min(lanes, key=lambda lane: _typical(lanes[lane]))
+    while leader not in tried:
+        duels = tried[leader] = {
+            lane: _duel(lanes[leader], rounds, under_load)
+            for lane, rounds in lanes.items()
+            if lane != leader
+        }
+        score, hardest = min((duel.score, lane) for lane, duel in duels.items())
+        if score < 0:
+            leader = hardest
+    return max(tried.items(), key=lambda item: min(duel.score for duel in item[1].values()))
+
+
+def _more_rounds(duel: _Duel, needed_score: float) -> int | None:
+    """A score grows with the square root of the rounds, if the gap seen so far is real."""
+    if duel.score < 1e-6:
+        return None
+    total = duel.rounds * ((needed_score + NORMAL.inv_cdf(_POWER)) / duel.score) ** 2
+    if total > max(_MOST_ROUNDS_WORTH_RUNNING, 4 * duel.rounds):
+        return None
+    more = math.ceil(total - duel.rounds)
+    step: int = 10 ** max(1, len(str(more)) - 2)
+    return math.ceil(more / step) * step
+
+
+def verdict(metric: Metric, cells: Sequence[Cell]) -> Verdict | None:
+    """`cells` share a setting. None unless there are two lanes to compare."""
+    unmeasured = tuple(
+        cell.lane
+        for cell in cells
+        if cell.median(metric.key) is None and any(map(metric.counts, cell.samples))
+    )
+    lanes = {cell.lane: _rounds(metric, cell) for cell in cells if cell.lane not in unmeasured}
+    if len(lanes) < 2 or all(cell.median(metric.key) is None for cell in cells):
+        return None
+    setting = cells[0].setting
+    leader, duels = _lead(lanes, under_load=setting.concurrency > 1)
+    # Any of the lanes might have come first by luck, so they share the 5%.
+    needed_score = -NORMAL.inv_cdf(ALPHA / len(lanes))
+    unbeaten = [lane for lane, duel in duels.items() if duel.score < needed_score]
+    if unbeaten:
+        rival = min(unbeaten, key=lambda lane: duels[lane].score)
+    else:
+        gaps = {lane: d.log_ratio for lane, d in duels.items() if d.log_ratio is not None}
+        rival = min(duels, key=lambda lane: gaps.get(lane, math.inf))
+    duel = duels[rival]
+    return Verdict(
+        metric=metric.key,
+        setting=setting,
+        winner=None if unbeaten else leader,
+        leader=leader,
+        rival=rival,
+        level=(leader, *unbeaten),
+        ratio=None if duel.log_ratio is None else math.exp(duel.log_ratio),
+        rounds=duel.rounds,
+        rounds_rival_failed=duel.rounds_rival_failed,
+        more_rounds=_more_rounds(duel, needed_score) if unbeaten else None,
+        unmeasured=unmeasured,
+    )

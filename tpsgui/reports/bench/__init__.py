@@ -1,0 +1,1 @@
+"""Reports of benchmarks: for the terminal, a browser, paper and spreadsheets."""
