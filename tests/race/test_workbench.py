@@ -169,3 +169,12 @@ def test_a_stall_stands_out_from_the_usual_gap():
     (stall,) = stalls_in(gaps_of(Tally.of(timelines.timeline(*parts)).text))
     assert (stall.from_s, stall.length_s) == pytest.approx((1.08, 2.0))
     assert stalls_in(gaps_of(Tally.of(timelines.finished(0.1, 2, 30)).text)) == []
+
+
+@pytest.mark.parametrize(("pin", "warned"), [("groq", True), ("google-vertex", False), ("", False)])
+def test_a_broken_upstream_pin_is_flagged(serve, capsys, pin, warned):
+    server = serve(head(), chat.event({"provider": "Google", "choices": []}), chat.ending(0))
+    flags = ["--lane", f"openrouter/a/b@{server.url}", "--upstream", pin, "--json"]
+    assert main(["race", "hi", *flags]) == 0
+    (result,) = json.loads(capsys.readouterr().out)["lanes"]
+    assert ("wrong_upstream" in result["warnings"], result["upstream"]) == (warned, "Google")

@@ -42,7 +42,9 @@ def _add_lane_flags(parser: argparse.ArgumentParser) -> None:
 def _add_race(commands: "Commands") -> None:
     race = commands.add_parser("race", help="send one prompt to several lanes at once")
     race.set_defaults(run="race:run")
-    race.add_argument("prompt", metavar="PROMPT", help="the prompt, or - to read standard input")
+    race.add_argument(
+        "prompt", metavar="PROMPT", nargs="?", help="the prompt, or - to read standard input"
+    )
     _add_lane_flags(race)
     race.add_argument("--system", default="", metavar="TEXT", help="a system prompt")
     race.add_argument("--window", action="store_true", help="run the race in the window")
@@ -109,6 +111,7 @@ def _add_price(commands: "Commands") -> None:
     for name in ("input", "output"):
         help_text = f"USD for a million {name} tokens"
         price.add_argument(name, metavar=name.upper(), nargs="?", type=float, help=help_text)
+    price.add_argument("--upstream", default="", metavar="NAME", help="for a pinned lane")
     price.add_argument("--forget", action="store_true", help="delete the lane's price")
 
 
@@ -125,6 +128,7 @@ def _add_providers(commands: "Commands") -> None:
         return parser
 
     add = action("add", "add", "save an endpoint, or a preset's settings")
+    add.add_argument("address", metavar="BASE_URL", nargs="?", help="the same as --url")
     add.add_argument("--url", metavar="BASE_URL", help="needed for an endpoint of your own")
     add.add_argument("--protocol", help="for an endpoint of your own (default: openai-chat)")
     add.add_argument("--key-env", metavar="NAME", help="a variable to read its key from")

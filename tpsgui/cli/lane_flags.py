@@ -12,12 +12,12 @@ from tpsgui.providers.keys import key_from_environment
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.race.entries import DEFAULT_TIMEOUT_S, Entry, Options, providers_of
 from tpsgui.race.extra_json import parse_extra
-from tpsgui.store.settings import settings_file
+from tpsgui.store.settings import LineUp, settings_file
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
 
 
-def _saved_line_up(name: str) -> list[Lane]:
+def _saved_line_up(name: str) -> LineUp:
     saved = settings_file(say).load().line_ups
     if name not in saved:
         raise UserError(f'There is no line-up "{name}". Saved: {", ".join(saved) or "none"}.')
@@ -41,7 +41,10 @@ def lanes_from(arguments: argparse.Namespace, catalog: Catalog) -> list[Lane]:
         )
         for lane, can_pin in zip(lanes, routed, strict=True)
     ]
-    lanes = (_saved_line_up(arguments.line_up) if arguments.line_up else []) + lanes
+    if arguments.line_up:
+        saved = _saved_line_up(arguments.line_up)
+        lanes = saved.lanes + lanes
+        arguments.one_at_a_time |= saved.one_at_a_time
     providers_of(lanes, catalog)
     return lanes
 

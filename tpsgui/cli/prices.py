@@ -16,10 +16,12 @@ from tpsgui.system.errors import UserError
 def run(arguments: argparse.Namespace) -> int:
     prices = OwnPrices(say)
     if arguments.lane:
-        lane = parse_lane(arguments.lane)
-        if arguments.forget:
+        lane = msgspec.structs.replace(parse_lane(arguments.lane), upstream=arguments.upstream)
+        if arguments.input is None and lane.price_key not in prices.all():
+            say(f"You have set no price for {lane.price_key}.")
+        elif arguments.forget:
             prices.set(lane, None)
-        else:
+        elif arguments.input is not None:
             Catalog(providers_file(say)).for_lane(lane)
             given = {
                 "input_usd_per_million": arguments.input,

@@ -6,7 +6,8 @@ import getpass
 import sys
 
 from tpsgui.cli.output import console, print_json, printable, say, table
-from tpsgui.providers.catalog import Catalog, Provider, looks_secret
+from tpsgui.demo.pace import script
+from tpsgui.providers.catalog import DEMO, Catalog, Provider, looks_secret
 from tpsgui.providers.discovery import find_local_servers
 from tpsgui.providers.keys import Keys
 from tpsgui.providers.models import fetch_models
@@ -49,6 +50,7 @@ def show(arguments: argparse.Namespace) -> int:
         print_json(entries)
         return 0
     listing = table("Name", "Protocol", "Base URL", "Key")
+    listing.add_row(DEMO, "openai-chat", "(built in, simulated)", "none")
     for name, provider in catalog.all().items():
         asks = ", ".join(question.name for question in provider.preset.asks)
         without = f"none; save one or set {provider.key_env[0]}" if provider.needs_key else "none"
@@ -68,9 +70,10 @@ def _pairs(given: list[str], separator: str, flag: str) -> dict[str, str]:
 def add(arguments: argparse.Namespace) -> int:
     """What is not given stays as it was saved."""
     catalog, keys = _open()
+    url = arguments.url if arguments.address is None else arguments.address
     known = catalog.all().get(arguments.name)
     old = known.saved if known else Endpoint("openai-chat")
-    if known is None and not arguments.url:
+    if known is None and not url:
         raise UserError(f'"{arguments.name}" is not a preset, so it needs --url.')
     given = _pairs(arguments.header, ":", "--header")
     if secret := next((name for name in given if given[name] and looks_secret(name)), None):
@@ -81,7 +84,7 @@ def add(arguments: argparse.Namespace) -> int:
         arguments.name,
         Endpoint(
             arguments.protocol or old.protocol,
-            old.base_url if arguments.url is None else arguments.url,
+            old.base_url if url is None else url,
             old.answers | _pairs(arguments.set, "=", "--set"),
             old.key_env if arguments.key_env is None else arguments.key_env,
             {name: value for name, value in headers.items() if value},
@@ -96,6 +99,8 @@ def add(arguments: argparse.Namespace) -> int:
         if not keys.save_header(provider, name, value):
             raise UserError(f"No system keyring took the value of {name}, so nothing was saved.")
     catalog.save(provider)
+    if known and known.base_url and known.base_url != provider.base_url:
+        say(f"{provider.name} was at {known.base_url}. Keys stay with their own origin.")
     print(f"Saved {provider.name}: {provider.protocol.name} at {provider.base_url}")
     return 0
 
@@ -119,6 +124,9 @@ def key(arguments: argparse.Namespace) -> int:
 
 
 def models(arguments: argparse.Namespace) -> int:
+    if arguments.name == DEMO:
+        print("\n".join(script().types))
+        return 0
     catalog, keys = _open()
     provider = catalog.get(arguments.name)
     provider.check_complete()

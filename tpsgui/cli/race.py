@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import re
 import signal
 import sys
 from contextlib import closing
@@ -16,10 +17,15 @@ from tpsgui.race.entries import Options, check_prompt
 from tpsgui.race.live import Race
 from tpsgui.race.racer import Racer
 from tpsgui.race.saving import SavingOptions
+from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_PROMPT_BYTES
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.prompt is None:
+        if len(arguments.lane) < 2 or re.fullmatch(r"[\w.-]+/\S+", arguments.lane[-1]):
+            raise UserError("The PROMPT is missing.")
+        arguments.prompt = arguments.lane.pop()  # --lane takes every word that follows it
     racer = Racer(say)
     lanes = lanes_from(arguments, racer.catalog)
     text = _standard_input() if arguments.prompt == "-" else arguments.prompt

@@ -11,7 +11,7 @@ from tpsgui.cli.output import console, printable, say, table
 from tpsgui.measure import formatting
 from tpsgui.measure.explanations import cost_source, failure_message, warning_message, warning_title
 from tpsgui.measure.snapshot import Progress, Snapshot, State, snapshots
-from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS, standings
+from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS, pace_of, standings
 from tpsgui.race.live import Race
 
 _REFRESH_S = 0.125
@@ -90,6 +90,8 @@ def print_result(progress: Sequence[Progress]) -> None:
     for lane in lanes:
         if failure := failure_message(lane.tally.end):
             print(f"\n{_name(lane)} failed. {printable(failure)}")
+        if lane.tally.succeeded and lane.figures.tokens_per_s and not pace_of(lane.figures):
+            print(f"\n{_name(lane)} is unranked: its answer was too short or buffered for a speed.")
         if upstream := lane.tally.detail.upstream:
             print(f"\n{_name(lane)} was served by {printable(upstream)}.")
         if cost := lane.timeline.cost:

@@ -90,6 +90,11 @@ WARNINGS = {
         "This computer was too busy, or asleep, to time every arrival. Close other programs and "
         "race again.",
     ),
+    "wrong_upstream": (
+        "Other upstream",
+        "The router named another upstream than the one this lane is pinned to, so these figures "
+        "may not be that upstream's. Check the upstream's name.",
+    ),
     "adapted_request": (
         "Request adapted",
         "The server rejects part of the usual request, so it was sent in another form and timed "
@@ -105,7 +110,7 @@ FAILURES = {
         "name it in SSL_CERT_FILE.",
     ),
     "proxy": ("Proxy failed", "Check the system's proxy settings, HTTPS_PROXY and NO_PROXY."),
-    "auth": ("Key problem", "Keys are set under Providers, or with: tpsgui providers key NAME"),
+    "auth": ("Key problem", "Check the key under Providers, or in its environment variable."),
     "rate_limit": ("Rate limited", "Wait and try again, or check the account's quota."),
     "not_found": ("Not found", "Check the model's name and the base URL, which often ends in /v1."),
     "bad_request": ("Request refused", "Check the model's name and the lane's settings."),

@@ -27,6 +27,11 @@ class Lane(msgspec.Struct, frozen=True, omit_defaults=True):
         """The lane as the command line spells it."""
         return f"{self.provider}/{self.model}" + (f"@{self.base_url}" if self.base_url else "")
 
+    @property
+    def price_key(self) -> str:
+        """A router's upstreams charge differently for one model."""
+        return self.spec + (f" via {self.upstream}" if self.upstream else "")
+
 
 class Message(msgspec.Struct, frozen=True):
     role: Literal["user", "assistant"]

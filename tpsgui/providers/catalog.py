@@ -168,7 +168,9 @@ class Catalog:
         if provider := self.all().get(name):
             return provider
         if name in PROTOCOLS:
-            raise UserError(f"{name} is a protocol, so it needs a URL: {name}/MODEL@BASE_URL.")
+            raise UserError(
+                f"{name} is a protocol, so it needs a URL: {name}/MODEL@http://HOST:PORT/PATH."
+            )
         raise UserError(f'There is no provider "{name}". `tpsgui providers` lists them.')
 
     def for_lane(self, lane: Lane) -> Provider:

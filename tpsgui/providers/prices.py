@@ -18,7 +18,7 @@ _MILLION = 1e6
 
 class SavedPrices(Versioned):
     prices: dict[str, Price] = msgspec.field(default_factory=dict)
-    """By lane, as the command line spells it."""
+    """By `Lane.price_key`."""
 
 
 class OwnPrices:
@@ -30,8 +30,8 @@ class OwnPrices:
 
     def set(self, lane: Lane, price: Price | None) -> None:
         with self._file.editing() as saved:
-            saved.prices.pop(lane.spec, None)
-            saved.prices |= {lane.spec: price} if price else {}
+            saved.prices.pop(lane.price_key, None)
+            saved.prices |= {lane.price_key: price} if price else {}
 
 
 def load_price_list() -> None:

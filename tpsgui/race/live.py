@@ -1,6 +1,7 @@
 """A race under way: the engine's reports become timelines, with their text counted."""
 
 import asyncio
+import re
 import time
 import uuid
 from collections import defaultdict
@@ -14,7 +15,7 @@ from tpsgui import __version__
 from tpsgui.engine.client import Engine
 from tpsgui.engine.messages import Report
 from tpsgui.measure.counting import CountTokens, TextCounter
-from tpsgui.measure.events import End, Event, Sent, Text, WasReasoning
+from tpsgui.measure.events import Detail, End, Event, Notice, Sent, Text, WasReasoning
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Progress, State
 from tpsgui.measure.tally import Tally
@@ -22,10 +23,16 @@ from tpsgui.measure.timeline import Timeline
 from tpsgui.race.entries import Entry
 
 
+def _breaks_pin(pinned: str, served_by: str) -> bool:
+    """Routers spell one upstream in several ways: "google-vertex" serves as "Google"."""
+    one, other = (re.sub(r"[\W_]", "", name).lower() for name in (pinned, served_by))
+    return one not in other and other not in one
+
+
 class LiveLane(Progress):
     def __init__(self, entry: Entry, count_tokens: CountTokens) -> None:
         super().__init__(entry.timeline, State.QUEUED)
-        self.job = entry.job
+        self.entry = entry if entry.job else None
         self.job_id: int | None = None
         self._sent_clock_s: float | None = None
         self._counters: dict[str, TextCounter] = defaultdict(lambda: TextCounter(count_tokens))
@@ -43,13 +50,15 @@ class LiveLane(Progress):
     def add(self, event: Event) -> None:
         if isinstance(event, Text):
             self._counters[event.phase].count(event)
+        elif isinstance(event, Detail) and _breaks_pin(self.timeline.lane.upstream, event.upstream):
+            self.add(Notice(event.at_s, "wrong_upstream"))
         elif isinstance(event, WasReasoning):
             self._counters.pop("answer", None)
         elif isinstance(event, End):
             self.tick()
             # An ending that the engine could not stamp happened about now.
             event = replace(event, at_s=event.at_s or self.now_s)
-            self.now_s, self.job = event.at_s, None
+            self.now_s, self.entry = event.at_s, None
         self.timeline.events.append(event)
         self.tally.add(event)
 
@@ -120,10 +129,12 @@ class Race:
         )
 
     def _send_next(self) -> None:
-        going = [(lane, lane.job) for lane in self.lanes if lane.job]
-        going = going[:1] if self.one_at_a_time else going
-        if not going or going[0][0].job_id is not None:
+        open_lanes = [lane for lane in self.lanes if lane.entry][
+            : 1 if self.one_at_a_time else None
+        ]
+        if not open_lanes or open_lanes[0].job_id is not None:
             return
+        going = [(ln, job) for ln in open_lanes if ln.entry and (job := ln.entry.signed_now())]
         job_ids = self._engine.start([(job, partial(self._hear, lane)) for lane, job in going])
         for (lane, _), job_id in zip(going, job_ids, strict=True):
             lane.job_id, lane.state_before_sending = job_id, State.CONNECTING

@@ -6,6 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Progress
 from tpsgui.measure.timeline import Message, Prompt
 from tpsgui.system.errors import UserError
@@ -41,3 +42,14 @@ def following_up(lane: Progress, prompt: Prompt) -> Prompt:
     if not (lane.tally.succeeded and answer):
         return replace(prompt, earlier=before.earlier)
     return replace(prompt, earlier=(*before.messages, Message("assistant", answer)))
+
+
+def shared_prompt(record: RaceRecord) -> Prompt:
+    """The race's own prompt, without what single lanes had of their own."""
+    lanes = record.lanes
+    return replace(
+        lanes[0].prompt,
+        max_tokens=next((t.prompt.max_tokens for t in lanes if t.lane.max_tokens is None), None),
+        temperature=next((t.prompt.temperature for t in lanes if t.lane.temperature is None), None),
+        earlier=(),
+    )

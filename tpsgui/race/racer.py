@@ -89,8 +89,11 @@ class Racer:
         for timeline, provider in planned:
             # A preset's list price says nothing of another server at a URL of the user's.
             price_id = provider.preset.price_id if provider.name else ""
-            self._pricing[timeline.lane.spec] = (own_prices.get(timeline.lane.spec), price_id)
-        if any(self._pricing[lane.spec][1] for lane in lanes):
+            self._pricing[timeline.lane.price_key] = (
+                own_prices.get(timeline.lane.price_key),
+                price_id,
+            )
+        if any(self._pricing[lane.price_key][1] for lane in lanes):
             await in_background(load_price_list)
         await self.vocabulary.settled_locally()
         await self.engine.ready()
@@ -122,7 +125,8 @@ class Racer:
                 timeline, replace(provider, base_url=await self._demo.base_url()), False
             )
         given = timeline.lane.base_url and origin(provider.base_url) == options.url_key_origin
-        return curl_command(timeline, provider, bool(given or self.keys.source(provider)))
+        has_key = bool(given or self.keys.source(provider))
+        return curl_command(timeline, self.keys.addressed(provider), has_key)
 
     def close(self) -> None:
         for race in self._races:
@@ -134,7 +138,7 @@ class Racer:
 
     def _lane_ended(self, keeping: Keeping | None, race: Race, lane: LiveLane) -> None:
         timeline = lane.timeline
-        timeline.cost = cost_of(timeline, lane.tally, *self._pricing[timeline.lane.spec])
+        timeline.cost = cost_of(timeline, lane.tally, *self._pricing[timeline.lane.price_key])
         if keeping:
             self._saver.save(race.ended_so_far(), keeping.private)
             self._experience.learn(race, lane)

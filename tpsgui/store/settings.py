@@ -15,11 +15,16 @@ from tpsgui.system.paths import config_dir
 MOST_ANSWER_TOKENS = 100_000
 
 ThemeChoice = Literal["system", "light", "dark"]
-LineUp = Annotated[list[Lane], msgspec.Meta(max_length=MAX_LANES)]
+Lanes = Annotated[list[Lane], msgspec.Meta(max_length=MAX_LANES)]
+
+
+class LineUp(msgspec.Struct):
+    lanes: Lanes
+    one_at_a_time: bool = False
 
 
 class Settings(Versioned):
-    lanes: LineUp = msgspec.field(default_factory=list)
+    lanes: Lanes = msgspec.field(default_factory=list)
     line_ups: dict[str, LineUp] = msgspec.field(default_factory=dict)
     one_at_a_time: bool = False
     prompt: Prompt | None = None
