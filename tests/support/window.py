@@ -45,7 +45,9 @@ def click(button):
     QTest.mouseClick(button, Qt.MouseButton.LeftButton)
 
 
-def press(window, key, modifier=Qt.KeyboardModifier.NoModifier):
+async def press(window, key, modifier=Qt.KeyboardModifier.NoModifier):
+    window.activateWindow()
+    await until(window.isActiveWindow)
     QTest.keyClick(window.focusWidget() or window, key, modifier)
 
 

@@ -60,7 +60,11 @@ async def test_without_a_keyring_the_key_is_in_memory_and_an_echo_is_masked(serv
     async with opened() as window:
         editor = new_endpoint(window, serve(model_server).url, "sk-wrong-0123456789")
         text = await outcome(editor)
-        assert "memory only" in text and "HTTP 401" in text and "sk-wrong" not in text
+        assert (
+            "memory only" in window.banner.text.text()
+            and "HTTP 401" in text
+            and "sk-wrong" not in text
+        )
         assert "memory" in editor.key_source.text()
         assert editor.outcome.textFormat() is Qt.TextFormat.PlainText
 

@@ -79,10 +79,10 @@ async def test_keys_start_and_stop_and_the_socket_closes(serve):
     server = serve(head(), chat.chunk("Half an"), HANG)
     async with opened(server.lane()) as window:
         type_into(window.race.prompt_bar.temperature, "0,5")
-        press(window, Qt.Key.Key_Return, Qt.KeyboardModifier.ControlModifier)
+        await press(window, Qt.Key.Key_Return, Qt.KeyboardModifier.ControlModifier)
         (pane,) = window.race.board.panes
         await until(lambda: pane.reply.toPlainText() == "Half an")
-        press(window, Qt.Key.Key_Escape)
+        await press(window, Qt.Key.Key_Escape)
         await until(lambda: states(window) == ["Stopped"] and server.hung_up.is_set())
         assert pane.reply.toPlainText() == "Half an"
         assert server.requests[0].json["temperature"] == 0.5

@@ -1,3 +1,4 @@
+from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication
 
 from tests.support import chat
@@ -121,3 +122,18 @@ async def test_presets_fill_the_prompt_and_a_huge_one_is_sent_whole(serve):
         assert "600,000 characters" in bar.editor.placeholderText()
         await race(window)
     assert posts(server)[0]["messages"][0]["content"] == huge
+
+
+@on_qt_loop
+async def test_editing_a_lane_keeps_its_result_or_its_conversation(serve):
+    server = serve(chat.reply("Red"))
+    async with opened(server.lane()) as window:
+        session = window.race.session
+        (pane,) = await race(window)
+        session.edit(session.progress[0], replace(session.lanes[0], label="Mine"))
+        assert (pane.title.text(), pane.reply.toPlainText()) == ("Mine", "Red")
+        session.edit(session.progress[0], replace(session.lanes[0], max_tokens=9))
+        click(window.race.prompt_bar.follow_up_button)
+        await until(lambda: states(window) == ["Finished"])
+        assert "Model: Red" in pane.reply.toPlainText()
+    assert len(posts(server)[1]["messages"]) == 3

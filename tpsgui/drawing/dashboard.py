@@ -88,40 +88,63 @@ def _draw_small_print(
     return explained
 
 
+def _places_beside(top: QRectF, compact: bool) -> tuple[QRectF, QRectF, QRectF]:
+    gauge_px = min(
+        top.width() * _GAUGE_WIDTH_SHARE, top.height() / (1 if compact else HEIGHT_SHARE)
+    )
+    gap = 8 if compact else gauge_px * 0.12
+    side_px = min(top.width() - gauge_px - gap, max(260, 1.2 * gauge_px))
+    left = top.left() + (top.width() - gauge_px - gap - side_px) / 2
+    gauge = QRectF(left, top.top(), gauge_px, top.height())
+    if compact:
+        first = QRectF(gauge.right() + gap, top.center().y() - 26, side_px / 2 - 3, 52)
+        return gauge, first, first.translated(side_px / 2 + 3, 0)
+    first = QRectF(gauge.right() + gap, top.top(), side_px, top.height() / 2)
+    return gauge, first, first.translated(0, top.height() / 2)
+
+
+def _places_beneath(top: QRectF) -> tuple[QRectF, QRectF, QRectF]:
+    gauge_px = min(top.width() * 0.9, top.height() * 0.7 / HEIGHT_SHARE)
+    gauge = QRectF(top.center().x() - gauge_px / 2, top.top(), gauge_px, gauge_px * HEIGHT_SHARE)
+    first = QRectF(
+        top.left(), gauge.bottom() + 4, top.width() / 2 - 5, top.bottom() - gauge.bottom()
+    )
+    return gauge, first, first.translated(top.width() / 2 + 5, 0)
+
+
 def draw_dashboard(
-    painter: QPainter, box: QRectF, lane: Snapshot, dial: Dial, colour: str, theme: Theme
+    painter: QPainter,
+    box: QRectF,
+    lane: Snapshot,
+    dial: Dial,
+    colour: str,
+    theme: Theme,
+    tall: bool = False,
 ) -> Explained:
-    """Returns where each figure is, with what it means."""
+    """`tall` gives the gauge the whole width. Returns where each figure is, with what it means."""
     box = box.adjusted(0, 3, 0, 0)
     compact = box.height() - _FOOT_PX < _STACKED_READOUTS_PX
-    foot_share = _FOOT_PX / (_USUAL_GAUGE_PX * HEIGHT_SHARE + _FOOT_PX)
+    foot_share = 0.0 if tall else _FOOT_PX / (_USUAL_GAUGE_PX * HEIGHT_SHARE + _FOOT_PX)
     foot_px = 27 if compact else max(_FOOT_PX, box.height() * foot_share)
-    top_px = box.height() - foot_px
-    gauge_px = min(box.width() * _GAUGE_WIDTH_SHARE, top_px / (1.0 if compact else HEIGHT_SHARE))
-    zoom = max(1.0, gauge_px / _USUAL_GAUGE_PX)
+    top = box.adjusted(0, 0, 0, -foot_px)
+    gauge, *places = _places_beneath(top) if tall else _places_beside(top, compact)
+    zoom = max(1.0, gauge.width() / _USUAL_GAUGE_PX * (0.8 if tall else 1))
 
-    gap = 8 if compact else gauge_px * 0.12
-    side_px = min(box.width() - gauge_px - gap, max(260, 1.2 * gauge_px))
-    left = box.left() + (box.width() - gauge_px - gap - side_px) / 2
-    gauge = QRectF(left, box.top(), gauge_px, top_px)
     speed = readouts.speed(lane)
     draw_gauge(painter, gauge, speed, dial, READING_PACE[lane.unit], colour, theme)
     explained = [(gauge, speed.explanation)]
-
-    place = QRectF(gauge.right() + gap, box.top(), side_px, top_px / 2)
-    if compact:
-        place = QRectF(place.left(), box.top() + top_px / 2 - 26, side_px / 2 - 3, 52)
-    for readout in (readouts.first_token(lane), readouts.finish(lane)):
+    for place, readout in zip(
+        places, (readouts.first_token(lane), readouts.finish(lane)), strict=True
+    ):
         _draw_readout(painter, place, readout, zoom, theme)
         explained.append((place, readout.explanation))
-        place = place.translated(*((side_px / 2 + 3, 0) if compact else (0, top_px / 2)))
 
-    bar = QRectF(box.left(), gauge.bottom() + foot_px * 0.18, box.width(), foot_px * 0.2)
+    bar = QRectF(box.left(), top.bottom() + foot_px * 0.18, box.width(), foot_px * 0.2)
     draw_phase_bar(painter, bar, lane, dial.span_s, colour, theme)
     explained.append((bar.adjusted(0, -3, 0, 3), FIGURES["phases"]))
     line = QRectF(box.left(), bar.bottom() + 2, box.width(), box.bottom() - bar.bottom() - 2)
     return explained + _draw_small_print(
-        painter, line, lane, (11 if compact else 12) * zoom**0.6, theme
+        painter, line, lane, 11 if compact else 12 * (foot_px / _FOOT_PX) ** 0.6, theme
     )
 
 

@@ -42,7 +42,7 @@ DARK = Theme(
     good="#3ec29a",
     warning="#f0c04a",
     danger="#ff8077",
-    lanes=("#56b4e9", "#f0a935", "#d88fc2", "#3ec29a", "#f0e442", "#f07b3f", "#8f9bff", "#c9ced6"),
+    lanes=("#56b4e9", "#f0a935", "#d88fc2", "#3ec29a", "#8f9bff", "#f0e442", "#c9ced6", "#f07b3f"),
 )
 LIGHT = Theme(
     page="#f1f3f6",
@@ -56,7 +56,7 @@ LIGHT = Theme(
     good="#007a59",
     warning="#8a5d00",
     danger="#bd2a20",
-    lanes=("#0072b2", "#a86500", "#b04a8a", "#007f5c", "#757000", "#7d4a2b", "#5a52cc", "#4d5563"),
+    lanes=("#0072b2", "#a86500", "#b04a8a", "#007f5c", "#5a52cc", "#6b7500", "#4d5563", "#7d3b1e"),
 )
 
 

@@ -21,12 +21,17 @@ _SAVE_DELAY_MS = 400
 class Context(QObject):
     message = Signal(str)
     """For the banner. It may be emitted from any thread."""
+    news = Signal(str)
+    """For the banner, briefly: something went well."""
+    changed = Signal()
     theme_changed = Signal()
+    race_saved = Signal()
 
     def __init__(self) -> None:
         super().__init__()
         self.theme = DARK
         self.racer = Racer(self.message.emit)
+        self.racer.on_saved = self.race_saved.emit
         self.settings = Settings()
         self.unencrypted_allowed: set[str] = set()
         self._file = settings_file(self.message.emit)
@@ -48,10 +53,13 @@ class Context(QObject):
 
     def change(self, **fields: Any) -> None:
         """Only changed fields are written, so another window's changes survive."""
+        if fields.get("private"):
+            fields["prompt"] = None
         for name, value in fields.items():
             setattr(self.settings, name, value)
         self._unsaved |= fields
         self._save_timer.start()
+        self.changed.emit()
         if "theme" in fields:
             self.apply_theme()
 

@@ -65,16 +65,6 @@ async def inform(parent: QWidget, title: str, text: str) -> None:
     await accepted(dialog)
 
 
-async def confirm_unencrypted(parent: QWidget, origin: str) -> bool:
-    return await confirm(
-        parent,
-        "The key would travel unencrypted",
-        f"{origin} uses plain HTTP, so anyone on the network in between can read the key. "
-        "Use https:// if the server offers it.",
-        "Send it anyway",
-    )
-
-
 async def ask_text(parent: QWidget, title: str, question: str, text: str = "") -> str | None:
     dialog = Dialog(parent, title, "Save")
     field = QLineEdit(text, maxLength=200)
@@ -88,4 +78,12 @@ async def ask_text(parent: QWidget, title: str, question: str, text: str = "") -
 async def choose_file(parent: QWidget, title: str, kinds: str = "") -> Path | None:
     dialog = QFileDialog(parent, title, filter=kinds)
     dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return Path(dialog.selectedFiles()[0]) if await accepted(dialog) else None
+
+
+async def choose_save_path(parent: QWidget, kind: str, name: str, suffix: str) -> Path | None:
+    dialog = QFileDialog(parent, f"Save as {kind}", filter=f"{kind} (*{suffix})")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
+    dialog.selectFile(name + suffix)
     return Path(dialog.selectedFiles()[0]) if await accepted(dialog) else None

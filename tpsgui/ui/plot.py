@@ -13,21 +13,30 @@ _LABEL_HEIGHT_PX = 14
 _LABEL_STEPS = (0, 1, 2, *range(-1, -9, -1), *range(3, 12))
 
 
+def seconds_text(value: float) -> str:
+    return f"{value * 1000:g} ms" if 0 < value < 0.1 else f"{value:g} s"
+
+
+def number_text(value: float) -> str:
+    return f"{value / 1000:g}k" if value >= 10_000 else f"{value:,g}"
+
+
 class Plot(QWidget):
     """Draw a frame between `begin` and `end`. Items are reused from one frame to the next."""
 
-    def __init__(self, theme: Theme) -> None:
+    def __init__(self, theme: Theme, dated: bool = False) -> None:
         super().__init__()
         import pyqtgraph  # after PySide6, or it would look for PyQt
 
         self._pg = pyqtgraph
-        self.view = pyqtgraph.PlotWidget(enableMenu=False, background=theme.card)
+        axes = {"bottom": pyqtgraph.DateAxisItem()} if dated else None
+        self.view = pyqtgraph.PlotWidget(enableMenu=False, background=theme.card, axisItems=axes)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.view.setMouseEnabled(False, False)
         self.view.hideButtons()
         self.view.disableAutoRange()
         self.view.showGrid(x=False, y=True, alpha=1.0)
-        self.view.getAxis("left").setWidth(48)
+        self.view.getAxis("left").setWidth(52)
         self.setLayout(column(self.view))
         self._pools: dict[str, list[Any]] = {"curve": [], "label": [], "dots": []}
         self._used = dict.fromkeys(self._pools, 0)
@@ -43,11 +52,17 @@ class Plot(QWidget):
             axis.setPen(None)
             axis.setTickPen(theme.border)
             axis.setTextPen(theme.muted)
-            axis.setStyle(tickFont=font(11), maxTickLevel=0, tickLength=0, tickAlpha=255)
+            axis.setStyle(
+                tickFont=font(11), maxTickLevel=0, maxTextLevel=2, tickLength=0, tickAlpha=255
+            )
             axis.setZValue(-1000)
 
-    def set_axes(self, x_text: Callable[[float], str], y_text: Callable[[float], str]) -> None:
+    def set_axes(
+        self, x_text: Callable[[float], str] | None, y_text: Callable[[float], str]
+    ) -> None:
         for side, text in (("bottom", x_text), ("left", y_text)):
+            if text is None:
+                continue
             axis = self.view.getAxis(side)
             axis.tickStrings = lambda values, *_, text=text: [text(value) for value in values]
             axis.picture = None

@@ -10,7 +10,7 @@ from tpsgui.measure.gaps import gaps_of, stalls_in
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.ui.inspector import facts
 from tpsgui.ui.inspector.waterfall import Waterfall
-from tpsgui.ui.plot import Plot
+from tpsgui.ui.plot import Plot, seconds_text
 from tpsgui.ui.tables import TextTable
 from tpsgui.ui.widgets import STRETCH, Card, ElidedLabel, Tabs, boxed, button, column, label, row
 
@@ -39,8 +39,7 @@ def _gaps(lane: Snapshot, colour: str, theme: Theme) -> QWidget:
     drawn = gaps[:: 1 + len(gaps) // _MOST_GAPS_DRAWN]
     plot = Plot(theme)
     plot.setAccessibleName("Gaps between arrivals, over time")
-    plot.set_axes(lambda s: f"{s:g} s", lambda s: f"{s:g} s" if s >= 1 else f"{s * 1000:g} ms")
-    plot.view.getAxis("left").setWidth(60)
+    plot.set_axes(seconds_text, seconds_text)
     plot.begin()
     for dots, shade, size_px in ((drawn, colour, 6), (stalls, theme.warning, 11)):
         plot.dots([gap.from_s for gap in dots], [gap.length_s for gap in dots], shade, size_px)
@@ -61,7 +60,7 @@ class Inspector(QDialog):
         title = lane_title(lane.timeline.lane)
         self.setWindowTitle(f"Inspect {title}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(900, 620)
+        self.resize(900, 668)
         events = list(lane.timeline.events)
         self.events = TextTable(
             "Events", [">Time, ms", ">Gap, ms", ">Tokens", "Event", ""], [], [90, 80, 70, 110]

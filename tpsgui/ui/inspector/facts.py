@@ -34,11 +34,13 @@ def _headers(lane: Snapshot) -> dict[str, str]:
 def reply_facts(lane: Snapshot) -> Rows:
     timeline, tally, figures = lane.timeline, lane.tally, lane.figures
     ids = [value for name, value in _headers(lane).items() if _REQUEST_ID.search(name)]
-    tokens = (
-        f"{count(figures.input_tokens)} in, {lane.tokens_text} out, "
-        f"{count(figures.reasoning_tokens)} reasoning, "
-        f"{count(tally.usage.cached_tokens if tally.usage else None)} cached"
-    )
+    counts = {
+        "in": figures.input_tokens,
+        "reasoning": figures.reasoning_tokens,
+        "cached": tally.usage.cached_tokens if tally.usage else None,
+    }
+    known = [f"{count(number)} {name}" for name, number in counts.items() if number is not None]
+    tokens = ", ".join([f"{lane.tokens_text} out"] * bool(figures.output_tokens) + known)
     facts = {
         "Endpoint": timeline.endpoint or ("the simulated demo server" * timeline.simulated),
         "Protocol": timeline.protocol,

@@ -16,8 +16,9 @@ from tpsgui.providers.saved import Endpoint
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
+from tpsgui.ui.consent import may_send_unencrypted
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import confirm, confirm_unencrypted
+from tpsgui.ui.dialogs import confirm
 from tpsgui.ui.providers.headers import HeadersEditor
 from tpsgui.ui.widgets import STRETCH, boxed, button, column, form, label, row, show_message
 
@@ -70,7 +71,7 @@ class ProviderEditor(QWidget):
         fields["Extra headers"] = self.headers
 
         self.save_button = self._button("Save and test", self._save_and_test, "primary")
-        self.lane_button = button("Add a lane…", lambda: self.lane_wanted.emit(self.name.text()))
+        self.lane_button = self._button("Add a lane…", self._add_lane)
         self.remove_button = self._button("Reset" if preset else "Remove", self._remove)
         self.outcome = label(wrap=True)
         for field in (self.name, self.base_url, self.key, *self.answers.values()):
@@ -127,15 +128,25 @@ class ProviderEditor(QWidget):
             tuple(self.headers.secret()),
         )
 
-    async def _save_and_test(self) -> None:
+    async def _add_lane(self) -> None:
+        typed = self.key.text() or any(self.headers.secret().values())
+        unsaved = typed or not self._provider or self._endpoint() != self._provider.saved
+        if not unsaved or await self._save_fields():
+            self.lane_wanted.emit(self.name.text())
+
+    async def _save_fields(self) -> Provider | None:
+        """None if the user thought better of it."""
         name = self.name.text().strip().lower()
         if self._provider is None and name in self._catalog.all():
             raise UserError(f'There is already a provider called "{name}".')
         provider = self._catalog.checked(name, self._endpoint())
         key = clean_key(self.key.text()) if self.key.text() else ""
         has_secret = key or self.headers.secret() or self._keys.source(provider)
-        if has_secret and not await self._may_send_key(provider):
-            return
+        exposed = has_secret and crosses_network_unencrypted(provider.base_url)
+        if exposed and not await may_send_unencrypted(
+            self, self._context, origin(provider.base_url)
+        ):
+            return None
         kept = await in_background(partial(self._save, provider, key, self.headers.secret()))
         self._provider = provider
         self.heading.setText(provider.title)
@@ -146,8 +157,14 @@ class ProviderEditor(QWidget):
         self.headers.hide_secrets()
         self._show_key_source()
         self.saved.emit(name)
+        if not kept:
+            self._context.message.emit(NO_KEYRING)
+        return provider
 
-        prefix = "Saved. " if kept else f"{NO_KEYRING}\n\n"
+    async def _save_and_test(self) -> None:
+        if (provider := await self._save_fields()) is None:
+            return
+        prefix = "Saved. "
         show_message(self.outcome, f"{prefix}Testing…")
         try:
             names = await in_background(
@@ -173,14 +190,6 @@ class ProviderEditor(QWidget):
             kept.append(self._keys.save(provider, key))
         self._catalog.save(provider)
         return all(kept)
-
-    async def _may_send_key(self, provider: Provider) -> bool:
-        place, allowed = origin(provider.base_url), self._context.unencrypted_allowed
-        if crosses_network_unencrypted(provider.base_url) and place not in allowed:
-            if not await confirm_unencrypted(self, place):
-                return False
-            allowed.add(place)
-        return True
 
     async def _forget_key(self) -> None:
         if provider := self._provider:

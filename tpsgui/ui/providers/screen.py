@@ -68,6 +68,7 @@ class ProvidersScreen(QWidget):
         right = column(detail, Card(tokens), gap=GAP_PX)
         right.setStretch(0, 1)
         self.setLayout(row(side, right, gap=GAP_PX))
+        self.setFocusProxy(self.search)
         context.racer.vocabulary.on_change = self._show_vocabulary
         context.theme_changed.connect(self.reload)
         self._show_vocabulary()

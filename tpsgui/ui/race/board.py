@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -10,12 +10,14 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
 from tpsgui.drawing.scales import Dials
-from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
+from tpsgui.measure.snapshot import Snapshot, snapshots
 from tpsgui.ui.context import Context
 from tpsgui.ui.dialogs import inform
 from tpsgui.ui.race.charts import Charts
 from tpsgui.ui.race.pane import Pane
 from tpsgui.ui.race.pane_grid import PaneGrid
+from tpsgui.ui.race.player import Player
+from tpsgui.ui.race.session import Session
 from tpsgui.ui.race.standings_table import StandingsTable
 from tpsgui.ui.widgets import GAP_PX, boxed, row
 
@@ -35,14 +37,13 @@ class Board(QSplitter):
     def __init__(
         self,
         context: Context,
-        current: Callable[[], Sequence[Progress]],
+        source: Callable[[], Session | Player],
         fill_menu: Callable[[int, QMenu], None],
         tab_stop_before: QWidget,
     ) -> None:
-        """`current` gives the lanes as they stand at the moment of asking."""
         super().__init__(Qt.Orientation.Vertical, handleWidth=GAP_PX)
         self.lanes: list[Snapshot] = []
-        self._context, self._current, self._fill_menu = context, current, fill_menu
+        self._context, self._source, self._fill_menu = context, source, fill_menu
         self._tab_stop_before = tab_stop_before
         self._dials = Dials()
         self._frames = 0
@@ -75,6 +76,7 @@ class Board(QSplitter):
         """Draw everything now, and keep drawing for as long as anything moves."""
         if rescale:
             self._dials.reset()
+            self.standings.table.scrollToTop()
         self._last_frame_s = time.perf_counter()
         self._draw_frame(everything=True)
 
@@ -82,13 +84,15 @@ class Board(QSplitter):
         calm = self._context.settings.reduced_motion
         now_s = time.perf_counter()
         elapsed_s, self._last_frame_s = now_s - self._last_frame_s, now_s
-        self.lanes = lanes = snapshots(self._current(), self.standings.unit)
+        source = self._source()
+        source.tick()
+        self.lanes = lanes = snapshots(source.progress, self.standings.unit)
         dials = self._dials.advance(lanes, math.inf if calm else elapsed_s)
         self._match_pane_count(len(lanes))
         for pane, lane, dial in zip(self.panes, lanes, dials, strict=True):
             pane.show_lane(lane, dial)
 
-        moving = self._dials.moving or any(lane.running for lane in lanes)
+        moving = (self._dials.moving or source.running) and self.isVisible()
         everything |= calm or not moving
         self._frames += 1
         if everything or self._frames % _FRAMES_PER_CHART == 0:
@@ -112,12 +116,13 @@ class Board(QSplitter):
             pane.inspect_button.clicked.connect(
                 lambda _=False, at=index: self.inspect_wanted.emit(at)
             )
-            pane.details_wanted.connect(self._explain)
+            pane.details_wanted.connect(partial(self._explain, index))
             self.grid.add(pane)
             self._put_in_tab_order()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        self.refresh(rescale=True)
         self._put_in_tab_order()
 
     def _put_in_tab_order(self) -> None:
@@ -127,8 +132,10 @@ class Board(QSplitter):
             QWidget.setTabOrder(before, stop)
             before = stop
 
-    def _explain(self, text: str) -> None:
-        self._context.spawn(inform(self, "About these figures", text))
+    def _explain(self, index: int, text: str) -> None:
+        self._context.spawn(
+            inform(self, f"About the figures of {self.panes[index].title.text()}", text)
+        )
 
     def _compare_differently(self) -> None:
         self._context.change(unit=self.standings.unit, answer_tokens=self.standings.answer_tokens)

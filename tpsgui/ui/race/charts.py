@@ -9,7 +9,7 @@ from tpsgui.measure.explanations import UNITS
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.standings import Crossover, Pace, crossovers, pace_of
-from tpsgui.ui.plot import Plot
+from tpsgui.ui.plot import Plot, number_text, seconds_text
 from tpsgui.ui.widgets import STRETCH, Card, ElidedLabel, Tabs, column, row, tooltip
 
 _AMOUNT, _SPEED, _LENGTH = range(3)
@@ -24,14 +24,6 @@ _TELLING_RATIO = 1.02
 _TELLING_TOKENS = 5
 _LONGEST_NAME = 22
 _MOST_CROSSOVER_LABELS = 3
-
-
-def _seconds(value: float) -> str:
-    return f"{value:g} s"
-
-
-def _number(value: float) -> str:
-    return f"{value / 1000:g}k" if value >= 10_000 else f"{value:,g}"
 
 
 def _room_for_names(lanes: Sequence[Snapshot]) -> float:
@@ -59,7 +51,7 @@ class Charts(Card):
         self.tabs = Tabs(["Tokens over time", "Speed", "Finish time by length"], self._choose)
         self.caption = ElidedLabel("muted")
         self.plot = Plot(theme)
-        self.plot.set_axes(_seconds, _number)
+        self.plot.set_axes(seconds_text, number_text)
         self.plot.view.getViewBox().sigResized.connect(lambda: self._draw())
         self.hold(column(row(self.tabs, STRETCH, self.caption), self.plot, gap=2), 10, 6)
 
@@ -69,7 +61,9 @@ class Charts(Card):
 
     def _choose(self, chart: int) -> None:
         self._chart = chart
-        self.plot.set_axes(*((_number, _seconds) if chart == _LENGTH else (_seconds, _number)))
+        self.plot.set_axes(
+            *((number_text, seconds_text) if chart == _LENGTH else (seconds_text, number_text))
+        )
         self._draw()
 
     def _draw(self) -> None:
@@ -111,7 +105,10 @@ class Charts(Card):
         unit = UNITS[lanes[0].unit][0]
         if self._chart == _SPEED:
             return f"{unit.capitalize()} over the last half second."
-        return "Dashes project the finish." if any(lane.estimate for lane in lanes) else ""
+        if any(lane.estimate for lane in lanes):
+            return "Dashes project the finish."
+        hidden = any("hidden_reasoning" in lane.figures.warnings for lane in lanes)
+        return "Only text that was sent is drawn, not hidden reasoning." * hidden
 
     def _draw_lengths(self, lanes: Sequence[Snapshot], answer_tokens: int) -> str:
         paces = [pace_of(lane.figures) for lane in lanes]

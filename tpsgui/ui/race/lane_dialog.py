@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from msgspec.structs import replace
 from PySide6.QtWidgets import QComboBox, QLayout, QWidget
 
 from tpsgui.measure.timeline import Lane
@@ -36,7 +37,7 @@ class LaneDialog(Dialog):
         self.picker = ModelPicker(context)
         self.pace = PaceEditor()
         self._prices = context.racer.prices.all()
-        self.options = LaneOptions(lane, self._prices.get(lane.spec))
+        self.options = LaneOptions(lane, self._prices.get(lane.price_key))
 
         set_up = button("Set up…", lambda: self.done(SET_UP_PROVIDER), tip="Keys and endpoints")
         choice = row(self.provider_box, set_up)
@@ -57,6 +58,7 @@ class LaneDialog(Dialog):
                 self.pace.set_model(lane.model)
         self.provider_box.currentIndexChanged.connect(self._show_provider)
         self.picker.field.textChanged.connect(self._show_price)
+        self.options.upstream.textChanged.connect(self._show_price)
         self.picker.list.doubleClicked.connect(self.accept)
         self.finished.connect(self.picker.stop)
 
@@ -64,11 +66,14 @@ class LaneDialog(Dialog):
         return self.options.applied_to(self._bare_lane())
 
     def check(self) -> None:
+        self.picker.settle_search()
         lane, racer = self.lane(), self._context.racer
         if not lane.model:
             raise UserError("Pick a model, or type its name.")
         providers_of([lane], racer.catalog)
-        if lane.provider != DEMO and (price := self.options.price()) != self._prices.get(lane.spec):
+        if lane.provider != DEMO and (price := self.options.price()) != self._prices.get(
+            lane.price_key
+        ):
             racer.prices.set(lane, price)
 
     def _bare_lane(self) -> Lane:
@@ -83,7 +88,11 @@ class LaneDialog(Dialog):
         """A price belongs to a model. One that was only just typed stays."""
         options = self.options
         if not (options.input_price.isModified() or options.output_price.isModified()):
-            options.show_price(self._prices.get(self._bare_lane().spec))
+            options.show_price(
+                self._prices.get(
+                    replace(self._bare_lane(), upstream=options.upstream.text().strip()).price_key
+                )
+            )
 
     def _show_provider(self) -> None:
         simulated = self.provider_box.currentData() == DEMO

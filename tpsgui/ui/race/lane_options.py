@@ -10,7 +10,7 @@ from tpsgui.providers.catalog import Provider
 from tpsgui.race.extra_json import parse_extra
 from tpsgui.system.errors import UserError
 from tpsgui.ui.inputs import OptionalNumber
-from tpsgui.ui.widgets import boxed, form, row
+from tpsgui.ui.widgets import boxed, form, row, tooltip
 
 
 class LaneOptions(QWidget):
@@ -30,6 +30,12 @@ class LaneOptions(QWidget):
         self.output_price = OptionalNumber("Price of a million output tokens", "output", True)
         self.show_price(price)
         self._prices = boxed(row(self.input_price, self.output_price))
+        self._prices.setToolTip(
+            tooltip(
+                "Your own price, for every lane of this model and upstream. "
+                "Without one, the provider's reported cost or its list price is used."
+            )
+        )
         self.extra = QPlainTextEdit(placeholderText='{"top_p": 0.9}', tabChangesFocus=True)
         self.extra.setPlainText(json.dumps(lane.extra, ensure_ascii=False) if lane.extra else "")
         self.extra.setFixedHeight(62)

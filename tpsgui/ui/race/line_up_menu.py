@@ -5,8 +5,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
+from tpsgui.store.settings import LineUp
 from tpsgui.ui.context import Context
 from tpsgui.ui.dialogs import ask_text, confirm
+from tpsgui.ui.race.lane_actions import LaneActions
 from tpsgui.ui.race.session import Session, demo_lanes
 from tpsgui.ui.widgets import add_action, menu_button, without_mnemonic
 
@@ -15,9 +17,16 @@ _DEMO = "Demo"
 
 class LineUpMenu:
     def __init__(
-        self, parent: QWidget, context: Context, session: Session, check: Callable[[], object]
+        self,
+        parent: QWidget,
+        context: Context,
+        actions: LaneActions,
+        session: Session,
+        check: Callable[[], object],
     ) -> None:
         self._parent, self._context, self._session, self._check = parent, context, session, check
+        self._actions = actions
+        self._last_name = ""
         self.button = menu_button("", self._fill)
         self.show_name()
 
@@ -25,9 +34,16 @@ class LineUpMenu:
         mode = ", one at a time" if self._context.settings.one_at_a_time else ""
         self.button.setText(without_mnemonic(f"Line-up: {(self._name() or 'unsaved')[:30]}{mode}"))
 
+    def _named(self) -> dict[str, LineUp]:
+        return {_DEMO: LineUp(demo_lanes())} | self._context.settings.line_ups
+
+    def _current(self) -> LineUp:
+        return LineUp(self._session.lanes, self._context.settings.one_at_a_time)
+
     def _name(self) -> str | None:
-        named = {_DEMO: demo_lanes()} | self._context.settings.line_ups
-        matches = [name for name, lanes in named.items() if lanes == self._session.lanes]
+        matches = [name for name, line_up in self._named().items() if line_up == self._current()]
+        if matches:
+            self._last_name = matches[-1] if matches[-1] != _DEMO else ""
         return matches[-1] if matches else None
 
     def _fill(self, menu: QMenu) -> None:
@@ -35,6 +51,7 @@ class LineUpMenu:
         for name in dict.fromkeys([_DEMO, *sorted(settings.line_ups, key=str.lower)]):
             add_action(menu, name, partial(self._run_load, name), checked=name == current)
         menu.addSeparator()
+        add_action(menu, "New line-up…", lambda: context.spawn(self._new()))
         add_action(menu, "Save as…", lambda: context.spawn(self._save()))
         if current in settings.line_ups:
             add_action(menu, f"Delete {current}", partial(self._delete, current))
@@ -45,20 +62,35 @@ class LineUpMenu:
     def _run_load(self, name: str) -> None:
         self._context.spawn(self._load(name))
 
-    async def _load(self, name: str) -> None:
+    async def _may_leave(self, title: str) -> bool:
         question = "The lanes on screen are not saved as a line-up."
-        if self._name() or await confirm(self._parent, f"Switch to {name}?", question, "Switch"):
-            self._session.set_lanes(self._context.settings.line_ups.get(name) or demo_lanes())
+        return bool(self._name()) or await confirm(self._parent, title, question, "Replace them")
+
+    async def _load(self, name: str) -> None:
+        if await self._may_leave(f"Switch to {name}?"):
+            self._context.change(one_at_a_time=self._named()[name].one_at_a_time)
+            self._session.set_lanes(self._named()[name].lanes)
+
+    async def _new(self) -> None:
+        if await self._may_leave("Start a new line-up?") and (
+            lane := await self._actions.ask_for_new()
+        ):
+            self._last_name = ""
+            self._session.set_lanes([lane])
 
     async def _save(self) -> None:
-        if not (name := await ask_text(self._parent, "Save the line-up", "Name of the line-up")):
+        if not (
+            name := await ask_text(
+                self._parent, "Save the line-up", "Name of the line-up", self._last_name
+            )
+        ):
             return
         saved = self._context.settings.line_ups
         question = "A line-up of that name is saved already."
         if name not in saved or await confirm(
             self._parent, f"Replace {name}?", question, "Replace"
         ):
-            self._context.change(line_ups=saved | {name: self._session.lanes})
+            self._context.change(line_ups=saved | {name: self._current()})
             self.show_name()
 
     def _delete(self, name: str) -> None:

@@ -50,6 +50,14 @@ class ModelPicker(QWidget):
         if provider:
             self._loading = self._context.spawn(self._load(provider))
 
+    def settle_search(self) -> None:
+        """Several words are a search, not a name: take its only match, or ask for a choice."""
+        text, matches = self.field.text().strip(), self._model.stringList()
+        if " " in text and matches and text not in matches:
+            if len(matches) > 1:
+                raise UserError("Pick one of the models that match.")
+            self.field.setText(matches[0])
+
     def stop(self) -> None:
         if self._loading:
             self._loading.cancel()

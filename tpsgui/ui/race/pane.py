@@ -37,6 +37,7 @@ from tpsgui.ui.widgets import (
 )
 
 _ROOMY_HEIGHT_PX = 290
+_TWO_LINE_HEIGHT_PX = 205
 _LONGEST_WARNINGS = 24
 _TALLEST_DASHBOARD_SHARE = 0.46
 
@@ -50,7 +51,7 @@ class Pane(Card):
         super().__init__()
         self._index, self._theme = index, theme
         self._shown: object = None
-        self._compact = False
+        self._compact = self._low = False
         self._lane: Snapshot | None = None
         letter = lane_letter(index)
 
@@ -122,6 +123,7 @@ class Pane(Card):
         thought = bool(lane.tally.reasoning)
         facts = (
             lane.timeline.label,
+            lane.timeline.lane,
             lane.tally,
             lane.state,
             lane.figures.warnings,
@@ -162,7 +164,8 @@ class Pane(Card):
         self._notes.setVisible(thought or not self.warnings.isHidden())
         ready = lane.state is State.READY
         self.inspect_button.setHidden(ready or self._compact)
-        self.reply.setPlaceholderText("The reply streams in here." if ready else "")
+        withheld = "Saved in private mode, without text." * (not lane.timeline.prompt.text)
+        self.reply.setPlaceholderText("The reply streams in here." if ready else withheld)
         self._fit()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -189,8 +192,9 @@ class Pane(Card):
         """A low pane gets all its labels onto one line, to leave room for text."""
         self._compact = compact
         direction = QBoxLayout.Direction
-        self._names.setDirection(direction.LeftToRight if compact else direction.TopToBottom)
-        self._names.setStretch(1, int(compact))
+        self._low = self.height() < _TWO_LINE_HEIGHT_PX
+        self._names.setDirection(direction.LeftToRight if self._low else direction.TopToBottom)
+        self._names.setStretch(1, int(self._low))
         self._header.removeWidget(self._notes)
         self._layout.removeWidget(self._notes)
         if compact:
@@ -223,8 +227,9 @@ class Pane(Card):
         self.dashboard.setVisible(not (compact and self.failure.text()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if self._compact != (self.height() < _ROOMY_HEIGHT_PX):
-            self._rearrange(not self._compact)
+        compact, low = self.height() < _ROOMY_HEIGHT_PX, self.height() < _TWO_LINE_HEIGHT_PX
+        if (compact, low) != (self._compact, self._low):
+            self._rearrange(compact)
         self._fit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

@@ -80,8 +80,8 @@ class StartButton(QPushButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
 
-    def show_running(self, running: bool) -> None:
-        action, self._keys = ("Stop", "Esc") if running else ("Race", "Ctrl+Enter")
+    def show_action(self, action: str, keys: str) -> None:
+        self._keys = keys
         self.setText(action)
 
     def paintEvent(self, event: QPaintEvent) -> None:

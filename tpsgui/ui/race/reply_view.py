@@ -1,6 +1,7 @@
 """A lane's text: plain while it streams, Markdown once it has finished."""
 
 import html
+import textwrap
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
@@ -14,6 +15,7 @@ from tpsgui.ui.race import markdown
 
 # Qt lays a paragraph out afresh on every change, so an endless one is shown in parts.
 _LONGEST_PARAGRAPH = 3000
+_MOST_TURNS_SHOWN = 3
 _LONGEST_MARKDOWN = 100_000
 
 
@@ -70,6 +72,9 @@ class ReplyView(QTextBrowser):
         if any(isinstance(event, WasReasoning) for event in fresh):
             self._restart()
             fresh = _as_now_understood(events)
+        if not self._seen and events and (transcript := _transcript(lane.timeline)):
+            self._insert(False, transcript)
+            self._in_answer = None
         self._seen, self._first_event = len(events), events[0] if events else None
         # Formatting would take a selection away, so it waits for the selection to go.
         if lane.tally.end and not self._formatted and not self.textCursor().hasSelection():
@@ -132,7 +137,7 @@ class ReplyView(QTextBrowser):
 
     def _format(self, timeline: Timeline) -> bool:
         reasoning, answer = timeline.texts()
-        reasoning = reasoning.strip() if self.reasoning_shown else ""
+        reasoning = (_transcript(timeline) + reasoning * self.reasoning_shown).strip()
         if len(reasoning) + len(answer) > _LONGEST_MARKDOWN:
             return False
         scrolled = 0 if self._following else self.verticalScrollBar().value()
@@ -156,6 +161,16 @@ class ReplyView(QTextBrowser):
         waiting = lane and lane.tally.end and self._seen and not self._formatted
         if lane and waiting and not self.textCursor().hasSelection():
             self.show_lane(lane)
+
+
+def _transcript(timeline: Timeline) -> str:
+    """How the conversation got here, a line for each turn."""
+    messages = timeline.prompt.messages if timeline.prompt.earlier else ()
+    return "".join(
+        f"{'You' if message.role == 'user' else 'Model'}: "
+        f"{textwrap.shorten(message.text[:400], 90, placeholder='…')}\n"
+        for message in messages[-_MOST_TURNS_SHOWN:]
+    ) + "\n" * bool(messages)
 
 
 def _as_now_understood(events: list[Event]) -> list[Event]:

@@ -1,78 +1,102 @@
-"""The race screen: joins the prompt bar and the board to the session."""
+"""The race screen: the board, under either the prompt bar or a replay's controls."""
 
 import asyncio
 from collections.abc import Coroutine, Sequence
-from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from tpsgui.demo.pace import script
-from tpsgui.measure.snapshot import Progress, State
+from tpsgui.measure.record import RaceRecord
+from tpsgui.measure.snapshot import Progress
 from tpsgui.measure.timeline import Lane, Prompt
 from tpsgui.race.check import check_prompt_for, follow_check
-from tpsgui.race.entries import DEFAULT_TIMEOUT_S, Entry, Options
+from tpsgui.race.entries import DEFAULT_TIMEOUT_S, Options
 from tpsgui.race.live import Race
-from tpsgui.race.prompts import read_prompt
+from tpsgui.race.prompts import following_up, read_prompt, shared_prompt
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
+from tpsgui.ui.consent import may_send
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import accepted, choose_file, confirm_unencrypted
-from tpsgui.ui.inspector.dialog import Inspector
+from tpsgui.ui.dialogs import accepted, choose_file
 from tpsgui.ui.race.board import Board
 from tpsgui.ui.race.check_dialog import CheckDialog
-from tpsgui.ui.race.lane_dialog import SET_UP_PROVIDER, LaneDialog
+from tpsgui.ui.race.lane_actions import LaneActions
 from tpsgui.ui.race.line_up_menu import LineUpMenu
+from tpsgui.ui.race.player import Player
 from tpsgui.ui.race.prompt_bar import PromptBar
+from tpsgui.ui.race.replay_bar import ReplayBar
 from tpsgui.ui.race.session import Conditions, Session, demo_lanes
-from tpsgui.ui.widgets import GAP_PX, add_action, add_shortcut, boxed, column, row
+from tpsgui.ui.sharing import fill_share_menu
+from tpsgui.ui.widgets import GAP_PX, add_shortcut, boxed, column, menu_button, row
 
 
 class RaceScreen(QWidget):
     started = Signal()
-    providers_wanted = Signal(str)
 
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context, settings = context, context.settings
-        self._options = Options()
         self._borrowing = False
         self._preparing: asyncio.Task[Any] | None = None
+        self.player: Player | None = None
         self.session = Session(context.racer, settings.lanes or demo_lanes())
         self._known_lanes = self.session.lanes
+        self.lane_actions = LaneActions(self, context, self.session, self._rerun)
         self.prompt_bar = PromptBar()
         self.prompt_bar.set_prompt(settings.prompt or Prompt(script().prompt))
         self._show_timeout(settings.timeout_s)
+        self.replay_bar = ReplayBar()
+        self.replay_bar.hide()
         self.board = Board(
-            context, self._current, self._fill_lane_menu, self.prompt_bar.start_button
+            context, lambda: self.source, self._fill_lane_menu, self.replay_bar.play_button
         )
         self.line_ups = LineUpMenu(
-            self, context, self.session, lambda: context.spawn(self._check())
+            self, context, self.lane_actions, self.session, lambda: context.spawn(self._check())
         )
-        self.tools = boxed(row(self.line_ups.button))
-        self.setLayout(column(self.prompt_bar, self.board, gap=GAP_PX))
-
-        self.session.on_change = self._lanes_changed
-        self.prompt_bar.changed.connect(self._remember_prompt)
-        self.prompt_bar.start_button.clicked.connect(self._start_or_stop)
-        self.prompt_bar.add_button.clicked.connect(lambda: context.spawn(self.add_lane()))
-        self.prompt_bar.follow_up_button.clicked.connect(lambda: self._begin(self.start(True)))
-        self.prompt_bar.file_wanted.connect(lambda: context.spawn(self._load_prompt()))
-        self.board.inspect_wanted.connect(lambda index: context.spawn(self._inspect(index)))
-        self.board.frame_shown.connect(self._show_state)
-        self.board.edit_wanted.connect(lambda index: context.spawn(self._edit_lane(index)))
-        self.board.key_wanted.connect(
-            lambda index: self.providers_wanted.emit(self.session.lanes[index].provider)
-        )
-        add_shortcut(self, ["Ctrl+Return", "Ctrl+Enter"], lambda: self._begin(self.start()))
-        follow_up = self.prompt_bar.follow_up_button
-        add_shortcut(self, ["Ctrl+Shift+Return", "Ctrl+Shift+Enter"], follow_up.click)
-        add_shortcut(self, ["Ctrl+O"], self.prompt_bar.file_wanted.emit)
-        add_shortcut(self, ["Esc"], self.stop)
-        add_shortcut(self, ["Ctrl+N"], self.prompt_bar.add_button.click)
+        self.share_button = menu_button("Share", self._fill_share_menu)
+        self.tools = boxed(row(self.line_ups.button, self.share_button))
+        self.setLayout(column(self.prompt_bar, self.replay_bar, self.board, gap=GAP_PX))
+        self.setFocusProxy(self.prompt_bar.editor)
+        self._connect()
         self.board.refresh()
+
+    def _connect(self) -> None:
+        spawn, bar, board, actions = (
+            self._context.spawn,
+            self.prompt_bar,
+            self.board,
+            self.lane_actions,
+        )
+        self.session.on_change = self._lanes_changed
+        bar.changed.connect(self._remember_prompt)
+        bar.start_button.clicked.connect(lambda: self.stop() if self.busy else self.begin())
+        bar.follow_up_button.clicked.connect(lambda: self._prepare(self.start(follow_up=True)))
+        bar.add_button.clicked.connect(lambda: spawn(actions.add()))
+        bar.file_wanted.connect(lambda: spawn(self._load_prompt()))
+        self.replay_bar.moved.connect(lambda: board.refresh(rescale=True))
+        self.replay_bar.close_wanted.connect(lambda: self.show_replay(None))
+        board.frame_shown.connect(self._show_state)
+        board.edit_wanted.connect(lambda index: self.player or spawn(actions.edit(index)))
+        board.inspect_wanted.connect(
+            lambda index: spawn(actions.inspect(index, board.lanes[index]))
+        )
+        board.key_wanted.connect(
+            lambda index: actions.providers_wanted.emit(board.lanes[index].timeline.lane.provider)
+        )
+        add_shortcut(bar, ["Ctrl+Return", "Ctrl+Enter"], self.begin)
+        add_shortcut(bar, ["Ctrl+Shift+Return", "Ctrl+Shift+Enter"], bar.follow_up_button.click)
+        add_shortcut(bar, ["Ctrl+O"], bar.file_wanted.emit)
+        add_shortcut(bar, ["Ctrl+N"], bar.add_button.click)
+        add_shortcut(bar, ["Esc"], self.stop)
+        add_shortcut(self.replay_bar, ["Esc"], self.replay_bar.close_button.click)
+
+    @property
+    def source(self) -> Session | Player:
+        return self.player or self.session
 
     @property
     def busy(self) -> bool:
@@ -81,20 +105,56 @@ class RaceScreen(QWidget):
     def borrow(
         self, lanes: Sequence[Lane], prompt: Prompt, options: Options, in_turn: bool
     ) -> None:
-        """Show a race from the command line, which replaces the saved one only if edited."""
-        self._borrowing, self._options = True, options
+        """Set up a race from elsewhere. It replaces the saved line-up only if it is edited."""
+        self.show_replay(None)
+        self._borrowing, self.session.options = True, options
         self.prompt_bar.set_prompt(prompt)
         self._show_timeout(options.timeout_s)
         self._context.settings.one_at_a_time = in_turn
         self.session.set_lanes(lanes)
         self._borrowing = False
 
+    def race_again(self, record: RaceRecord) -> None:
+        if record.private:
+            raise UserError("This race was saved in private mode, so its prompt was not kept.")
+        if self.busy:
+            raise UserError("A race is running. Stop it first.")
+        lanes, prompts = [t.lane for t in record.lanes], [t.prompt for t in record.lanes]
+        options = self._conditions().options
+        self.borrow(lanes, shared_prompt(record), options, record.one_at_a_time)
+        self._prepare(self.session.start(prompts, self._conditions()))
+
+    def show_replay(self, record: RaceRecord | None) -> None:
+        """None goes back to the live line-up, which is as it was left."""
+        self.player = Player(record) if record else None
+        self.replay_bar.attach(self.player)
+        self.prompt_bar.setVisible(record is None)
+        self.line_ups.button.setVisible(record is None)
+        self.replay_bar.setVisible(record is not None)
+        if self.player:
+            self.player.play()
+        self.setFocusProxy(self.replay_bar.slider if record else self.prompt_bar.editor)
+        self.setFocus()
+        self.board.refresh(rescale=True)
+
+    def begin(self) -> asyncio.Task[Any]:
+        return self._prepare(self.start())
+
     async def start(self, follow_up: bool = False) -> Race | None:
         if self.session.running:
             return None
-        race = await self.session.start(self.prompt_bar.prompt(), self._conditions(), follow_up)
-        if race:
+        prompt = self.prompt_bar.prompt()
+        prompts = [
+            following_up(lane, prompt) if follow_up else prompt for lane in self.session.progress
+        ]
+        if race := await self.session.start(prompts, self._conditions()):
             self.started.emit()
+            if follow_up:
+                self.prompt_bar.editor.selectAll()
+            if len({len(each.earlier) for each in prompts}) > 1:
+                self._context.message.emit(
+                    "The lanes are at different turns, so their prompts differ in length."
+                )
         return race
 
     def stop(self) -> None:
@@ -102,47 +162,27 @@ class RaceScreen(QWidget):
             self._preparing.cancel()
         self.session.stop()
 
-    async def add_lane(self, provider: str = "") -> None:
-        last = self.session.lanes[-1]
-        draft = Lane(provider, "") if provider else Lane(last.provider, "", last.base_url)
-        if lane := await self._ask_for_lane(draft, is_new=True):
-            self.session.insert(len(self.session.lanes), lane)
+    def _rerun(self, lane: Progress) -> None:
+        self._prepare(self.session.rerun(lane, self.prompt_bar.prompt(), self._conditions()))
 
-    async def _edit_lane(self, index: int) -> None:
-        old = self.session.progress[index]
-        lane = await self._ask_for_lane(old.timeline.lane, is_new=False)
-        if lane and lane != old.timeline.lane:
-            self.session.edit(old, lane)
-
-    async def _ask_for_lane(self, lane: Lane, is_new: bool) -> Lane | None:
-        dialog = LaneDialog(self, self._context, lane, is_new)
-        if await accepted(dialog):
-            return dialog.lane()
-        if dialog.result() == SET_UP_PROVIDER:
-            self.providers_wanted.emit(dialog.provider_box.currentData())
-        return None
-
-    def _start_or_stop(self) -> None:
-        if self.busy:
-            self.stop()
-        else:
-            self._begin(self.start())
-
-    def _begin(self, work: Coroutine[Any, Any, object]) -> None:
+    def _prepare(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[Any]:
         """One preparation at a time, however often the keys are pressed."""
         if self._preparing and not self._preparing.done():
             work.close()
-            return
+            return self._preparing
+        self._context.save()  # the racer reads private mode and the location from the file
         self._preparing = self._context.spawn(work)
         self._preparing.add_done_callback(lambda _: self._show_state())
         self._show_state()
-
-    def _race_options(self) -> Options:
-        timeout_s = self.prompt_bar.timeout_s.number() or DEFAULT_TIMEOUT_S
-        return replace(self._options, timeout_s=timeout_s)
+        return self._preparing
 
     def _conditions(self) -> Conditions:
-        return Conditions(self._race_options(), self._context.settings.one_at_a_time, self._consent)
+        timeout_s = self.prompt_bar.timeout_s.number() or DEFAULT_TIMEOUT_S
+        return Conditions(
+            replace(self.session.options, timeout_s=timeout_s),
+            self._context.settings.one_at_a_time,
+            partial(may_send, self, self._context),
+        )
 
     async def _load_prompt(self) -> None:
         if path := await choose_file(self, "Load a prompt"):
@@ -153,38 +193,20 @@ class RaceScreen(QWidget):
         prompt = check_prompt_for(self.prompt_bar.prompt())
         entries = await racer.prepare(lanes, [prompt] * len(lanes), how.options)
         if await how.consent(entries):
-            race = racer.start(entries, how.one_at_a_time)
+            race = racer.start(entries, how.one_at_a_time, save=False)
             dialog = CheckDialog(self, race.lanes, self._context.theme)
             checking = self._context.spawn(follow_check(race, dialog.show_lanes))
             await accepted(dialog)
             checking.cancel()
 
-    async def _inspect(self, index: int) -> None:
-        lane, theme = self.board.lanes[index], self._context.theme
-        curl = ""
-        with suppress(UserError):  # its provider has been removed since
-            if lane.timeline.prompt.text:
-                curl = await self._context.racer.curl(lane.timeline, self._options)
-        Inspector(self, lane, theme.lane(index), theme, curl).show()
-
-    async def _consent(self, entries: Sequence[Entry]) -> bool:
-        allowed = self._context.unencrypted_allowed
-        for origin in filter(None, (entry.exposed_origin for entry in entries)):
-            if origin not in allowed and not await confirm_unencrypted(self, origin):
-                return False
-            allowed.add(origin)
-        return True
-
-    def _current(self) -> list[Progress]:
-        self.session.tick()
-        return self.session.progress
-
     def _show_state(self) -> None:
-        self.prompt_bar.start_button.show_running(self.busy)
-        can_follow_up = self.session.can_follow_up and not self.busy
-        self.prompt_bar.follow_up_button.setEnabled(can_follow_up)
-        self.prompt_bar.follow_up_button.setVisible(can_follow_up)
-        self.prompt_bar.add_button.setEnabled(len(self.session.progress) < MAX_LANES)
+        bar, busy = self.prompt_bar, self.busy
+        bar.start_button.show_action(*(("Stop", "Esc") if busy else ("Race", "Ctrl+Enter")))
+        can_follow_up = self.session.can_follow_up and not busy
+        bar.follow_up_button.setEnabled(can_follow_up)
+        bar.follow_up_button.setVisible(can_follow_up)
+        bar.add_button.setEnabled(len(self.session.progress) < MAX_LANES)
+        self.replay_bar.show_position()
 
     def _show_timeout(self, timeout_s: float) -> None:
         self.prompt_bar.timeout_s.set_number(None if timeout_s == DEFAULT_TIMEOUT_S else timeout_s)
@@ -198,39 +220,12 @@ class RaceScreen(QWidget):
 
     def _remember_prompt(self) -> None:
         if not self._borrowing:
-            timeout_s = self._race_options().timeout_s
-            self._context.change(prompt=self.prompt_bar.prompt(), timeout_s=timeout_s)
+            kept = None if self._context.settings.private else self.prompt_bar.prompt()
+            self._context.change(prompt=kept, timeout_s=self._conditions().options.timeout_s)
 
     def _fill_lane_menu(self, index: int, menu: QMenu) -> None:
-        session, count = self.session, len(self.session.progress)
-        lane, shown = session.progress[index], self.board.lanes[index]
-        add_action(menu, "Edit…", lambda: self._context.spawn(self._edit_lane(index)))
-        add_action(
-            menu,
-            "Inspect…",
-            lambda: self.board.inspect_wanted.emit(index),
-            shown.state is not State.READY,
-        )
-        add_action(menu, "Stop this lane", lambda: session.stop(lane), shown.running)
-        add_action(
-            menu,
-            "Run this lane again" if lane.tally.end else "Run this lane alone",
-            lambda: self._begin(session.rerun(lane, self.prompt_bar.prompt(), self._conditions())),
-            not shown.running,
-        )
-        add_action(
-            menu,
-            "Copy the answer",
-            lambda: QApplication.clipboard().setText(lane.timeline.texts()[1]),
-            bool(lane.tally.answer),
-        )
-        menu.addSeparator()
-        add_action(
-            menu,
-            "Duplicate",
-            lambda: session.insert(count, lane.timeline.lane),
-            count < MAX_LANES,
-        )
-        add_action(menu, "Move left", lambda: session.move(index, index - 1), index > 0)
-        add_action(menu, "Move right", lambda: session.move(index, index + 1), index < count - 1)
-        add_action(menu, "Remove", lambda: session.remove(lane), count > 1)
+        self.lane_actions.fill_menu(menu, index, self.board.lanes[index], self.player is None)
+
+    def _fill_share_menu(self, menu: QMenu) -> None:
+        record = self.player.replay.record if self.player else self.session.record()
+        fill_share_menu(menu, self, self._context, (lambda: record) if record else None)

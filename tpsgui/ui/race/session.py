@@ -1,11 +1,13 @@
 """The line-up and its results, without widgets."""
 
+import uuid
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from tpsgui.demo.pace import script
+from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Progress
 from tpsgui.measure.timeline import Lane, Prompt, Timeline
 from tpsgui.providers.catalog import DEMO
@@ -33,6 +35,7 @@ def demo_lanes() -> list[Lane]:
 class Session:
     def __init__(self, racer: Racer, lanes: Sequence[Lane]) -> None:
         self.on_change: Callable[[], None] = lambda: None
+        self.options = Options()
         self._racer = racer
         self._races: dict[Progress, Race] = {}
         self._prompt: Prompt | None = None
@@ -62,7 +65,15 @@ class Session:
         self._show([*self.progress[:index], self._ready(lane), *self.progress[index:]])
 
     def edit(self, old: Progress, lane: Lane) -> None:
-        self._show([self._ready(lane) if each is old else each for each in self.progress])
+        """A new label keeps the result, and new settings keep the conversation."""
+        before, new = old.timeline.lane, old
+        if replace(before, label=lane.label, note=lane.note) == lane:
+            old.timeline.lane = lane
+        else:
+            new = self._ready(lane)
+            if lane.spec == before.spec:
+                new.timeline.prompt = following_up(old, Prompt(""))
+        self._show([new if each is old else each for each in self.progress])
 
     def remove(self, lane: Progress) -> None:
         self._show([each for each in self.progress if each is not lane] or [lane])
@@ -77,18 +88,29 @@ class Session:
         said = (lane.tally.succeeded or lane.timeline.prompt.earlier for lane in self.progress)
         return not self.running and any(said)
 
-    async def start(self, prompt: Prompt, how: Conditions, follow_up: bool = False) -> Race | None:
-        chosen = list(self.progress)
-        prompts = [following_up(lane, prompt) if follow_up else prompt for lane in chosen]
-        if race := await self._run(chosen, prompts, how):
-            self._prompt = prompt
+    def record(self) -> RaceRecord | None:
+        """The results on screen. After a rerun or a removal they make a race of their own."""
+        raced = [lane for lane in self.progress if lane in self._races]
+        if self.running or not raced:
+            return None
+        latest = list(self._races.values())[-1]
+        if raced == latest.lanes:
+            return latest.record()
+        parts = " ".join(f"{self._races[lane].id} {lane.timeline.label}" for lane in raced)
+        mixed_id = str(uuid.uuid5(uuid.UUID(latest.id), parts))
+        return replace(latest.record(), id=mixed_id, lanes=[lane.timeline for lane in raced])
+
+    async def start(self, prompts: list[Prompt], how: Conditions) -> Race | None:
+        if race := await self._run(list(self.progress), prompts, how):
+            self._prompt = max(prompts, key=lambda prompt: len(prompt.earlier))
         return race
 
     async def rerun(self, lane: Progress, prompt: Prompt, how: Conditions) -> None:
         """Beside other results it gets their prompt's text, so that the standings stay fair."""
         others = any(each.tally.sent for each in self.progress if each is not lane)
         if self._prompt and (others or lane.timeline.prompt.earlier):
-            prompt = replace(prompt, text=self._prompt.text, earlier=lane.timeline.prompt.earlier)
+            earlier = lane.timeline.prompt.earlier[: len(self._prompt.earlier)]
+            prompt = replace(prompt, text=self._prompt.text, earlier=earlier)
         else:
             self._prompt = prompt
         await self._run([lane], [prompt], how)

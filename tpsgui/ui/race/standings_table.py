@@ -13,6 +13,7 @@ from tpsgui.drawing.theme import Theme, font
 from tpsgui.measure.explanations import FIGURES, UNITS
 from tpsgui.measure.figures import Unit
 from tpsgui.measure.snapshot import Snapshot
+from tpsgui.measure.standings import pace_of
 from tpsgui.store.settings import MOST_ANSWER_TOKENS
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.inputs import spin_box
@@ -92,7 +93,10 @@ class StandingsTable(Card):
                 item.setFont(font(13, cell.best, steady_digits=True))
         simulated = [lane.timeline.simulated for lane in lanes]
         mark = "Simulated figures. " if all(simulated) else "Demo lanes are simulated. "
-        self.note.setText(mark * any(simulated) + "One race is one sample; speed is not quality.")
+        note = "One race is one sample; speed is not quality."
+        if any(lane.tally.succeeded and not pace_of(lane.figures) for lane in lanes):
+            note = "An answer too short or buffered for a speed is unranked."
+        self.note.setText(mark * any(simulated) + note)
 
     def _set(self, line: int, place: int, text: str, tip: str, colour: str) -> QTableWidgetItem:
         if (item := self.table.item(line, place)) is None:

@@ -1,0 +1,123 @@
+"""A race for an audience: on a projector, and in every frame of a video."""
+
+import math
+from collections.abc import Sequence
+
+from PySide6.QtCore import QRectF, QSize
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from tpsgui.drawing.dashboard import (
+    COMPACT_HEIGHT_PX,
+    dashboard_height,
+    draw_dashboard,
+    state_colour,
+)
+from tpsgui.drawing.scales import Dial
+from tpsgui.drawing.scene import Scene, framed
+from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_badge, draw_text, fill_rounded, text_width
+from tpsgui.drawing.text_tail import draw_text_tail
+from tpsgui.drawing.theme import faded
+from tpsgui.measure.explanations import failure_title, warning_title
+from tpsgui.measure.snapshot import Snapshot, State
+
+_GAP = 12
+_ROOMY_HEIGHT = 250
+_TALL_HEIGHT = 480
+_ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
+
+
+def finishing_places(lanes: Sequence[Snapshot]) -> dict[int, int]:
+    """By lane index. This is the order of finishing, which unlike the standings favours brevity."""
+    times_s = {
+        index: lane.figures.total_s
+        for index, lane in enumerate(lanes)
+        if lane.tally.succeeded and lane.tally.answer and lane.figures.total_s
+    }
+    return {
+        index: 1 + sum(t < time_s for t in times_s.values()) for index, time_s in times_s.items()
+    }
+
+
+def _draw_heading(painter: QPainter, box: QRectF, scene: Scene, index: int, place: int) -> None:
+    lane, theme = scene.lanes[index], scene.theme
+    title, subtitle = scene.name(index)
+    two_lines = box.height() > 40
+    top = QRectF(box.left(), box.top(), box.width(), 28 if two_lines else box.height())
+    badge = 38 if two_lines else 22
+    draw_badge(
+        painter, QRectF(box.left(), box.center().y() - badge / 2, badge, badge), index, theme
+    )
+    top.setLeft(box.left() + badge + 10)
+
+    state = f"{place}{_ORDINAL_ENDINGS.get(place, 'th')}" if place else lane.state.value
+    if lane.tally.end and lane.state is State.FAILED:
+        state = failure_title(lane.tally.end)
+    size_px = (28 if two_lines else 18) if place else (15 if two_lines else 13)
+    below = top.translated(0, 24).adjusted(0, 0, 0, -6)
+    state_box = below if two_lines and not place else QRectF(box)
+    draw_text(
+        painter,
+        state_box,
+        state,
+        size_px,
+        state_colour(lane, theme.lane(index), theme),
+        RIGHT,
+        True,
+    )
+    taken = text_width(state, size_px, strong=True) + 8
+    if state_box is not below:
+        top.setRight(top.right() - taken)
+    title_px = 21.0 if two_lines else 15.0
+    title_px = title_px if text_width(title, title_px, True) <= top.width() else title_px * 0.8
+    draw_text(painter, top, title, title_px, theme.text, strong=True)
+    if two_lines:
+        draw_text(painter, below.adjusted(0, 0, -taken, 0), subtitle, 14, theme.muted)
+
+
+def _draw_lane(
+    painter: QPainter, card: QRectF, scene: Scene, index: int, dial: Dial, place: int
+) -> None:
+    lane, theme, colour = scene.lanes[index], scene.theme, scene.theme.lane(index)
+    painter.setPen(QPen(QColor(colour if place == 1 else theme.border), 2 if place == 1 else 1))
+    painter.setBrush(QColor(theme.card))
+    painter.drawRoundedRect(card, 14, 14)
+    roomy = card.height() >= _ROOMY_HEIGHT
+    box = card.adjusted(16, 12, -16, -12) if roomy else card.adjusted(12, 6, -12, -5)
+    heading = QRectF(box.left(), box.top(), box.width(), 48 if roomy else 26)
+    _draw_heading(painter, heading, scene, index, place)
+
+    top = heading.bottom() + (8 if roomy else 2)
+    height = min(dashboard_height(box.width()), box.height() * 0.56) if roomy else COMPACT_HEIGHT_PX
+    tall = card.height() >= _TALL_HEIGHT and box.width() < 420
+    height = box.height() * 0.62 if tall else height
+    instruments = QRectF(box.left(), top, box.width(), height)
+    draw_dashboard(painter, instruments, lane, dial, colour, theme, tall)
+    text = QRectF(box.left(), instruments.bottom() + (8 if roomy else 2), box.width(), 0)
+    text.setBottom(box.bottom())
+    if lane.figures.warnings and text.height() >= 18:
+        titles = " · ".join(map(warning_title, lane.figures.warnings))
+        draw_text(
+            painter, QRectF(text.left(), text.top(), text.width(), 18), titles, 14, theme.warning
+        )
+        text.setTop(text.top() + 22)
+    draw_text_tail(painter, text, lane, 18 if card.height() >= _TALL_HEIGHT else 14, theme)
+
+
+def draw_stage(painter: QPainter, size: QSize, scene: Scene, dials: Sequence[Dial]) -> None:
+    count = len(scene.lanes)
+    rows = 1 if count <= 5 else math.ceil(count / 4)
+    columns = math.ceil(count / rows)
+    places = finishing_places(scene.lanes)
+    with framed(painter, size, scene) as room:
+        across, down = (room.width() + _GAP) / columns, (room.height() + _GAP) / rows
+        for index, dial in enumerate(dials):
+            line, column = divmod(index, columns)
+            left, top = room.left() + column * across, room.top() + line * down
+            card = QRectF(left, top, across - _GAP, down - _GAP)
+            _draw_lane(painter, card, scene, index, dial, places.get(index, 0))
+
+
+def draw_countdown(painter: QPainter, size: QSize, scene: Scene, number: int) -> None:
+    whole = QRectF(0, 0, size.width(), size.height())
+    fill_rounded(painter, whole, 0, faded(scene.theme.page, 0.8))
+    draw_text(painter, whole, str(number), size.height() * 0.45, scene.theme.text, CENTRE, True)

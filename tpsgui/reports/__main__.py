@@ -1,0 +1,39 @@
+"""Exports for the window, in a process of their own so that a race on screen never stutters.
+
+It reads one `Order`, then writes `Update`s. Closing its standard input cancels it.
+"""
+
+import os
+import sys
+import threading
+from pathlib import Path
+
+from tpsgui.reports.background import Order, Update
+from tpsgui.reports.formats import export
+from tpsgui.system.errors import UserError
+from tpsgui.system.pipes import read_messages, write_message
+
+
+def main() -> None:
+    order = next(read_messages(sys.stdin.buffer, Order))
+    cancelled = threading.Event()
+
+    def watch() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        cancelled.set()
+
+    def progress(share: float) -> None:
+        if cancelled.is_set():
+            sys.exit()
+        write_message(sys.stdout.buffer, Update(share))
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        export(order.record, Path(order.path), progress)
+        write_message(sys.stdout.buffer, Update(1.0, done=True))
+    except UserError as error:
+        write_message(sys.stdout.buffer, Update(0.0, error=str(error)))
+
+
+if __name__ == "__main__":
+    main()

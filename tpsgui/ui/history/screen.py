@@ -1,0 +1,49 @@
+"""The History screen."""
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from tpsgui.reports import json_export
+from tpsgui.system.threads import in_background
+from tpsgui.ui.context import Context
+from tpsgui.ui.dialogs import choose_file
+from tpsgui.ui.history.leaderboard import Leaderboard
+from tpsgui.ui.history.races import RaceList
+from tpsgui.ui.widgets import STRETCH, Card, Tabs, button, column, row
+
+
+class HistoryScreen(QWidget):
+    def __init__(self, context: Context) -> None:
+        super().__init__()
+        self._context = context
+        self.races, self.leaderboard = RaceList(context), Leaderboard(context)
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.races)
+        self._pages.addWidget(self.leaderboard)
+        self.tabs = Tabs(["Races", "Leaderboard"], self._pages.setCurrentIndex)
+        self.import_button = button("Import…", lambda: context.spawn(self._import()))
+        self.setLayout(
+            column(Card(column(row(self.tabs, STRETCH, self.import_button), self._pages)))
+        )
+        self.setFocusProxy(self.races.search)
+        self._pages.currentChanged.connect(self._reload)
+        context.race_saved.connect(self._reload)
+        context.theme_changed.connect(self._reload)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._reload()
+
+    def _reload(self) -> None:
+        if self.isVisible():
+            (self.races if self._pages.currentWidget() is self.races else self.leaderboard).reload()
+
+    async def _import(self) -> None:
+        if path := await choose_file(
+            self, "Import results", "tpsgui exports (*.json);;All files (*)"
+        ):
+            history = self._context.racer.history
+            added = await in_background(lambda: history.add(json_export.read(path)))
+            self._context.news.emit(
+                f"Imported {path.name}." if added else "That is already in the history."
+            )
+            self._reload()

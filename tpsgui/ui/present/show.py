@@ -1,0 +1,146 @@
+"""The running order of a presentation: countdown, race, result card, and round again."""
+
+import math
+import time
+from collections.abc import Callable
+from enum import Enum, auto
+
+from msgspec.structs import replace
+
+from tpsgui.measure.snapshot import Progress
+from tpsgui.measure.timeline import Prompt
+from tpsgui.ui.context import Context
+from tpsgui.ui.race.screen import RaceScreen
+
+COUNTDOWN_S = 3.0
+LINGER_S = 2.5
+CARD_IN_LOOP_S = 8.0
+
+
+class Act(Enum):
+    STILL = auto()
+    COUNTDOWN = auto()
+    RACE = auto()
+    LINGER = auto()
+    CARD = auto()
+
+
+class Show:
+    def __init__(self, context: Context, race: RaceScreen, leave: Callable[[], None]) -> None:
+        self.act = Act.STILL
+        self.count = 0
+        self.revealed = False
+        self._context, self._race, self._leave = context, race, leave
+        self._since_s = 0.0
+        self._made_replay = False
+
+    def open(self) -> None:
+        self.revealed = False
+        self._enter(Act.RACE if self._running else Act.STILL)
+
+    def close(self) -> None:
+        if self._made_replay:
+            self._made_replay = False
+            self._race.show_replay(None)
+
+    def lanes(self) -> list[Progress]:
+        lanes = self._race.source.progress
+        if self.act is not Act.COUNTDOWN:
+            return lanes
+        return [Progress(replace(lane.timeline, events=[], prompt=Prompt(""))) for lane in lanes]
+
+    def start(self) -> None:
+        """What the user starts is live again, if only the loop had made it a replay."""
+        if self.act not in (Act.COUNTDOWN, Act.RACE):
+            self.close()
+            self._line_up()
+
+    def stop_or_leave(self) -> None:
+        if self.act is Act.COUNTDOWN:
+            self._enter(Act.STILL)
+        elif self._race.busy:
+            self._race.stop()
+        else:
+            self._leave()
+
+    def reveal(self) -> None:
+        self.revealed = not self.revealed
+
+    def switch_card(self) -> None:
+        if self.act in (Act.STILL, Act.LINGER, Act.CARD) and self._has_result:
+            self._enter(Act.STILL if self.act is Act.CARD else Act.CARD)
+
+    def hints(self) -> str:
+        settings = self._context.settings
+        if self.act in (Act.COUNTDOWN, Act.RACE, Act.LINGER) or self._made_replay:
+            return ""
+        switches = {
+            "B blind": settings.blind,
+            "C countdown": settings.countdown,
+            "L loop": settings.booth_loop,
+        }
+        keys = [
+            "Space play" if self._race.player else "Space race",
+            "R reveal" * (settings.blind and not self.revealed),
+            ("S lanes" if self.act is Act.CARD else "S standings") * self._has_result,
+            *(
+                f"{name} {'on' if on else 'off'}"
+                for name, on in switches.items()
+                if not self._has_result
+            ),
+            "Esc leave",
+        ]
+        return "   ·   ".join(filter(None, keys))
+
+    def advance(self, now_s: float) -> None:
+        elapsed_s = now_s - self._since_s
+        self.count = max(1, math.ceil(COUNTDOWN_S - elapsed_s))
+        if self.act is Act.COUNTDOWN and elapsed_s >= COUNTDOWN_S:
+            self._go()
+        elif self.act is Act.RACE and not self._running:
+            self._enter(Act.LINGER if self._has_result else Act.STILL)
+        elif self.act is Act.LINGER and elapsed_s >= LINGER_S:
+            self._enter(Act.CARD)
+        elif (
+            self.act is Act.CARD
+            and elapsed_s >= CARD_IN_LOOP_S
+            and self._context.settings.booth_loop
+        ):
+            self._loop()
+
+    @property
+    def _running(self) -> bool:
+        return self._race.player.running if self._race.player else self._race.busy
+
+    @property
+    def _has_result(self) -> bool:
+        return any(lane.tally.end for lane in self._race.source.progress)
+
+    def _enter(self, act: Act) -> None:
+        self.act, self._since_s = act, time.perf_counter()
+
+    def _line_up(self) -> None:
+        self.revealed = False
+        if self._context.settings.countdown:
+            self._enter(Act.COUNTDOWN)
+        else:
+            self._go()
+
+    def _go(self) -> None:
+        self._enter(Act.RACE)
+        if player := self._race.player:
+            player.replay.seek(0.0)
+            player.play()
+        else:
+            # Why it could not start is in the window's banner, out of the audience's sight.
+            task = self._race.begin()
+            task.add_done_callback(
+                lambda _: self._leave() if not task.cancelled() and task.exception() else None
+            )
+
+    def _loop(self) -> None:
+        """An unattended booth replays the race, which costs nothing and needs no network."""
+        if self._race.player is None and (record := self._race.session.record()):
+            self._made_replay = True
+            self._race.show_replay(record)
+        self._line_up()

@@ -1,0 +1,85 @@
+"""What can be done with one lane: its menu, its dialog and its inspector."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QApplication, QMenu, QWidget
+
+from tpsgui.measure.snapshot import Progress, Snapshot, State
+from tpsgui.measure.timeline import Lane
+from tpsgui.system.errors import UserError
+from tpsgui.system.limits import MAX_LANES
+from tpsgui.ui.context import Context
+from tpsgui.ui.dialogs import accepted
+from tpsgui.ui.inspector.dialog import Inspector
+from tpsgui.ui.race.lane_dialog import SET_UP_PROVIDER, LaneDialog
+from tpsgui.ui.race.session import Session
+from tpsgui.ui.widgets import add_action
+
+
+class LaneActions(QObject):
+    providers_wanted = Signal(str)
+
+    def __init__(
+        self, screen: QWidget, context: Context, session: Session, rerun: Callable[[Progress], None]
+    ) -> None:
+        super().__init__(screen)
+        self._screen, self._context, self._session, self._rerun = screen, context, session, rerun
+
+    async def ask_for_new(self, provider: str = "") -> Lane | None:
+        last = self._session.lanes[-1]
+        draft = Lane(provider, "") if provider else Lane(last.provider, "", last.base_url)
+        return await self._ask(draft, is_new=True)
+
+    async def add(self, provider: str = "") -> None:
+        if lane := await self.ask_for_new(provider):
+            self._session.insert(len(self._session.lanes), lane)
+
+    async def edit(self, index: int) -> None:
+        old = self._session.progress[index]
+        lane = await self._ask(old.timeline.lane, is_new=False)
+        if lane and lane != old.timeline.lane:
+            self._session.edit(old, lane)
+
+    async def inspect(self, index: int, lane: Snapshot) -> None:
+        curl, theme = "", self._context.theme
+        with suppress(UserError):  # its provider has been removed since
+            if lane.timeline.prompt.text:
+                curl = await self._context.racer.curl(lane.timeline, self._session.options)
+        Inspector(self._screen, lane, theme.lane(index), theme, curl).show()
+
+    def fill_menu(self, menu: QMenu, index: int, shown: Snapshot, live: bool) -> None:
+        spawn, session = self._context.spawn, self._session
+        if live:
+            add_action(menu, "Edit…", lambda: spawn(self.edit(index)))
+        started = shown.state is not State.READY
+        add_action(menu, "Inspect…", lambda: spawn(self.inspect(index, shown)), started)
+        add_action(
+            menu,
+            "Copy the answer",
+            lambda: QApplication.clipboard().setText(shown.timeline.texts()[1]),
+            bool(shown.tally.answer),
+        )
+        if not live:
+            return
+        lane, count = session.progress[index], len(session.progress)
+        menu.addSeparator()
+        add_action(menu, "Stop this lane", lambda: session.stop(lane), shown.running)
+        again = "Run this lane again" if lane.tally.end else "Run this lane alone"
+        add_action(menu, again, lambda: self._rerun(lane), not shown.running)
+        menu.addSeparator()
+        add_action(
+            menu, "Duplicate", lambda: session.insert(count, lane.timeline.lane), count < MAX_LANES
+        )
+        add_action(menu, "Move left", lambda: session.move(index, index - 1), index > 0)
+        add_action(menu, "Move right", lambda: session.move(index, index + 1), index < count - 1)
+        add_action(menu, "Remove", lambda: session.remove(lane), count > 1)
+
+    async def _ask(self, lane: Lane, is_new: bool) -> Lane | None:
+        dialog = LaneDialog(self._screen, self._context, lane, is_new)
+        if await accepted(dialog):
+            return dialog.lane()
+        if dialog.result() == SET_UP_PROVIDER:
+            self.providers_wanted.emit(dialog.provider_box.currentData())
+        return None
