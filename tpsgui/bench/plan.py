@@ -23,7 +23,7 @@ class _Section(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     pass
 
 
-class PlanLane(_Section):
+class PlanLane(_Section, frozen=True):
     lane: str
     label: str = ""
     note: str = ""
@@ -47,7 +47,7 @@ class PlanLane(_Section):
 _LANE_SETTINGS = ("label", "note", "effort", "upstream", "max_tokens", "temperature", "extra")
 
 
-class Workload(_Section):
+class Workload(_Section, frozen=True):
     """Synthetic prompts of `input_tokens`, unless `prompts` or `prompt` gives the user's own."""
 
     input_tokens: Tokens | Annotated[list[Tokens], Meta(min_length=1)] | None = None
@@ -63,7 +63,7 @@ class Workload(_Section):
     """Send the very same prompt each time, to measure prompt caches on purpose."""
 
 
-class Slo(_Section):
+class Slo(_Section, frozen=True):
     first_answer_s: Positive | None = None
     ttft_s: Positive | None = None
     total_s: Positive | None = None
@@ -71,19 +71,19 @@ class Slo(_Section):
     attainment: Annotated[float, Meta(gt=0, lt=1)] = 0.95
 
 
-class Checks(_Section):
+class Checks(_Section, frozen=True):
     contains: str = ""
     pattern: str = ""
     valid_json: bool = False
     min_characters: Annotated[int, Meta(ge=0)] = 0
 
 
-class Schedule(_Section):
+class Schedule(_Section, frozen=True):
     every_minutes: Positive
     for_hours: Positive = 72
 
 
-class Plan(_Section):
+class Plan(_Section, frozen=True):
     lanes: Annotated[list[str | PlanLane], Meta(min_length=1, max_length=MAX_LANES)]
     version: int = 1
     title: str = ""

@@ -13,7 +13,8 @@ LANE_HELP = (
     "PROVIDER/MODEL or PROVIDER/MODEL@BASE_URL, such as demo/sprinter or "
     "openai-chat/my-model@http://localhost:8000/v1; give several, or repeat the flag"
 )
-ID_HELP = "a race's id from `tpsgui history`, or its start"
+ID_HELP = "a race's or benchmark's id from `tpsgui history`, or its start"
+REPORT_HELP = "ends in .html, .pdf, .xlsx, .csv or .json"
 
 
 def _seconds(text: str) -> float:
@@ -23,6 +24,23 @@ def _seconds(text: str) -> float:
     except ValueError:
         pass
     raise argparse.ArgumentTypeError("must be a number of seconds above 0")
+
+
+def _dollars(text: str) -> float:
+    try:
+        if 0 < float(text) <= 1e12:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError("must be a number of US dollars above 0")
+
+
+def _add_withholding(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--withhold-prompts",
+        action="store_true",
+        help="leave out a benchmark's prompts and replies",
+    )
 
 
 def _add_lane_flags(parser: argparse.ArgumentParser) -> None:
@@ -53,8 +71,32 @@ def _add_race(commands: "Commands") -> None:
     race.add_argument("--location", metavar="LABEL", help="where you are, saved with the race")
 
 
+def _add_bench(commands: "Commands") -> None:
+    bench = commands.add_parser("bench", help="take lanes through the rounds of a plan")
+    bench.set_defaults(run="bench:run", timeout=None)  # the plan has the timeout
+    add = bench.add_argument
+    add("plan", metavar="PLAN.toml", nargs="?")
+    add("--json", action="store_true", help="print the result as JSON")
+    add("--key-env", metavar="NAME", help="the variable that holds the key for lanes with a URL")
+    add("--report", metavar="FILE", action="append", default=[], help=REPORT_HELP)
+    _add_withholding(bench)
+    add("--require-slo", action="store_true", help="exit with 1 unless every lane passes the SLO")
+    add("--cap", type=_dollars, metavar="USD", help="a spending cap, in place of the plan's")
+    add("--private", action="store_true", help="save no prompt or reply text")
+    add("--location", metavar="LABEL", help="where you are, saved with the benchmark")
+    add = bench.add_mutually_exclusive_group().add_argument
+    add("--dry-run", action="store_true", help="show the requests, time and cost, and send nothing")
+    add("--resume", metavar="ID", help="go on with a benchmark that was stopped")
+
+    report = commands.add_parser("report", help="report on benchmarks, compared by location")
+    report.set_defaults(run="bench_reports:report")
+    report.add_argument("ids", metavar="ID", nargs="+", help="from `tpsgui history`")
+    report.add_argument("--out", metavar="FILE", required=True, help=REPORT_HELP)
+    _add_withholding(report)
+
+
 def _add_history(commands: "Commands") -> None:
-    history = commands.add_parser("history", help="list, show, rename and delete saved races")
+    history = commands.add_parser("history", help="list and manage saved races and benchmarks")
     history.set_defaults(run="history:races")
     history.add_argument("--json", action="store_true", help="print the list as JSON")
     for flag, metavar, help_text in (
@@ -70,15 +112,15 @@ def _add_history(commands: "Commands") -> None:
         parser.set_defaults(run=f"history:{name}")
         return parser
 
-    show = action("show", "print a race's answers and standings")
+    show = action("show", "print a race's answers and standings, or a benchmark's summary")
     show.add_argument("id", metavar="ID", help=ID_HELP)
     show.add_argument(
         "--json", action="store_true", default=argparse.SUPPRESS, help="as `race --json` does"
     )
-    rename = action("rename", "give a race a title")
+    rename = action("rename", "give a race or a benchmark a title")
     rename.add_argument("id", metavar="ID", help=ID_HELP)
     rename.add_argument("title", metavar="TITLE", help="if empty, the prompt names the race")
-    action("delete", "delete races for good").add_argument("ids", metavar="ID", nargs="+")
+    action("delete", "delete them for good").add_argument("ids", metavar="ID", nargs="+")
 
 
 def _add_leaderboard(commands: "Commands") -> None:
@@ -89,11 +131,16 @@ def _add_leaderboard(commands: "Commands") -> None:
 
 
 def _add_sharing(commands: "Commands") -> None:
-    export = commands.add_parser("export", help="write a saved race as a picture, video or data")
+    export = commands.add_parser("export", help="write a saved race or benchmark to a file")
     export.set_defaults(run="sharing:export_race")
     export.add_argument("id", metavar="ID", help=ID_HELP)
-    export.add_argument("file", metavar="FILE", help="ends in .png, .gif, .mp4, .csv, .md or .json")
-    read = commands.add_parser("import", help="add exported races to the history")
+    export.add_argument(
+        "file",
+        metavar="FILE",
+        help=f"a race's ends in .png, .gif, .mp4, .csv, .md or .json; a benchmark's {REPORT_HELP}",
+    )
+    _add_withholding(export)
+    read = commands.add_parser("import", help="add exported races and benchmarks to the history")
     read.set_defaults(run="sharing:import_races")
     read.add_argument("files", metavar="FILE.json", nargs="+")
 
@@ -165,6 +212,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for add in (
         _add_race,
+        _add_bench,
         _add_check,
         _add_history,
         _add_leaderboard,

@@ -5,34 +5,53 @@ from datetime import datetime
 
 import msgspec
 
+from tpsgui.bench.runs import Runs, RunSummary
 from tpsgui.cli.output import print_json, printable, say
 from tpsgui.measure.result import result_of
 from tpsgui.measure.snapshot import Progress
 from tpsgui.store.history import History, RaceSummary
+from tpsgui.system.errors import UserError
 
 _LONGEST_NAME = 60
 
 
-def _line(race: RaceSummary) -> str:
+def _line(saved: RaceSummary | RunSummary) -> str:
     """Plain lines suit grep, and ten thousand of them print at once."""
-    name = race.name if len(race.name) <= _LONGEST_NAME else race.name[: _LONGEST_NAME - 1] + "…"
+    if isinstance(saved, RunSummary):
+        name, lanes = saved.title, saved.lane_labels
+        outcome = f"benchmark, {saved.state}, {saved.done} of {saved.planned} requests"
+    else:
+        name, lanes = saved.name, saved.lane_names
+        outcome = f"{saved.failed} failed" if saved.failed else ""
+    name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
     remarks = (
-        "simulated" if race.simulated else "",
-        "private" if race.private else "",
-        f"{race.failed} failed" if race.failed else "",
-        race.location,
+        "simulated" if saved.simulated else "",
+        "private" if saved.private else "",
+        outcome,
+        saved.location,
     )
     remark = ", ".join(filter(None, remarks))
-    when = f"{datetime.fromisoformat(race.created_at):%Y-%m-%d %H:%M}"
-    line = f"{race.id[:8]}  {when}  {name}  [{', '.join(race.lane_names)}]"
+    when = f"{datetime.fromisoformat(saved.created_at):%Y-%m-%d %H:%M}"
+    line = f"{saved.id[:8]}  {when}  {name}  [{', '.join(lanes)}]"
     return printable(line + (f"  ({remark})" if remark else "")).replace("\n", " ")
+
+
+def _as_json(saved: RaceSummary | RunSummary) -> dict[str, object]:
+    """A benchmark has a race's keys too, for scripts that were written before benchmarks."""
+    fields: dict[str, object] = msgspec.to_builtins(saved)
+    if isinstance(saved, RaceSummary):
+        return fields | {"kind": "race"}
+    names = {"name": saved.title, "lane_names": saved.lane_labels}
+    return fields | names | {"kind": "benchmark"}
 
 
 def races(arguments: argparse.Namespace) -> int:
     filters = (arguments.search, arguments.provider, arguments.model)
-    found = History(say).races(*filters)
+    history = History(say)
+    found: list[RaceSummary | RunSummary] = [*history.races(*filters), *Runs(history).all(*filters)]
+    found.sort(key=lambda each: datetime.fromisoformat(each.created_at), reverse=True)
     if arguments.json:
-        print_json(msgspec.to_builtins(found))
+        print_json([_as_json(each) for each in found])
     elif found:
         print("\n".join(map(_line, found)))
     else:
@@ -41,9 +60,14 @@ def races(arguments: argparse.Namespace) -> int:
 
 
 def show(arguments: argparse.Namespace) -> int:
+    from tpsgui.cli.bench_reports import print_results
     from tpsgui.cli.race_output import print_result  # brings the engine, which listing is spared
 
-    record = History(say).load(arguments.id)
+    history = History(say)
+    if (runs := Runs(history)).is_benchmark(arguments.id):
+        print_results(runs, runs.results(arguments.id), arguments.json)
+        return 0
+    record = history.load(arguments.id)
     if arguments.json:
         print_json({"id": record.id, "lanes": [result_of(lane) for lane in record.lanes]})
     else:
@@ -53,12 +77,22 @@ def show(arguments: argparse.Namespace) -> int:
 
 
 def rename(arguments: argparse.Namespace) -> int:
-    History(say).rename(arguments.id, arguments.title)
+    history = History(say)
+    keeper = runs if (runs := Runs(history)).is_benchmark(arguments.id) else history
+    keeper.rename(arguments.id, arguments.title)
     print("Renamed.")
     return 0
 
 
 def delete(arguments: argparse.Namespace) -> int:
-    History(say).delete(*arguments.ids)
+    history = History(say)
+    runs = Runs(history)
+    benchmarks = {each: runs.saved(each) for each in arguments.ids if runs.is_benchmark(each)}
+    for saved in benchmarks.values():
+        if saved.state == "running":
+            raise UserError(f"Benchmark {saved.heading.id[:8]} is running. Stop it there first.")
+    history.delete(*(each for each in arguments.ids if each not in benchmarks))
+    for run_id in {saved.heading.id for saved in benchmarks.values()}:
+        runs.delete(run_id)
     print("Deleted.")
     return 0

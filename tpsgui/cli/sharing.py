@@ -5,10 +5,13 @@ import signal
 import sys
 from pathlib import Path
 
+from tpsgui.bench.runs import Runs
+from tpsgui.cli.bench_reports import write_report
 from tpsgui.cli.output import printable, say
-from tpsgui.reports import json_export
 from tpsgui.reports.formats import export
+from tpsgui.reports.importing import import_files
 from tpsgui.store.history import History
+from tpsgui.system.errors import UserError
 
 
 class _Meter:
@@ -39,7 +42,14 @@ class _Meter:
 
 
 def export_race(arguments: argparse.Namespace) -> int:
-    record, path, meter = History(say).load(arguments.id), Path(arguments.file), _Meter()
+    history, path = History(say), Path(arguments.file)
+    if (runs := Runs(history)).is_benchmark(arguments.id):
+        write_report(runs, [runs.results(arguments.id)], path, arguments.withhold_prompts)
+        print(printable(f"Wrote {path}"))
+        return 0
+    record, meter = history.load(arguments.id), _Meter()
+    if arguments.withhold_prompts:
+        raise UserError("--withhold-prompts is for benchmarks, and this is a race.")
     usual_handler = signal.signal(signal.SIGINT, meter.interrupt)
     try:
         export(record, path, meter)
@@ -55,9 +65,9 @@ def export_race(arguments: argparse.Namespace) -> int:
 
 
 def import_races(arguments: argparse.Namespace) -> int:
-    records = [record for file in arguments.files for record in json_export.read(Path(file))]
-    added = History(say).add(records)
-    for record in records:
-        print(printable(f"{record.id}  {record.name}"))
-    print(f"Imported {added} new, {len(records) - added} already saved.")
+    imported = import_files(History(say), [Path(file) for file in arguments.files])
+    for each in imported:
+        print(printable(f"{each.id}  {each.name}"))
+    added = sum(each.new for each in imported)
+    print(f"Imported {added} new, {len(imported) - added} already saved.")
     return 0

@@ -44,7 +44,7 @@ class Racer:
         self.history = History(notify)
         self.on_saved: Callable[[], None] = lambda: None
         """Runs after each write to the history, on any thread."""
-        self._notify = notify
+        self.notify = notify
         self._saver = Saver(self.history, notify, lambda: self.on_saved())
         self._demo = DemoServer()
         self._experience = Experience(self.history)
@@ -82,7 +82,7 @@ class Racer:
             if simulated:
                 provider = replace(provider, base_url=await self._demo.base_url())
             planned.append((timeline, provider))
-        keeping = await in_background(lambda: keeping_for(options, self._notify))
+        keeping = await in_background(lambda: keeping_for(options, self.notify))
         await in_background(lambda: self._experience.inform([each for each, _ in planned]))
         entries = await in_background(lambda: [entry_for(*p, self.keys, options) for p in planned])
         own_prices = self.prices.all()
@@ -118,6 +118,10 @@ class Racer:
         self._races = [each for each in (*self._races, race) if not each.finished.is_set()]
         return race
 
+    def pricing(self, lane: Lane) -> tuple[Price | None, str]:
+        """Of a prepared lane: the user's own price, and the provider's name in the price list."""
+        return self._pricing[lane.price_key]
+
     async def curl(self, timeline: Timeline, options: Options) -> str:
         provider = self.catalog.for_lane(timeline.lane)
         if timeline.simulated:
@@ -138,7 +142,7 @@ class Racer:
 
     def _lane_ended(self, keeping: Keeping | None, race: Race, lane: LiveLane) -> None:
         timeline = lane.timeline
-        timeline.cost = cost_of(timeline, lane.tally, *self._pricing[timeline.lane.price_key])
+        timeline.cost = cost_of(timeline, lane.tally, *self.pricing(timeline.lane))
         if keeping:
             self._saver.save(race.ended_so_far(), keeping.private)
             self._experience.learn(race, lane)

@@ -77,6 +77,10 @@ class History:
             for id_, at, name, place, demo, private, lanes, bad in rows
         ]
 
+    def has(self, id_or_prefix: str) -> bool:
+        query = "SELECT 1 FROM races WHERE id >= ?1 AND id < ?1 || '~' LIMIT 1"
+        return bool(self._rows(query, one_line(id_or_prefix).lower()))
+
     def load(self, id_or_prefix: str) -> RaceRecord:
         """A lane that never ended comes back cancelled."""
         return self.database.read(lambda db: race_rows.select(db, _find(db, id_or_prefix)[0]))

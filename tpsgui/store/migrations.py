@@ -64,7 +64,43 @@ _RACES = (
     "CREATE INDEX lanes_by_formula ON lanes (formula_version)",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_RACES,)
+_BENCHMARKS = (
+    """CREATE TABLE benchmarks (
+        number INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        created_s REAL NOT NULL,
+        state TEXT NOT NULL DEFAULT 'running',
+        imported INTEGER NOT NULL,
+        spent_usd REAL NOT NULL DEFAULT 0,
+        waits TEXT NOT NULL DEFAULT '{}',
+        heading BLOB NOT NULL
+    )""",
+    # Many requests share each of these, after an opening of their own.
+    """CREATE TABLE bench_prompts (
+        benchmark INTEGER NOT NULL REFERENCES benchmarks ON DELETE CASCADE,
+        position INTEGER NOT NULL,
+        text TEXT NOT NULL,
+        PRIMARY KEY (benchmark, position)
+    )""",
+    # The sample is a cache of what the timeline gives.
+    """CREATE TABLE bench_requests (
+        number INTEGER PRIMARY KEY,
+        benchmark INTEGER NOT NULL REFERENCES benchmarks ON DELETE CASCADE,
+        slot TEXT NOT NULL,
+        failed INTEGER NOT NULL,
+        formula_version INTEGER NOT NULL,
+        sample BLOB NOT NULL,
+        UNIQUE (benchmark, slot)
+    )""",
+    "CREATE INDEX bench_requests_in_order ON bench_requests (benchmark)",
+    "CREATE INDEX bench_failures ON bench_requests (benchmark) WHERE failed",
+    """CREATE TABLE bench_timelines (
+        request INTEGER PRIMARY KEY REFERENCES bench_requests ON DELETE CASCADE,
+        data BLOB NOT NULL
+    )""",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_RACES, _BENCHMARKS)
 
 
 def version_of(connection: sqlite3.Connection) -> int:

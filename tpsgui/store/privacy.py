@@ -28,13 +28,15 @@ _SALT = secrets.token_bytes(32)
 
 
 def without_text(record: RaceRecord) -> RaceRecord:
-    return replace(record, private=True, lanes=[_timeline(lane) for lane in record.lanes])
+    return replace(
+        record, private=True, lanes=[timeline_without_text(lane) for lane in record.lanes]
+    )
 
 
-def _timeline(timeline: Timeline) -> Timeline:
+def timeline_without_text(timeline: Timeline) -> Timeline:
     return replace(
         timeline,
-        lane=replace(timeline.lane, extra=_extra(timeline.lane.extra)),
+        lane=replace(timeline.lane, extra=extra_without_text(timeline.lane.extra)),
         prompt=replace(timeline.prompt, text="", system="", earlier=()),
         events=[_event(event) for event in timeline.events],
     )
@@ -48,7 +50,7 @@ def _is_plain(name: str, value: Any) -> bool:
     return not isinstance(value, str) or (value.isascii() and value.isalnum() and len(value) <= 12)
 
 
-def _extra(extra: dict[str, Any]) -> dict[str, Any]:
+def extra_without_text(extra: dict[str, Any]) -> dict[str, Any]:
     """A mark stands for what is left out, so that the leaderboard tells such lanes apart."""
     kept = {name: value for name, value in extra.items() if _is_plain(name, value)}
     if len(kept) < len(extra):

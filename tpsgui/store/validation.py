@@ -15,7 +15,7 @@ _FINEST_TICK_S = 1e-10
 _LONGEST_S = 1e8
 
 
-def _require(holds: object, fault: str) -> None:
+def require(holds: object, fault: str) -> None:
     if not holds:
         raise ValueError(fault)
 
@@ -30,40 +30,44 @@ def check_record(record: RaceRecord) -> None:
         record.id = str(uuid.UUID(record.id))
     except ValueError:
         raise ValueError("a race's id is not a UUID") from None
-    _check_date(record.created_at)
-    _require(1 <= len(record.lanes) <= MAX_LANES, f"a race must have 1 to {MAX_LANES} lanes")
-    _require(1 <= record.concurrency <= MAX_STREAMS, f"concurrency must be 1 to {MAX_STREAMS}")
+    check_date(record.created_at)
+    require(1 <= len(record.lanes) <= MAX_LANES, f"a race must have 1 to {MAX_LANES} lanes")
+    require(1 <= record.concurrency <= MAX_STREAMS, f"concurrency must be 1 to {MAX_STREAMS}")
     for number, timeline in enumerate(record.lanes, start=1):
         try:
-            _check_setup(timeline)
-            _check_evidence(timeline.evidence)
-            _check_events(timeline.events, record.private)
-            _check_totals(Tally.of(timeline))
-            prompt = timeline.prompt
-            asks = prompt.text or prompt.system or prompt.earlier
-            _require(not (record.private and asks), "a private race holds a prompt")
+            check_timeline(timeline, record.private)
         except ValueError as fault:
             raise ValueError(f"in lane {number} of race {record.id[:8]}, {fault}") from None
 
 
-def _check_date(text: str) -> None:
+def check_timeline(timeline: Timeline, private: bool) -> None:
+    _check_setup(timeline)
+    _check_evidence(timeline.evidence)
+    _check_events(timeline.events, private)
+    _check_totals(Tally.of(timeline))
+    prompt = timeline.prompt
+    asks = prompt.text or prompt.system or prompt.earlier
+    require(not (private and asks), "a private race holds a prompt")
+
+
+def check_date(text: str) -> None:
     try:
         moment = datetime.fromisoformat(text)
         sound = moment.tzinfo is not None and 1970 <= moment.year < 3000
     except ValueError:
         sound = False
-    _require(sound, f"{text[:40]!r} is not an ISO 8601 time with an offset, from 1970 to 2999")
+    require(sound, f"{text[:40]!r} is not an ISO 8601 time with an offset, from 1970 to 2999")
 
 
 def _check_setup(timeline: Timeline) -> None:
     lane = timeline.lane
-    _require(lane.provider and lane.model and timeline.label, "a name is empty")
-    _require(timeline.simulated or lane.provider != "demo", "a demo is not marked simulated")
+    require(lane.provider and lane.model and timeline.label, "a name is empty")
+    require(timeline.simulated or lane.provider != "demo", "a demo is not marked simulated")
     for asked in (lane, timeline.prompt):
-        _require(_within(asked.max_tokens, 1, 10**9), "the token limit is out of range")
-        _require(_within(asked.temperature, 0, float("inf")), "the temperature is below 0")
+        require(_within(asked.max_tokens, 1, 10**9), "the token limit is out of range")
+        require(_within(asked.temperature, 0, float("inf")), "the temperature is below 0")
     for address in (lane.base_url, timeline.endpoint):
-        _require(_within(urlsplit(address).port, 0, 65535), "an address is not a URL")
+        require(_within(urlsplit(address).port, 0, 65535), "an address is not a URL")
 
 
 def _check_evidence(evidence: Evidence) -> None:
@@ -77,32 +81,32 @@ def _check_evidence(evidence: Evidence) -> None:
             and _within(reply.first_answer_s, 0, _LONGEST_S)
             and _within(abs(reply.tokens_per_s or 1), 1 / _LONGEST_S, MAX_COUNT / _FINEST_TICK_S)
         )
-    _require(sound, "the finish estimate's evidence is out of range")
+    require(sound, "the finish estimate's evidence is out of range")
 
 
 def _check_events(events: list[Event], private: bool) -> None:
-    _require(events and isinstance(events[-1], End), "the last event is not the end")
+    require(events and isinstance(events[-1], End), "the last event is not the end")
     for before, after in pairwise(events):
-        _require(not isinstance(before, End), "events follow the end")
-        _require(not isinstance(after, Sent), "events come before the request was sent")
+        require(not isinstance(before, End), "events follow the end")
+        require(not isinstance(after, Sent), "events come before the request was sent")
     _check_times(events)
     for event in events:
         match event:
             case Sent():
-                _require(event.at_s == 0, "the request was not sent at 0 s")
-                _check_date(event.started_at)
+                require(event.at_s == 0, "the request was not sent at 0 s")
+                check_date(event.started_at)
             case Text():
-                _require(isinstance(events[0], Sent), "text arrives though nothing was sent")
-                _require(not (private and event.text), "a private race holds reply text")
+                require(isinstance(events[0], Sent), "text arrives though nothing was sent")
+                require(not (private and event.text), "a private race holds reply text")
                 counted = private or event.characters == len(event.text)
-                _require(counted, f"the text at {event.at_s} s does not match its count")
+                require(counted, f"the text at {event.at_s} s does not match its count")
             case Headers():
-                _require(0 <= event.status <= 999, "an HTTP status is out of range")
+                require(0 <= event.status <= 999, "an HTTP status is out of range")
             case Usage():
-                _require(_within(event.cost_usd, 0, 1e18), "a cost is out of range")
+                require(_within(event.cost_usd, 0, 1e18), "a cost is out of range")
             case Detail():
                 sound = all(abs(value) <= 1e18 for value in event.timings.values())
-                _require(sound, "a server timing is out of range")
+                require(sound, "a server timing is out of range")
 
 
 def _check_times(events: list[Event]) -> None:
@@ -111,14 +115,14 @@ def _check_times(events: list[Event]) -> None:
     for event in events:
         kind = event.phase if isinstance(event, Text) else "other"
         in_order = latest_s.get(kind, 0.0) <= event.at_s <= events[-1].at_s
-        _require(in_order, f"the event at {event.at_s} s is out of order")
+        require(in_order, f"the event at {event.at_s} s is out of order")
         latest_s[kind] = event.at_s
     times_s = sorted({event.at_s for event in events})
     apart = all(after - before >= _FINEST_TICK_S for before, after in pairwise(times_s))
-    _require(apart, "two times are closer than a clock can tell")
+    require(apart, "two times are closer than a clock can tell")
 
 
 def _check_totals(tally: Tally) -> None:
     for arrivals in (tally.text, tally.reasoning, tally.answer):
         for totals in arrivals.totals.values():
-            _require(all(0 <= total <= MAX_COUNT for total in totals), "a count is out of range")
+            require(all(0 <= total <= MAX_COUNT for total in totals), "a count is out of range")

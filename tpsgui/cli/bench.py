@@ -1,0 +1,115 @@
+"""`tpsgui bench`."""
+
+import argparse
+import asyncio
+import signal
+from contextlib import closing
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tpsgui.bench.forecast import Forecast, forecast
+from tpsgui.bench.plan import Plan
+from tpsgui.bench.plan_file import read_plan
+from tpsgui.bench.results import Results
+from tpsgui.bench.runner import Benchmark
+from tpsgui.bench.runs import Runs
+from tpsgui.cli.bench_progress import forecast_json, forecast_text, show_progress
+from tpsgui.cli.bench_reports import check_destination, print_results, write_report
+from tpsgui.cli.lane_flags import options_from, warn_before_sending
+from tpsgui.cli.output import print_json, printable, say
+from tpsgui.cli.retention import mention_retention
+from tpsgui.race.entries import Options
+from tpsgui.race.racer import Racer
+from tpsgui.race.saving import SavingOptions
+from tpsgui.system.errors import UserError
+
+EXIT_INTERRUPTED = 130
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if not arguments.plan and not arguments.resume:
+        raise UserError("Name a PLAN.toml, or a benchmark to --resume.")
+    racer = Racer(say)
+    runs, reports = Runs(racer.history), [Path(file) for file in arguments.report]
+    given = read_plan(Path(arguments.plan)) if arguments.plan else None
+    plan = given or runs.saved(arguments.resume).heading.plan
+    plan = replace(plan, spending_cap_usd=arguments.cap or plan.spending_cap_usd)
+    if arguments.require_slo and plan.slo is None:
+        raise UserError("--require-slo needs an [slo] in the plan.")
+    for path in reports:
+        check_destination(path)
+    options = SavingOptions(
+        **vars(options_from(arguments, [lane.as_lane() for lane in plan.plan_lanes])),
+        location=arguments.location,
+        private=arguments.private,
+    )
+    if arguments.dry_run:
+        expected = asyncio.run(_forecast(racer, plan, options))
+        if arguments.json:
+            print_json(forecast_json(expected))
+        else:
+            print(printable(forecast_text(expected, plan)))
+        return 0
+    results = asyncio.run(_benchmark(racer, plan, given, options, arguments))
+    slo_passed = print_results(runs, results, arguments.json, arguments.withhold_prompts)
+    for path in reports:
+        write_report(runs, [results], path, arguments.withhold_prompts)
+        say(f"Wrote {path}")
+    return _exit_status(results, slo_passed or not arguments.require_slo)
+
+
+async def _forecast(racer: Racer, plan: Plan, options: Options) -> Forecast:
+    with closing(racer):
+        return await forecast(racer, plan, options)
+
+
+async def _benchmark(
+    racer: Racer, plan: Plan, given: Plan | None, options: Options, arguments: argparse.Namespace
+) -> Results:
+    with closing(racer):
+        if arguments.resume:
+            benchmark = await Benchmark.resume(
+                racer, arguments.resume, options, arguments.cap, given
+            )
+        else:
+            benchmark = await Benchmark.create(racer, plan, options)
+        loop = asyncio.get_running_loop()
+        usual_handlers = {
+            number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(benchmark.cancel))
+            for number in (signal.SIGINT, signal.SIGTERM)
+        }
+        say(f"Benchmark {benchmark.id}")
+        say(forecast_text(benchmark.forecast, benchmark.plan))
+        warn_before_sending(benchmark.forecast.entries)
+        mention_retention(benchmark.forecast.entries)
+        running = asyncio.create_task(benchmark.run())
+        try:
+            await show_progress(benchmark, running)
+            return await running
+        except UserError as error:
+            raise UserError(f"{error} {_how_to_resume(benchmark.results(), arguments)}") from error
+        finally:
+            for number, handler in usual_handlers.items():
+                signal.signal(number, handler)
+            if running.done() and not running.exception() and running.result().state != "complete":
+                say(_how_to_resume(running.result(), arguments))
+
+
+def _how_to_resume(results: Results, arguments: argparse.Namespace) -> str:
+    command = f"tpsgui bench --resume {results.id[:8]}"
+    command += f" --key-env {arguments.key_env}" if arguments.key_env else ""
+    command += " --cap USD (a higher cap)" if results.state == "capped" else ""
+    saved = f"{len(results.samples):,} of {results.planned_requests:,} requests are saved."
+    return f"{saved} To go on: {command}"
+
+
+def _exit_status(results: Results, slo_is_met: bool) -> int:
+    if results.state == "interrupted":
+        return EXIT_INTERRUPTED
+    succeeded = {sample.lane for sample in results.samples if sample.figures.status == "ok"}
+    if never := [lane.label for at, lane in enumerate(results.lanes) if at not in succeeded]:
+        say(f"No request succeeded for {', '.join(never)}.")
+    if not slo_is_met:
+        say("Not every lane passed the SLO.")
+    return 1 if never or not slo_is_met else 0

@@ -1,0 +1,74 @@
+"""What `tpsgui bench` says before and while it runs."""
+
+import asyncio
+import sys
+import time
+from contextlib import nullcontext
+
+from rich.live import Live
+from rich.text import Text
+
+from tpsgui.bench.forecast import Forecast
+from tpsgui.bench.plan import Plan
+from tpsgui.bench.progress import Status
+from tpsgui.bench.results import Results
+from tpsgui.bench.runner import Benchmark
+from tpsgui.cli.output import console, printable, say
+
+_REFRESH_S = 0.25
+_LOG_EVERY_S = 5.0
+
+
+def _span(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def _usd(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.4f}"
+
+
+def forecast_text(forecast: Forecast, plan: Plan) -> str:
+    lines = [
+        f"Requests: {forecast.requests:,}, and {forecast.warmups:,} to warm up. "
+        f"Time: about {_span(forecast.duration_s)}."
+    ]
+    if forecast.likely_usd is not None:
+        most = "" if forecast.most_usd is None else f", at most {_usd(forecast.most_usd)}"
+        lines.append(f"Cost: about {_usd(forecast.likely_usd)}{most}.")
+    if plan.spending_cap_usd:
+        lines.append(f"Spending cap: {_usd(plan.spending_cap_usd)}.")
+    return "\n".join(lines + forecast.notes)
+
+
+def forecast_json(forecast: Forecast) -> dict[str, object]:
+    return {name: value for name, value in vars(forecast).items() if name != "entries"}
+
+
+def _line(status: Status) -> str:
+    facts = (
+        f"{status.done:,} of {status.planned:,} requests",
+        f"{status.errors:,} failed" if status.errors else "",
+        f"{_usd(status.spent_usd)} spent" if status.spent_usd else "",
+        f"about {_span(status.remaining_s)} left" if status.remaining_s else "",
+    )
+    return printable(f"{status.phase} {', '.join(filter(None, facts))}.")
+
+
+async def show_progress(benchmark: Benchmark, running: asyncio.Task[Results]) -> None:
+    """In place on a terminal. A log gets a line now and then, and one for a schedule's wait."""
+    in_place = sys.stderr.isatty()
+    logged_s, logged = time.monotonic(), benchmark.status
+    live = Live(console=console(stderr=True), auto_refresh=False, transient=True)
+    with live if in_place else nullcontext():
+        while not (await asyncio.wait([running], timeout=_REFRESH_S))[0]:
+            status = benchmark.status
+            changed = (status.done, status.next_repeat_at) != (logged.done, logged.next_repeat_at)
+            changed |= status.phase[:7] != logged.phase[:7]  # not a countdown's every step
+            if in_place:
+                live.update(Text(_line(status)), refresh=True)
+            elif changed and time.monotonic() - logged_s >= _LOG_EVERY_S:
+                logged_s, logged = time.monotonic(), status
+                say(_line(status))
+    say(_line(benchmark.status))

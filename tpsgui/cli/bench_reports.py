@@ -1,0 +1,93 @@
+"""A saved benchmark on standard output or in a file, and `tpsgui report`."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from tpsgui.bench.results import Results
+from tpsgui.bench.runs import Runs
+from tpsgui.cli.output import console, printable, say
+from tpsgui.measure.result import result_of
+from tpsgui.reports import bench_json
+from tpsgui.store.history import History
+from tpsgui.store.privacy import timeline_without_text
+from tpsgui.system.errors import UserError
+
+_SUFFIXES = (".html", ".pdf", ".xlsx", ".csv", ".json")
+
+
+def check_destination(path: Path) -> None:
+    """Before a run, so that a slip is not found hours later."""
+    if path.suffix.lower() not in _SUFFIXES:
+        raise UserError(f"Cannot tell the format of {path}. End it with {', '.join(_SUFFIXES)}.")
+    if not (os.path.isdir(path.parent) and os.access(path.parent, os.W_OK)):  # noqa: PTH112
+        raise UserError(f"Cannot write {path}: its folder is missing or read-only.")
+    if os.path.isdir(path):  # noqa: PTH112 (this one never raises)
+        raise UserError(f"Cannot write {path}: it is a folder.")
+
+
+def write_report(runs: Runs, all_results: list[Results], path: Path, withhold: bool) -> None:
+    check_destination(path)
+    if path.suffix.lower() != ".json":
+        from tpsgui.reports.bench.formats import export_report
+
+        sources = [(results, partial(_texts, runs, results)) for results in all_results]
+        export_report([*sources], path, withhold)
+    elif len(all_results) == 1:
+        bench_json.write(runs, all_results[0].id, path, withhold)
+    else:
+        raise UserError("A JSON export holds one benchmark. Export each to its own file.")
+
+
+def _texts(runs: Runs, results: Results) -> Iterator[tuple[str, str, str]]:
+    """A run that is under way has saved more since."""
+    return islice(runs.texts(results.id), len(results.samples))
+
+
+def print_results(runs: Runs, results: Results, as_json: bool, withhold: bool = False) -> bool:
+    """Returns whether every lane passed the SLO."""
+    # SciPy takes a second to load, which must not delay the start of a run.
+    from tpsgui.bench.analysis import analyse
+    from tpsgui.bench.analysis.as_json import summary_json
+
+    analysis = analyse(results)
+    if not as_json:
+        from tpsgui.reports.bench.text import print_summary
+
+        print_summary(analysis, console())
+        return analysis.slo_passed
+    head = {"id": results.id, "state": results.state, "location": results.location}
+    # Requests are written one at a time, since each holds its whole prompt.
+    sys.stdout.write(json.dumps(head | summary_json(analysis), indent=2).removesuffix("\n}"))
+    sys.stdout.write(',\n  "requests": [')
+    for number, request in enumerate(_requests(runs, results, withhold)):
+        sys.stdout.write(f"{',' if number else ''}\n    {json.dumps(request)}")
+    print("\n  ]\n}", flush=True)
+    return analysis.slo_passed
+
+
+def _requests(runs: Runs, results: Results, withhold: bool) -> Iterator[dict[str, object]]:
+    for sample, timeline in zip(results.samples, runs.timelines(results.id), strict=False):
+        shown = timeline_without_text(timeline) if withhold else timeline
+        yield result_of(shown) | {
+            "round": sample.round + 1,
+            "concurrency": sample.concurrency,
+            "prompt": shown.prompt.text,
+            "pass": sample.repeat + 1,
+            "worker": sample.worker + 1,
+            "planned_input_tokens": sample.input_length,
+            "failed_checks": sample.failed_checks,
+        }
+
+
+def report(arguments: argparse.Namespace) -> int:
+    runs, path = Runs(History(say)), Path(arguments.out)
+    by_id = {results.id: results for results in map(runs.results, arguments.ids)}
+    write_report(runs, list(by_id.values()), path, arguments.withhold_prompts)
+    print(printable(f"Wrote {path}"))
+    return 0
