@@ -82,7 +82,7 @@ def _figure(analysis: Analysis, cell: Cell, key: str, at: int = 50) -> str:
     return figure_text(analysis.metrics[key], cell.distributions[key], at)
 
 
-def _summary(analysis: Analysis) -> Table:
+def summary_of(analysis: Analysis) -> Table:
     cells, tokens = analysis.headline_cells, analysis.plan.answer_tokens
     columns = ["Lane", ">First answer", ">Std tokens/s", f">Time for {tokens:,}", ">Failed"]
     columns += [">Per 1,000 requests", *(["SLO"] if analysis.plan.slo else [])]
@@ -273,7 +273,7 @@ def tables(analysis: Analysis) -> list[Table]:
     """Only those that have rows."""
     if not analysis.cells:
         return []
-    makers = (_summary, _verdicts, _slo, _cost, _load, _throttling, _input, _time, _failures)
+    makers = (summary_of, _verdicts, _slo, _cost, _load, _throttling, _input, _time, _failures)
     made = [make(analysis) for make in makers]
     made += [_percentiles(analysis, metric) for metric in analysis.metrics.values()]
     return [table for table in made if table.rows]

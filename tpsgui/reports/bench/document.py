@@ -1,0 +1,200 @@
+"""What a report says, in order. The web page and the PDF only set it in type."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from tpsgui.bench.analysis.charts import Chart, charts
+from tpsgui.bench.analysis.tables import Table, summary_of, tables
+from tpsgui.bench.analysis.wording import counted, listed
+from tpsgui.bench.results import Sample
+from tpsgui.reports.bench.method import formulas, period, shortened, tested
+from tpsgui.reports.bench.runs import Run
+
+SIMULATED_MARK = "SIMULATED DATA: lanes marked “simulated” are not real providers"
+
+_PROMPTS_SHOWN = 2
+_LONGEST_EXCERPT = 420
+_MOST_EXCERPT_LINES = 12
+
+
+@dataclass(frozen=True)
+class Advice:
+    caption: str
+    headline: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Bullets:
+    title: str
+    items: list[str]
+
+
+@dataclass(frozen=True)
+class Plots:
+    charts: list[Chart]
+    names: dict[int, str]
+    """The legend that they share."""
+
+
+@dataclass(frozen=True)
+class Answers:
+    prompt: str
+    replies: list[tuple[int, str, str]]
+    """The lane, its name and what it said."""
+
+
+Block = Advice | Paragraph | Bullets | Table | Plots | Answers
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: list[Block]
+    starts_page: bool = False
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    byline: str
+    simulated_mark: str
+    front: list[Block]
+    """Page one."""
+    sections: list[Section]
+
+
+def title_of(runs: Sequence[Run]) -> str:
+    return runs[0].analysis.plan.title or "LLM provider benchmark"
+
+
+def _excerpt(text: str) -> str:
+    lines = shortened(text.strip(), _LONGEST_EXCERPT).splitlines()
+    return "\n".join(lines[:_MOST_EXCERPT_LINES]) + ("…" if lines[_MOST_EXCERPT_LINES:] else "")
+
+
+def _reply(sample: Sample, answer: str) -> str:
+    if sample.figures.status != "ok":
+        return _excerpt(f"[Failed] {sample.error or ''}")
+    failed = f"[Failed check: {', '.join(sample.failed_checks)}] " if sample.failed_checks else ""
+    return failed + (_excerpt(answer) or "[No answer]")
+
+
+def _answers(run: Run) -> Iterator[Block]:
+    if run.withheld:
+        yield Paragraph("Prompts and answers are withheld from this report.")
+        return
+    samples, names = run.analysis.results.samples, run.analysis.names
+    by_prompt: dict[int, dict[int, int]] = defaultdict(dict)
+    for index, sample in enumerate(samples):
+        by_prompt[sample.prompt_index].setdefault(sample.lane, index)
+    fullest = sorted(by_prompt.values(), key=len, reverse=True)
+    chosen = fullest[: _PROMPTS_SHOWN if len(names) <= 6 else 1]
+    wanted = {index for lanes in chosen for index in lanes.values()}
+    read = itertools.islice(run.texts(), max(wanted, default=-1) + 1)
+    texts = {index: text for index, text in enumerate(read) if index in wanted}
+    for lanes in chosen:
+        replies = [
+            (lane, names[lane], _reply(samples[index], texts[index][1]))
+            for lane, index in sorted(lanes.items())
+        ]
+        yield Answers(_excerpt(texts[min(lanes.values())][0]), replies)
+
+
+def _advice(run: Run, caption: str) -> Advice:
+    advice = run.analysis.recommendation
+    return Advice(caption, advice.headline, " ".join(advice.sentences))
+
+
+def _front(run: Run) -> list[Block]:
+    analysis = run.analysis
+    summary = [summary_of(analysis)] if analysis.cells else []
+    return [_advice(run, "Recommendation"), *summary, Bullets("Caveats", analysis.caveats)]
+
+
+def _sections(run: Run, prefix: str = "") -> list[Section]:
+    analysis = run.analysis
+    all_tables, all_charts = tables(analysis), charts(analysis)
+
+    def table(*keys: str) -> list[Block]:
+        return [found for found in all_tables if found.key in keys]
+
+    def plots(*keys: str) -> list[Block]:
+        found = [chart for chart in all_charts if chart.key in keys]
+        lanes = sorted({series.lane for chart in found for series in chart.series})
+        return [Plots(found, {lane: analysis.names[lane] for lane in lanes})] if found else []
+
+    parts = {
+        "Speed and cost": plots("distribution", "cost", "finish") + table("slo", "cost"),
+        "Who is faster": table("verdicts") + plots("progress"),
+        "Under load": plots("load") + table("throttling", "load"),
+        "Long prompts": plots("input") + table("input"),
+        "Over time": plots("time") + table("time"),
+        "Failures": table("failures") or [Paragraph("No request failed or went unanswered.")],
+        "Answers side by side": list(_answers(run)),
+        "Percentiles": table(*analysis.metrics),
+        "What was tested": [*tested(run)],
+    }
+    return [Section(prefix + title, blocks) for title, blocks in parts.items() if blocks]
+
+
+def by_location(runs: Sequence[Run]) -> Table:
+    """Each lane's rows stand together, so that the eye compares places."""
+    summaries = [(run, summary_of(run.analysis)) for run in runs if run.analysis.cells]
+    columns = list(dict.fromkeys(title for _, table in summaries for title in table.columns[1:]))
+    by_lane = defaultdict(list)
+    for run, table in summaries:
+        for name, *cells in table.rows:
+            known = dict(zip(table.columns[1:], cells, strict=True))
+            by_lane[name].append([name, run.location, *(known.get(c, "") for c in columns)])
+    rows = [row for group in by_lane.values() for row in group]
+    notes = {table.note for _, table in summaries}
+    note = "The runs differ in their settings, which each location's own pages give."
+    note = notes.pop() if len(notes) == 1 else note
+    columns = ["Lane", "Location", *columns]
+    return Table("locations", "By location", columns, rows, note, [None] * len(rows))
+
+
+def _comparison(runs: Sequence[Run]) -> list[Block]:
+    places = defaultdict(list)
+    for run in runs:
+        for caveat in run.analysis.caveats:
+            places[caveat].append(run.location)
+    caveats = ["Locations ran apart, so no verdict is given between them."]
+    if any(run.analysis.plan.workload != runs[0].analysis.plan.workload for run in runs):
+        caveats.insert(0, "The runs used different workloads, so their figures may not compare.")
+    caveats += [
+        caveat if len(where) == len(runs) else f"{listed(where)}: {caveat}"
+        for caveat, where in places.items()
+    ]
+    advice = [Advice(f"From {r.location}", r.analysis.recommendation.headline, "") for r in runs]
+    return [*advice, by_location(runs), Bullets("Caveats", caveats)]
+
+
+def document_of(runs: Sequence[Run]) -> Document:
+    requests = counted(sum(len(run.analysis.results.samples) for run in runs), "request")
+    if len(runs) == 1:
+        run = runs[0]
+        front, sections = _front(run), _sections(run)
+        lanes = counted(len(run.analysis.names), "lane")
+        facts = [period(run), run.analysis.results.location, lanes, requests]
+    else:
+        front, sections = _comparison(runs), []
+        facts = [listed(run.location for run in runs), requests]
+        for run in runs:
+            sections.append(Section(run.location, _front(run), starts_page=True))
+            sections += _sections(run, f"{run.location} · ")
+    return Document(
+        title_of(runs),
+        " · ".join(filter(None, facts)),
+        SIMULATED_MARK if any(run.analysis.simulated for run in runs) else "",
+        front,
+        [*sections, Section("Formulas", [formulas()])],
+    )

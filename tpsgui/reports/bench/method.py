@@ -1,0 +1,141 @@
+"""Exactly what was tested, and the formulas."""
+
+from datetime import datetime
+
+import msgspec
+
+from tpsgui.bench.analysis import slo
+from tpsgui.bench.analysis.tables import Table
+from tpsgui.bench.analysis.trends import zone_of
+from tpsgui.bench.plan import Checks, Plan, PlanLane
+from tpsgui.measure.explanations import FIGURES, UNITS
+from tpsgui.measure.formatting import DASH, usd
+from tpsgui.reports.bench.runs import Run
+
+_LONGEST_TEXT = 600
+_FORMULAS = {
+    "The clock": "Starts when the request is written to an open connection, so connecting is not "
+    "part of any figure. Warm-up requests are left out.",
+    "Time to first token": "From sending the request to the first text, reasoning included.",
+    "Time to first answer": FIGURES["first_answer_s"],
+    "Total time": FIGURES["total_s"],
+    "Provider's tokens/s": UNITS["tokens"][1],
+    "Standard tokens/s": UNITS["standard_tokens"][1],
+    "Time for N answer tokens": "Time to first answer + (N − k) ÷ answering speed, in standard "
+    "tokens, where k came in the first arrival. A short answer cannot win it.",
+    "Percentiles": "Interpolated between ranked values. The 95% interval comes from binomial "
+    "order statistics, with each round as one trial however many requests ran in it. Both ends "
+    "exist from 6 rounds for the median, 36 for p90, 72 for p5 and p95, and 368 for p99.",
+    "Verdicts": "Wilcoxon's signed-rank test on the log ratio of two lanes in each round. A "
+    "winner must beat every other lane at 5% ÷ the number of lanes, one-sided. The lane with more "
+    "failures loses a round by the widest margin. The gap is the median ratio.",
+    "SLO": "Pass if the exact one-sided 95% lower bound on attainment reaches the target; fail if "
+    "the upper bound is below it. Speed is in standard tokens. A reply with no measurable speed "
+    "is a miss for the lower bound and a hit for the upper.",
+    "Cost": "Spending ÷ requests that succeeded, or ÷ requests that met the SLO. Prices are the "
+    "buyer's own, the provider's reported charge, or the list price at the time.",
+    "Recommendation": "Among real lanes that pass the SLO (with none set, that give 95% usable "
+    "answers), the fastest for N answer tokens; if they are level, the cheapest.",
+}
+
+
+def shortened(text: str, longest: int = _LONGEST_TEXT) -> str:
+    return text if len(text) <= longest else text[:longest].rstrip() + "…"
+
+
+def _pairs(key: str, title: str, columns: list[str], pairs: dict[str, str]) -> Table:
+    rows = [[name, shortened(text)] for name, text in pairs.items() if text]
+    return Table(key, title, columns, rows, "", [None] * len(rows))
+
+
+def formulas() -> Table:
+    return _pairs("formulas", "", ["Term", "Definition"], _FORMULAS)
+
+
+def period(run: Run) -> str:
+    results = run.analysis.results
+    if not results.samples:
+        return f"{datetime.fromisoformat(results.created_at):%d %b %Y, %H:%M}"
+    zone = zone_of(results)
+    first = datetime.fromtimestamp(min(s.started_s for s in results.samples), zone)
+    last = datetime.fromtimestamp(max(s.started_s + s.duration_s for s in results.samples), zone)
+    day = "" if first.date() == last.date() else f"{last:%d %b %Y}, "
+    return f"{first:%d %b %Y, %H:%M} to {day}{last:%H:%M %Z}"
+
+
+def _checks(checks: Checks) -> str:
+    rules = (
+        checks.contains and f"contains “{checks.contains}”",
+        checks.pattern and f"matches {checks.pattern}",
+        checks.valid_json and "valid JSON",
+        checks.min_characters and f"at least {checks.min_characters:,} characters",
+    )
+    return "; ".join(str(rule) for rule in rules if rule)
+
+
+def _prompts(plan: Plan) -> str:
+    if plan.workload.prompts:
+        return f"From the file {plan.workload.prompts}"
+    lengths = ", ".join(f"{length:,}" for length in plan.input_lengths if length)
+    generated = f"Generated: {lengths} tokens in, asking for {plan.answer_tokens:,} out"
+    return plan.workload.prompt or generated
+
+
+def _plan(run: Run) -> Table:
+    results, plan = run.analysis.results, run.analysis.plan
+    workload, schedule = plan.workload, plan.schedule
+    pairs = {
+        "When": period(run),
+        "Where": f"{run.location} ({results.time_zone})",
+        "Requests": f"{len(results.samples):,} of {results.planned_requests:,} ({results.state})",
+        "Rounds": f"{plan.round_count:,} at each setting, after {plan.warmup} to warm up",
+        "Concurrency": ", ".join(map(str, plan.concurrencies))
+        + (", one lane at a time" if plan.one_at_a_time else ""),
+        "Schedule": f"Every {schedule.every_minutes:g} min for {schedule.for_hours:g} h"
+        if schedule
+        else "",
+        "Prompts": _prompts(plan),
+        "System prompt": workload.system,
+        "Prompt caches": "Invited, by repeating prompts"
+        if workload.cached
+        else "Avoided, by starting each request differently",
+        "Token limit": f"{workload.max_tokens:,}" if workload.max_tokens else "Not set",
+        "Temperature": "Not set" if workload.temperature is None else f"{workload.temperature:g}",
+        "Longest wait for text": f"{plan.timeout_s:g} s",
+        "SLO": slo.describe(plan.slo) if plan.slo else "",
+        "Answer checks": _checks(plan.checks) if plan.checks else "",
+        "Spending cap": usd(plan.spending_cap_usd) if plan.spending_cap_usd else "",
+        "Record": f"{results.id}, measured with tpsgui {results.app_version}",
+    }
+    return _pairs("plan", "The plan", ["Setting", "Value"], pairs)
+
+
+def _lane_settings(lane: PlanLane) -> str:
+    settings = msgspec.to_builtins(lane)
+    return "; ".join(
+        f"{name} = {msgspec.json.encode(value).decode()}"
+        for name, value in settings.items()
+        if name not in ("lane", "label")
+    )
+
+
+def _lanes(run: Run) -> Table:
+    analysis, rows = run.analysis, []
+    served: list[set[str]] = [set() for _ in analysis.names]
+    for sample in analysis.results.samples:
+        served[sample.lane].add(
+            " via ".join(filter(None, (sample.returned_model, sample.upstream)))
+        )
+    for name, lane, planned, models in zip(
+        analysis.names, analysis.results.lanes, analysis.plan.plan_lanes, served, strict=True
+    ):
+        route = f"{lane.provider_title}, {lane.protocol}\n{lane.endpoint}".strip()
+        returned = shortened(", ".join(sorted(models - {""}))) or DASH
+        asked = f"{planned.as_lane().model}\n{shortened(_lane_settings(planned))}".strip()
+        rows.append([name, route, asked, returned])
+    columns = ["Lane", "Provider", "Asked for", "Answered as"]
+    return Table("lanes", "The lanes", columns, rows, "", list(range(len(rows))))
+
+
+def tested(run: Run) -> list[Table]:
+    return [_plan(run), _lanes(run)]

@@ -1,0 +1,54 @@
+"""A row for every request. Columns may be added at the end, and never removed."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from tpsgui.bench.analysis.metrics import TIME_FOR_ANSWER
+from tpsgui.bench.analysis.slo import meets
+from tpsgui.reports.bench.runs import Run
+from tpsgui.reports.csv_export import _cell
+
+_FIGURES = (
+    *("connect_s", "ttft_s", "first_answer_s", "total_s", "tokens_per_s", "standard_tokens_per_s"),
+    *("longest_stall_s", "input_tokens", "output_tokens", "reasoning_tokens"),
+)
+COLUMNS = (
+    *("lane", "simulated", "location", "repeat", "round", "concurrency", "worker"),
+    *("planned_input_tokens", "started_at", "status", *_FIGURES, "standard_output_tokens"),
+    *(TIME_FOR_ANSWER, "tokens_per_s_estimated", "standard_tokens_estimated"),
+    *("output_tokens_estimated", "met_slo", "failed_checks", "cost_usd", "cost_source"),
+    *("cost_estimated", "warnings", "error_kind", "error", "returned_model", "upstream"),
+    *("benchmark_id", "prompt", "answer", "reasoning"),
+)
+
+
+def request_rows(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
+    for run in runs:
+        results, slo = run.analysis.results, run.analysis.plan.slo
+        time_for_answer = run.analysis.metrics[TIME_FOR_ANSWER]
+        for sample, texts in zip(results.samples, run.texts(), strict=True):
+            lane, figures, cost = results.lanes[sample.lane], sample.figures, sample.cost
+            started = datetime.fromtimestamp(sample.started_s, UTC)
+            yield (
+                *(lane.label, lane.simulated, results.location, sample.repeat, sample.round),
+                *(sample.concurrency, sample.worker, sample.input_length),
+                *(started.isoformat(timespec="milliseconds"), figures.status),
+                *(getattr(figures, name) for name in _FIGURES),
+                *(sample.standard_output_tokens, time_for_answer.value(sample)),
+                *(figures.rate_is_estimate, figures.standard_is_estimate),
+                *(figures.count_is_estimate, meets(slo, sample) if slo else None),
+                " ".join(sample.failed_checks),
+                *((cost.usd, cost.source, cost.estimate) if cost else (None, None, None)),
+                *(" ".join(figures.warnings), sample.error_kind, sample.error),
+                *(sample.returned_model, sample.upstream, results.id, *texts),
+            )
+
+
+def write_csv(runs: Sequence[Run], path: Path) -> None:
+    # Without the BOM Excel reads the file in the local code page.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(COLUMNS)
+        writer.writerows(map(_cell, row) for row in request_rows(runs))

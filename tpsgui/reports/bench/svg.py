@@ -1,0 +1,89 @@
+"""A chart as SVG, in the subset that both browsers and Qt draw."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from html import escape
+
+from tpsgui.bench.analysis.charts import Axis, Chart
+from tpsgui.reports.bench.look import BORDER, MUTED, is_second_use, lane_colour
+
+WIDTH, HEIGHT = 340, 200
+_LEFT, _RIGHT, _TOP, _BOTTOM = 54, WIDTH - 16, 8, HEIGHT - 36
+_MOST_STEPS = 5
+_LABEL_SPACING = 26
+
+
+@dataclass(frozen=True)
+class _Scale:
+    ticks: list[float]
+    log: bool
+    start: float
+    end: float
+
+    def place(self, value: float) -> float:
+        warp = math.log if self.log else float
+        low, high = warp(self.ticks[0]), warp(self.ticks[-1])
+        share = (warp(value) - low) / (high - low) if high > low else 0.5
+        return self.start + share * (self.end - self.start)
+
+
+def _ticks(axis: Axis, values: list[float]) -> list[float]:
+    """From zero unless the axis has its own, so that a small gap looks small."""
+    if axis.ticks:
+        return list(axis.ticks)
+    highest = max(values) or 1
+    power = 10.0 ** math.floor(math.log10(highest / _MOST_STEPS))
+    step = next(n * power for n in (1, 2, 5, 10, 20) if n * power * _MOST_STEPS >= highest)
+    return [n * step for n in range(math.ceil(highest / step - 1e-9) + 1)]
+
+
+def _number(value: float) -> str:
+    if value >= 1e6:
+        return f"{value / 1e6:g}M"
+    return f"{value / 1000:g}k" if value >= 10_000 else f"{value:,g}"
+
+
+def _text(x: float, y: float, text: str, anchor: str = "middle", extra: str = "") -> str:
+    return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"{extra}>{escape(text)}</text>'
+
+
+def _frame(chart: Chart, x: _Scale, y: _Scale) -> Iterator[str]:
+    for tick in y.ticks:
+        level, colour = y.place(tick), MUTED if tick == y.ticks[0] else BORDER
+        yield f'<path d="M{_LEFT} {level:.1f}H{_RIGHT}" stroke="{colour}" stroke-width="0.6"/>'
+        yield _text(_LEFT - 7, level + 3.3, _number(tick), "end")
+    labelled = -math.inf
+    for tick in x.ticks:
+        yield f'<path d="M{x.place(tick):.1f} {_BOTTOM}v3" stroke="{MUTED}" stroke-width="0.6"/>'
+        if x.place(tick) - labelled >= _LABEL_SPACING:
+            labelled = x.place(tick)
+            yield _text(labelled, _BOTTOM + 15, _number(tick))
+    yield _text((_LEFT + _RIGHT) / 2, HEIGHT - 5, chart.x.label)
+    yield _text(-(_TOP + _BOTTOM) / 2, 11, chart.y.label, extra=' transform="rotate(-90)"')
+
+
+def _marks(chart: Chart, x: _Scale, y: _Scale) -> Iterator[str]:
+    for series in chart.series:
+        colour, second = lane_colour(series.lane), is_second_use(series.lane)
+        points = [(x.place(across), y.place(up)) for across, up in series.points]
+        stroke = f'stroke="{colour}" stroke-width="1.4"'
+        if chart.style != "dots":
+            path = " ".join(f"{across:.1f},{up:.1f}" for across, up in points)
+            dashes = ' stroke-dasharray="4 2.5"' if second else ""
+            yield f'<polyline points="{path}" fill="none" {stroke} stroke-linejoin="round"{dashes}/>'
+        if chart.style != "lines" or len(points) == 1:
+            radius, fill = 3.6 if len(points) == 1 else 1.8, "#ffffff" if second else colour
+            for across, up in points:
+                yield f'<circle cx="{across:.1f}" cy="{up:.1f}" r="{radius}" fill="{fill}" {stroke}/>'
+
+
+def svg_of(chart: Chart) -> str:
+    across, up = zip(*(point for series in chart.series for point in series.points), strict=True)
+    x = _Scale(_ticks(chart.x, list(across)), chart.x.log, _LEFT, _RIGHT)
+    y = _Scale(_ticks(chart.y, list(up)), chart.y.log, _BOTTOM, _TOP)
+    return (
+        f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(chart.title)}">'
+        f'<g font-family="Inter" font-size="9.5" fill="{MUTED}">{"".join(_frame(chart, x, y))}</g>'
+        f"{''.join(_marks(chart, x, y))}</svg>"
+    )

@@ -1,0 +1,29 @@
+"""The report as one HTML file that loads nothing and runs nothing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import jinja2
+
+from tpsgui.reports.bench import look
+from tpsgui.reports.bench.document import document_of
+from tpsgui.reports.bench.runs import Run
+from tpsgui.reports.bench.svg import svg_of
+from tpsgui.system.paths import resource
+
+
+def _source(name: str) -> str:
+    return resource("report").joinpath(name).read_text(encoding="utf-8")
+
+
+def write(runs: Sequence[Run], path: Path) -> None:
+    environment = jinja2.Environment(
+        loader=jinja2.FunctionLoader(_source),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(look=look, svg_of=svg_of, kind=lambda block: type(block).__name__)
+    page = environment.get_template("report.html").render(document=document_of(runs))
+    path.write_text(page, encoding="utf-8")

@@ -1,0 +1,111 @@
+"""The report as an Excel workbook: the summary to read, then numbers to work with."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+
+from tpsgui.bench.analysis.tables import tables
+from tpsgui.reports.bench.document import SIMULATED_MARK, title_of
+from tpsgui.reports.bench.method import tested
+from tpsgui.reports.bench.requests import COLUMNS, request_rows
+from tpsgui.reports.bench.runs import Run
+
+_ROWS_IN_A_SHEET = 1_048_576
+_LONGEST_CELL_BYTES = 2 * 32_000  # Excel counts UTF-16 units
+_STATISTICS = (
+    *("lane", "simulated", "location", "concurrency", "planned_input_tokens", "metric", "n"),
+    *("percentile", "value", "low_95", "high_95", "supported", "estimated"),
+)
+
+
+def _write_row(sheet: Any, number: int, row: Iterable[object], style: Any = None) -> None:
+    """Never through `sheet.write`, which turns some text into formulas and links."""
+    for column, value in enumerate(row):
+        if isinstance(value, bool):
+            sheet.write_boolean(number, column, value, style)
+        elif isinstance(value, int | float):
+            sheet.write_number(number, column, value, style)
+        elif isinstance(value, str) and value:
+            if len(units := value.encode("utf-16-le")) > _LONGEST_CELL_BYTES:
+                value = units[:_LONGEST_CELL_BYTES].decode("utf-16-le", "ignore") + "… [cut short]"
+            if value.startswith("<r>") and value.endswith("</r>"):
+                value += " "  # XlsxWriter would copy it into the file as XML
+            sheet.write_string(number, column, value, style)
+
+
+def _statistics(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
+    for run in runs:
+        results = run.analysis.results
+        for cell in run.analysis.cells:
+            lane = results.lanes[cell.lane]
+            for key, found in cell.distributions.items():
+                for percent, figure in found.percentiles.items():
+                    yield (
+                        *(lane.label, lane.simulated, results.location, *cell.setting, key),
+                        *(len(found.ordered), percent, figure.value, figure.low, figure.high),
+                        *(figure.supported, found.estimate),
+                    )
+
+
+def _summary(runs: Sequence[Run]) -> Iterator[tuple[str, Sequence[str]]]:
+    yield "title", [title_of(runs)]
+    if any(run.analysis.simulated for run in runs):
+        yield "strong", [SIMULATED_MARK]
+    for run in runs:
+        analysis = run.analysis
+        yield "", []
+        if len(runs) > 1:
+            yield "title", [run.location]
+        yield "strong", [analysis.recommendation.headline]
+        for sentence in (*analysis.recommendation.sentences, *analysis.caveats):
+            yield "", [sentence]
+        for table in (*tables(analysis), *tested(run)):
+            yield "", []
+            yield "strong", [table.title]
+            yield "header", [title.removeprefix(">") for title in table.columns]
+            yield from (("cell", row) for row in table.rows)
+            yield "note", [table.note]
+
+
+def write(runs: Sequence[Run], path: Path) -> None:
+    book = Workbook(path, {"constant_memory": True, "use_zip64": True})
+    styles = {
+        "title": book.add_format({"bold": True, "font_size": 16}),
+        "strong": book.add_format({"bold": True, "font_size": 12}),
+        "header": book.add_format({"bold": True, "bg_color": "#e4e8ee"}),
+        "cell": book.add_format({"text_wrap": True, "valign": "top"}),
+        "note": book.add_format({"font_color": "#596372"}),
+    }
+
+    def add_sheet(name: str) -> Any:
+        sheet = book.add_worksheet(name)
+        if any(run.analysis.simulated for run in runs):
+            sheet.set_header(f"&C{SIMULATED_MARK}")
+        return sheet
+
+    def add_data(name: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        for index, row in enumerate(rows):
+            part, number = divmod(index, _ROWS_IN_A_SHEET - 1)
+            if number == 0:
+                sheet = add_sheet(f"{name} {part + 1}" if part else name)
+                for column, title in enumerate(columns):
+                    sheet.set_column(column, column, max(12, len(title) + 4) if column else 30)
+                sheet.freeze_panes(1, 1)
+                sheet.autofilter(0, 0, 0, len(columns) - 1)
+                _write_row(sheet, 0, columns, styles["header"])
+            _write_row(sheet, number + 1, row)
+
+    summary = add_sheet("Summary")
+    summary.set_column(0, 10, 30)
+    summary.hide_gridlines(2)
+    for number, (style, row) in enumerate(_summary(runs)):
+        _write_row(summary, number, row, styles.get(style))
+    add_data("Percentiles", _STATISTICS, _statistics(runs))
+    add_data("Requests", COLUMNS, request_rows(runs))
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from error
