@@ -34,6 +34,9 @@ class Flight:
     held_usd: float
     attempted_s: float
     waited_s: float = 0.0
+    sent_clock_s: float = 0.0
+    behind_s: float = 0.0
+    """How long after its arrival we heard of the latest text."""
     events: list[Event] = field(default_factory=list)
 
 

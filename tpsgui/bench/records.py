@@ -70,7 +70,7 @@ class Request(msgspec.Struct, frozen=True):
             **self.slot._asdict(),
             prompt_index=prompt_index(plan, self.slot),
             started_s=started.timestamp() if started else self.attempted_s,
-            duration_s=end.at_s if sent else self.waited_s,
+            duration_s=_served_s(tally) if sent else self.waited_s,
             figures=figures_of(tally),
             error_kind=end.error_kind,
             error=failure_message(end),
@@ -80,6 +80,17 @@ class Request(msgspec.Struct, frozen=True):
             cost=self.timeline.cost,
             failed_checks=self.failed_checks,
         )
+
+
+def _served_s(tally: Tally) -> float:
+    """An ending is stamped when we get to it. Our backlog must not pass for the server's load."""
+    assert tally.end
+    refused = tally.headers and tally.headers.status >= 300
+    if not (tally.succeeded or refused):
+        return tally.end.at_s
+    stamped = (tally.headers, tally.usage, tally.finish)
+    stamps_s = [*tally.text.times_s[-1:], *(event.at_s for event in stamped if event)]
+    return max(stamps_s, default=tally.end.at_s)
 
 
 def with_prompt(timeline: Timeline, plan: Plan, body: str) -> Timeline:

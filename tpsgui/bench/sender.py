@@ -18,7 +18,7 @@ from tpsgui.bench.records import with_prompt
 from tpsgui.bench.results import RunState, Sample
 from tpsgui.bench.retry_after import retry_after_s
 from tpsgui.engine.messages import Job, Report
-from tpsgui.measure.events import End, Headers
+from tpsgui.measure.events import End, Headers, Notice, Text
 from tpsgui.measure.timeline import Evidence
 from tpsgui.race.entries import request_for
 from tpsgui.race.racer import Racer
@@ -29,6 +29,8 @@ NAP_S = 0.1
 # Cloud libraries renew a token that has under four minutes left.
 _TOKENS_GOOD_FOR_S = 120.0
 _SLEEP_S = 5.0
+_HARMLESS_BACKLOG_S = 0.1
+_HARMLESS_BACKLOG_SHARE = 0.1
 
 Saving = asyncio.Future[Kept]
 
@@ -169,6 +171,10 @@ class Sender:
         self, flight: Flight, clock_s: float, ending: asyncio.Future[Saving], report: Report
     ) -> None:
         flight.events += report.events
+        flight.sent_clock_s = report.sent_clock_s or flight.sent_clock_s
+        for event in report.events:
+            if isinstance(event, Text):
+                flight.behind_s = time.perf_counter() - flight.sent_clock_s - event.at_s
         last = report.events[-1]
         if isinstance(last, Headers) and last.status >= 400:
             waits, now_s, lane = self._keeper.not_before_s, time.time(), flight.slot.lane
@@ -189,6 +195,10 @@ class Sender:
             self.stopped = "interrupted"
         if died or end.status == "cancelled" or (slept and end.status == "error"):
             flight.measured = False
+        harmless_s = max(_HARMLESS_BACKLOG_S, _HARMLESS_BACKLOG_SHARE * end.at_s)
+        if flight.slot.concurrency > 1 and flight.behind_s > harmless_s:
+            # Its worker sends late, so the server meets less load than was planned.
+            flight.events.insert(-1, Notice(end.at_s, "client_lag"))
         saving = asyncio.wrap_future(self._keeper.keep(flight))
         self._saving.add(saving)
         saving.add_done_callback(partial(self._saved, flight))

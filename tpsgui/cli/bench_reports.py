@@ -75,11 +75,11 @@ def _requests(runs: Runs, results: Results, withhold: bool) -> Iterator[dict[str
     for sample, timeline in zip(results.samples, runs.timelines(results.id), strict=False):
         shown = timeline_without_text(timeline) if withhold else timeline
         yield result_of(shown) | {
-            "round": sample.round + 1,
+            "round": sample.round,
             "concurrency": sample.concurrency,
             "prompt": shown.prompt.text,
-            "pass": sample.repeat + 1,
-            "worker": sample.worker + 1,
+            "repeat": sample.repeat,
+            "worker": sample.worker,
             "planned_input_tokens": sample.input_length,
             "failed_checks": sample.failed_checks,
         }

@@ -1,0 +1,118 @@
+import itertools
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from tests.support.chat import reply
+from tests.support.server import HANG, response
+from tpsgui.cli.main import main
+
+HELLO = reply("Hello", " there")
+
+
+@pytest.fixture(autouse=True)
+def _quick_start_in_a_scratch_folder(monkeypatch, tmp_path):
+    monkeypatch.delenv("TIKTOKEN_CACHE_DIR", raising=False)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def plan(tmp_path):
+    def write(*servers, more=""):
+        lanes = json.dumps([server.lane() for server in servers])
+        (tmp_path / "plan.toml").write_text(f"lanes = {lanes}\nrounds = 3\nwarmup = 0\n{more}")
+        return "plan.toml"
+
+    return write
+
+
+@pytest.fixture
+def json_of(capsys):
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        assert main([*arguments, "--json"]) == status
+        return json.loads(capsys.readouterr().out)
+
+    return run
+
+
+def test_json_keeps_its_keys_and_a_lane_that_never_succeeds_exits_1(serve, plan, json_of):
+    output = json_of("bench", plan(serve(HELLO), serve(response(500))), status=1)
+    assert {"id", "requests", "summary", "verdicts"} <= output.keys()
+    assert {"lane", "ttft_s", "round", "concurrency", "prompt"} <= output["requests"][0].keys()
+    assert [(row["requests"], row["errors"]) for row in output["summary"]] == [(3, 0), (3, 3)]
+    (listed,) = json_of("history")
+    assert (listed["id"], listed["kind"], listed["failed"]) == (output["id"], "benchmark", 3)
+
+
+def test_an_unproven_slo_fails_only_on_request(serve, plan, json_of):
+    path = plan(serve(HELLO), more="[slo]\ntotal_s = 60")
+    assert json_of("bench", path)["slo_passed"] is False
+    json_of("bench", path, "--require-slo", status=1)
+
+
+def test_slips_and_dry_runs_send_nothing(serve, plan, json_of):
+    path = plan(server := serve(HELLO))
+    assert json_of("bench", path, "--dry-run")["requests"] == 3
+    for flags in (["--report", "a.docx"], ["--report", "no/a.html"], ["--require-slo"]):
+        assert main(["bench", path, *flags]) == 2
+    assert server.requests == json_of("history") == []
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"])
+def test_a_stopped_or_killed_run_resumes(serve, plan, json_of, name):
+    counter = itertools.count(1)
+    server = serve(lambda request: HANG if next(counter) == 3 else HELLO)
+    command = [sys.executable, "-m", "tpsgui", "bench", plan(server), "--json"]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        while len(server.requests) < 3 and process.poll() is None:
+            time.sleep(0.01)
+        (running,) = json_of("history")
+        refusals = [
+            main([*c, running["id"]]) for c in (["bench", "--resume"], ["history", "delete"])
+        ]
+        process.send_signal(getattr(signal, name))
+        assert (b"--resume" in process.communicate()[1]) == (name == "SIGINT")
+    assert (running["state"], refusals) == ("running", [2, 2])
+    assert json_of("history")[0]["state"] == "interrupted"
+    output = json_of("bench", "--resume", running["id"][:8])
+    assert ([each["round"] for each in output["requests"]], len(server.requests)) == ([0, 1, 2], 4)
+
+
+def test_an_export_imports_once_and_only_if_sound(serve, plan, json_of, tmp_path):
+    path = plan(serve(HELLO), more='[workload]\nprompt = "Zanzibar"')
+    output = json_of("bench", path, "--report", "whole.json", "--location", "Oslo")
+    assert main(["export", output["id"], "bare.json", "--withhold-prompts"]) == 0
+    bare, whole = ((tmp_path / f"{name}.json").read_text() for name in ("bare", "whole"))
+    assert ("Zanzibar" in bare, "Hello" in bare, whole.count("Zanzibar")) == (False, False, 2)
+    assert main(["history", "delete", output["id"]]) == 0
+    for old, new in (
+        ('"version":1', '"version":2'),
+        ('"slot":[0,0,1,null,1,0]', '"slot":[0,0,1,null,0,0]'),
+        ('"slot":[0,', '"slot":[1,'),
+        ('"body":0', '"body":1'),
+        ('"rounds":3', '"rounds":4'),
+        ('"status":"ok"', '"status":"cancelled"'),
+        ('"private":false', '"private":true'),
+        (output["id"], "../id"),
+    ):
+        (tmp_path / "bad.json").write_text(whole.replace(old, new))
+        assert main(["import", "whole.json", "bad.json"]) == 2, new
+    assert json_of("history") == []
+    assert main(["import", "whole.json", "whole.json", "bare.json"]) == 0
+    assert len(json_of("history")) == 1
+    assert json_of("history", "show", output["id"]) == output
+
+
+def test_a_report_compares_locations(serve, plan, json_of, tmp_path):
+    path = plan(serve(HELLO))
+    ids = [json_of("bench", path, "--location", place)["id"] for place in ("Oslo", "Lima")]
+    assert main(["report", *ids, "--out", "both.html"]) == 0
+    page = (tmp_path / "both.html").read_text(encoding="utf-8")
+    assert "Oslo" in page
+    assert "Lima" in page
