@@ -115,7 +115,7 @@ def small_print(lane: Snapshot) -> list[Readout]:
         found.append(
             Readout("", formatting.cost(cost), "", f"This reply's cost, {cost_source(cost)}.")
         )
-    if figures.words_per_s and lane.unit != "words":
+    if lane.tally.end and figures.words_per_s and lane.unit != "words":
         text = f"{formatting.rate(figures.words_per_s)} words/s"
         found.append(Readout("", text, "", UNITS["words"][1]))
     if figures.connect_s is not None:

@@ -7,12 +7,13 @@ from tpsgui.drawing.scene import Scene, framed
 from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_badge, draw_figure, draw_text, fill_rounded
 from tpsgui.drawing.standings_rows import Row, column_titles, standings_rows
 from tpsgui.drawing.theme import faded
-from tpsgui.measure.explanations import warning_title
+from tpsgui.measure.explanations import failure_title, warning_title
 from tpsgui.measure.standings import pace_of
 
-_COLUMN_WIDTHS = (150, 160, 200)
-_NAME_WIDTH = 290
-_TALLEST_ROW = 112
+_COLUMN_WIDTHS = (150, 150, 165)
+_BAR_WIDTH = 290
+_NAME_WIDTH = 310
+_TALLEST_ROW = 150
 _CAVEAT = (
     "Ranked by the time for the same number of standard answer tokens; grey is the wait for the "
     "answer. One race is one sample, and speed is not quality."
@@ -21,6 +22,11 @@ _CAVEAT = (
 
 def _columns(line: QRectF) -> list[QRectF]:
     lefts = [line.right() - sum(_COLUMN_WIDTHS[index:]) for index in range(len(_COLUMN_WIDTHS))]
+    lefts = [
+        lefts[0] - _BAR_WIDTH,
+        lefts[1] - _BAR_WIDTH,
+        lefts[2],
+    ]  # the bar leads up to its figure
     return [
         QRectF(left + 10, line.top(), width - 10, line.height())
         for left, width in zip(lefts, _COLUMN_WIDTHS, strict=True)
@@ -42,7 +48,13 @@ def _draw_row(painter: QPainter, line: QRectF, scene: Scene, row: Row, longest_s
     )
 
     title, subtitle = scene.name(index)
-    notes = " · ".join(filter(None, (subtitle, *map(warning_title, lane.figures.warnings))))
+    remarks = [
+        "Unranked" * (lane.tally.succeeded and not row.rank),
+        *map(warning_title, lane.figures.warnings),
+    ]
+    if lane.tally.end and lane.tally.end.status == "error":
+        remarks = [failure_title(lane.tally.end)]
+    notes = " · ".join(filter(None, (subtitle, *remarks)))
     name = QRectF(rank.right() + badge + 26, line.top(), _NAME_WIDTH, height)
     if notes and height >= 50:
         draw_text(painter, name.translated(0, 14), notes, 14, theme.muted)
@@ -52,10 +64,11 @@ def _draw_row(painter: QPainter, line: QRectF, scene: Scene, row: Row, longest_s
     draw_text(painter, name, title, min(23, height * 0.45), theme.text, strong=True)
 
     columns = _columns(line)
+    track = QRectF(columns[1].right() + 30, line.top(), _BAR_WIDTH - 30, height)
     if pace := pace_of(lane.figures):
-        px_per_s = (columns[0].left() - name.right() - 16) / longest_s
+        px_per_s = track.width() / longest_s
         thickness = min(18, height * 0.3)
-        bar = QRectF(name.right() + 16, line.center().y() - thickness / 2, 0, thickness)
+        bar = QRectF(track.left(), line.center().y() - thickness / 2, 0, thickness)
         bar.setWidth(max(2.0, pace.first_answer_s * px_per_s))
         fill_rounded(painter, bar, 3, faded(theme.muted, 0.55))
         bar.moveLeft(bar.right() + 1)

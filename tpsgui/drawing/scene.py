@@ -39,7 +39,11 @@ class Scene:
         simulated = "Simulated" if timeline.simulated else ""
         if self.blind:
             return f"Lane {lane_letter(index)}", simulated
-        provider = "" if timeline.lane.base_url else timeline.provider_title
+        servers = list(dict.fromkeys(each.timeline.lane.base_url for each in self.lanes))
+        servers = [url for url in servers if url]
+        provider = timeline.provider_title
+        if timeline.lane.base_url:
+            provider = f"Server {servers.index(timeline.lane.base_url) + 1}" * (len(servers) > 1)
         parts = (simulated or provider, upstream and f"served by {upstream}", timeline.lane.note)
         return numbered_title(timeline), " · ".join(filter(None, parts))
 

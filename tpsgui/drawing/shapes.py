@@ -46,7 +46,7 @@ def draw_figure(
 ) -> None:
     """A figure shrinks to fit, since it must never lose a digit. Its ≈ is set smaller."""
     mark, number = ("≈", text[2:]) if text.startswith("≈ ") else ("", text)
-    mark_share = _MARK_WIDTH_SHARE if mark else 0.0
+    mark_share = max(_MARK_WIDTH_SHARE, 9 / size_px) if mark else 0.0
     number_px = QFontMetricsF(font(round(size_px), True, True)).horizontalAdvance(number)
     shrink = min(1.0, box.width() / max(1.0, number_px + mark_share * size_px))
     mark_px, width_px = mark_share * size_px * shrink, number_px * shrink
@@ -55,7 +55,7 @@ def draw_figure(
     flags = LEFT | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
     painter.setPen(QColor(colour))
     if mark:
-        painter.setFont(font(round(size_px * shrink * 0.62)))
+        painter.setFont(font(max(12, round(size_px * shrink * 0.62))))
         painter.drawText(QRectF(left, box.top(), mark_px, box.height()), flags, mark)
     painter.setFont(font(round(size_px * shrink), True, True))
     painter.drawText(QRectF(left + mark_px, box.top(), width_px, box.height()), flags, number)

@@ -19,6 +19,7 @@ from tpsgui.drawing.text_tail import draw_text_tail
 from tpsgui.drawing.theme import faded
 from tpsgui.measure.explanations import failure_title, warning_title
 from tpsgui.measure.snapshot import Snapshot, State
+from tpsgui.measure.standings import places
 
 _GAP = 12
 _ROOMY_HEIGHT = 250
@@ -33,9 +34,7 @@ def finishing_places(lanes: Sequence[Snapshot]) -> dict[int, int]:
         for index, lane in enumerate(lanes)
         if lane.tally.succeeded and lane.tally.answer and lane.figures.total_s
     }
-    return {
-        index: 1 + sum(t < time_s for t in times_s.values()) for index, time_s in times_s.items()
-    }
+    return places(times_s)
 
 
 def _draw_heading(painter: QPainter, box: QRectF, scene: Scene, index: int, place: int) -> None:
@@ -49,23 +48,15 @@ def _draw_heading(painter: QPainter, box: QRectF, scene: Scene, index: int, plac
     )
     top.setLeft(box.left() + badge + 10)
 
-    state = f"{place}{_ORDINAL_ENDINGS.get(place, 'th')}" if place else lane.state.value
+    state = f"{place}{_ORDINAL_ENDINGS.get(place, 'th')} to finish" if place else lane.state.value
     if lane.tally.end and lane.state is State.FAILED:
         state = failure_title(lane.tally.end)
-    size_px = (28 if two_lines else 18) if place else (15 if two_lines else 13)
+    size_px = (17 if place else 15) if two_lines else 13
     below = top.translated(0, 24).adjusted(0, 0, 0, -6)
-    state_box = below if two_lines and not place else QRectF(box)
-    draw_text(
-        painter,
-        state_box,
-        state,
-        size_px,
-        state_colour(lane, theme.lane(index), theme),
-        RIGHT,
-        True,
-    )
+    colour = state_colour(lane, theme.lane(index), theme)
+    draw_text(painter, below if two_lines else box, state, size_px, colour, RIGHT, strong=True)
     taken = text_width(state, size_px, strong=True) + 8
-    if state_box is not below:
+    if not two_lines:
         top.setRight(top.right() - taken)
     title_px = 21.0 if two_lines else 15.0
     title_px = title_px if text_width(title, title_px, True) <= top.width() else title_px * 0.8
@@ -100,6 +91,9 @@ def _draw_lane(
             painter, QRectF(text.left(), text.top(), text.width(), 18), titles, 14, theme.warning
         )
         text.setTop(text.top() + 22)
+    if lane.tally.text and not lane.timeline.prompt.text:
+        text.setHeight(min(text.height(), 22))
+        draw_text(painter, text, "Saved in private mode, without text." * roomy, 14, theme.muted)
     draw_text_tail(painter, text, lane, 18 if card.height() >= _TALL_HEIGHT else 14, theme)
 
 
@@ -107,14 +101,14 @@ def draw_stage(painter: QPainter, size: QSize, scene: Scene, dials: Sequence[Dia
     count = len(scene.lanes)
     rows = 1 if count <= 5 else math.ceil(count / 4)
     columns = math.ceil(count / rows)
-    places = finishing_places(scene.lanes)
+    finishers = finishing_places(scene.lanes)
     with framed(painter, size, scene) as room:
         across, down = (room.width() + _GAP) / columns, (room.height() + _GAP) / rows
         for index, dial in enumerate(dials):
             line, column = divmod(index, columns)
             left, top = room.left() + column * across, room.top() + line * down
             card = QRectF(left, top, across - _GAP, down - _GAP)
-            _draw_lane(painter, card, scene, index, dial, places.get(index, 0))
+            _draw_lane(painter, card, scene, index, dial, finishers.get(index, 0))
 
 
 def draw_countdown(painter: QPainter, size: QSize, scene: Scene, number: int) -> None:

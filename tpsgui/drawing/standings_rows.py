@@ -1,7 +1,7 @@
 """The standings as rows of text, for the window's table and for pictures alike."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from tpsgui.drawing import readouts
 from tpsgui.measure import formatting
@@ -39,19 +39,10 @@ def _time_cell(lane: Snapshot, standing: Standing, contested: bool) -> Cell:
     if standing.time_s is None:
         return Cell(formatting.DASH, "There is no answering speed to rank by.")
     return Cell(
-        f"{formatting.duration(standing.time_s)} in all",
+        f"({formatting.duration(standing.time_s)})",
         "Unranked: the answer was too short or too buffered to have a speed. "
-        "This is the time that the whole reply took.",
+        "In brackets is the time that the whole reply took.",
     )
-
-
-def _with_ties(order: list[Standing]) -> list[Standing]:
-    """Times that read the same share a rank: a difference too small to show is noise."""
-    ranks: dict[str, int] = {}
-    return [
-        replace(s, rank=ranks.setdefault(formatting.duration(s.time_s), s.rank)) if s.rank else s
-        for s in order
-    ]
 
 
 def standings_rows(lanes: Sequence[Snapshot], answer_tokens: int) -> list[Row]:
@@ -60,7 +51,7 @@ def standings_rows(lanes: Sequence[Snapshot], answer_tokens: int) -> list[Row]:
     quickest_s = min(filter(None, (lane.figures.ttft_s for lane in contenders)), default=0)
     fastest = max(filter(None, (lane.figures.rate(lane.unit) for lane in contenders)), default=0)
     rows = []
-    order = _with_ties(standings([lane.figures for lane in lanes], answer_tokens))
+    order = standings([lane.figures for lane in lanes], answer_tokens)
     for standing in sorted(order, key=lambda s: lanes[s.lane_index] not in contenders):
         lane = lanes[standing.lane_index]
         figures, rate = lane.figures, lane.figures.rate(lane.unit)

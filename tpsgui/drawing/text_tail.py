@@ -41,7 +41,7 @@ def draw_text_tail(
     painter: QPainter, box: QRectF, lane: Snapshot, size_px: int, theme: Theme
 ) -> None:
     spacing = size_px * _LINE_SPACING
-    if (room := int(box.height() / spacing)) < 1:
+    if (room := int(box.height() / spacing)) < 2:
         return
     thinking = not lane.tally.answer
     face = QFont(font(size_px))

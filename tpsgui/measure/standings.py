@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import combinations, pairwise
 
 from tpsgui.measure.figures import Figures
+from tpsgui.measure.formatting import duration
 
 DEFAULT_ANSWER_TOKENS = 400
 
@@ -43,6 +44,15 @@ def pace_of(figures: Figures) -> Pace | None:
     return Pace(figures.first_answer_s, figures.first_answer_standard_tokens, rate)
 
 
+def places(times_s: dict[int, float]) -> dict[int, int]:
+    """Each lane's place, quickest first. Times that read the same share one: the rest is noise."""
+    by_reading: dict[str, int] = {}
+    return {
+        index: by_reading.setdefault(duration(times_s[index]), place)
+        for place, index in enumerate(sorted(times_s, key=times_s.__getitem__), start=1)
+    }
+
+
 def standings(lanes: Sequence[Figures], answer_tokens: int) -> list[Standing]:
     """Ranked lanes, fastest first, then the others in their own order."""
     times_s = {
@@ -50,10 +60,7 @@ def standings(lanes: Sequence[Figures], answer_tokens: int) -> list[Standing]:
         for index, figures in enumerate(lanes)
         if (pace := pace_of(figures))
     }
-    ranked = [
-        Standing(index, 1 + sum(other < time_s for other in times_s.values()), time_s)
-        for index, time_s in sorted(times_s.items(), key=lambda item: item[1])
-    ]
+    ranked = [Standing(index, rank, times_s[index]) for index, rank in places(times_s).items()]
     return ranked + [
         Standing(index, None, figures.total_s if figures.status == "ok" else None)
         for index, figures in enumerate(lanes)

@@ -19,13 +19,19 @@ def _escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(_CONTROL_CHARACTERS.sub(" ", text).split()))
 
 
+def _name(lane: Snapshot) -> str:
+    """Without the address, as these tables get pasted in public."""
+    label, base_url = lane.timeline.label, lane.timeline.lane.base_url
+    return label.replace(f"@{base_url}", "") if base_url else label
+
+
 def _cells(lane: Snapshot, standing: Standing) -> list[str]:
     figures, end = lane.figures, lane.tally.end
     notes = [failure_title(end)] if end and end.status == "error" else []
     unranked = "unranked" if lane.tally.succeeded else lane.state.value.lower()
     return [
         str(standing.rank or formatting.DASH),
-        _escaped(lane.timeline.label) + (" (simulated)" if lane.timeline.simulated else ""),
+        _escaped(_name(lane)) + (" (simulated)" if lane.timeline.simulated else ""),
         formatting.duration(figures.ttft_s),
         formatting.duration(figures.first_answer_s),
         lane.speed_text,

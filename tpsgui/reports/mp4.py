@@ -31,7 +31,11 @@ def write(record: RaceRecord, path: Path, progress: Callable[[float], None]) -> 
     command = [ffmpeg, *f"-v error -y {_INPUT} {_OUTPUT}".split(), f"file:{path}"]
     with tempfile.TemporaryFile() as complaints:
         encoder = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stderr=complaints, creationflags=NO_CONSOLE
+            command,
+            stdin=subprocess.PIPE,
+            stderr=complaints,
+            creationflags=NO_CONSOLE,
+            start_new_session=True,
         )
         assert encoder.stdin
         try:

@@ -36,10 +36,15 @@ class Settings(Versioned):
     location: str = ""
     private: bool = False
     retention_notice_seen: bool = False
+    scheduled_benchmark: str = ""
+    """The id of a schedule that the window was running, to take up again at its next start."""
     countdown: bool = True
     blind: bool = False
     booth_loop: bool = False
 
 
 def settings_file(notify: Callable[[str], None]) -> JsonFile[Settings]:
-    return JsonFile(config_dir() / "settings.json", Settings, notify)
+    def tell(damage: str) -> None:
+        notify(f"{damage} All settings are at their defaults, so private mode is off.")
+
+    return JsonFile(config_dir() / "settings.json", Settings, tell)
