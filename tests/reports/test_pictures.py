@@ -13,7 +13,7 @@ from tests.support.racing import until
 from tests.support.timelines import finished, stream, timeline
 from tpsgui.measure.events import End
 from tpsgui.measure.record import RaceRecord
-from tpsgui.reports.background import export_in_background
+from tpsgui.reports.background import RaceOrder, export_in_background
 from tpsgui.reports.formats import export
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
@@ -72,7 +72,9 @@ async def test_cancelling_keeps_the_old_file_and_leaves_no_other(tmp_path, name)
     (folder / name).write_text("old")
     shares = []
     long_race = record(finished(0.1, 20, 580))
-    task = asyncio.create_task(export_in_background(long_race, folder / name, shares.append))
+    task = asyncio.create_task(
+        export_in_background(RaceOrder(long_race, str(folder / name)), shares.append)
+    )
     await until(lambda: any(shares))
     task.cancel()
     await until(lambda: len(list(folder.iterdir())) == 1)
@@ -81,4 +83,6 @@ async def test_cancelling_keeps_the_old_file_and_leaves_no_other(tmp_path, name)
 
 async def test_a_background_export_reports_why_it_failed(tmp_path):
     with pytest.raises(UserError, match="Cannot write"):
-        await export_in_background(record(), tmp_path / "missing" / "card.png", lambda _: None)
+        await export_in_background(
+            RaceOrder(record(), str(tmp_path / "missing" / "card.png")), lambda _: None
+        )

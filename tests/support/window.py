@@ -72,6 +72,12 @@ async def dialog_of(window):
     return shown()
 
 
+async def pick_file(window, path):
+    dialog = await dialog_of(window)
+    dialog.focusWidget().setText(str(path))
+    dialog.accept()
+
+
 def states(window):
     return [pane.state.text() for pane in window.race.board.panes]
 

@@ -11,6 +11,7 @@ from tests.support.window import (
     dialog_of,
     on_qt_loop,
     opened,
+    pick_file,
     press,
     race,
     states,
@@ -29,12 +30,6 @@ async def history(window, count):
     races = window.history.races
     await until(lambda: races.count.text().startswith(f"{count} race"))
     return races
-
-
-async def pick_file(window, path):
-    dialog = await dialog_of(window)
-    dialog.focusWidget().setText(str(path))
-    dialog.accept()
 
 
 @on_qt_loop
@@ -124,8 +119,12 @@ async def test_private_mode_writes_no_text_anywhere(serve, home):
         window.context.save()
         choose(window.settings_button, "Private mode: save no prompts or replies")
         await race(window)
-        races = await history(window, 1)
-        assert window.private_mark.isVisible() and not races.rerun_button.isEnabled()
+        assert window.private_mark.isVisible()
+        window.context.change(private=False)
+        await window.race.start(follow_up=True)
+        races = await history(window, 2)
+        assert [row[4] for row in races.table.texts()] == ["Private", "Private"]
+        assert not races.rerun_button.isEnabled()
         click(races.replay_button)
         await until(lambda: window.race.player and states(window) == ["Finished"])
         assert "private mode" in window.race.board.panes[0].reply.placeholderText()

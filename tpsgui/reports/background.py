@@ -14,9 +14,18 @@ from tpsgui.system.pipes import read_messages, write_message
 from tpsgui.system.threads import in_background
 
 
-class Order(msgspec.Struct):
+class RaceOrder(msgspec.Struct, tag=True):
     record: RaceRecord
     path: str
+
+
+class ReportOrder(msgspec.Struct, tag=True):
+    run_ids: list[str]
+    path: str
+    withhold: bool
+
+
+Order = RaceOrder | ReportOrder
 
 
 class Update(msgspec.Struct):
@@ -25,9 +34,7 @@ class Update(msgspec.Struct):
     error: str = ""
 
 
-async def export_in_background(
-    record: RaceRecord, path: Path, progress: Callable[[float], None]
-) -> None:
+async def export_in_background(order: Order, progress: Callable[[float], None]) -> None:
     """Cancelling the task cancels the export, which then leaves no file."""
     loop = asyncio.get_running_loop()
     child = start_child("tpsgui.reports")
@@ -37,7 +44,7 @@ async def export_in_background(
     def converse() -> Update:
         update = Update(0.0)
         with updates, suppress(OSError, ValueError, RuntimeError):  # either side has gone
-            write_message(orders, Order(record, str(path)))
+            write_message(orders, order)
             for update in read_messages(updates, Update):
                 loop.call_soon_threadsafe(progress, update.share)
         child.wait()
@@ -49,4 +56,6 @@ async def export_in_background(
         with suppress(OSError):
             orders.close()
     if not last.done:
-        raise UserError(last.error or f"The export of {path.name} stopped unexpectedly.")
+        raise UserError(
+            last.error or f"The export of {Path(order.path).name} stopped unexpectedly."
+        )

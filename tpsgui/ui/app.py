@@ -3,8 +3,9 @@
 import asyncio
 import signal
 import socket
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from PySide6.QtCore import QSocketNotifier
 from PySide6.QtWidgets import QApplication
@@ -30,22 +31,18 @@ def _closing_on_signals(window: Window) -> Iterator[None]:
             notifier.setEnabled(False)
 
 
-def run_window(script: Callable[[Window], Awaitable[None]] | None = None) -> None:
+def run_window(script: Callable[[Window], Coroutine[Any, Any, None]] | None = None) -> None:
     """Returns when the window has closed. `script` drives it from the start."""
     import qasync  # after PySide6, or it would look for PyQt
 
     application = QApplication(["tpsgui"])
     application.setQuitOnLastWindowClosed(False)  # tasks are wound up first
 
-    async def drive(window: Window) -> None:
-        if script:
-            await script(window)
-
     async def main() -> None:
         window = Window()
         window.show()
         window.context.racer.warm_up(window.race.session.lanes)
-        window.context.spawn(drive(window))
+        window.context.spawn(script(window) if script else window.bench.driver.carry_on())
         try:
             with _closing_on_signals(window):
                 await window.closed.wait()

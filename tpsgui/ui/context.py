@@ -26,6 +26,8 @@ class Context(QObject):
     changed = Signal()
     theme_changed = Signal()
     race_saved = Signal()
+    provider_wanted = Signal(str)
+    """Go to this provider on the Providers screen."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -35,6 +37,7 @@ class Context(QObject):
         self.settings = Settings()
         self.unencrypted_allowed: set[str] = set()
         self._file = settings_file(self.message.emit)
+        self._closed = False
         self._unsaved: dict[str, Any] = {}
         self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_DELAY_MS)
         self._save_timer.timeout.connect(self.save)
@@ -91,16 +94,19 @@ class Context(QObject):
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         """Run it, and show the user whatever it raises."""
         task = asyncio.ensure_future(work)
+        if self._closed:  # a late signal must not start work that nobody will await
+            task.cancel()
         self._tasks.add(task)
         task.add_done_callback(self._task_ended)
         return task
 
     async def close(self) -> None:
-        self.save()
-        self.racer.close()
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._closed = True
+        self.save()
+        self.racer.close()
 
     def _task_ended(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)

@@ -86,4 +86,15 @@ async def choose_save_path(parent: QWidget, kind: str, name: str, suffix: str) -
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
     dialog.setDefaultSuffix(suffix)
     dialog.selectFile(name + suffix)
-    return Path(dialog.selectedFiles()[0]) if await accepted(dialog) else None
+    if not await accepted(dialog):
+        return None
+    path = Path(dialog.selectedFiles()[0])
+    if path.suffix.lower() == suffix:
+        return path
+    path = path.with_name(path.name + suffix)  # Qt takes the end of "v1.2" for a suffix
+    question = f"{path.name} exists already."
+    return (
+        path
+        if not path.exists() or await confirm(parent, "Replace it?", question, "Replace")
+        else None
+    )

@@ -1,10 +1,13 @@
-"""Fields for numbers that may be left unset, so that only what the user chose is sent."""
+"""Fields for numbers. Most may be left unset, so that only what the user chose is sent."""
 
 import re
 
 from PySide6.QtCore import QRegularExpression
 from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QLineEdit, QSpinBox
+from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
+
+from tpsgui.system.errors import UserError
+from tpsgui.ui.widgets import STRETCH, boxed, label, row
 
 
 class OptionalNumber(QLineEdit):
@@ -30,3 +33,29 @@ def spin_box(value: int, least: int, most: int, suffix: str = "") -> QSpinBox:
     box = QSpinBox(minimum=least, maximum=most, suffix=suffix)
     box.setValue(value)
     return box
+
+
+class NumberList(QLineEdit):
+    """One whole number, or several with commas or spaces between."""
+
+    def __init__(self, name: str, hint: str) -> None:
+        super().__init__(placeholderText=hint)
+        self.setAccessibleName(name)
+        self.setValidator(QRegularExpressionValidator(QRegularExpression(r"[0-9,; ]*"), self))
+
+    def value(self) -> int | list[int] | None:
+        if re.search(r"\d,\d{3}\b", self.text()):
+            raise UserError(
+                f"{self.accessibleName()}: “{self.text()}” could be one number or several. Write "
+                "numbers without thousands separators, and put a space after each comma."
+            )
+        numbers = [int(number) for number in re.findall(r"\d+", self.text())]
+        return numbers[0] if len(numbers) == 1 else numbers or None
+
+    def set_value(self, value: int | list[int] | None) -> None:
+        self.setText(", ".join(map(str, [value] if isinstance(value, int) else value or [])))
+
+
+def with_unit(field: QLineEdit, unit: str) -> QWidget:
+    field.setFixedWidth(96)
+    return boxed(row(field, label(unit, "muted"), STRETCH))

@@ -1,19 +1,21 @@
-"""Exporting a race from any screen."""
+"""Exporting and importing, from any screen."""
 
 import asyncio
 import re
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget
 
 from tpsgui.measure.record import RaceRecord
-from tpsgui.reports.background import export_in_background
+from tpsgui.reports.background import Order, RaceOrder, export_in_background
 from tpsgui.reports.formats import FORMATS
+from tpsgui.reports.importing import import_files
 from tpsgui.reports.markdown import standings_markdown
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import Dialog, accepted, choose_save_path
+from tpsgui.ui.dialogs import Dialog, accepted, choose_file, choose_save_path
 from tpsgui.ui.widgets import add_action, label
 
 
@@ -28,15 +30,22 @@ class ExportDialog(Dialog):
         self.bar.setValue(round(1000 * share))
 
 
-def suggested_name(record: RaceRecord) -> str:
-    words = re.findall(r"\w+", record.name.lower())[:5]
-    return "-".join([record.created_at[:10], *words])[:70]
+def suggested_name(created_at: str, title: str) -> str:
+    return "-".join([created_at[:10], *re.findall(r"\w+", title.lower())[:5]])[:70]
 
 
-async def _export(parent: QWidget, context: Context, record: RaceRecord, suffix: str) -> None:
-    path = await choose_save_path(parent, FORMATS[suffix][0], suggested_name(record), suffix)
-    if path is None:
-        return
+async def import_file(parent: QWidget, context: Context) -> None:
+    if path := await choose_file(
+        parent, "Import results", "tpsgui exports (*.json);;All files (*)"
+    ):
+        found = await in_background(lambda: import_files(context.racer.history, [path]))
+        place = "Benchmark" if any(each.kind == "benchmark" for each in found) else "History"
+        is_new = any(each.new for each in found)
+        context.news.emit(f"{'Imported into' if is_new else 'That is already in'} {place}.")
+
+
+async def export_with_progress(parent: QWidget, context: Context, order: Order) -> None:
+    path = Path(order.path)
     context.save()  # pictures follow the saved theme, unit and answer length
     dialog = ExportDialog(parent, path.name)
 
@@ -45,7 +54,7 @@ async def _export(parent: QWidget, context: Context, record: RaceRecord, suffix:
             dialog.show_share(share)
 
     shown = asyncio.ensure_future(accepted(dialog))
-    writing = asyncio.ensure_future(export_in_background(record, path, show_progress))
+    writing = asyncio.ensure_future(export_in_background(order, show_progress))
     try:
         await asyncio.wait([shown, writing], return_when=asyncio.FIRST_COMPLETED)
     finally:
@@ -63,7 +72,10 @@ def fill_share_menu(
 
     async def export(suffix: str) -> None:
         if record:
-            await _export(parent, context, await in_background(record), suffix)
+            race = await in_background(record)
+            name = suggested_name(race.created_at, race.name)
+            if path := await choose_save_path(parent, FORMATS[suffix][0], name, suffix):
+                await export_with_progress(parent, context, RaceOrder(race, str(path)))
 
     async def copy() -> None:
         if record:

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QStackedLayout, QStackedWidget, QWidget
 
 from tpsgui.measure.record import RaceRecord
 from tpsgui.ui.banner import Banner
+from tpsgui.ui.bench.screen import BenchScreen
 from tpsgui.ui.context import Context
 from tpsgui.ui.history.screen import HistoryScreen
 from tpsgui.ui.present.view import StageView
@@ -43,10 +44,16 @@ class Window(QWidget):
         context.load()
 
         self.race = RaceScreen(context)
+        self.bench = BenchScreen(context, self.race)
         self.history = HistoryScreen(context)
         self.providers = ProvidersScreen(context)
         self.stage = StageView(context, self.race)
-        screens = {"Race": self.race, "History": self.history, "Providers": self.providers}
+        screens = {
+            "Race": self.race,
+            "Benchmark": self.bench,
+            "History": self.history,
+            "Providers": self.providers,
+        }
         self._screens = QStackedWidget()
         self.tabs = Tabs(list(screens), self._screens.setCurrentIndex)
         for index, screen in enumerate(screens.values()):
@@ -87,8 +94,10 @@ class Window(QWidget):
         add_shortcut(self, ["Ctrl+Q"], self.close)
         add_shortcut(self, ["F11"], lambda: self.present(not self.stage.isVisible()))
         self.context.changed.connect(self._show_private_mark)
-        self.race.started.connect(self.banner.dismiss)
-        self.race.lane_actions.providers_wanted.connect(self._show_provider)
+        self.race.started.connect(self._race_started)
+        self.bench.driver.started.connect(self.banner.dismiss)
+        self.race.board.standings.repeat_button.clicked.connect(self._repeat_race)
+        self.context.provider_wanted.connect(self._show_provider)
         self.providers.lane_wanted.connect(self._add_lane)
         self.history.races.replay_wanted.connect(self.replay)
         self.history.races.rerun_wanted.connect(
@@ -128,6 +137,15 @@ class Window(QWidget):
         """Qt would hand the focus, ring and all, to whichever button comes first."""
         if screen:
             (screen.focusProxy() or screen).setFocus()
+
+    def _race_started(self) -> None:
+        self.banner.dismiss()
+        if self.bench.driver.running:
+            self.banner.add("A benchmark is running too. They may slow each other down.")
+
+    def _repeat_race(self) -> None:
+        self.show_screen(self.bench)
+        self.bench.repeat_race()
 
     def _show_private_mark(self) -> None:
         self.private_mark.setHidden(not self.context.settings.private)

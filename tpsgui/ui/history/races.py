@@ -20,14 +20,14 @@ from tpsgui.ui.widgets import STRETCH, add_shortcut, button, column, label, menu
 
 def _row(race: RaceSummary) -> tuple[str, ...]:
     notes = {
-        "simulated": race.simulated,
+        "simulated lanes": race.simulated,
         "private": race.private,
         f"{race.failed} failed": race.failed,
     }
     return (
         f"{datetime.fromisoformat(race.created_at).astimezone():%Y-%m-%d %H:%M}",
         race.name,
-        ", ".join(race.lane_names),
+        ", ".join(name.partition("@http")[0] for name in race.lane_names),
         race.location,
         ", ".join(note for note, holds in notes.items() if holds).capitalize(),
     )
@@ -60,7 +60,7 @@ class RaceList(QWidget):
             box.setAccessibleName(name)
             box.setFixedWidth(210)
         self.table = TextTable(
-            "Saved races", ["When", "Race", "Lanes", "Location", ""], [], [136, 0, 0, 130, 180]
+            "Saved races", ["When", "Race", "Lanes", "Location", "Notes"], [], [136, 0, 0, 130, 180]
         )
         self.empty = label(role="muted")
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -3,12 +3,10 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tpsgui.reports import json_export
-from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import choose_file
 from tpsgui.ui.history.leaderboard import Leaderboard
 from tpsgui.ui.history.races import RaceList
+from tpsgui.ui.sharing import import_file
 from tpsgui.ui.widgets import STRETCH, Card, Tabs, button, column, row
 
 
@@ -38,12 +36,5 @@ class HistoryScreen(QWidget):
             (self.races if self._pages.currentWidget() is self.races else self.leaderboard).reload()
 
     async def _import(self) -> None:
-        if path := await choose_file(
-            self, "Import results", "tpsgui exports (*.json);;All files (*)"
-        ):
-            history = self._context.racer.history
-            added = await in_background(lambda: history.add(json_export.read(path)))
-            self._context.news.emit(
-                f"Imported {path.name}." if added else "That is already in the history."
-            )
-            self._reload()
+        await import_file(self, self._context)
+        self._reload()

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 
-from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from tpsgui.measure.snapshot import Progress, Snapshot, State
@@ -18,13 +17,10 @@ from tpsgui.ui.race.session import Session
 from tpsgui.ui.widgets import add_action
 
 
-class LaneActions(QObject):
-    providers_wanted = Signal(str)
-
+class LaneActions:
     def __init__(
         self, screen: QWidget, context: Context, session: Session, rerun: Callable[[Progress], None]
     ) -> None:
-        super().__init__(screen)
         self._screen, self._context, self._session, self._rerun = screen, context, session, rerun
 
     async def ask_for_new(self, provider: str = "") -> Lane | None:
@@ -81,5 +77,5 @@ class LaneActions(QObject):
         if await accepted(dialog):
             return dialog.lane()
         if dialog.result() == SET_UP_PROVIDER:
-            self.providers_wanted.emit(dialog.provider_box.currentData())
+            self._context.provider_wanted.emit(dialog.provider_box.currentData())
         return None

@@ -34,12 +34,13 @@ class GrowingEditor(QPlainTextEdit):
     _MOST_LINES = 4
     _LONGEST_SHOWN = 100_000
 
-    def __init__(self, name: str, placeholder: str) -> None:
+    def __init__(self, name: str, placeholder: str, bare: bool = True) -> None:
         super().__init__(placeholderText=placeholder, tabChangesFocus=True)
         self._placeholder, self._unshown = placeholder, ""
         self.textChanged.connect(self._changed)
         self.setAccessibleName(name)
-        self.setProperty("role", "bare")
+        self.setProperty("role", "bare" if bare else "")
+        self._padding_px = 6 if bare else 17
         self.document().setDocumentMargin(2)
         self.document().documentLayout().documentSizeChanged.connect(self._fit)
         self._fit()
@@ -66,7 +67,7 @@ class GrowingEditor(QPlainTextEdit):
     def _fit(self) -> None:
         self.ensurePolished()
         lines = min(self._MOST_LINES, max(1, round(self.document().size().height())))
-        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + 6)
+        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + self._padding_px)
 
 
 class StartButton(QPushButton):

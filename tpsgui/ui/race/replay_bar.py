@@ -68,7 +68,7 @@ class ReplayBar(QWidget):
                 self.slider.setValue(
                     round(_SLIDER_STEPS * replay.position_s / (replay.duration_s or 1))
                 )
-            self.clock.setText(f"{replay.position_s:.3f} of {replay.duration_s:.2f} s")
+            self.clock.setText(f"{replay.position_s:.3f} of {replay.duration_s:.3f} s")
             self.play_button.show_action("Pause" if player.running else "Play", "Space")
 
     def _pause(self) -> None:

@@ -17,6 +17,7 @@ from tpsgui.race.check import check_prompt_for, follow_check
 from tpsgui.race.entries import DEFAULT_TIMEOUT_S, Options
 from tpsgui.race.live import Race
 from tpsgui.race.prompts import following_up, read_prompt, shared_prompt
+from tpsgui.race.saving import SavingOptions
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.consent import may_send
@@ -40,7 +41,7 @@ class RaceScreen(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context, settings = context, context.settings
-        self._borrowing = False
+        self._borrowing = self._raced_privately = False
         self._preparing: asyncio.Task[Any] | None = None
         self.player: Player | None = None
         self.session = Session(context.racer, settings.lanes or demo_lanes())
@@ -85,7 +86,9 @@ class RaceScreen(QWidget):
             lambda index: spawn(actions.inspect(index, board.lanes[index]))
         )
         board.key_wanted.connect(
-            lambda index: actions.providers_wanted.emit(board.lanes[index].timeline.lane.provider)
+            lambda index: self._context.provider_wanted.emit(
+                board.lanes[index].timeline.lane.provider
+            )
         )
         add_shortcut(bar, ["Ctrl+Return", "Ctrl+Enter"], self.begin)
         add_shortcut(bar, ["Ctrl+Shift+Return", "Ctrl+Shift+Enter"], bar.follow_up_button.click)
@@ -119,6 +122,7 @@ class RaceScreen(QWidget):
             raise UserError("This race was saved in private mode, so its prompt was not kept.")
         if self.busy:
             raise UserError("A race is running. Stop it first.")
+        self._raced_privately = False
         lanes, prompts = [t.lane for t in record.lanes], [t.prompt for t in record.lanes]
         options = self._conditions().options
         self.borrow(lanes, shared_prompt(record), options, record.one_at_a_time)
@@ -147,6 +151,8 @@ class RaceScreen(QWidget):
         prompts = [
             following_up(lane, prompt) if follow_up else prompt for lane in self.session.progress
         ]
+        private = self._context.settings.private or (follow_up and self._raced_privately)
+        self._raced_privately = private
         if race := await self.session.start(prompts, self._conditions()):
             self.started.emit()
             if follow_up:
@@ -178,8 +184,11 @@ class RaceScreen(QWidget):
 
     def _conditions(self) -> Conditions:
         timeout_s = self.prompt_bar.timeout_s.number() or DEFAULT_TIMEOUT_S
+        options = replace(self.session.options, timeout_s=timeout_s)
+        if self._raced_privately:  # a follow-up or rerun would save the private text after all
+            options = replace(SavingOptions(**vars(options)), private=True)
         return Conditions(
-            replace(self.session.options, timeout_s=timeout_s),
+            options,
             self._context.settings.one_at_a_time,
             partial(may_send, self, self._context),
         )
@@ -206,6 +215,8 @@ class RaceScreen(QWidget):
         bar.follow_up_button.setEnabled(can_follow_up)
         bar.follow_up_button.setVisible(can_follow_up)
         bar.add_button.setEnabled(len(self.session.progress) < MAX_LANES)
+        raced = any(lane.tally.end for lane in self.session.progress)
+        self.board.standings.repeat_button.setVisible(raced and not busy and not self.player)
         self.replay_bar.show_position()
 
     def _show_timeout(self, timeout_s: float) -> None:

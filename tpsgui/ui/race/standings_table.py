@@ -18,7 +18,7 @@ from tpsgui.store.settings import MOST_ANSWER_TOKENS
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.inputs import spin_box
 from tpsgui.ui.tables import plain_table
-from tpsgui.ui.widgets import STRETCH, Card, ElidedLabel, column, label, row, tooltip
+from tpsgui.ui.widgets import STRETCH, Card, ElidedLabel, button, column, label, row, tooltip
 
 _UNIT_TITLES: dict[Unit, str] = {
     "tokens": "Provider tokens/s",
@@ -59,8 +59,14 @@ class StandingsTable(Card):
         for index, width_px in _COLUMN_WIDTHS_PX.items():
             header.resizeSection(index, width_px)
         self.note = ElidedLabel("muted")
+        self.repeat_button = button(
+            "Repeat 20 times", role="small", tip="Turn this race into a benchmark, with a verdict"
+        )
+        foot = row(self.note, self.repeat_button)
+        foot.setStretch(0, 1)
+        self.note.setMinimumHeight(22)
         top = row(label("Standings", "strong"), label("for", "muted"), self.length_box, gap=6)
-        self.hold(column(row(top, STRETCH, self.unit_box), self.table, self.note, gap=3), 12, 8)
+        self.hold(column(row(top, STRETCH, self.unit_box), self.table, foot, gap=3), 12, 8)
         self.set_theme(theme)
 
     @property
@@ -79,7 +85,7 @@ class StandingsTable(Card):
         theme = self._theme
         self.table.setHorizontalHeaderLabels(["", "", *column_titles(lanes, self.answer_tokens)])
         self.table.verticalHeader().setMinimumSectionSize(20)
-        self.table.verticalHeader().setDefaultSectionSize(27 if len(lanes) <= 4 else 22)
+        self.table.verticalHeader().setDefaultSectionSize(25 if len(lanes) <= 4 else 22)
         self.table.setRowCount(len(lanes))
         titles = list_titles([lane.timeline for lane in lanes])
         for line, standing in enumerate(standings_rows(lanes, self.answer_tokens)):
@@ -92,10 +98,10 @@ class StandingsTable(Card):
                 item = self._set(line, place, cell.text, cell.explanation, colour)
                 item.setFont(font(13, cell.best, steady_digits=True))
         simulated = [lane.timeline.simulated for lane in lanes]
-        mark = "Simulated figures. " if all(simulated) else "Demo lanes are simulated. "
-        note = "One race is one sample; speed is not quality."
+        mark = "Simulated. " if all(simulated) else "Partly simulated. "
+        note = "One sample; speed is not quality."
         if any(lane.tally.succeeded and not pace_of(lane.figures) for lane in lanes):
-            note = "An answer too short or buffered for a speed is unranked."
+            note = "(Unranked: too short or buffered.)"
         self.note.setText(mark * any(simulated) + note)
 
     def _set(self, line: int, place: int, text: str, tip: str, colour: str) -> QTableWidgetItem:

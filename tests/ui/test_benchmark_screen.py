@@ -1,0 +1,141 @@
+import threading
+
+from msgspec.structs import replace
+
+from tests.support import chat
+from tests.support.racing import until
+from tests.support.server import head
+from tests.support.window import (
+    choose,
+    click,
+    dialog_of,
+    on_qt_loop,
+    opened,
+    pick_file,
+    race,
+    type_into,
+)
+from tpsgui.bench.plan import Checks, Plan, PlanLane, Schedule, Slo, Workload
+from tpsgui.bench.plan_file import read_plan
+from tpsgui.ui.bench.run_view import ANSWERS
+
+
+def words(first_s):
+    return [head(), first_s, chat.words(30, 0.003), chat.ending(30)]
+
+
+async def start(window, rounds):
+    window.show_screen(window.bench)
+    form = window.bench.form
+    type_into(form.rounds, str(rounds))
+    form.warmup.setValue(0)
+    click(form.start_button)
+    click((await dialog_of(window)).accept_button)
+
+
+async def status(window, text):
+    await until(lambda: text in window.bench.view.status.text())
+
+
+@on_qt_loop
+async def test_repeating_a_race_ends_in_a_verdict_answers_and_a_report(serve, tmp_path):
+    quick, slow = serve(words(0)), serve(words(0.15))
+    async with opened(quick.lane("quick"), slow.lane("<i>slow")) as window:
+        window.race.prompt_bar.editor.setPlainText("Count the stars.")
+        await race(window)
+        repeat = window.race.board.standings.repeat_button
+        await until(repeat.isVisible)
+        click(repeat)
+        dialog = await dialog_of(window)
+        assert len(quick.requests) == 1
+        click(dialog.accept_button)
+        await status(window, "Finished · 40 of 40")
+        view = window.bench.view
+        assert "<i>slow" in view.summary.toPlainText() and "Verdicts" in view.summary.toPlainText()
+        assert len(view.charts.views) >= 2
+        for tab in view.tabs.buttons:
+            click(tab)
+            window.repaint()
+        assert view.pages.currentIndex() == ANSWERS
+        await until(lambda: view.answers.position.text() == "Prompt 1 of 20")
+        assert "Count the stars." in view.answers.prompt.toPlainText()
+        assert [text.toPlainText().count("word") for _, text in view.answers.columns] == [30, 30]
+        choose(window.bench.report_button, "Withhold prompts and answers")
+        menu = window.bench.report_button.menu()
+        choose(
+            window.bench.report_button, next(a.text() for a in menu.actions() if "HTML" in a.text())
+        )
+        await pick_file(window, tmp_path / "report.html")
+        await until(lambda: "Saved" in window.banner.text.text())
+    report = (tmp_path / "report.html").read_text()
+    assert "&lt;i&gt;slow" in report and "Count the stars" not in report
+
+
+@on_qt_loop
+async def test_pause_stop_and_resume_after_a_restart_repeat_nothing(serve):
+    go = threading.Event()
+    server = serve(go, words(0))
+    async with opened(server.lane()) as window:
+        await start(window, 4)
+        await until(lambda: server.requests and window.bench.view.pause_button.isVisible())
+        click(window.bench.view.pause_button)
+        go.set()
+        await status(window, "Paused. 1 of 4")
+        click(window.bench.view.stop_button)
+        await status(window, "Stopped early")
+    async with opened() as window:
+        window.show_screen(window.bench)
+        await until(window.bench.list.count)
+        window.bench.list.setCurrentRow(0)
+        await until(window.bench.view.resume_button.isVisible)
+        click(window.bench.view.resume_button)
+        click((await dialog_of(window)).accept_button)
+        await status(window, "Finished · 4 of 4")
+    assert len(server.requests) == 4
+
+
+@on_qt_loop
+async def test_a_schedule_goes_on_after_the_window_was_closed(serve):
+    async with opened(serve(words(0)).lane()) as window:
+        window.show_screen(window.bench)
+        type_into(window.bench.form.every_minutes, "30")
+        await start(window, 1)
+        await status(window, "Waiting for the next pass")
+        run_id = window.bench.driver.running.id
+    async with opened() as window:
+        await window.bench.driver.carry_on()
+        assert window.bench.driver.running.id == run_id
+
+
+@on_qt_loop
+async def test_the_form_gives_back_the_plan_it_was_given(tmp_path):
+    plan = Plan(
+        [
+            PlanLane(
+                "groq/m", "Mine", effort="low", input_usd_per_million=1, output_usd_per_million=2
+            )
+        ],
+        title="Q3",
+        rounds=7,
+        concurrency=[1, 8],
+        timeout_s=45,
+        spending_cap_usd=3,
+        monthly_requests=10**9,
+        workload=Workload([1000, 4000], output_tokens=300, system="Be brief.", temperature=0.2),
+        slo=Slo(first_answer_s=0.8, total_s=20, attainment=0.99),
+        checks=Checks("a", r"\d", True, 5),
+        schedule=Schedule(15, 24),
+    )
+    async with opened() as window:
+        window.show_screen(window.bench)
+        form = window.bench.form
+        form.set_plan(plan)
+        assert form.plan() == plan
+        type_into(form.title, "Q4")
+        click(form.save_button)
+        await pick_file(window, tmp_path / "plan.toml")
+        await until((tmp_path / "plan.toml").exists)
+        assert read_plan(tmp_path / "plan.toml") == replace(plan, title="Q4")
+        type_into(form.workload.input_tokens, "1,000")
+        click(form.start_button)
+        await until(lambda: "thousands separators" in window.banner.text.text())

@@ -1,0 +1,104 @@
+import asyncio
+import os
+import random
+
+import psutil
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QDialog
+
+from tests.support import chat
+from tests.support.racing import until
+from tests.support.server import HANG, head, response
+from tests.support.window import on_qt_loop, opened, race, states
+from tpsgui.providers.lanes import parse_lane
+
+ACTIONS = int(os.environ.get("TPSGUI_RANDOM_ACTIONS", "1000"))
+SEED = int(os.environ.get("TPSGUI_RANDOM_SEED", "1"))
+
+
+def sockets(process):
+    return [each for each in process.net_connections("tcp") if each.status != psutil.CONN_LISTEN]
+
+
+def actions(window, chance, lanes):
+    screen, board = window.race, window.race.board
+
+    def tap(*buttons):
+        if (button := chance.choice(buttons)).isVisible():
+            QTest.mouseClick(button, Qt.MouseButton.LeftButton)
+
+    def pick(menu_button):
+        if menu_button.isVisible():
+            menu_button.menu().aboutToShow.emit()
+            chance.choice(menu_button.menu().actions()).trigger()
+
+    def keys(*names):
+        QTest.keySequence(window, chance.choice(names))
+
+    def pane():
+        return chance.choice(board.panes)
+
+    def replay():
+        if record := screen.session.record():
+            window.replay(record)
+
+    return {
+        lambda: tap(screen.prompt_bar.start_button, screen.replay_bar.play_button): 20,
+        lambda: keys("Esc", "Ctrl+Return", "Ctrl+Shift+Return", "Space", ",", "."): 16,
+        lambda: pick(pane().menu_button): 20,
+        lambda: tap(*board.charts.tabs.buttons, pane().fold_button, pane().inspect_button): 8,
+        lambda: tap(*window.tabs.buttons, *window.history.tabs.buttons): 4,
+        lambda: window.show_screen(screen): 8,
+        lambda: screen.session.set_lanes(chance.choices(lanes, k=chance.randint(1, 7))): 4,
+        lambda: screen.prompt_bar.editor.setPlainText(
+            chance.choice(["", "Hi", "世界", "Go on"])
+        ): 4,
+        lambda: board.standings.unit_box.setCurrentIndex(chance.randrange(4)): 4,
+        lambda: window.context.change(one_at_a_time=chance.random() < 0.3): 2,
+        lambda: window.context.change(theme=chance.choice(["light", "dark"])): 0.3,
+        lambda: window.present(chance.random() < 0.25): 5,
+        lambda: window.resize(chance.randint(1100, 1500), chance.randint(650, 900)): 1,
+        lambda: screen.replay_bar.slider.setValue(chance.randrange(10_000)): 3,
+        replay: 2,
+    }
+
+
+@on_qt_loop
+async def test_random_use_crashes_nothing_and_leaks_nothing(serve):
+    chance = random.Random(SEED)
+    servers = [
+        serve(head(), chat.words(10, field="reasoning"), chat.words(30), chat.ending(40)),
+        serve(head(), chat.chunk("Half"), HANG),
+        serve(head(), chat.words(5)),
+        serve(response(429, "Slow down")),
+    ]
+    lanes = [parse_lane(server.lane()) for server in servers]
+    lanes.append(parse_lane("demo/thinker:ttft=20,tps=900,think=20,tokens=60"))
+    children_before = set(psutil.Process().children())
+    async with opened() as window:
+        window.race.session.set_lanes(lanes)
+        weights = actions(window, chance, lanes)
+        for action in chance.choices(list(weights), list(weights.values()), k=ACTIONS):
+            action()
+            await asyncio.sleep(chance.choice([0.001, 0.005, 0.04]))
+            for dialog in window.findChildren(QDialog):
+                if dialog.isVisible():
+                    chance.choice([dialog.accept, dialog.reject])()
+            window.activateWindow()
+            assert "bug" not in window.banner.text.text()
+
+        window.present(False)
+        window.show_screen(window.race)
+        window.race.show_replay(None)
+        window.race.stop()
+        await until(lambda: not window.race.busy)
+        window.race.session.set_lanes(lanes[:1])
+        window.race.prompt_bar.editor.setPlainText("Still there?")
+        await until(window.race.prompt_bar.start_button.isVisible)
+        await race(window)
+        assert states(window) == ["Finished"]
+        assert sum(len(server.requests) for server in servers) > ACTIONS / 100
+        await until(lambda: not sockets(psutil.Process(window.context.racer.engine.pid)))
+        await until(lambda: asyncio.all_tasks() == {asyncio.current_task()})
+    assert set(psutil.Process().children()) <= children_before

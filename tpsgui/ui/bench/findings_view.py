@@ -1,0 +1,74 @@
+"""A benchmark's recommendation and tables, as a page of text."""
+
+from collections.abc import Sequence
+from html import escape
+
+from PySide6.QtWidgets import QTextBrowser
+
+from tpsgui.bench.analysis import Analysis
+from tpsgui.bench.analysis.tables import Table
+from tpsgui.drawing.theme import Theme
+from tpsgui.measure.formatting import lane_letter
+
+SUMMARY_TABLES = ("summary", "slo", "cost", "verdicts")
+
+
+def _table(table: Table, theme: Theme) -> str:
+    sides = ["right" if title.startswith(">") else "left" for title in table.columns]
+
+    def line(tag: str, cells: Sequence[str], lane: int | None = None) -> str:
+        texts = [escape(cell) for cell in cells]
+        if lane is not None:
+            texts[0] = (
+                f'<b style="color: {theme.lane(lane)}">{lane_letter(lane)}</b>&nbsp; {texts[0]}'
+            )
+        parts = (
+            f'<{tag} align="{side}">{text}</{tag}>' for side, text in zip(sides, texts, strict=True)
+        )
+        return f"<tr>{''.join(parts)}</tr>"
+
+    head = line("th", [title.lstrip(">") for title in table.columns])
+    body = "".join(line("td", *each) for each in zip(table.rows, table.lanes, strict=True))
+    return (
+        f'<h3>{escape(table.title)}</h3><table width="99%" cellspacing="0">{head}{body}</table>'
+        f'<p class="note">{escape(table.note)}</p>'
+    )
+
+
+def summary_page(analysis: Analysis, tables: Sequence[Table], theme: Theme) -> str:
+    advice = analysis.recommendation
+    caveats = "".join(f"<li>{escape(caveat)}</li>" for caveat in analysis.caveats)
+    return (
+        f"<h2>{escape(advice.headline)}</h2><p>{escape(' '.join(advice.sentences))}</p>"
+        + "".join(_table(table, theme) for table in tables if table.key in SUMMARY_TABLES)
+        + (f"<h3>Caveats</h3><ul>{caveats}</ul>" if caveats else "")
+    )
+
+
+def details_page(tables: Sequence[Table], theme: Theme) -> str:
+    return "".join(_table(table, theme) for table in tables if table.key not in SUMMARY_TABLES)
+
+
+class FindingsView(QTextBrowser):
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setPlaceholderText("Figures appear as requests finish.")
+        self.document().setIndentWidth(18)
+        self._shown = ""
+
+    def show_page(self, page: str, theme: Theme) -> None:
+        if page == self._shown:
+            return
+        self._shown, scrolled = page, self.verticalScrollBar().value()
+        self.document().setDefaultStyleSheet(f"""
+            h2 {{ font-size: x-large; font-weight: 600; margin-bottom: 4px; }}
+            h3 {{ font-size: large; font-weight: 600; margin-top: 18px; margin-bottom: 2px; }}
+            p {{ margin-top: 4px; margin-bottom: 4px; }}
+            li {{ margin-bottom: 3px; }}
+            table {{ border-collapse: collapse; }}
+            th, .note {{ color: {theme.muted}; font-size: 12px; font-weight: 400; }}
+            th, td {{ padding: 5px 8px; border-bottom: 1px solid {theme.border}; }}
+        """)
+        self.setHtml(page)
+        self.verticalScrollBar().setValue(scrolled)

@@ -1,0 +1,48 @@
+"""What a benchmark will take, shown before anything is sent."""
+
+from PySide6.QtWidgets import QWidget
+
+from tpsgui.bench.forecast import Forecast
+from tpsgui.measure.formatting import rough_duration, usd
+from tpsgui.system.errors import UserError
+from tpsgui.ui.dialogs import Dialog
+from tpsgui.ui.inputs import OptionalNumber, with_unit
+from tpsgui.ui.widgets import form, label
+
+
+class CapDialog(Dialog):
+    def __init__(self, parent: QWidget, title: str, action: str, cap_usd: float | None) -> None:
+        super().__init__(parent, title, action)
+        self.setMinimumWidth(540)
+        self.cap = OptionalNumber("Spending cap in US dollars", "none", decimals=True)
+        self.cap.set_number(cap_usd)
+        self.cap_row = {"Spending cap": with_unit(self.cap, "USD for the whole run")}
+
+    def check(self) -> None:
+        if self.cap.number() == 0:
+            raise UserError("A cap must be above 0. Leave it empty for none.")
+
+
+def forecast_dialog(parent: QWidget, forecast: Forecast, cap_usd: float | None) -> CapDialog:
+    dialog = CapDialog(parent, "Before it starts", "Start", cap_usd)
+    facts = {
+        "Requests": f"{forecast.requests:,}, and {forecast.warmups:,} to warm up",
+        "Time": f"≈ {rough_duration(forecast.duration_s)}",
+        "Likely cost": "unknown" if forecast.likely_usd is None else usd(forecast.likely_usd, True),
+        "At most": "unknown" if forecast.most_usd is None else usd(forecast.most_usd),
+    }
+    if all(entry.timeline.simulated for entry in forecast.entries):
+        del facts["Likely cost"], facts["At most"]
+    shown: dict[str, QWidget] = {title: label(text, "strong") for title, text in facts.items()}
+    for value in shown.values():
+        value.setContentsMargins(0, 6, 0, 0)
+    notes = (label(note, "muted", wrap=True) for note in forecast.notes)
+    dialog.lay_out(label("Before it starts", "heading"), form(shown | dialog.cap_row), *notes)
+    return dialog
+
+
+def resume_dialog(parent: QWidget, cap_usd: float | None) -> CapDialog:
+    dialog = CapDialog(parent, "Resume", "Resume", cap_usd)
+    note = "Finished requests are kept, and only the rest are sent."
+    dialog.lay_out(label("Resume the benchmark", "heading"), label(note), form(dialog.cap_row))
+    return dialog

@@ -1,0 +1,89 @@
+"""The lanes of a plan."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from tpsgui.bench.plan import PlanLane
+from tpsgui.drawing.names import lane_title
+from tpsgui.drawing.shapes import badge_pixmap
+from tpsgui.measure.timeline import Lane
+from tpsgui.providers.catalog import DEMO
+from tpsgui.system.limits import MAX_LANES
+from tpsgui.ui.context import Context
+from tpsgui.ui.dialogs import accepted
+from tpsgui.ui.race.lane_dialog import SET_UP_PROVIDER, LaneDialog
+from tpsgui.ui.widgets import STRETCH, button, column, row
+
+
+def plan_lane(lane: Lane) -> PlanLane:
+    """A demo lane goes by its title, where a real one's provider and model say more."""
+    return PlanLane.of(replace(lane, label=lane_title(lane)) if lane.provider == DEMO else lane)
+
+
+class LaneList(QWidget):
+    def __init__(self, context: Context, race_lanes: Callable[[], Sequence[Lane]]) -> None:
+        super().__init__()
+        self.lanes: list[PlanLane] = []
+        self._context = context
+        self.list = QListWidget()
+        self.list.setProperty("role", "boxed")
+        self.list.setAccessibleName("Lanes of the benchmark")
+        self.list.setFixedHeight(116)
+        self.list.setIconSize(QSize(16, 16))
+        self.add_button = button("Add…", lambda: context.spawn(self._edit(None)), "quiet")
+        self.edit_button = button(
+            "Edit…", lambda: context.spawn(self._edit(self.list.currentRow())), "quiet"
+        )
+        self.list.itemActivated.connect(self.edit_button.click)
+        self.remove_button = button("Remove", self._remove, "quiet")
+        self.copy_button = button(
+            "Use the race's line-up",
+            lambda: self.set_lanes([*map(plan_lane, race_lanes())]),
+            "quiet",
+        )
+        buttons = row(
+            self.add_button, self.edit_button, self.remove_button, STRETCH, self.copy_button, gap=0
+        )
+        self.setLayout(column(self.list, buttons, gap=3))
+        context.theme_changed.connect(lambda: self.set_lanes(self.lanes))
+
+    def set_lanes(self, lanes: Sequence[PlanLane]) -> None:
+        self.lanes = list(lanes)
+        self.list.clear()
+        for index, lane in enumerate(self.lanes):
+            simulated = " (simulated)" * (lane.as_lane().provider == DEMO)
+            badge = QIcon(badge_pixmap(index, self._context.theme, 16))
+            badge.addPixmap(badge_pixmap(index, self._context.theme, 16), QIcon.Mode.Selected)
+            self.list.addItem(QListWidgetItem(badge, (lane.label or lane.lane) + simulated))
+        self.list.setCurrentRow(0)
+        self.add_button.setEnabled(len(lanes) < MAX_LANES)
+        self.edit_button.setEnabled(bool(lanes))
+        self.remove_button.setEnabled(bool(lanes))
+
+    def _remove(self) -> None:
+        self.set_lanes([lane for at, lane in enumerate(self.lanes) if at != self.list.currentRow()])
+
+    async def _edit(self, index: int | None) -> None:
+        lanes = list(self.lanes)
+        last = lanes[-1].as_lane() if lanes else Lane(DEMO, "")
+        draft = Lane(last.provider, "", last.base_url) if index is None else lanes[index].as_lane()
+        dialog = LaneDialog(self, self._context, draft, is_new=index is None)
+        if not await accepted(dialog):
+            if dialog.result() == SET_UP_PROVIDER:
+                self._context.provider_wanted.emit(dialog.provider_box.currentData())
+            return
+        lane = plan_lane(dialog.lane())
+        if index is None:
+            lanes.append(lane)
+        else:
+            old = lanes[index]
+            prices = ("input_usd_per_million", "output_usd_per_million")
+            keeps_price = old.lane == lane.lane and dialog.options.price() is None
+            lanes[index] = replace(
+                lane, **{name: getattr(old, name) for name in prices if keeps_price}
+            )
+        self.set_lanes(lanes)

@@ -1,0 +1,128 @@
+"""A plan, to edit: the same things that a plan file holds."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QScrollArea, QVBoxLayout, QWidget
+
+from tpsgui.bench.plan import DEFAULT_ROUNDS, DEFAULT_ROUNDS_WITH_SLO, Plan, Schedule
+from tpsgui.bench.plan_file import checked, read_plan, write_plan
+from tpsgui.measure.timeline import Lane
+from tpsgui.system.errors import UserError
+from tpsgui.ui.bench.goals_form import ChecksForm, SloForm
+from tpsgui.ui.bench.lane_list import LaneList
+from tpsgui.ui.bench.workload_form import WorkloadForm
+from tpsgui.ui.context import Context
+from tpsgui.ui.dialogs import choose_file, choose_save_path
+from tpsgui.ui.inputs import NumberList, OptionalNumber, spin_box, with_unit
+from tpsgui.ui.widgets import STRETCH, Part, boxed, button, column, form, label, row, rule, tooltip
+
+
+def _section(title: str, content: Part) -> QVBoxLayout:
+    return column(label(title, "strong"), content, gap=6)
+
+
+class PlanForm(QWidget):
+    def __init__(self, context: Context, race_lanes: Callable[[], Sequence[Lane]]) -> None:
+        super().__init__()
+        self._context = context
+        self._base = Plan([])
+        self.title = QLineEdit(placeholderText="A title for the report", maxLength=200)
+        self.title.setAccessibleName("Title")
+        self.lanes = LaneList(context, race_lanes)
+        self.workload, self.slo, self.checks = WorkloadForm(context), SloForm(), ChecksForm()
+        rounds_hint = f"{DEFAULT_ROUNDS}, or {DEFAULT_ROUNDS_WITH_SLO} with an SLO"
+        self.rounds = OptionalNumber("Rounds", rounds_hint)
+        self.warmup = spin_box(1, 0, 100)
+        self.concurrency = NumberList("Concurrency", "1, or a sweep: 1, 8, 64")
+        self.concurrency.setToolTip(tooltip("Requests in flight for each lane, up to 256."))
+        self.one_at_a_time = QCheckBox("One lane at a time, for a shared machine")
+        self.every_minutes = OptionalNumber("Minutes between passes", "once", decimals=True)
+        self.for_hours = OptionalNumber("Hours to keep repeating", "72", decimals=True)
+        self.monthly_requests = OptionalNumber("Requests a month", "unknown")
+        self.start_button = button("Review and start…", role="primary")
+        self.open_button = button("Open a plan…", lambda: context.spawn(self._open()))
+        self.save_button = button("Save the plan…", lambda: context.spawn(self._save()))
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        running = {
+            "Rounds": self.rounds,
+            "Warm-ups": self.warmup,
+            "Concurrency": self.concurrency,
+            "": self.one_at_a_time,
+            "Repeat every": with_unit(self.every_minutes, "minutes"),
+            "For": with_unit(self.for_hours, "hours"),
+        }
+        volume = form({"Your volume": with_unit(self.monthly_requests, "requests a month")})
+        left = (
+            _section("Lanes", self.lanes),
+            _section("Workload", self.workload),
+            _section("Cost", volume),
+        )
+        right = (
+            _section("Running", form(running)),
+            _section("Service level (SLO)", self.slo),
+            _section("Every answer", self.checks),
+        )
+        columns = row(column(*left, STRETCH, gap=16), column(*right, STRETCH, gap=16), gap=36)
+        columns.setStretch(0, 1)
+        columns.setStretch(1, 1)
+        columns.setContentsMargins(0, 0, 12, 0)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(boxed(columns))
+        top = row(label("New benchmark", "heading"), self.title, gap=18)
+        buttons = row(self.start_button, STRETCH, self.open_button, self.save_button)
+        self.setLayout(column(top, scroller, rule(), buttons, gap=10))
+
+    def plan(self) -> Plan:
+        if not self.lanes.lanes:
+            raise UserError("Add at least one lane.")
+        every_minutes, for_hours = self.every_minutes.number(), self.for_hours.number()
+        if every_minutes is None and for_hours is not None:
+            raise UserError("Say how many minutes lie between repeats, or clear the hours.")
+        schedule = None if every_minutes is None else Schedule(every_minutes)
+        plan = replace(
+            self._base,
+            lanes=[*self.lanes.lanes],
+            title=self.title.text().strip(),
+            rounds=self.rounds.whole_number(),
+            warmup=self.warmup.value(),
+            concurrency=self.concurrency.value() or 1,
+            one_at_a_time=self.one_at_a_time.isChecked(),
+            monthly_requests=self.monthly_requests.whole_number(),
+            workload=self.workload.workload(),
+            slo=self.slo.slo(),
+            checks=self.checks.checks(),
+            schedule=schedule
+            if not schedule or for_hours is None
+            else replace(schedule, for_hours=for_hours),
+        )
+        return checked(plan)
+
+    def set_plan(self, plan: Plan) -> None:
+        self._base = plan  # what the form does not show, such as the timeout, stays
+        self.title.setText(plan.title)
+        self.lanes.set_lanes(plan.plan_lanes)
+        self.rounds.set_number(plan.rounds)
+        self.warmup.setValue(plan.warmup)
+        self.concurrency.set_value(None if plan.concurrency == 1 else plan.concurrency)
+        self.one_at_a_time.setChecked(plan.one_at_a_time)
+        self.monthly_requests.set_number(plan.monthly_requests)
+        self.workload.set_workload(plan.workload)
+        self.slo.set_slo(plan.slo)
+        self.checks.set_checks(plan.checks)
+        self.every_minutes.set_number(plan.schedule.every_minutes if plan.schedule else None)
+        self.for_hours.set_number(plan.schedule.for_hours if plan.schedule else None)
+
+    async def _open(self) -> None:
+        if path := await choose_file(self, "Open a plan", "Plans (*.toml);;All files (*)"):
+            self.set_plan(read_plan(path))
+
+    async def _save(self) -> None:
+        plan = self.plan()
+        if path := await choose_save_path(self, "Plan", "plan", ".toml"):
+            write_plan(plan, path)
+            self._context.news.emit(f"Saved {path}")

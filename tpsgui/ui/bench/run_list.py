@@ -1,0 +1,40 @@
+"""The saved benchmarks, newest first."""
+
+from datetime import datetime
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
+
+from tpsgui.bench.runs import RunSummary
+from tpsgui.ui.bench.run_view import STATES
+from tpsgui.ui.widgets import tooltip
+
+
+class RunList(QListWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.runs: list[RunSummary] = []
+        self.setAccessibleName("Saved benchmarks")
+        self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+
+    def chosen(self) -> list[RunSummary]:
+        return [self.runs[index] for index in sorted(map(self.row, self.selectedItems()))]
+
+    def show_runs(self, runs: list[RunSummary], chosen_ids: list[str]) -> None:
+        self.runs = runs
+        with QSignalBlocker(self):
+            self.clear()
+            for run in runs:
+                when = datetime.fromisoformat(run.created_at).astimezone()
+                state = "" if run.state == "complete" else STATES[run.state]
+                notes = (
+                    f"{when.day} {when:%b %H:%M}",
+                    state,
+                    run.location,
+                    "simulated" * run.simulated,
+                )
+                item = QListWidgetItem(f"{run.title}\n{' · '.join(filter(None, notes))}")
+                item.setToolTip(tooltip("\n".join([item.text(), *run.lane_labels])))
+                self.addItem(item)
+                item.setSelected(run.id in chosen_ids)

@@ -1,0 +1,124 @@
+"""One benchmark, running or saved: its progress, findings, charts and answers."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from html import escape
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QProgressBar, QStackedWidget, QWidget
+
+from tpsgui.bench.analysis import analyse
+from tpsgui.bench.analysis.charts import Chart, charts
+from tpsgui.bench.analysis.tables import tables
+from tpsgui.bench.progress import Status
+from tpsgui.bench.results import Results
+from tpsgui.drawing.theme import Theme
+from tpsgui.measure.formatting import lane_letter, rough_duration, usd
+from tpsgui.ui.bench.answers_view import AnswersView
+from tpsgui.ui.bench.charts_view import ChartsView
+from tpsgui.ui.bench.findings_view import FindingsView, details_page, summary_page
+from tpsgui.ui.widgets import STRETCH, ElidedLabel, Tabs, boxed, button, column, label, row
+
+SUMMARY, CHARTS, DETAILS, ANSWERS = range(4)
+STATES = {
+    "complete": "Finished",
+    "running": "Running",
+    "interrupted": "Stopped early",
+    "capped": "Stopped at the spending cap",
+}
+
+
+@dataclass(frozen=True)
+class Pages:
+    """What the view shows. Making it takes a while, so that is done off the window's thread."""
+
+    results: Results
+    theme: Theme
+    summary: str
+    details: str
+    charts: list[Chart]
+
+    @classmethod
+    def of(cls, results: Results, theme: Theme) -> "Pages":
+        analysis = analyse(results)
+        found = tables(analysis)
+        summary = summary_page(analysis, found, theme) if results.samples else ""
+        drawn = sorted(charts(analysis), key=lambda chart: chart.key != "progress")
+        return cls(results, theme, summary, details_page(found, theme), drawn)
+
+
+class RunView(QWidget):
+    def __init__(self, report_button: QWidget, more_button: QWidget) -> None:
+        super().__init__()
+        self.title, self.status = ElidedLabel("heading"), ElidedLabel("muted")
+        self.simulated = label("Simulated", "warning")
+        self.bar = QProgressBar(textVisible=False)
+        self.bar.setAccessibleName("Progress")
+        self.pause_button, self.stop_button = button("Pause"), button("Stop")
+        self.resume_button = button("Resume…")
+        self.summary, self.details = FindingsView("Summary"), FindingsView("Details")
+        self.charts, self.answers = ChartsView(), AnswersView()
+        self._legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        self.pages = QStackedWidget()
+        for page in (
+            self.summary,
+            boxed(column(self._legend, self.charts)),
+            self.details,
+            self.answers,
+        ):
+            self.pages.addWidget(page)
+        self.tabs = Tabs(["Summary", "Charts", "Details", "Answers"], self.pages.setCurrentIndex)
+        controls = (
+            self.pause_button,
+            self.stop_button,
+            self.resume_button,
+            more_button,
+            report_button,
+        )
+        top = row(self.title, self.simulated, STRETCH, *controls)
+        self.setLayout(column(top, self.status, self.bar, row(self.tabs, STRETCH), self.pages))
+
+    def show_pages(self, pages: Pages) -> None:
+        results, theme = pages.results, pages.theme
+        self.title.setText(results.plan.title or "Benchmark")
+        simulated = [lane.simulated for lane in results.lanes]
+        self.simulated.setText("Simulated" if all(simulated) else "Partly simulated")
+        self.simulated.setVisible(any(simulated))
+        self.summary.show_page(pages.summary, theme)
+        self.details.show_page(pages.details, theme)
+        self.charts.show_charts(pages.charts, theme)
+        keys = (
+            f'<span style="color: {theme.lane(index)}"><b>{lane_letter(index)}</b>'
+            f"&nbsp;{escape(lane.label)}</span>"
+            for index, lane in enumerate(results.lanes)
+        )
+        self._legend.setText(" &nbsp; &nbsp; ".join(keys))
+
+    def show_running(self, status: Status) -> None:
+        parts = (
+            f"{status.done:,} of {status.planned:,} requests",
+            f"{status.errors:,} failed" * bool(status.errors),
+            f"{usd(status.spent_usd, estimate=True)} spent" * bool(status.spent_usd),
+            f"≈ {rough_duration(status.remaining_s)} left",
+        )
+        self.status.setText(f"{status.phase} " + " · ".join(filter(None, parts)))
+        self.bar.setMaximum(max(1, status.planned))
+        self.bar.setValue(status.done)
+        self.pause_button.setText("Continue" if status.paused else "Pause")
+        self._show_controls(running=True, resumable=False)
+
+    def show_saved(self, results: Results, resumable: bool) -> None:
+        when = datetime.fromisoformat(results.created_at)
+        parts = (
+            STATES[results.state],
+            f"{len(results.samples):,} of {results.planned_requests:,} requests",
+            f"{when.day} {when:%b %Y, %H:%M} {results.time_zone}",
+            results.location,
+        )
+        self.status.setText(" · ".join(filter(None, parts)))
+        self._show_controls(running=False, resumable=resumable)
+
+    def _show_controls(self, running: bool, resumable: bool) -> None:
+        for control in (self.bar, self.pause_button, self.stop_button):
+            control.setVisible(running)
+        self.resume_button.setVisible(resumable)

@@ -1,0 +1,210 @@
+"""The Benchmark screen: saved runs on the left, and a plan or a run on the right."""
+
+import asyncio
+import time
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
+
+from tpsgui.bench.plan import DEFAULT_ROUNDS, Plan, Workload
+from tpsgui.bench.presets import WORKLOADS
+from tpsgui.bench.results import Results
+from tpsgui.bench.runs import Runs
+from tpsgui.reports.background import ReportOrder
+from tpsgui.reports.bench.formats import REPORT_FORMATS
+from tpsgui.system.errors import UserError
+from tpsgui.system.threads import in_background
+from tpsgui.ui.bench.answers_view import comparisons
+from tpsgui.ui.bench.driver import Driver
+from tpsgui.ui.bench.lane_list import plan_lane
+from tpsgui.ui.bench.plan_form import PlanForm
+from tpsgui.ui.bench.run_list import RunList
+from tpsgui.ui.bench.run_view import ANSWERS, CHARTS, SUMMARY, Pages, RunView
+from tpsgui.ui.context import Context
+from tpsgui.ui.dialogs import ask_text, choose_save_path, confirm
+from tpsgui.ui.race.screen import RaceScreen
+from tpsgui.ui.sharing import export_with_progress, import_file, suggested_name
+from tpsgui.ui.widgets import GAP_PX, Card, add_action, button, column, label, menu_button, row
+
+_STATUS_S = 0.25
+# Analysis competes with the benchmark for this process, so it gets a small share of the time.
+_REST_PER_ANALYSIS = 10
+
+
+class BenchScreen(QWidget):
+    def __init__(self, context: Context, race: RaceScreen) -> None:
+        super().__init__()
+        self._context, self._race = context, race
+        self._runs = Runs(context.racer.history)
+        self._results: Results | None = None
+        self._watching: asyncio.Task[None] | None = None
+        self._withhold = False
+        self.driver = Driver(self, context, lambda: race.session.options)
+        self.form = PlanForm(context, lambda: race.session.lanes)
+        self.report_button = menu_button("Report", self._fill_report_menu, "primary")
+        self.more_button = menu_button("More", self._fill_more_menu, "")
+        self.view = RunView(self.report_button, self.more_button)
+        self.list = RunList()
+        self.new_button = button("New benchmark", self._show_form)
+        hint = label("Select several to compare their locations in one report.", "muted", wrap=True)
+        self.import_button = button("Import…", lambda: context.spawn(self._import()))
+        side = Card(column(self.new_button, self.list, hint, self.import_button))
+        side.setFixedWidth(250)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.form)
+        self._stack.addWidget(self.view)
+        main = Card()
+        main.hold(column(self._stack), 20, 14)
+        self.setLayout(row(side, main, gap=GAP_PX))
+        self._connect()
+
+    def _connect(self) -> None:
+        spawn, driver, view = self._context.spawn, self.driver, self.view
+        self.form.start_button.clicked.connect(lambda: spawn(self._start()))
+        view.pause_button.clicked.connect(driver.pause_or_continue)
+        view.stop_button.clicked.connect(driver.stop)
+        view.resume_button.clicked.connect(
+            lambda: self._results and spawn(driver.resume(self._results, self.form.plan))
+        )
+        view.pages.currentChanged.connect(
+            lambda page: page == ANSWERS and spawn(self._load_answers())
+        )
+        driver.started.connect(lambda run_id: spawn(self._reload(run_id, CHARTS)))
+        driver.ended.connect(lambda run_id: spawn(self._reload(page=SUMMARY)))
+        self.list.itemSelectionChanged.connect(self._show_chosen)
+        self._context.theme_changed.connect(self._show_chosen)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if not self.form.lanes.lanes:
+            self.form.set_plan(self._plan_from_race(next(iter(WORKLOADS.values()))))
+        self._context.spawn(self._reload())
+
+    def repeat_race(self) -> None:
+        prompt = self._race.prompt_bar.prompt()
+        workload = Workload(
+            prompt=prompt.text,
+            system=prompt.system,
+            max_tokens=prompt.max_tokens,
+            temperature=prompt.temperature,
+            output_tokens=self._context.settings.answer_tokens,
+        )
+        self._edit(self._plan_from_race(workload, DEFAULT_ROUNDS))
+        self._context.spawn(self._start())
+
+    def _plan_from_race(self, workload: Workload, rounds: int | None = None) -> Plan:
+        settings = self._context.settings
+        return Plan(
+            [*map(plan_lane, self._race.session.lanes)],
+            rounds=rounds,
+            one_at_a_time=settings.one_at_a_time,
+            timeout_s=settings.timeout_s,
+            workload=workload,
+        )
+
+    async def _start(self) -> None:
+        self.form.start_button.setEnabled(False)
+        try:
+            await self.driver.start(self.form.plan())
+        finally:
+            self.form.start_button.setEnabled(True)
+
+    def _edit(self, plan: Plan) -> None:
+        self.form.set_plan(plan)
+        self._show_form()
+
+    def _show_form(self) -> None:
+        self.list.clearSelection()
+        self._stack.setCurrentWidget(self.form)
+
+    async def _reload(self, run_id: str = "", page: int | None = None) -> None:
+        runs = await in_background(self._runs.all)
+        self.list.show_runs(runs, [run_id] if run_id else [run.id for run in self.list.chosen()])
+        if page is not None:
+            self.view.tabs.choose(page)
+        self._show_chosen()
+
+    def _show_chosen(self) -> None:
+        if self._watching:
+            self._watching.cancel()
+        if chosen := self.list.chosen():
+            self._watching = self._context.spawn(self._watch(chosen[0].id, chosen[0].imported))
+        else:
+            self._stack.setCurrentWidget(self.form)
+
+    async def _watch(self, run_id: str, imported: bool) -> None:
+        next_analysis_s, analysed = 0.0, -1
+        while (benchmark := self.driver.running) and benchmark.id == run_id:
+            status = benchmark.status
+            self.view.show_running(status)
+            if not self.isVisible():
+                return
+            if status.done != analysed and (began_s := time.monotonic()) >= next_analysis_s:
+                await self._show(benchmark.results())
+                next_analysis_s = began_s + max(
+                    1, _REST_PER_ANALYSIS * (time.monotonic() - began_s)
+                )
+                analysed = status.done
+            await asyncio.sleep(_STATUS_S)
+        results = await in_background(lambda: self._runs.results(run_id))
+        await self._show(results)
+        self.view.show_saved(results, not imported and results.state in ("interrupted", "capped"))
+
+    async def _show(self, results: Results) -> None:
+        pages = await in_background(partial(Pages.of, results, self._context.theme))
+        another = self._results is None or self._results.id != results.id
+        self._results = results
+        self.view.show_pages(pages)
+        self._stack.setCurrentWidget(self.view)
+        if another and self.view.pages.currentIndex() == ANSWERS:
+            await self._load_answers()
+
+    async def _load_answers(self) -> None:
+        if shown := self._results:
+            results = await in_background(lambda: self._runs.results(shown.id))
+            found = await in_background(lambda: comparisons(self._runs, results))
+            if self._results and self._results.id == results.id:
+                self.view.answers.show_answers(results, found)
+
+    def _fill_report_menu(self, menu: QMenu) -> None:
+        def export(kind: str, suffix: str) -> None:
+            self._context.spawn(self._export(kind, suffix))
+
+        for suffix, (kind, _) in REPORT_FORMATS.items():
+            add_action(menu, f"{kind}…", partial(export, kind, suffix))
+        kind = "JSON for import"
+        add_action(menu, f"{kind}…", partial(export, kind, ".json"), len(self.list.chosen()) == 1)
+        menu.addSeparator()
+        switch = partial(setattr, self, "_withhold", not self._withhold)
+        add_action(menu, "Withhold prompts and answers", switch, checked=self._withhold)
+
+    async def _export(self, kind: str, suffix: str) -> None:
+        chosen = self.list.chosen()
+        name = suggested_name(chosen[0].created_at, chosen[0].title)
+        if path := await choose_save_path(self, kind, name, suffix):
+            order = ReportOrder([run.id for run in chosen], str(path), self._withhold)
+            await export_with_progress(self, self._context, order)
+
+    def _fill_more_menu(self, menu: QMenu) -> None:
+        if results := self._results:
+            add_action(menu, "Edit as a new plan", lambda: self._edit(results.plan))
+            add_action(menu, "Rename…", lambda: self._context.spawn(self._rename(results)))
+            add_action(menu, "Delete…", lambda: self._context.spawn(self._delete(results)))
+
+    async def _rename(self, results: Results) -> None:
+        title = await ask_text(self, "Rename", "Title of the benchmark", results.plan.title)
+        if title is not None:
+            await in_background(lambda: self._runs.rename(results.id, title))
+            await self._reload()
+
+    async def _delete(self, results: Results) -> None:
+        if self.driver.running and self.driver.running.id == results.id:
+            raise UserError("Stop the benchmark before deleting it.")
+        question = f"Its {len(results.samples):,} requests will be gone, with no undo."
+        if await confirm(self, "Delete for good?", question, "Delete"):
+            await in_background(lambda: self._runs.delete(results.id))
+            await self._reload()
+
+    async def _import(self) -> None:
+        await import_file(self, self._context)
+        await self._reload()
