@@ -1,0 +1,217 @@
+"""How smooth, quick and small the real window is. It needs a display of 1920x1080, such as Xvfb.
+
+    python benchmarks/window.py [frames] [long] [launch] [idle] [memory]
+
+Run it while nothing else is running. Streams come from a server in a process of its own.
+"""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import pairwise
+from statistics import fmean, median, quantiles
+
+import psutil
+
+WORDS = "a long reply runs on through many plain words and never seems to end at all".split()  # noqa: SIM905
+LAUNCH = """
+import asyncio
+from tpsgui.ui.app import run_window
+async def script(window):
+    while not window.race.board.panes[0].dashboard.explained:
+        await asyncio.sleep(0.002)
+    print(flush=True)
+    window.close()
+run_window(script)
+"""
+
+
+async def stream(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    """The model's name is STYLE_TOKENS_RATE, where the style is prose or unbroken."""
+    head = (await reader.readuntil(b"\r\n\r\n")).lower()
+    body = await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
+    style, tokens, rate = json.loads(body)["model"].split("_")
+    writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+    began_s = time.perf_counter() + 0.05
+    for index in range(int(tokens)):
+        if (wait_s := began_s + index / int(rate) - time.perf_counter()) > 0:
+            await asyncio.sleep(wait_s)
+        word = WORDS[index % len(WORDS)]
+        text = word.title() if style == "unbroken" else f" {word}" if index % 90 else ".\\n\\n"
+        writer.write(b'data: {"choices":[{"delta":{"content":"%s"}}]}\n\n' % text.encode())
+    writer.write(b'data: {"choices":[{"finish_reason":"stop"}]}\n\ndata: [DONE]\n\n')
+    writer.close()
+
+
+async def serve() -> None:
+    server = await asyncio.start_server(stream, "127.0.0.1")
+    print(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}", flush=True)
+    await server.serve_forever()
+
+
+@contextmanager
+def server() -> Iterator[tuple[str, int]]:
+    command = [sys.executable, __file__, "--serve"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout
+        try:
+            yield process.stdout.readline().strip(), process.pid
+        finally:
+            process.kill()
+
+
+def report(what: str, value: float, unit: str, most: float) -> None:
+    print(
+        f"{what:58} {value:8.2f} {unit:3} target {most:g}: {'met' if value <= most else 'MISSED'}"
+    )
+
+
+def p99(values: list[float]) -> float:
+    return quantiles(values, n=100, method="inclusive")[98]
+
+
+class Trial:
+    """Races in the window, noting when each paint was complete and what it had cost."""
+
+    def __init__(self, window, url: str, server_pid: int) -> None:
+        from PySide6.QtCore import QEvent, QObject
+
+        self.window, self.url, self.server_pid = window, url, server_pid
+        self.on_paint: Callable[[], None] = lambda: None
+        trial = self
+
+        class Watcher(QObject):
+            def eventFilter(self, watched, event) -> bool:
+                if event.type() is not QEvent.Type.UpdateRequest:
+                    return False
+                watched.event(event)
+                trial.on_paint()
+                return True
+
+        window.installEventFilter(Watcher(window))
+
+    async def race(self, model: str, lanes: int):
+        from tpsgui.measure.timeline import Lane
+
+        screen = self.window.race
+        if screen.session.lanes != (wanted := [Lane("openai-chat", model, self.url)] * lanes):
+            screen.session.set_lanes(wanted)
+            await asyncio.sleep(0.5)
+        return await screen.start()
+
+    def processes(self) -> list[psutil.Process]:
+        ours = [psutil.Process(), *psutil.Process().children()]
+        return [process for process in ours if process.pid != self.server_pid]
+
+    async def frames(self) -> None:
+        race = await self.race("prose_18000_1800", 8)
+        board, paints_s, delays_ms, drawn = self.window.race.board, [], [], [0] * 8
+        shown: list[tuple[int, float]] = []
+
+        def note_frame() -> None:
+            now_s = time.perf_counter()
+            race.tick()
+            shown[:] = [(len(lane.tally.text), now_s - lane.now_s) for lane in race.lanes]
+
+        def note_paint() -> None:
+            if all(lane.tally.text and not lane.tally.end for lane in race.lanes):
+                paints_s.append(now_s := time.perf_counter())
+                for index, (count, sent_s) in enumerate(shown):
+                    fresh_s = race.lanes[index].tally.text.times_s[drawn[index] : count]
+                    delays_ms.extend(1000 * (now_s - sent_s - at_s) for at_s in fresh_s)
+                    drawn[index] = count
+
+        board.frame_shown.connect(note_frame)
+        self.on_paint = note_paint
+        await race.finished.wait()
+        board.frame_shown.disconnect(note_frame)
+        intervals_ms = [1000 * (b - a) for a, b in pairwise(paints_s)]
+        report("Paint interval, 8 lanes at 1,800 tokens/s, median", median(intervals_ms), "ms", 17)
+        report("Paint interval, p99", p99(intervals_ms), "ms", 33)
+        report("Arrival to drawn, p99", p99(delays_ms), "ms", 50)
+
+    async def long(self) -> None:
+        for style in ("prose", "unbroken"):
+            race = await self.race(f"{style}_100000_5000", 1)
+            cpu_s: list[float] = []
+            self.on_paint = lambda cpu_s=cpu_s: cpu_s.append(time.thread_time())
+            while not race.lanes[0].tally.text or race.lanes[0].tally.text.times_s[-1] < 19.9:
+                await asyncio.sleep(0.02)
+            costs_s = [b - a for a, b in pairwise(cpu_s)]
+            ratio = fmean(costs_s[-120:]) / fmean(costs_s[20:140])
+            freezes_s, until_s = [], time.perf_counter() + 4
+            while (before_s := time.perf_counter()) < until_s:
+                await asyncio.sleep(0.001)
+                freezes_s.append(time.perf_counter() - before_s)
+            assert race.lanes[0].tally.succeeded
+            report(f"100,000 tokens, {style}: last frames' cost over first", ratio, "×", 1.5)
+            report(
+                f"100,000 tokens, {style}: longest freeze at the end",
+                1000 * max(freezes_s),
+                "ms",
+                100,
+            )
+
+    async def idle(self) -> None:
+        await (await self.race("prose_200_1000", 8)).finished.wait()
+        await asyncio.sleep(3)
+        before_s = sum(sum(process.cpu_times()[:2]) for process in self.processes())
+        await asyncio.sleep(20)
+        used_s = sum(sum(process.cpu_times()[:2]) for process in self.processes()) - before_s
+        report("Idle after a race, all processes, of one core", 100 * used_s / 20, "%", 1)
+
+    async def memory(self) -> None:
+        sizes_mb = []
+        for _ in range(500):
+            await (await self.race("prose_100_2500", 8)).finished.wait()
+            sizes_mb.append(sum(process.memory_info().rss for process in self.processes()) / 2**20)
+        report("Resident memory, all processes, 8 lanes, most", max(sizes_mb), "MB", 450)
+        growth_mb = fmean(sizes_mb[-50:]) - fmean(sizes_mb[50:100])
+        report("Growth from races 51–100 to races 451–500", growth_mb, "MB", 10)
+
+
+def launch() -> None:
+    def time_to_output_s(*arguments: str) -> float:
+        began_s = time.perf_counter()
+        with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
+            assert process.stdout and process.stdout.readline()
+            return time.perf_counter() - began_s
+
+    window_s = median(time_to_output_s("-c", LAUNCH) for _ in range(7))
+    report("Launch to a painted window, median of 7", window_s, "s", 1.5)
+    help_s = median(time_to_output_s("-m", "tpsgui", "--help") for _ in range(7))
+    report("tpsgui --help, median of 7", help_s, "s", 0.2)
+
+
+def main(parts: list[str]) -> None:
+    if "launch" in parts:
+        launch()
+    from tpsgui.ui.app import run_window
+
+    async def script(window) -> None:
+        window.setGeometry(0, 0, 1920, 1080)
+        try:
+            with server() as (url, pid):
+                trial = Trial(window, url, pid)
+                for part in ("idle", "memory", "frames", "long"):
+                    if part in parts:
+                        await getattr(trial, part)()
+                        trial.on_paint = lambda: None
+        finally:
+            window.close()
+
+    run_window(script)
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["--serve"]:
+        asyncio.run(serve())
+    with tempfile.TemporaryDirectory() as home:
+        os.environ |= {"TPSGUI_HOME": home, "TPSGUI_NO_DOWNLOAD": "1"}
+        main(sys.argv[1:] or ["launch", "idle", "memory", "frames", "long"])
