@@ -19,6 +19,13 @@ class Pace(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     stall_ms: Annotated[int, Meta(ge=0, le=600_000)] = msgspec.field(name="stall", default=0)
     answer_tokens: Annotated[int, Meta(ge=0, le=200_000)] = msgspec.field(name="tokens", default=0)
     """0 sends the whole sample answer once."""
+    chunk_tokens: Annotated[int, Meta(ge=1, le=10_000)] = msgspec.field(name="chunk", default=1)
+    hidden_tokens: Annotated[int, Meta(ge=0, le=100_000)] = msgspec.field(name="hide", default=0)
+    """Reasoning that takes time and is counted, but is never sent."""
+    burst: Annotated[int, Meta(ge=0, le=1)] = 0
+    """1 holds the text back until it is complete, as a buffering proxy does."""
+    log: Annotated[int, Meta(ge=0)] = 0
+    """Above 0, the server keeps the true times. The number tells equal paces apart."""
 
 
 class DemoType(msgspec.Struct, frozen=True):
@@ -54,7 +61,7 @@ def pace_of(model: str) -> Pace:
     except msgspec.ValidationError as error:
         raise UserError(
             f'The demo pace "{model}" is wrong: {error}. Write it like sprinter:ttft=100,tps=250; '
-            "think, stall and tokens can be set too."
+            "think, stall, tokens, chunk, hide and burst can be set too."
         ) from None
 
 

@@ -1,10 +1,11 @@
 """The simulated reply: each token and when it is due."""
 
+import functools
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import cycle, islice
+from itertools import cycle, groupby, islice
+from typing import NamedTuple
 
 from tpsgui.demo.pace import Pace, script
 
@@ -15,8 +16,7 @@ _SWELL = 0.12
 _SWELL_PERIOD_S = 1.7
 
 
-@dataclass(frozen=True)
-class Token:
+class Token(NamedTuple):
     due_s: float
     field: str
     text: str
@@ -26,16 +26,19 @@ def tokens_of(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
 
+_script_tokens = functools.cache(tokens_of)
+
+
 def schedule(pace: Pace, prompt: str) -> Iterator[Token]:
     opening = "" if prompt.strip() == script().prompt else script().other_prompt_opening
-    sample = tokens_of(opening + script().answer)
+    sample = _script_tokens(opening + script().answer)
     answer_tokens = pace.answer_tokens or len(sample)
     phases = (
-        ("reasoning_content", tokens_of(script().reasoning), pace.reasoning_tokens),
+        ("reasoning_content", _script_tokens(script().reasoning), pace.reasoning_tokens),
         ("content", sample, answer_tokens),
     )
     periods = max(1, round(answer_tokens / pace.tokens_per_s / _SWELL_PERIOD_S))
-    due_s = pace.ttft_ms / 1000
+    due_s = pace.ttft_ms / 1000 + pace.hidden_tokens / pace.tokens_per_s
     for field, texts, count in phases:
         for index, text in enumerate(islice(cycle(texts), count)):
             if field == "content" and index == int(count * _STALL_AT_SHARE) + 1:
@@ -43,3 +46,9 @@ def schedule(pace: Pace, prompt: str) -> Iterator[Token]:
             yield Token(due_s, field, text)
             swell = _SWELL * math.sin(2 * math.pi * periods * (index + 1) / count)
             due_s += (1 + swell) / pace.tokens_per_s
+
+
+def chunks(tokens: Iterator[Token], size: int) -> Iterator[list[Token]]:
+    for _, phase in groupby(tokens, lambda token: token.field):
+        while chunk := list(islice(phase, size)):
+            yield chunk

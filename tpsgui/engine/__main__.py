@@ -11,9 +11,9 @@ from contextlib import suppress
 
 from tpsgui.engine.measurer import Measurer
 from tpsgui.engine.messages import Cancel, Job, Report, Start
-from tpsgui.engine.stamps import ask_for_stamps
 from tpsgui.measure.events import End
 from tpsgui.system.pipes import read_messages, write_message
+from tpsgui.system.stamps import ask_for_stamps
 
 _BATCH_S = 0.005
 

@@ -1,6 +1,5 @@
 """What passes over the pipes to and from the measuring process."""
 
-
 import msgspec
 
 from tpsgui.measure.events import Event

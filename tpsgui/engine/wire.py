@@ -14,10 +14,10 @@ import aiohappyeyeballs
 import httpcore
 
 from tpsgui.engine.pulse import Pulse
-from tpsgui.engine.stamps import ask_for_stamps, receive
 from tpsgui.engine.tls import TlsStream
 from tpsgui.protocols.errors import StreamError
 from tpsgui.system.limits import MAX_REPLY_BYTES, MB
+from tpsgui.system.stamps import ask_for_stamps, receive
 
 _PARSE_BYTES = 8192  # more at once would keep the loop from the other sockets
 _HAPPY_EYEBALLS_S = 0.25

@@ -1,0 +1,130 @@
+"""Chat Completions at a set pace, on bare sockets so that the true times are known."""
+
+import asyncio
+import json
+import socket
+import time
+from collections import deque
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+import msgspec
+
+from tpsgui.demo.pace import pace_of
+from tpsgui.demo.reply import chunks, schedule, tokens_of
+from tpsgui.demo.truth import TRUTH_PATH, Truth
+from tpsgui.system.errors import UserError
+from tpsgui.system.stamps import ask_for_stamps, receive
+
+_HEAD = b"HTTP/1.1 %s\r\nContent-Type: %s\r\nConnection: close\r\n\r\n"
+_STREAM_HEAD = _HEAD % (b"200 OK", b"text/event-stream")
+_JSON_HEAD = _HEAD % (b"200 OK", b"application/json")
+_BAD_REQUEST = _HEAD % (b"400 Bad Request", b"application/json")
+_LONGEST_HEAD_BYTES = 1 << 16
+_MOST_TRUTHS = 10_000
+
+
+def _event(model: str, delta: dict[str, str], finish: str | None = None, **more: Any) -> bytes:
+    choice = {"index": 0, "delta": delta, "finish_reason": finish}
+    body = {"object": "chat.completion.chunk", "model": model, "choices": [choice], **more}
+    return b"data: %s\n\n" % msgspec.json.encode(body)
+
+
+async def _read(sock: socket.socket) -> tuple[bytes, float]:
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(sock, readable.set)
+    try:
+        await readable.wait()
+    finally:
+        loop.remove_reader(sock)
+    data, clock_s = receive(sock)
+    if not data:
+        raise ConnectionResetError
+    return data, clock_s
+
+
+async def _read_request(sock: socket.socket) -> tuple[bytes, bytes, float]:
+    """The head, the body, and when the last of them arrived."""
+    start = b""
+    while b"\r\n\r\n" not in start:
+        if len(start) > _LONGEST_HEAD_BYTES:
+            raise ValueError("The request's head is too long")
+        data, clock_s = await _read(sock)
+        start += data
+    head, _, rest = start.partition(b"\r\n\r\n")
+    declared = head.lower().partition(b"content-length:")[2].split()
+    body = bytearray(rest)
+    while declared and len(body) < int(declared[0]):
+        data, clock_s = await _read(sock)
+        body += data
+    return head, bytes(body), clock_s
+
+
+class Server:
+    def __init__(self) -> None:
+        self._listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
+        self._listener.setblocking(False)
+        ask_for_stamps(self._listener)  # its connections inherit this
+        self.base_url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/v1"
+        self._truths: deque[Truth] = deque(maxlen=_MOST_TRUTHS)
+
+    async def serve(self) -> None:
+        answering: set[asyncio.Task[None]] = set()
+        while True:
+            with suppress(ConnectionError):
+                sock, _ = await asyncio.get_running_loop().sock_accept(self._listener)
+                task = asyncio.create_task(self._answer(sock))
+                answering.add(task)
+                task.add_done_callback(answering.discard)
+
+    async def _answer(self, sock: socket.socket) -> None:
+        send = asyncio.get_running_loop().sock_sendall
+        with sock, suppress(OSError):
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            try:
+                head, body, received_s = await _read_request(sock)
+                if head.startswith(f"DELETE {TRUTH_PATH} ".encode()):
+                    truths = list(self._truths)
+                    self._truths.clear()
+                    await send(sock, _JSON_HEAD + msgspec.json.encode(truths))
+                else:
+                    await self._stream(sock, json.loads(body), received_s)
+            except (UserError, LookupError, TypeError, ValueError) as error:
+                await send(sock, _BAD_REQUEST + json.dumps({"error": str(error)}).encode())
+
+    async def _stream(
+        self, sock: socket.socket, request: dict[str, Any], received_s: float
+    ) -> None:
+        send = asyncio.get_running_loop().sock_sendall
+        model, messages = request["model"], [str(m["content"]) for m in request["messages"]]
+        pace = pace_of(model)
+        tokens = schedule(pace, messages[-1])
+        allowed = islice(tokens, request.get("max_tokens"))
+        await send(sock, _STREAM_HEAD + _event(model, {"role": "assistant"}))
+        held = bytearray()
+        sent = reasoning = first_tokens = 0
+        first_s = last_s = 0.0
+        for chunk in chunks(allowed, pace.chunk_tokens):
+            field = chunk[0].field
+            data = _event(model, {field: "".join(token.text for token in chunk)})
+            await asyncio.sleep(received_s + chunk[-1].due_s - time.perf_counter())
+            last_s = time.perf_counter() - received_s
+            if pace.burst:
+                held += data
+            else:
+                await send(sock, data)
+            if not sent:
+                first_s, first_tokens = last_s, len(chunk)
+            sent += len(chunk)
+            reasoning += 0 if field == "content" else len(chunk)
+        if pace.log:
+            rate = (sent - first_tokens) / (last_s - first_s) if last_s > first_s else None
+            self._truths.append(Truth(model, messages[-1][:200], received_s, first_s, last_s, rate))
+        usage = {
+            "prompt_tokens": sum(len(tokens_of(message)) for message in messages),
+            "completion_tokens": sent + pace.hidden_tokens,
+            "completion_tokens_details": {"reasoning_tokens": reasoning + pace.hidden_tokens},
+        }
+        finish = "length" if next(tokens, None) else "stop"
+        await send(sock, held + _event(model, {}, finish, usage=usage) + b"data: [DONE]\n\n")
