@@ -81,5 +81,5 @@ def caveats(findings: Findings) -> Iterator[str]:
         yield "Lanes took turns, so they did not meet the network at the same instant."
     if plan.schedule is None:
         yield "This is one sitting from one place. Providers vary by hour, region and account."
-    checked = "only by simple rules" if plan.checks else "for nothing but being there"
-    yield f"Speed is not quality: answers were checked {checked}."
+    checked = "checked only by simple rules" if plan.checks else "not checked"
+    yield f"Speed is not quality: the answers were {checked}."

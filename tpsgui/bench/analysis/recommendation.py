@@ -88,7 +88,8 @@ def _cost_text(cell: Cell) -> str:
         return "has no known price"
     text = f"costs {formatting.usd(costs.per_thousand_usd, costs.estimate)} per 1,000 requests"
     if costs.per_month_usd is not None:
-        text += f", or {formatting.usd(costs.per_month_usd, costs.estimate)} a month"
+        monthly = formatting.usd(costs.per_month_usd, costs.estimate).removesuffix(".00")
+        text += f", or {monthly} a month"
     return text
 
 

@@ -240,7 +240,7 @@ def _percentiles(analysis: Analysis, metric: Metric) -> Table:
         rows.append((cell.lane, cell.setting, [count(len(found.ordered)), *texts]))
     columns = [">n", *(">Median" if at == 50 else f">p{at}" for at in metric.percents)]
     tail = "p5 is the slow tail. " if metric.is_speed else ""
-    note = f"{tail}95% intervals are in brackets. {_UNSUPPORTED_NOTE}"
+    note = f"{tail}Ranges are 95% intervals. {_UNSUPPORTED_NOTE}"
     return _by_lane(analysis, metric.key, metric.title, columns, rows, note)
 
 

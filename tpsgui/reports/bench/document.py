@@ -23,7 +23,7 @@ _MOST_EXCERPT_LINES = 12
 class Advice:
     caption: str
     headline: str
-    text: str
+    sentences: list[str]
 
 
 @dataclass(frozen=True)
@@ -110,13 +110,19 @@ def _answers(run: Run) -> Iterator[Block]:
 
 def _advice(run: Run, caption: str) -> Advice:
     advice = run.analysis.recommendation
-    return Advice(caption, advice.headline, " ".join(advice.sentences))
+    return Advice(caption, advice.headline, advice.sentences)
 
 
 def _front(run: Run) -> list[Block]:
     analysis = run.analysis
     summary = [summary_of(analysis)] if analysis.cells else []
-    return [_advice(run, "Recommendation"), *summary, Bullets("Caveats", analysis.caveats)]
+    caveats = Bullets("Caveats", analysis.caveats)
+    return [_advice(run, "Recommendation"), *summary, caveats]
+
+
+def _plots(run: Run, found: list[Chart]) -> list[Block]:
+    lanes = sorted({series.lane for chart in found for series in chart.series})
+    return [Plots(found, {lane: run.analysis.names[lane] for lane in lanes})] if found else []
 
 
 def _sections(run: Run, prefix: str = "") -> list[Section]:
@@ -127,12 +133,10 @@ def _sections(run: Run, prefix: str = "") -> list[Section]:
         return [found for found in all_tables if found.key in keys]
 
     def plots(*keys: str) -> list[Block]:
-        found = [chart for chart in all_charts if chart.key in keys]
-        lanes = sorted({series.lane for chart in found for series in chart.series})
-        return [Plots(found, {lane: analysis.names[lane] for lane in lanes})] if found else []
+        return _plots(run, [chart for key in keys for chart in all_charts if chart.key == key])
 
-    parts = {
-        "Speed and cost": plots("distribution", "cost", "finish") + table("slo", "cost"),
+    parts: dict[str, list[Block]] = {
+        "Speed and cost": plots("cost", "finish", "distribution") + table("slo", "cost"),
         "Who is faster": table("verdicts") + plots("progress"),
         "Under load": plots("load") + table("throttling", "load"),
         "Long prompts": plots("input") + table("input"),
@@ -174,7 +178,7 @@ def _comparison(runs: Sequence[Run]) -> list[Block]:
         caveat if len(where) == len(runs) else f"{listed(where)}: {caveat}"
         for caveat, where in places.items()
     ]
-    advice = [Advice(f"From {r.location}", r.analysis.recommendation.headline, "") for r in runs]
+    advice = [Advice(f"From {r.location}", r.analysis.recommendation.headline, []) for r in runs]
     return [*advice, by_location(runs), Bullets("Caveats", caveats)]
 
 

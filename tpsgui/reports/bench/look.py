@@ -15,7 +15,7 @@ PAGE = "#f1f3f6"
 ACCENT = "#0b6bc2"
 WARNING = "#8a5d00"
 WARNING_TINT = "#fdf3d7"
-LANES = ("#0072b2", "#a86500", "#b04a8a", "#007f5c", "#757000", "#7d4a2b", "#5a52cc", "#4d5563")
+LANES = ("#0072b2", "#a86500", "#b04a8a", "#007f5c", "#5a52cc", "#6b7500", "#4d5563", "#7d3b1e")
 
 _STATUS_COLOURS = {STATUS_TITLES["pass"]: "#007a59", STATUS_TITLES["fail"]: "#bd2a20"}
 

@@ -56,12 +56,16 @@ def _heading(title: str, size: float = 12.5, space_above: float = 18) -> Piece:
     return replace(piece, space_above=space_above, keep_with_next=True)
 
 
+def _bullet(item: str, size: float, width: float = WIDTH) -> Piece:
+    return group([(2, 0, text("•", size)), (14, 0, text(item, size, width - 14))])
+
+
 def _advice(advice: Advice) -> Piece:
     width = WIDTH - 36
     lines = [
         text(advice.caption, 10, width, look.ACCENT, strong=True),
-        text(advice.headline, 16.5 if advice.text else 13, width, strong=True),
-        *([text(advice.text, 11.5, width)] if advice.text else []),
+        text(advice.headline, 16.5 if advice.sentences else 13, width, strong=True),
+        *(_bullet(sentence, 11.5, width) for sentence in advice.sentences),
     ]
     words = stack(lines, 3)
     card = group([(0, 0, panel(WIDTH, words.height + 26, look.PAGE, 6)), (18, 13, words)])
@@ -143,8 +147,7 @@ def _block(block: Block) -> Iterator[Piece]:
         case Bullets():
             yield _heading(block.title)
             for item in block.items:
-                parts = [(2, 0, text("•", 10.5)), (14, 0, text(item, 10.5, WIDTH - 14))]
-                yield replace(group(parts), space_above=2)
+                yield replace(_bullet(item, 10.5), space_above=2)
         case Table():
             yield from _table(block)
         case Plots():
@@ -158,9 +161,8 @@ def _pieces(document: Document) -> Iterator[Piece]:
     yield group([(0, 0, text(document.byline, _BODY, colour=look.MUTED))], padding_below=10)
     for block in document.front:
         yield from _block(block)
-    for number, section in enumerate(document.sections):
-        heading = _heading(section.title, 17, 28)
-        yield replace(heading, starts_page=section.starts_page or number == 0)
+    for section in document.sections:
+        yield replace(_heading(section.title, 17, 28), starts_page=section.starts_page)
         for block in section.blocks:
             yield from _block(block)
 

@@ -67,15 +67,16 @@ def _marks(chart: Chart, x: _Scale, y: _Scale) -> Iterator[str]:
     for series in chart.series:
         colour, second = lane_colour(series.lane), is_second_use(series.lane)
         points = [(x.place(across), y.place(up)) for across, up in series.points]
-        stroke = f'stroke="{colour}" stroke-width="1.4"'
+        stroke = f'stroke="{colour}" stroke-width="1.4" stroke-linejoin="round"'
         if chart.style != "dots":
             path = " ".join(f"{across:.1f},{up:.1f}" for across, up in points)
             dashes = ' stroke-dasharray="4 2.5"' if second else ""
-            yield f'<polyline points="{path}" fill="none" {stroke} stroke-linejoin="round"{dashes}/>'
+            yield f'<polyline points="{path}" fill="none" {stroke}{dashes}/>'
         if chart.style != "lines" or len(points) == 1:
             radius, fill = 3.6 if len(points) == 1 else 1.8, "#ffffff" if second else colour
             for across, up in points:
-                yield f'<circle cx="{across:.1f}" cy="{up:.1f}" r="{radius}" fill="{fill}" {stroke}/>'
+                centre = f'cx="{across:.1f}" cy="{up:.1f}"'
+                yield f'<circle {centre} r="{radius}" fill="{fill}" {stroke}/>'
 
 
 def svg_of(chart: Chart) -> str:
