@@ -5,19 +5,32 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 from tpsgui.cli.arguments import build_parser
+from tpsgui.system.children import CHILD_FLAG, CHILDREN, run_as_child
 from tpsgui.system.errors import UserError
 
 EXIT_BAD_INPUT = 2
 EXIT_INTERRUPTED = 130
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def _prepare_streams() -> None:
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # started without a console
+            setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a narrow code page must not lose a result
-    arguments = build_parser().parse_args(argv)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    _prepare_streams()
+    words = sys.argv[1:] if argv is None else list(argv)
+    if len(words) == 2 and words[0] == CHILD_FLAG and words[1] in CHILDREN:
+        run_as_child(words[1])
+        return 0
+    arguments = build_parser().parse_args(words)
     module, function = arguments.run.split(":")
     try:
         return int(getattr(importlib.import_module(f"tpsgui.cli.{module}"), function)(arguments))

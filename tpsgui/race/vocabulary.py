@@ -9,7 +9,7 @@ from pathlib import Path
 from tpsgui.measure.counting import CountTokens
 from tpsgui.system.errors import UserError
 from tpsgui.system.files import write_whole
-from tpsgui.system.paths import cache_dir
+from tpsgui.system.paths import cache_dir, resource
 from tpsgui.system.threads import in_background
 
 URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
@@ -82,7 +82,8 @@ def _is_genuine(data: bytes) -> bool:
 
 
 def load_local() -> CountTokens | None:
-    for folder in filter(None, (os.environ.get("TIKTOKEN_CACHE_DIR"), str(cache_dir()))):
+    bundled = str(resource("vocabulary"))  # only bundles have this folder
+    for folder in filter(None, (os.environ.get("TIKTOKEN_CACHE_DIR"), str(cache_dir()), bundled)):
         try:
             if _is_genuine(_read(Path(folder, _FILE_NAME))):
                 return _load(Path(folder))

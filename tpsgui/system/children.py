@@ -1,17 +1,28 @@
 """Our helper processes. Each exits when its standard input closes, so none outlives its parent."""
 
+import os
+import runpy
 import subprocess
 import sys
 from contextlib import suppress
 
+from tpsgui.system.limits import MAX_STREAMS
+
 NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
+CHILD_FLAG = "--child"
+CHILDREN = ("tpsgui.demo", "tpsgui.engine", "tpsgui.reports")
+
+_OPEN_FILES = 8 * MAX_STREAMS  # while it connects, a stream may try several addresses at once
 
 
 def start_child(module: str) -> subprocess.Popen[bytes]:
+    # In a bundle the executable is tpsgui itself, not Python.
+    to_tpsgui = [] if getattr(sys, "frozen", False) else ["-P", "-m", "tpsgui"]
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", module],
+        [sys.executable, *to_tpsgui, CHILD_FLAG, module],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
+        stderr=None if sys.__stderr__ else subprocess.DEVNULL,
         start_new_session=True,  # Ctrl+C is for the parent, which stops the race in good order
         creationflags=NO_CONSOLE,
     )
@@ -23,3 +34,29 @@ def stop_child(child: subprocess.Popen[bytes]) -> None:
     if child.stdin:
         with suppress(OSError):
             child.stdin.close()
+
+
+def run_as_child(module: str) -> None:
+    """The other end of `start_child`."""
+    _allow_open_files()
+    _move_standard_input()
+    runpy.run_module(module, run_name="__main__")
+
+
+def _allow_open_files() -> None:
+    """macOS allows 256 unless asked, which is fewer than the streams that we measure."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(_OPEN_FILES, hard)
+        if 0 <= soft < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+def _move_standard_input() -> None:
+    """On Windows, loading a library that inspects descriptor 0 hangs while a thread reads it."""
+    sys.stdin = os.fdopen(os.dup(0), encoding="utf-8")
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)

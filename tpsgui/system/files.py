@@ -1,11 +1,24 @@
 """Writing files so that a crash or a full disk never leaves half of one."""
 
 import os
+import sys
+import time
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
+
+# Windows renames no file that is open, and readers and virus scanners hold ours for a moment.
+_RENAME_WAITS_S = (0.01, 0.03, 0.1, 0.3, 0.5) if sys.platform == "win32" else ()
+
+
+def _rename(source: Path, target: Path) -> Path:
+    for wait_s in _RENAME_WAITS_S:
+        with suppress(PermissionError):
+            return source.replace(target)
+        time.sleep(wait_s)
+    return source.replace(target)
 
 
 @contextmanager
@@ -16,7 +29,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())
-        scratch.replace(path)
+        _rename(scratch, path)
     finally:
         if scratch.exists():
             scratch.unlink()
@@ -30,4 +43,4 @@ def write_whole(path: Path, data: bytes) -> None:
 
 def keep_aside(path: Path) -> Path:
     """Rename a damaged file, so that a new one does not overwrite it."""
-    return path.rename(path.with_name(f"{path.name}.damaged-{datetime.now():%Y%m%d-%H%M%S-%f}"))
+    return _rename(path, path.with_name(f"{path.name}.damaged-{datetime.now():%Y%m%d-%H%M%S-%f}"))

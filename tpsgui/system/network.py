@@ -5,6 +5,7 @@ import os
 import ssl
 import sys
 import urllib.request
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
@@ -15,12 +16,30 @@ from tpsgui.system.addresses import is_loopback
 
 USER_AGENT = f"tpsgui/{__version__}"
 
+_LINUX_CERTIFICATES = (
+    Path("/etc/ssl/certs/ca-certificates.crt"),  # Debian, Ubuntu, Arch
+    Path("/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem"),  # Fedora, Red Hat
+    Path("/etc/ssl/ca-bundle.pem"),  # SUSE
+    Path("/etc/ssl/cert.pem"),
+)
+
+
+def _certificates_unknown_to_openssl() -> Path | None:
+    """A bundle's OpenSSL looks where the distribution that built it keeps certificates."""
+    usual = ssl.get_default_verify_paths()
+    if usual.cafile or {"SSL_CERT_FILE", "SSL_CERT_DIR"} & os.environ.keys():
+        return None
+    return next(filter(Path.is_file, _LINUX_CERTIFICATES), None)
+
 
 @functools.cache
 def tls_context() -> ssl.SSLContext:
     # On Linux truststore rereads OpenSSL's own store for each connection, inflating connect_s.
     if sys.platform == "linux" or "SSL_CERT_FILE" in os.environ:
-        return ssl.create_default_context()
+        context = ssl.create_default_context()
+        if certificates := _certificates_unknown_to_openssl():
+            context.load_verify_locations(certificates)
+        return context
     return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 

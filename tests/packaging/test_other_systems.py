@@ -1,0 +1,85 @@
+"""What Windows, macOS and bundles do differently, brought about on any system."""
+
+import json
+import os
+import shutil
+import ssl
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tpsgui.race import vocabulary
+from tpsgui.system import files, network
+
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+
+
+def in_shell(script, *arguments):
+    command = ["sh", "-c", script, "sh", sys.executable, "-m", "tpsgui", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=100)
+
+
+@posix_only
+def test_a_race_runs_without_standard_streams():
+    race = ("race", "Hello", "--lane", "demo/sprinter", "--max-tokens", "5")
+    assert in_shell('exec "$@" <&- >&- 2>&-', *race).returncode == 0
+    assert "demo/sprinter" in in_shell('exec "$@"', "history", "--json").stdout
+
+
+@posix_only
+def test_more_streams_than_the_shell_allows_open_files(tmp_path):
+    plan = tmp_path / "plan.toml"
+    plan.write_text(
+        'lanes = ["demo/sprinter"]\nconcurrency = 100\nrounds = 1\nwarmup = 0\n'
+        "[workload]\nmax_tokens = 5\n"
+    )
+    done = in_shell('ulimit -S -n 64 && exec "$@"', "bench", str(plan), "--json")
+    assert [request["status"] for request in json.loads(done.stdout)["requests"]] == ["ok"] * 100
+
+
+@pytest.mark.parametrize(("refusals", "content"), [(2, b"new"), (3, b"old")])
+def test_a_rename_waits_a_while_for_a_reader(tmp_path, monkeypatch, refusals, content):
+    path, replace, left = tmp_path / "a.json", Path.replace, [PermissionError] * refusals
+    path.write_bytes(b"old")
+
+    def replace_unless_open(source, target):
+        if left:
+            raise left.pop()
+        return replace(source, target)
+
+    monkeypatch.setattr(files, "_RENAME_WAITS_S", (0, 0))
+    monkeypatch.setattr(Path, "replace", replace_unless_open)
+    try:
+        files.write_whole(path, b"new")
+    except PermissionError:
+        assert content == b"old"
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [content]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems verify certificates themselves")
+@pytest.mark.parametrize("chosen", [None, "SSL_CERT_FILE", "SSL_CERT_DIR"])
+def test_another_distributions_certificates_count_unless_the_user_chose_others(
+    tmp_path, monkeypatch, authority, chosen
+):
+    authority.cert_pem.write_to_path(tmp_path / "system.pem")
+    nowhere = ssl.get_default_verify_paths()._replace(cafile=None, capath=None)
+    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: nowhere)
+    monkeypatch.setattr(network, "_LINUX_CERTIFICATES", (tmp_path / "no", tmp_path / "system.pem"))
+    for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    if chosen:
+        monkeypatch.setenv(chosen, str(tmp_path / "chosen"))
+    trusted = network.tls_context.__wrapped__().get_ca_certs(binary_form=True)
+    assert (ssl.PEM_cert_to_DER_cert(authority.cert_pem.bytes().decode()) in trusted) != bool(
+        chosen
+    )
+
+
+def test_a_bundled_vocabulary_is_found(tmp_path, monkeypatch, count_tokens):
+    shutil.copytree(os.environ["TIKTOKEN_CACHE_DIR"], tmp_path / "vocabulary")
+    monkeypatch.delenv("TIKTOKEN_CACHE_DIR")
+    assert vocabulary.load_local() is None
+    monkeypatch.setattr(vocabulary, "resource", tmp_path.joinpath)
+    assert vocabulary.load_local()("Hello there") == 2
