@@ -1,0 +1,108 @@
+"""Race through an installed tpsgui's window and export in every format, on loopback only.
+
+python packaging/smoke.py [--bundle] PROGRAM
+
+Run it with a Python that has tpsgui. --bundle also requires PROGRAM to carry the vocabulary.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tpsgui.reports.background import ReportOrder, Update
+from tpsgui.system.children import CHILD_FLAG
+from tpsgui.system.pipes import read_messages, write_message
+
+TIMEOUT_S = 180
+RACE_MARKS = {"png": b"PNG", "gif": b"GIF89a", "csv": b"sprinter", "md": b"|", "json": b"{"}
+REPORT_MARKS = {"pdf": b"%PDF", "html": b"<style", "xlsx": b"PK", "csv": b"sprinter"}
+PLAN = 'lanes = ["{}"]\nrounds = 3\nwarmup = 0\n[workload]\nmax_tokens = 30\n'
+
+
+def expect(holds: object, what: str) -> None:
+    if not holds:
+        sys.exit(f"smoke: FAILED: {what}")
+    print(f"smoke: {what}", flush=True)
+
+
+def expect_file(name: str, mark: bytes) -> None:
+    data = Path(name).read_bytes()
+    expect(mark in data[:4096], f"wrote {name} ({len(data):,} bytes)")
+
+
+def run(*command: str, **variables: str) -> bytes:
+    done = subprocess.run(
+        command, input=b"", capture_output=True, timeout=TIMEOUT_S, env=os.environ | variables
+    )
+    said = done.stderr.decode(errors="replace")
+    if done.returncode or "Traceback" in said:
+        sys.exit(f"smoke: FAILED: {' '.join(command)} gave status {done.returncode}\n{said}")
+    return done.stdout
+
+
+def race_and_export(program: str, is_bundle: bool) -> None:
+    flags = ("--lane", "demo/sprinter", "demo/sprinter:ttft=300", "--max-tokens", "40")
+    race = json.loads(run(program, "race", "Hello", *flags, "--window", "--json"))
+    lanes = race["lanes"]
+    expect([lane["output_tokens"] for lane in lanes] == [40, 40], "raced two lanes in the window")
+    if is_bundle:
+        estimated = any(lane["standard_tokens_estimated"] for lane in lanes)
+        expect(not estimated, "counted with the bundled vocabulary")
+    marks = RACE_MARKS | ({"mp4": b"ftyp"} if shutil.which("ffmpeg") else {})
+    for suffix, mark in marks.items():
+        run(program, "export", race["id"], f"race.{suffix}")
+        expect_file(f"race.{suffix}", mark)
+
+
+def benchmark_and_report(program: str) -> None:
+    Path("plan.toml").write_text(PLAN.format("demo/sprinter"), encoding="utf-8")
+    flags = [f"--report=report.{suffix}" for suffix in REPORT_MARKS]
+    run_id = json.loads(run(program, "bench", "plan.toml", "--json", *flags))["id"]
+    for suffix, mark in REPORT_MARKS.items():
+        expect_file(f"report.{suffix}", mark)
+
+    # The window exports through a child process, so ask that as the window does.
+    command = [program, CHILD_FLAG, "tpsgui.reports"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        assert child.stdin and child.stdout
+        write_message(child.stdin, ReportOrder([run_id], "child.pdf", withhold=False))
+        updates = list(read_messages(child.stdout, Update))
+    expect(updates and updates[-1].done, "the exporting process finished")
+    expect_file("child.pdf", b"%PDF")
+
+
+def look_up_a_price(program: str) -> None:
+    Path("priced.toml").write_text(PLAN.format("openai/gpt-4o"), encoding="utf-8")
+    said = run(program, "bench", "priced.toml", "--dry-run", OPENAI_API_KEY="never-sent")
+    expect(b"Cost: about" in said, "found a list price")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("program", type=Path)
+    parser.add_argument("--bundle", action="store_true")
+    arguments = parser.parse_args()
+    program, before = str(arguments.program.absolute()), Path.cwd()
+    if arguments.bundle:
+        os.environ.pop("TIKTOKEN_CACHE_DIR", None)
+    if sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys():
+        print("smoke: there is no display, so the window is drawn off screen")
+        os.environ["QT_QPA_PLATFORM"] = "offscreen"
+    with tempfile.TemporaryDirectory(prefix="tpsgui smöke ") as folder:
+        os.environ.update(TPSGUI_HOME=folder, TPSGUI_NO_DOWNLOAD="1")
+        os.chdir(folder)
+        try:
+            race_and_export(program, arguments.bundle)
+            benchmark_and_report(program)
+            look_up_a_price(program)
+        finally:
+            os.chdir(before)
+
+
+if __name__ == "__main__":
+    main()
