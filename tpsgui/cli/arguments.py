@@ -201,6 +201,12 @@ def _add_vocabulary(commands: "Commands") -> None:
     )
 
 
+def _add_calibrate(commands: "Commands") -> None:
+    calibrate = commands.add_parser("calibrate", help="measure tpsgui's own error on this machine")
+    calibrate.set_defaults(run="calibrate:run")
+    calibrate.add_argument("--json", action="store_true", help="print the result as JSON")
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tpsgui",
@@ -214,6 +220,7 @@ def build_parser() -> argparse.ArgumentParser:
         _add_race,
         _add_bench,
         _add_check,
+        _add_calibrate,
         _add_history,
         _add_leaderboard,
         _add_sharing,
