@@ -22,6 +22,7 @@ API_VERSION = "2023-06-01"
 # A limit is required. This is the lowest ceiling among Claude 4 and later (Opus 4 and 4.1).
 DEFAULT_MAX_TOKENS = 32_000
 
+_INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _OFF = {"thinking": {"type": "disabled"}}
 CLAUDE_EFFORT = (
     EffortRule(
@@ -76,7 +77,7 @@ class Anthropic(Protocol):
 class MessagesDecoder(SseDecoder):
     def __init__(self, model: str) -> None:
         super().__init__(model)
-        self._totals: Json = {}
+        self._carried: Json = {}
 
     def _handle(self, body: Json, event_name: str) -> None:
         kind = string_at(body, "type") or event_name
@@ -110,13 +111,16 @@ class MessagesDecoder(SseDecoder):
         """Later counts are laid over the first, whose output count is only a placeholder."""
         if not usage:
             return
-        self._totals |= {name: value for name, value in usage.items() if value is not None}
-        cached = count_at(self._totals, "cache_read_input_tokens")
-        written = count_at(self._totals, "cache_creation_input_tokens")
+        given = {name: value for name, value in usage.items() if value is not None}
+        totals = self._carried | given
+        fresh, cached, written = inputs = [count_at(totals, name) for name in _INPUT_COUNTS]
+        # Only the counts are carried further, or one large report would be copied without end.
+        known = zip(_INPUT_COUNTS, inputs, strict=True)
+        self._carried = given | {name: count for name, count in known if count is not None}
         counted = usage if output_is_counted else {}
         self._usage(
-            self._totals,
-            input_tokens=total_count(count_at(self._totals, "input_tokens"), cached, written),
+            totals,
+            input_tokens=total_count(fresh, cached, written),
             output_tokens=count_at(counted, "output_tokens"),
             reasoning_tokens=count_at(counted, "output_tokens_details", "thinking_tokens"),
             cached_tokens=cached,

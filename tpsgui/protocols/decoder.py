@@ -101,7 +101,7 @@ class Decoder(ABC):
         if _SUMMARISING_MODELS.search(self._names[0] + " " + self._requested_model):
             phase = "summary"
         self._reasoning_shown |= phase == "reasoning"
-        self._tags.reasoning_came_apart()
+        self._events += self._tags.reasoning_came_apart()
         self._events.append(Text(self._at_s, phase, text))
 
     def _usage(self, raw: Json, **counts: Any) -> None:
@@ -109,10 +109,11 @@ class Decoder(ABC):
         self._events.append(Usage(self._at_s, json.dumps(raw), **counts))
 
     def _served_by(self, model: str, upstream: str = "") -> None:
+        model, upstream = model[:_LONGEST_NAME], upstream[:_LONGEST_NAME]
         names = (model or self._names[0], upstream or self._names[1])
         if names != self._names:
             self._names = names
-            model, upstream = (well_formed(name[:_LONGEST_NAME]) for name in names)
+            model, upstream = map(well_formed, names)
             self._events.append(Detail(self._at_s, model, upstream))
 
     def _timings(self, timings: dict[str, float]) -> None:

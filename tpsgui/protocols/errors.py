@@ -11,7 +11,7 @@ from tpsgui.protocols.fields import at, parse, string_at, well_formed
 _STATUS_KINDS = {401: "auth", 402: "rate_limit", 403: "auth", 404: "not_found", 407: "proxy"}
 _ABOUT_THE_KEY = re.compile(r"api[ _-]?key", re.IGNORECASE)
 _ABOUT_QUOTA = re.compile(r"rate.?limit|throttl|quota|resource.exhausted|too many req", re.I)
-_PAGE_TITLE = re.compile(r"<(?:title|h1)[^<>]*>([^<]*)", re.IGNORECASE)
+_PAGE_TITLE = re.compile(r"<(?:title|h1)[^<>]*>([^<]{0,300})", re.IGNORECASE)
 
 
 class StreamError(Exception):
@@ -29,7 +29,10 @@ def error_text(body: Any) -> str:
         if message := string_at(body, *path):
             return message
     found = at(body, "message") or at(body, "Message") or at(body, "detail") or body
-    return found if isinstance(found, str) else json.dumps(found)
+    try:
+        return found if isinstance(found, str) else json.dumps(found)
+    except RecursionError:
+        return "JSON that is nested too deep"
 
 
 def error_in_stream(body: Any, label: str = "") -> StreamError:

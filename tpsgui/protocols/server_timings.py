@@ -82,8 +82,9 @@ def ollama_timings(body: Json) -> dict[str, float]:
         for name, field in _OLLAMA.items()
         if (value := number_at(body, field)) is not None
     }
-    if timings.get("generation_s") and (tokens := number_at(body, "eval_count")):
-        timings["tokens_per_s"] = tokens / timings["generation_s"]  # as `ollama run` reports it
+    generation_s, tokens = timings.get("generation_s"), number_at(body, "eval_count")
+    if generation_s and tokens and (rate := number_at(tokens / generation_s)):
+        timings["tokens_per_s"] = rate  # as `ollama run` reports it
     return timings
 
 

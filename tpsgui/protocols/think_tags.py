@@ -24,10 +24,11 @@ class ThinkTags:
         self._held: list[tuple[float, str]] = []
         self._previous = ""
 
-    def reasoning_came_apart(self) -> None:
+    def reasoning_came_apart(self) -> Iterator[Event]:
         """The server separates reasoning itself, so a later tag is part of the answer."""
         if self._state is not _State.THINKING:
             self._state = _State.ANSWERING
+        return self.flush()  # held text came first, and must stay first
 
     def feed(self, text: str, at_s: float) -> Iterator[Event]:
         self._held.append((at_s, text))
