@@ -1,24 +1,30 @@
 """Asking a provider for its models, which also tests its address and key."""
 
+import asyncio
 import ssl
+import zlib
+from collections.abc import Callable
 
 import httpx
 from socksio import SOCKSError
 
 from tpsgui.measure.events import End
 from tpsgui.measure.explanations import failure_message
-from tpsgui.protocols.base import HttpRequest
+from tpsgui.protocols.base import HttpRequest, ModelPage
 from tpsgui.protocols.errors import StreamError, describe_body, http_error
 from tpsgui.protocols.fields import parse
 from tpsgui.providers.catalog import Provider
 from tpsgui.providers.keys import Credentials, key_header
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
-from tpsgui.system.limits import MAX_REPLY_BYTES
+from tpsgui.system.limits import MAX_REPLY_BYTES, MB
 from tpsgui.system.masking import Masker
-from tpsgui.system.network import plain_client
+from tpsgui.system.network import USER_AGENT, proxy_for, tls_context
 
 _MOST_PAGES = 50
+_ERROR_BODY_BYTES = 1 << 16
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
+_HEADERS = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"}
 
 
 class NoModelList(UserError):
@@ -26,7 +32,7 @@ class NoModelList(UserError):
 
 
 def fetch_models(provider: Provider, credentials: Credentials, timeout_s: float = 15) -> list[str]:
-    """Blocks on the network."""
+    """Blocks on the network, for at most `timeout_s` in all. Call it outside any event loop."""
     preset, protocol = provider.preset, provider.protocol
     if (
         not preset.key_lists_models
@@ -39,39 +45,67 @@ def fetch_models(provider: Provider, credentials: Credentials, timeout_s: float 
     if own := preset.model_list:
         request, read_page = HttpRequest(own.url(provider.base_url), {}, request.headers), own.page
     masker = Masker(credentials.secrets)
-    names: set[str] = set()
-    url: str | None = request.url
     try:
-        with plain_client(request.url, timeout_s) as client:
-            for _ in range(_MOST_PAGES):
-                if url is None:
-                    break
-                headers = request.headers | credentials.headers_for("GET", url)
-                page = read_page(_get_json(client, url, headers), request.url)
-                names.update(map(masker.whole, page.names))
-                url = None if page.next_url == url else page.next_url
-    except (httpx.HTTPError, SOCKSError) as error:
+        # httpx times each read alone, so only cancelling can stop a server that trickles.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            listed = runner.run(
+                asyncio.wait_for(_names(request, credentials, read_page), timeout_s)
+            )
+    except TimeoutError:
+        late = f"{origin(request.url)} did not finish its model list in {timeout_s:g} s"
+        failure = StreamError("connection", late)
+    except (OSError, httpx.HTTPError, SOCKSError) as error:
         failure = _unreachable(error, request.url)
     except StreamError as error:
         failure = error
     else:
+        names = set(map(masker.whole, listed))
         return sorted(names, key=str.lower) if preset.offers_models else []
     cause = masker.whole(failure.cause)[:600]
     raise UserError(failure_message(End(0.0, "error", failure.kind, cause)))
 
 
-def _get_json(client: httpx.Client, url: str, headers: dict[str, str]) -> object:
+async def _names(
+    request: HttpRequest, credentials: Credentials, read_page: Callable[[object, str], ModelPage]
+) -> set[str]:
+    names: set[str] = set()
+    url, room_bytes = request.url, MAX_REPLY_BYTES
+    transport = httpx.AsyncHTTPTransport(verify=tls_context(), proxy=proxy_for(url))
+    async with httpx.AsyncClient(transport=transport, timeout=None, headers=_HEADERS) as client:
+        for _ in range(_MOST_PAGES):
+            headers = request.headers | credentials.headers_for("GET", url)
+            async with client.stream("GET", url, headers=headers) as response:
+                if not response.is_success:
+                    body = await _body(response, _ERROR_BODY_BYTES)
+                    raise http_error(response.status_code, response.headers, body)
+                body = await _body(response, room_bytes)
+            if (room_bytes := room_bytes - len(body)) < 0:
+                limit = f"{MAX_REPLY_BYTES // MB} MB"
+                raise StreamError("limit", f"The model list passed the {limit} limit")
+            if (parsed := parse(body)) is None:
+                start = body[:_ERROR_BODY_BYTES]
+                raise StreamError("bad_response", f"The server sent {describe_body(start)}")
+            page = read_page(parsed, request.url)
+            names.update(page.names)
+            if page.next_url is None or page.next_url == url:
+                break
+            url = page.next_url
+    return names
+
+
+async def _body(response: httpx.Response, most_bytes: int) -> bytes:
+    """Stops just past `most_bytes`. httpx itself would unpack without any limit."""
     body = bytearray()
-    with client.stream("GET", url, headers=headers) as response:
-        for piece in response.iter_bytes():
-            body += piece
-            if len(body) > MAX_REPLY_BYTES:
-                raise StreamError("limit", "The model list passed the reply limit")
-    if not response.is_success:
-        raise http_error(response.status_code, response.headers, bytes(body))
-    if (parsed := parse(bytes(body))) is None:
-        raise StreamError("bad_response", f"The server sent {describe_body(bytes(body))}")
-    return parsed
+    packed = response.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
+    unpacker = zlib.decompressobj(_GZIP_OR_ZLIB)
+    async for piece in response.aiter_raw():
+        try:
+            body += unpacker.decompress(piece, most_bytes + 1 - len(body)) if packed else piece
+        except zlib.error as error:
+            raise StreamError("bad_response", f"The compressed reply is damaged: {error}") from None
+        if len(body) > most_bytes or unpacker.eof:
+            break
+    return bytes(body)
 
 
 def _unreachable(error: Exception, url: str) -> StreamError:
