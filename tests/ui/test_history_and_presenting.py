@@ -22,7 +22,7 @@ from tpsgui.drawing.stage import finishing_places
 from tpsgui.ui.present import show
 from tpsgui.ui.present.show import Act
 
-FAST, SLOW = "demo/sprinter:ttft=10,tps=900,tokens=60", "demo/staller:stall=0,tps=150,tokens=45"
+FAST, SLOW = "demo/sprinter:ttft=10,tps=600,tokens=180", "demo/staller:stall=0,tps=60,tokens=50"
 
 
 async def history(window, count):

@@ -34,7 +34,7 @@ from tests.support.window import (
 from tpsgui.drawing.theme import DARK, LIGHT
 from tpsgui.providers.lanes import parse_lane
 
-FAST, SLOW = "demo/sprinter:ttft=10,tps=900,tokens=90", "demo/staller:stall=0,tps=150,tokens=45"
+FAST, SLOW = "demo/sprinter:ttft=10,tps=600,tokens=240", "demo/staller:stall=0,tps=60,tokens=50"
 
 
 def titles(window):

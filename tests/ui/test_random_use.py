@@ -86,7 +86,6 @@ async def test_random_use_crashes_nothing_and_leaks_nothing(serve):
                 if dialog.isVisible():
                     chance.choice([dialog.accept, dialog.reject])()
             window.activateWindow()
-            assert "bug" not in window.banner.text.text()
 
         window.present(False)
         window.show_screen(window.race)

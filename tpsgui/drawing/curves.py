@@ -7,7 +7,7 @@ from tpsgui.measure.snapshot import Snapshot
 
 Points = tuple[list[float], list[float]]
 
-_MOST_POINTS = 120
+_MOST_POINTS = 80
 _SPEED_SPAN_S = 0.5
 _PAUSE_S = 0.15
 

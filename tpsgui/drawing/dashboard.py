@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from tpsgui.drawing import readouts
-from tpsgui.drawing.gauge import HEIGHT_SHARE, draw_gauge
+from tpsgui.drawing.gauge import HEIGHT_SHARE, draw_gauge_face, draw_needle
 from tpsgui.drawing.readouts import Readout
 from tpsgui.drawing.scales import READING_PACE, Dial
 from tpsgui.drawing.shapes import draw_figure, draw_text, fill_rounded, text_width
@@ -47,11 +47,10 @@ def _draw_readout(
     draw_text(painter, row(0.7, 0.97), readout.detail, caption_px, theme.muted)
 
 
-def draw_phase_bar(
+def _draw_phases(
     painter: QPainter, box: QRectF, lane: Snapshot, span_s: float, colour: str, theme: Theme
 ) -> None:
     radius = box.height() / 2
-    fill_rounded(painter, box, radius, theme.raised)
     figures, end_s = lane.figures, lane.clock_s
     if end_s <= 0:
         return
@@ -65,6 +64,8 @@ def draw_phase_bar(
     px_per_s = box.width() / span_s
     filled = QRectF(box.left(), box.top(), min(box.width(), end_s * px_per_s), box.height())
     for start_s, stop_s, shade in phases:
+        if stop_s <= start_s:
+            continue
         painter.save()
         left = box.left() + start_s * px_per_s
         painter.setClipRect(QRectF(left, box.top(), (stop_s - start_s) * px_per_s, box.height()))
@@ -112,40 +113,43 @@ def _places_beneath(top: QRectF) -> tuple[QRectF, QRectF, QRectF]:
     return gauge, first, first.translated(top.width() / 2 + 5, 0)
 
 
-def draw_dashboard(
-    painter: QPainter,
-    box: QRectF,
-    lane: Snapshot,
-    dial: Dial,
-    colour: str,
-    theme: Theme,
-    tall: bool = False,
-) -> Explained:
-    """`tall` gives the gauge the whole width. Returns where each figure is, with what it means."""
-    box = box.adjusted(0, 3, 0, 0)
-    compact = box.height() - _FOOT_PX < _STACKED_READOUTS_PX
-    foot_share = 0.0 if tall else _FOOT_PX / (_USUAL_GAUGE_PX * HEIGHT_SHARE + _FOOT_PX)
-    foot_px = 27 if compact else max(_FOOT_PX, box.height() * foot_share)
-    top = box.adjusted(0, 0, 0, -foot_px)
-    gauge, *places = _places_beneath(top) if tall else _places_beside(top, compact)
-    zoom = max(1.0, gauge.width() / _USUAL_GAUGE_PX * (0.8 if tall else 1))
+class Dashboard:
+    """Laid out for one box. Figures and needles draw apart, since needles move in every frame."""
 
-    speed = readouts.speed(lane)
-    draw_gauge(painter, gauge, speed, dial, READING_PACE[lane.unit], colour, theme)
-    explained = [(gauge, speed.explanation)]
-    for place, readout in zip(
-        places, (readouts.first_token(lane), readouts.finish(lane)), strict=True
-    ):
-        _draw_readout(painter, place, readout, zoom, theme)
-        explained.append((place, readout.explanation))
+    def __init__(self, box: QRectF, tall: bool = False) -> None:
+        """`tall` gives the gauge the whole width."""
+        box = box.adjusted(0, 3, 0, 0)
+        compact = box.height() - _FOOT_PX < _STACKED_READOUTS_PX
+        foot_share = 0.0 if tall else _FOOT_PX / (_USUAL_GAUGE_PX * HEIGHT_SHARE + _FOOT_PX)
+        foot_px = 27 if compact else max(_FOOT_PX, box.height() * foot_share)
+        top = box.adjusted(0, 0, 0, -foot_px)
+        self.gauge, *self._places = _places_beneath(top) if tall else _places_beside(top, compact)
+        self.bar = QRectF(box.left(), top.bottom() + foot_px * 0.18, box.width(), foot_px * 0.2)
+        self._line = QRectF(self.bar.bottomLeft(), box.bottomRight()).adjusted(0, 2, 0, 0)
+        self._zoom = max(1.0, self.gauge.width() / _USUAL_GAUGE_PX * (0.8 if tall else 1))
+        self._small_px = 11 if compact else 12 * (foot_px / _FOOT_PX) ** 0.6
 
-    bar = QRectF(box.left(), top.bottom() + foot_px * 0.18, box.width(), foot_px * 0.2)
-    draw_phase_bar(painter, bar, lane, dial.span_s, colour, theme)
-    explained.append((bar.adjusted(0, -3, 0, 3), FIGURES["phases"]))
-    line = QRectF(box.left(), bar.bottom() + 2, box.width(), box.bottom() - bar.bottom() - 2)
-    return explained + _draw_small_print(
-        painter, line, lane, 11 if compact else 12 * (foot_px / _FOOT_PX) ** 0.6, theme
-    )
+    def draw_figures(
+        self, painter: QPainter, lane: Snapshot, dial: Dial, theme: Theme
+    ) -> Explained:
+        """Returns where each figure is, with what it means."""
+        speed = readouts.speed(lane)
+        draw_gauge_face(painter, self.gauge, speed, dial, READING_PACE[lane.unit], theme)
+        explained = [(self.gauge, speed.explanation)]
+        times = (readouts.first_token(lane), readouts.finish(lane))
+        for place, readout in zip(self._places, times, strict=True):
+            _draw_readout(painter, place, readout, self._zoom, theme)
+            explained.append((place, readout.explanation))
+        fill_rounded(painter, self.bar, self.bar.height() / 2, theme.raised)
+        explained.append((self.bar.adjusted(0, -3, 0, 3), FIGURES["phases"]))
+        return explained + _draw_small_print(painter, self._line, lane, self._small_px, theme)
+
+    def draw_needles(
+        self, painter: QPainter, lane: Snapshot, dial: Dial, colour: str, theme: Theme
+    ) -> None:
+        ended_early = lane.figures.status in ("error", "cancelled")
+        draw_needle(painter, self.gauge, dial.needle_share, theme.muted if ended_early else colour)
+        _draw_phases(painter, self.bar, lane, dial.span_s, colour, theme)
 
 
 def state_colour(lane: Snapshot, colour: str, theme: Theme) -> str:

@@ -34,22 +34,24 @@ def _draw_notch(painter: QPainter, ring: QRectF, share: float, colour: str, widt
     )
 
 
-def draw_gauge(
-    painter: QPainter,
-    box: QRectF,
-    speed: Readout,
-    dial: Dial,
-    reading_pace: float,
-    colour: str,
-    theme: Theme,
+def _ring(box: QRectF) -> tuple[QRectF, float]:
+    """The circle that the arcs follow, and their thickness."""
+    stroke = box.width() * 0.075
+    across = box.width() - stroke
+    return QRectF(box.left() + stroke / 2, box.top() + stroke / 2, across, across), stroke
+
+
+def draw_needle(painter: QPainter, box: QRectF, share: float, colour: str) -> None:
+    if share > 0.001:
+        ring, stroke = _ring(box)
+        _draw_arc(painter, ring, share, colour, stroke)
+
+
+def draw_gauge_face(
+    painter: QPainter, box: QRectF, speed: Readout, dial: Dial, reading_pace: float, theme: Theme
 ) -> None:
-    size = box.width()
-    stroke = size * 0.075
-    ring = QRectF(box.left() + stroke / 2, box.top() + stroke / 2, size - stroke, size - stroke)
+    size, (ring, stroke) = box.width(), _ring(box)
     _draw_arc(painter, ring, 1.0, theme.raised, stroke)
-    colour = theme.muted if speed.provisional else colour
-    if dial.needle_share > 0.001:
-        _draw_arc(painter, ring, dial.needle_share, colour, stroke)
     _draw_notch(painter, ring, reading_pace / dial.top_speed, theme.muted, stroke)
 
     def row(centre_share: float, width_share: float) -> QRectF:

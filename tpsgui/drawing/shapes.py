@@ -1,20 +1,28 @@
 """Small things that several painters draw."""
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPixmap
+import functools
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPixmap
 
 from tpsgui.drawing.theme import Theme, font
 from tpsgui.measure.formatting import lane_letter
 
-LEFT = Qt.AlignmentFlag.AlignLeft
-CENTRE = Qt.AlignmentFlag.AlignHCenter
-RIGHT = Qt.AlignmentFlag.AlignRight
+LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 
+_HALF_CAP_HEIGHT = 0.364
 _MARK_WIDTH_SHARE = 0.52
 
 
-def text_width(text: str, size_px: float, strong: bool = False) -> float:
-    return QFontMetricsF(font(round(size_px), strong)).horizontalAdvance(text)
+@functools.lru_cache(maxsize=4096)
+def text_width(text: str, size_px: float, strong: bool = False, steady: bool = False) -> float:
+    return QFontMetricsF(font(round(size_px), strong, steady)).horizontalAdvance(text)
+
+
+def _draw_line(painter: QPainter, left: float, box: QRectF, text: str, face: QFont) -> None:
+    """At a baseline, which costs a fraction of having Qt lay text out in a box."""
+    painter.setFont(face)
+    painter.drawText(QPointF(left, box.center().y() + face.pixelSize() * _HALF_CAP_HEIGHT), text)
 
 
 def draw_text(
@@ -23,42 +31,35 @@ def draw_text(
     text: str,
     size_px: float,
     colour: str,
-    align: Qt.AlignmentFlag = LEFT,
+    align: float = LEFT,
     strong: bool = False,
 ) -> None:
     """One line, cut short with an ellipsis if it must be."""
-    painter.setFont(font(round(size_px), strong))
+    if not text:
+        return
+    face, text = font(round(size_px), strong), text.replace("\n", " ")
+    if text_width(text, size_px, strong) > box.width() + 1:
+        text = QFontMetricsF(face).elidedText(text, Qt.TextElideMode.ElideRight, box.width() + 1)
     painter.setPen(QColor(colour))
-    fitted = painter.fontMetrics().elidedText(
-        text, Qt.TextElideMode.ElideRight, int(box.width()) + 1
-    )
-    flags = align | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
-    painter.drawText(box, flags | Qt.TextFlag.TextDontClip, fitted)
+    slack_px = box.width() - text_width(text, size_px, strong)
+    _draw_line(painter, box.left() + slack_px * align, box, text, face)
 
 
 def draw_figure(
-    painter: QPainter,
-    box: QRectF,
-    text: str,
-    size_px: float,
-    colour: str,
-    align: Qt.AlignmentFlag = LEFT,
+    painter: QPainter, box: QRectF, text: str, size_px: float, colour: str, align: float = LEFT
 ) -> None:
     """A figure shrinks to fit, since it must never lose a digit. Its ≈ is set smaller."""
     mark, number = ("≈", text[2:]) if text.startswith("≈ ") else ("", text)
-    mark_share = max(_MARK_WIDTH_SHARE, 9 / size_px) if mark else 0.0
-    number_px = QFontMetricsF(font(round(size_px), True, True)).horizontalAdvance(number)
-    shrink = min(1.0, box.width() / max(1.0, number_px + mark_share * size_px))
-    mark_px, width_px = mark_share * size_px * shrink, number_px * shrink
-    slack_share = {LEFT: 0.0, CENTRE: 0.5, RIGHT: 1.0}[align]
-    left = box.left() + (box.width() - mark_px - width_px) * slack_share
-    flags = LEFT | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
+    mark_px = max(9.0, _MARK_WIDTH_SHARE * size_px) if mark else 0.0
+    number_px = text_width(number, size_px, True, True)
+    shrink = min(1.0, box.width() / max(1.0, number_px + mark_px))
+    left = box.left() + (box.width() - (mark_px + number_px) * shrink) * align
     painter.setPen(QColor(colour))
     if mark:
-        painter.setFont(font(max(12, round(size_px * shrink * 0.62))))
-        painter.drawText(QRectF(left, box.top(), mark_px, box.height()), flags, mark)
-    painter.setFont(font(round(size_px * shrink), True, True))
-    painter.drawText(QRectF(left + mark_px, box.top(), width_px, box.height()), flags, number)
+        _draw_line(painter, left, box, mark, font(max(12, round(size_px * shrink * 0.62))))
+    _draw_line(
+        painter, left + mark_px * shrink, box, number, font(round(size_px * shrink), True, True)
+    )
 
 
 def fill_rounded(painter: QPainter, box: QRectF, radius: float, colour: str | QColor) -> None:

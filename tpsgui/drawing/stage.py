@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from tpsgui.drawing.dashboard import (
     COMPACT_HEIGHT_PX,
+    Dashboard,
     dashboard_height,
-    draw_dashboard,
     state_colour,
 )
 from tpsgui.drawing.scales import Dial
@@ -82,7 +82,9 @@ def _draw_lane(
     tall = card.height() >= _TALL_HEIGHT and box.width() < 420
     height = box.height() * 0.62 if tall else height
     instruments = QRectF(box.left(), top, box.width(), height)
-    draw_dashboard(painter, instruments, lane, dial, colour, theme, tall)
+    dashboard = Dashboard(instruments, tall)
+    dashboard.draw_figures(painter, lane, dial, theme)
+    dashboard.draw_needles(painter, lane, dial, colour, theme)
     text = QRectF(box.left(), instruments.bottom() + (8 if roomy else 2), box.width(), 0)
     text.setBottom(box.bottom())
     if lane.figures.warnings and text.height() >= 18:

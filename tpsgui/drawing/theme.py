@@ -76,6 +76,7 @@ def font(size_px: int, strong: bool = False, steady_digits: bool = False) -> QFo
     result.setWeight(QFont.Weight.DemiBold if strong else QFont.Weight.Normal)
     result.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
     result.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    result.setFeature(QFont.Tag("calt"), 0)  # slow to shape, and it turns "->" into an arrow
     if steady_digits:  # so that a running figure does not jiggle
         result.setFeature(QFont.Tag("tnum"), 1)
     return result

@@ -24,7 +24,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 _LONGEST_CELL_BYTES = 2 * 32_000
 
 
-def _cell(value: object) -> object:
+def safe_cell(value: object) -> object:
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
     if not isinstance(value, str):
@@ -77,4 +77,4 @@ def write(record: RaceRecord, path: Path, progress: OnProgress) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(rows[0])
-        writer.writerows(map(_cell, row.values()) for row in rows)
+        writer.writerows(map(safe_cell, row.values()) for row in rows)

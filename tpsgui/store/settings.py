@@ -38,6 +38,7 @@ class Settings(Versioned):
     retention_notice_seen: bool = False
     scheduled_benchmark: str = ""
     """The id of a schedule that the window was running, to take up again at its next start."""
+    geometry: bytes = b""
     countdown: bool = True
     blind: bool = False
     booth_loop: bool = False

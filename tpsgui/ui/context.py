@@ -114,5 +114,4 @@ class Context(QObject):
         if isinstance(error, UserError):
             self.message.emit(str(error))
         elif error:
-            self.message.emit(f"An unexpected {type(error).__name__} stopped that. It is a bug.")
             sys.excepthook(type(error), error, error.__traceback__)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 from tpsgui.drawing.theme import Theme, faded, font
 from tpsgui.ui.widgets import column
 
+_UNSEEN_SHARE = 0.002
 _LABEL_HEIGHT_PX = 14
 _LABEL_STEPS = (0, 1, 2, *range(-1, -9, -1), *range(3, 12))
 
@@ -19,6 +20,24 @@ def seconds_text(value: float) -> str:
 
 def number_text(value: float) -> str:
     return f"{value / 1000:g}k" if value >= 10_000 else f"{value:,g}"
+
+
+def _without_straights(xs: Sequence[float], ys: Sequence[float]) -> tuple[list[float], list[float]]:
+    """Drop points that do not bend the line visibly: smooth segments are dear to draw."""
+    tolerance = _UNSEEN_SHARE * max(ys)
+    kept = [0]
+    for index in range(1, len(xs) - 1):
+        start, end = kept[-1], index + 1
+        if xs[start] < xs[index] < xs[end]:
+            slope = (ys[end] - ys[start]) / (xs[end] - xs[start])
+            checked = (index, (start + end) // 2)
+            if all(
+                abs(ys[start] + slope * (xs[i] - xs[start]) - ys[i]) <= tolerance for i in checked
+            ):
+                continue
+        kept.append(index)
+    kept.append(len(xs) - 1)
+    return [xs[index] for index in kept], [ys[index] for index in kept]
 
 
 class Plot(QWidget):
@@ -32,6 +51,7 @@ class Plot(QWidget):
         axes = {"bottom": pyqtgraph.DateAxisItem()} if dated else None
         self.view = pyqtgraph.PlotWidget(enableMenu=False, background=theme.card, axisItems=axes)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.view.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.view.setMouseEnabled(False, False)
         self.view.hideButtons()
         self.view.disableAutoRange()
@@ -82,7 +102,7 @@ class Plot(QWidget):
             style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
             item.setPen(self._pg.mkPen(colour, width=1 if dashed else 2, style=style))
             item.setSegmentedLineMode("off" if dashed else "on")  # far quicker for a wide pen
-        item.setData(list(xs), list(ys), antialias=True, skipFiniteCheck=True)
+        item.setData(*_without_straights(xs, ys), antialias=True, skipFiniteCheck=True)
 
     def dots(self, xs: Sequence[float], ys: Sequence[float], colour: str, size_px: int = 8) -> None:
         item = self._item("dots", self._pg.ScatterPlotItem)

@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget
 from tpsgui.measure.record import RaceRecord
 from tpsgui.reports.background import Order, RaceOrder, export_in_background
 from tpsgui.reports.formats import FORMATS
-from tpsgui.reports.importing import import_files
 from tpsgui.reports.markdown import standings_markdown
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
@@ -35,6 +34,8 @@ def suggested_name(created_at: str, title: str) -> str:
 
 
 async def import_file(parent: QWidget, context: Context) -> None:
+    from tpsgui.reports.importing import import_files  # it brings all of the benchmark code
+
     if path := await choose_file(
         parent, "Import results", "tpsgui exports (*.json);;All files (*)"
     ):

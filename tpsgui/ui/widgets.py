@@ -118,6 +118,10 @@ def menu_button(text: str, fill: Callable[[QMenu], None], role: str = "quiet") -
     return result
 
 
+def pop_up_menu(owner: QPushButton) -> None:
+    owner.menu().popup(owner.mapToGlobal(owner.rect().bottomLeft()))
+
+
 def add_action(
     menu: QMenu,
     text: str,

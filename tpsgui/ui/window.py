@@ -1,19 +1,18 @@
 """The main window: the top bar, the banner and one screen at a time, or else the presentation."""
 
 import asyncio
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMenu, QStackedLayout, QStackedWidget, QWidget
 
 from tpsgui.measure.record import RaceRecord
 from tpsgui.ui.banner import Banner
-from tpsgui.ui.bench.screen import BenchScreen
 from tpsgui.ui.context import Context
-from tpsgui.ui.history.screen import HistoryScreen
+from tpsgui.ui.help_menu import fill_help_menu, show_shortcuts
 from tpsgui.ui.present.view import StageView
-from tpsgui.ui.providers.screen import ProvidersScreen
 from tpsgui.ui.race.screen import RaceScreen
 from tpsgui.ui.settings_menu import add_switch, fill_settings_menu
 from tpsgui.ui.widgets import (
@@ -27,8 +26,16 @@ from tpsgui.ui.widgets import (
     icon,
     label,
     menu_button,
+    pop_up_menu,
     row,
 )
+
+if TYPE_CHECKING:
+    from tpsgui.ui.bench.screen import BenchScreen
+    from tpsgui.ui.history.screen import HistoryScreen
+    from tpsgui.ui.providers.screen import ProvidersScreen
+
+_SCREENS = {"Race": "race", "Benchmark": "bench", "History": "history", "Providers": "providers"}
 
 
 class Window(QWidget):
@@ -44,20 +51,11 @@ class Window(QWidget):
         context.load()
 
         self.race = RaceScreen(context)
-        self.bench = BenchScreen(context, self.race)
-        self.history = HistoryScreen(context)
-        self.providers = ProvidersScreen(context)
         self.stage = StageView(context, self.race)
-        screens = {
-            "Race": self.race,
-            "Benchmark": self.bench,
-            "History": self.history,
-            "Providers": self.providers,
-        }
         self._screens = QStackedWidget()
-        self.tabs = Tabs(list(screens), self._screens.setCurrentIndex)
-        for index, screen in enumerate(screens.values()):
-            self._screens.addWidget(screen)
+        self._screens.addWidget(self.race)
+        self.tabs = Tabs(list(_SCREENS), self._open_screen)
+        for index in range(len(_SCREENS)):
             add_shortcut(self.tabs, [f"Ctrl+{index + 1}"], partial(self.tabs.choose, index))
         self._views = QStackedLayout(self)
         self._views.addWidget(self._lay_out())
@@ -67,23 +65,47 @@ class Window(QWidget):
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
         self.race.prompt_bar.editor.setFocus()
 
+    # The other screens are loaded when first opened, which keeps the launch quick.
+
+    @cached_property
+    def bench(self) -> "BenchScreen":
+        from tpsgui.ui.bench.screen import BenchScreen
+
+        screen = BenchScreen(self.context, self.race)
+        screen.driver.started.connect(self.banner.dismiss)
+        self._screens.addWidget(screen)
+        return screen
+
+    @cached_property
+    def history(self) -> "HistoryScreen":
+        from tpsgui.ui.history.screen import HistoryScreen
+
+        screen = HistoryScreen(self.context)
+        screen.races.replay_wanted.connect(self.replay)
+        screen.races.rerun_wanted.connect(lambda race: self.context.spawn(self._race_again(race)))
+        self._screens.addWidget(screen)
+        return screen
+
+    @cached_property
+    def providers(self) -> "ProvidersScreen":
+        from tpsgui.ui.providers.screen import ProvidersScreen
+
+        screen = ProvidersScreen(self.context)
+        screen.lane_wanted.connect(self._add_lane)
+        self._screens.addWidget(screen)
+        return screen
+
     def _lay_out(self) -> QWidget:
-        tools = boxed(row(self.race.tools, menu_button("Present", self._fill_present_menu)))
-        self._screens.currentChanged.connect(lambda index: tools.setVisible(index == 0))
-        self._screens.currentChanged.connect(lambda index: self._focus(self._screens.widget(index)))
+        context = self.context
+        self._race_tools = boxed(
+            row(self.race.tools, menu_button("Present", self._fill_present_menu))
+        )
         self.private_mark = label("Private mode", "warning")
         self._show_private_mark()
-        self.settings_button = menu_button(
-            "Settings", partial(fill_settings_menu, self, self.context)
-        )
-        top = row(
-            label("tpsgui", "brand"),
-            self.tabs,
-            STRETCH,
-            self.private_mark,
-            tools,
-            self.settings_button,
-        )
+        self.settings_button = menu_button("Settings", partial(fill_settings_menu, self, context))
+        self.help_button = menu_button("Help", partial(fill_help_menu, self, context))
+        menus = (self._race_tools, self.settings_button, self.help_button)
+        top = row(label("tpsgui", "brand"), self.tabs, STRETCH, self.private_mark, *menus)
         top.insertSpacing(1, 14)
         layout = column(top, self.banner, self._screens, gap=GAP_PX)
         layout.setStretch(2, 1)
@@ -91,22 +113,31 @@ class Window(QWidget):
         return boxed(layout)
 
     def _connect(self) -> None:
-        add_shortcut(self, ["Ctrl+Q"], self.close)
+        add_shortcut(self, ["Ctrl+Q", "Ctrl+W"], self.close)
         add_shortcut(self, ["F11"], lambda: self.present(not self.stage.isVisible()))
+        add_shortcut(self.tabs, ["F1"], lambda: self.context.spawn(show_shortcuts(self)))
+        add_shortcut(self.tabs, ["Ctrl+,"], partial(pop_up_menu, self.settings_button))
         self.context.changed.connect(self._show_private_mark)
-        self.race.started.connect(self._race_started)
-        self.bench.driver.started.connect(self.banner.dismiss)
-        self.race.board.standings.repeat_button.clicked.connect(self._repeat_race)
         self.context.provider_wanted.connect(self._show_provider)
-        self.providers.lane_wanted.connect(self._add_lane)
-        self.history.races.replay_wanted.connect(self.replay)
-        self.history.races.rerun_wanted.connect(
-            lambda record: self.context.spawn(self._race_again(record))
-        )
+        self.race.started.connect(self._race_started)
+        self.race.board.standings.repeat_button.clicked.connect(self._repeat_race)
         self.stage.leave_wanted.connect(lambda: self.present(False))
 
+    def restore_geometry(self) -> None:
+        self.restoreGeometry(QByteArray(self.context.settings.geometry))
+
+    def remember_geometry(self) -> None:
+        self.present(False)
+        self.context.change(geometry=bytes(self.saveGeometry().data()))
+
     def show_screen(self, screen: QWidget) -> None:
-        self.tabs.choose(self._screens.indexOf(screen))
+        self.tabs.choose([vars(self).get(name) for name in _SCREENS.values()].index(screen))
+
+    def _open_screen(self, index: int) -> None:
+        screen = getattr(self, list(_SCREENS.values())[index])
+        self._screens.setCurrentWidget(screen)
+        self._race_tools.setVisible(screen is self.race)
+        screen.setFocus()  # or Qt would give it, ring and all, to whichever button comes first
 
     def replay(self, record: RaceRecord) -> None:
         self.show_screen(self.race)
@@ -133,14 +164,9 @@ class Window(QWidget):
         self.race.race_again(record)
         self.show_screen(self.race)
 
-    def _focus(self, screen: QWidget | None) -> None:
-        """Qt would hand the focus, ring and all, to whichever button comes first."""
-        if screen:
-            (screen.focusProxy() or screen).setFocus()
-
     def _race_started(self) -> None:
         self.banner.dismiss()
-        if self.bench.driver.running:
+        if "bench" in vars(self) and self.bench.driver.running:
             self.banner.add("A benchmark is running too. They may slow each other down.")
 
     def _repeat_race(self) -> None:

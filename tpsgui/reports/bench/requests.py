@@ -8,7 +8,7 @@ from pathlib import Path
 from tpsgui.bench.analysis.metrics import TIME_FOR_ANSWER
 from tpsgui.bench.analysis.slo import meets
 from tpsgui.reports.bench.runs import Run
-from tpsgui.reports.csv_export import _cell
+from tpsgui.reports.csv_export import safe_cell
 
 _FIGURES = (
     *("connect_s", "ttft_s", "first_answer_s", "total_s", "tokens_per_s", "standard_tokens_per_s"),
@@ -51,4 +51,4 @@ def write_csv(runs: Sequence[Run], path: Path) -> None:
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(COLUMNS)
-        writer.writerows(map(_cell, row) for row in request_rows(runs))
+        writer.writerows(map(safe_cell, row) for row in request_rows(runs))

@@ -10,7 +10,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
 from tpsgui.drawing.scales import Dials
-from tpsgui.measure.snapshot import Snapshot, snapshots
+from tpsgui.measure.snapshot import Snapshot, State, snapshots
 from tpsgui.ui.context import Context
 from tpsgui.ui.dialogs import inform
 from tpsgui.ui.race.charts import Charts
@@ -23,8 +23,8 @@ from tpsgui.ui.widgets import GAP_PX, boxed, row
 
 _FRAME_MS = 16
 _CALM_FRAME_MS = 250
-_FRAMES_PER_CHART = 3
-_FRAMES_PER_TABLE = 12
+_FRAMES_PER_ROUND = 6
+_FEW_LANES = 4
 _LOWER_SHARE = 0.3
 
 
@@ -89,15 +89,19 @@ class Board(QSplitter):
         self.lanes = lanes = snapshots(source.progress, self.standings.unit)
         dials = self._dials.advance(lanes, math.inf if calm else elapsed_s)
         self._match_pane_count(len(lanes))
-        for pane, lane, dial in zip(self.panes, lanes, dials, strict=True):
-            pane.show_lane(lane, dial)
-
         moving = (self._dials.moving or source.running) and self.isVisible()
         everything |= calm or not moving
         self._frames += 1
-        if everything or self._frames % _FRAMES_PER_CHART == 0:
+        # The costly parts take turns, so that no frame has them all.
+        turn = self._frames % _FRAMES_PER_ROUND
+        for index, (pane, lane, dial) in enumerate(zip(self.panes, lanes, dials, strict=True)):
+            every_other = everything or turn % 2 == index % 2
+            once = everything or turn == 1 + index % (_FRAMES_PER_ROUND - 1)
+            figures_due = every_other if lane.state is State.WAITING else once
+            pane.show_lane(lane, dial, figures_due, every_other or len(lanes) <= _FEW_LANES)
+        if everything or turn == 0:
             self.charts.show_lanes(lanes, dials[0].span_s, self.standings.answer_tokens)
-        if everything or self._frames % _FRAMES_PER_TABLE == 1:
+        if everything or self._frames % (2 * _FRAMES_PER_ROUND) == _FRAMES_PER_ROUND - 1:
             self.standings.show_lanes(lanes)
         interval_ms = _CALM_FRAME_MS if calm else _FRAME_MS
         if not moving:

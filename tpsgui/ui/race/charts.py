@@ -47,6 +47,7 @@ class Charts(Card):
         super().__init__()
         self.setAccessibleName("Charts")
         self._chart = _AMOUNT
+        self._titles: list[str] = []
         self._frame: tuple[Sequence[Snapshot], float, int] | None = None
         self.tabs = Tabs(["Tokens over time", "Speed", "Finish time by length"], self._choose)
         self.caption = ElidedLabel("muted")
@@ -71,6 +72,7 @@ class Charts(Card):
             return
         lanes, span_s, answer_tokens = self._frame
         self.tabs.buttons[_AMOUNT].setText(f"{_AMOUNTS[lanes[0].unit]} over time")
+        self._titles = list_titles([lane.timeline for lane in lanes])
         self.plot.begin()
         self.plot.setToolTip("")
         if self._chart == _LENGTH:
@@ -82,7 +84,7 @@ class Charts(Card):
         self.plot.setAccessibleName(f"{self.tabs.buttons[self._chart].text()}. {caption}")
 
     def _name(self, lanes: Sequence[Snapshot], index: int, x: float, y: float) -> None:
-        title = list_titles([lane.timeline for lane in lanes])[index]
+        title = self._titles[index]
         title = title if len(title) <= _LONGEST_NAME else title[: _LONGEST_NAME - 1] + "…"
         text = lane_letter(index) + (f"  {title}" if len(lanes) <= _MOST_NAMED_LANES else "")
         self.plot.label(x, y, text, self.plot.theme.lane(index), beside=self._chart != _AMOUNT)

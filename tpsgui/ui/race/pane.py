@@ -112,10 +112,13 @@ class Pane(Card):
         self._badge.setPixmap(badge_pixmap(self._index, theme, 22))
         self.reply.set_theme(theme)
 
-    def show_lane(self, lane: Snapshot, dial: Dial) -> None:
+    def show_lane(self, lane: Snapshot, dial: Dial, figures_due: bool, text_due: bool) -> None:
         self._lane = lane
-        self.dashboard.show_lane(lane, dial, self._theme.lane(self._index), self._theme)
-        self.reply.show_lane(lane)
+        self.dashboard.show_lane(
+            lane, dial, self._theme.lane(self._index), self._theme, figures_due
+        )
+        if text_due or lane.tally.end:
+            self.reply.show_lane(lane)
         self._show_labels(lane)
 
     def _show_labels(self, lane: Snapshot) -> None:

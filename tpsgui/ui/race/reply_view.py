@@ -4,7 +4,7 @@ import html
 import textwrap
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QAbstractSlider, QTextBrowser
 
 from tpsgui.drawing.theme import Theme
@@ -14,7 +14,7 @@ from tpsgui.measure.timeline import Timeline
 from tpsgui.ui.race import markdown
 
 # Qt lays a paragraph out afresh on every change, so an endless one is shown in parts.
-_LONGEST_PARAGRAPH = 3000
+_LONGEST_PARAGRAPH = 1200
 _MOST_TURNS_SHOWN = 3
 _LONGEST_MARKDOWN = 100_000
 
@@ -22,6 +22,8 @@ _LONGEST_MARKDOWN = 100_000
 class ReplyView(QTextBrowser):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
+        # Or Qt would repaint the pane and the window beneath it for every line.
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setOpenLinks(False)
         self.setUndoRedoEnabled(False)
         self.setMinimumHeight(20)
@@ -31,6 +33,9 @@ class ReplyView(QTextBrowser):
         )
         self.document().setDocumentMargin(0)
         self.document().setIndentWidth(22)
+        option = self.document().defaultTextOption()
+        option.setTextDirection(Qt.LayoutDirection.LayoutDirectionAuto)
+        self.document().setDefaultTextOption(option)
         self._theme = theme
         self._lane: Snapshot | None = None
         self._timeline: Timeline | None = None
@@ -41,6 +46,7 @@ class ReplyView(QTextBrowser):
         self._formatted = False
         self._in_answer: bool | None = None
         bar = self.verticalScrollBar()
+        bar.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         bar.rangeChanged.connect(self._follow)
         bar.actionTriggered.connect(self._scrolled)
         self.selectionChanged.connect(self._selection_changed)
@@ -82,6 +88,11 @@ class ReplyView(QTextBrowser):
             if self._format(lane.timeline):
                 return
         self._append(fresh)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), QColor(self._theme.card))
+        super().paintEvent(event)
 
     def _restart(self) -> None:
         self.clear()

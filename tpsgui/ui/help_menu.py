@@ -1,0 +1,109 @@
+"""The Help menu: shortcuts, the check of this machine, and the About box."""
+
+import platform
+
+from PySide6.QtCore import qVersion
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QProgressBar, QWidget
+
+from tpsgui import __version__
+from tpsgui.system.errors import UserError
+from tpsgui.system.paths import data_dir
+from tpsgui.ui.context import Context
+from tpsgui.ui.dialogs import Dialog, accepted
+from tpsgui.ui.widgets import STRETCH, add_action, column, icon, label, row
+
+SHORTCUTS = {
+    "Anywhere": {
+        "Ctrl+1": "Race; 2, 3 and 4 for the other screens",
+        "F11": "Present",
+        "Ctrl+,": "Settings",
+        "Ctrl+Q": "Quit",
+    },
+    "Racing": {
+        "Ctrl+Return": "Race",
+        "Ctrl+Shift+Return": "Send as a follow-up",
+        "Esc": "Stop, or close a replay",
+        "Ctrl+N": "Add a lane",
+        "Ctrl+O": "Load a prompt from a file",
+    },
+    "Replaying": {"Space": "Play or pause", ",": "Step back", ".": "Step forward"},
+    "Presenting": {
+        "Space": "Start",
+        "S": "Standings or lanes",
+        "R": "Reveal the names",
+        "B": "Blind mode",
+        "C": "Countdown",
+        "L": "Loop",
+    },
+}
+
+
+async def show_shortcuts(parent: QWidget) -> None:
+    sections = []
+    for title, keys in SHORTCUTS.items():
+        grid = QGridLayout()
+        grid.setColumnMinimumWidth(0, 130)
+        grid.setColumnStretch(1, 1)
+        for line, (key, action) in enumerate(keys.items()):
+            native = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
+            grid.addWidget(label(native.replace("Return", "Enter"), "strong"), line, 0)
+            grid.addWidget(label(action), line, 1)
+        sections.append(column(label(title, "muted"), grid, gap=4))
+    dialog = Dialog(parent, "Keyboard shortcuts", "Close", reject="")
+    halves = (column(*sections[:2], STRETCH, gap=16), column(*sections[2:], STRETCH, gap=16))
+    dialog.lay_out(label("Keyboard shortcuts", "heading"), row(*halves, gap=36))
+    await accepted(dialog)
+
+
+async def _show_about(parent: QWidget) -> None:
+    picture = QLabel()
+    picture.setPixmap(icon("tpsgui").pixmap(56, 56))
+    versions = f"Python {platform.python_version()}, Qt {qVersion()}"
+    name = column(label(f"tpsgui {__version__}", "heading"), label(versions, "muted"), gap=0)
+    dialog = Dialog(parent, "About tpsgui", "Close", reject="")
+    dialog.lay_out(
+        row(picture, name, STRETCH, gap=14),
+        label("Races LLM providers side by side, and measures their speed correctly.", wrap=True),
+        label(f"It sends no telemetry. Your results are in {data_dir()}.", wrap=True),
+        label(
+            "MIT licence. It uses Qt and PySide6 under the LGPL 3, and the Inter typeface under "
+            "the SIL Open Font License.",
+            "muted",
+            wrap=True,
+        ),
+    )
+    await accepted(dialog)
+
+
+async def _check_machine(parent: QWidget, context: Context) -> None:
+    from tpsgui.race.calibration import calibrate
+
+    bar = QProgressBar(maximum=100, textVisible=False)
+    bar.setAccessibleName("Progress of the check")
+    outcome = label("Racing the built-in server, which knows when it sent each token…", wrap=True)
+    outcome.setMinimumHeight(84)
+    note = label("Reports quote the latest check. Run it while the computer is quiet.", "muted")
+    dialog = Dialog(parent, "Check this machine", "Close", reject="")
+    dialog.lay_out(label("How exactly does tpsgui measure here?", "strong"), bar, outcome, note)
+
+    async def check() -> None:
+        try:
+            found = await calibrate(context.racer, lambda share: bar.setValue(round(100 * share)))
+            outcome.setText(found.sentence)
+        except UserError as error:
+            outcome.setText(str(error))
+        bar.hide()
+
+    checking = context.spawn(check())
+    try:
+        await accepted(dialog)
+    finally:
+        checking.cancel()
+
+
+def fill_help_menu(parent: QWidget, context: Context, menu: QMenu) -> None:
+    add_action(menu, "Keyboard shortcuts\tF1", lambda: context.spawn(show_shortcuts(parent)))
+    add_action(menu, "Check this machine…", lambda: context.spawn(_check_machine(parent, context)))
+    menu.addSeparator()
+    add_action(menu, "About tpsgui", lambda: context.spawn(_show_about(parent)))
