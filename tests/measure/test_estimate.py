@@ -46,6 +46,36 @@ def test_finished_lanes_tell_the_length_unless_cut_off_or_simulated():
     )
 
 
+def test_a_lane_about_to_match_a_finished_one_is_about_to_finish():
+    def remaining(tokens):
+        now_s = 1 + (tokens - 0.5) / 50
+        return estimate_at(now_s, Evidence(), 2000, [finished(1, 999, 347)]).remaining_tokens
+
+    assert remaining(346) < 5
+    assert 50 < remaining(380) < remaining(700) < 3 * 700  # past its guess, it soon widens
+
+
+def test_replies_that_disagree_promise_no_sudden_end():
+    others = [finished(1, 999, 200), finished(1, 999, 450)]
+    assert estimate_at(1 + 298.5 / 50, Evidence(), others=others).remaining_tokens > 50
+
+
+def test_one_odd_reply_to_another_prompt_does_not_rule_out_a_usual_length():
+    usual = Evidence(usual_reply=Reply(7, 0, 1.0, 50))
+    assert (
+        15
+        < estimate_at(1.2, usual).remaining_tokens
+        < estimate_at(1.2, Evidence()).remaining_tokens
+    )
+
+
+@pytest.mark.parametrize(("earlier_rate", "expected_rate"), [(53, 53), (200, 50), (10, 50)])
+def test_an_earlier_runs_rate_is_used_only_if_today_looks_alike(earlier_rate, expected_rate):
+    estimate = estimate_at(3, Evidence(own_replies=(Reply(400, 0, 1.0, earlier_rate),)))
+    assert estimate.remaining_s == approx(299 / expected_rate, rel=0.01)
+    assert estimate.soonest_s < 299 / earlier_rate < estimate.latest_s
+
+
 def test_there_is_none_without_a_rate_or_after_the_end():
     assert estimate_at(0.5, Evidence()) is estimate_at(20, EARLIER) is None
 

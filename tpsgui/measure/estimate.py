@@ -1,14 +1,14 @@
 """When a running reply will finish: remaining tokens over recent rate, as an 80% range.
 
-Length is the unknown. It is taken to be log-normal around the best evidence there is, given that
-the reply is at least as long as what has already arrived. Lengths are in standard tokens.
+Length is the unknown. It is spread around the best evidence there is, given that the reply is at
+least as long as what has already arrived. Lengths are in standard tokens.
 """
 
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import NormalDist, fmean, pstdev
+from dataclasses import dataclass, replace
+from statistics import NormalDist, fmean
 
 from tpsgui.measure.figures import recent_rate
 from tpsgui.measure.tally import Tally
@@ -18,6 +18,10 @@ SHORTEST_REMAINING_S = 0.1
 _RATE_SPAN_S = 4.0
 _NORMAL = NormalDist()
 _QUANTILES = (0.1, 0.5, 0.9)
+_RANGE_SCORE = _NORMAL.inv_cdf(_QUANTILES[-1])
+_REPEAT_PEAK = 4.0
+_OVERRUN_THAT_ENDS_A_PEAK = 0.2
+_SCATTER_THAT_ENDS_A_PEAK = 0.1
 
 _TOKENS_PER = {"token": 1, "word": 1.3, "line": 12, "sentence": 25, "paragraph": 110}
 _NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
@@ -30,24 +34,42 @@ _INSTRUCTION_CHARACTERS = 500
 
 @dataclass(frozen=True)
 class Length:
+    """A bell curve over the length's logarithm, with its own width on each side of the median."""
+
     median_tokens: float
-    spread: float
-    """The standard deviation of the length's logarithm."""
+    spread_below: float
+    spread_above: float
+    peak: float = 0.0
+    """Draws the middle 80% of the lengths towards the median, and leaves the tails as they are."""
 
     def remaining(self, seen_tokens: float) -> list[float]:
         """The low, middle and high number of tokens still to come."""
         seen_tokens = max(1.0, seen_tokens)
         overrun = math.log(seen_tokens / self.median_tokens)
-        spread = max(
-            self.spread, min(1.0, 2 * overrun), overrun / 3
-        )  # a reply past its guess discredits the guess
-        passed = _NORMAL.cdf(overrun / spread)
+        # A reply past its guess discredits the guess.
+        above = max(self.spread_above, min(1.0, 2 * overrun), overrun / 3)
+        power = 1 + self.peak * min(1.0, max(0.0, 1 - overrun / _OVERRUN_THAT_ENDS_A_PEAK))
+
+        def spread(side: float) -> float:
+            return above if side > 0 else self.spread_below
+
+        passed = _NORMAL.cdf(_bent(overrun / spread(overrun), 1 / power))
         scores = (_NORMAL.inv_cdf(passed + (1 - passed) * share) for share in _QUANTILES)
-        return [self.median_tokens * math.exp(spread * score) - seen_tokens for score in scores]
+        return [
+            self.median_tokens * math.exp(spread(score) * _bent(score, power)) - seen_tokens
+            for score in scores
+        ]
 
 
-_ANY_ANSWER = Length(300, 1.0)
-_ANY_REASONING = Length(300, 1.0)
+def _bent(score: float, power: float) -> float:
+    if abs(score) >= _RANGE_SCORE:
+        return score
+    return math.copysign(_RANGE_SCORE * (abs(score) / _RANGE_SCORE) ** power, score)
+
+
+# A reply can be a single line, but is seldom many times the usual length.
+_ANY_ANSWER = Length(300, 1.5, 0.8)
+_ANY_REASONING = Length(300, 1.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -84,8 +106,13 @@ def asked_tokens(prompt: str) -> float | None:
 
 
 def _length_from(lengths: Sequence[int], doubt: float) -> Length:
+    """Replies to one prompt are often the very same text, and otherwise can differ widely."""
     logs = [math.log(max(1, length)) for length in lengths]
-    return Length(math.exp(fmean(logs)), math.hypot(pstdev(logs), doubt / len(logs) ** 0.25))
+    middle = fmean(logs)
+    scatter = math.sqrt(fmean([(log - middle) ** 2 for log in logs]))
+    spread = math.hypot(scatter, doubt / len(logs) ** 0.25)
+    agreement = max(0.0, 1 - scatter / _SCATTER_THAT_ENDS_A_PEAK)
+    return Length(math.exp(middle), spread, spread, _REPEAT_PEAK * agreement)
 
 
 def _answer_length(evidence: Evidence) -> tuple[Length, str]:
@@ -94,9 +121,11 @@ def _answer_length(evidence: Evidence) -> tuple[Length, str]:
     if others := [reply.answer_tokens for reply in evidence.other_replies]:
         return _length_from(others, 0.5), "other lanes' replies to this prompt"
     if evidence.asked_tokens:
-        return Length(evidence.asked_tokens, 0.3), "the length that the prompt asks for"
+        return Length(evidence.asked_tokens, 0.3, 0.3), "the length that the prompt asks for"
     if usual := evidence.usual_reply:
-        return Length(usual.answer_tokens, _ANY_ANSWER.spread), "this lane's usual length"
+        # It may rest on a single reply to a quite different prompt, so it counts for half.
+        median_tokens = math.sqrt(usual.answer_tokens * _ANY_ANSWER.median_tokens)
+        return replace(_ANY_ANSWER, median_tokens=median_tokens), "this lane's usual length"
     return _ANY_ANSWER, "the length of replies in general"
 
 
@@ -113,6 +142,20 @@ def _remaining_tokens(tally: Tally, evidence: Evidence, answer: Length) -> list[
     return remaining
 
 
+def _rates(recent: float, doubt: float, evidence: Evidence) -> tuple[float, float, float]:
+    """The fast, likely and slow rate for the rest of the reply.
+
+    An earlier reply to this prompt has seen the text that is still to come, stalls included. So its
+    rate is the likely one, unless today's differs by more than chance explains.
+    """
+    before = evidence.own_replies[-1].tokens_per_s if evidence.own_replies else None
+    if before is None or before <= 0:
+        before = recent
+    trust = 1 / (1 + (math.log(recent / before) / (2 * doubt)) ** 4)
+    likely = recent + trust * (before - recent)
+    return max(before, recent * (1 + doubt)), likely, min(before, recent / (1 + doubt))
+
+
 def finish_estimate(tally: Tally, now_s: float, evidence: Evidence) -> FinishEstimate | None:
     """None once the text has ended, and until there is a rate to go by."""
     if tally.sent is None or tally.end or tally.finish:
@@ -126,9 +169,9 @@ def finish_estimate(tally: Tally, now_s: float, evidence: Evidence) -> FinishEst
     if not rate:
         return None
     answer, basis = _answer_length(evidence)
-    few, likely, many = _remaining_tokens(tally, evidence, answer)
+    remaining = _remaining_tokens(tally, evidence, answer)
     soonest_s, remaining_s, latest_s = (
-        max(SHORTEST_REMAINING_S, wait_s + tokens / rate)
-        for tokens in (few / (1 + rate_doubt), likely, many * (1 + rate_doubt))
+        max(SHORTEST_REMAINING_S, wait_s + tokens / tokens_per_s)
+        for tokens, tokens_per_s in zip(remaining, _rates(rate, rate_doubt, evidence), strict=True)
     )
-    return FinishEstimate(soonest_s, remaining_s, latest_s, likely, basis)
+    return FinishEstimate(soonest_s, remaining_s, latest_s, remaining[1], basis)
