@@ -28,6 +28,8 @@ class Heading(msgspec.Struct, frozen=True):
     location: str
     app_version: str
     private: bool
+    calibration: str = ""
+    """The latest check of the machine that measured, as a sentence."""
 
     @property
     def created_s(self) -> float:

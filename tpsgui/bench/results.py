@@ -64,3 +64,4 @@ class Results:
     """Verdicts are given only when it is "complete"."""
     planned_requests: int
     samples: list[Sample]
+    calibration: str = ""

@@ -17,6 +17,7 @@ from tpsgui.bench.records import Heading, Request, with_prompt
 from tpsgui.bench.results import Results, RunState, Sample
 from tpsgui.measure import figures
 from tpsgui.measure.timeline import Timeline
+from tpsgui.race.calibration import latest_calibration
 from tpsgui.store import bench_rows
 from tpsgui.store.bench_rows import RequestRow, RunRow
 from tpsgui.store.history import History, one_line
@@ -88,11 +89,11 @@ class Runs:
     def saved(self, id_or_prefix: str) -> Saved:
         row = self._row(id_or_prefix)
         waits = _decoded(row.waits, dict[int, float])
-        return Saved(_heading(row), _state(row), bool(row.imported), row.spent_usd, waits)
+        return Saved(_checked_heading(row), _state(row), bool(row.imported), row.spent_usd, waits)
 
     def results(self, id_or_prefix: str) -> Results:
         row = self._row(id_or_prefix)
-        heading = _heading(row)
+        heading = _checked_heading(row)
         cached = self._database.read(lambda db: bench_rows.samples(db, row.number))
         samples = {number: _sample(version, data) for number, version, data in cached}
         if stale := {number for number, sample in samples.items() if sample is None}:
@@ -225,6 +226,12 @@ def _decoded(data: bytes | str, kind: type[Record]) -> Record:
 
 def _heading(row: RunRow) -> Heading:
     return _decoded(row.heading, Heading)
+
+
+def _checked_heading(row: RunRow) -> Heading:
+    """With this machine's latest check, unless the run was measured on another."""
+    heading, check = _heading(row), None if row.imported else latest_calibration()
+    return replace(heading, calibration=check.sentence) if check else heading
 
 
 def _request(data: bytes) -> Request:

@@ -105,6 +105,7 @@ def _plan(run: Run) -> Table:
         "SLO": slo.describe(plan.slo) if plan.slo else "",
         "Answer checks": _checks(plan.checks) if plan.checks else "",
         "Spending cap": usd(plan.spending_cap_usd) if plan.spending_cap_usd else "",
+        "Instrument": results.calibration or "Not checked on the machine that measured.",
         "Record": f"{results.id}, measured with tpsgui {results.app_version}",
     }
     return _pairs("plan", "The plan", ["Setting", "Value"], pairs)
