@@ -9,12 +9,12 @@ from typing import Any
 import httpx
 from socksio import SOCKSError
 
-from tpsgui.engine.body import body_pieces
+from tpsgui.engine.body import Body
 from tpsgui.engine.failures import network_failure
 from tpsgui.engine.messages import Job
 from tpsgui.engine.recorder import Recorder
 from tpsgui.engine.wire import Wire
-from tpsgui.measure.events import Notice, Text
+from tpsgui.measure.events import Notice
 from tpsgui.protocols.errors import StreamError, http_error
 from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.system.network import USER_AGENT, proxy_for, tls_context
@@ -82,7 +82,10 @@ class Attempt:
         transport = httpx.AsyncHTTPTransport(verify=tls_context(), proxy=proxy)
         transport._pool._network_backend = self._wire  # httpx has no public way to set it
         async with transport, aclosing(await transport.handle_async_request(request)) as response:
-            clock_s, received = self._wire.stamp.clock_s, dict(response.headers)
+            clock_s, received = (
+                response.extensions["network_stream"].clock_s,
+                dict(response.headers),
+            )
             self._recorder.headers(clock_s, response.status_code, received)
             self._recorder.events(
                 self._decoder.read_headers(received, self._recorder.at_s(clock_s))
@@ -110,29 +113,29 @@ class Attempt:
             self._patience.reschedule(asyncio.get_running_loop().time() + wait_s)
 
     async def _read_stream(self, response: httpx.Response) -> None:
-        decoder = self._decoder
-        async with aclosing(body_pieces(response)) as pieces:
-            async for data in pieces:
-                stamp, was_complete = self._wire.stamp, decoder.complete
-                events = decoder.feed(data, self._recorder.at_s(stamp.clock_s))
-                self._recorder.events(events, stamp.doubt_s)
+        decoder, recorder, body = self._decoder, self._recorder, Body(response)
+        while not body.ended:
+            texts, was_complete = recorder.texts, decoder.complete
+            for data, clock_s, doubt_s in await body.read():
+                recorder.gather(decoder.feed(data, recorder.at_s(clock_s)), doubt_s)
                 if decoder.done:
                     return
-                # Only text earns more time: keep-alives can go on for ever.
-                has_text = any(isinstance(event, Text) for event in events)
-                if has_text or decoder.complete != was_complete:
-                    wait_s = self._job.timeout_s
-                    self._allow(min(wait_s, _USAGE_WAIT_S) if decoder.complete else wait_s)
+            recorder.flush()
+            # Only text earns more time: keep-alives can go on for ever.
+            if recorder.texts > texts or decoder.complete != was_complete:
+                wait_s = self._job.timeout_s
+                self._allow(min(wait_s, _USAGE_WAIT_S) if decoder.complete else wait_s)
 
     async def _read_error(self, response: httpx.Response) -> None:
         self._patience.reschedule(None)
         body = b""
-        with suppress(OSError, httpx.HTTPError, StreamError):  # the status says enough
-            wait_s = min(_ERROR_BODY_WAIT_S, self._job.timeout_s)
-            async with asyncio.timeout(wait_s), aclosing(body_pieces(response)) as pieces:
-                async for data in pieces:
-                    if len(body := body + data) > _ERROR_BODY_BYTES:
-                        break
+        with suppress(OSError, StreamError):  # the status says enough
+            async with asyncio.timeout(min(_ERROR_BODY_WAIT_S, self._job.timeout_s)):
+                source = Body(response)
+                while not source.ended and len(body) <= _ERROR_BODY_BYTES:
+                    for data, _, _ in await source.read():
+                        if len(body := body + data) > _ERROR_BODY_BYTES:
+                            break
         if response.status_code in (400, 422):
             self.rejection = body.decode("utf-8", "replace")
         raise http_error(response.status_code, response.headers, body)

@@ -21,8 +21,12 @@ def network_failure(error: Exception, url: str, proxied: bool, sent: bool) -> St
     if not sent:
         return StreamError("connection", f"Could not connect to {place}: {_reason(error)}")
     if "disconnected" in str(error) or "closed connection" in str(error):
-        return StreamError("cut", "The server closed the connection before the reply was complete")
+        return closed_early()
     return StreamError("bad_response", f"{place} did not answer in valid HTTP: {error}")
+
+
+def closed_early() -> StreamError:
+    return StreamError("cut", "The server closed the connection before the reply was complete")
 
 
 def _reason(error: Exception) -> str:

@@ -5,6 +5,8 @@ import asyncio
 from tpsgui.engine.wire import Wire
 
 LONGEST_WAIT_S = 2.0
+# A process that has just been busy connecting is the first to lose its core between two sends.
+_REST_S = 0.004
 
 
 class Gate:
@@ -21,8 +23,7 @@ class Gate:
             wire.release()
             return self._shared
         self._waiting[job_id] = wire
-        # Opening on the next turn makes lanes wake, and so report, in the order they left.
-        asyncio.get_running_loop().call_soon(self._open_if_all_are_here)
+        self._open_if_all_are_here()
         await self._opened.wait()
         return False
 
@@ -38,7 +39,8 @@ class Gate:
 
     def _open_if_all_are_here(self) -> None:
         if len(self._waiting) == len(self._expected):
-            self._open()
+            # Opening on a later turn also makes lanes wake, and so report, in the order they left.
+            asyncio.get_running_loop().call_later(_REST_S if self._shared else 0, self._open)
 
     def _open(self) -> None:
         if not self._opened.is_set():

@@ -52,6 +52,7 @@ class Measurer:
         try:
             with self._pulse.watching():
                 while True:
+                    await self._pulse.take_turn()  # many set-ups at once would delay stamps
                     adapted, notices = _adapted(job, changes)
                     attempt = Attempt(adapted, Wire(self._pulse), recorder, pass_gate, notices)
                     failure = await attempt.run()

@@ -23,7 +23,9 @@ def _wall_offset_s() -> float:
 
 class Recorder:
     def __init__(self, job_id: int, secrets: list[str], report: Callable[[Report], None]) -> None:
+        self.texts = 0
         self._job_id = job_id
+        self._gathered: list[Event] = []
         self._masker = Masker(secrets)
         self._report = report
         self._sent_clock_s: float | None = None
@@ -48,9 +50,15 @@ class Recorder:
         }
         self.events([Headers(self.at_s(clock_s), status, shown)])
 
-    def events(self, events: list[Event], doubt_s: float = 0.0) -> None:
+    def events(self, events: list[Event]) -> None:
+        self.gather(events, 0.0)
+        self.flush()
+
+    def gather(self, events: list[Event], doubt_s: float) -> None:
+        """They wait for `flush`, since one report costs less than many."""
         for event in events:
             if isinstance(event, Text):
+                self.texts += 1
                 event.text = self._masker.piece(event.text)
                 self._note_lag(event, doubt_s)
             elif isinstance(event, Usage):
@@ -60,8 +68,12 @@ class Recorder:
                 event.upstream = self._masker.whole(event.upstream)
             elif isinstance(event, Finish):
                 event.reason = self._masker.whole(event.reason)
-        if events:
-            self._report(Report(self._job_id, events))
+        self._gathered += events
+
+    def flush(self) -> None:
+        if self._gathered:
+            self._report(Report(self._job_id, self._gathered))
+            self._gathered = []
 
     def end(self, failure: StreamError | None, cancelled: bool = False) -> None:
         at_s = self.at_s(time.perf_counter())

@@ -7,13 +7,13 @@ import time
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import aiohappyeyeballs
 import httpcore
 
 from tpsgui.engine.pulse import Pulse
+from tpsgui.engine.stream import Arrival, StampedStream
 from tpsgui.engine.tls import TlsStream
 from tpsgui.protocols.errors import StreamError
 from tpsgui.system.limits import MAX_REPLY_BYTES, MB
@@ -23,31 +23,23 @@ _PARSE_BYTES = 8192  # more at once would keep the loop from the other sockets
 _HAPPY_EYEBALLS_S = 0.25
 
 
-@dataclass(frozen=True, slots=True)
-class Stamp:
-    clock_s: float
-    doubt_s: float = 0.0
-    """How much earlier some of the bytes may have come, because the loop lagged."""
-
-
 def check_reply_size(size_bytes: int) -> None:
     if size_bytes > MAX_REPLY_BYTES:
         raise StreamError("limit", f"The reply passed the {MAX_REPLY_BYTES // MB} MB limit")
 
 
-class Wire(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
+class Wire(httpcore.AsyncNetworkBackend, StampedStream):
     """The network backend for exactly one connection, and that connection's stream."""
 
     def __init__(self, pulse: Pulse) -> None:
-        self.stamp = Stamp(0.0)
-        """Of the bytes that `read` returned last."""
+        super().__init__(by_line=False)  # a SOCKS proxy's replies must be read whole
         self.connect_clock_s = 0.0
         self.sent_clock_s = 0.0
         self._pulse = pulse
         self._loop = asyncio.get_running_loop()
         self._socket: socket.socket | None = None
         self._held: bytearray | None = None
-        self._arrivals: deque[tuple[bytes, Stamp]] = deque()
+        self._arrivals: deque[Arrival] = deque()
         self._arrived = asyncio.Event()
         self._latest_s = 0.0
         self._received_bytes = 0
@@ -73,7 +65,7 @@ class Wire(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
         )
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         ask_for_stamps(self._socket)
-        self._loop.add_reader(self._socket, self._receive, self._socket)
+        self._loop.add_reader(self._socket.fileno(), self._receive, self._socket)
         return self
 
     async def start_tls(
@@ -86,7 +78,7 @@ class Wire(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
 
     def hold(self) -> None:
         """Keep what is written from now on, until `release`."""
-        self._held = bytearray()
+        self._held, self._by_line = bytearray(), True
 
     def release(self) -> None:
         """Start the clock and send at once, so that a gate can release many wires together."""
@@ -108,20 +100,6 @@ class Wire(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
             with suppress(OSError):  # a server that hangs up early may still have said why
                 await self._loop.sock_sendall(self._socket, buffer)
 
-    async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
-        while not self._arrivals and not self._ended:
-            self._arrived.clear()
-            await self._arrived.wait()
-        await self._pulse.take_turn()
-        check_reply_size(self._received_bytes)
-        if not self._arrivals:
-            return b""
-        data, self.stamp = self._arrivals.popleft()
-        size = min(max_bytes, _PARSE_BYTES)
-        if len(data) > size:
-            self._arrivals.appendleft((data[size:], self.stamp))
-        return data[:size]
-
     async def aclose(self) -> None:
         self.close()
 
@@ -130,6 +108,21 @@ class Wire(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
             self._loop.remove_reader(self._socket)
             self._socket.close()
         self._socket, self._ended = None, True
+
+    async def _next_arrivals(self) -> list[Arrival]:
+        while not self._arrivals and not self._ended:
+            self._arrived.clear()
+            await self._arrived.wait()
+        await self._pulse.take_turn()
+        check_reply_size(self._received_bytes)
+        taken, room_bytes = [], _PARSE_BYTES
+        while self._arrivals and room_bytes > 0:
+            data, clock_s, doubt_s = self._arrivals.popleft()
+            if len(data) > room_bytes:
+                self._arrivals.appendleft((data[room_bytes:], clock_s, doubt_s))
+            taken.append((data[:room_bytes], clock_s, doubt_s))
+            room_bytes -= len(data)
+        return taken
 
     def _receive(self, sock: socket.socket) -> None:
         try:
@@ -142,7 +135,7 @@ class Wire(httpcore.AsyncNetworkBackend, httpcore.AsyncNetworkStream):
         if data:
             clock_s = max(clock_s, self._latest_s)  # the kernel's wall clock can be set back
             doubt_s = min(self._pulse.lag_s(clock_s), clock_s - self._latest_s)
-            self._arrivals.append((data, Stamp(clock_s, doubt_s)))
+            self._arrivals.append((data, clock_s, doubt_s))
             self._latest_s = clock_s
         if not data or self._received_bytes > MAX_REPLY_BYTES:
             self._loop.remove_reader(sock)

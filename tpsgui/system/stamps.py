@@ -6,7 +6,7 @@ import sys
 import time
 from contextlib import suppress
 
-_READ_BYTES = 1 << 18
+_READ_BYTES = 1 << 16  # a larger buffer is mapped afresh for each read, which is slow
 _SO_TIMESTAMPNS = 35
 _TIMESPEC = struct.Struct("ll")
 
