@@ -1,6 +1,7 @@
 """Running totals of text over time, and the rates that follow from them."""
 
 from bisect import bisect_left, bisect_right
+from itertools import pairwise
 from typing import Literal
 
 from tpsgui.measure.events import Text
@@ -23,23 +24,30 @@ class Arrivals:
             "characters": [],
         }
         self.longest_gap_s = 0.0
-        self._densest_span = 0
+        self._columns = tuple(self.totals.values())
         self._verdict_on_buffering = (0, False)
 
     def __len__(self) -> int:
         return len(self.times_s)
 
     def add(self, event: Text) -> None:
-        if not self.times_s or event.at_s > self.times_s[-1]:
-            if self.times_s:
-                self.longest_gap_s = max(self.longest_gap_s, event.at_s - self.times_s[-1])
-            self.times_s.append(event.at_s)
-            for totals in self.totals.values():
-                totals.append(totals[-1] if totals else 0)
-        self.totals["standard_tokens"][-1] += event.standard_tokens
-        self.totals["words"][-1] += event.words
-        self.totals["characters"][-1] += event.characters
-        self._densest_span = max(self._densest_span, self._span_ending_at(len(self) - 1)[1])
+        times_s = self.times_s
+        tokens, words, characters = self._columns
+        if not times_s:
+            times_s.append(event.at_s)
+            for column in self._columns:
+                column.append(0)
+        if (gap_s := event.at_s - times_s[-1]) > 0:
+            if gap_s > self.longest_gap_s:
+                self.longest_gap_s = gap_s
+            times_s.append(event.at_s)
+            tokens.append(tokens[-1] + event.standard_tokens)
+            words.append(words[-1] + event.words)
+            characters.append(characters[-1] + event.characters)
+        else:
+            tokens[-1] += event.standard_tokens
+            words[-1] += event.words
+            characters[-1] += event.characters
 
     def total(self, unit: TextUnit = "standard_tokens") -> int:
         return self.totals[unit][-1] if self.times_s else 0
@@ -71,12 +79,20 @@ class Arrivals:
     def is_buffered(self) -> bool:
         """Whether nearly all the text landed in a few bursts, which hides the model's pace."""
         characters = self.total("characters")
-        if BURST_SPANS * self._densest_span < BURST_SHARE * characters:
+        if characters and not self._may_hold_a_burst(characters):
             return False
         if self._verdict_on_buffering[0] != characters:
             buffered = self._most_in_bursts() >= BURST_SHARE * characters
             self._verdict_on_buffering = (characters, buffered)
         return self._verdict_on_buffering[1]
+
+    def _may_hold_a_burst(self, characters: int) -> bool:
+        """A quick first look: the biggest burst would cover two neighbours of these marks."""
+        step = characters * BURST_SHARE / BURST_SPANS / 2
+        marks = (step * n for n in range(1, int(characters / step) + 1))
+        totals = self.totals["characters"]
+        times_s = [self.times_s[min(bisect_left(totals, mark), len(self) - 1)] for mark in marks]
+        return any(after - before <= 2 * BURST_SPAN_S for before, after in pairwise(times_s))
 
     def _span_ending_at(self, last: int) -> tuple[int, int]:
         """The span's first arrival, and the characters in the span."""

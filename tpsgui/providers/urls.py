@@ -3,8 +3,6 @@
 import re
 from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
 
-import httpx
-
 from tpsgui.protocols.base import Protocol
 from tpsgui.system.errors import UserError
 
@@ -13,6 +11,8 @@ _SECRET_PARAMETER = re.compile(r"key|token|secret|password|^sig|^code$", re.IGNO
 
 def clean_base_url(pasted: str, protocol: Protocol) -> str:
     """Errors here never quote the URL, which may hold a key."""
+    import httpx  # slow to load, and a launch with presets alone never needs it
+
     try:
         parts = urlsplit(pasted.strip())
         valid = parts.scheme in ("http", "https") and parts.port != 0 and httpx.URL(pasted.strip())

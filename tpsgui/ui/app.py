@@ -54,6 +54,7 @@ def run_window(script: Callable[[Window], Coroutine[Any, Any, None]] | None = No
     """Returns when the window has closed. `script` drives it from the start."""
     import qasync  # after PySide6, or it would look for PyQt
 
+    sys.setswitchinterval(0.001)  # or a thread that saves a race would hold up frames
     gc.disable()  # until the Collector takes over
     application = QApplication(["tpsgui"])
     application.setDesktopFileName("tpsgui")

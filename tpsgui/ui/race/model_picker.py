@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QListView, QWidget
 
 from tpsgui.providers.catalog import Provider
 from tpsgui.providers.model_cache import cache_models, cached_models
-from tpsgui.providers.models import fetch_models
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
@@ -68,6 +67,8 @@ class ModelPicker(QWidget):
         return False
 
     async def _load(self, provider: Provider) -> None:
+        from tpsgui.providers.models import fetch_models  # httpx would slow the launch
+
         try:
             credentials = await in_background(
                 lambda: self._context.racer.keys.credentials(provider)
