@@ -26,8 +26,9 @@ def test_every_child_process_can_be_started():
 
 
 def test_the_constraints_pin_everything_that_this_system_installs():
-    lines = (ROOT / "packaging/constraints.txt").read_text(encoding="utf-8").split()
-    pins = dict(line.split("==") for line in lines)
+    lines = (ROOT / "packaging/constraints.txt").read_text(encoding="utf-8").splitlines()
+    here = [pin for pin in map(Requirement, lines) if not pin.marker or pin.marker.evaluate()]
+    pins = {pin.name: str(pin.specifier).removeprefix("==") for pin in here}
     project = PYPROJECT["project"]
     extras = project["optional-dependencies"]
     direct = list(map(Requirement, project["dependencies"] + extras["dev"] + extras["bundle"]))
