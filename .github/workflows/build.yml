@@ -30,6 +30,8 @@ jobs:
     env:
       TIKTOKEN_CACHE_DIR: ${{ github.workspace }}/build/home/cache
     steps:
+      - name: Keep the fixtures' line endings
+        run: git config --global core.autocrlf false
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
