@@ -11,6 +11,7 @@ from tpsgui.bench.preparing import GUESSED_SPEED, Setup, set_up
 from tpsgui.bench.speeds import repeat_duration_s
 from tpsgui.bench.tariffs import PromptSize
 from tpsgui.bench.timetable import Timetable
+from tpsgui.measure.statistics import trials_to_show
 from tpsgui.race.entries import Entry, Options
 from tpsgui.race.racer import Racer
 
@@ -53,7 +54,12 @@ def forecast_of(setup: Setup) -> Forecast:
         Timetable(plan, 0.0).due_s(repeats - 1) + _repeat_s(setup),
         most_usd if bounded else None,
         likely_usd if priced else None,
-        [*_cost_notes(setup, likely_usd), *_time_notes(setup), *_prompt_notes(setup)],
+        [
+            *_slo_notes(plan),
+            *_cost_notes(setup, likely_usd),
+            *_time_notes(setup),
+            *_prompt_notes(setup),
+        ],
         setup.entries,
     )
 
@@ -75,6 +81,12 @@ def _repeat_s(setup: Setup) -> float:
     warmup_s = sum(max(map(lane_s, group)) for group in layout.lane_groups(plan, 1))
     rounds_s = repeat_duration_s(plan, lambda lane, *_: plan.round_count * lane_s(lane))
     return rounds_s + warmup_s * len(layout.warmup_lengths(plan))
+
+
+def _slo_notes(plan: Plan) -> Iterator[str]:
+    rounds = plan.round_count * layout.repeat_count(plan)
+    if plan.slo and rounds < (needed := trials_to_show(plan.slo.attainment)):
+        yield f"No lane can pass the SLO in {rounds:,} rounds: it takes {needed:,}."
 
 
 def _cost_notes(setup: Setup, likely_usd: float) -> Iterator[str]:

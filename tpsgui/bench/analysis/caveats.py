@@ -1,7 +1,8 @@
 """What a reader should know before trusting the figures, the gravest first."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from statistics import median
 
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.findings import Findings
@@ -10,6 +11,8 @@ from tpsgui.bench.analysis.wording import counted, listed
 from tpsgui.measure.explanations import WARNINGS
 
 _FEW_ROUNDS = 20
+_TERSE_SHARE = 0.4
+_SPLIT_ROUND_S = 5.0
 _SHORT_OF_CONCURRENCY = 0.7
 _UNFINISHED = {
     "running": "is still going",
@@ -23,6 +26,23 @@ def _lanes_where(findings: Findings, holds: Callable[[Cell], object]) -> str:
     if len(lanes) == len(findings.names) > 1:
         return "every lane"
     return listed(findings.names[lane] for lane in lanes)
+
+
+def terse_cells(findings: Findings, cells: list[Cell]) -> list[Cell]:
+    """Those whose replies are a fraction of both what was asked for and what others wrote."""
+    written = [[s.standard_output_tokens for s in c.samples if not s.error_kind] for c in cells]
+    typical = [median(tokens) if tokens else None for tokens in written]
+    least = _TERSE_SHARE * min(findings.plan.answer_tokens, max(filter(None, typical), default=0))
+    return [cell for cell, tokens in zip(cells, typical, strict=True) if tokens and tokens < least]
+
+
+def _split_rounds(findings: Findings) -> int:
+    """Rounds whose lanes should have left together, and did not."""
+    starts_s = defaultdict(list)
+    for sample in findings.results.samples:
+        if sample.concurrency == 1 and not findings.plan.one_at_a_time:
+            starts_s[sample.repeat, sample.input_length, sample.round].append(sample.started_s)
+    return sum(max(each) - min(each) > _SPLIT_ROUND_S for each in starts_s.values())
 
 
 def _warnings(findings: Findings) -> Iterator[str]:
@@ -44,7 +64,12 @@ _DOUBTS: dict[str, Callable[[Cell], object]] = {
         lambda cell: cell.client_bottleneck
     ),
     "Rate limits hit {}. Throughput leaves out time spent only waiting to be let back in, so "
-    "the account's quota may allow less.": lambda cell: cell.errors["rate_limit"],
+    "the account's quota may allow less.": lambda cell: (
+        cell.errors["rate_limit"] and cell.setting.concurrency > 1
+    ),
+    "Some answers from {} were missing or failed a check.": lambda cell: (
+        cell.unusable > cell.errors.total()
+    ),
     "Under 70% of the planned concurrency was achieved for {}.": _short_of_concurrency,
     "Some replies from {} had no measurable speed. They help neither to pass nor to fail the "
     "SLO.": lambda cell: cell.slo and cell.slo.undecided,
@@ -71,6 +96,11 @@ def caveats(findings: Findings) -> Iterator[str]:
     for sentence, holds in _DOUBTS.items():
         if lanes := _lanes_where(findings, holds):
             yield sentence.format(lanes)
+    if terse := terse_cells(findings, findings.headline_cells):
+        names = listed(findings.names[cell.lane] for cell in terse)
+        yield f"Replies from {names} were far shorter, which flatters their cost and total time."
+    if split := _split_rounds(findings):
+        yield f"In {counted(split, 'round')} the lanes did not start together, as after a resume."
     fewest = min((rounds_in(cell.samples) for cell in findings.cells), default=_FEW_ROUNDS)
     if fewest < _FEW_ROUNDS:
         yield f"Some figures rest on only {counted(fewest, 'round')}, so they are rough."
@@ -80,6 +110,6 @@ def caveats(findings: Findings) -> Iterator[str]:
     if plan.one_at_a_time:
         yield "Lanes took turns, so they did not meet the network at the same instant."
     if plan.schedule is None:
-        yield "This is one sitting from one place. Providers vary by hour, region and account."
+        yield "This is one run from one place. Providers vary by hour, region and account."
     checked = "checked only by simple rules" if plan.checks else "not checked"
     yield f"Speed is not quality: the answers were {checked}."

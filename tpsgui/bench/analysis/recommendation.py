@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from tpsgui.bench.analysis.caveats import terse_cells
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.findings import Findings
-from tpsgui.bench.analysis.metrics import FIRST_ANSWER, TIME_FOR_ANSWER
+from tpsgui.bench.analysis.metrics import FIRST_ANSWER, TIME_FOR_ANSWER, rounds_in
 from tpsgui.bench.analysis.verdicts import Verdict, verdict
 from tpsgui.bench.analysis.wording import gap_text, listed, percent, setting_text, verdict_detail
 from tpsgui.measure import formatting
-from tpsgui.measure.statistics import trials_to_show
+from tpsgui.measure.statistics import highest_share, trials_to_show
 
 _TOLERATED_UNUSABLE_SHARE = 0.05
 _CLEARLY_CHEAPER = 0.95
@@ -31,6 +32,26 @@ def _with_status(cells: list[Cell], status: str) -> list[Cell]:
     return [cell for cell in cells if cell.slo and cell.slo.status == status]
 
 
+def _shown_unreliable(cell: Cell) -> bool:
+    """By the same standard as an SLO: one failure in a short run shows nothing."""
+    rounds = rounds_in(cell.samples)
+    usable = rounds * (1 - cell.unusable / cell.requests)
+    return usable == 0 or highest_share(usable, rounds) < 1 - _TOLERATED_UNUSABLE_SHARE
+
+
+def _passes_everywhere(findings: Findings, cell: Cell) -> bool:
+    own = [other for other in findings.cells if other.lane == cell.lane]
+    return _with_status(own, "pass") == own
+
+
+def _without_terse(findings: Findings, cells: list[Cell]) -> tuple[list[Cell], list[str]]:
+    """A lane that does not write what was asked for would win on cost and never be timed."""
+    terse = terse_cells(findings, cells) if findings.plan.input_lengths != [None] else []
+    asked = f"the {findings.plan.answer_tokens:,} tokens asked for"
+    said = [f"Set aside for writing a fraction of {asked}: {_names(findings, terse)}."]
+    return [cell for cell in cells if cell not in terse], said * bool(terse)
+
+
 def _shortlist(findings: Findings, cells: list[Cell]) -> tuple[list[Cell], list[str]]:
     """The lanes that are fit to buy, and what became of the others."""
     if slo := findings.plan.slo:
@@ -45,8 +66,11 @@ def _shortlist(findings: Findings, cells: list[Cell]) -> tuple[list[Cell], list[
                 f"There is not enough data to pass or fail {_names(findings, unsure)}: a pass "
                 f"takes {trials_to_show(slo.attainment):,} rounds without a miss, or more with one."
             )
-        return passed, said
-    fit = [cell for cell in cells if cell.unusable <= _TOLERATED_UNUSABLE_SHARE * cell.requests]
+        everywhere = [cell for cell in passed if _passes_everywhere(findings, cell)]
+        if partly := [cell for cell in passed if cell not in everywhere]:
+            said.append(f"{_names(findings, partly)} did not pass it at every heavier setting.")
+        return everywhere or passed, said
+    fit = [cell for cell in cells if not _shown_unreliable(cell)]
     unfit = [cell for cell in cells if all(cell is not other for other in fit)]
     shares = listed(
         f"{findings.names[cell.lane]} ({percent(cell.unusable / cell.requests)})" for cell in unfit
@@ -120,8 +144,10 @@ def _at_heaviest(findings: Findings, lanes: set[int]) -> Iterator[str]:
 
 
 def _decide(findings: Findings, cells: list[Cell]) -> Recommendation:
-    shortlist, sentences = _shortlist(findings, cells)
-    compared = shortlist or [cell for cell in cells if cell.median(FIRST_ANSWER) is not None]
+    full, set_aside = _without_terse(findings, cells)
+    shortlist, sentences = _shortlist(findings, full)
+    sentences += set_aside
+    compared = shortlist or [cell for cell in full if cell.median(FIRST_ANSWER) is not None]
     if speed := _speed_verdict(findings, compared):
         sentences.append(_speed_sentence(findings, speed))
     if not shortlist:
@@ -137,9 +163,9 @@ def _decide(findings: Findings, cells: list[Cell]) -> Recommendation:
     choice = level[0] if len(level) == 1 else _clearly_cheapest(level)
     if choice is None:
         return Recommendation(f"Too close to call between {_names(findings, level)}.", sentences)
-    fit = "meet the SLO" if findings.plan.slo else "answer reliably"
+    fit = "meet the SLO" if findings.plan.slo else "give usable answers"
     if len(shortlist) == 1:
-        reason = f"the only lane shown to {fit}"
+        reason = f"the only lane {'shown ' * bool(findings.plan.slo)}to {fit}"
     elif len(level) == 1:
         reason = f"the fastest of the lanes that {fit}"
     else:
@@ -151,6 +177,17 @@ def _decide(findings: Findings, cells: list[Cell]) -> Recommendation:
     return Recommendation(f"Choose {name}: {reason}.", sentences, choice.lane)
 
 
+def _holds_when_heaviest(findings: Findings, lane: int, rivals: list[Cell]) -> bool:
+    if len(findings.by_setting) == 1:
+        return True
+    lanes = {cell.lane for cell in rivals}
+    cells = [cell for cell in list(findings.by_setting.values())[-1] if cell.lane in lanes]
+    if findings.plan.slo:
+        cells = [cell for cell in cells if _passes_everywhere(findings, cell)]
+    speed = _speed_verdict(findings, cells)
+    return lane in (speed.level if speed else [cell.lane for cell in cells])
+
+
 def recommend(findings: Findings) -> Recommendation:
     results, cells = findings.results, findings.headline_cells
     if not findings.complete or not cells:
@@ -159,7 +196,9 @@ def recommend(findings: Findings) -> Recommendation:
         return Recommendation("No recommendation until the run is complete.", [made, why])
     real = [cell for cell in cells if not results.lanes[cell.lane].simulated]
     decided = _decide(findings, real or cells)
-    sentences = list(decided.sentences)
+    headline, sentences = decided.headline, list(decided.sentences)
+    if decided.lane is not None and not _holds_when_heaviest(findings, decided.lane, real):
+        headline = f"At the lightest setting only, {headline[0].lower()}{headline[1:]}"
     if len(findings.by_setting) > 1:
         sentences.append(f"That is at the lightest setting ({setting_text(cells[0].setting)}).")
         sentences += _at_heaviest(findings, {cell.lane for cell in real or cells})
@@ -167,4 +206,4 @@ def recommend(findings: Findings) -> Recommendation:
         sentences.append("Every lane is simulated, so this is no ground for a purchase.")
     elif len(real) < len(cells):
         sentences.append("Simulated lanes take no part in this recommendation.")
-    return Recommendation(decided.headline, sentences, decided.lane)
+    return Recommendation(headline, sentences, decided.lane)

@@ -21,6 +21,8 @@ from tpsgui.measure.statistics import (
 _POWER = 0.8
 _MOST_ROUNDS_WORTH_RUNNING = 2000
 _SMALLEST_VALUE = 1e-9
+LEAST_RATIO = 1.02
+"""A smaller gap wins nothing, however steady it is."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Verdict:
     """How many times as fast as its rival the leader was, in the median round without failures."""
     rounds: int
     rounds_rival_failed: int
+    rounds_leader_failed: int
     more_rounds: int | None
     """None with a winner, or when no practical number would do."""
     unmeasured: tuple[int, ...]
@@ -58,7 +61,13 @@ class _Duel:
     score: float
     rounds: int
     rounds_rival_failed: int
+    rounds_leader_failed: int
     log_ratio: float | None
+
+    @property
+    def trifling(self) -> bool:
+        close = self.log_ratio is not None and self.log_ratio < math.log(LEAST_RATIO)
+        return close and self.rounds_rival_failed <= self.rounds_leader_failed + 1
 
 
 def _rounds(metric: Metric, cell: Cell) -> _Rounds:
@@ -90,7 +99,7 @@ def _duel(own: _Rounds, rivals: _Rounds, under_load: bool) -> _Duel:
         score /= math.sqrt(overlap_inflation(ranks))
     timed = [lead for lead in leads if math.isfinite(lead)]
     log_ratio = float(np.median(timed)) if timed else None
-    return _Duel(score, len(leads), leads.count(math.inf), log_ratio)
+    return _Duel(score, len(leads), leads.count(math.inf), leads.count(-math.inf), log_ratio)
 
 
 def _typical(rounds: _Rounds) -> float:
@@ -116,7 +125,7 @@ def _lead(lanes: dict[int, _Rounds], under_load: bool) -> tuple[int, dict[int, _
 
 def _more_rounds(duel: _Duel, needed_score: float) -> int | None:
     """A score grows with the square root of the rounds, if the gap seen so far is real."""
-    if duel.score < 1e-6:
+    if duel.score < 1e-6 or duel.trifling:
         return None
     total = duel.rounds * ((needed_score + NORMAL.inv_cdf(_POWER)) / duel.score) ** 2
     if total > max(_MOST_ROUNDS_WORTH_RUNNING, 4 * duel.rounds):
@@ -140,12 +149,9 @@ def verdict(metric: Metric, cells: Sequence[Cell]) -> Verdict | None:
     leader, duels = _lead(lanes, under_load=setting.concurrency > 1)
     # Any of the lanes might have come first by luck, so they share the 5%.
     needed_score = -NORMAL.inv_cdf(ALPHA / len(lanes))
-    unbeaten = [lane for lane, duel in duels.items() if duel.score < needed_score]
-    if unbeaten:
-        rival = min(unbeaten, key=lambda lane: duels[lane].score)
-    else:
-        gaps = {lane: d.log_ratio for lane, d in duels.items() if d.log_ratio is not None}
-        rival = min(duels, key=lambda lane: gaps.get(lane, math.inf))
+    unbeaten = [lane for lane, duel in duels.items() if duel.score < needed_score or duel.trifling]
+    gaps = {lane: duel.log_ratio for lane, duel in duels.items() if duel.log_ratio is not None}
+    rival = min(unbeaten or duels, key=lambda lane: gaps.get(lane, math.inf))
     duel = duels[rival]
     return Verdict(
         metric=metric.key,
@@ -157,6 +163,7 @@ def verdict(metric: Metric, cells: Sequence[Cell]) -> Verdict | None:
         ratio=None if duel.log_ratio is None else math.exp(duel.log_ratio),
         rounds=duel.rounds,
         rounds_rival_failed=duel.rounds_rival_failed,
+        rounds_leader_failed=duel.rounds_leader_failed,
         more_rounds=_more_rounds(duel, needed_score) if unbeaten else None,
         unmeasured=unmeasured,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from tpsgui.bench.analysis.cells import Setting
-from tpsgui.bench.analysis.verdicts import Verdict
+from tpsgui.bench.analysis.verdicts import LEAST_RATIO, Verdict
 from tpsgui.measure.formatting import DASH
 
 _MOST_LISTED = 4
@@ -46,6 +46,11 @@ def verdict_detail(verdict: Verdict, names: Sequence[str]) -> str:
     rival, rounds = names[verdict.rival], counted(verdict.rounds, "round")
     if verdict.winner is None:
         text = f"{names[verdict.leader]} and {rival} cannot be told apart in {rounds}. "
+        if (failed := verdict.rounds_leader_failed) and (verdict.ratio or 0) >= LEAST_RATIO:
+            text = (
+                f"{names[verdict.leader]} was {gap_text(verdict.ratio or 1)} {rival} when it "
+                f"answered, but lost {failed:,} of {rounds} by failing. "
+            )
         if more := verdict.more_rounds:
             total = verdict.rounds + more
             text += f"About {more:,} more, as a fresh run of {total:,}, should settle it."

@@ -34,8 +34,8 @@ _FORMULAS = {
     "is a miss for the lower bound and a hit for the upper.",
     "Cost": "Spending ÷ requests that succeeded, or ÷ requests that met the SLO. Prices are the "
     "buyer's own, the provider's reported charge, or the list price at the time.",
-    "Recommendation": "Among real lanes that pass the SLO (with none set, that give 95% usable "
-    "answers), the fastest for N answer tokens; if they are level, the cheapest.",
+    "Recommendation": "Among real lanes that pass the SLO (with none set, not shown under 95% "
+    "usable answers), the fastest for N answer tokens; if they are level, the cheapest.",
 }
 
 

@@ -1,0 +1,45 @@
+from tests.support.results import results, sample
+from tpsgui.bench.analysis import analyse
+from tpsgui.bench.plan import Slo
+
+
+def advice(samples, **plan):
+    return analyse(results(samples, **plan)).recommendation
+
+
+def rounds(lane, count, wait_s, failing=(), **fields):
+    return [
+        sample(
+            lane, n, wait_s * (1 + n / 1000), error="rate_limit" * (n in failing) or None, **fields
+        )
+        for n in range(count)
+    ]
+
+
+def test_a_lane_that_barely_answers_is_set_aside():
+    terse = rounds(0, 20, 0.1, usd=0.0001, standard_output_tokens=10)
+    found = advice(terse + rounds(1, 20, 0.5, usd=0.002))
+    assert found.lane == 1 and "Set aside" in " ".join(found.sentences)
+
+
+def test_a_steady_but_trifling_gap_wins_nothing():
+    analysis = analyse(results(rounds(0, 40, 0.5) + rounds(1, 40, 0.502)))
+    assert [verdict.winner for verdict in analysis.verdicts] == [None] * len(analysis.verdicts)
+    assert analysis.recommendation.lane is None
+
+
+def test_one_failure_does_not_hand_the_choice_to_a_far_slower_lane():
+    assert advice(rounds(0, 12, 0.2, failing=[3]) + rounds(1, 12, 12.0)).lane == 0
+    assert advice(rounds(0, 12, 0.2, failing=range(6)) + rounds(1, 12, 12.0)).lane == 1
+
+
+def test_an_open_verdict_names_the_closest_rival_and_the_failure():
+    found = advice(rounds(0, 8, 0.2, failing=[3]) + rounds(1, 8, 2.0) + rounds(2, 8, 30.0))
+    assert "lane1 when it answered, but lost 1 of 8 rounds" in " ".join(found.sentences)
+
+
+def test_the_choice_must_hold_under_load():
+    idle = rounds(0, 60, 0.2) + rounds(1, 60, 0.6)
+    loaded = rounds(0, 60, 5.0, concurrency=8) + rounds(1, 60, 0.6, concurrency=8)
+    assert advice(idle + loaded, concurrency=[1, 8], slo=Slo(first_answer_s=1)).lane == 1
+    assert advice(idle + loaded, concurrency=[1, 8]).headline.startswith("At the lightest setting")
