@@ -66,7 +66,7 @@ async def test_repeating_a_race_ends_in_a_verdict_answers_and_a_report(serve, tm
             window.bench.report_button, next(a.text() for a in menu.actions() if "HTML" in a.text())
         )
         await pick_file(window, tmp_path / "report.html")
-        await until(lambda: "Saved" in window.banner.text.text())
+        await until(lambda: "Saved" in window.toast.text())
     report = (tmp_path / "report.html").read_text()
     assert "&lt;i&gt;slow" in report and "Count the stars" not in report
 

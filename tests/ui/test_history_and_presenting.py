@@ -41,14 +41,14 @@ async def test_a_race_is_exported_imported_elsewhere_and_replayed_alike(tmp_path
         await until(lambda: "|" in QApplication.clipboard().text())
         choose(window.race.share_button, "JSON for import…")
         await pick_file(window, tmp_path / "race.json")
-        await until(lambda: "Saved" in window.banner.text.text())
+        await until(lambda: "Saved" in window.toast.text())
     monkeypatch.setenv("TPSGUI_HOME", str(tmp_path / "elsewhere"))
     async with opened() as window:
         assert (await history(window, 0)).empty.isVisible()
         for news in ("Imported", "already"):
             click(window.history.import_button)
             await pick_file(window, tmp_path / "race.json")
-            await until(lambda news=news: news in window.banner.text.text())
+            await until(lambda news=news: news in window.toast.text())
         click((await history(window, 1)).replay_button)
         await until(lambda: states(window) == ["Finished", "Finished"])
         assert [spoken(lane) for lane in window.race.board.lanes] == live

@@ -22,7 +22,7 @@ class Context(QObject):
     message = Signal(str)
     """For the banner. It may be emitted from any thread."""
     news = Signal(str)
-    """For the banner, briefly: something went well."""
+    """Something went well."""
     changed = Signal()
     theme_changed = Signal()
     race_saved = Signal()

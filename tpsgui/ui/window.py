@@ -9,7 +9,7 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QMenu, QStackedLayout, QStackedWidget, QWidget
 
 from tpsgui.measure.record import RaceRecord
-from tpsgui.ui.banner import Banner
+from tpsgui.ui.banner import Banner, Toast
 from tpsgui.ui.context import Context
 from tpsgui.ui.help_menu import fill_help_menu, show_shortcuts
 from tpsgui.ui.present.view import StageView
@@ -47,7 +47,8 @@ class Window(QWidget):
         self.context = context = Context()
         self.banner = Banner()
         context.message.connect(self.banner.add)
-        context.news.connect(self.banner.show_news)
+        self.toast = Toast(self)
+        context.news.connect(self.toast.show_news)
         context.load()
 
         self.race = RaceScreen(context)

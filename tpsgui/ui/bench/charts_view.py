@@ -44,7 +44,12 @@ class ChartView(QWidget):
         def placed(x: float) -> float:
             return math.log10(max(x, 1e-9)) if log else x
 
-        plot.set_axes(lambda x: number_text(float(f"{10**x:.2g}") if log else x), number_text)
+        def x_text(x: float) -> str:
+            if chart.key == "progress" and (x < 1 or x % 1):
+                return ""  # there is no such round
+            return number_text(float(f"{10**x:.2g}") if log else x)
+
+        plot.set_axes(x_text, number_text)
         ticks = [(placed(tick), number_text(tick)) for tick in chart.x.ticks]
         plot.view.getAxis("bottom").setTicks([ticks] if ticks else None)
         plot.begin()

@@ -44,7 +44,7 @@ class Driver(QObject):
     async def resume(self, results: Results, plan_on_screen: Callable[[], Plan]) -> None:
         """A private run kept none of its own text, which the plan on screen must supply."""
         self._check_idle()
-        dialog = resume_dialog(self._screen, results.plan.spending_cap_usd)
+        dialog = resume_dialog(self._screen, results)
         if await accepted(dialog):
             plan = plan_on_screen() if results.private else None
             await self._resume(results.id, dialog.cap.number(), plan)

@@ -6,18 +6,23 @@ from html import escape
 from PySide6.QtWidgets import QTextBrowser
 
 from tpsgui.bench.analysis import Analysis
+from tpsgui.bench.analysis.slo import STATUS_TITLES
 from tpsgui.bench.analysis.tables import Table
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import lane_letter
 
-SUMMARY_TABLES = ("summary", "slo", "cost", "verdicts")
+SUMMARY_TABLES = ("summary", "slo", "cost", "load", "throttling", "verdicts")
 
 
 def _table(table: Table, theme: Theme) -> str:
     sides = ["right" if title.startswith(">") else "left" for title in table.columns]
+    colours = (theme.good, theme.danger, theme.warning)
+    outcomes = dict(zip(STATUS_TITLES.values(), colours, strict=True))
 
     def line(tag: str, cells: Sequence[str], lane: int | None = None) -> str:
         texts = [escape(cell) for cell in cells]
+        if table.columns[-1] == "SLO" and (colour := outcomes.get(cells[-1])):
+            texts[-1] = f'&nbsp;<b style="color: {colour}">{texts[-1]}</b>'
         if lane is not None:
             texts[0] = (
                 f'<b style="color: {theme.lane(lane)}">{lane_letter(lane)}</b>&nbsp; {texts[0]}'
@@ -40,7 +45,9 @@ def summary_page(analysis: Analysis, tables: Sequence[Table], theme: Theme) -> s
     caveats = "".join(f"<li>{escape(caveat)}</li>" for caveat in analysis.caveats)
     return (
         f"<h2>{escape(advice.headline)}</h2><p>{escape(' '.join(advice.sentences))}</p>"
-        + "".join(_table(table, theme) for table in tables if table.key in SUMMARY_TABLES)
+        + "".join(
+            _table(table, theme) for key in SUMMARY_TABLES for table in tables if table.key == key
+        )
         + (f"<h3>Caveats</h3><ul>{caveats}</ul>" if caveats else "")
     )
 

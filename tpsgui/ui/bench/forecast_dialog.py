@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from tpsgui.bench.forecast import Forecast
+from tpsgui.bench.results import Results
 from tpsgui.measure.formatting import rough_duration, usd
 from tpsgui.system.errors import UserError
 from tpsgui.ui.dialogs import Dialog
@@ -41,8 +42,17 @@ def forecast_dialog(parent: QWidget, forecast: Forecast, cap_usd: float | None) 
     return dialog
 
 
-def resume_dialog(parent: QWidget, cap_usd: float | None) -> CapDialog:
-    dialog = CapDialog(parent, "Resume", "Resume", cap_usd)
+def resume_dialog(parent: QWidget, results: Results) -> CapDialog:
+    dialog = CapDialog(parent, "Resume", "Resume", results.plan.spending_cap_usd)
     note = "Finished requests are kept, and only the rest are sent."
-    dialog.lay_out(label("Resume the benchmark", "heading"), label(note), form(dialog.cap_row))
+    if spent_usd := sum(sample.cost.usd for sample in results.samples if sample.cost):
+        whole_usd = spent_usd * results.planned_requests / len(results.samples)
+        note += (
+            f" They cost {usd(spent_usd)}, so the whole run should come to {usd(whole_usd, True)}."
+        )
+    if results.state == "capped":
+        note += " Raise the cap above that, with room for warm-ups and requests in flight."
+    dialog.lay_out(
+        label("Resume the benchmark", "heading"), label(note, wrap=True), form(dialog.cap_row)
+    )
     return dialog

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from tpsgui.bench.plan import PlanLane
 from tpsgui.drawing.names import lane_title
 from tpsgui.drawing.shapes import badge_pixmap
-from tpsgui.measure.timeline import Lane
+from tpsgui.measure.timeline import Lane, Price
 from tpsgui.providers.catalog import DEMO
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.context import Context
@@ -22,6 +22,14 @@ from tpsgui.ui.widgets import STRETCH, button, column, row
 def plan_lane(lane: Lane) -> PlanLane:
     """A demo lane goes by its title, where a real one's provider and model say more."""
     return PlanLane.of(replace(lane, label=lane_title(lane)) if lane.provider == DEMO else lane)
+
+
+def _prices(lanes: Sequence[PlanLane]) -> dict[str, Price]:
+    return {
+        lane.as_lane().price_key: Price(lane.input_usd_per_million, lane.output_usd_per_million)
+        for lane in lanes
+        if lane.input_usd_per_million is not None and lane.output_usd_per_million is not None
+    }
 
 
 class LaneList(QWidget):
@@ -71,19 +79,16 @@ class LaneList(QWidget):
         lanes = list(self.lanes)
         last = lanes[-1].as_lane() if lanes else Lane(DEMO, "")
         draft = Lane(last.provider, "", last.base_url) if index is None else lanes[index].as_lane()
-        dialog = LaneDialog(self, self._context, draft, is_new=index is None)
+        dialog = LaneDialog(self, self._context, draft, index is None, _prices(lanes))
         if not await accepted(dialog):
             if dialog.result() == SET_UP_PROVIDER:
                 self._context.provider_wanted.emit(dialog.provider_box.currentData())
             return
         lane = plan_lane(dialog.lane())
+        if price := dialog.options.price():  # in the plan, so that it travels with the file
+            lane = replace(lane, **asdict(price))
         if index is None:
             lanes.append(lane)
         else:
-            old = lanes[index]
-            prices = ("input_usd_per_million", "output_usd_per_million")
-            keeps_price = old.lane == lane.lane and dialog.options.price() is None
-            lanes[index] = replace(
-                lane, **{name: getattr(old, name) for name in prices if keeps_price}
-            )
+            lanes[index] = lane
         self.set_lanes(lanes)

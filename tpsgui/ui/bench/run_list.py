@@ -16,6 +16,8 @@ class RunList(QListWidget):
         self.runs: list[RunSummary] = []
         self.setAccessibleName("Saved benchmarks")
         self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
+        self.setWordWrap(True)
+        self.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def chosen(self) -> list[RunSummary]:
@@ -34,7 +36,7 @@ class RunList(QListWidget):
                     run.location,
                     "simulated" * run.simulated,
                 )
-                item = QListWidgetItem(f"{run.title}\n{' · '.join(filter(None, notes))}")
+                item = QListWidgetItem(f"{run.title[:60]}\n{' · '.join(filter(None, notes))}")
                 item.setToolTip(tooltip("\n".join([item.text(), *run.lane_labels])))
                 self.addItem(item)
                 item.setSelected(run.id in chosen_ids)

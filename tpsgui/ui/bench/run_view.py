@@ -22,7 +22,7 @@ from tpsgui.ui.widgets import STRETCH, ElidedLabel, Tabs, boxed, button, column,
 SUMMARY, CHARTS, DETAILS, ANSWERS = range(4)
 STATES = {
     "complete": "Finished",
-    "running": "Running",
+    "running": "Under way",
     "interrupted": "Stopped early",
     "capped": "Stopped at the spending cap",
 }
@@ -92,7 +92,8 @@ class RunView(QWidget):
             f"&nbsp;{escape(lane.label)}</span>"
             for index, lane in enumerate(results.lanes)
         )
-        self._legend.setText(" &nbsp; &nbsp; ".join(keys))
+        waiting = "" if pages.charts else "<br><br>Charts appear as requests finish."
+        self._legend.setText(" &nbsp; &nbsp; ".join(keys) + waiting)
 
     def show_running(self, status: Status) -> None:
         parts = (

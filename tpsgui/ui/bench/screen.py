@@ -4,6 +4,7 @@ import asyncio
 import time
 from functools import partial
 
+from msgspec.structs import replace
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
@@ -89,7 +90,7 @@ class BenchScreen(QWidget):
             temperature=prompt.temperature,
             output_tokens=self._context.settings.answer_tokens,
         )
-        self._edit(self._plan_from_race(workload, DEFAULT_ROUNDS))
+        self._edit(replace(self._plan_from_race(workload, DEFAULT_ROUNDS), title="Repeated race"))
         self._context.spawn(self._start())
 
     def _plan_from_race(self, workload: Workload, rounds: int | None = None) -> Plan:

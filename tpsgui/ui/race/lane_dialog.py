@@ -5,7 +5,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 from PySide6.QtWidgets import QComboBox, QLayout, QWidget
 
-from tpsgui.measure.timeline import Lane
+from tpsgui.measure.timeline import Lane, Price
 from tpsgui.providers.catalog import DEMO
 from tpsgui.race.entries import providers_of
 from tpsgui.system.errors import UserError
@@ -21,7 +21,15 @@ SET_UP_PROVIDER = 2
 
 
 class LaneDialog(Dialog):
-    def __init__(self, parent: QWidget, context: Context, lane: Lane, is_new: bool) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        context: Context,
+        lane: Lane,
+        is_new: bool,
+        prices: dict[str, Price] | None = None,
+    ) -> None:
+        """Given `prices`, it shows those, and leaves the one entered to the caller to keep."""
         super().__init__(
             parent, "Add a lane" if is_new else "Edit lane", "Add" if is_new else "Save"
         )
@@ -36,7 +44,8 @@ class LaneDialog(Dialog):
         self.provider_box.setCurrentIndex(self.provider_box.findData(lane.provider))
         self.picker = ModelPicker(context)
         self.pace = PaceEditor()
-        self._prices = context.racer.prices.all()
+        self._keeps_price = prices is None
+        self._prices = context.racer.prices.all() | (prices or {})
         self.options = LaneOptions(lane, self._prices.get(lane.price_key))
 
         set_up = button("Set up…", lambda: self.done(SET_UP_PROVIDER), tip="Keys and endpoints")
@@ -71,8 +80,11 @@ class LaneDialog(Dialog):
         if not lane.model:
             raise UserError("Pick a model, or type its name.")
         providers_of([lane], racer.catalog)
-        if lane.provider != DEMO and (price := self.options.price()) != self._prices.get(
-            lane.price_key
+        price = self.options.price()
+        if (
+            self._keeps_price
+            and lane.provider != DEMO
+            and price != self._prices.get(lane.price_key)
         ):
             racer.prices.set(lane, price)
 
