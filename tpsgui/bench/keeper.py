@@ -3,6 +3,7 @@
 from collections import deque
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from tpsgui.bench.checks import failed_checks
 from tpsgui.bench.layout import Slot, prompt_index
@@ -19,6 +20,7 @@ from tpsgui.race.live import LiveLane
 from tpsgui.store.bench_rows import RequestRow
 
 _MOST_IN_A_COMMIT = 32
+_REMEMBERED_COUNTS = 8192
 
 
 @dataclass
@@ -56,6 +58,8 @@ class Keeper:
         self._heading = heading
         self._setup = setup
         self._bodies = bodies
+        # Replies are counted a word or two at a time, and most of those recur.
+        self._count_tokens = lru_cache(_REMEMBERED_COUNTS)(setup.count_tokens)
         self._spent_usd = spent_usd
         self._waiting: deque[tuple[Flight, Future[Kept]]] = deque()
         self._thread = ThreadPoolExecutor(1, "keeper")  # the program's exit waits for it
@@ -89,7 +93,7 @@ class Keeper:
 
     def _finish(self, flight: Flight) -> tuple[Kept, RequestRow | None]:
         plan = self._setup.plan
-        lane = LiveLane(Entry(flight.timeline, None), self._setup.count_tokens)
+        lane = LiveLane(Entry(flight.timeline, None), self._count_tokens)
         # An adapted request starts afresh, and nothing of the rejected one counts.
         sendings = [at for at, event in enumerate(flight.events) if isinstance(event, Sent)]
         for event in flight.events[max(sendings, default=0) :]:
