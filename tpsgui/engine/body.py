@@ -1,8 +1,9 @@
 """A response's body, unpacked within the reply limit if the server compressed it unasked."""
 
+import asyncio
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import httpx
 
@@ -13,7 +14,7 @@ from tpsgui.engine.wire import check_reply_size
 from tpsgui.protocols.errors import StreamError
 
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
-_STEP_BYTES = 1 << 16
+_STEP_BYTES = 8192
 _STATUSES_WITHOUT_BODY = (204, 304)
 
 
@@ -30,26 +31,41 @@ class Body:
         self._packed = encoding in ("gzip", "deflate")
         self._unpacker = zlib.decompressobj(_GZIP_OR_ZLIB)
         self._unpacked_bytes = 0
-        self.ended = not self._left_bytes or response.status_code in _STATUSES_WITHOUT_BODY
+        self._unpacking: Iterator[Arrival] | None = None
+        self._all_read = not self._left_bytes or response.status_code in _STATUSES_WITHOUT_BODY
 
-    async def read(self) -> Iterator[Arrival]:
+    @property
+    def ended(self) -> bool:
+        return self._all_read and self._unpacking is None
+
+    async def read(self) -> Iterable[Arrival]:
         """The content that has come since the last call, piece by piece."""
+        if not self._packed:
+            return await self._read_framed()
+        # A few bytes can unpack to megabytes, so each step leaves the loop to the other streams.
+        self._unpacking = self._unpacking or self._unpacked(await self._read_framed())
+        await asyncio.sleep(0)
+        if piece := next(self._unpacking, None):
+            return [piece]
+        self._unpacking = None
+        return []
+
+    async def _read_framed(self) -> Iterator[Arrival]:
         arrivals = await self._stream.arrivals()
         if not arrivals and (self._chunks or self._sized):
             raise closed_early()
-        self.ended = not arrivals
-        pieces = self._unframed(arrivals)
-        return self._unpacked(pieces) if self._packed else pieces
+        self._all_read = not arrivals
+        return self._unframed(arrivals)
 
     def _unframed(self, arrivals: list[Arrival]) -> Iterator[Arrival]:
         for data, clock_s, doubt_s in arrivals:
             if self._chunks:
                 for content in self._chunks.feed(data):
                     yield content, clock_s, doubt_s
-                self.ended = self._chunks.ended
+                self._all_read = self._chunks.ended
             elif content := data[: self._left_bytes]:
                 self._left_bytes -= len(content)
-                self.ended = not self._left_bytes
+                self._all_read = not self._left_bytes
                 yield content, clock_s, doubt_s
 
     def _unpacked(self, pieces: Iterator[Arrival]) -> Iterator[Arrival]:
