@@ -169,6 +169,8 @@ def schedules(server: Reference, peers: list[Peer], targets: Targets) -> None:
     for (name, pace), pair in zip(SCHEDULES.items(), pairs, strict=True):
         if "burst" in pace:
             targets.at_most(f"{name}: rates made up", pair[0].tokens_per_s is not None, 0, "")
+        elif "chunk" in pace and server.is_demo:
+            targets.not_run(f"{name}: tokens/s error", "the demo's tokens are not standard ones")
         else:
             targets.at_most(f"{name}: tokens/s error", Score([pair]).rate_percent(), 0.2, "%")
 
