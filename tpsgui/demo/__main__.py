@@ -7,6 +7,7 @@ import sys
 import threading
 
 from tpsgui.demo.server import Server
+from tpsgui.system.loops import timing_loop
 
 
 def _exit_with_parent() -> None:
@@ -19,8 +20,7 @@ def main() -> None:
     server = Server()
     gc.freeze()  # keeps full collections, which delay tokens, short
     print(server.base_url, flush=True)
-    # Windows' default loop cannot watch a socket for readiness.
-    with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+    with asyncio.Runner(loop_factory=timing_loop) as runner:
         runner.run(server.serve())
 
 

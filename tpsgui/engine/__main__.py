@@ -12,6 +12,7 @@ from contextlib import suppress
 from tpsgui.engine.measurer import Measurer
 from tpsgui.engine.messages import Cancel, Job, Report, Start
 from tpsgui.measure.events import End
+from tpsgui.system.loops import timing_loop
 from tpsgui.system.pipes import read_messages, write_message
 from tpsgui.system.stamps import ask_for_stamps
 
@@ -76,8 +77,7 @@ def main() -> None:
     # The kernel takes a moment to start stamping, so one socket keeps it switched on.
     with socket.socket() as keeper:
         ask_for_stamps(keeper)
-        # Windows' default loop cannot watch a socket for readiness.
-        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+        with asyncio.Runner(loop_factory=timing_loop) as runner:
             runner.run(_serve())
 
 

@@ -1,11 +1,10 @@
 """Pictures of a saved race, drawn from its timelines with no display."""
 
-import functools
 import math
 from collections.abc import Callable, Iterator
 
 from PySide6.QtCore import QSize
-from PySide6.QtGui import QGuiApplication, QImage, QPainter
+from PySide6.QtGui import QImage, QPainter
 
 from tpsgui.drawing.result_card import draw_result_card
 from tpsgui.drawing.scales import Dials
@@ -15,6 +14,7 @@ from tpsgui.drawing.theme import DARK, LIGHT
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.replay import Replay
 from tpsgui.measure.snapshot import snapshots
+from tpsgui.reports.headless import application
 from tpsgui.store.settings import Settings, settings_file
 from tpsgui.system.errors import UserError
 
@@ -23,17 +23,12 @@ _LINGER_S = 1.4
 _CARD_S = 4.0
 
 
-@functools.cache
-def _application() -> object:
-    return QGuiApplication.instance() or QGuiApplication(["tpsgui", "-platform", "offscreen"])
-
-
 class Film:
     """In the theme, unit and answer length last chosen in the window."""
 
     def __init__(self, record: RaceRecord, size: QSize, longest_s: float = math.inf) -> None:
         """A race that takes longer than `longest_s` is speeded up, and says so."""
-        _application()
+        application()
         try:
             self._settings = settings_file(lambda _: None).load()
         except UserError:

@@ -39,7 +39,7 @@ def write(record: RaceRecord, path: Path, progress: Callable[[float], None]) -> 
         )
         assert encoder.stdin
         try:
-            with suppress(BrokenPipeError), encoder.stdin:  # ffmpeg says below why it left
+            with suppress(OSError), encoder.stdin:  # ffmpeg says below why it left
                 for frame in Film(record, _SIZE, _LONGEST_S).frames(_FRAMES_PER_S, progress):
                     encoder.stdin.write(frame.constBits())
             encoder.wait()

@@ -105,7 +105,7 @@ class Database:
 
     def _connect(self, query: str) -> sqlite3.Connection:
         address = f"{self.path.as_uri()}?{query}"
-        return sqlite3.connect(address, BUSY_TIMEOUT_S, isolation_level=None, uri=True)
+        return sqlite3.connect(address, timeout=BUSY_TIMEOUT_S, isolation_level=None, uri=True)
 
     def _checked_version(self, connection: sqlite3.Connection) -> int:
         version = migrations.version_of(connection)

@@ -3,7 +3,6 @@
 import platform
 
 from PySide6.QtCore import qVersion
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QProgressBar, QWidget
 
 from tpsgui import __version__
@@ -11,7 +10,7 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.paths import data_dir
 from tpsgui.ui.context import Context
 from tpsgui.ui.dialogs import Dialog, accepted
-from tpsgui.ui.widgets import STRETCH, add_action, column, icon, label, row
+from tpsgui.ui.widgets import STRETCH, add_action, column, icon, label, native_keys, row
 
 SHORTCUTS = {
     "Anywhere": {
@@ -46,8 +45,7 @@ async def show_shortcuts(parent: QWidget) -> None:
         grid.setColumnMinimumWidth(0, 130)
         grid.setColumnStretch(1, 1)
         for line, (key, action) in enumerate(keys.items()):
-            native = QKeySequence(key).toString(QKeySequence.SequenceFormat.NativeText)
-            grid.addWidget(label(native.replace("Return", "Enter"), "strong"), line, 0)
+            grid.addWidget(label(native_keys(key), "strong"), line, 0)
             grid.addWidget(label(action), line, 1)
         sections.append(column(label(title, "muted"), grid, gap=4))
     dialog = Dialog(parent, "Keyboard shortcuts", "Close", reject="")

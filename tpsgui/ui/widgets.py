@@ -32,6 +32,15 @@ def tooltip(text: str) -> str:
     return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
 
 
+def native_keys(keys: str) -> str:
+    """As this system writes them: Qt's Ctrl is ⌘ on macOS."""
+    return (
+        QKeySequence(keys)
+        .toString(QKeySequence.SequenceFormat.NativeText)
+        .replace("Return", "Enter")
+    )
+
+
 def without_mnemonic(text: str) -> str:
     return text.replace("&", "&&")
 

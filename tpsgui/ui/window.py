@@ -115,7 +115,7 @@ class Window(QWidget):
 
     def _connect(self) -> None:
         add_shortcut(self, ["Ctrl+Q", "Ctrl+W"], self.close)
-        add_shortcut(self, ["F11"], lambda: self.present(not self.stage.isVisible()))
+        add_shortcut(self, ["F11", "Ctrl+Meta+F"], lambda: self.present(not self.stage.isVisible()))
         add_shortcut(self.tabs, ["F1"], lambda: self.context.spawn(show_shortcuts(self)))
         add_shortcut(self.tabs, ["Ctrl+,"], partial(pop_up_menu, self.settings_button))
         self.context.changed.connect(self._show_private_mark)

@@ -1,12 +1,11 @@
 """The report as A4 pages. It needs no display."""
 
-import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF
-from PySide6.QtGui import QGuiApplication, QPageSize, QPainter, QPdfWriter
+from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgRenderer
 
 from tpsgui.bench.analysis.charts import Chart
@@ -38,17 +37,13 @@ from tpsgui.reports.bench.typesetting import (
     text_width,
     with_dot,
 )
+from tpsgui.reports.headless import application
 
 _PAGE_WIDTH, _PAGE_HEIGHT = 794, 1123
 _LEFT, _TOP, _BOTTOM = (_PAGE_WIDTH - WIDTH) / 2, 56, 64
 _BODY, _NOTE = 11, 9
 _GUTTER = 10
 _ANSWERS_ACROSS = 3
-
-
-@functools.cache
-def _application() -> object:
-    return QGuiApplication.instance() or QGuiApplication(["tpsgui", "-platform", "offscreen"])
 
 
 def _heading(title: str, size: float = 12.5, space_above: float = 18) -> Piece:
@@ -178,7 +173,7 @@ def _margins(painter: QPainter, document: Document, page: str) -> None:
 
 
 def write(runs: Sequence[Run], path: Path) -> None:
-    _application()
+    application()
     document = document_of(runs)
     pages = paginate(list(_pieces(document)), _PAGE_HEIGHT - _TOP - _BOTTOM)
     buffer = QBuffer()  # writing to a file, Qt would keep quiet about a full disk

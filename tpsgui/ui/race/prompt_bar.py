@@ -20,6 +20,7 @@ from tpsgui.ui.widgets import (
     column,
     label,
     menu_button,
+    native_keys,
     row,
     rule,
     tooltip,
@@ -115,9 +116,9 @@ class PromptBar(QWidget):
         self.follow_up_button = button(
             "Send as a follow-up",
             role="quiet",
-            tip="Continue each lane's own conversation with this prompt. Ctrl+Shift+Enter",
+            tip="Continue each lane's own conversation with this prompt.",
         )
-        self.add_button = button("+ Add lane", role="quiet", tip="Ctrl+N")
+        self.add_button = button("+ Add lane", role="quiet", tip=native_keys("Ctrl+N"))
         self.start_button = StartButton()
 
         self.options = row(self.presets_button, self.system_button, gap=4)

@@ -32,7 +32,7 @@ from tpsgui.ui.race.prompt_bar import PromptBar
 from tpsgui.ui.race.replay_bar import ReplayBar
 from tpsgui.ui.race.session import Conditions, Session, demo_lanes
 from tpsgui.ui.sharing import fill_share_menu
-from tpsgui.ui.widgets import GAP_PX, add_shortcut, boxed, column, menu_button, row
+from tpsgui.ui.widgets import GAP_PX, add_shortcut, boxed, column, menu_button, native_keys, row
 
 
 class RaceScreen(QWidget):
@@ -210,7 +210,9 @@ class RaceScreen(QWidget):
 
     def _show_state(self) -> None:
         bar, busy = self.prompt_bar, self.busy
-        bar.start_button.show_action(*(("Stop", "Esc") if busy else ("Race", "Ctrl+Enter")))
+        bar.start_button.show_action(
+            *(("Stop", "Esc") if busy else ("Race", native_keys("Ctrl+Return")))
+        )
         can_follow_up = self.session.can_follow_up and not busy
         bar.follow_up_button.setEnabled(can_follow_up)
         bar.follow_up_button.setVisible(can_follow_up)
