@@ -52,10 +52,7 @@ def test_an_endless_reply_meets_the_reply_limit(race):
     [
         [head(), endless(b": ping\n\n")],
         [head(), endless(b"data: {}\n\n")],
-        pytest.param(
-            [head(200, GZIP), bomb(b"data: {}\n\n"), HANG],
-            marks=pytest.mark.xfail(run=False, reason="unpacking never yields to the timeout"),
-        ),
+        [head(200, GZIP), bomb(b"data: {}\n\n"), HANG],
         [endless(b"HTTP/1.1 102 Processing\r\n\r\n")],
     ],
     ids=["comments", "empty events", "compressed", "interim responses"],

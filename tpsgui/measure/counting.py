@@ -1,5 +1,6 @@
 """Counts for text that arrives in pieces, adding up to the counts of the joined text."""
 
+import functools
 import re
 from collections.abc import Callable
 
@@ -11,6 +12,7 @@ CountTokens = Callable[[str], int]
 _SETTLED = re.compile(r".*(?:\S(?= )|[^\W\d_](?=[\n,.;:!?，。、]))", re.DOTALL)
 # Text with no such place is cut anyway, at the risk of one token for each cut.
 _LONGEST_UNSETTLED = 1024
+_ONE_MORE_WORD = re.compile(r" [A-Za-z]{1,40}")
 
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_IDEOGRAPHS}]|[^\s{_IDEOGRAPHS}]+")
@@ -39,6 +41,11 @@ def estimate_tokens(text: str) -> int:
     )
 
 
+@functools.lru_cache(maxsize=20_000)
+def _cached(count_tokens: CountTokens, word: str) -> int:
+    return count_tokens(word)
+
+
 class TextCounter:
     """Fills in the counts of one phase's text events, at a constant cost for each."""
 
@@ -51,6 +58,11 @@ class TextCounter:
     def count(self, event: Text) -> None:
         text = event.text
         event.characters = len(text)
+        if self._unsettled[-1:].strip() and _ONE_MORE_WORD.fullmatch(text):  # most chunks
+            event.blank, event.words, self._last_character = False, 1, text[-1]
+            self._unsettled = text
+            event.standard_tokens = self._unsettled_tokens = _cached(self._count_tokens, text)
+            return
         event.blank = not text.strip()
         before = self._last_character
         event.words = len(_WORD.findall(before + text)) - len(_WORD.findall(before))

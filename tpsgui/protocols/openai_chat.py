@@ -1,8 +1,10 @@
 """OpenAI Chat Completions, and the dialects of the many servers that copy it."""
 
 import re
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
+
+import msgspec
 
 from tpsgui.protocols.base import Adaptation, Call, HttpRequest, Protocol, chat_messages
 from tpsgui.protocols.decoder import Decoder, SseDecoder
@@ -19,6 +21,7 @@ from tpsgui.protocols.fields import (
     string_at,
     without_unset,
 )
+from tpsgui.protocols.framing import ServerEvent
 from tpsgui.protocols.server_timings import server_timings
 from tpsgui.system.addresses import add_path
 
@@ -73,8 +76,49 @@ class OpenAIChat(Protocol):
         return changes
 
 
+class _PlainDelta(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    content: str
+
+
+class _PlainChoice(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    delta: _PlainDelta
+    index: Literal[0] = 0
+    finish_reason: None = None
+    logprobs: None = None
+
+
+class _PlainChunk(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    """Answer text and nothing else that matters, as nearly every event is."""
+
+    choices: tuple[_PlainChoice]
+    model: str = ""
+    object: Literal["chat.completion.chunk"] = "chat.completion.chunk"
+    usage: None = None
+    id: str = ""
+    created: int = 0
+    system_fingerprint: str | None = None
+    service_tier: str | None = None
+    obfuscation: str = ""
+
+
+_PLAIN_CHUNK = msgspec.json.Decoder(_PlainChunk)
+
+
 class ChatDecoder(SseDecoder):
     _has_usage = False
+
+    def _dispatch(self, event: ServerEvent, terminated: bool) -> None:
+        """The short way keeps up with 256 streams. Anything unusual takes the long one."""
+        try:
+            chunk = None if event.name else _PLAIN_CHUNK.decode(event.data)
+        except ValueError:
+            chunk = None
+        if chunk is None:
+            super()._dispatch(event, terminated)
+        else:
+            self._understood = True
+            self._served_by(chunk.model)
+            self._text("answer", chunk.choices[0].delta.content)
 
     def _handle(self, body: Json, event_name: str) -> None:
         self._understood |= "choices" in body

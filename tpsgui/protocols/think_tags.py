@@ -31,6 +31,9 @@ class ThinkTags:
         return self.flush()  # held text came first, and must stay first
 
     def feed(self, text: str, at_s: float) -> Iterator[Event]:
+        if not self._held and self._state is not _State.NOTHING_YET and "<" not in text:
+            yield self._passed(at_s, text)  # nearly every chunk, and no tag can start in it
+            return
         self._held.append((at_s, text))
         while self._held:
             held = "".join(piece for _, piece in self._held)
@@ -67,10 +70,13 @@ class ThinkTags:
 
     def _release(self, characters: int) -> Iterator[Event]:
         for at_s, text in self._take(characters):
-            yield Text(at_s, "reasoning" if self._state is _State.THINKING else "answer", text)
-            # An answer that shows an opening tag is talking about the tags.
-            previous = self._previous + text
-            self._previous = (_OPEN if _OPEN in previous else "") + previous[-len(_OPEN) :]
+            yield self._passed(at_s, text)
+
+    def _passed(self, at_s: float, text: str) -> Text:
+        # An answer that shows an opening tag is talking about the tags.
+        previous = self._previous + text
+        self._previous = (_OPEN if _OPEN in previous else "") + previous[-len(_OPEN) :]
+        return Text(at_s, "reasoning" if self._state is _State.THINKING else "answer", text)
 
     def _take(self, characters: int) -> list[tuple[float, str]]:
         """Held text keeps the time at which it arrived."""

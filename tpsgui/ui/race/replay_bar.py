@@ -32,6 +32,8 @@ class ReplayBar(QWidget):
         self.slider.setAccessibleName("Position in the race")
         self.clock = label()
         self.clock.setFont(font(12, steady_digits=True))
+        self.clock.setFixedSize(132, 20)  # or each new reading would lay the whole window out again
+        self.clock.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.speed_box = QComboBox()
         self.speed_box.setAccessibleName("Playback speed")
         self.speed_box.setProperty("role", "small")

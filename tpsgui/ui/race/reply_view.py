@@ -46,7 +46,6 @@ class ReplyView(QTextBrowser):
         self._formatted = False
         self._in_answer: bool | None = None
         bar = self.verticalScrollBar()
-        bar.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         bar.rangeChanged.connect(self._follow)
         bar.actionTriggered.connect(self._scrolled)
         self.selectionChanged.connect(self._selection_changed)
@@ -160,6 +159,8 @@ class ReplyView(QTextBrowser):
         return True
 
     def _follow(self) -> None:
+        # Set here, as a style sheet clears it, and then every widget beneath repaints with the bar.
+        self.verticalScrollBar().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         if self._following and not self.textCursor().hasSelection():
             self.verticalScrollBar().setValue(self.verticalScrollBar().maximum())
 
