@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QGraphicsView, QWidget
 
 from tpsgui.drawing.theme import Theme, faded, font
 from tpsgui.ui.widgets import column
 
+_REPAINT_DELAY_MS = 14
 _UNSEEN_SHARE = 0.002
 _LABEL_HEIGHT_PX = 14
 _LABEL_STEPS = (0, 1, 2, *range(-1, -9, -1), *range(3, 12))
@@ -52,6 +53,11 @@ class Plot(QWidget):
         self.view = pyqtgraph.PlotWidget(enableMenu=False, background=theme.card, axisItems=axes)
         self.view.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.view.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        # Left to itself the scene repaints twice for each change of range.
+        self.view.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.NoViewportUpdate)
+        # A little later, so that laying out and painting do not both fall in one frame.
+        self._repaint = QTimer(self, singleShot=True, interval=_REPAINT_DELAY_MS)
+        self._repaint.timeout.connect(lambda: self.view.viewport().update())
         self.view.setMouseEnabled(False, False)
         self.view.hideButtons()
         self.view.disableAutoRange()
@@ -128,6 +134,8 @@ class Plot(QWidget):
         top *= height_px / (height_px - 22)  # room for a label above the highest point
         self.view.setRange(xRange=x_range, yRange=(-top * 0.03, top), padding=0)
         self._place_labels(x_range, top, max(1.0, box.width()), height_px)
+        if not self._repaint.isActive():
+            self._repaint.start()
 
     def _place_labels(
         self, x_range: tuple[float, float], top: float, width_px: float, height_px: float

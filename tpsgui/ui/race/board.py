@@ -96,7 +96,7 @@ class Board(QSplitter):
         turn = self._frames % _FRAMES_PER_ROUND
         for index, (pane, lane, dial) in enumerate(zip(self.panes, lanes, dials, strict=True)):
             every_other = everything or turn % 2 == index % 2
-            once = everything or turn == 1 + index % (_FRAMES_PER_ROUND - 1)
+            once = everything or turn == 2 + index % (_FRAMES_PER_ROUND - 2)
             figures_due = every_other if lane.state is State.WAITING else once
             pane.show_lane(lane, dial, figures_due, every_other or len(lanes) <= _FEW_LANES)
         if everything or turn == 0:
