@@ -42,9 +42,10 @@ def _table(table: Table, theme: Theme) -> str:
 
 def summary_page(analysis: Analysis, tables: Sequence[Table], theme: Theme) -> str:
     advice = analysis.recommendation
+    reasons = "".join(f"<li>{escape(sentence)}</li>" for sentence in advice.sentences)
     caveats = "".join(f"<li>{escape(caveat)}</li>" for caveat in analysis.caveats)
     return (
-        f"<h2>{escape(advice.headline)}</h2><p>{escape(' '.join(advice.sentences))}</p>"
+        f"<h2>{escape(advice.headline)}</h2><ul>{reasons}</ul>"
         + "".join(
             _table(table, theme) for key in SUMMARY_TABLES for table in tables if table.key == key
         )
