@@ -3,7 +3,8 @@
     python benchmarks/finish_estimate.py [FILE.jsonl] [--group tuning]
 
 finish_replies.py records the file. The one in data/ holds SmolLM2-135M's (q8_0) replies through
-Ollama on two busy cores: to the first 18 prompts of each group, four at once, and 3 repeated.
+Ollama on two cores: to the first 18 prompts of each group, four at once on a busy machine, and
+to 4 repeated prompts on a quiet one.
 
 Errors are shares of the time that was really left. The guess from the token limit is that the
 reply ends at any moment between now and the limit, at the same recent speed.
