@@ -41,6 +41,7 @@ async def race(window: Window) -> None:
 
 with tempfile.TemporaryDirectory() as home:
     os.environ["TPSGUI_HOME"] = home
+    subprocess.run([sys.executable, "-m", "tpsgui", "calibrate"], check=True)
     bench = ["bench", str(DOCS / "sample-plan.toml"), "--report", str(DOCS / "sample-report.pdf")]
     subprocess.run([sys.executable, "-m", "tpsgui", *bench], check=True)
     run_window(race)

@@ -178,3 +178,11 @@ def test_a_broken_upstream_pin_is_flagged(serve, capsys, pin, warned):
     assert main(["race", "hi", *flags]) == 0
     (result,) = json.loads(capsys.readouterr().out)["lanes"]
     assert ("wrong_upstream" in result["warnings"], result["upstream"]) == (warned, "Google")
+
+
+async def test_more_streams_than_the_limit_are_refused_before_any_is_sent(racer, serve):
+    server = serve(chat.reply("a"))
+    (entry,) = await racer.prepare([parse_lane(server.lane())], [PROMPT], Options())
+    with pytest.raises(UserError, match="512 streams"):
+        racer.engine.start([(entry.job, pytest.fail)] * 513)
+    assert server.requests == []

@@ -14,6 +14,7 @@ from tests.support.window import (
     states,
     type_into,
 )
+from tpsgui.providers.saved import Endpoint
 from tpsgui.ui.inspector import facts
 
 
@@ -137,3 +138,15 @@ async def test_editing_a_lane_keeps_its_result_or_its_conversation(serve):
         await until(lambda: states(window) == ["Finished"])
         assert "Model: Red" in pane.reply.toPlainText()
     assert len(posts(server)[1]["messages"]) == 3
+
+
+@on_qt_loop
+async def test_the_first_real_lane_takes_the_demos_place(serve):
+    async with opened() as window:
+        catalog = window.context.racer.catalog
+        catalog.save(catalog.checked("mine", Endpoint("openai-chat", serve(response(404)).url)))
+        window.context.spawn(window.race.lane_actions.add("mine"))
+        dialog = await dialog_of(window)
+        type_into(dialog.picker.field, "m")
+        click(dialog.accept_button)
+        await until(lambda: [lane.spec for lane in window.race.session.lanes] == ["mine/m"])

@@ -16,6 +16,7 @@ from tpsgui.race.entries import Entry, Options
 from tpsgui.race.racer import Racer
 
 _SHORTEST_SYNTHETIC_TOKENS = 25
+_FEW_ROUNDS = 10
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ def forecast_of(setup: Setup) -> Forecast:
         most_usd if bounded else None,
         likely_usd if priced else None,
         [
-            *_slo_notes(plan),
+            *_round_notes(plan),
             *_cost_notes(setup, likely_usd),
             *_time_notes(setup),
             *_prompt_notes(setup),
@@ -83,8 +84,10 @@ def _repeat_s(setup: Setup) -> float:
     return rounds_s + warmup_s * len(layout.warmup_lengths(plan))
 
 
-def _slo_notes(plan: Plan) -> Iterator[str]:
+def _round_notes(plan: Plan) -> Iterator[str]:
     rounds = plan.round_count * layout.repeat_count(plan)
+    if len(plan.lanes) > 1 and rounds < _FEW_ROUNDS:
+        yield f"Under {_FEW_ROUNDS} rounds may be too few to name a winner, however wide the gap."
     if plan.slo and rounds < (needed := trials_to_show(plan.slo.attainment)):
         yield f"No lane can pass the SLO in {rounds:,} rounds: it takes {needed:,}."
 

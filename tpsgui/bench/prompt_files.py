@@ -26,6 +26,8 @@ _NO_COLUMN = 'It has no column headed "prompt".'
 
 Row = Sequence[object]
 
+csv.field_size_limit(MAX_FILE_BYTES)  # its own limit is shorter than a long prompt
+
 
 def read_prompts(path: Path) -> list[str]:
     try:
@@ -83,7 +85,6 @@ def _header(rows: Iterable[Row]) -> tuple[int, int, int] | None:
 
 
 def _from_csv(text: str) -> Iterator[str]:
-    csv.field_size_limit(MAX_FILE_BYTES)
     # Under a header of one column, commas and semicolons belong to the prompts.
     headers = {
         delimiter: header

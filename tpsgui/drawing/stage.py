@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import QRectF, QSize
-from PySide6.QtGui import QColor, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter
 
 from tpsgui.drawing.dashboard import (
     COMPACT_HEIGHT_PX,
@@ -51,7 +51,7 @@ def _draw_heading(painter: QPainter, box: QRectF, scene: Scene, index: int, plac
     state = f"{place}{_ORDINAL_ENDINGS.get(place, 'th')} to finish" if place else lane.state.value
     if lane.tally.end and lane.state is State.FAILED:
         state = failure_title(lane.tally.end)
-    size_px = (17 if place else 15) if two_lines else 13
+    size_px = (17 if place else 15) if two_lines and box.width() > 240 else 13
     below = top.translated(0, 24).adjusted(0, 0, 0, -6)
     colour = state_colour(lane, theme.lane(index), theme)
     draw_text(painter, below if two_lines else box, state, size_px, colour, RIGHT, strong=True)
@@ -69,7 +69,7 @@ def _draw_lane(
     painter: QPainter, card: QRectF, scene: Scene, index: int, dial: Dial, place: int
 ) -> None:
     lane, theme, colour = scene.lanes[index], scene.theme, scene.theme.lane(index)
-    painter.setPen(QPen(QColor(colour if place == 1 else theme.border), 2 if place == 1 else 1))
+    painter.setPen(QColor(theme.border))
     painter.setBrush(QColor(theme.card))
     painter.drawRoundedRect(card, 14, 14)
     roomy = card.height() >= _ROOMY_HEIGHT

@@ -29,11 +29,12 @@ SHORTCUTS = {
     "Replaying": {"Space": "Play or pause", ",": "Step back", ".": "Step forward"},
     "Presenting": {
         "Space": "Start",
-        "S": "Standings or lanes",
+        "S": "Result card or lanes",
         "R": "Reveal the names",
         "B": "Blind mode",
         "C": "Countdown",
         "L": "Loop",
+        "Esc": "Stop, or leave",
     },
 }
 
@@ -81,7 +82,7 @@ async def _check_machine(parent: QWidget, context: Context) -> None:
     bar.setAccessibleName("Progress of the check")
     outcome = label("Racing the built-in server, which knows when it sent each token…", wrap=True)
     outcome.setMinimumHeight(84)
-    note = label("Reports quote the latest check. Run it while the computer is quiet.", "muted")
+    note = label("Reports quote the latest check. Other busy programs make it worse.", "muted")
     dialog = Dialog(parent, "Check this machine", "Close", reject="")
     dialog.lay_out(label("How exactly does tpsgui measure here?", "strong"), bar, outcome, note)
 

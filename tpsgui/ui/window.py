@@ -63,6 +63,7 @@ class Window(QWidget):
         self._views.addWidget(self.stage)
         self._state_before_presenting = Qt.WindowState.WindowNoState
         self._connect()
+        self.setMinimumSize(640, 400)  # or a small screen could not hold even the presentation
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
         self.race.prompt_bar.editor.setFocus()
 

@@ -53,7 +53,7 @@ def verdict_detail(verdict: Verdict, names: Sequence[str]) -> str:
             )
         if more := verdict.more_rounds:
             total = verdict.rounds + more
-            text += f"About {more:,} more, as a fresh run of {total:,}, should settle it."
+            text += f"A fresh run of {total:,} rounds, about {more:,} more, should settle it."
         else:
             text += "These give no sign that more would settle it."
     elif verdict.ratio is None or verdict.ratio <= 1:

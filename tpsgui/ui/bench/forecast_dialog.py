@@ -32,7 +32,7 @@ def forecast_dialog(parent: QWidget, forecast: Forecast, cap_usd: float | None) 
         "Likely cost": "unknown" if forecast.likely_usd is None else usd(forecast.likely_usd, True),
         "At most": "unknown" if forecast.most_usd is None else usd(forecast.most_usd),
     }
-    if all(entry.timeline.simulated for entry in forecast.entries):
+    if not forecast.likely_usd and all(entry.timeline.simulated for entry in forecast.entries):
         del facts["Likely cost"], facts["At most"]
     shown: dict[str, QWidget] = {title: label(text, "strong") for title, text in facts.items()}
     for value in shown.values():

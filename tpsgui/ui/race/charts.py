@@ -79,8 +79,9 @@ class Charts(Card):
             caption = self._draw_lengths(lanes, answer_tokens)
         else:
             caption = self._draw_over_time(lanes, span_s)
-        simulated = any(lane.timeline.simulated for lane in lanes)
-        self.caption.setText(("Simulated lanes. " if simulated else "") + caption)
+        simulated = [lane.timeline.simulated for lane in lanes]
+        mark = "Simulated. " if all(simulated) else "Partly simulated. "
+        self.caption.setText(mark * any(simulated) + caption)
         self.plot.setAccessibleName(f"{self.tabs.buttons[self._chart].text()}. {caption}")
 
     def _name(self, lanes: Sequence[Snapshot], index: int, x: float, y: float) -> None:

@@ -7,13 +7,14 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from tpsgui.measure.snapshot import Progress, Snapshot, State
 from tpsgui.measure.timeline import Lane
+from tpsgui.providers.catalog import DEMO
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.context import Context
 from tpsgui.ui.dialogs import accepted
 from tpsgui.ui.inspector.dialog import Inspector
 from tpsgui.ui.race.lane_dialog import SET_UP_PROVIDER, LaneDialog
-from tpsgui.ui.race.session import Session
+from tpsgui.ui.race.session import Session, demo_lanes
 from tpsgui.ui.widgets import add_action
 
 
@@ -29,7 +30,12 @@ class LaneActions:
         return await self._ask(draft, is_new=True)
 
     async def add(self, provider: str = "") -> None:
-        if lane := await self.ask_for_new(provider):
+        if (lane := await self.ask_for_new(provider)) is None:
+            return
+        if lane.provider != DEMO and self._session.lanes == demo_lanes():
+            self._session.set_lanes([lane])
+            self._context.news.emit("Your lane took the demo's place. The demo is under Line-up.")
+        else:
             self._session.insert(len(self._session.lanes), lane)
 
     async def edit(self, index: int) -> None:

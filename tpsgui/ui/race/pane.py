@@ -132,7 +132,9 @@ class Pane(Card):
             lane.figures.warnings,
             lane.tally.detail.upstream,
         )
-        if self._shown == (shown := (facts, thought, self.reply.reasoning_shown, self._compact)):
+        if self._shown == (
+            shown := (facts, thought, self.reply.reasoning_shown, self._compact, self._low)
+        ):
             return
         self._shown = shown
         title, end = numbered_title(lane.timeline), lane.tally.end
@@ -166,7 +168,7 @@ class Pane(Card):
         self.fold_button.setVisible(thought)
         self._notes.setVisible(thought or not self.warnings.isHidden())
         ready = lane.state is State.READY
-        self.inspect_button.setHidden(ready or self._compact)
+        self.inspect_button.setHidden(ready or self._low)
         withheld = "Saved in private mode, without text." * (not lane.timeline.prompt.text)
         self.reply.setPlaceholderText("The reply streams in here." if ready else withheld)
         self._fit()
