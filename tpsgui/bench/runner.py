@@ -25,6 +25,7 @@ from tpsgui.bench.resuming import plan_to_resume
 from tpsgui.bench.runs import Runs, Saved
 from tpsgui.bench.sender import NAP_S, Saving, Sender
 from tpsgui.bench.timetable import Timetable
+from tpsgui.race.calibration import latest_calibration
 from tpsgui.race.entries import Options
 from tpsgui.race.racer import Racer
 from tpsgui.race.saving import keeping_for
@@ -280,5 +281,6 @@ def _new_heading(racer: Racer, setup: Setup) -> Heading:
         keeping.location,
         __version__,
         private=False,
+        calibration=check.sentence if (check := latest_calibration()) else "",
     )
     return heading.without_text() if keeping.private else heading
