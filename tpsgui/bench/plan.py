@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, field
 
-from tpsgui.measure.timeline import Lane
+from tpsgui.measure.timeline import Lane, Price
 from tpsgui.providers.lanes import distinct, parse_lane
 from tpsgui.system.limits import MAX_LANES
 
@@ -38,6 +38,12 @@ class PlanLane(_Section, frozen=True):
     @classmethod
     def of(cls, lane: Lane) -> "PlanLane":
         return cls(lane.spec, **{name: getattr(lane, name) for name in _LANE_SETTINGS})
+
+    @property
+    def price(self) -> Price | None:
+        if self.input_usd_per_million is None or self.output_usd_per_million is None:
+            return None
+        return Price(self.input_usd_per_million, self.output_usd_per_million)
 
     def as_lane(self) -> Lane:
         settings = {name: getattr(self, name) for name in _LANE_SETTINGS}

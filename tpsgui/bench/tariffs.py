@@ -46,8 +46,7 @@ class Tariff:
 
 def tariff_of(racer: Racer, lane: PlanLane, entry: Entry, most_input_tokens: int) -> Tariff:
     own, price_id = racer.pricing(entry.timeline.lane)
-    if lane.input_usd_per_million is not None and lane.output_usd_per_million is not None:
-        own = Price(lane.input_usd_per_million, lane.output_usd_per_million)
+    own = lane.price or own
     price = own or _list_price(price_id, entry.timeline.lane.model, most_input_tokens)
     return Tariff(own, price_id, price, _output_limit(entry))
 

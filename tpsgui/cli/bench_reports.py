@@ -5,15 +5,13 @@ import json
 import os
 import sys
 from collections.abc import Iterator
-from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from tpsgui.bench.results import Results
 from tpsgui.bench.runs import Runs
 from tpsgui.cli.output import console, printable, say
 from tpsgui.measure.result import result_of
-from tpsgui.reports import bench_json
+from tpsgui.reports.saved_runs import write_runs
 from tpsgui.store.history import History
 from tpsgui.store.privacy import timeline_without_text
 from tpsgui.system.errors import UserError
@@ -33,25 +31,12 @@ def check_destination(path: Path) -> None:
 
 def write_report(runs: Runs, all_results: list[Results], path: Path, withhold: bool) -> None:
     check_destination(path)
-    if path.suffix.lower() != ".json":
-        from tpsgui.reports.bench.formats import export_report
-
-        sources = [(results, partial(_texts, runs, results)) for results in all_results]
-        export_report([*sources], path, withhold)
-    elif len(all_results) == 1:
-        bench_json.write(runs, all_results[0].id, path, withhold)
-    else:
-        raise UserError("A JSON export holds one benchmark. Export each to its own file.")
-
-
-def _texts(runs: Runs, results: Results) -> Iterator[tuple[str, str, str]]:
-    """A run that is under way has saved more since."""
-    return islice(runs.texts(results.id), len(results.samples))
+    write_runs(runs, all_results, path, withhold)
 
 
 def print_results(runs: Runs, results: Results, as_json: bool, withhold: bool = False) -> bool:
     """Returns whether every lane passed the SLO."""
-    # SciPy takes a second to load, which must not delay the start of a run.
+    # The analysis is slow to load, which must not delay the start of a run.
     from tpsgui.bench.analysis import analyse
     from tpsgui.bench.analysis.as_json import summary_json
 

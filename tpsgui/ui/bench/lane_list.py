@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 from tpsgui.bench.plan import PlanLane
 from tpsgui.drawing.names import lane_title
 from tpsgui.drawing.shapes import badge_pixmap
-from tpsgui.measure.timeline import Lane, Price
+from tpsgui.measure.timeline import Lane
 from tpsgui.providers.catalog import DEMO
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.context import Context
@@ -22,14 +22,6 @@ from tpsgui.ui.widgets import STRETCH, button, column, row
 def plan_lane(lane: Lane) -> PlanLane:
     """A demo lane goes by its title, where a real one's provider and model say more."""
     return PlanLane.of(replace(lane, label=lane_title(lane)) if lane.provider == DEMO else lane)
-
-
-def _prices(lanes: Sequence[PlanLane]) -> dict[str, Price]:
-    return {
-        lane.as_lane().price_key: Price(lane.input_usd_per_million, lane.output_usd_per_million)
-        for lane in lanes
-        if lane.input_usd_per_million is not None and lane.output_usd_per_million is not None
-    }
 
 
 class LaneList(QWidget):
@@ -79,7 +71,8 @@ class LaneList(QWidget):
         lanes = list(self.lanes)
         last = lanes[-1].as_lane() if lanes else Lane(DEMO, "")
         draft = Lane(last.provider, "", last.base_url) if index is None else lanes[index].as_lane()
-        dialog = LaneDialog(self, self._context, draft, index is None, _prices(lanes))
+        prices = {each.as_lane().price_key: each.price for each in lanes if each.price}
+        dialog = LaneDialog(self, self._context, draft, index is None, prices)
         if not await accepted(dialog):
             if dialog.result() == SET_UP_PROVIDER:
                 self._context.provider_wanted.emit(dialog.provider_box.currentData())

@@ -122,7 +122,8 @@ class Board(QSplitter):
             )
             pane.details_wanted.connect(partial(self._explain, index))
             self.grid.add(pane)
-            self._put_in_tab_order()
+            if index == count - 1:
+                self._put_in_tab_order()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)

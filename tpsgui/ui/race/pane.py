@@ -193,11 +193,10 @@ class Pane(Card):
         if self._lane:
             self._show_labels(self._lane)
 
-    def _rearrange(self, compact: bool) -> None:
+    def _rearrange(self, compact: bool, low: bool) -> None:
         """A low pane gets all its labels onto one line, to leave room for text."""
-        self._compact = compact
+        self._compact, self._low = compact, low
         direction = QBoxLayout.Direction
-        self._low = self.height() < _TWO_LINE_HEIGHT_PX
         self._names.setDirection(direction.LeftToRight if self._low else direction.TopToBottom)
         self._names.setStretch(1, int(self._low))
         self._header.removeWidget(self._notes)
@@ -234,7 +233,7 @@ class Pane(Card):
     def resizeEvent(self, event: QResizeEvent) -> None:
         compact, low = self.height() < _ROOMY_HEIGHT_PX, self.height() < _TWO_LINE_HEIGHT_PX
         if (compact, low) != (self._compact, self._low):
-            self._rearrange(compact)
+            self._rearrange(compact, low)
         self._fit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
