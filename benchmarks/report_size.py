@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from tests.support.results import noisy_results, with_texts
-from tpsgui.bench.plan import Slo
+from tpsgui.bench.plans.plan import Slo
 from tpsgui.reports.bench.formats import REPORT_FORMATS, export_report
 
 MOST_S, MOST_MB = 10, 1000

@@ -1,6 +1,6 @@
 from tests.support.results import results, sample
 from tpsgui.bench.analysis import analyse
-from tpsgui.bench.plan import Slo
+from tpsgui.bench.plans.plan import Slo
 
 
 def advice(samples, **plan):

@@ -7,7 +7,7 @@ from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.as_json import summary_json
 from tpsgui.bench.analysis.charts import charts
 from tpsgui.bench.analysis.tables import tables
-from tpsgui.bench.plan import Schedule, Slo, Workload
+from tpsgui.bench.plans.plan import Schedule, Slo, Workload
 
 SLO = Slo(first_answer_s=1, tokens_per_s=50)
 NO_SPEED = dict.fromkeys(("standard_tokens_per_s", "answer_standard_tokens_per_s"))

@@ -1,10 +1,10 @@
 import pytest
 
-from tpsgui.bench.checks import failed_checks
-from tpsgui.bench.layout import blocks
-from tpsgui.bench.plan import Checks, Plan, Schedule
-from tpsgui.bench.retry_after import retry_after_s
-from tpsgui.bench.timetable import Timetable
+from tpsgui.bench.plans.checks import failed_checks
+from tpsgui.bench.plans.layout import blocks
+from tpsgui.bench.plans.plan import Checks, Plan, Schedule
+from tpsgui.bench.plans.timetable import Timetable
+from tpsgui.bench.running.retry_after import retry_after_s
 
 
 def test_lanes_alternate_in_blocks_only_past_the_stream_limit():

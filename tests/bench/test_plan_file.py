@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tpsgui.bench.plan import Plan, PlanLane, Workload
-from tpsgui.bench.plan_file import checked, read_plan, write_plan
-from tpsgui.bench.presets import SLOS, WORKLOADS
+from tpsgui.bench.plans.plan import Plan, PlanLane, Workload
+from tpsgui.bench.plans.plan_file import checked, read_plan, write_plan
+from tpsgui.bench.plans.presets import SLOS, WORKLOADS
 from tpsgui.system.errors import UserError
 
 LANES = 'lanes = ["demo/sprinter"]\n'

@@ -1,10 +1,10 @@
 import pytest
 from openpyxl import Workbook
 
-from tpsgui.bench import prompt_files
-from tpsgui.bench.plan import Plan, Workload
-from tpsgui.bench.prompt_files import read_prompts
-from tpsgui.bench.prompts import Openings, synthetic_bodies
+from tpsgui.bench.plans.plan import Plan, Workload
+from tpsgui.bench.workloads import prompt_files
+from tpsgui.bench.workloads.prompt_files import read_prompts
+from tpsgui.bench.workloads.prompts import Openings, synthetic_bodies
 from tpsgui.system.errors import UserError
 
 PROMPTS = ["One, two; three", "Écris"]

@@ -10,11 +10,11 @@ import pytest
 from tests.support.chat import reply
 from tests.support.racing import until
 from tests.support.server import HANG, response
-from tpsgui.bench import sender
-from tpsgui.bench.forecast import forecast
-from tpsgui.bench.plan import Checks, Plan, PlanLane, Schedule, Workload
-from tpsgui.bench.runner import Benchmark
-from tpsgui.bench.runs import Runs
+from tpsgui.bench.plans.plan import Checks, Plan, PlanLane, Schedule, Workload
+from tpsgui.bench.preparing.forecast import forecast
+from tpsgui.bench.running import sender
+from tpsgui.bench.running.runner import Benchmark
+from tpsgui.bench.saved.runs import Runs
 from tpsgui.measure import figures
 from tpsgui.providers.credentials import Credentials
 from tpsgui.race.entries import Options

@@ -16,7 +16,7 @@ from tpsgui.engine.messages import Job
 from tpsgui.measure.explanations import RETENTION_NOTICE
 from tpsgui.measure.result import result_of
 from tpsgui.race.entries import Entry
-from tpsgui.reports import markdown
+from tpsgui.reports.race import markdown
 from tpsgui.store.history import History
 
 

@@ -13,8 +13,8 @@ from tpsgui.measure.timeline import Lane, Message, Prompt
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.race.entries import Options
 from tpsgui.race.racer import Racer
-from tpsgui.reports import json_export
 from tpsgui.reports.formats import export
+from tpsgui.reports.race import json_export
 from tpsgui.store.history import History
 from tpsgui.store.identity import lane_key
 from tpsgui.store.privacy import without_text

@@ -10,11 +10,11 @@ from rich.console import Console
 
 from tests.support.results import noisy_results, results, sample, with_texts
 from tpsgui.bench.analysis import analyse
-from tpsgui.bench.plan import Checks, Schedule, Slo, Workload
+from tpsgui.bench.plans.plan import Checks, Schedule, Slo, Workload
+from tpsgui.cli.bench_summary import print_summary
 from tpsgui.drawing.theme import LIGHT
 from tpsgui.reports.bench import look
 from tpsgui.reports.bench.formats import REPORT_FORMATS, export_report
-from tpsgui.reports.bench.text import print_summary
 from tpsgui.system.errors import UserError
 
 pytestmark = pytest.mark.usefixtures("qapp")

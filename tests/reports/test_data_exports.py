@@ -13,9 +13,9 @@ from tests.support.records import record
 from tests.support.timelines import ending, finished, progress_at, stream, timeline, usage
 from tpsgui.measure.events import Text
 from tpsgui.measure.snapshot import snapshots
-from tpsgui.reports import json_export
 from tpsgui.reports.formats import export
-from tpsgui.reports.markdown import standings_markdown
+from tpsgui.reports.race import json_export
+from tpsgui.reports.race.markdown import standings_markdown
 from tpsgui.store.history import History
 from tpsgui.store.privacy import without_text
 from tpsgui.system.errors import UserError

@@ -6,8 +6,8 @@ from tests.protocols.test_recordings import NAMES, replay
 from tests.support.records import record
 from tpsgui.measure.figures import figures_of
 from tpsgui.measure.tally import Tally
-from tpsgui.reports import json_export
 from tpsgui.reports.formats import export
+from tpsgui.reports.race import json_export
 from tpsgui.store.privacy import without_text
 
 

@@ -12,7 +12,7 @@ from tpsgui.measure import figures
 from tpsgui.measure.events import End
 from tpsgui.measure.result import result_of
 from tpsgui.measure.timeline import Cost, Lane
-from tpsgui.reports import json_export
+from tpsgui.reports.race import json_export
 from tpsgui.store import timelines
 from tpsgui.system.errors import UserError
 

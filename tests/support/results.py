@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import random
 
-from tpsgui.bench.plan import Plan
+from tpsgui.bench.plans.plan import Plan
 from tpsgui.bench.results import BenchLane, Results, Sample
 from tpsgui.measure.figures import Figures
 from tpsgui.measure.timeline import Cost

@@ -15,8 +15,8 @@ from tests.support.window import (
     race,
     type_into,
 )
-from tpsgui.bench.plan import Checks, Plan, PlanLane, Schedule, Slo, Workload
-from tpsgui.bench.plan_file import read_plan
+from tpsgui.bench.plans.plan import Checks, Plan, PlanLane, Schedule, Slo, Workload
+from tpsgui.bench.plans.plan_file import read_plan
 from tpsgui.ui.bench.run_view import ANSWERS
 
 

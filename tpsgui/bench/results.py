@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from tpsgui.bench.plan import Plan
+from tpsgui.bench.plans.plan import Plan
 from tpsgui.measure.figures import Figures
 from tpsgui.measure.timeline import Cost
 

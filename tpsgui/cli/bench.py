@@ -8,12 +8,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tpsgui.bench.forecast import Forecast, forecast
-from tpsgui.bench.plan import Plan
-from tpsgui.bench.plan_file import read_plan
+from tpsgui.bench.plans.plan import Plan
+from tpsgui.bench.plans.plan_file import read_plan
+from tpsgui.bench.preparing.forecast import Forecast, forecast
 from tpsgui.bench.results import Results
-from tpsgui.bench.runner import Benchmark
-from tpsgui.bench.runs import Runs
+from tpsgui.bench.running.runner import Benchmark
+from tpsgui.bench.saved.runs import Runs
 from tpsgui.cli.bench_progress import forecast_json, forecast_text, show_progress
 from tpsgui.cli.bench_reports import check_destination, print_results, write_report
 from tpsgui.cli.lane_flags import options_from, warn_before_sending

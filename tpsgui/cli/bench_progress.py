@@ -8,11 +8,11 @@ from contextlib import nullcontext
 from rich.live import Live
 from rich.text import Text
 
-from tpsgui.bench.forecast import Forecast
-from tpsgui.bench.plan import Plan
-from tpsgui.bench.progress import Status
+from tpsgui.bench.plans.plan import Plan
+from tpsgui.bench.preparing.forecast import Forecast
 from tpsgui.bench.results import Results
-from tpsgui.bench.runner import Benchmark
+from tpsgui.bench.running.progress import Status
+from tpsgui.bench.running.runner import Benchmark
 from tpsgui.cli.output import console, printable, say
 
 _REFRESH_S = 0.25

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tpsgui.bench.results import Results
-from tpsgui.bench.runs import Runs
+from tpsgui.bench.saved.runs import Runs
 from tpsgui.cli.output import console, printable, say
 from tpsgui.measure.result import result_of
-from tpsgui.reports.saved_runs import write_runs
+from tpsgui.reports.exporting import write_runs
 from tpsgui.store.history import History
 from tpsgui.store.privacy import timeline_without_text
 from tpsgui.system.errors import UserError
@@ -42,7 +42,7 @@ def print_results(runs: Runs, results: Results, as_json: bool, withhold: bool = 
 
     analysis = analyse(results)
     if not as_json:
-        from tpsgui.reports.bench.text import print_summary
+        from tpsgui.cli.bench_summary import print_summary
 
         print_summary(analysis, console())
         return analysis.slo_passed

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from tpsgui.bench.runs import Runs, RunSummary
+from tpsgui.bench.saved.runs import Runs, RunSummary
 from tpsgui.cli.output import print_json, printable, say
 from tpsgui.measure.result import result_of
 from tpsgui.measure.snapshot import Progress

@@ -5,7 +5,7 @@ import signal
 import sys
 from pathlib import Path
 
-from tpsgui.bench.runs import Runs
+from tpsgui.bench.saved.runs import Runs
 from tpsgui.cli.bench_reports import write_report
 from tpsgui.cli.output import printable, say
 from tpsgui.reports.formats import export

@@ -8,10 +8,10 @@ import sys
 import threading
 from pathlib import Path
 
-from tpsgui.bench.runs import Runs
+from tpsgui.bench.saved.runs import Runs
 from tpsgui.reports.background import Order, ReportOrder, Update
+from tpsgui.reports.exporting import write_runs
 from tpsgui.reports.formats import export
-from tpsgui.reports.saved_runs import write_runs
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 from tpsgui.system.pipes import read_messages, write_message

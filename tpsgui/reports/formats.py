@@ -12,12 +12,12 @@ OnProgress = Callable[[float], None]
 """Hears the share done, from 0 to 1, and may raise to cancel."""
 
 FORMATS = {
-    ".png": ("PNG result card", "tpsgui.reports.png:write"),
-    ".gif": ("GIF animation", "tpsgui.reports.gif:write"),
-    ".mp4": ("MP4 video", "tpsgui.reports.mp4:write"),
-    ".csv": ("CSV table", "tpsgui.reports.csv_export:write"),
-    ".md": ("Markdown standings", "tpsgui.reports.markdown:write"),
-    ".json": ("JSON for import", "tpsgui.reports.json_export:write"),
+    ".png": ("PNG result card", "tpsgui.reports.race.png:write"),
+    ".gif": ("GIF animation", "tpsgui.reports.race.gif:write"),
+    ".mp4": ("MP4 video", "tpsgui.reports.race.mp4:write"),
+    ".csv": ("CSV table", "tpsgui.reports.race.csv_export:write"),
+    ".md": ("Markdown standings", "tpsgui.reports.race.markdown:write"),
+    ".json": ("JSON for import", "tpsgui.reports.race.json_export:write"),
 }
 
 

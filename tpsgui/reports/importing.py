@@ -8,9 +8,10 @@ from typing import Literal
 
 import msgspec
 
-from tpsgui.bench.runs import Runs
+from tpsgui.bench.saved.runs import Runs
 from tpsgui.measure.record import RaceRecord
-from tpsgui.reports import bench_json, json_export
+from tpsgui.reports.bench import json_export as bench_json
+from tpsgui.reports.race import json_export
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 

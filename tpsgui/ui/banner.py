@@ -3,7 +3,7 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLabel, QWidget
 
-from tpsgui.ui.widgets import Card, button, label, row
+from tpsgui.ui.kit.widgets import Card, button, label, row
 
 _MOST_MESSAGES = 3
 _NEWS_MS = 4000

@@ -8,7 +8,7 @@ from tpsgui.measure.explanations import RETENTION_NOTICE
 from tpsgui.race.entries import Entry
 from tpsgui.system.addresses import is_loopback
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import confirm
+from tpsgui.ui.kit.dialogs import confirm
 
 
 async def may_send_unencrypted(parent: QWidget, context: Context, origin: str) -> bool:

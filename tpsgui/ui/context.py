@@ -13,7 +13,7 @@ from tpsgui.drawing.theme import DARK, LIGHT, Theme, font
 from tpsgui.race.racer import Racer
 from tpsgui.store.settings import Settings, settings_file
 from tpsgui.system.errors import UserError
-from tpsgui.ui.stylesheet import palette, stylesheet
+from tpsgui.ui.kit.stylesheet import palette, stylesheet
 
 _SAVE_DELAY_MS = 400
 

@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from tpsgui.system.error_log import describe, log_error
-from tpsgui.ui.dialogs import Dialog
-from tpsgui.ui.widgets import label
+from tpsgui.ui.kit.dialogs import Dialog
+from tpsgui.ui.kit.widgets import label
 
 
 class ErrorReporter:

@@ -9,8 +9,8 @@ from tpsgui import __version__
 from tpsgui.system.errors import UserError
 from tpsgui.system.paths import data_dir
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import Dialog, accepted
-from tpsgui.ui.widgets import STRETCH, add_action, column, icon, label, native_keys, row
+from tpsgui.ui.kit.dialogs import Dialog, accepted
+from tpsgui.ui.kit.widgets import STRETCH, add_action, column, icon, label, native_keys, row
 
 SHORTCUTS = {
     "Anywhere": {

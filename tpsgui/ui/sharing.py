@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget
 from tpsgui.measure.record import RaceRecord
 from tpsgui.reports.background import Order, RaceOrder, export_in_background
 from tpsgui.reports.formats import FORMATS
-from tpsgui.reports.markdown import standings_markdown
+from tpsgui.reports.race.markdown import standings_markdown
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import Dialog, accepted, choose_file, choose_save_path
-from tpsgui.ui.widgets import add_action, label
+from tpsgui.ui.kit.dialogs import Dialog, accepted, choose_file, choose_save_path
+from tpsgui.ui.kit.widgets import add_action, label
 
 
 class ExportDialog(Dialog):

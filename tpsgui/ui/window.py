@@ -12,10 +12,7 @@ from tpsgui.measure.record import RaceRecord
 from tpsgui.ui.banner import Banner, Toast
 from tpsgui.ui.context import Context
 from tpsgui.ui.help_menu import fill_help_menu, show_shortcuts
-from tpsgui.ui.present.view import StageView
-from tpsgui.ui.race.screen import RaceScreen
-from tpsgui.ui.settings_menu import add_switch, fill_settings_menu
-from tpsgui.ui.widgets import (
+from tpsgui.ui.kit.widgets import (
     GAP_PX,
     STRETCH,
     Tabs,
@@ -29,6 +26,9 @@ from tpsgui.ui.widgets import (
     pop_up_menu,
     row,
 )
+from tpsgui.ui.present.view import StageView
+from tpsgui.ui.race.screen import RaceScreen
+from tpsgui.ui.settings_menu import add_switch, fill_settings_menu
 
 if TYPE_CHECKING:
     from tpsgui.ui.bench.screen import BenchScreen

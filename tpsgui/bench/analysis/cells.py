@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tpsgui.bench.analysis.metrics import Distribution, Metric, distribution, succeeded, usable
 from tpsgui.bench.analysis.slo import Attainment, attainment
-from tpsgui.bench.plan import Plan
+from tpsgui.bench.plans.plan import Plan
 from tpsgui.bench.results import Sample
 
 _LAGGING_SHARE = 0.05

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tpsgui.bench.analysis.metrics import rounds_in, usable
-from tpsgui.bench.plan import Slo
+from tpsgui.bench.plans.plan import Slo
 from tpsgui.bench.results import Sample
 from tpsgui.measure import formatting
 from tpsgui.measure.statistics import highest_share, lowest_share

@@ -9,8 +9,8 @@ from tpsgui.bench.analysis.charts import Chart, charts
 from tpsgui.bench.analysis.tables import Table, summary_of, tables
 from tpsgui.bench.analysis.wording import counted, listed
 from tpsgui.bench.results import Sample
+from tpsgui.reports.bench.inputs import Run
 from tpsgui.reports.bench.method import formulas, period, shortened, tested
-from tpsgui.reports.bench.runs import Run
 
 SIMULATED_MARK = "SIMULATED DATA: lanes marked “simulated” are not real providers"
 

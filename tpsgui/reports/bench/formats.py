@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tpsgui.bench.results import Results
-from tpsgui.reports.bench.runs import ReadTexts, prepare
+from tpsgui.reports.bench.inputs import ReadTexts, prepare
 from tpsgui.system.errors import UserError
 from tpsgui.system.files import replacing
 

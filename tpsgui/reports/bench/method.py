@@ -7,10 +7,10 @@ import msgspec
 from tpsgui.bench.analysis import slo
 from tpsgui.bench.analysis.tables import Table
 from tpsgui.bench.analysis.trends import zone_of
-from tpsgui.bench.plan import Checks, Plan, PlanLane
+from tpsgui.bench.plans.plan import Checks, Plan, PlanLane
 from tpsgui.measure.explanations import FIGURES, UNITS
 from tpsgui.measure.formatting import DASH, usd
-from tpsgui.reports.bench.runs import Run
+from tpsgui.reports.bench.inputs import Run
 
 _LONGEST_TEXT = 600
 _FORMULAS = {

@@ -21,9 +21,9 @@ from tpsgui.reports.bench.document import (
     Plots,
     document_of,
 )
+from tpsgui.reports.bench.inputs import Run
 from tpsgui.reports.bench.method import shortened
 from tpsgui.reports.bench.pdf_tables import table_rows
-from tpsgui.reports.bench.runs import Run
 from tpsgui.reports.bench.typesetting import (
     DOT_WIDTH,
     WIDTH,

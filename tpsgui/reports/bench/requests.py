@@ -7,8 +7,8 @@ from pathlib import Path
 
 from tpsgui.bench.analysis.metrics import TIME_FOR_ANSWER
 from tpsgui.bench.analysis.slo import meets
-from tpsgui.reports.bench.runs import Run
-from tpsgui.reports.csv_export import safe_cell
+from tpsgui.reports.bench.inputs import Run
+from tpsgui.reports.race.csv_export import safe_cell
 
 _FIGURES = (
     *("connect_s", "ttft_s", "first_answer_s", "total_s", "tokens_per_s", "standard_tokens_per_s"),

@@ -7,7 +7,7 @@ import jinja2
 
 from tpsgui.reports.bench import look
 from tpsgui.reports.bench.document import document_of
-from tpsgui.reports.bench.runs import Run
+from tpsgui.reports.bench.inputs import Run
 from tpsgui.reports.bench.svg import svg_of
 from tpsgui.system.paths import resource
 

@@ -9,9 +9,9 @@ from xlsxwriter.exceptions import FileCreateError
 
 from tpsgui.bench.analysis.tables import tables
 from tpsgui.reports.bench.document import SIMULATED_MARK, title_of
+from tpsgui.reports.bench.inputs import Run
 from tpsgui.reports.bench.method import tested
 from tpsgui.reports.bench.requests import COLUMNS, request_rows
-from tpsgui.reports.bench.runs import Run
 
 _ROWS_IN_A_SHEET = 1_048_576
 _LONGEST_CELL_BYTES = 2 * 32_000  # Excel counts UTF-16 units

@@ -6,9 +6,9 @@ from itertools import islice
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QScrollArea, QWidget
 
 from tpsgui.bench.results import Results, Sample
-from tpsgui.bench.runs import Runs
+from tpsgui.bench.saved.runs import Runs
 from tpsgui.measure.formatting import duration, lane_letter, rate
-from tpsgui.ui.widgets import STRETCH, ElidedLabel, boxed, button, column, label, row, set_role
+from tpsgui.ui.kit.widgets import STRETCH, ElidedLabel, boxed, button, column, label, row, set_role
 
 _MOST_REQUESTS = 3000
 _LONGEST_SHOWN = 20_000

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 from tpsgui.bench.analysis.charts import Chart
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import lane_letter
-from tpsgui.ui.plot import Plot, number_text
-from tpsgui.ui.widgets import STRETCH, ElidedLabel, boxed, column, tooltip
+from tpsgui.ui.kit.plot import Plot, number_text
+from tpsgui.ui.kit.widgets import STRETCH, ElidedLabel, boxed, column, tooltip
 
 _MOST_POINTS = 400
 

@@ -6,18 +6,18 @@ from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from tpsgui.bench.forecast import forecast
-from tpsgui.bench.plan import Plan
+from tpsgui.bench.plans.plan import Plan
+from tpsgui.bench.preparing.forecast import forecast
 from tpsgui.bench.results import Results
-from tpsgui.bench.runner import Benchmark
-from tpsgui.bench.runs import Runs
+from tpsgui.bench.running.runner import Benchmark
+from tpsgui.bench.saved.runs import Runs
 from tpsgui.race.entries import Options
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
 from tpsgui.ui.bench.forecast_dialog import forecast_dialog, resume_dialog
 from tpsgui.ui.consent import may_send
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import accepted
+from tpsgui.ui.kit.dialogs import accepted
 
 
 class Driver(QObject):

@@ -2,13 +2,13 @@
 
 from PySide6.QtWidgets import QWidget
 
-from tpsgui.bench.forecast import Forecast
+from tpsgui.bench.preparing.forecast import Forecast
 from tpsgui.bench.results import Results
 from tpsgui.measure.formatting import rough_duration, usd
 from tpsgui.system.errors import UserError
-from tpsgui.ui.dialogs import Dialog
-from tpsgui.ui.inputs import OptionalNumber, with_unit
-from tpsgui.ui.widgets import form, label
+from tpsgui.ui.kit.dialogs import Dialog
+from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
+from tpsgui.ui.kit.widgets import form, label
 
 
 class CapDialog(Dialog):

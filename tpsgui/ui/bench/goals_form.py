@@ -2,10 +2,10 @@
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from tpsgui.bench.plan import Checks, Slo
-from tpsgui.bench.presets import SLOS
-from tpsgui.ui.inputs import OptionalNumber, with_unit
-from tpsgui.ui.widgets import form
+from tpsgui.bench.plans.plan import Checks, Slo
+from tpsgui.bench.plans.presets import SLOS
+from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
+from tpsgui.ui.kit.widgets import form
 
 _NONE, _CUSTOM = "None", "Custom"
 _LIMITS = {

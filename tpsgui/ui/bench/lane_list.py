@@ -7,16 +7,16 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from tpsgui.bench.plan import PlanLane
+from tpsgui.bench.plans.plan import PlanLane
 from tpsgui.drawing.names import lane_title
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.measure.timeline import Lane
 from tpsgui.providers.catalog import DEMO
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import accepted
-from tpsgui.ui.race.lane_dialog import SET_UP_PROVIDER, LaneDialog
-from tpsgui.ui.widgets import STRETCH, button, column, row
+from tpsgui.ui.kit.dialogs import accepted
+from tpsgui.ui.kit.widgets import STRETCH, button, column, row
+from tpsgui.ui.lanes.dialog import SET_UP_PROVIDER, LaneDialog
 
 
 def plan_lane(lane: Lane) -> PlanLane:

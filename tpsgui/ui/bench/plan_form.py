@@ -6,17 +6,28 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
-from tpsgui.bench.plan import DEFAULT_ROUNDS, DEFAULT_ROUNDS_WITH_SLO, Plan, Schedule
-from tpsgui.bench.plan_file import checked, read_plan, write_plan
+from tpsgui.bench.plans.plan import DEFAULT_ROUNDS, DEFAULT_ROUNDS_WITH_SLO, Plan, Schedule
+from tpsgui.bench.plans.plan_file import checked, read_plan, write_plan
 from tpsgui.measure.timeline import Lane
 from tpsgui.system.errors import UserError
 from tpsgui.ui.bench.goals_form import ChecksForm, SloForm
 from tpsgui.ui.bench.lane_list import LaneList
 from tpsgui.ui.bench.workload_form import WorkloadForm
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import choose_file, choose_save_path
-from tpsgui.ui.inputs import NumberList, OptionalNumber, spin_box, with_unit
-from tpsgui.ui.widgets import STRETCH, Part, boxed, button, column, form, label, row, rule, tooltip
+from tpsgui.ui.kit.dialogs import choose_file, choose_save_path
+from tpsgui.ui.kit.inputs import NumberList, OptionalNumber, spin_box, with_unit
+from tpsgui.ui.kit.widgets import (
+    STRETCH,
+    Part,
+    boxed,
+    button,
+    column,
+    form,
+    label,
+    row,
+    rule,
+    tooltip,
+)
 
 
 def _section(title: str, content: Part) -> QVBoxLayout:

@@ -10,14 +10,14 @@ from PySide6.QtWidgets import QLabel, QProgressBar, QStackedWidget, QWidget
 from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.charts import Chart, charts
 from tpsgui.bench.analysis.tables import tables
-from tpsgui.bench.progress import Status
 from tpsgui.bench.results import Results
+from tpsgui.bench.running.progress import Status
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import lane_letter, rough_duration, usd
 from tpsgui.ui.bench.answers_view import AnswersView
 from tpsgui.ui.bench.charts_view import ChartsView
 from tpsgui.ui.bench.findings_view import FindingsView, details_page, summary_page
-from tpsgui.ui.widgets import STRETCH, ElidedLabel, Tabs, boxed, button, column, label, row
+from tpsgui.ui.kit.widgets import STRETCH, ElidedLabel, Tabs, boxed, button, column, label, row
 
 SUMMARY, CHARTS, DETAILS, ANSWERS = range(4)
 STATES = {

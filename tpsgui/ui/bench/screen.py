@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from tpsgui.bench.plan import DEFAULT_ROUNDS, Plan, Workload
-from tpsgui.bench.presets import WORKLOADS
+from tpsgui.bench.plans.plan import DEFAULT_ROUNDS, Plan, Workload
+from tpsgui.bench.plans.presets import WORKLOADS
 from tpsgui.bench.results import Results
-from tpsgui.bench.runs import Runs
+from tpsgui.bench.saved.runs import Runs
 from tpsgui.reports.background import ReportOrder
 from tpsgui.reports.bench.formats import REPORT_FORMATS
 from tpsgui.system.errors import UserError
@@ -23,10 +23,10 @@ from tpsgui.ui.bench.plan_form import PlanForm
 from tpsgui.ui.bench.run_list import RunList
 from tpsgui.ui.bench.run_view import ANSWERS, CHARTS, SUMMARY, Pages, RunView
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import ask_text, choose_save_path, confirm
+from tpsgui.ui.kit.dialogs import ask_text, choose_save_path, confirm
+from tpsgui.ui.kit.widgets import GAP_PX, Card, add_action, button, column, label, menu_button, row
 from tpsgui.ui.race.screen import RaceScreen
 from tpsgui.ui.sharing import export_with_progress, import_file, suggested_name
-from tpsgui.ui.widgets import GAP_PX, Card, add_action, button, column, label, menu_button, row
 
 _STATUS_S = 0.25
 # Analysis competes with the benchmark for this process, so it gets a small share of the time.

@@ -5,14 +5,14 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from tpsgui.bench.plan import Workload
-from tpsgui.bench.presets import WORKLOADS
+from tpsgui.bench.plans.plan import Workload
+from tpsgui.bench.plans.presets import WORKLOADS
 from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import choose_file
-from tpsgui.ui.inputs import NumberList, OptionalNumber
+from tpsgui.ui.kit.dialogs import choose_file
+from tpsgui.ui.kit.inputs import NumberList, OptionalNumber
+from tpsgui.ui.kit.widgets import boxed, button, form, row
 from tpsgui.ui.race.prompt_bar import GrowingEditor
-from tpsgui.ui.widgets import boxed, button, form, row
 
 _GENERATED, _ONE_PROMPT, _FILE = (
     "Generated, other lengths",

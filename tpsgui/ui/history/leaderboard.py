@@ -12,8 +12,8 @@ from tpsgui.store.history import LaneSummary
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
 from tpsgui.ui.history.trend import Trend
-from tpsgui.ui.tables import TextTable
-from tpsgui.ui.widgets import STRETCH, column, label, row, rule
+from tpsgui.ui.kit.tables import TextTable
+from tpsgui.ui.kit.widgets import STRETCH, column, label, row, rule
 
 # For each column: its width, what it sorts by, and its text.
 _COLUMNS: dict[str, tuple[int, Callable[[LaneSummary], Any], Callable[[LaneSummary], str]]] = {

@@ -12,10 +12,10 @@ from tpsgui.measure.record import RaceRecord
 from tpsgui.store.history import RaceSummary
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import ask_text, confirm
+from tpsgui.ui.kit.dialogs import ask_text, confirm
+from tpsgui.ui.kit.tables import TextTable
+from tpsgui.ui.kit.widgets import STRETCH, add_shortcut, button, column, label, menu_button, row
 from tpsgui.ui.sharing import fill_share_menu
-from tpsgui.ui.tables import TextTable
-from tpsgui.ui.widgets import STRETCH, add_shortcut, button, column, label, menu_button, row
 
 
 def _row(race: RaceSummary) -> tuple[str, ...]:

@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from tpsgui.ui.context import Context
 from tpsgui.ui.history.leaderboard import Leaderboard
 from tpsgui.ui.history.races import RaceList
+from tpsgui.ui.kit.widgets import STRETCH, Card, Tabs, button, column, row
 from tpsgui.ui.sharing import import_file
-from tpsgui.ui.widgets import STRETCH, Card, Tabs, button, column, row
 
 
 class HistoryScreen(QWidget):

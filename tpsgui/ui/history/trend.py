@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from tpsgui.store.history import LaneSummary, TrendPoint
 from tpsgui.ui.context import Context
-from tpsgui.ui.plot import Plot, number_text, seconds_text
-from tpsgui.ui.widgets import ElidedLabel, column, row
+from tpsgui.ui.kit.plot import Plot, number_text, seconds_text
+from tpsgui.ui.kit.widgets import ElidedLabel, column, row
 
 _MOST_POINTS = 2000
 _LEAST_MARGIN_S = 30

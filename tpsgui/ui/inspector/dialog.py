@@ -10,9 +10,19 @@ from tpsgui.measure.gaps import gaps_of, stalls_in
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.ui.inspector import facts
 from tpsgui.ui.inspector.waterfall import Waterfall
-from tpsgui.ui.plot import Plot, seconds_text
-from tpsgui.ui.tables import TextTable
-from tpsgui.ui.widgets import STRETCH, Card, ElidedLabel, Tabs, boxed, button, column, label, row
+from tpsgui.ui.kit.plot import Plot, seconds_text
+from tpsgui.ui.kit.tables import TextTable
+from tpsgui.ui.kit.widgets import (
+    STRETCH,
+    Card,
+    ElidedLabel,
+    Tabs,
+    boxed,
+    button,
+    column,
+    label,
+    row,
+)
 
 _MOST_GAPS_DRAWN = 1500
 _LONGEST_REQUEST_SHOWN = 50_000

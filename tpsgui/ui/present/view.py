@@ -13,9 +13,9 @@ from tpsgui.drawing.scene import Scene, recorded_note
 from tpsgui.drawing.stage import draw_countdown, draw_stage
 from tpsgui.measure.snapshot import snapshots
 from tpsgui.ui.context import Context
+from tpsgui.ui.kit.widgets import add_shortcut
 from tpsgui.ui.present.show import Act, Show
 from tpsgui.ui.race.screen import RaceScreen
-from tpsgui.ui.widgets import add_shortcut
 
 _FRAME_MS = 16
 _STILL_FRAME_MS = 200

@@ -18,9 +18,9 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
 from tpsgui.ui.consent import may_send_unencrypted
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import confirm
+from tpsgui.ui.kit.dialogs import confirm
+from tpsgui.ui.kit.widgets import STRETCH, boxed, button, column, form, label, row, show_message
 from tpsgui.ui.providers.headers import HeadersEditor
-from tpsgui.ui.widgets import STRETCH, boxed, button, column, form, label, row, show_message
 
 NO_KEYRING = (
     "No system keyring took the key, so it is held in memory only and is gone when tpsgui closes."

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from tpsgui.providers.catalog import looks_secret
 from tpsgui.providers.saved import Endpoint
-from tpsgui.ui.widgets import STRETCH, button, column, row
+from tpsgui.ui.kit.widgets import STRETCH, button, column, row
 
 
 class HeaderRow(QWidget):

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from tpsgui.providers.discovery import LocalServer
-from tpsgui.ui.dialogs import Dialog
-from tpsgui.ui.widgets import STRETCH, button, label, row
+from tpsgui.ui.kit.dialogs import Dialog
+from tpsgui.ui.kit.widgets import STRETCH, button, label, row
 
 
 class LocalServersDialog(Dialog):

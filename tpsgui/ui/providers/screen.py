@@ -10,10 +10,10 @@ from tpsgui.providers.catalog import Provider
 from tpsgui.providers.discovery import find_local_servers
 from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import accepted, choose_file
+from tpsgui.ui.kit.dialogs import accepted, choose_file
+from tpsgui.ui.kit.widgets import GAP_PX, Card, ElidedLabel, button, column, label, row
 from tpsgui.ui.providers.editor import ProviderEditor
 from tpsgui.ui.providers.local_servers import LocalServersDialog
-from tpsgui.ui.widgets import GAP_PX, Card, ElidedLabel, button, column, label, row
 
 _NAME_ROLE = Qt.ItemDataRole.UserRole
 

@@ -9,8 +9,8 @@ from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.snapshot import Progress
 from tpsgui.race.check import finding, passed
-from tpsgui.ui.dialogs import Dialog
-from tpsgui.ui.widgets import STRETCH, ElidedLabel, boxed, column, label, show_message
+from tpsgui.ui.kit.dialogs import Dialog
+from tpsgui.ui.kit.widgets import STRETCH, ElidedLabel, boxed, column, label, show_message
 
 
 class CheckDialog(Dialog):

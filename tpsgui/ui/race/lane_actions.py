@@ -11,11 +11,11 @@ from tpsgui.providers.catalog import DEMO
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import accepted
 from tpsgui.ui.inspector.dialog import Inspector
-from tpsgui.ui.race.lane_dialog import SET_UP_PROVIDER, LaneDialog
+from tpsgui.ui.kit.dialogs import accepted
+from tpsgui.ui.kit.widgets import add_action
+from tpsgui.ui.lanes.dialog import SET_UP_PROVIDER, LaneDialog
 from tpsgui.ui.race.session import Session, demo_lanes
-from tpsgui.ui.widgets import add_action
 
 
 class LaneActions:

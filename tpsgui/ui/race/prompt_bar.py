@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QMenu, QPlainTextEdit, QPushButton, QSizePolicy, Q
 from tpsgui.drawing.shapes import CENTRE, draw_text
 from tpsgui.measure.timeline import Prompt
 from tpsgui.race.prompts import preset_prompts
-from tpsgui.ui.inputs import OptionalNumber
-from tpsgui.ui.widgets import (
+from tpsgui.ui.kit.inputs import OptionalNumber
+from tpsgui.ui.kit.widgets import (
     GAP_PX,
     STRETCH,
     Card,

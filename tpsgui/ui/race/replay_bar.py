@@ -5,9 +5,18 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QSlider, QWidget
 
 from tpsgui.drawing.scene import recorded_note
 from tpsgui.drawing.theme import font
+from tpsgui.ui.kit.widgets import (
+    GAP_PX,
+    Card,
+    ElidedLabel,
+    add_shortcut,
+    button,
+    column,
+    label,
+    row,
+)
 from tpsgui.ui.race.player import Player
 from tpsgui.ui.race.prompt_bar import StartButton
-from tpsgui.ui.widgets import GAP_PX, Card, ElidedLabel, add_shortcut, button, column, label, row
 
 _SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 _SLIDER_STEPS = 10_000

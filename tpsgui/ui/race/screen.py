@@ -22,8 +22,9 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.consent import may_send
 from tpsgui.ui.context import Context
-from tpsgui.ui.dialogs import accepted, choose_file
-from tpsgui.ui.race.board import Board
+from tpsgui.ui.kit.dialogs import accepted, choose_file
+from tpsgui.ui.kit.widgets import GAP_PX, add_shortcut, boxed, column, menu_button, native_keys, row
+from tpsgui.ui.race.board.view import Board
 from tpsgui.ui.race.check_dialog import CheckDialog
 from tpsgui.ui.race.lane_actions import LaneActions
 from tpsgui.ui.race.line_up_menu import LineUpMenu
@@ -32,7 +33,6 @@ from tpsgui.ui.race.prompt_bar import PromptBar
 from tpsgui.ui.race.replay_bar import ReplayBar
 from tpsgui.ui.race.session import Conditions, Session, demo_lanes
 from tpsgui.ui.sharing import fill_share_menu
-from tpsgui.ui.widgets import GAP_PX, add_shortcut, boxed, column, menu_button, native_keys, row
 
 
 class RaceScreen(QWidget):

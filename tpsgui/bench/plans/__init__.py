@@ -1,0 +1,1 @@
+"""What a benchmark will do, and in what order."""

@@ -1,0 +1,76 @@
+"""What a lane's requests can cost, before they are sent."""
+
+import json
+from dataclasses import dataclass
+
+from tpsgui.bench.plans.plan import PlanLane
+from tpsgui.measure.events import Usage
+from tpsgui.measure.timeline import Price
+from tpsgui.protocols.fields import at
+from tpsgui.providers.prices import listed_usd
+from tpsgui.race.entries import Entry
+from tpsgui.race.racer import Racer
+
+_MILLION = 1e6
+_LIMIT_FIELDS = (
+    ("max_tokens",),
+    ("max_completion_tokens",),
+    ("max_output_tokens",),
+    ("generationConfig", "maxOutputTokens"),
+    ("inferenceConfig", "maxTokens"),
+    ("options", "num_predict"),
+)
+
+
+@dataclass(frozen=True)
+class PromptSize:
+    likely_tokens: int
+    most_tokens: int
+    """By any vendor's tokenizer, with its chat template."""
+
+
+@dataclass(frozen=True)
+class Tariff:
+    own: Price | None
+    price_id: str
+    price: Price | None
+    """The user's, or else the list price for the plan's longest prompt."""
+    most_output_tokens: int | None
+
+    def usd(self, input_tokens: float, output_tokens: float) -> float:
+        """0 without a price."""
+        price = self.price or Price(0, 0)
+        input_usd = input_tokens * price.input_usd_per_million
+        return (input_usd + output_tokens * price.output_usd_per_million) / _MILLION
+
+
+def tariff_of(racer: Racer, lane: PlanLane, entry: Entry, most_input_tokens: int) -> Tariff:
+    own, price_id = racer.pricing(entry.timeline.lane)
+    own = lane.price or own
+    price = own or _list_price(price_id, entry.timeline.lane.model, most_input_tokens)
+    return Tariff(own, price_id, price, _output_limit(entry))
+
+
+def _list_price(price_id: str, model: str, input_tokens: int) -> Price | None:
+    """Some vendors charge more for every token once a prompt is long."""
+    if not price_id:
+        return None
+    asking, answering = (
+        listed_usd(price_id, [model], Usage(0.0, ""), input_tokens, output_tokens)
+        for output_tokens in (0, 1000)
+    )
+    if answering is None:
+        return None
+    asking = asking or 0.0
+    return Price(asking / input_tokens * _MILLION, (answering - asking) / 1000 * _MILLION)
+
+
+def _output_limit(entry: Entry) -> int | None:
+    """Read from the request itself, where a protocol's default or extra JSON may have set it."""
+    assert entry.job
+    body = json.loads(entry.job.body)
+    limits = [limit for path in _LIMIT_FIELDS if isinstance(limit := at(body, *path), int)]
+    replies = at(body, "n") or at(body, "generationConfig", "candidateCount")
+    if not limits or min(limits) < 1:
+        return None
+    return max(limits) * (max(1, replies) if isinstance(replies, int) else 1)

@@ -1,0 +1,287 @@
+"""A benchmark under way."""
+
+import asyncio
+import time
+import uuid
+from datetime import datetime
+
+from filelock import BaseFileLock
+from msgspec.structs import replace
+
+from tpsgui import __version__
+from tpsgui.bench.plans import layout
+from tpsgui.bench.plans.layout import Slot
+from tpsgui.bench.plans.plan import Plan
+from tpsgui.bench.plans.plan_file import checked
+from tpsgui.bench.plans.timetable import Timetable
+from tpsgui.bench.preparing.forecast import forecast_of
+from tpsgui.bench.preparing.setup import Setup, set_up
+from tpsgui.bench.results import BenchLane, Results, RunState, Sample
+from tpsgui.bench.running.budget import Budget
+from tpsgui.bench.running.keeper import Keeper
+from tpsgui.bench.running.progress import Progress, Status, slot_of
+from tpsgui.bench.running.resuming import plan_to_resume
+from tpsgui.bench.running.sender import NAP_S, Saving, Sender
+from tpsgui.bench.saved import claims
+from tpsgui.bench.saved.records import Heading
+from tpsgui.bench.saved.runs import Runs, Saved
+from tpsgui.bench.workloads.prompts import synthetic_bodies
+from tpsgui.race.calibration import latest_calibration
+from tpsgui.race.entries import Options
+from tpsgui.race.racer import Racer
+from tpsgui.race.saving import keeping_for
+from tpsgui.system.threads import in_background
+
+_ENDINGS = {
+    "complete": "Finished.",
+    "interrupted": "Stopped. What had finished is saved.",
+    "capped": "Stopped before the spending cap could be passed.",
+}
+
+
+class Benchmark:
+    """Made by `create` or `resume`, which claim its id until `run` returns."""
+
+    def __init__(
+        self,
+        racer: Racer,
+        setup: Setup,
+        bodies: list[str],
+        saved: Saved,
+        samples: list[Sample],
+        claim: BaseFileLock,
+    ) -> None:
+        self.id = saved.heading.id
+        self.plan = setup.plan
+        self.forecast = forecast_of(setup)
+        """Of the whole plan, even after a resume."""
+        self._heading = saved.heading
+        self._claim = claim
+        self._runs = Runs(racer.history)
+        self._timetable = Timetable(self.plan, saved.heading.created_s)
+        self._progress = Progress(setup)
+        self._budget = Budget(setup, saved.spent_usd)
+        for sample in samples:
+            self._progress.add(sample)
+            self._budget.learn(slot_of(sample), sample.cost.usd if sample.cost else 0.0)
+        keeper = Keeper(self._runs, saved.heading, setup, bodies, saved.spent_usd)
+        self._not_before_s = keeper.not_before_s = saved.not_before_s
+        self._sender = Sender(racer, setup, bodies, self._budget, keeper, self._progress.add)
+        self._state: RunState = "running"
+        self._phase = "Starting."
+        self._repeat = self._next_repeat()
+        self._waiting = False
+
+    @classmethod
+    async def create(cls, racer: Racer, plan: Plan, options: Options) -> "Benchmark":
+        setup = await set_up(racer, checked(plan), options)
+
+        def work() -> "Benchmark":
+            bodies = setup.own_bodies or synthetic_bodies(setup.plan, setup.count_tokens)
+            heading = _new_heading(racer, setup)
+            claim = claims.claim(heading.id)
+            Runs(racer.history).begin(heading, [] if heading.private else bodies)
+            return cls(racer, setup, bodies, Saved(heading, "running", False, 0.0, {}), [], claim)
+
+        return await in_background(work)
+
+    @classmethod
+    async def resume(
+        cls,
+        racer: Racer,
+        id_or_prefix: str,
+        options: Options,
+        spending_cap_usd: float | None = None,
+        plan: Plan | None = None,
+    ) -> "Benchmark":
+        """The cap is for the whole run. `plan` has the text that a private run did not keep."""
+        runs = Runs(racer.history)
+        run_id = (await in_background(lambda: runs.saved(id_or_prefix))).heading.id
+        claim = await in_background(lambda: claims.claim(run_id))
+        try:
+            saved, kept = await in_background(lambda: (runs.saved(run_id), runs.bodies(run_id)))
+            plan = plan_to_resume(saved, plan, spending_cap_usd)
+            setup = await set_up(racer, plan, options, kept)
+
+            def work() -> "Benchmark":
+                bodies = kept or setup.own_bodies or synthetic_bodies(plan, setup.count_tokens)
+                capped = replace(saved.heading.plan, spending_cap_usd=plan.spending_cap_usd)
+                runs.reopen(replace(saved.heading, plan=capped))
+                samples = runs.results(run_id).samples
+                return cls(racer, setup, bodies, runs.saved(run_id), samples, claim)
+
+            return await in_background(work)
+        except BaseException:
+            claim.release()
+            raise
+
+    async def run(self) -> Results:
+        """Raises UserError if the disk or the measuring process fails. It can then be resumed."""
+        sender = self._sender
+        try:
+            await self._run_repeats()
+        except BaseException:
+            sender.stop()
+            raise
+        finally:
+            sender.close()
+            state: RunState = (
+                "complete" if self._repeat is None else sender.stopped or "interrupted"
+            )
+            try:
+                if not sender.failure:
+                    self._runs.end(self.id, state)
+            finally:
+                self._state = state
+                self._claim.release()
+        if sender.failure:
+            raise sender.failure
+        return self.results()
+
+    def pause(self) -> None:
+        """Requests in flight run to their end."""
+        self._sender.paused = True
+
+    def unpause(self) -> None:
+        self._sender.paused = False
+
+    def cancel(self) -> None:
+        """Requests in flight are dropped, and a resumed run sends them again."""
+        self._sender.stop()
+
+    def results(self) -> Results:
+        return self._heading.results(self._state, self._progress.samples.copy())
+
+    @property
+    def status(self) -> Status:
+        progress, repeat, running = self._progress, self._repeat, self._state == "running"
+        planned, remaining_s, next_at = len(progress.samples), 0.0, None
+        if repeat is not None:
+            repeats = layout.repeat_count(self.plan)
+            size = layout.planned_requests(self.plan) // repeats
+            planned += (repeats - repeat) * size - progress.by_repeat[repeat]
+        if repeat is not None and running:
+            last = layout.repeat_count(self.plan) - 1
+            wait_s = max(0.0, self._timetable.due_s(last) - time.time())
+            remaining_s = wait_s + progress.remaining_s(last)
+            if self._waiting:
+                next_at = datetime.fromtimestamp(self._timetable.due_s(repeat)).astimezone()
+        return Status(
+            self._sentence(next_at),
+            len(progress.samples),
+            planned,
+            progress.errors,
+            self._budget.spent_usd,
+            remaining_s,
+            self._sender.paused and running,
+            next_at,
+        )
+
+    def _sentence(self, next_at: datetime | None) -> str:
+        if self._state != "running":
+            return _ENDINGS[self._state]
+        if self._sender.stopped:
+            return "Stopping."
+        if self._sender.paused:
+            return (
+                "Pausing once the requests in flight end." if self._sender.in_flight else "Paused."
+            )
+        if next_at:
+            return f"Waiting for the next pass, at {next_at:%H:%M on %A}."
+        for lane, until_s in self._not_before_s.items():
+            if (wait_s := until_s - time.time()) > 0.5:
+                return f"Waiting {wait_s:,.0f} s, as {self._heading.lanes[lane].label} asked."
+        repeats = layout.repeat_count(self.plan)
+        which = f"Pass {(self._repeat or 0) + 1} of {repeats}. " if repeats > 1 else ""
+        return which + self._phase
+
+    def _next_repeat(self) -> int | None:
+        return self._timetable.next_repeat(time.time(), self._progress.by_repeat)
+
+    async def _run_repeats(self) -> None:
+        sender = self._sender
+        while not sender.stopped:
+            self._repeat = repeat = self._next_repeat()
+            if repeat is None:
+                return
+            self._waiting = bool(repeat) and time.time() < self._timetable.due_s(repeat)
+            if self._waiting or sender.paused:
+                await asyncio.sleep(NAP_S)
+            else:
+                await self._run_repeat(repeat)
+        if len(self._progress.samples) == layout.planned_requests(self.plan):
+            self._repeat = None  # the stop came too late to cut anything off
+
+    async def _run_repeat(self, repeat: int) -> None:
+        self._phase = "Warming up."
+        for length in layout.warmup_lengths(self.plan):
+            for lanes in layout.lane_groups(self.plan, 1):
+                slots = [Slot(lane, 0, 1, length, 0, 0) for lane in lanes]
+                await self._sender.send(slots, measured=False)
+                await self._sender.all_saved()
+        for concurrency in self.plan.concurrencies:
+            if concurrency == 1:
+                await self._run_rounds(repeat)
+            else:
+                for length in self.plan.input_lengths:
+                    await self._run_load(repeat, concurrency, length)
+
+    async def _run_rounds(self, repeat: int) -> None:
+        """Lengths alternate, so that a drift over time does not tilt the slope of TTFT."""
+        plan = self.plan
+        for number in range(plan.round_count):
+            self._phase = f"Round {number + 1} of {plan.round_count}."
+            for length in plan.input_lengths:
+                for lanes in layout.turns(plan, 1, number):
+                    slots = [Slot(lane, repeat, 1, length, number, 0) for lane in lanes]
+                    await self._sender.send([s for s in slots if s not in self._progress.slots])
+                    await self._sender.all_saved()
+            if self._sender.stopped:
+                return
+
+    async def _run_load(self, repeat: int, concurrency: int, length: int | None) -> None:
+        several = len(self.plan.input_lengths) > 1
+        self._phase = f"{concurrency} at once" + (f", {length:,} tokens in." if several else ".")
+        for lanes, rounds in layout.blocks(self.plan, concurrency):
+            if self._sender.stopped:
+                return
+            await asyncio.gather(
+                *(
+                    self._work(Slot(lane, repeat, concurrency, length, 0, worker), rounds)
+                    for worker in range(concurrency)
+                    for lane in lanes
+                )
+            )
+            await self._sender.all_saved()
+
+    async def _work(self, first: Slot, rounds: range) -> None:
+        """A request is saved while the next one runs. A slower disk holds the worker back."""
+        earlier: list[Saving] = []
+        for number in rounds:
+            if self._sender.stopped:
+                return
+            if (slot := first._replace(round=number)) not in self._progress.slots:
+                latest = await self._sender.send([slot])
+                if unsaved := [saving for saving in earlier if not saving.done()]:
+                    await asyncio.wait(unsaved)
+                earlier = latest
+
+
+def _new_heading(racer: Racer, setup: Setup) -> Heading:
+    keeping, now = keeping_for(setup.options, racer.notify), datetime.now().astimezone()
+    timelines = [entry.timeline for entry in setup.entries]
+    heading = Heading(
+        str(uuid.uuid4()),
+        setup.plan,
+        [
+            BenchLane(t.label, t.provider_title, t.protocol, t.endpoint, t.simulated)
+            for t in timelines
+        ],
+        now.isoformat(timespec="microseconds"),
+        now.tzname() or "",
+        keeping.location,
+        __version__,
+        private=False,
+        calibration=check.sentence if (check := latest_calibration()) else "",
+    )
+    return heading.without_text() if keeping.private else heading

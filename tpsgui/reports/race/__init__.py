@@ -1,0 +1,1 @@
+"""A race as a file, with a module for each format."""

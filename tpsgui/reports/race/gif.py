@@ -1,0 +1,34 @@
+"""The race as a looping GIF."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PIL import Image
+from PySide6.QtCore import QSize
+
+from tpsgui.measure.record import RaceRecord
+from tpsgui.reports.race.frames import Film
+from tpsgui.reports.race.png import to_pillow
+
+_SIZE = QSize(960, 540)
+_FRAME_MS = 60  # a GIF counts in hundredths of a second
+_LONGEST_S = 30  # Pillow holds every frame in memory
+
+
+def _palette(film: Film) -> Image.Image:
+    """One palette for all frames: colours do not flicker, and only changes are stored."""
+    samples = [film.still(0.4), film.still(1.0), film.card()]
+    sheet = Image.new("RGB", (_SIZE.width(), _SIZE.height() * len(samples)))
+    for index, sample in enumerate(samples):
+        sheet.paste(to_pillow(sample), (0, index * _SIZE.height()))
+    return sheet.quantize(255, Image.Quantize.FASTOCTREE)
+
+
+def write(record: RaceRecord, path: Path, progress: Callable[[float], None]) -> None:
+    film = Film(record, _SIZE, _LONGEST_S)
+    palette = _palette(film)
+    frames = (
+        to_pillow(frame).quantize(palette=palette, dither=Image.Dither.NONE)
+        for frame in film.frames(1000 / _FRAME_MS, progress)
+    )
+    next(frames).save(path, "GIF", save_all=True, append_images=frames, duration=_FRAME_MS, loop=0)

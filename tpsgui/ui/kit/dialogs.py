@@ -1,0 +1,100 @@
+"""Dialogs to await. `exec()` would run a second event loop, which breaks asyncio's tasks."""
+
+import asyncio
+from pathlib import Path
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
+
+from tpsgui.system.errors import UserError
+from tpsgui.ui.kit.widgets import STRETCH, Part, button, column, label, row, show_message
+
+
+async def accepted(dialog: QDialog) -> bool:
+    """Show the dialog and wait. Read its fields before the next `await`, as it is then deleted."""
+    closed = asyncio.Event()
+    dialog.finished.connect(lambda: closed.set())
+    dialog.open()
+    try:
+        await closed.wait()
+        return dialog.result() == QDialog.DialogCode.Accepted
+    finally:
+        dialog.hide()
+        dialog.deleteLater()
+
+
+class Dialog(QDialog):
+    """Content above a row of buttons. It stays open while `check` finds fault."""
+
+    def __init__(self, parent: QWidget, title: str, accept: str, reject: str = "Cancel") -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(440)
+        self.problem = label(role="danger", wrap=True)
+        self.problem.hide()
+        self.accept_button = button(accept, self.accept, "primary")
+        self.accept_button.setDefault(True)
+        self._buttons = [button(reject, self.reject)] * bool(reject) + [self.accept_button]
+
+    def lay_out(self, *parts: Part) -> None:
+        layout = column(*parts, self.problem, row(STRETCH, *self._buttons), gap=12)
+        layout.setContentsMargins(20, 18, 20, 16)
+        self.setLayout(layout)
+
+    def check(self) -> None:
+        """Raise `UserError` to refuse what was entered."""
+
+    def accept(self) -> None:
+        try:
+            self.check()
+        except UserError as error:
+            show_message(self.problem, str(error), "danger")
+        else:
+            super().accept()
+
+
+async def confirm(parent: QWidget, title: str, text: str, action: str) -> bool:
+    dialog = Dialog(parent, title, action)
+    dialog.lay_out(label(title, "strong"), label(text, wrap=True))
+    return await accepted(dialog)
+
+
+async def inform(parent: QWidget, title: str, text: str) -> None:
+    dialog = Dialog(parent, title, "Close", reject="")
+    dialog.lay_out(label(title, "strong"), label(text, wrap=True))
+    await accepted(dialog)
+
+
+async def ask_text(parent: QWidget, title: str, question: str, text: str = "") -> str | None:
+    dialog = Dialog(parent, title, "Save")
+    field = QLineEdit(text, maxLength=200)
+    field.setAccessibleName(question)
+    field.selectAll()
+    dialog.lay_out(label(question, wrap=True), field)
+    field.setFocus(Qt.FocusReason.OtherFocusReason)
+    return field.text().strip() if await accepted(dialog) else None
+
+
+async def choose_file(parent: QWidget, title: str, kinds: str = "") -> Path | None:
+    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+    return Path(dialog.selectedFiles()[0]) if await accepted(dialog) else None
+
+
+async def choose_save_path(parent: QWidget, kind: str, name: str, suffix: str) -> Path | None:
+    dialog = QFileDialog(parent, f"Save as {kind}", filter=f"{kind} (*{suffix})")
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+    dialog.setDefaultSuffix(suffix)
+    dialog.selectFile(name + suffix)
+    if not await accepted(dialog):
+        return None
+    path = Path(dialog.selectedFiles()[0])
+    if path.suffix.lower() == suffix:
+        return path
+    path = path.with_name(path.name + suffix)  # Qt takes the end of "v1.2" for a suffix
+    question = f"{path.name} exists already."
+    return (
+        path
+        if not path.exists() or await confirm(parent, "Replace it?", question, "Replace")
+        else None
+    )

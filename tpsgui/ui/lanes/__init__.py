@@ -1,0 +1,1 @@
+"""The dialog that sets up a lane, for races and benchmarks alike."""

@@ -1,0 +1,1 @@
+"""What shows a race: panes, charts and standings."""

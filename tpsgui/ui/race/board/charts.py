@@ -1,0 +1,138 @@
+"""The race's three charts."""
+
+from collections.abc import Sequence
+
+from tpsgui.drawing.curves import amount_curve, projection, speed_curve
+from tpsgui.drawing.names import list_titles
+from tpsgui.drawing.theme import Theme
+from tpsgui.measure.explanations import UNITS
+from tpsgui.measure.formatting import lane_letter
+from tpsgui.measure.snapshot import Snapshot
+from tpsgui.measure.standings import Crossover, Pace, crossovers, pace_of
+from tpsgui.ui.kit.plot import Plot, number_text, seconds_text
+from tpsgui.ui.kit.widgets import STRETCH, Card, ElidedLabel, Tabs, column, row, tooltip
+
+_AMOUNT, _SPEED, _LENGTH = range(3)
+_AMOUNTS = {
+    "tokens": "Tokens",
+    "standard_tokens": "Tokens",
+    "words": "Words",
+    "characters": "Characters",
+}
+_MOST_NAMED_LANES = 6
+_TELLING_RATIO = 1.02
+_TELLING_TOKENS = 5
+_LONGEST_NAME = 22
+_MOST_CROSSOVER_LABELS = 3
+
+
+def _room_for_names(lanes: Sequence[Snapshot]) -> float:
+    return 1.18 if len(lanes) <= _MOST_NAMED_LANES else 1.04
+
+
+def _is_telling(crossing: Crossover, paces: Sequence[Pace | None]) -> bool:
+    """Lines that start together, or run together, cross by chance."""
+    ahead, behind = paces[crossing.overtaker_index], paces[crossing.overtaken_index]
+    faster = ahead and behind and ahead.tokens_per_s > _TELLING_RATIO * behind.tokens_per_s
+    return bool(faster) and crossing.tokens >= _TELLING_TOKENS
+
+
+def _told(crossing: Crossover) -> str:
+    ahead, behind = lane_letter(crossing.overtaker_index), lane_letter(crossing.overtaken_index)
+    return f"{ahead} passes {behind} at {crossing.tokens:,.0f}"
+
+
+class Charts(Card):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.setAccessibleName("Charts")
+        self._chart = _AMOUNT
+        self._titles: list[str] = []
+        self._frame: tuple[Sequence[Snapshot], float, int] | None = None
+        self.tabs = Tabs(["Tokens over time", "Speed", "Finish time by length"], self._choose)
+        self.caption = ElidedLabel("muted")
+        self.plot = Plot(theme)
+        self.plot.set_axes(seconds_text, number_text)
+        self.plot.view.getViewBox().sigResized.connect(lambda: self._draw())
+        self.hold(column(row(self.tabs, STRETCH, self.caption), self.plot, gap=2), 10, 6)
+
+    def show_lanes(self, lanes: Sequence[Snapshot], span_s: float, answer_tokens: int) -> None:
+        self._frame = (lanes, span_s, answer_tokens)
+        self._draw()
+
+    def _choose(self, chart: int) -> None:
+        self._chart = chart
+        self.plot.set_axes(
+            *((number_text, seconds_text) if chart == _LENGTH else (seconds_text, number_text))
+        )
+        self._draw()
+
+    def _draw(self) -> None:
+        if self._frame is None:
+            return
+        lanes, span_s, answer_tokens = self._frame
+        self.tabs.buttons[_AMOUNT].setText(f"{_AMOUNTS[lanes[0].unit]} over time")
+        self._titles = list_titles([lane.timeline for lane in lanes])
+        self.plot.begin()
+        self.plot.setToolTip("")
+        if self._chart == _LENGTH:
+            caption = self._draw_lengths(lanes, answer_tokens)
+        else:
+            caption = self._draw_over_time(lanes, span_s)
+        simulated = [lane.timeline.simulated for lane in lanes]
+        mark = "Simulated. " if all(simulated) else "Partly simulated. "
+        self.caption.setText(mark * any(simulated) + caption)
+        self.plot.setAccessibleName(f"{self.tabs.buttons[self._chart].text()}. {caption}")
+
+    def _name(self, lanes: Sequence[Snapshot], index: int, x: float, y: float) -> None:
+        title = self._titles[index]
+        title = title if len(title) <= _LONGEST_NAME else title[: _LONGEST_NAME - 1] + "…"
+        text = lane_letter(index) + (f"  {title}" if len(lanes) <= _MOST_NAMED_LANES else "")
+        self.plot.label(x, y, text, self.plot.theme.lane(index), beside=self._chart != _AMOUNT)
+
+    def _draw_over_time(self, lanes: Sequence[Snapshot], span_s: float) -> str:
+        top = 0.0
+        for index, lane in enumerate(lanes):
+            colour = self.plot.theme.lane(index)
+            xs, ys = amount_curve(lane) if self._chart == _AMOUNT else speed_curve(lane)
+            self.plot.curve(xs, ys, colour)
+            if self._chart == _AMOUNT and (ahead := projection(lane))[0]:
+                self.plot.curve(*ahead, colour, dashed=True)
+                xs, ys = ahead
+            if xs:
+                self._name(lanes, index, min(xs[-1], span_s), ys[-1])
+                top = max(top, *ys)
+        started = any(lane.clock_s for lane in lanes)
+        margin = 1.04 if self._chart == _AMOUNT else _room_for_names(lanes)
+        self.plot.end((0.0, span_s * margin if started else 10.0), top or 400.0)
+        unit = UNITS[lanes[0].unit][0]
+        if self._chart == _SPEED:
+            return f"{unit.capitalize()} over the last half second."
+        if any(lane.estimate for lane in lanes):
+            return "Dashes project the finish."
+        hidden = any("hidden_reasoning" in lane.figures.warnings for lane in lanes)
+        return "Only text that was sent is drawn, not hidden reasoning." * hidden
+
+    def _draw_lengths(self, lanes: Sequence[Snapshot], answer_tokens: int) -> str:
+        paces = [pace_of(lane.figures) for lane in lanes]
+        most = 2.0 * answer_tokens
+        top = 0.0
+        for index, pace in enumerate(paces):
+            if pace:
+                xs = [0.0, min(most, pace.head_start_tokens), most]
+                ys = [pace.time_for_s(tokens) for tokens in xs]
+                self.plot.curve(xs, ys, self.plot.theme.lane(index))
+                self._name(lanes, index, most, ys[-1])
+                top = max(top, ys[-1])
+        theme = self.plot.theme
+        found = [c for c in crossovers(paces, most) if _is_telling(c, paces)]
+        self.plot.dots([c.tokens for c in found], [c.time_s for c in found], theme.text)
+        earliest = sorted(found, key=lambda c: c.time_s)[:_MOST_CROSSOVER_LABELS]
+        for place, crossing in enumerate(sorted(earliest, key=lambda c: c.tokens)):
+            # Named high up, where the lines leave room.
+            x, y = crossing.tokens, max(crossing.time_s, top * (1 - 0.17 * place))
+            self.plot.curve([x, x], [crossing.time_s, y], theme.muted, dashed=True)
+            self.plot.label(x, y, _told(crossing), theme.text, beside=True)
+        self.plot.setToolTip(tooltip("\n".join(f"{_told(c)} tokens" for c in found)))
+        self.plot.end((0.0, most * _room_for_names(lanes)), top or 10.0)
+        return "Length in standard tokens."

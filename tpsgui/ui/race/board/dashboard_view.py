@@ -1,0 +1,94 @@
+"""A lane's painted instruments as a widget, with each figure explained on hover."""
+
+from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QFocusEvent,
+    QHelpEvent,
+    QPainter,
+    QPaintEvent,
+    QPixmap,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from tpsgui.drawing import readouts
+from tpsgui.drawing.dashboard import Dashboard, Explained
+from tpsgui.drawing.scales import Dial
+from tpsgui.drawing.theme import Theme
+from tpsgui.measure.snapshot import Snapshot
+from tpsgui.ui.kit.widgets import tooltip
+
+
+class DashboardView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.explained: Explained = []
+        self._frame: tuple[Snapshot, Dial, str, Theme] | None = None
+        self._layout = Dashboard(QRectF(self.rect()))
+        self._figures: QPixmap | None = None
+        self._stale = False
+        self._needles_px = (0, 0)
+
+    def show_lane(
+        self, lane: Snapshot, dial: Dial, colour: str, theme: Theme, figures_due: bool
+    ) -> None:
+        """Figures are costly to draw and unreadable at 60 a second, so they wait to be due."""
+        before, self._frame = self._frame, (lane, dial, colour, theme)
+        turned = before is None or (before[0].state, before[0].unit) != (lane.state, lane.unit)
+        if turned:
+            self.setAccessibleDescription(readouts.spoken(lane))
+        self._stale |= before != self._frame
+        needle_px = round(4 * self._layout.gauge.width() * dial.needle_share)
+        bar_px = round(2 * self._layout.bar.width() * lane.clock_s / dial.span_s)
+        if turned or (figures_due and self._stale):
+            self._figures, self._stale = None, False
+            self.update()
+        if needle_px != self._needles_px[0]:
+            self.update(self._layout.gauge.toAlignedRect())
+        if bar_px != self._needles_px[1]:
+            self.update(self._layout.bar.toAlignedRect())
+        self._needles_px = (needle_px, bar_px)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._layout, self._figures = Dashboard(QRectF(self.rect())), None
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._frame is None:
+            return
+        lane, dial, _, theme = self._frame
+        sharpness = self.devicePixelRatioF()
+        if self._figures is None or self._figures.devicePixelRatio() != sharpness:
+            self._figures = QPixmap(self.size() * sharpness)
+            self._figures.setDevicePixelRatio(sharpness)
+            self._figures.fill(QColor(theme.card))
+            with QPainter(self._figures) as painter:
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+                self.explained = self._layout.draw_figures(painter, lane, dial, theme)
+        with QPainter(self) as painter:
+            painter.drawPixmap(0, 0, self._figures)
+            if self.hasFocus():
+                painter.setPen(QColor(theme.accent))
+                painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._layout.draw_needles(painter, *self._frame)
+
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        """The keyboard's way to the explanations."""
+        self.update()
+        if self._frame and event.reason() in (
+            Qt.FocusReason.TabFocusReason,
+            Qt.FocusReason.BacktabFocusReason,
+        ):
+            self.setAccessibleDescription(readouts.spoken(self._frame[0]))
+            text = "\n\n".join(text for _, text in self.explained[:3])
+            QToolTip.showText(self.mapToGlobal(self.rect().bottomLeft()), tooltip(text), self)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
+            under = (text for box, text in self.explained if box.contains(event.pos()))
+            QToolTip.showText(event.globalPos(), tooltip(next(under, "")), self)
+            return True
+        return super().event(event)

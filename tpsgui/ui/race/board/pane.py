@@ -1,0 +1,240 @@
+"""One lane's pane: who it is, its instruments, any trouble, and its text."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QPoint, QSize, Qt, Signal
+from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QLabel, QMenu, QWidget
+
+from tpsgui.drawing.dashboard import COMPACT_HEIGHT_PX, dashboard_height, state_colour
+from tpsgui.drawing.names import lane_subtitle, numbered_title
+from tpsgui.drawing.scales import Dial
+from tpsgui.drawing.shapes import badge_pixmap
+from tpsgui.drawing.theme import Theme, font
+from tpsgui.measure.explanations import (
+    failure_message,
+    failure_title,
+    warning_message,
+    warning_title,
+)
+from tpsgui.measure.formatting import lane_letter
+from tpsgui.measure.snapshot import Snapshot, State
+from tpsgui.ui.kit.widgets import (
+    STRETCH,
+    Card,
+    ElidedLabel,
+    boxed,
+    button,
+    column,
+    icon,
+    label,
+    menu_button,
+    row,
+    rule,
+    tooltip,
+)
+from tpsgui.ui.race.board.dashboard_view import DashboardView
+from tpsgui.ui.race.board.reply_view import ReplyView
+
+_ROOMY_HEIGHT_PX = 290
+_TWO_LINE_HEIGHT_PX = 205
+_LONGEST_WARNINGS = 24
+_TALLEST_DASHBOARD_SHARE = 0.46
+
+
+class Pane(Card):
+    edit_wanted = Signal()
+    key_wanted = Signal()
+    details_wanted = Signal(str)
+
+    def __init__(self, index: int, theme: Theme, fill_menu: Callable[[QMenu], None]) -> None:
+        super().__init__()
+        self._index, self._theme = index, theme
+        self._shown: object = None
+        self._compact = self._low = False
+        self._lane: Snapshot | None = None
+        letter = lane_letter(index)
+
+        self._badge = QLabel()
+        self.title, self.subtitle = ElidedLabel(), ElidedLabel("muted")
+        self.state = label(role="strong")
+        self.menu_button = menu_button("", fill_menu)
+        self.menu_button.setFixedWidth(22)
+        self.title.clicked.connect(lambda: self._open_menu(self.title.geometry().bottomLeft()))
+        self.menu_button.setAccessibleName(f"Lane {letter} menu")
+        self.menu_button.setToolTip(tooltip("Edit, stop, rerun, move or remove this lane"))
+        self.inspect_button = button(
+            "", role="fold", tip="Inspect: waterfall, events, headers, curl"
+        )
+        self.inspect_button.setIcon(icon("inspect"))
+        self.inspect_button.setIconSize(QSize(14, 14))
+        self.inspect_button.setAccessibleName(f"Inspect lane {letter}")
+        self.dashboard = DashboardView()
+        self.dashboard.setAccessibleName(f"Lane {letter} figures")
+        self.failure = label(role="danger", wrap=True)
+        self.failure.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.failure.setMinimumHeight(16)
+        self.key_button = button("Set the key…", self.key_wanted.emit)
+        self.warnings = button("", self._explain_warnings, "warning")
+        self.warnings.setMinimumWidth(18)
+        self.fold_button = button("", self._toggle_reasoning, "fold")
+        self.fold_button.setIconSize(QSize(11, 11))
+        self.reply = ReplyView(theme)
+        self.reply.setAccessibleName(f"Lane {letter} reply")
+
+        self._names = column(
+            row(self.title, self.menu_button, STRETCH, gap=0), self.subtitle, gap=0
+        )
+        self._header = row(self._badge, self._names, self.state, self.inspect_button, gap=7)
+        self._header.setStretch(1, 1)
+        self._rule = rule()
+        self._notes = boxed(row(self.fold_button, self.warnings, STRETCH, gap=6))
+        self._layout = column(
+            self._header,
+            self.dashboard,
+            self._rule,
+            self.failure,
+            row(self.key_button, STRETCH),
+            self._notes,
+            self.reply,
+            gap=5,
+        )
+        self._layout.setStretchFactor(self.reply, 1)
+        self.hold(self._layout)
+        self.set_theme(theme)
+
+    def tab_stops(self) -> list[QWidget]:
+        buttons = [self.key_button, self.fold_button, self.warnings]
+        return [self.menu_button, self.inspect_button, self.dashboard, *buttons, self.reply]
+
+    def set_theme(self, theme: Theme) -> None:
+        self._theme, self._shown = theme, None
+        self._badge.setPixmap(badge_pixmap(self._index, theme, 22))
+        self.reply.set_theme(theme)
+
+    def show_lane(self, lane: Snapshot, dial: Dial, figures_due: bool, text_due: bool) -> None:
+        self._lane = lane
+        self.dashboard.show_lane(
+            lane, dial, self._theme.lane(self._index), self._theme, figures_due
+        )
+        if text_due or lane.tally.end:
+            self.reply.show_lane(lane)
+        self._show_labels(lane)
+
+    def _show_labels(self, lane: Snapshot) -> None:
+        """These change seldom, and each change costs a new layout."""
+        thought = bool(lane.tally.reasoning)
+        facts = (
+            lane.timeline.label,
+            lane.timeline.lane,
+            lane.tally,
+            lane.state,
+            lane.figures.warnings,
+            lane.tally.detail.upstream,
+        )
+        if self._shown == (
+            shown := (facts, thought, self.reply.reasoning_shown, self._compact, self._low)
+        ):
+            return
+        self._shown = shown
+        title, end = numbered_title(lane.timeline), lane.tally.end
+        self.title.setText(title)
+        self.subtitle.setText(lane_subtitle(lane))
+        self.setAccessibleName(f"Lane {lane_letter(self._index)}: {title}, {lane.state.value}")
+        self.state.setText(lane.state.value)
+        colour = state_colour(lane, self._theme.lane(self._index), self._theme)
+        self.state.setStyleSheet(f"color: {colour}; font-size: 12px")
+
+        failure = f"{failure_title(end)}. {failure_message(end)}" if end and end.cause else ""
+        self.failure.setText(failure)
+        self.failure.setToolTip(tooltip(failure))
+        self.failure.setVisible(bool(failure))
+        self.key_button.setVisible(bool(end and end.error_kind == "auth"))
+        titles = " · ".join(map(warning_title, lane.figures.warnings))
+        first, *others = titles.split(" · ")
+        brief = f"{first} and {len(others)} more" if len(titles) > _LONGEST_WARNINGS else titles
+        self.warnings.setText("⚠" if self._compact else f"⚠ {brief}")
+        self.warnings.setAccessibleName(f"Warnings: {titles}")
+        self.warnings.setToolTip(tooltip(self._warning_text()))
+        self.warnings.setVisible(bool(lane.figures.warnings) and not failure)
+
+        kind = "Reasoning summary" if lane.tally.summarised else "Reasoning"
+        self.fold_button.setText("" if self._compact else kind)
+        self.fold_button.setToolTip(f"Fold or unfold the {kind.lower()}")
+        self.fold_button.setIcon(icon("down" if self.reply.reasoning_shown else "right"))
+        self.fold_button.setAccessibleName(
+            f"{'Fold' if self.reply.reasoning_shown else 'Unfold'} {kind}"
+        )
+        self.fold_button.setVisible(thought)
+        self._notes.setVisible(thought or not self.warnings.isHidden())
+        ready = lane.state is State.READY
+        self.inspect_button.setHidden(ready or self._low)
+        withheld = "Saved in private mode, without text." * (not lane.timeline.prompt.text)
+        self.reply.setPlaceholderText("The reply streams in here." if ready else withheld)
+        self._fit()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self._open_menu(event.pos())
+
+    def _open_menu(self, place: QPoint) -> None:
+        self.menu_button.menu().popup(self.mapToGlobal(place))
+
+    def _warning_text(self) -> str:
+        if (lane := self._lane) is None:
+            return ""
+        codes = lane.figures.warnings
+        return "\n\n".join(f"{warning_title(c)}. {warning_message(c, lane.tally)}" for c in codes)
+
+    def _explain_warnings(self) -> None:
+        self.details_wanted.emit(self._warning_text())
+
+    def _toggle_reasoning(self) -> None:
+        self.reply.toggle_reasoning()
+        if self._lane:
+            self._show_labels(self._lane)
+
+    def _rearrange(self, compact: bool, low: bool) -> None:
+        """A low pane gets all its labels onto one line, to leave room for text."""
+        self._compact, self._low = compact, low
+        direction = QBoxLayout.Direction
+        self._names.setDirection(direction.LeftToRight if self._low else direction.TopToBottom)
+        self._names.setStretch(1, int(self._low))
+        self._header.removeWidget(self._notes)
+        self._layout.removeWidget(self._notes)
+        if compact:
+            self._header.insertWidget(2, self._notes)
+        else:
+            self._layout.insertWidget(self._layout.indexOf(self.reply), self._notes)
+        self._rule.setVisible(not compact)
+        if self._lane:
+            self._show_labels(self._lane)
+
+    def _fit(self) -> None:
+        compact = self._compact
+        self._layout.setContentsMargins(*((10, 5, 10, 5) if compact else (14, 9, 14, 10)))
+        self._layout.setSpacing(2 if compact else 5)
+        large = self.width() > 350 and self.height() > 480
+        for part, size_px in (
+            (self.reply, 15 if large else 13),
+            (self.failure, 15 if large else 13),
+        ):
+            part.setFont(font(size_px))
+        self.title.setFont(font(20 if large else 14, strong=True))
+        least_px = dashboard_height(0)
+        height_px = min(
+            dashboard_height(self.width() - 28), self.height() * _TALLEST_DASHBOARD_SHARE
+        )
+        self.dashboard.setFixedHeight(
+            COMPACT_HEIGHT_PX if compact else int(max(least_px, height_px))
+        )
+        # In a small pane the cause of a failure matters more than empty instruments.
+        self.dashboard.setVisible(not (compact and self.failure.text()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        compact, low = self.height() < _ROOMY_HEIGHT_PX, self.height() < _TWO_LINE_HEIGHT_PX
+        if (compact, low) != (self._compact, self._low):
+            self._rearrange(compact, low)
+        self._fit()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.edit_wanted.emit()

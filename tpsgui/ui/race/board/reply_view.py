@@ -1,0 +1,192 @@
+"""A lane's text: plain while it streams, Markdown once it has finished."""
+
+import html
+import textwrap
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QAbstractSlider, QTextBrowser
+
+from tpsgui.drawing.theme import Theme
+from tpsgui.measure.events import Event, Text, WasReasoning
+from tpsgui.measure.snapshot import Snapshot
+from tpsgui.measure.timeline import Timeline
+from tpsgui.ui.race.board import markdown
+
+# Qt lays a paragraph out afresh on every change, so an endless one is shown in parts.
+_LONGEST_PARAGRAPH = 1200
+_MOST_TURNS_SHOWN = 3
+_LONGEST_MARKDOWN = 100_000
+
+
+class ReplyView(QTextBrowser):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        # Or Qt would repaint the pane and the window beneath it for every line.
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setOpenLinks(False)
+        self.setUndoRedoEnabled(False)
+        self.setMinimumHeight(20)
+        self.setTextInteractionFlags(
+            Qt.TextInteractionFlag.TextSelectableByMouse
+            | Qt.TextInteractionFlag.TextSelectableByKeyboard
+        )
+        self.document().setDocumentMargin(0)
+        self.document().setIndentWidth(22)
+        option = self.document().defaultTextOption()
+        option.setTextDirection(Qt.LayoutDirection.LayoutDirectionAuto)
+        self.document().setDefaultTextOption(option)
+        self._theme = theme
+        self._lane: Snapshot | None = None
+        self._timeline: Timeline | None = None
+        self._reasoning_choice: bool | None = None
+        self._following = True
+        self._seen = 0
+        self._first_event: Event | None = None
+        self._formatted = False
+        self._in_answer: bool | None = None
+        bar = self.verticalScrollBar()
+        bar.rangeChanged.connect(self._follow)
+        bar.actionTriggered.connect(self._scrolled)
+        self.selectionChanged.connect(self._selection_changed)
+
+    @property
+    def reasoning_shown(self) -> bool:
+        """Unless the user chose, reasoning folds away once a finished answer can take its place."""
+        if self._reasoning_choice is not None:
+            return self._reasoning_choice
+        return not (self._formatted and self._lane and self._lane.tally.answer)
+
+    def toggle_reasoning(self) -> None:
+        self._reasoning_choice = not self.reasoning_shown
+        self._redraw()
+
+    def set_theme(self, theme: Theme) -> None:
+        self._theme = theme
+        self._redraw()
+
+    def show_lane(self, lane: Snapshot) -> None:
+        events = lane.timeline.events
+        if lane.timeline is not self._timeline:
+            self._timeline, self._reasoning_choice, self._following = lane.timeline, None, True
+            self._restart()
+        elif self._seen and (len(events) < self._seen or events[0] is not self._first_event):
+            self._restart()
+        self._lane = lane
+        fresh = events[self._seen :]
+        if any(isinstance(event, WasReasoning) for event in fresh):
+            self._restart()
+            fresh = _as_now_understood(events)
+        if not self._seen and events and (transcript := _transcript(lane.timeline)):
+            self._insert(False, transcript)
+            self._in_answer = None
+        self._seen, self._first_event = len(events), events[0] if events else None
+        # Formatting would take a selection away, so it waits for the selection to go.
+        if lane.tally.end and not self._formatted and not self.textCursor().hasSelection():
+            self._formatted = True
+            if self._format(lane.timeline):
+                return
+        self._append(fresh)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), QColor(self._theme.card))
+        super().paintEvent(event)
+
+    def _restart(self) -> None:
+        self.clear()
+        self._seen = 0
+        self._formatted = False
+        self._in_answer = None
+
+    def _redraw(self) -> None:
+        self._restart()
+        if self._lane:
+            self.show_lane(self._lane)
+
+    def _append(self, events: list[Event]) -> None:
+        runs: list[tuple[bool, list[str]]] = []
+        for event in events:
+            if isinstance(event, Text) and (event.phase == "answer" or self.reasoning_shown):
+                if not runs or runs[-1][0] != (event.phase == "answer"):
+                    runs.append((event.phase == "answer", []))
+                runs[-1][1].append(event.text)
+        for is_answer, pieces in runs:
+            self._insert(is_answer, "".join(pieces))
+
+    def _insert(self, is_answer: bool, text: str) -> None:
+        cursor = QTextCursor(self.document())
+        cursor.movePosition(QTextCursor.MoveOperation.End)
+        selection = self.textCursor()
+        anchor, position = selection.anchor(), selection.position()
+        if is_answer != self._in_answer:
+            if not (text := text.lstrip()):
+                return
+            if cursor.positionInBlock():
+                text = "\n\n" + text
+            self._in_answer = is_answer
+        style = QTextCharFormat()
+        style.setFontItalic(not is_answer)
+        style.setForeground(QColor(self._theme.text if is_answer else self._theme.muted))
+        cursor.beginEditBlock()
+        for start in range(0, len(text), _LONGEST_PARAGRAPH):
+            piece = text[start : start + _LONGEST_PARAGRAPH]
+            if cursor.positionInBlock() > _LONGEST_PARAGRAPH:
+                piece = piece.replace(" ", "\n", 1) if " " in piece else "\n" + piece
+            cursor.insertText(piece, style)
+        cursor.endEditBlock()
+        if anchor != position and (selection.anchor(), selection.position()) != (anchor, position):
+            self._select(anchor, position)  # a selection that reaches the end would grow with it
+
+    def _select(self, anchor: int, position: int) -> None:
+        cursor, scrolled = QTextCursor(self.document()), self.verticalScrollBar().value()
+        cursor.setPosition(anchor)
+        cursor.setPosition(position, QTextCursor.MoveMode.KeepAnchor)
+        self.setTextCursor(cursor)
+        self.verticalScrollBar().setValue(scrolled)
+
+    def _format(self, timeline: Timeline) -> bool:
+        reasoning, answer = timeline.texts()
+        reasoning = (_transcript(timeline) + reasoning * self.reasoning_shown).strip()
+        if len(reasoning) + len(answer) > _LONGEST_MARKDOWN:
+            return False
+        scrolled = 0 if self._following else self.verticalScrollBar().value()
+        self._following = False
+        thoughts = f'<p class="reasoning">{html.escape(reasoning)}</p>' if reasoning else ""
+        self.document().setDefaultStyleSheet(markdown.css(self._theme))
+        self.setHtml(thoughts + markdown.to_html(answer))
+        self.verticalScrollBar().setValue(scrolled)
+        return True
+
+    def _follow(self) -> None:
+        # Set here, as a style sheet clears it, and then every widget beneath repaints with the bar.
+        self.verticalScrollBar().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        if self._following and not self.textCursor().hasSelection():
+            self.verticalScrollBar().setValue(self.verticalScrollBar().maximum())
+
+    def _scrolled(self, action: QAbstractSlider.SliderAction) -> None:
+        bar = self.verticalScrollBar()
+        self._following = bar.sliderPosition() >= bar.maximum() - 2 and not self._formatted
+
+    def _selection_changed(self) -> None:
+        lane = self._lane
+        waiting = lane and lane.tally.end and self._seen and not self._formatted
+        if lane and waiting and not self.textCursor().hasSelection():
+            self.show_lane(lane)
+
+
+def _transcript(timeline: Timeline) -> str:
+    """How the conversation got here, a line for each turn."""
+    messages = timeline.prompt.messages if timeline.prompt.earlier else ()
+    return "".join(
+        f"{'You' if message.role == 'user' else 'Model'}: "
+        f"{textwrap.shorten(message.text[:400], 90, placeholder='…')}\n"
+        for message in messages[-_MOST_TURNS_SHOWN:]
+    ) + "\n" * bool(messages)
+
+
+def _as_now_understood(events: list[Event]) -> list[Event]:
+    """The text, with what came before a lone `</think>` marked as the reasoning that it was."""
+    close = max(i for i, event in enumerate(events) if isinstance(event, WasReasoning))
+    before = (Text(e.at_s, "reasoning", e.text) for e in events[:close] if isinstance(e, Text))
+    return [*before, *events[close:]]

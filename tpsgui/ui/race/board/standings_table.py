@@ -1,0 +1,116 @@
+"""The standings, with the choice of unit and of answer length."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QColor, QIcon
+from PySide6.QtWidgets import QComboBox, QHeaderView, QTableWidget, QTableWidgetItem
+
+from tpsgui.drawing.names import list_titles
+from tpsgui.drawing.shapes import badge_pixmap
+from tpsgui.drawing.standings_rows import column_titles, standings_rows
+from tpsgui.drawing.theme import Theme, font
+from tpsgui.measure.explanations import FIGURES, UNITS
+from tpsgui.measure.figures import Unit
+from tpsgui.measure.snapshot import Snapshot
+from tpsgui.measure.standings import pace_of
+from tpsgui.store.settings import MOST_ANSWER_TOKENS
+from tpsgui.system.limits import MAX_LANES
+from tpsgui.ui.kit.inputs import spin_box
+from tpsgui.ui.kit.tables import plain_table
+from tpsgui.ui.kit.widgets import STRETCH, Card, ElidedLabel, button, column, label, row, tooltip
+
+_UNIT_TITLES: dict[Unit, str] = {
+    "tokens": "Provider tokens/s",
+    "standard_tokens": "Standard tokens/s",
+    "words": "Words/s",
+    "characters": "Characters/s",
+}
+_RANK, _NAME = 0, 1
+_COLUMN_WIDTHS_PX = {_RANK: 30, 2: 76, 3: 84, 4: 114}
+
+
+class StandingsTable(Card):
+    changed = Signal()
+
+    def __init__(self, theme: Theme, unit: Unit, answer_tokens: int) -> None:
+        super().__init__()
+        self.unit_box = QComboBox()
+        self.unit_box.setAccessibleName("Unit of speed")
+        for index, (each, title) in enumerate(_UNIT_TITLES.items()):
+            self.unit_box.addItem(title)
+            self.unit_box.setItemData(index, tooltip(UNITS[each][1]), Qt.ItemDataRole.ToolTipRole)
+        self.unit_box.setCurrentIndex(list(_UNIT_TITLES).index(unit))
+        self.length_box = spin_box(answer_tokens, 1, MOST_ANSWER_TOKENS, " tokens")
+        self.length_box.setAccessibleName("Answer length to compare")
+        self.length_box.setToolTip(tooltip(FIGURES["standing"]))
+        self.length_box.setFixedWidth(96)
+        for box in (self.unit_box, self.length_box):
+            box.setProperty("role", "small")
+        self.unit_box.currentIndexChanged.connect(lambda: self.changed.emit())
+        self.length_box.valueChanged.connect(lambda: self.changed.emit())
+
+        self.table: QTableWidget = plain_table("Standings", ["", "", ">", ">", ">"], row_px=27)
+        self.table.setSelectionMode(QTableWidget.SelectionMode.NoSelection)
+        self.table.setIconSize(QSize(17, 17))
+        header = self.table.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+        header.setSectionResizeMode(_NAME, QHeaderView.ResizeMode.Stretch)
+        for index, width_px in _COLUMN_WIDTHS_PX.items():
+            header.resizeSection(index, width_px)
+        self.note = ElidedLabel("muted")
+        self.repeat_button = button(
+            "Repeat 20 times", role="small", tip="Turn this race into a benchmark, with a verdict"
+        )
+        foot = row(self.note, self.repeat_button)
+        foot.setStretch(0, 1)
+        self.note.setMinimumHeight(22)
+        top = row(label("Standings", "strong"), label("for", "muted"), self.length_box, gap=6)
+        self.hold(column(row(top, STRETCH, self.unit_box), self.table, foot, gap=3), 12, 8)
+        self.set_theme(theme)
+
+    @property
+    def unit(self) -> Unit:
+        return list(_UNIT_TITLES)[self.unit_box.currentIndex()]
+
+    @property
+    def answer_tokens(self) -> int:
+        return self.length_box.value()
+
+    def set_theme(self, theme: Theme) -> None:
+        self._theme = theme
+        self._badges = [QIcon(badge_pixmap(index, theme, 17)) for index in range(MAX_LANES)]
+
+    def show_lanes(self, lanes: Sequence[Snapshot]) -> None:
+        theme = self._theme
+        self.table.setHorizontalHeaderLabels(["", "", *column_titles(lanes, self.answer_tokens)])
+        self.table.verticalHeader().setMinimumSectionSize(20)
+        self.table.verticalHeader().setDefaultSectionSize(25 if len(lanes) <= 4 else 22)
+        self.table.setRowCount(len(lanes))
+        titles = list_titles([lane.timeline for lane in lanes])
+        for line, standing in enumerate(standings_rows(lanes, self.answer_tokens)):
+            timeline = lanes[standing.lane_index].timeline
+            self._set(line, _RANK, str(standing.rank or ""), "", theme.muted)
+            name = self._set(line, _NAME, titles[standing.lane_index], timeline.label, theme.text)
+            name.setIcon(self._badges[standing.lane_index])
+            for place, cell in enumerate(standing.cells, _NAME + 1):
+                colour = theme.lane(standing.lane_index) if cell.best else theme.text
+                item = self._set(line, place, cell.text, cell.explanation, colour)
+                item.setFont(font(13, cell.best, steady_digits=True))
+        simulated = [lane.timeline.simulated for lane in lanes]
+        mark = "Simulated. " if all(simulated) else "Partly simulated. "
+        note = "One sample; speed is not quality."
+        if any(lane.tally.succeeded and not pace_of(lane.figures) for lane in lanes):
+            note = "(Unranked: too short or buffered.)"
+        self.note.setText(mark * any(simulated) + note)
+
+    def _set(self, line: int, place: int, text: str, tip: str, colour: str) -> QTableWidgetItem:
+        if (item := self.table.item(line, place)) is None:
+            item = QTableWidgetItem()
+            side = Qt.AlignmentFlag.AlignRight if place > _NAME else Qt.AlignmentFlag.AlignLeft
+            item.setTextAlignment(side | Qt.AlignmentFlag.AlignVCenter)
+            self.table.setItem(line, place, item)
+        item.setText(text)
+        item.setToolTip(tooltip(tip))
+        item.setForeground(QColor(colour))
+        return item

@@ -1,0 +1,154 @@
+"""The panes, charts and standings, all drawn from one snapshot on one timer."""
+
+import math
+import time
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QMenu, QSplitter, QWidget
+
+from tpsgui.drawing.scales import Dials
+from tpsgui.measure.snapshot import Snapshot, State, snapshots
+from tpsgui.ui.context import Context
+from tpsgui.ui.kit.dialogs import inform
+from tpsgui.ui.kit.widgets import GAP_PX, boxed, row
+from tpsgui.ui.race.board.charts import Charts
+from tpsgui.ui.race.board.pane import Pane
+from tpsgui.ui.race.board.pane_grid import PaneGrid
+from tpsgui.ui.race.board.standings_table import StandingsTable
+from tpsgui.ui.race.player import Player
+from tpsgui.ui.race.session import Session
+
+_FRAME_MS = 16
+_CALM_FRAME_MS = 250
+_FRAMES_PER_ROUND = 6
+_FEW_LANES = 4
+_LOWER_SHARE = 0.3
+
+
+class Board(QSplitter):
+    frame_shown = Signal()
+    edit_wanted = Signal(int)
+    key_wanted = Signal(int)
+    inspect_wanted = Signal(int)
+
+    def __init__(
+        self,
+        context: Context,
+        source: Callable[[], Session | Player],
+        fill_menu: Callable[[int, QMenu], None],
+        tab_stop_before: QWidget,
+    ) -> None:
+        super().__init__(Qt.Orientation.Vertical, handleWidth=GAP_PX)
+        self.lanes: list[Snapshot] = []
+        self._context, self._source, self._fill_menu = context, source, fill_menu
+        self._tab_stop_before = tab_stop_before
+        self._dials = Dials()
+        self._frames = 0
+        self._last_frame_s = 0.0
+        self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._draw_frame)
+
+        settings = context.settings
+        self.grid = PaneGrid()
+        self.charts = Charts(context.theme)
+        self.standings = StandingsTable(context.theme, settings.unit, settings.answer_tokens)
+        self.standings.setMinimumWidth(470)
+        lower = row(self.charts, self.standings, gap=GAP_PX)
+        lower.setStretch(0, 9)
+        lower.setStretch(1, 5)
+        self._lower = boxed(lower)
+        self._lower.setMinimumHeight(200)
+        self.addWidget(self.grid)
+        self.addWidget(self._lower)
+        self.setCollapsible(0, False)
+        self.setSizes([round(10_000 * (1 - _LOWER_SHARE)), round(10_000 * _LOWER_SHARE)])
+        self.standings.changed.connect(self._compare_differently)
+        context.theme_changed.connect(self._change_theme)
+
+    @property
+    def panes(self) -> list[Pane]:
+        return self.grid.panes
+
+    def refresh(self, rescale: bool = False) -> None:
+        """Draw everything now, and keep drawing for as long as anything moves."""
+        if rescale:
+            self._dials.reset()
+            self.standings.table.scrollToTop()
+        self._last_frame_s = time.perf_counter()
+        self._draw_frame(everything=True)
+
+    def _draw_frame(self, everything: bool = False) -> None:
+        calm = self._context.settings.reduced_motion
+        now_s = time.perf_counter()
+        elapsed_s, self._last_frame_s = now_s - self._last_frame_s, now_s
+        source = self._source()
+        source.tick()
+        self.lanes = lanes = snapshots(source.progress, self.standings.unit)
+        dials = self._dials.advance(lanes, math.inf if calm else elapsed_s)
+        self._match_pane_count(len(lanes))
+        moving = (self._dials.moving or source.running) and self.isVisible()
+        everything |= calm or not moving
+        self._frames += 1
+        # The costly parts take turns, so that no frame has them all.
+        turn = self._frames % _FRAMES_PER_ROUND
+        for index, (pane, lane, dial) in enumerate(zip(self.panes, lanes, dials, strict=True)):
+            every_other = everything or turn % 2 == index % 2
+            once = everything or turn == 2 + index % (_FRAMES_PER_ROUND - 2)
+            figures_due = every_other if lane.state is State.WAITING else once
+            pane.show_lane(lane, dial, figures_due, every_other or len(lanes) <= _FEW_LANES)
+        if everything or turn == 0:
+            self.charts.show_lanes(lanes, dials[0].span_s, self.standings.answer_tokens)
+        if everything or self._frames % (2 * _FRAMES_PER_ROUND) == _FRAMES_PER_ROUND - 1:
+            self.standings.show_lanes(lanes)
+        interval_ms = _CALM_FRAME_MS if calm else _FRAME_MS
+        if not moving:
+            self._timer.stop()
+        elif not self._timer.isActive() or self._timer.interval() != interval_ms:
+            self._timer.start(interval_ms)
+        self.frame_shown.emit()
+
+    def _match_pane_count(self, count: int) -> None:
+        while len(self.panes) > count:
+            self.grid.remove_last()
+        for index in range(len(self.panes), count):
+            pane = Pane(index, self._context.theme, partial(self._fill_menu, index))
+            pane.edit_wanted.connect(partial(self.edit_wanted.emit, index))
+            pane.key_wanted.connect(partial(self.key_wanted.emit, index))
+            pane.inspect_button.clicked.connect(
+                lambda _=False, at=index: self.inspect_wanted.emit(at)
+            )
+            pane.details_wanted.connect(partial(self._explain, index))
+            self.grid.add(pane)
+            if index == count - 1:
+                self._put_in_tab_order()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.refresh(rescale=True)
+        self._put_in_tab_order()
+
+    def _put_in_tab_order(self) -> None:
+        """Qt would tab to a new pane last, after the charts."""
+        before = self._tab_stop_before
+        for stop in (stop for pane in self.panes if self.isVisible() for stop in pane.tab_stops()):
+            QWidget.setTabOrder(before, stop)
+            before = stop
+
+    def _explain(self, index: int, text: str) -> None:
+        self._context.spawn(
+            inform(self, f"About the figures of {self.panes[index].title.text()}", text)
+        )
+
+    def _compare_differently(self) -> None:
+        self._context.change(unit=self.standings.unit, answer_tokens=self.standings.answer_tokens)
+        self.refresh(rescale=True)
+
+    def _change_theme(self) -> None:
+        for pane in self.panes:
+            pane.set_theme(self._context.theme)
+        self.charts.plot.set_theme(self._context.theme)
+        self.standings.set_theme(self._context.theme)
+        self.refresh()
