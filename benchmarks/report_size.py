@@ -12,7 +12,8 @@ from pathlib import Path
 
 from tests.support.results import noisy_results, with_texts
 from tpsgui.bench.plans.plan import Slo
-from tpsgui.reports.bench.formats import REPORT_FORMATS, export_report
+from tpsgui.reports.exporting import export_report
+from tpsgui.reports.formats import REPORT_FORMATS
 
 MOST_S, MOST_MB = 10, 1000
 

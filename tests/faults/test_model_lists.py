@@ -7,7 +7,7 @@ import pytest
 from tests.faults.floods import DEEP, GZIP, bomb, double_bomb, endless, trickle
 from tests.support.server import HANG, head, response
 from tpsgui.cli.main import main
-from tpsgui.providers.keys import Credentials
+from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.models import fetch_models
 from tpsgui.race.racer import Racer
 from tpsgui.system.errors import UserError

@@ -12,7 +12,8 @@ from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Lane, Prompt, Timeline
 from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.providers.catalog import Catalog
-from tpsgui.providers.keys import Credentials, key_header
+from tpsgui.providers.credentials import Credentials
+from tpsgui.providers.keys import key_header
 from tpsgui.providers.models import NoModelList, fetch_models
 from tpsgui.providers.presets import presets
 from tpsgui.providers.saved import Endpoint, providers_file

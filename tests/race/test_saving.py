@@ -13,7 +13,7 @@ from tpsgui.measure.timeline import Lane, Message, Prompt
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.race.entries import Options
 from tpsgui.race.racer import Racer
-from tpsgui.reports.formats import export
+from tpsgui.reports.exporting import export_race
 from tpsgui.reports.race import json_export
 from tpsgui.store.history import History
 from tpsgui.store.identity import lane_key
@@ -45,7 +45,7 @@ async def test_a_lane_is_on_disk_while_others_still_run(serve, good, tmp_path):
         assert midway.lanes[0] == race.lanes[0].timeline
         assert statuses(midway) == statuses(race.record()) == ["ok", "cancelled"]
         for each in (midway, race.record()):
-            export(each, tmp_path / "midway.json")
+            export_race(each, tmp_path / "midway.json")
             assert json_export.read(tmp_path / "midway.json") == [each]
         racer.history.rename(race.id, "Kept")
     saved = racer.history.load(race.id)

@@ -12,9 +12,8 @@ from tests.support.results import noisy_results, results, sample, with_texts
 from tpsgui.bench.analysis import analyse
 from tpsgui.bench.plans.plan import Checks, Schedule, Slo, Workload
 from tpsgui.cli.bench_summary import print_summary
-from tpsgui.drawing.theme import LIGHT
-from tpsgui.reports.bench import look
-from tpsgui.reports.bench.formats import REPORT_FORMATS, export_report
+from tpsgui.reports.exporting import export_report
+from tpsgui.reports.formats import REPORT_FORMATS
 from tpsgui.system.errors import UserError
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -119,7 +118,3 @@ def test_the_terminal_gets_plain_text():
     print_summary(analysis, Console(file=output, width=200, color_system=None))
     assert "Choose [red]a[2J" in output.getvalue()
     assert "\x1b" not in output.getvalue()
-
-
-def test_lanes_have_the_windows_colours():
-    assert LIGHT.lanes == look.LANES

@@ -13,7 +13,7 @@ from tests.support.records import record
 from tests.support.timelines import ending, finished, progress_at, stream, timeline, usage
 from tpsgui.measure.events import Text
 from tpsgui.measure.snapshot import snapshots
-from tpsgui.reports.formats import export
+from tpsgui.reports.exporting import export_race
 from tpsgui.reports.race import json_export
 from tpsgui.reports.race.markdown import standings_markdown
 from tpsgui.store.history import History
@@ -40,7 +40,7 @@ def test_json_comes_back_whole_even_after_a_windows_editor(tmp_path):
     )
     race, path = record(held_back, prompt="é\r\n😀", title="t"), tmp_path / "race.JSON"
     for each in (race, without_text(race)):
-        export(each, path)
+        export_race(each, path)
         edited = json.dumps(json.loads(path.read_bytes()), indent=1).replace("\n", "\r\n")
         path.write_bytes(codecs.BOM_UTF8 + edited.encode())
         assert json_export.read(path) == [each]
@@ -121,7 +121,7 @@ def test_whatever_is_accepted_can_be_shown_and_saved(tmp_path):
 
 def test_csv_keeps_formulas_as_text_and_unknowns_empty(tmp_path):
     long_reply = timeline(Text(1, "answer", '-1,"é"\n' + "😀" * 20_000), ending(), simulated=True)
-    export(
+    export_race(
         record(finished(0.5, 50, 40, label="=1+1"), long_reply, prompt=" @x"), tmp_path / "r.csv"
     )
     assert (tmp_path / "r.csv").read_bytes().startswith(codecs.BOM_UTF8)
@@ -147,12 +147,12 @@ def test_a_cancelled_or_failed_export_leaves_the_old_file(tmp_path):
 
     (old := tmp_path / "old.md").write_text("old")
     with pytest.raises(KeyboardInterrupt):
-        export(record(), old, cancel)
+        export_race(record(), old, cancel)
     for path, fault in (
         (tmp_path / "no" / "x.csv", "No such file"),
         (old / "x.md", "Cannot write"),
         (tmp_path / "x.txt", "format"),
     ):
         with pytest.raises(UserError, match=fault):
-            export(record(), path)
+            export_race(record(), path)
     assert list(tmp_path.iterdir()) == [old] and old.read_text() == "old"

@@ -14,7 +14,7 @@ from tests.support.timelines import finished, stream, timeline
 from tpsgui.measure.events import End
 from tpsgui.measure.record import RaceRecord
 from tpsgui.reports.background import RaceOrder, export_in_background
-from tpsgui.reports.formats import export
+from tpsgui.reports.exporting import export_race
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 
@@ -33,7 +33,7 @@ def record(*lanes):
 
 
 def test_a_gif_moves_and_lasts_as_long_as_the_race_and_its_card(tmp_path):
-    export(record(), tmp_path / "race.gif")
+    export_race(record(), tmp_path / "race.gif")
     with Image.open(tmp_path / "race.gif") as gif:
         first, length_ms = gif.convert("RGB"), 0
         for index in range(gif.n_frames):
@@ -62,7 +62,7 @@ def test_the_terminal_makes_video_and_a_card_with_no_display(tmp_path):
 def test_mp4_without_ffmpeg_says_so(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(UserError, match="needs ffmpeg"):
-        export(record(), tmp_path / "race.mp4")
+        export_race(record(), tmp_path / "race.mp4")
     assert not list(tmp_path.glob("*.mp4"))
 
 

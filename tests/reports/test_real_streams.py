@@ -6,7 +6,7 @@ from tests.protocols.test_recordings import NAMES, replay
 from tests.support.records import record
 from tpsgui.measure.figures import figures_of
 from tpsgui.measure.tally import Tally
-from tpsgui.reports.formats import export
+from tpsgui.reports.exporting import export_race
 from tpsgui.reports.race import json_export
 from tpsgui.store.privacy import without_text
 
@@ -17,7 +17,7 @@ def test_every_recording_keeps_its_figures_through_export_and_private_mode(tmp_p
         lane = replay(name, 64)[0]
         lane.events[-1].at_s = max(event.at_s for event in lane.events)
         for race in (record(lane), without_text(record(lane))):
-            export(race, tmp_path / "race.json")
+            export_race(race, tmp_path / "race.json")
             (back,) = json_export.read(tmp_path / "race.json")
             assert back == race, name
             assert figures_of(Tally.of(back.lanes[0])) == figures_of(Tally.of(lane)), name

@@ -1,10 +1,13 @@
 """The commands and their flags. `run` names the module and function that carry each out."""
 
 import argparse
-import math
+import sys
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from tpsgui import __version__
+from tpsgui.reports.formats import BENCH_FORMATS, RACE_FORMATS
 
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -14,25 +17,18 @@ LANE_HELP = (
     "openai-chat/my-model@http://localhost:8000/v1; give several, or repeat the flag"
 )
 ID_HELP = "a race's or benchmark's id from `tpsgui history`, or its start"
-REPORT_HELP = "ends in .html, .pdf, .xlsx, .csv or .json"
+REPORT_HELP = f"ends in {', '.join(BENCH_FORMATS)}"
 
 
-def _seconds(text: str) -> float:
-    try:
-        if 0 < float(text) < math.inf:
+def _amount(unit: str, most: float, text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) <= most:
             return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError("must be a number of seconds above 0")
+    raise argparse.ArgumentTypeError(f"must be a number of {unit} above 0")
 
 
-def _dollars(text: str) -> float:
-    try:
-        if 0 < float(text) <= 1e12:
-            return float(text)
-    except ValueError:
-        pass
-    raise argparse.ArgumentTypeError("must be a number of US dollars above 0")
+_seconds = partial(_amount, "seconds", sys.float_info.max)
+_dollars = partial(_amount, "US dollars", 1e12)
 
 
 def _add_withholding(parser: argparse.ArgumentParser) -> None:
@@ -132,16 +128,16 @@ def _add_leaderboard(commands: "Commands") -> None:
 
 def _add_sharing(commands: "Commands") -> None:
     export = commands.add_parser("export", help="write a saved race or benchmark to a file")
-    export.set_defaults(run="sharing:export_race")
+    export.set_defaults(run="sharing:export_saved")
     export.add_argument("id", metavar="ID", help=ID_HELP)
     export.add_argument(
         "file",
         metavar="FILE",
-        help=f"a race's ends in .png, .gif, .mp4, .csv, .md or .json; a benchmark's {REPORT_HELP}",
+        help=f"a race's ends in {', '.join(RACE_FORMATS)}; a benchmark's {REPORT_HELP}",
     )
     _add_withholding(export)
     read = commands.add_parser("import", help="add exported races and benchmarks to the history")
-    read.set_defaults(run="sharing:import_races")
+    read.set_defaults(run="sharing:import_saved")
     read.add_argument("files", metavar="FILE.json", nargs="+")
 
 

@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import signal
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,15 +17,15 @@ from tpsgui.bench.running.runner import Benchmark
 from tpsgui.bench.saved.runs import Runs
 from tpsgui.cli.bench_progress import forecast_json, forecast_text, show_progress
 from tpsgui.cli.bench_reports import check_destination, print_results, write_report
+from tpsgui.cli.interrupts import EXIT_INTERRUPTED, handling
 from tpsgui.cli.lane_flags import options_from, warn_before_sending
-from tpsgui.cli.output import print_json, printable, say
+from tpsgui.cli.output import print_json, say
 from tpsgui.cli.retention import mention_retention
+from tpsgui.measure.wording import printable
 from tpsgui.race.entries import Options
 from tpsgui.race.racer import Racer
 from tpsgui.race.saving import SavingOptions
 from tpsgui.system.errors import UserError
-
-EXIT_INTERRUPTED = 130
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -75,25 +76,25 @@ async def _benchmark(
         else:
             benchmark = await Benchmark.create(racer, plan, options)
         loop = asyncio.get_running_loop()
-        usual_handlers = {
-            number: signal.signal(number, lambda *_: loop.call_soon_threadsafe(benchmark.cancel))
-            for number in (signal.SIGINT, signal.SIGTERM)
-        }
-        say(f"Benchmark {benchmark.id}")
-        say(forecast_text(benchmark.forecast, benchmark.plan))
-        warn_before_sending(benchmark.forecast.entries)
-        mention_retention(benchmark.forecast.entries)
-        running = asyncio.create_task(benchmark.run())
-        try:
-            await show_progress(benchmark, running)
-            return await running
-        except UserError as error:
-            raise UserError(f"{error} {_how_to_resume(benchmark.results(), arguments)}") from error
-        finally:
-            for number, handler in usual_handlers.items():
-                signal.signal(number, handler)
-            if running.done() and not running.exception() and running.result().state != "complete":
-                say(_how_to_resume(running.result(), arguments))
+        cancel = partial(loop.call_soon_threadsafe, benchmark.cancel)
+        with handling(signal.SIGINT, signal.SIGTERM, by=cancel):
+            return await _follow(benchmark, arguments)
+
+
+async def _follow(benchmark: Benchmark, arguments: argparse.Namespace) -> Results:
+    say(f"Benchmark {benchmark.id}")
+    say(forecast_text(benchmark.forecast, benchmark.plan))
+    warn_before_sending(benchmark.forecast.entries)
+    mention_retention(benchmark.forecast.entries)
+    running = asyncio.create_task(benchmark.run())
+    try:
+        await show_progress(benchmark, running)
+        results = await running
+    except UserError as error:
+        raise UserError(f"{error} {_how_to_resume(benchmark.results(), arguments)}") from error
+    if results.state != "complete":
+        say(_how_to_resume(results, arguments))
+    return results
 
 
 def _how_to_resume(results: Results, arguments: argparse.Namespace) -> str:

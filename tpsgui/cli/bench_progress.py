@@ -13,32 +13,24 @@ from tpsgui.bench.preparing.forecast import Forecast
 from tpsgui.bench.results import Results
 from tpsgui.bench.running.progress import Status
 from tpsgui.bench.running.runner import Benchmark
-from tpsgui.cli.output import console, printable, say
+from tpsgui.cli.output import console, say
+from tpsgui.measure.formatting import rough_duration, usd
+from tpsgui.measure.wording import printable
 
 _REFRESH_S = 0.25
 _LOG_EVERY_S = 5.0
 
 
-def _span(seconds: float) -> str:
-    if seconds < 90:
-        return f"{seconds:.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
-
-
-def _usd(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 1 or not amount else f"${amount:.4f}"
-
-
 def forecast_text(forecast: Forecast, plan: Plan) -> str:
     lines = [
         f"Requests: {forecast.requests:,}, and {forecast.warmups:,} to warm up. "
-        f"Time: about {_span(forecast.duration_s)}."
+        f"Time: about {rough_duration(forecast.duration_s)}."
     ]
     if forecast.likely_usd is not None:
-        most = "" if forecast.most_usd is None else f", at most {_usd(forecast.most_usd)}"
-        lines.append(f"Cost: about {_usd(forecast.likely_usd)}{most}.")
+        most = "" if forecast.most_usd is None else f", at most {usd(forecast.most_usd)}"
+        lines.append(f"Cost: about {usd(forecast.likely_usd)}{most}.")
     if plan.spending_cap_usd:
-        lines.append(f"Spending cap: {_usd(plan.spending_cap_usd)}.")
+        lines.append(f"Spending cap: {usd(plan.spending_cap_usd)}.")
     return "\n".join(lines + forecast.notes)
 
 
@@ -50,8 +42,8 @@ def _line(status: Status) -> str:
     facts = (
         f"{status.done:,} of {status.planned:,} requests",
         f"{status.errors:,} failed" if status.errors else "",
-        f"{_usd(status.spent_usd)} spent" if status.spent_usd else "",
-        f"about {_span(status.remaining_s)} left" if status.remaining_s else "",
+        f"{usd(status.spent_usd)} spent" if status.spent_usd else "",
+        f"about {rough_duration(status.remaining_s)} left" if status.remaining_s else "",
     )
     return printable(f"{status.phase} {', '.join(filter(None, facts))}.")
 

@@ -9,20 +9,19 @@ from pathlib import Path
 
 from tpsgui.bench.results import Results
 from tpsgui.bench.saved.runs import Runs
-from tpsgui.cli.output import console, printable, say
+from tpsgui.cli.output import console, say
 from tpsgui.measure.result import result_of
-from tpsgui.reports.exporting import write_runs
+from tpsgui.measure.wording import printable
+from tpsgui.reports.exporting import export_runs
+from tpsgui.reports.formats import BENCH_FORMATS, format_of
 from tpsgui.store.history import History
 from tpsgui.store.privacy import timeline_without_text
 from tpsgui.system.errors import UserError
 
-_SUFFIXES = (".html", ".pdf", ".xlsx", ".csv", ".json")
-
 
 def check_destination(path: Path) -> None:
     """Before a run, so that a slip is not found hours later."""
-    if path.suffix.lower() not in _SUFFIXES:
-        raise UserError(f"Cannot tell the format of {path}. End it with {', '.join(_SUFFIXES)}.")
+    format_of(path, BENCH_FORMATS)
     if not (os.path.isdir(path.parent) and os.access(path.parent, os.W_OK)):  # noqa: PTH112
         raise UserError(f"Cannot write {path}: its folder is missing or read-only.")
     if os.path.isdir(path):  # noqa: PTH112 (this one never raises)
@@ -31,7 +30,7 @@ def check_destination(path: Path) -> None:
 
 def write_report(runs: Runs, all_results: list[Results], path: Path, withhold: bool) -> None:
     check_destination(path)
-    write_runs(runs, all_results, path, withhold)
+    export_runs(runs, all_results, path, withhold)
 
 
 def print_results(runs: Runs, results: Results, as_json: bool, withhold: bool = False) -> bool:

@@ -5,8 +5,9 @@ import asyncio
 from contextlib import closing
 
 from tpsgui.cli.lane_flags import lanes_from, options_from, warn_before_sending
-from tpsgui.cli.output import printable, say
+from tpsgui.cli.output import say
 from tpsgui.measure.timeline import Prompt
+from tpsgui.measure.wording import printable
 from tpsgui.race.check import check_prompt_for, finding, follow_check, passed
 from tpsgui.race.racer import Racer
 

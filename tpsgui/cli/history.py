@@ -6,9 +6,10 @@ from datetime import datetime
 import msgspec
 
 from tpsgui.bench.saved.runs import Runs, RunSummary
-from tpsgui.cli.output import print_json, printable, say
+from tpsgui.cli.output import print_json, say
 from tpsgui.measure.result import result_of
 from tpsgui.measure.snapshot import Progress
+from tpsgui.measure.wording import printable, shortened
 from tpsgui.store.history import History, RaceSummary
 from tpsgui.system.errors import UserError
 
@@ -23,7 +24,7 @@ def _line(saved: RaceSummary | RunSummary) -> str:
     else:
         name, lanes = saved.name, saved.lane_names
         outcome = f"{saved.failed} failed" if saved.failed else ""
-    name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+    name = shortened(name, _LONGEST_NAME)
     remarks = (
         "simulated" if saved.simulated else "",
         "private" if saved.private else "",

@@ -4,8 +4,9 @@ import argparse
 
 import msgspec
 
-from tpsgui.cli.output import console, print_json, printable, say, table
+from tpsgui.cli.output import console, print_json, say, table
 from tpsgui.measure import formatting
+from tpsgui.measure.wording import marked, printable
 from tpsgui.store.history import History
 
 
@@ -23,7 +24,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     for lane in lanes:
         listing.add_row(
-            printable(lane.title) + (" (simulated)" if lane.simulated else ""),
+            marked(printable(lane.title), lane.simulated),
             formatting.duration(lane.ttft_s),
             formatting.rate(lane.tokens_per_s, lane.rate_is_estimate),
             formatting.rate(lane.standard_tokens_per_s, lane.standard_is_estimate),

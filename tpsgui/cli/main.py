@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tpsgui.cli.arguments import build_parser
+from tpsgui.cli.interrupts import EXIT_INTERRUPTED
 from tpsgui.system.children import CHILD_FLAG, CHILDREN, run_as_child
 from tpsgui.system.errors import UserError
 
 EXIT_BAD_INPUT = 2
-EXIT_INTERRUPTED = 130
 
 
 def _prepare_streams() -> None:

@@ -1,20 +1,15 @@
 """Results go to standard output and everything else to standard error, always as plain text."""
 
 import json
-import re
 import sys
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
 
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+from tpsgui.measure.wording import printable
+
 _PIPE_WIDTH = 400
-
-
-def printable(text: str) -> str:
-    """A server's text must not be able to steer the terminal."""
-    return _CONTROL_CHARACTERS.sub("", text)
 
 
 def console(stderr: bool = False) -> Console:
@@ -26,9 +21,9 @@ def table(*columns: str) -> Table:
     """A title that starts with ">" makes a right-aligned column."""
     result = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for title in columns:
-        numeric = title.startswith(">")
-        justify = "right" if numeric else "left"
-        result.add_column(title.lstrip(">"), justify=justify, overflow="fold")  # type: ignore[arg-type]
+        result.add_column(
+            title.lstrip(">"), justify="right" if title.startswith(">") else "left", overflow="fold"
+        )
     return result
 
 

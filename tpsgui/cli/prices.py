@@ -4,8 +4,9 @@ import argparse
 
 import msgspec
 
-from tpsgui.cli.output import console, printable, say, table
+from tpsgui.cli.output import console, say, table
 from tpsgui.measure.timeline import Price
+from tpsgui.measure.wording import printable
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.providers.prices import OwnPrices

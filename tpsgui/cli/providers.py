@@ -5,8 +5,9 @@ import asyncio
 import getpass
 import sys
 
-from tpsgui.cli.output import console, print_json, printable, say, table
+from tpsgui.cli.output import console, print_json, say, table
 from tpsgui.demo.pace import script
+from tpsgui.measure.wording import printable
 from tpsgui.providers.catalog import DEMO, Catalog, Provider, looks_secret
 from tpsgui.providers.discovery import find_local_servers
 from tpsgui.providers.keys import Keys

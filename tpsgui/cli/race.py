@@ -7,6 +7,7 @@ import signal
 import sys
 from contextlib import closing
 
+from tpsgui.cli.interrupts import handling
 from tpsgui.cli.lane_flags import lanes_from, options_from, warn_before_sending
 from tpsgui.cli.output import print_json, say
 from tpsgui.cli.race_output import print_result, show_progress
@@ -70,9 +71,6 @@ async def _race(
             say("Standard tokens are estimates until `tpsgui vocabulary` has run.")
         race = racer.start(entries, in_turn)
         loop = asyncio.get_running_loop()
-        signal.signal(signal.SIGINT, lambda *_: loop.call_soon_threadsafe(race.stop))
-        try:
+        with handling(signal.SIGINT, by=lambda: loop.call_soon_threadsafe(race.stop)):
             await show_progress(race)
-        finally:
-            signal.signal(signal.SIGINT, signal.default_int_handler)
         return race

@@ -7,18 +7,24 @@ from contextlib import suppress
 from rich.live import Live
 from rich.table import Table
 
-from tpsgui.cli.output import console, printable, say, table
+from tpsgui.cli.output import console, say, table
 from tpsgui.measure import formatting
-from tpsgui.measure.explanations import cost_source, failure_message, warning_message, warning_title
+from tpsgui.measure.explanations import (
+    cost_source,
+    failure_message,
+    warning_sentences,
+)
 from tpsgui.measure.snapshot import Progress, Snapshot, State, snapshots
-from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS, pace_of, standings
+from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS, pace_of
+from tpsgui.measure.wording import marked, printable
 from tpsgui.race.live import Race
+from tpsgui.reports.race.standings import figure_titles, ranked_rows
 
 _REFRESH_S = 0.125
 
 
 def _name(lane: Snapshot) -> str:
-    return printable(lane.timeline.label) + (" (simulated)" if lane.timeline.simulated else "")
+    return marked(printable(lane.timeline.label), lane.timeline.simulated)
 
 
 def _progress_table(lanes: Sequence[Snapshot]) -> Table:
@@ -57,27 +63,9 @@ async def show_progress(race: Race) -> None:
 
 
 def _standings_table(lanes: Sequence[Snapshot]) -> Table:
-    result = table(
-        *(">", "Lane", ">First token", ">First answer", ">Tokens/s", ">Tokens", ">Total", ">Cost"),
-        f">{DEFAULT_ANSWER_TOKENS} tokens take",
-    )
-    for standing in standings([lane.figures for lane in lanes], DEFAULT_ANSWER_TOKENS):
-        lane = lanes[standing.lane_index]
-        figures = lane.figures
-        unranked = "unranked" if lane.tally.succeeded else lane.state.value.lower()
-        result.add_row(
-            str(standing.rank or formatting.DASH),
-            _name(lane),
-            formatting.duration(figures.ttft_s),
-            formatting.duration(figures.first_answer_s),
-            lane.speed_text,
-            lane.tokens_text,
-            formatting.duration(figures.total_s),
-            formatting.cost(lane.timeline.cost),
-            formatting.duration(standing.time_s, figures.standard_is_estimate)
-            if standing.rank
-            else unranked,
-        )
+    result = table(">", "Lane", *(f">{title}" for title in figure_titles(DEFAULT_ANSWER_TOKENS)))
+    for rank, lane, figures in ranked_rows(lanes, DEFAULT_ANSWER_TOKENS):
+        result.add_row(rank, _name(lane), *figures)
     return result
 
 
@@ -96,5 +84,5 @@ def print_result(progress: Sequence[Progress]) -> None:
             print(f"\n{_name(lane)} was served by {printable(upstream)}.")
         if cost := lane.timeline.cost:
             print(f"\n{_name(lane)} cost {formatting.cost(cost)}, {cost_source(cost)}.")
-        for code in lane.figures.warnings:
-            print(f"\n{_name(lane)}: {warning_title(code)}. {warning_message(code, lane.tally)}")
+        for sentence in warning_sentences(lane.figures.warnings, lane.tally):
+            print(f"\n{_name(lane)}: {sentence}")

@@ -7,8 +7,10 @@ from pathlib import Path
 
 from tpsgui.bench.saved.runs import Runs
 from tpsgui.cli.bench_reports import write_report
-from tpsgui.cli.output import printable, say
-from tpsgui.reports.formats import export
+from tpsgui.cli.interrupts import handling
+from tpsgui.cli.output import say
+from tpsgui.measure.wording import printable
+from tpsgui.reports.exporting import export_race
 from tpsgui.reports.importing import import_files
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
@@ -22,7 +24,7 @@ class _Meter:
         self._in_place = sys.stderr.isatty()
         self._shown_percent = 0
 
-    def interrupt(self, *_: object) -> None:
+    def interrupt(self) -> None:
         if self.interrupted:
             raise KeyboardInterrupt
         self.interrupted = True
@@ -41,7 +43,7 @@ class _Meter:
             print(" " * 20, end="\r", file=sys.stderr, flush=True)
 
 
-def export_race(arguments: argparse.Namespace) -> int:
+def export_saved(arguments: argparse.Namespace) -> int:
     history, path = History(say), Path(arguments.file)
     if (runs := Runs(history)).is_benchmark(arguments.id):
         write_report(runs, [runs.results(arguments.id)], path, arguments.withhold_prompts)
@@ -50,21 +52,20 @@ def export_race(arguments: argparse.Namespace) -> int:
     record, meter = history.load(arguments.id), _Meter()
     if arguments.withhold_prompts:
         raise UserError("--withhold-prompts is for benchmarks, and this is a race.")
-    usual_handler = signal.signal(signal.SIGINT, meter.interrupt)
     try:
-        export(record, path, meter)
+        with handling(signal.SIGINT, by=meter.interrupt):
+            export_race(record, path, meter)
     except KeyboardInterrupt:
         meter.clear()
         say("Cancelled. Nothing was written.")
         raise
     finally:
         meter.clear()
-        signal.signal(signal.SIGINT, usual_handler)
     print(printable(f"Wrote {path}"))
     return 0
 
 
-def import_races(arguments: argparse.Namespace) -> int:
+def import_saved(arguments: argparse.Namespace) -> int:
     imported = import_files(History(say), [Path(file) for file in arguments.files])
     for each in imported:
         print(printable(f"{each.id}  {each.name}"))

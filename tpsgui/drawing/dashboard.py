@@ -7,8 +7,8 @@ from tpsgui.drawing import readouts
 from tpsgui.drawing.gauge import HEIGHT_SHARE, draw_gauge_face, draw_needle
 from tpsgui.drawing.readouts import Readout
 from tpsgui.drawing.scales import READING_PACE, Dial
-from tpsgui.drawing.shapes import draw_figure, draw_text, fill_rounded, text_width
-from tpsgui.drawing.theme import Theme, faded
+from tpsgui.drawing.shapes import draw_figure, draw_text, faded, fill_rounded, text_width
+from tpsgui.drawing.theme import Theme
 from tpsgui.measure.explanations import FIGURES
 from tpsgui.measure.formatting import DASH
 from tpsgui.measure.snapshot import Snapshot, State

@@ -4,9 +4,16 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter
 
 from tpsgui.drawing.scene import Scene, framed
-from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_badge, draw_figure, draw_text, fill_rounded
+from tpsgui.drawing.shapes import (
+    CENTRE,
+    RIGHT,
+    draw_badge,
+    draw_figure,
+    draw_text,
+    faded,
+    fill_rounded,
+)
 from tpsgui.drawing.standings_rows import Row, column_titles, standings_rows
-from tpsgui.drawing.theme import faded
 from tpsgui.measure.explanations import failure_title, warning_title
 from tpsgui.measure.standings import pace_of
 

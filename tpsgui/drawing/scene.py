@@ -9,11 +9,12 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QPainter
 
 from tpsgui.drawing.names import numbered_title
-from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_text, fill_rounded, text_width
-from tpsgui.drawing.theme import Theme, faded
-from tpsgui.measure.formatting import lane_letter
+from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_text, faded, fill_rounded, text_width
+from tpsgui.drawing.theme import Theme
+from tpsgui.measure.formatting import day_and_time, lane_letter
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Snapshot
+from tpsgui.measure.wording import simulated_mark
 
 WIDTH, HEIGHT = 1280, 720
 MARGIN = 28
@@ -52,22 +53,18 @@ def recorded_note(record: RaceRecord) -> str:
     when = datetime.fromisoformat(record.created_at)
     place = f", {record.location}" if record.location else ""
     mode = ", one lane at a time" if record.one_at_a_time else ""
-    return f"Recorded {when.day} {when:%b %Y, %H:%M} {record.time_zone}{place}{mode}"
+    return f"Recorded {day_and_time(when)} {record.time_zone}{place}{mode}"
 
 
 def _draw_marks(painter: QPainter, scene: Scene, line: QRectF) -> float:
     """Returns where the marks begin."""
-    simulated = [lane.timeline.simulated for lane in scene.lanes]
-    marks = {
-        "RECORDED": (bool(scene.recorded), scene.theme.muted),
-        "SIMULATED" if all(simulated) else "PARTLY SIMULATED": (
-            any(simulated),
-            scene.theme.warning,
-        ),
-    }
+    marks = (
+        ("Recorded" if scene.recorded else "", scene.theme.muted),
+        (simulated_mark(lane.timeline.simulated for lane in scene.lanes), scene.theme.warning),
+    )
     right = line.right()
-    for text, (applies, colour) in marks.items():
-        if applies:
+    for mark, colour in marks:
+        if text := mark.upper():
             width = text_width(text, 14, strong=True) + 24
             pill = QRectF(right - width, line.center().y() - 15, width, 30)
             fill_rounded(painter, pill, 15, faded(colour, 0.18))

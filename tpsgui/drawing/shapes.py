@@ -5,7 +5,8 @@ import functools
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPixmap
 
-from tpsgui.drawing.theme import Theme, font
+from tpsgui.drawing.fonts import font
+from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import lane_letter
 
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
@@ -83,3 +84,9 @@ def badge_pixmap(lane_index: int, theme: Theme, size_px: int) -> QPixmap:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         draw_badge(painter, QRectF(0, 0, size_px, size_px), lane_index, theme)
     return pixmap
+
+
+def faded(colour: str, opacity: float) -> QColor:
+    result = QColor(colour)
+    result.setAlphaF(opacity)
+    return result

@@ -14,12 +14,20 @@ from tpsgui.drawing.dashboard import (
 )
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.scene import Scene, framed
-from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_badge, draw_text, fill_rounded, text_width
+from tpsgui.drawing.shapes import (
+    CENTRE,
+    RIGHT,
+    draw_badge,
+    draw_text,
+    faded,
+    fill_rounded,
+    text_width,
+)
 from tpsgui.drawing.text_tail import draw_text_tail
-from tpsgui.drawing.theme import faded
 from tpsgui.measure.explanations import failure_title, warning_title
 from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.standings import places
+from tpsgui.measure.wording import SAVED_WITHOUT_TEXT
 
 _GAP = 12
 _ROOMY_HEIGHT = 250
@@ -95,7 +103,7 @@ def _draw_lane(
         text.setTop(text.top() + 22)
     if lane.tally.text and not lane.timeline.prompt.text:
         text.setHeight(min(text.height(), 22))
-        draw_text(painter, text, "Saved in private mode, without text." * roomy, 14, theme.muted)
+        draw_text(painter, text, SAVED_WITHOUT_TEXT * roomy, 14, theme.muted)
     draw_text_tail(painter, text, lane, 18 if card.height() >= _TALL_HEIGHT else 14, theme)
 
 

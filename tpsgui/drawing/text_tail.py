@@ -5,7 +5,8 @@ import re
 from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QFont, QPainter, QTextLayout, QTextOption
 
-from tpsgui.drawing.theme import Theme, font
+from tpsgui.drawing.fonts import font
+from tpsgui.drawing.theme import Theme
 from tpsgui.measure.events import Text, WasReasoning
 from tpsgui.measure.snapshot import Snapshot
 

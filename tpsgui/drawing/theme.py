@@ -1,13 +1,6 @@
-"""Colours and type."""
+"""The colours. HTML reports use them too, so this does without Qt."""
 
-import functools
 from dataclasses import dataclass
-
-from PySide6.QtGui import QColor, QFont, QFontDatabase
-
-from tpsgui.system.paths import resource
-
-FAMILY = "Inter"
 
 
 @dataclass(frozen=True)
@@ -58,31 +51,3 @@ LIGHT = Theme(
     danger="#bd2a20",
     lanes=("#0072b2", "#a86500", "#b04a8a", "#007f5c", "#5a52cc", "#6b7500", "#4d5563", "#7d3b1e"),
 )
-
-
-@functools.cache
-def load_fonts() -> None:
-    """The typeface ships with tpsgui, so every machine draws a race alike."""
-    for file in resource("fonts").iterdir():
-        if file.name.endswith(".otf"):
-            QFontDatabase.addApplicationFontFromData(file.read_bytes())
-
-
-@functools.cache
-def font(size_px: int, strong: bool = False, steady_digits: bool = False) -> QFont:
-    load_fonts()
-    result = QFont(FAMILY)
-    result.setPixelSize(max(1, size_px))
-    result.setWeight(QFont.Weight.DemiBold if strong else QFont.Weight.Normal)
-    result.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)
-    result.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
-    result.setFeature(QFont.Tag("calt"), 0)  # slow to shape, and it turns "->" into an arrow
-    if steady_digits:  # so that a running figure does not jiggle
-        result.setFeature(QFont.Tag("tnum"), 1)
-    return result
-
-
-def faded(colour: str, opacity: float) -> QColor:
-    result = QColor(colour)
-    result.setAlphaF(opacity)
-    return result

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from tpsgui.engine.messages import Report
 from tpsgui.measure.events import Detail, End, Event, Finish, Headers, Notice, Sent, Text, Usage
+from tpsgui.measure.wording import shortened
 from tpsgui.protocols.errors import StreamError
 from tpsgui.system.masking import Masker
 
@@ -79,8 +80,7 @@ class Recorder:
         at_s = self.at_s(time.perf_counter())
         end = End(at_s, "cancelled" if cancelled else "ok")
         if failure and not cancelled:
-            cause = " ".join(self._masker.whole(failure.cause).split())
-            cause = cause if len(cause) <= _LONGEST_CAUSE else cause[:_LONGEST_CAUSE] + "…"
+            cause = shortened(" ".join(self._masker.whole(failure.cause).split()), _LONGEST_CAUSE)
             end = End(at_s, "error", failure.kind, cause)
         slept = abs(_wall_offset_s() - self._wall_offset_s) > _SLEEP_S
         spoiled = self._lagged or self._last_text_lagged or slept

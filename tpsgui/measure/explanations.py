@@ -1,5 +1,7 @@
 """What each figure, warning and failure means, in words for people."""
 
+from collections.abc import Iterable
+
 from tpsgui.measure.events import End
 from tpsgui.measure.figures import Unit
 from tpsgui.measure.tally import Tally
@@ -160,6 +162,10 @@ def warning_title(code: str) -> str:
 def warning_message(code: str, tally: Tally) -> str:
     details = [notice.detail for notice in tally.notices if notice.code == code and notice.detail]
     return " ".join([WARNINGS.get(code, ("", code))[1], *details])
+
+
+def warning_sentences(codes: Iterable[str], tally: Tally) -> list[str]:
+    return [f"{warning_title(code)}. {warning_message(code, tally)}" for code in codes]
 
 
 def ttft_feel(ttft_s: float) -> str:

@@ -1,6 +1,7 @@
 """Figures as text, the same everywhere: a dash for unknown, ≈ for an estimate."""
 
 import math
+from datetime import datetime
 
 from tpsgui.measure.timeline import Cost
 
@@ -60,5 +61,25 @@ def cost(known: Cost | None) -> str:
     return usd(known.usd, known.estimate) if known else DASH
 
 
+def day_and_time(when: datetime) -> str:
+    return f"{when.day} {when:%b %Y, %H:%M}"
+
+
+def axis_number(value: float) -> str:
+    """A number on a chart's axis."""
+    if value >= 1e6:
+        return f"{value / 1e6:g}M"
+    return f"{value / 1000:g}k" if value >= 10_000 else f"{value:,g}"
+
+
 def lane_letter(index: int) -> str:
     return chr(ord("A") + index)
+
+
+def percent(share: float | None) -> str:
+    """Never rounds to all or nothing."""
+    if share is None:
+        return DASH
+    if 0 < share < 0.001 or 0.999 < share < 1:
+        return "<0.1%" if share < 0.5 else ">99.9%"
+    return f"{round(100 * share, 1) + 0.0:g}%"

@@ -11,8 +11,7 @@ from tpsgui.measure.timeline import Prompt
 from tpsgui.protocols.decoder import Decoder
 from tpsgui.protocols.effort import EffortRule
 from tpsgui.protocols.fields import Json
-from tpsgui.protocols.model_list import ModelList
-from tpsgui.protocols.model_list import ModelPage as ModelPage
+from tpsgui.protocols.model_list import ModelList, ModelPage
 
 
 class Quirks(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
+from tpsgui.measure.wording import counted
 from tpsgui.providers.catalog import Provider
-from tpsgui.providers.keys import Credentials
+from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.model_cache import cache_models
 from tpsgui.providers.models import fetch_models
 from tpsgui.system.addresses import is_loopback
@@ -23,8 +24,7 @@ class LocalServer:
     """None if no model server answered there."""
 
     def __str__(self) -> str:
-        count = len(self.models or [])
-        found = "nothing found" if self.models is None else f"{count} model{'s' * (count != 1)}"
+        found = "nothing found" if self.models is None else counted(len(self.models), "model")
         return f"{self.provider.title} at {self.provider.base_url}: {found}"
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tpsgui.providers.catalog import Provider, check_header
 from tpsgui.providers.cloud import CloudLogins, cloud_source
-from tpsgui.providers.credentials import Credentials as Credentials
+from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.vault import Vault
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError

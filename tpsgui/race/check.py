@@ -9,6 +9,7 @@ from tpsgui.measure.explanations import failure_message
 from tpsgui.measure.formatting import duration
 from tpsgui.measure.snapshot import Progress
 from tpsgui.measure.timeline import Prompt
+from tpsgui.measure.wording import marked
 from tpsgui.race.live import Race
 
 _POLL_S = 0.05
@@ -31,8 +32,8 @@ def finding(lane: Progress) -> str:
         return failure_message(lane.tally.end) or "Not checked."
     if not lane.tally.text:
         return "Accepted, but sent no text. Its token limit may be too low."
-    simulated = " (simulated)" if lane.timeline.simulated else ""
-    return f"Ready. First token after {duration(lane.tally.text.times_s[0])}{simulated}."
+    first_s = duration(lane.tally.text.times_s[0])
+    return f"Ready. First token after {marked(first_s, lane.timeline.simulated)}."
 
 
 async def follow_check(race: Race, show: Callable[[Sequence[Progress]], None]) -> None:

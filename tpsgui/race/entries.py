@@ -15,7 +15,8 @@ from tpsgui.protocols.base import Call, HttpRequest
 from tpsgui.protocols.effort import effort_fields
 from tpsgui.protocols.fields import merged
 from tpsgui.providers.catalog import DEMO, Catalog, Provider
-from tpsgui.providers.keys import Credentials, Keys
+from tpsgui.providers.credentials import Credentials
+from tpsgui.providers.keys import Keys
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES, MAX_PROMPT_BYTES, MB

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from tpsgui.bench.saved.runs import Runs
 from tpsgui.reports.background import Order, ReportOrder, Update
-from tpsgui.reports.exporting import write_runs
-from tpsgui.reports.formats import export
+from tpsgui.reports.exporting import export_race, export_runs
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 from tpsgui.system.pipes import read_messages, write_message
@@ -35,9 +34,9 @@ def main() -> None:
         if isinstance(order, ReportOrder):
             runs = Runs(History(lambda _: None))
             found = [runs.results(run_id) for run_id in order.run_ids]
-            write_runs(runs, found, Path(order.path), order.withhold, progress)
+            export_runs(runs, found, Path(order.path), order.withhold, progress)
         else:
-            export(order.record, Path(order.path), progress)
+            export_race(order.record, Path(order.path), progress)
         write_message(sys.stdout.buffer, Update(1.0, done=True))
     except UserError as error:
         write_message(sys.stdout.buffer, Update(0.0, error=str(error)))

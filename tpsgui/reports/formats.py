@@ -1,35 +1,39 @@
-"""Exporting a race. The file's suffix picks a writer, which is imported only then."""
+"""The export formats, by suffix. Each module has a `write`, and is imported only when needed."""
 
-import importlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from tpsgui.measure.record import RaceRecord
 from tpsgui.system.errors import UserError
-from tpsgui.system.files import replacing
 
 OnProgress = Callable[[float], None]
 """Hears the share done, from 0 to 1, and may raise to cancel."""
 
-FORMATS = {
-    ".png": ("PNG result card", "tpsgui.reports.race.png:write"),
-    ".gif": ("GIF animation", "tpsgui.reports.race.gif:write"),
-    ".mp4": ("MP4 video", "tpsgui.reports.race.mp4:write"),
-    ".csv": ("CSV table", "tpsgui.reports.race.csv_export:write"),
-    ".md": ("Markdown standings", "tpsgui.reports.race.markdown:write"),
-    ".json": ("JSON for import", "tpsgui.reports.race.json_export:write"),
+
+class Format(NamedTuple):
+    title: str
+    module: str
+
+
+RACE_FORMATS = {
+    ".png": Format("PNG result card", "race.png"),
+    ".gif": Format("GIF animation", "race.gif"),
+    ".mp4": Format("MP4 video", "race.mp4"),
+    ".csv": Format("CSV table", "race.csv_export"),
+    ".md": Format("Markdown standings", "race.markdown"),
+    ".json": Format("JSON for import", "race.json_export"),
 }
+REPORT_FORMATS = {
+    ".html": Format("HTML report", "bench.web_page"),
+    ".pdf": Format("PDF report", "bench.pdf"),
+    ".xlsx": Format("Excel workbook", "bench.workbook"),
+    ".csv": Format("CSV of every request", "bench.csv_export"),
+}
+# JSON is no report: it holds the timelines of one run, and nothing worked out from them.
+BENCH_FORMATS = REPORT_FORMATS | {".json": Format("JSON for import", "bench.json_export")}
 
 
-def export(record: RaceRecord, path: Path, progress: OnProgress = lambda share: None) -> None:
-    """A file already at `path` stays as it is unless the whole export succeeds."""
-    if path.suffix.lower() not in FORMATS:
-        raise UserError(f"Cannot tell the format of {path}. End it with {', '.join(FORMATS)}.")
-    module, function = FORMATS[path.suffix.lower()][1].split(":")
-    try:
-        with replacing(path) as scratch:
-            scratch.touch()  # a bad folder is found before a video is rendered
-            getattr(importlib.import_module(module), function)(record, scratch, progress)
-            progress(1.0)
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
+def format_of(path: Path, formats: dict[str, Format]) -> Format:
+    if path.suffix.lower() not in formats:
+        raise UserError(f"Cannot tell the format of {path}. End it with {', '.join(formats)}.")
+    return formats[path.suffix.lower()]

@@ -14,8 +14,6 @@ from tpsgui.store.leaderboard import LaneSummary, TrendPoint
 from tpsgui.store.race_rows import PackedLane, folded
 from tpsgui.system.errors import UserError
 
-__all__ = ["History", "LaneSummary", "PastReply", "RaceSummary", "TrendPoint", "one_line"]
-
 _NAMES = msgspec.json.Decoder(tuple[str, ...])
 _REPLY = msgspec.json.Decoder(Reply)
 _MOST_SEARCH_WORDS = 32

@@ -9,7 +9,8 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QApplication
 
-from tpsgui.drawing.theme import DARK, LIGHT, Theme, font
+from tpsgui.drawing.fonts import font
+from tpsgui.drawing.theme import DARK, LIGHT, Theme
 from tpsgui.race.racer import Racer
 from tpsgui.store.settings import Settings, settings_file
 from tpsgui.system.errors import UserError

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget
 
 from tpsgui.measure.record import RaceRecord
 from tpsgui.reports.background import Order, RaceOrder, export_in_background
-from tpsgui.reports.formats import FORMATS
+from tpsgui.reports.formats import RACE_FORMATS
 from tpsgui.reports.race.markdown import standings_markdown
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
@@ -75,7 +75,7 @@ def fill_share_menu(
         if record:
             race = await in_background(record)
             name = suggested_name(race.created_at, race.name)
-            if path := await choose_save_path(parent, FORMATS[suffix][0], name, suffix):
+            if path := await choose_save_path(parent, RACE_FORMATS[suffix].title, name, suffix):
                 await export_with_progress(parent, context, RaceOrder(race, str(path)))
 
     async def copy() -> None:
@@ -89,5 +89,5 @@ def fill_share_menu(
 
     add_action(menu, "Copy as Markdown", lambda: context.spawn(copy()), bool(record))
     menu.addSeparator()
-    for suffix, (title, _) in FORMATS.items():
+    for suffix, (title, _) in RACE_FORMATS.items():
         add_action(menu, f"{title}…", partial(start_export, suffix), bool(record))

@@ -7,8 +7,8 @@ from statistics import median
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.findings import Findings
 from tpsgui.bench.analysis.metrics import STANDARD_SPEED, rounds_in
-from tpsgui.bench.analysis.wording import counted, listed
 from tpsgui.measure.explanations import WARNINGS
+from tpsgui.measure.wording import counted, listed
 
 _FEW_ROUNDS = 20
 _TERSE_SHARE = 0.4

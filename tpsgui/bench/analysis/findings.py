@@ -8,6 +8,7 @@ from tpsgui.bench.analysis.cells import Cell, Setting, cell_of
 from tpsgui.bench.analysis.metrics import metrics_for
 from tpsgui.bench.analysis.verdicts import Verdict, verdict
 from tpsgui.bench.results import Results
+from tpsgui.measure.wording import marked
 
 
 class Findings:
@@ -18,9 +19,7 @@ class Findings:
         self.plan = results.plan
         self.complete = results.state == "complete"
         self.metrics = metrics_for(self.plan.answer_tokens)
-        self.names = [
-            f"{lane.label} (simulated)" if lane.simulated else lane.label for lane in results.lanes
-        ]
+        self.names = [marked(lane.label, lane.simulated) for lane in results.lanes]
         self.simulated = any(lane.simulated for lane in results.lanes)
         groups = defaultdict(list)
         for sample in results.samples:

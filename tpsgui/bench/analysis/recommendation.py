@@ -8,9 +8,11 @@ from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.findings import Findings
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, TIME_FOR_ANSWER, rounds_in
 from tpsgui.bench.analysis.verdicts import Verdict, verdict
-from tpsgui.bench.analysis.wording import gap_text, listed, percent, setting_text, verdict_detail
+from tpsgui.bench.analysis.wording import gap_text, setting_text, verdict_detail
 from tpsgui.measure import formatting
+from tpsgui.measure.formatting import percent
 from tpsgui.measure.statistics import highest_share, trials_to_show
+from tpsgui.measure.wording import listed
 
 _TOLERATED_UNUSABLE_SHARE = 0.05
 _CLEARLY_CHEAPER = 0.95

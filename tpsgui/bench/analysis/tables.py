@@ -14,9 +14,10 @@ from tpsgui.bench.analysis.metrics import (
     Metric,
     succeeded,
 )
-from tpsgui.bench.analysis.wording import percent, setting_text, verdict_detail
+from tpsgui.bench.analysis.wording import setting_text, verdict_detail
 from tpsgui.measure.explanations import FAILURES
-from tpsgui.measure.formatting import DASH, count, rate, usd
+from tpsgui.measure.formatting import DASH, count, percent, rate, usd
+from tpsgui.measure.wording import shortened
 
 UNSUPPORTED = "†"
 TOO_CLOSE = "Too close to call"
@@ -247,9 +248,7 @@ def _percentiles(analysis: Analysis, metric: Metric) -> Table:
 def _problems(cell: Cell) -> Iterator[tuple[str, int, str]]:
     messages = {s.error_kind: s.error or "" for s in cell.samples if not succeeded(s)}
     for kind, number in cell.errors.most_common():
-        message = " ".join(messages.get(kind, "").split())
-        if len(message) > _LONGEST_MESSAGE:
-            message = message[:_LONGEST_MESSAGE] + "…"
+        message = shortened(" ".join(messages.get(kind, "").split()), _LONGEST_MESSAGE)
         yield FAILURES.get(kind, ("Failed", ""))[0], number, message
     good = [sample for sample in cell.samples if succeeded(sample)]
     if unanswered := sum(sample.figures.first_answer_s is None for sample in good):

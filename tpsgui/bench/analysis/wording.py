@@ -1,32 +1,10 @@
 """Phrases that tables, charts and the recommendation share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from tpsgui.bench.analysis.cells import Setting
 from tpsgui.bench.analysis.verdicts import LEAST_RATIO, Verdict
-from tpsgui.measure.formatting import DASH
-
-_MOST_LISTED = 4
-
-
-def listed(names: Iterable[str]) -> str:
-    items = list(names)
-    if len(items) > _MOST_LISTED:
-        items[_MOST_LISTED - 1 :] = [f"{len(items) - _MOST_LISTED + 1} others"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
-def percent(share: float | None) -> str:
-    """Never rounds to all or nothing."""
-    if share is None:
-        return DASH
-    if 0 < share < 0.001 or 0.999 < share < 1:
-        return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{round(100 * share, 1) + 0.0:g}%"
+from tpsgui.measure.wording import counted, listed
 
 
 def setting_text(setting: Setting) -> str:

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from tpsgui.bench.analysis.charts import Chart, charts
 from tpsgui.bench.analysis.tables import Table, summary_of, tables
-from tpsgui.bench.analysis.wording import counted, listed
 from tpsgui.bench.results import Sample
+from tpsgui.measure.wording import counted, listed, shortened
 from tpsgui.reports.bench.inputs import Run
-from tpsgui.reports.bench.method import formulas, period, shortened, tested
+from tpsgui.reports.bench.method import formulas, period, tested
 
 SIMULATED_MARK = "SIMULATED DATA: lanes marked “simulated” are not real providers"
 

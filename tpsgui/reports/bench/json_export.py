@@ -16,7 +16,6 @@ from tpsgui.reports.race.json_export import MAX_EXPORT_BYTES
 from tpsgui.store.bench_rows import RequestRow
 from tpsgui.store.validation import require
 from tpsgui.system.errors import UserError
-from tpsgui.system.files import replacing
 from tpsgui.system.limits import MB
 
 FORMAT = "tpsgui-benchmark"
@@ -49,15 +48,12 @@ class Parcel:
 
 def write(runs: Runs, id_or_prefix: str, path: Path, withhold: bool = False) -> None:
     """`withhold` leaves out what private mode does: replies too, which can quote their prompts."""
-    try:
-        with replacing(path) as scratch, scratch.open("wb") as file:
-            for piece in _pieces(runs, id_or_prefix, withhold):
-                file.write(piece)
-                if file.tell() > MAX_EXPORT_BYTES:
-                    limit = f"{MAX_EXPORT_BYTES // MB} MB"
-                    raise UserError(f"This benchmark is over the {limit} limit for an export.")
-    except OSError as error:
-        raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
+    with path.open("wb") as file:
+        for piece in _pieces(runs, id_or_prefix, withhold):
+            file.write(piece)
+            if file.tell() > MAX_EXPORT_BYTES:
+                limit = f"{MAX_EXPORT_BYTES // MB} MB"
+                raise UserError(f"This benchmark is over the {limit} limit for an export.")
 
 
 def _pieces(runs: Runs, id_or_prefix: str, withhold: bool) -> Iterator[bytes]:

@@ -1,32 +1,23 @@
-"""Colours and cell styles that the web page and the PDF share.
-
-The colours are the window's light theme, repeated because HTML must export without Qt.
-"""
+"""Colours and cell styles that the web page and the PDF share."""
 
 from dataclasses import dataclass
 
 from tpsgui.bench.analysis.slo import STATUS_TITLES
 from tpsgui.bench.analysis.tables import TOO_CLOSE, Table
+from tpsgui.drawing.theme import LIGHT
 
-TEXT = "#171b22"
-MUTED = "#596372"
-BORDER = "#d8dde5"
-PAGE = "#f1f3f6"
-ACCENT = "#0b6bc2"
-WARNING = "#8a5d00"
+TEXT, MUTED, BORDER, PAGE = LIGHT.text, LIGHT.muted, LIGHT.border, LIGHT.page
+ACCENT, WARNING = LIGHT.accent, LIGHT.warning
 WARNING_TINT = "#fdf3d7"
-LANES = ("#0072b2", "#a86500", "#b04a8a", "#007f5c", "#5a52cc", "#6b7500", "#4d5563", "#7d3b1e")
 
-_STATUS_COLOURS = {STATUS_TITLES["pass"]: "#007a59", STATUS_TITLES["fail"]: "#bd2a20"}
+_STATUS_COLOURS = {STATUS_TITLES["pass"]: LIGHT.good, STATUS_TITLES["fail"]: LIGHT.danger}
 
-
-def lane_colour(lane: int) -> str:
-    return LANES[lane % len(LANES)]
+lane_colour = LIGHT.lane
 
 
 def is_second_use(lane: int) -> bool:
     """Past the last colour, marks are hollow and lines are dashed."""
-    return lane >= len(LANES)
+    return lane >= len(LIGHT.lanes)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from tpsgui.bench.analysis.trends import zone_of
 from tpsgui.bench.plans.plan import Checks, Plan, PlanLane
 from tpsgui.measure.explanations import FIGURES, UNITS
 from tpsgui.measure.formatting import DASH, usd
+from tpsgui.measure.wording import shortened
 from tpsgui.reports.bench.inputs import Run
 
 _LONGEST_TEXT = 600
@@ -39,12 +40,8 @@ _FORMULAS = {
 }
 
 
-def shortened(text: str, longest: int = _LONGEST_TEXT) -> str:
-    return text if len(text) <= longest else text[:longest].rstrip() + "…"
-
-
 def _pairs(key: str, title: str, columns: list[str], pairs: dict[str, str]) -> Table:
-    rows = [[name, shortened(text)] for name, text in pairs.items() if text]
+    rows = [[name, shortened(text, _LONGEST_TEXT)] for name, text in pairs.items() if text]
     return Table(key, title, columns, rows, "", [None] * len(rows))
 
 
@@ -131,8 +128,9 @@ def _lanes(run: Run) -> Table:
         analysis.names, analysis.results.lanes, analysis.plan.plan_lanes, served, strict=True
     ):
         route = f"{lane.provider_title}, {lane.protocol}\n{lane.endpoint}".strip()
-        returned = shortened(", ".join(sorted(models - {""}))) or DASH
-        asked = f"{planned.as_lane().model}\n{shortened(_lane_settings(planned))}".strip()
+        returned = shortened(", ".join(sorted(models - {""})), _LONGEST_TEXT) or DASH
+        settings = shortened(_lane_settings(planned), _LONGEST_TEXT)
+        asked = f"{planned.as_lane().model}\n{settings}".strip()
         rows.append([name, route, asked, returned])
     columns = ["Lane", "Provider", "Asked for", "Answered as"]
     return Table("lanes", "The lanes", columns, rows, "", list(range(len(rows))))

@@ -10,6 +10,7 @@ from PySide6.QtSvg import QSvgRenderer
 
 from tpsgui.bench.analysis.charts import Chart
 from tpsgui.bench.analysis.tables import Table
+from tpsgui.measure.wording import shortened
 from tpsgui.reports.bench import look, svg
 from tpsgui.reports.bench.document import (
     Advice,
@@ -22,7 +23,6 @@ from tpsgui.reports.bench.document import (
     document_of,
 )
 from tpsgui.reports.bench.inputs import Run
-from tpsgui.reports.bench.method import shortened
 from tpsgui.reports.bench.pdf_tables import table_rows
 from tpsgui.reports.bench.typesetting import (
     DOT_WIDTH,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from html import escape
 
 from tpsgui.bench.analysis.charts import Axis, Chart
+from tpsgui.measure.formatting import axis_number
 from tpsgui.reports.bench.look import BORDER, MUTED, is_second_use, lane_colour
 
 WIDTH, HEIGHT = 340, 200
@@ -38,12 +39,6 @@ def _ticks(axis: Axis, values: list[float]) -> list[float]:
     return [n * step for n in range(math.ceil(highest / step - 1e-9) + 1)]
 
 
-def _number(value: float) -> str:
-    if value >= 1e6:
-        return f"{value / 1e6:g}M"
-    return f"{value / 1000:g}k" if value >= 10_000 else f"{value:,g}"
-
-
 def _text(x: float, y: float, text: str, anchor: str = "middle", extra: str = "") -> str:
     return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"{extra}>{escape(text)}</text>'
 
@@ -52,13 +47,13 @@ def _frame(chart: Chart, x: _Scale, y: _Scale) -> Iterator[str]:
     for tick in y.ticks:
         level, colour = y.place(tick), MUTED if tick == y.ticks[0] else BORDER
         yield f'<path d="M{_LEFT} {level:.1f}H{_RIGHT}" stroke="{colour}" stroke-width="0.6"/>'
-        yield _text(_LEFT - 7, level + 3.3, _number(tick), "end")
+        yield _text(_LEFT - 7, level + 3.3, axis_number(tick), "end")
     labelled = -math.inf
     for tick in x.ticks:
         yield f'<path d="M{x.place(tick):.1f} {_BOTTOM}v3" stroke="{MUTED}" stroke-width="0.6"/>'
         if x.place(tick) - labelled >= _LABEL_SPACING:
             labelled = x.place(tick)
-            yield _text(labelled, _BOTTOM + 15, _number(tick))
+            yield _text(labelled, _BOTTOM + 15, axis_number(tick))
     yield _text((_LEFT + _RIGHT) / 2, HEIGHT - 5, chart.x.label)
     yield _text(-(_TOP + _BOTTOM) / 2, 11, chart.y.label, extra=' transform="rotate(-90)"')
 

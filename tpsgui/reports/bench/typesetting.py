@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QTextLayout, QTextOption
 
-from tpsgui.drawing.theme import FAMILY, load_fonts
+from tpsgui.drawing.fonts import FAMILY, load_fonts
 from tpsgui.reports.bench import look
 
 WIDTH = 690.0

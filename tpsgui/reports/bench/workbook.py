@@ -8,13 +8,14 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from tpsgui.bench.analysis.tables import tables
+from tpsgui.drawing.theme import LIGHT
+from tpsgui.reports.bench.csv_export import COLUMNS, request_rows
 from tpsgui.reports.bench.document import SIMULATED_MARK, title_of
 from tpsgui.reports.bench.inputs import Run
 from tpsgui.reports.bench.method import tested
-from tpsgui.reports.bench.requests import COLUMNS, request_rows
+from tpsgui.reports.spreadsheets import fitted
 
 _ROWS_IN_A_SHEET = 1_048_576
-_LONGEST_CELL_BYTES = 2 * 32_000  # Excel counts UTF-16 units
 _STATISTICS = (
     *("lane", "simulated", "location", "concurrency", "planned_input_tokens", "metric", "n"),
     *("percentile", "value", "low_95", "high_95", "supported", "estimated"),
@@ -29,8 +30,7 @@ def _write_row(sheet: Any, number: int, row: Iterable[object], style: Any = None
         elif isinstance(value, int | float):
             sheet.write_number(number, column, value, style)
         elif isinstance(value, str) and value:
-            if len(units := value.encode("utf-16-le")) > _LONGEST_CELL_BYTES:
-                value = units[:_LONGEST_CELL_BYTES].decode("utf-16-le", "ignore") + "… [cut short]"
+            value = fitted(value)
             if value.startswith("<r>") and value.endswith("</r>"):
                 value += " "  # XlsxWriter would copy it into the file as XML
             sheet.write_string(number, column, value, style)
@@ -75,9 +75,9 @@ def write(runs: Sequence[Run], path: Path) -> None:
     styles = {
         "title": book.add_format({"bold": True, "font_size": 16}),
         "strong": book.add_format({"bold": True, "font_size": 12}),
-        "header": book.add_format({"bold": True, "bg_color": "#e4e8ee"}),
+        "header": book.add_format({"bold": True, "bg_color": LIGHT.raised}),
         "cell": book.add_format({"text_wrap": True, "valign": "top"}),
-        "note": book.add_format({"font_color": "#596372"}),
+        "note": book.add_format({"font_color": LIGHT.muted}),
     }
 
     def add_sheet(name: str) -> Any:

@@ -1,6 +1,5 @@
 """A row for each lane, for spreadsheets. Columns may be added at the end, and never removed."""
 
-import csv
 from pathlib import Path
 
 import msgspec
@@ -11,6 +10,7 @@ from tpsgui.measure.result import result_of
 from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS, standings
 from tpsgui.measure.tally import Tally
 from tpsgui.reports.formats import OnProgress
+from tpsgui.reports.spreadsheets import write_csv
 
 _FIGURES = (
     *("connect_s", "ttft_s", "first_answer_s", "total_s", "tokens_per_s", "standard_tokens_per_s"),
@@ -19,20 +19,6 @@ _FIGURES = (
     *("cost_source", "cost_estimated", "returned_model", "upstream", "started_at", "error_kind"),
     "error",
 )
-_FORMULA_STARTS = ("=", "+", "-", "@")
-# Excel spills what is past 32,767 UTF-16 units into the next row.
-_LONGEST_CELL_BYTES = 2 * 32_000
-
-
-def safe_cell(value: object) -> object:
-    if isinstance(value, bool):
-        return "TRUE" if value else "FALSE"
-    if not isinstance(value, str):
-        return value
-    text = value.replace("\0", "")
-    if len(units := text.encode("utf-16-le")) > _LONGEST_CELL_BYTES:
-        text = units[:_LONGEST_CELL_BYTES].decode("utf-16-le", "ignore") + "… [cut short]"
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 def _rows(record: RaceRecord) -> list[dict[str, object]]:
@@ -73,8 +59,4 @@ def _rows(record: RaceRecord) -> list[dict[str, object]]:
 
 def write(record: RaceRecord, path: Path, progress: OnProgress) -> None:
     rows = _rows(record)
-    # Without the BOM Excel reads the file in the local code page.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(rows[0])
-        writer.writerows(map(safe_cell, row.values()) for row in rows)
+    write_csv(path, rows[0], (row.values() for row in rows))

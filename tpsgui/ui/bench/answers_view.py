@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QScrollArea, QWidget
 from tpsgui.bench.results import Results, Sample
 from tpsgui.bench.saved.runs import Runs
 from tpsgui.measure.formatting import duration, lane_letter, rate
+from tpsgui.measure.wording import SAVED_WITHOUT_TEXT, marked
 from tpsgui.ui.kit.widgets import STRETCH, ElidedLabel, boxed, button, column, label, row, set_role
 
 _MOST_REQUESTS = 3000
@@ -62,11 +63,11 @@ class AnswersView(QWidget):
         self._comparisons, self.columns = found, []
         grid = QGridLayout()
         grid.setContentsMargins(0, 0, 0, 0)
-        withheld = "Saved in private mode, without text." * results.private
+        withheld = SAVED_WITHOUT_TEXT * results.private
         self.prompt.setPlaceholderText(withheld)
         for index, lane in enumerate(results.lanes):
             name, remark = ElidedLabel("strong"), ElidedLabel()
-            name.setText(f"{lane_letter(index)} · {lane.label}{' (simulated)' * lane.simulated}")
+            name.setText(f"{lane_letter(index)} · {marked(lane.label, lane.simulated)}")
             text = QPlainTextEdit(readOnly=True, tabChangesFocus=True, placeholderText=withheld)
             text.setAccessibleName(f"Answer of {lane.label}")
             text.setMinimumHeight(160)

@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
 from tpsgui.bench.analysis.charts import Chart
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import lane_letter
-from tpsgui.ui.kit.plot import Plot, number_text
+from tpsgui.measure.formatting import axis_number, lane_letter
+from tpsgui.ui.kit.plot import Plot
 from tpsgui.ui.kit.widgets import STRETCH, ElidedLabel, boxed, column, tooltip
 
 _MOST_POINTS = 400
@@ -47,10 +47,10 @@ class ChartView(QWidget):
         def x_text(x: float) -> str:
             if chart.key == "progress" and (x < 1 or x % 1):
                 return ""  # there is no such round
-            return number_text(float(f"{10**x:.2g}") if log else x)
+            return axis_number(float(f"{10**x:.2g}") if log else x)
 
-        plot.set_axes(x_text, number_text)
-        ticks = [(placed(tick), number_text(tick)) for tick in chart.x.ticks]
+        plot.set_axes(x_text, axis_number)
+        ticks = [(placed(tick), axis_number(tick)) for tick in chart.x.ticks]
         plot.view.getAxis("bottom").setTicks([ticks] if ticks else None)
         plot.begin()
         all_xs, top = [x for x, _ in ticks] + [0.0] * (not log), 0.0

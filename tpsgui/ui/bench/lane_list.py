@@ -11,6 +11,7 @@ from tpsgui.bench.plans.plan import PlanLane
 from tpsgui.drawing.names import lane_title
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.measure.timeline import Lane
+from tpsgui.measure.wording import marked
 from tpsgui.providers.catalog import DEMO
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.context import Context
@@ -55,10 +56,10 @@ class LaneList(QWidget):
         self.lanes = list(lanes)
         self.list.clear()
         for index, lane in enumerate(self.lanes):
-            simulated = " (simulated)" * (lane.as_lane().provider == DEMO)
+            name = marked(lane.label or lane.lane, lane.as_lane().provider == DEMO)
             badge = QIcon(badge_pixmap(index, self._context.theme, 16))
             badge.addPixmap(badge_pixmap(index, self._context.theme, 16), QIcon.Mode.Selected)
-            self.list.addItem(QListWidgetItem(badge, (lane.label or lane.lane) + simulated))
+            self.list.addItem(QListWidgetItem(badge, name))
         self.list.setCurrentRow(0)
         self.add_button.setEnabled(len(lanes) < MAX_LANES)
         self.edit_button.setEnabled(bool(lanes))

@@ -13,11 +13,22 @@ from tpsgui.bench.analysis.tables import tables
 from tpsgui.bench.results import Results
 from tpsgui.bench.running.progress import Status
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import lane_letter, rough_duration, usd
+from tpsgui.measure.formatting import day_and_time, lane_letter, rough_duration, usd
+from tpsgui.measure.wording import simulated_mark
 from tpsgui.ui.bench.answers_view import AnswersView
 from tpsgui.ui.bench.charts_view import ChartsView
 from tpsgui.ui.bench.findings_view import FindingsView, details_page, summary_page
-from tpsgui.ui.kit.widgets import STRETCH, ElidedLabel, Tabs, boxed, button, column, label, row
+from tpsgui.ui.kit.widgets import (
+    STRETCH,
+    ElidedLabel,
+    Tabs,
+    boxed,
+    button,
+    column,
+    label,
+    row,
+    show_message,
+)
 
 SUMMARY, CHARTS, DETAILS, ANSWERS = range(4)
 STATES = {
@@ -51,7 +62,7 @@ class RunView(QWidget):
     def __init__(self, report_button: QWidget, more_button: QWidget) -> None:
         super().__init__()
         self.title, self.status = ElidedLabel("heading"), ElidedLabel("muted")
-        self.simulated = label("Simulated", "warning")
+        self.simulated = label()
         self.bar = QProgressBar(textVisible=False)
         self.bar.setAccessibleName("Progress")
         self.pause_button, self.stop_button = button("Pause"), button("Stop")
@@ -81,9 +92,8 @@ class RunView(QWidget):
     def show_pages(self, pages: Pages) -> None:
         results, theme = pages.results, pages.theme
         self.title.setText(results.plan.title or "Benchmark")
-        simulated = [lane.simulated for lane in results.lanes]
-        self.simulated.setText("Simulated" if all(simulated) else "Partly simulated")
-        self.simulated.setVisible(any(simulated))
+        mark = simulated_mark(lane.simulated for lane in results.lanes)
+        show_message(self.simulated, mark, "warning")
         self.summary.show_page(pages.summary, theme)
         self.details.show_page(pages.details, theme)
         self.charts.show_charts(pages.charts, theme)
@@ -113,7 +123,7 @@ class RunView(QWidget):
         parts = (
             STATES[results.state],
             f"{len(results.samples):,} of {results.planned_requests:,} requests",
-            f"{when.day} {when:%b %Y, %H:%M} {results.time_zone}",
+            f"{day_and_time(when)} {results.time_zone}",
             results.location,
         )
         self.status.setText(" · ".join(filter(None, parts)))

@@ -13,7 +13,7 @@ from tpsgui.bench.plans.presets import WORKLOADS
 from tpsgui.bench.results import Results
 from tpsgui.bench.saved.runs import Runs
 from tpsgui.reports.background import ReportOrder
-from tpsgui.reports.bench.formats import REPORT_FORMATS
+from tpsgui.reports.formats import BENCH_FORMATS, REPORT_FORMATS
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
 from tpsgui.ui.bench.answers_view import comparisons
@@ -171,10 +171,9 @@ class BenchScreen(QWidget):
         def export(kind: str, suffix: str) -> None:
             self._context.spawn(self._export(kind, suffix))
 
-        for suffix, (kind, _) in REPORT_FORMATS.items():
-            add_action(menu, f"{kind}…", partial(export, kind, suffix))
-        kind = "JSON for import"
-        add_action(menu, f"{kind}…", partial(export, kind, ".json"), len(self.list.chosen()) == 1)
+        for suffix, (kind, _) in BENCH_FORMATS.items():
+            possible = suffix in REPORT_FORMATS or len(self.list.chosen()) == 1
+            add_action(menu, f"{kind}…", partial(export, kind, suffix), possible)
         menu.addSeparator()
         switch = partial(setattr, self, "_withhold", not self._withhold)
         add_action(menu, "Withhold prompts and answers", switch, checked=self._withhold)

@@ -8,7 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
 from tpsgui.measure.formatting import duration, rate, usd
-from tpsgui.store.history import LaneSummary
+from tpsgui.measure.wording import marked
+from tpsgui.store.leaderboard import LaneSummary
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
 from tpsgui.ui.history.trend import Trend
@@ -17,7 +18,7 @@ from tpsgui.ui.kit.widgets import STRETCH, column, label, row, rule
 
 # For each column: its width, what it sorts by, and its text.
 _COLUMNS: dict[str, tuple[int, Callable[[LaneSummary], Any], Callable[[LaneSummary], str]]] = {
-    "Lane": (0, lambda s: s.title.lower(), lambda s: s.title + " (simulated)" * s.simulated),
+    "Lane": (0, lambda s: s.title.lower(), lambda s: marked(s.title, s.simulated)),
     "Provider": (130, lambda s: s.provider_title.lower(), lambda s: s.provider_title),
     ">First token": (100, lambda s: s.ttft_s, lambda s: duration(s.ttft_s)),
     ">Tokens/s": (92, lambda s: s.tokens_per_s, lambda s: rate(s.tokens_per_s, s.rate_is_estimate)),

@@ -9,6 +9,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QWidget
 
 from tpsgui.measure.record import RaceRecord
+from tpsgui.measure.wording import counted
 from tpsgui.store.history import RaceSummary
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
@@ -130,7 +131,7 @@ class RaceList(QWidget):
         self.empty.setText(
             "No race matches." if filtered else "Every race you run is saved here, ready to replay."
         )
-        self.count.setText(f"{len(races):,} race{'s' * (len(races) != 1)}")
+        self.count.setText(counted(len(races), "race"))
         self._enable_buttons()
 
     def _chosen(self) -> list[RaceSummary]:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from tpsgui.store.history import LaneSummary, TrendPoint
+from tpsgui.measure.formatting import axis_number
+from tpsgui.measure.wording import marked
+from tpsgui.store.leaderboard import LaneSummary, TrendPoint
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.plot import Plot, number_text, seconds_text
+from tpsgui.ui.kit.plot import Plot, seconds_text
 from tpsgui.ui.kit.widgets import ElidedLabel, column, row
 
 _MOST_POINTS = 2000
@@ -21,7 +23,7 @@ class Trend(QWidget):
         self._titles = [ElidedLabel("strong"), ElidedLabel("strong")]
         self._plots = [Plot(context.theme, dated=True), Plot(context.theme, dated=True)]
         self._plots[0].set_axes(None, seconds_text)
-        self._plots[1].set_axes(None, number_text)
+        self._plots[1].set_axes(None, axis_number)
         halves = (column(*pair, gap=2) for pair in zip(self._titles, self._plots, strict=True))
         layout = row(*halves, gap=24)
         layout.setStretch(0, 1)
@@ -30,7 +32,7 @@ class Trend(QWidget):
 
     def show_lane(self, lane: LaneSummary, points: Sequence[TrendPoint]) -> None:
         self.points = points = points[:: 1 + len(points) // _MOST_POINTS]
-        theme, name = self._context.theme, lane.title + " (simulated)" * lane.simulated
+        theme, name = self._context.theme, marked(lane.title, lane.simulated)
         times_s = [point.at.timestamp() for point in points] or [lane.last_at.timestamp()]
         margin_s = max(_LEAST_MARGIN_S, 0.04 * (max(times_s) - min(times_s)))
         span = (min(times_s) - margin_s, max(times_s) + margin_s)

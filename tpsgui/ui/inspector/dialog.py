@@ -5,7 +5,10 @@ from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QStackedWid
 
 from tpsgui.drawing.names import lane_subtitle, lane_title
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.explanations import failure_message, warning_message, warning_title
+from tpsgui.measure.explanations import (
+    failure_message,
+    warning_sentences,
+)
 from tpsgui.measure.gaps import gaps_of, stalls_in
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.ui.inspector import facts
@@ -34,7 +37,7 @@ def _overview(lane: Snapshot, colour: str, theme: Theme) -> QWidget:
         "Timings", ["Timings", ">Ours", ">Server's"], facts.timings(lane), [0, 88, 88]
     )
     timings.setFixedWidth(326)
-    notes = [f"{warning_title(c)}. {warning_message(c, lane.tally)}" for c in lane.figures.warnings]
+    notes = warning_sentences(lane.figures.warnings, lane.tally)
     failure = failure_message(lane.tally.end)
     trouble = label(failure or "\n".join(notes), "danger" if failure else "warning", wrap=True)
     trouble.setHidden(not trouble.text())

@@ -18,6 +18,7 @@ from tpsgui.measure.explanations import cost_source
 from tpsgui.measure.formatting import DASH, count, duration, rate
 from tpsgui.measure.gaps import gaps_of, median_gap_s, stalls_in
 from tpsgui.measure.snapshot import Snapshot
+from tpsgui.measure.wording import counted
 
 Rows = list[tuple[str, ...]]
 
@@ -98,7 +99,7 @@ def gap_summary(lane: Snapshot) -> str:
     return (
         f"{len(text):,} arrivals of {text.total() / len(text):.1f} standard tokens on average. "
         f"Median gap {duration(median_gap_s(gaps))}, longest {duration(text.longest_gap_s)}. "
-        + (f"{len(stalls)} stall{'s' * (len(stalls) > 1)}: {listed}." if stalls else "No stalls.")
+        + (f"{counted(len(stalls), 'stall')}: {listed}." if stalls else "No stalls.")
     )
 
 

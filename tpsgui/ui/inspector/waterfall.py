@@ -4,8 +4,8 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from tpsgui.drawing.shapes import RIGHT, draw_text, fill_rounded
-from tpsgui.drawing.theme import Theme, faded
+from tpsgui.drawing.shapes import RIGHT, draw_text, faded, fill_rounded
+from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import duration
 from tpsgui.measure.snapshot import Snapshot
 

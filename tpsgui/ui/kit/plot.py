@@ -6,7 +6,9 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QGraphicsView, QWidget
 
-from tpsgui.drawing.theme import Theme, faded, font
+from tpsgui.drawing.fonts import font
+from tpsgui.drawing.shapes import faded
+from tpsgui.drawing.theme import Theme
 from tpsgui.ui.kit.widgets import column
 
 _REPAINT_DELAY_MS = 14
@@ -17,10 +19,6 @@ _LABEL_STEPS = (0, 1, 2, *range(-1, -9, -1), *range(3, 12))
 
 def seconds_text(value: float) -> str:
     return f"{value * 1000:g} ms" if 0 < value < 0.1 else f"{value:g} s"
-
-
-def number_text(value: float) -> str:
-    return f"{value / 1000:g}k" if value >= 10_000 else f"{value:,g}"
 
 
 def _without_straights(xs: Sequence[float], ys: Sequence[float]) -> tuple[list[float], list[float]]:

@@ -6,6 +6,7 @@ from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QListView, QWidget
 
+from tpsgui.measure.wording import counted
 from tpsgui.providers.catalog import Provider
 from tpsgui.providers.model_cache import cache_models, cached_models
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
@@ -85,7 +86,7 @@ class ModelPicker(QWidget):
             self._show(self._names, f"{error} You can still type a name.")
         else:
             cache_models(provider, names)
-            self._show(names, f"{len(names)} model{'s' * (len(names) != 1)} listed.")
+            self._show(names, f"{counted(len(names), 'model')} listed.")
             if len(names) == 1 and not self.field.text():
                 self.field.setText(names[0])
 

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
 
+from tpsgui.measure.wording import counted
 from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.providers.catalog import Provider
 from tpsgui.providers.keys import KEYRING, MEMORY, clean_key
@@ -175,7 +176,7 @@ class ProviderEditor(QWidget):
             return
         except UserError as error:
             raise UserError(f"{prefix}The test failed. {error}") from None
-        listed = f"The server answered, and lists {len(names)} model{'s' * (len(names) != 1)}."
+        listed = f"The server answered, and lists {counted(len(names), 'model')}."
         if not provider.preset.offers_models:
             listed = "The server accepted the key."
         if provider.preset.public_models:

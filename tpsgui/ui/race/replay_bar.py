@@ -3,8 +3,8 @@
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QSlider, QWidget
 
+from tpsgui.drawing.fonts import font
 from tpsgui.drawing.scene import recorded_note
-from tpsgui.drawing.theme import font
 from tpsgui.ui.kit.widgets import (
     GAP_PX,
     Card,

@@ -6,10 +6,11 @@ from tpsgui.drawing.curves import amount_curve, projection, speed_curve
 from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.explanations import UNITS
-from tpsgui.measure.formatting import lane_letter
+from tpsgui.measure.formatting import axis_number, lane_letter
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.standings import Crossover, Pace, crossovers, pace_of
-from tpsgui.ui.kit.plot import Plot, number_text, seconds_text
+from tpsgui.measure.wording import shortened, simulated_mark
+from tpsgui.ui.kit.plot import Plot, seconds_text
 from tpsgui.ui.kit.widgets import STRETCH, Card, ElidedLabel, Tabs, column, row, tooltip
 
 _AMOUNT, _SPEED, _LENGTH = range(3)
@@ -52,7 +53,7 @@ class Charts(Card):
         self.tabs = Tabs(["Tokens over time", "Speed", "Finish time by length"], self._choose)
         self.caption = ElidedLabel("muted")
         self.plot = Plot(theme)
-        self.plot.set_axes(seconds_text, number_text)
+        self.plot.set_axes(seconds_text, axis_number)
         self.plot.view.getViewBox().sigResized.connect(lambda: self._draw())
         self.hold(column(row(self.tabs, STRETCH, self.caption), self.plot, gap=2), 10, 6)
 
@@ -63,7 +64,7 @@ class Charts(Card):
     def _choose(self, chart: int) -> None:
         self._chart = chart
         self.plot.set_axes(
-            *((number_text, seconds_text) if chart == _LENGTH else (seconds_text, number_text))
+            *((axis_number, seconds_text) if chart == _LENGTH else (seconds_text, axis_number))
         )
         self._draw()
 
@@ -79,14 +80,12 @@ class Charts(Card):
             caption = self._draw_lengths(lanes, answer_tokens)
         else:
             caption = self._draw_over_time(lanes, span_s)
-        simulated = [lane.timeline.simulated for lane in lanes]
-        mark = "Simulated. " if all(simulated) else "Partly simulated. "
-        self.caption.setText(mark * any(simulated) + caption)
+        mark = simulated_mark(lane.timeline.simulated for lane in lanes)
+        self.caption.setText(f"{mark}. {caption}" if mark else caption)
         self.plot.setAccessibleName(f"{self.tabs.buttons[self._chart].text()}. {caption}")
 
     def _name(self, lanes: Sequence[Snapshot], index: int, x: float, y: float) -> None:
-        title = self._titles[index]
-        title = title if len(title) <= _LONGEST_NAME else title[: _LONGEST_NAME - 1] + "…"
+        title = shortened(self._titles[index], _LONGEST_NAME)
         text = lane_letter(index) + (f"  {title}" if len(lanes) <= _MOST_NAMED_LANES else "")
         self.plot.label(x, y, text, self.plot.theme.lane(index), beside=self._chart != _AMOUNT)
 

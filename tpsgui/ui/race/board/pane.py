@@ -7,18 +7,20 @@ from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QLabel, QMenu, QWidget
 
 from tpsgui.drawing.dashboard import COMPACT_HEIGHT_PX, dashboard_height, state_colour
+from tpsgui.drawing.fonts import font
 from tpsgui.drawing.names import lane_subtitle, numbered_title
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.shapes import badge_pixmap
-from tpsgui.drawing.theme import Theme, font
+from tpsgui.drawing.theme import Theme
 from tpsgui.measure.explanations import (
     failure_message,
     failure_title,
-    warning_message,
+    warning_sentences,
     warning_title,
 )
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.snapshot import Snapshot, State
+from tpsgui.measure.wording import SAVED_WITHOUT_TEXT
 from tpsgui.ui.kit.widgets import (
     STRETCH,
     Card,
@@ -169,7 +171,7 @@ class Pane(Card):
         self._notes.setVisible(thought or not self.warnings.isHidden())
         ready = lane.state is State.READY
         self.inspect_button.setHidden(ready or self._low)
-        withheld = "Saved in private mode, without text." * (not lane.timeline.prompt.text)
+        withheld = SAVED_WITHOUT_TEXT * (not lane.timeline.prompt.text)
         self.reply.setPlaceholderText("The reply streams in here." if ready else withheld)
         self._fit()
 
@@ -182,8 +184,7 @@ class Pane(Card):
     def _warning_text(self) -> str:
         if (lane := self._lane) is None:
             return ""
-        codes = lane.figures.warnings
-        return "\n\n".join(f"{warning_title(c)}. {warning_message(c, lane.tally)}" for c in codes)
+        return "\n\n".join(warning_sentences(lane.figures.warnings, lane.tally))
 
     def _explain_warnings(self) -> None:
         self.details_wanted.emit(self._warning_text())

@@ -6,14 +6,16 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTableWidget, QTableWidgetItem
 
+from tpsgui.drawing.fonts import font
 from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.standings_rows import column_titles, standings_rows
-from tpsgui.drawing.theme import Theme, font
+from tpsgui.drawing.theme import Theme
 from tpsgui.measure.explanations import FIGURES, UNITS
 from tpsgui.measure.figures import Unit
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.standings import pace_of
+from tpsgui.measure.wording import simulated_mark
 from tpsgui.store.settings import MOST_ANSWER_TOKENS
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.kit.inputs import spin_box
@@ -97,12 +99,11 @@ class StandingsTable(Card):
                 colour = theme.lane(standing.lane_index) if cell.best else theme.text
                 item = self._set(line, place, cell.text, cell.explanation, colour)
                 item.setFont(font(13, cell.best, steady_digits=True))
-        simulated = [lane.timeline.simulated for lane in lanes]
-        mark = "Simulated. " if all(simulated) else "Partly simulated. "
+        mark = simulated_mark(lane.timeline.simulated for lane in lanes)
         note = "One sample; speed is not quality."
         if any(lane.tally.succeeded and not pace_of(lane.figures) for lane in lanes):
             note = "(Unranked: too short or buffered.)"
-        self.note.setText(mark * any(simulated) + note)
+        self.note.setText(f"{mark}. {note}" if mark else note)
 
     def _set(self, line: int, place: int, text: str, tip: str, colour: str) -> QTableWidgetItem:
         if (item := self.table.item(line, place)) is None:

@@ -1,6 +1,5 @@
 """A row for every request. Columns may be added at the end, and never removed."""
 
-import csv
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from tpsgui.bench.analysis.metrics import TIME_FOR_ANSWER
 from tpsgui.bench.analysis.slo import meets
 from tpsgui.reports.bench.inputs import Run
-from tpsgui.reports.race.csv_export import safe_cell
+from tpsgui.reports.spreadsheets import write_csv
 
 _FIGURES = (
     *("connect_s", "ttft_s", "first_answer_s", "total_s", "tokens_per_s", "standard_tokens_per_s"),
@@ -46,9 +45,5 @@ def request_rows(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
             )
 
 
-def write_csv(runs: Sequence[Run], path: Path) -> None:
-    # Without the BOM Excel reads the file in the local code page.
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(COLUMNS)
-        writer.writerows(map(safe_cell, row) for row in request_rows(runs))
+def write(runs: Sequence[Run], path: Path) -> None:
+    write_csv(path, COLUMNS, request_rows(runs))

@@ -1,0 +1,32 @@
+"""Cells that a spreadsheet takes as they are meant."""
+
+import csv
+from collections.abc import Iterable
+from pathlib import Path
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+# Excel spills what is past 32,767 UTF-16 units into the next row.
+_LONGEST_CELL_BYTES = 2 * 32_000
+
+
+def fitted(text: str) -> str:
+    if len(units := text.encode("utf-16-le")) <= _LONGEST_CELL_BYTES:
+        return text
+    return units[:_LONGEST_CELL_BYTES].decode("utf-16-le", "ignore") + "… [cut short]"
+
+
+def _csv_cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if not isinstance(value, str):
+        return value
+    text = fitted(value.replace("\0", ""))
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def write_csv(path: Path, columns: Iterable[str], rows: Iterable[Iterable[object]]) -> None:
+    # Without the BOM Excel reads the file in the local code page.
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(columns)
+        writer.writerows(map(_csv_cell, row) for row in rows)
