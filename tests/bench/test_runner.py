@@ -19,7 +19,6 @@ from tpsgui.measure import figures
 from tpsgui.providers.credentials import Credentials
 from tpsgui.race.entries import Options
 from tpsgui.race.racer import Racer
-from tpsgui.race.saving import SavingOptions
 from tpsgui.system.errors import UserError
 
 HELLO = reply("Hello", " there")
@@ -180,7 +179,7 @@ async def test_a_schedule_skips_what_it_slept_through(racer, serve, monkeypatch)
 async def test_a_private_run_keeps_no_text_and_needs_its_plan_to_resume(racer, serve, home):
     server = serve(HELLO)
     plan = Plan([server.lane()], rounds=2, workload=Workload(prompt="Zanzibar", system="Zanzibar"))
-    benchmark = await Benchmark.create(racer, plan, SavingOptions(private=True, location="Oslo"))
+    benchmark = await Benchmark.create(racer, plan, Options(private=True, location="Oslo"))
     benchmark.cancel()
     await benchmark.run()
     with pytest.raises(UserError, match="Give the plan"):

@@ -17,7 +17,7 @@ from tpsgui.measure.timeline import Price, Timeline
 from tpsgui.protocols.errors import StreamError, http_error
 from tpsgui.protocols.fields import parse
 from tpsgui.protocols.registry import PROTOCOLS
-from tpsgui.providers.prices import cost_of
+from tpsgui.providers.prices import Pricing, cost_of
 from tpsgui.store.validation import check_timeline
 
 _GAP_S = 0.125
@@ -43,7 +43,7 @@ def check_figures(whole):
 
 def check_stream(protocol, reads):
     whole = decoded(protocol, reads)
-    whole.cost = cost_of(whole, Tally.of(whole), Price(1, 2), "")
+    whole.cost = cost_of(whole, Tally.of(whole), Pricing(Price(1, 2)))
     check_figures(whole)
     result = result_of(whole)
     json.dumps(result, allow_nan=False, ensure_ascii=False).encode()

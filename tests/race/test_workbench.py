@@ -19,7 +19,7 @@ from tpsgui.measure.timeline import Cost, Lane, Message, Price, Prompt
 from tpsgui.providers.discovery import find_local_servers
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.providers.model_cache import cached_models
-from tpsgui.providers.prices import cost_of
+from tpsgui.providers.prices import Pricing, cost_of
 from tpsgui.providers.saved import Endpoint
 from tpsgui.race.entries import Options
 from tpsgui.race.extra_json import parse_extra
@@ -40,7 +40,7 @@ def cost(own=None, price_id="", model="gpt-4o", **counts):
     usage = Usage(0.0, "{}", **{"input_tokens": 1000, "output_tokens": 100} | counts)
     parts = (timelines.stream(0.2, 50, 100), Detail(0.0, model), usage, timelines.ending())
     timeline = timelines.timeline(*parts)
-    return cost_of(timeline, Tally.of(timeline), own, price_id)
+    return cost_of(timeline, Tally.of(timeline), Pricing(own, price_id))
 
 
 def test_cost_comes_from_the_user_then_the_stream_then_the_list():

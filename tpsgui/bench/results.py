@@ -1,10 +1,12 @@
 """What a benchmark has measured, without its timelines: all that analysis and reports need."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Literal
 
 import msgspec
 
+from tpsgui.bench.plans.layout import planned_requests
 from tpsgui.bench.plans.plan import Plan
 from tpsgui.measure.figures import Figures
 from tpsgui.measure.timeline import Cost
@@ -49,8 +51,9 @@ class BenchLane:
     simulated: bool
 
 
-@dataclass(frozen=True)
-class Results:
+class Heading(msgspec.Struct, frozen=True):
+    """Saved and exported as it is, so the schema's and the export's versions cover it."""
+
     id: str
     plan: Plan
     lanes: list[BenchLane]
@@ -60,8 +63,24 @@ class Results:
     location: str
     app_version: str
     private: bool
+    calibration: str = ""
+    """The latest check of the machine that measured, as a sentence."""
+
+    @property
+    def created_s(self) -> float:
+        return datetime.fromisoformat(self.created_at).timestamp()
+
+    @property
+    def title(self) -> str:
+        return self.plan.title or "Benchmark"
+
+    def results(self, state: RunState, samples: list[Sample]) -> "Results":
+        fields, planned = msgspec.structs.asdict(self), planned_requests(self.plan)
+        return Results(**fields, state=state, planned_requests=planned, samples=samples)
+
+
+class Results(Heading, frozen=True, kw_only=True):
     state: RunState
     """Verdicts are given only when it is "complete"."""
     planned_requests: int
     samples: list[Sample]
-    calibration: str = ""

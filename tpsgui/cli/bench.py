@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import dataclasses
 import signal
 from contextlib import closing
 from functools import partial
@@ -24,7 +25,6 @@ from tpsgui.cli.retention import mention_retention
 from tpsgui.measure.wording import printable
 from tpsgui.race.entries import Options
 from tpsgui.race.racer import Racer
-from tpsgui.race.saving import SavingOptions
 from tpsgui.system.errors import UserError
 
 
@@ -40,8 +40,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise UserError("--require-slo needs an [slo] in the plan.")
     for path in reports:
         check_destination(path)
-    options = SavingOptions(
-        **vars(options_from(arguments, [lane.as_lane() for lane in plan.plan_lanes])),
+    options = dataclasses.replace(
+        options_from(arguments, [lane.as_lane() for lane in plan.plan_lanes]),
         location=arguments.location,
         private=arguments.private,
     )

@@ -5,7 +5,8 @@ from datetime import datetime
 
 import msgspec
 
-from tpsgui.bench.saved.runs import Runs, RunSummary
+from tpsgui.bench.saved.runs import Runs
+from tpsgui.bench.saved.summaries import RunSummary
 from tpsgui.cli.output import print_json, say
 from tpsgui.measure.result import result_of
 from tpsgui.measure.snapshot import Progress

@@ -7,9 +7,10 @@ from msgspec.structs import replace
 
 from tpsgui.cli.output import say
 from tpsgui.measure.timeline import Lane
-from tpsgui.providers.catalog import DEMO, Catalog
+from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.keys import key_from_environment
 from tpsgui.providers.lanes import parse_lane
+from tpsgui.providers.provider import DEMO
 from tpsgui.race.entries import DEFAULT_TIMEOUT_S, Entry, Options, providers_of
 from tpsgui.race.extra_json import parse_extra
 from tpsgui.store.settings import LineUp, settings_file

@@ -8,10 +8,12 @@ import sys
 from tpsgui.cli.output import console, print_json, say, table
 from tpsgui.demo.pace import script
 from tpsgui.measure.wording import printable
-from tpsgui.providers.catalog import DEMO, Catalog, Provider, looks_secret
+from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.discovery import find_local_servers
+from tpsgui.providers.headers import looks_secret
 from tpsgui.providers.keys import Keys
 from tpsgui.providers.models import fetch_models
+from tpsgui.providers.provider import DEMO, Provider
 from tpsgui.providers.saved import Endpoint, providers_file
 from tpsgui.providers.vault import Vault
 from tpsgui.system.addresses import crosses_network_unencrypted, origin

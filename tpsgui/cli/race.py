@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import dataclasses
 import re
 import signal
 import sys
@@ -17,7 +18,6 @@ from tpsgui.measure.timeline import Lane, Prompt
 from tpsgui.race.entries import Options, check_prompt
 from tpsgui.race.live import Race
 from tpsgui.race.racer import Racer
-from tpsgui.race.saving import SavingOptions
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_PROMPT_BYTES
 
@@ -32,8 +32,8 @@ def run(arguments: argparse.Namespace) -> int:
     text = _standard_input() if arguments.prompt == "-" else arguments.prompt
     prompt = Prompt(text, arguments.system, arguments.max_tokens, arguments.temperature)
     check_prompt(prompt)
-    options = SavingOptions(
-        **vars(options_from(arguments, lanes)),
+    options = dataclasses.replace(
+        options_from(arguments, lanes),
         location=arguments.location,
         private=arguments.private,
     )

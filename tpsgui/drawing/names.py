@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from tpsgui.demo.pace import script
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.timeline import Lane, Timeline
-from tpsgui.providers.catalog import DEMO
+from tpsgui.providers.provider import DEMO
 
 
 def lane_title(lane: Lane) -> str:

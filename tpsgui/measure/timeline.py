@@ -80,6 +80,10 @@ class Price(msgspec.Struct, frozen=True):
     input_usd_per_million: Usd
     output_usd_per_million: Usd
 
+    def usd(self, input_tokens: float, output_tokens: float) -> float:
+        input_usd = input_tokens * self.input_usd_per_million
+        return (input_usd + output_tokens * self.output_usd_per_million) / 1e6
+
 
 class Cost(msgspec.Struct, frozen=True, omit_defaults=True):
     """Worked out when the reply ends and then kept, since prices change."""

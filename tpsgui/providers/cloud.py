@@ -4,8 +4,8 @@ import os
 from functools import partial
 from typing import Any
 
-from tpsgui.providers.catalog import Provider
 from tpsgui.providers.credentials import Credentials
+from tpsgui.providers.provider import Provider
 from tpsgui.system.errors import UserError
 
 _GOOGLE_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
@@ -40,15 +40,8 @@ def _is_file(path: str) -> bool:
     return os.path.isfile(os.path.expanduser(path))  # noqa: PTH111, PTH113 (these never raise)
 
 
-def _needs_key(provider: Provider, alternative: str) -> UserError:
-    return UserError(
-        f"{provider.title} needs a key. Save one, or set {provider.key_env[0]}. {alternative}"
-    )
-
-
 def _not_installed(provider: Provider, what: str, package: str) -> UserError:
-    return _needs_key(
-        provider,
+    return provider.missing_key(
         f"To use {what} instead, install {package}, which is tpsgui's `{provider.cloud}` extra.",
     )
 
@@ -68,7 +61,7 @@ class CloudLogins:
 
     def _from_google(self, provider: Provider) -> Credentials:
         if not provider.setting("project"):
-            raise _needs_key(provider, "To use Google's default credentials, give the project.")
+            raise provider.missing_key("To use Google's default credentials, give the project.")
         try:
             import google.auth
             from google.auth.transport.requests import Request
@@ -81,8 +74,7 @@ class CloudLogins:
                 login.refresh(partial(Request(), timeout=_TOKEN_WAIT_S))
         except Exception as error:
             self._google = None
-            raise _needs_key(
-                provider,
+            raise provider.missing_key(
                 f"Google's default credentials gave no token ({type(error).__name__}): run `gcloud "
                 "auth application-default login`, or check GOOGLE_APPLICATION_CREDENTIALS.",
             ) from None
@@ -104,13 +96,12 @@ class CloudLogins:
             frozen = login and login.get_frozen_credentials()
         except Exception as error:
             self._aws = None
-            raise _needs_key(
-                provider,
+            raise provider.missing_key(
                 f"The AWS credential chain failed ({type(error).__name__}): check AWS_PROFILE and "
                 "its files, or run `aws sso login`.",
             ) from None
         if not frozen:
-            raise _needs_key(provider, "The AWS credential chain found no credentials either.")
+            raise provider.missing_key("The AWS credential chain found no credentials either.")
         # Fixed keys are read afresh each time, so that an edited file counts.
         self._aws = login if hasattr(login, "refresh_needed") else None
         secrets = list(filter(None, (frozen.access_key, frozen.secret_key, frozen.token)))

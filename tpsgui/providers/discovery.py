@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from tpsgui.measure.wording import counted
-from tpsgui.providers.catalog import Provider
 from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.model_cache import cache_models
 from tpsgui.providers.models import fetch_models
+from tpsgui.providers.provider import Provider
 from tpsgui.system.addresses import is_loopback
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background

@@ -4,9 +4,10 @@ import os
 import re
 from dataclasses import replace
 
-from tpsgui.providers.catalog import Provider, check_header
 from tpsgui.providers.cloud import CloudLogins, cloud_source
 from tpsgui.providers.credentials import Credentials
+from tpsgui.providers.headers import check_header
+from tpsgui.providers.provider import Provider
 from tpsgui.providers.vault import Vault
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
@@ -100,9 +101,7 @@ class Keys:
         elif provider.cloud:
             own = self._logins.credentials(provider)
         elif provider.needs_key:
-            raise UserError(
-                f"{provider.title} needs a key. Save one, or set {provider.key_env[0]}."
-            )
+            raise provider.missing_key()
         else:
             own = Credentials()
         headers, secrets = provider.saved.headers | own.headers, list(own.secrets)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from tpsgui.providers.catalog import Provider
+from tpsgui.providers.provider import Provider
 from tpsgui.system.files import write_whole
 from tpsgui.system.paths import cache_dir
 

@@ -14,9 +14,9 @@ from tpsgui.protocols.base import HttpRequest
 from tpsgui.protocols.errors import StreamError, describe_body, http_error
 from tpsgui.protocols.fields import parse
 from tpsgui.protocols.model_list import ModelPage
-from tpsgui.providers.catalog import Provider
 from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.keys import key_header
+from tpsgui.providers.provider import Provider
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_REPLY_BYTES, MB

@@ -1,6 +1,7 @@
 """What a reply cost: by the user's price, else the stream's word, else the genai-prices list."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime
 
 import msgspec
@@ -13,7 +14,12 @@ from tpsgui.measure.timeline import Cost, Lane, Price, Timeline
 from tpsgui.system.json_file import JsonFile, Versioned
 from tpsgui.system.paths import config_dir
 
-_MILLION = 1e6
+
+@dataclass(frozen=True)
+class Pricing:
+    own: Price | None = None
+    price_id: str = ""
+    """The provider's name in the price list."""
 
 
 class SavedPrices(Versioned):
@@ -67,7 +73,8 @@ def listed_usd(
     return None
 
 
-def cost_of(timeline: Timeline, tally: Tally, own: Price | None, price_id: str) -> Cost | None:
+def cost_of(timeline: Timeline, tally: Tally, pricing: Pricing) -> Cost | None:
+    own, price_id = pricing.own, pricing.price_id
     figures, usage = figures_of(tally), tally.usage or Usage(0.0, "")
     input_tokens = usage.billed_input_tokens or figures.input_tokens
     output_tokens = usage.billed_output_tokens or figures.output_tokens
@@ -76,8 +83,7 @@ def cost_of(timeline: Timeline, tally: Tally, own: Price | None, price_id: str) 
         prompt = timeline.prompt
         input_tokens = estimate_tokens(prompt.system + "".join(m.text for m in prompt.messages))
     if own and output_tokens is not None:
-        usd = input_tokens * own.input_usd_per_million + output_tokens * own.output_usd_per_million
-        return Cost(usd / _MILLION, "own", estimate)
+        return Cost(own.usd(input_tokens, output_tokens), "own", estimate)
     if usage.cost_usd is not None:
         return Cost(usage.cost_usd, "stream")
     if not price_id or output_tokens is None:

@@ -11,7 +11,7 @@ from tpsgui import __version__
 from tpsgui.demo.truth import TRUTH_PATH, Truth
 from tpsgui.measure.figures import Figures, figures_of
 from tpsgui.measure.timeline import Lane, Prompt
-from tpsgui.providers.catalog import DEMO
+from tpsgui.providers.provider import DEMO
 from tpsgui.race.entries import Options
 from tpsgui.race.racer import Racer
 from tpsgui.system.addresses import origin

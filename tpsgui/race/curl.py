@@ -6,8 +6,8 @@ import shlex
 
 from tpsgui.measure.events import Notice
 from tpsgui.measure.timeline import Timeline
-from tpsgui.providers.catalog import Provider
 from tpsgui.providers.keys import key_header
+from tpsgui.providers.provider import Provider
 from tpsgui.race.entries import request_for
 
 

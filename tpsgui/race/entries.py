@@ -14,9 +14,12 @@ from tpsgui.measure.timeline import Lane, Prompt, Timeline
 from tpsgui.protocols.base import Call, HttpRequest
 from tpsgui.protocols.effort import effort_fields
 from tpsgui.protocols.fields import merged
-from tpsgui.providers.catalog import DEMO, Catalog, Provider
+from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.keys import Keys
+from tpsgui.providers.prices import Pricing
+from tpsgui.providers.provider import DEMO, Provider
+from tpsgui.race.saving import Keeping
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES, MAX_PROMPT_BYTES, MB
@@ -30,6 +33,10 @@ class Options:
     url_key: str | None = None
     """The key from `--key-env`, for the origin below and no other."""
     url_key_origin: str = ""
+    location: str | None = None
+    """None leaves it to the settings."""
+    private: bool = False
+    """False leaves it to the settings."""
 
     def __repr__(self) -> str:
         return f"Options(timeout_s={self.timeout_s})"
@@ -42,6 +49,8 @@ class Entry:
     obstacle: str = ""
     """Why there is no job: a key is missing or cannot be read."""
     credentials: Credentials = field(default_factory=Credentials)
+    pricing: Pricing = field(default_factory=Pricing)
+    keeping: Keeping = field(default_factory=Keeping)
 
     def signed_now(self) -> Job | None:
         """The job, for sending later than it was made: an AWS signature lasts five minutes."""

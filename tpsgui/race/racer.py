@@ -1,17 +1,18 @@
 """Owns what races need, from the helper processes to the keys, and starts them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 
 from tpsgui.demo.client import DemoServer
 from tpsgui.engine.client import Engine
 from tpsgui.measure.counting import estimate_tokens
-from tpsgui.measure.timeline import Lane, Price, Prompt, Timeline
-from tpsgui.providers.catalog import DEMO, Catalog
+from tpsgui.measure.timeline import Lane, Prompt, Timeline
+from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.keys import Keys
 from tpsgui.providers.lanes import distinct
-from tpsgui.providers.prices import OwnPrices, cost_of, load_price_list
+from tpsgui.providers.prices import OwnPrices, Pricing, cost_of, load_price_list
+from tpsgui.providers.provider import DEMO, Provider
 from tpsgui.providers.saved import providers_file
 from tpsgui.providers.vault import Vault
 from tpsgui.race.curl import curl_command
@@ -23,13 +24,6 @@ from tpsgui.race.vocabulary import Vocabulary
 from tpsgui.store.history import History
 from tpsgui.system.addresses import origin
 from tpsgui.system.threads import in_background
-
-
-@dataclass(frozen=True)
-class _KeptEntry(Entry):
-    """Carries the settings it was prepared under, since two races can be prepared at once."""
-
-    keeping: Keeping = field(default_factory=Keeping)
 
 
 class Racer:
@@ -49,7 +43,6 @@ class Racer:
         self._demo = DemoServer()
         self._experience = Experience(self.history)
         self._races: list[Race] = []
-        self._pricing: dict[str, tuple[Price | None, str]] = {}
 
     def warm_up(self, lanes: Sequence[Lane]) -> None:
         self.engine.launch()
@@ -67,37 +60,14 @@ class Racer:
             check_prompt(prompt)
         self.warm_up(lanes)
         labels = distinct([lane.label or lane.spec for lane in lanes])
-        planned = []
-        for lane, label, prompt, provider in zip(lanes, labels, prompts, providers, strict=True):
-            simulated = lane.provider == DEMO
-            timeline = Timeline(
-                lane,
-                label,
-                prompt,
-                provider.title,
-                provider.protocol.name,
-                provider.base_url,
-                simulated,
-            )
-            if simulated:
-                provider = replace(provider, base_url=await self._demo.base_url())
-            planned.append((timeline, provider))
-        keeping = await in_background(lambda: keeping_for(options, self.notify))
-        await in_background(lambda: self._experience.inform([each for each, _ in planned]))
-        entries = await in_background(lambda: [entry_for(*p, self.keys, options) for p in planned])
-        own_prices = self.prices.all()
-        for timeline, provider in planned:
-            # A preset's list price says nothing of another server at a URL of the user's.
-            price_id = provider.preset.price_id if provider.name else ""
-            self._pricing[timeline.lane.price_key] = (
-                own_prices.get(timeline.lane.price_key),
-                price_id,
-            )
-        if any(self._pricing[lane.price_key][1] for lane in lanes):
-            await in_background(load_price_list)
+        planned = [
+            (_timeline(lane, label, prompt, provider), await self._located(lane, provider))
+            for lane, label, prompt, provider in zip(lanes, labels, prompts, providers, strict=True)
+        ]
+        entries = await in_background(lambda: self._entries(planned, options))
         await self.vocabulary.settled_locally()
         await self.engine.ready()
-        return [_KeptEntry(**vars(entry), keeping=keeping) for entry in entries]
+        return entries
 
     def start(
         self, entries: Sequence[Entry], one_at_a_time: bool = False, save: bool = True
@@ -105,8 +75,8 @@ class Racer:
         counter = self.vocabulary.count_tokens  # one way of counting for the whole race
         for entry in entries:
             entry.timeline.vocabulary = counter is not None
-        keeping = entries[0].keeping if isinstance(entries[0], _KeptEntry) else Keeping()
-        on_lane_end = partial(self._lane_ended, keeping if save else None)
+        keeping, pricings = entries[0].keeping, [entry.pricing for entry in entries]
+        on_lane_end = partial(self._lane_ended, keeping if save else None, pricings)
         race = Race(
             self.engine,
             entries,
@@ -118,16 +88,10 @@ class Racer:
         self._races = [each for each in (*self._races, race) if not each.finished.is_set()]
         return race
 
-    def pricing(self, lane: Lane) -> tuple[Price | None, str]:
-        """Of a prepared lane: the user's own price, and the provider's name in the price list."""
-        return self._pricing[lane.price_key]
-
     async def curl(self, timeline: Timeline, options: Options) -> str:
-        provider = self.catalog.for_lane(timeline.lane)
+        provider = await self._located(timeline.lane, self.catalog.for_lane(timeline.lane))
         if timeline.simulated:
-            return curl_command(
-                timeline, replace(provider, base_url=await self._demo.base_url()), False
-            )
+            return curl_command(timeline, provider, has_key=False)
         given = timeline.lane.base_url and origin(provider.base_url) == options.url_key_origin
         has_key = bool(given or self.keys.source(provider))
         return curl_command(timeline, self.keys.addressed(provider), has_key)
@@ -140,9 +104,34 @@ class Racer:
         self.vocabulary.close()
         self._saver.flush()
 
-    def _lane_ended(self, keeping: Keeping | None, race: Race, lane: LiveLane) -> None:
-        timeline = lane.timeline
-        timeline.cost = cost_of(timeline, lane.tally, *self.pricing(timeline.lane))
+    async def _located(self, lane: Lane, provider: Provider) -> Provider:
+        """The demo has an address only once its server runs."""
+        if lane.provider != DEMO:
+            return provider
+        return replace(provider, base_url=await self._demo.base_url())
+
+    def _entries(self, planned: list[tuple[Timeline, Provider]], options: Options) -> list[Entry]:
+        """Waits for the disk and the keyring."""
+        keeping = keeping_for(options.location, options.private, self.notify)
+        self._experience.inform([timeline for timeline, _ in planned])
+        own_prices, entries = self.prices.all(), []
+        for timeline, provider in planned:
+            pricing = Pricing(own_prices.get(timeline.lane.price_key), provider.preset.price_id)
+            entry = entry_for(timeline, provider, self.keys, options)
+            entries.append(replace(entry, pricing=pricing, keeping=keeping))
+        if any(entry.pricing.price_id for entry in entries):
+            load_price_list()
+        return entries
+
+    def _lane_ended(
+        self, keeping: Keeping | None, pricings: list[Pricing], race: Race, lane: LiveLane
+    ) -> None:
+        lane.timeline.cost = cost_of(lane.timeline, lane.tally, pricings[race.lanes.index(lane)])
         if keeping:
             self._saver.save(race.ended_so_far(), keeping.private)
             self._experience.learn(race, lane)
+
+
+def _timeline(lane: Lane, label: str, prompt: Prompt, provider: Provider) -> Timeline:
+    where = (provider.title, provider.protocol.name, provider.base_url)
+    return Timeline(lane, label, prompt, *where, simulated=lane.provider == DEMO)

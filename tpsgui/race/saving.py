@@ -5,20 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tpsgui.measure.record import RaceRecord
-from tpsgui.race.entries import Options
-from tpsgui.store.history import History, one_line
+from tpsgui.store.history import History
 from tpsgui.store.privacy import without_text
-from tpsgui.store.settings import settings_file
+from tpsgui.store.settings import Settings, settings_file
+from tpsgui.store.text import one_line
 from tpsgui.system.errors import UserError
-
-
-@dataclass(frozen=True, repr=False)
-class SavingOptions(Options):
-    """For one command, in place of the settings."""
-
-    location: str | None = None
-    private: bool = False
-    """False leaves it to the settings."""
 
 
 @dataclass(frozen=True)
@@ -27,17 +18,15 @@ class Keeping:
     private: bool = False
 
 
-def keeping_for(options: Options, notify: Callable[[str], None]) -> Keeping:
+def keeping_for(location: str | None, private: bool, notify: Callable[[str], None]) -> Keeping:
+    """What one command asks for goes before the settings."""
     try:
         settings = settings_file(notify).load()
-        location, private = settings.location, settings.private
     except UserError as error:
         notify(f"{error} In case it asks for private mode, this race is saved without its text.")
-        location, private = "", True
-    if isinstance(options, SavingOptions):
-        location = location if options.location is None else options.location
-        private = private or options.private
-    return Keeping(one_line(location), private)
+        settings = Settings(private=True)
+    place = settings.location if location is None else location
+    return Keeping(one_line(place), private or settings.private)
 
 
 class Saver:

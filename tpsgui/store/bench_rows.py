@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tpsgui.store.history import one_line
+from tpsgui.store.ids import starting_with, the_one
 from tpsgui.system.errors import UserError
 
 _RUN = (
@@ -41,18 +41,11 @@ def newest_first(db: sqlite3.Connection, most: int = -1) -> list[RunRow]:
 
 
 def matching(db: sqlite3.Connection, id_or_prefix: str) -> list[RunRow]:
-    prefix = one_line(id_or_prefix).lower()
-    query = f"{_RUN} WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2"
-    return [RunRow._make(row) for row in db.execute(query, (prefix,))] if prefix else []
+    return [RunRow._make(row) for row in starting_with(db, _RUN, id_or_prefix)]
 
 
 def find(db: sqlite3.Connection, id_or_prefix: str) -> RunRow:
-    found, prefix = matching(db, id_or_prefix), one_line(id_or_prefix)
-    if not found:
-        raise UserError(f'No saved benchmark has an id that starts with "{prefix}".')
-    if len(found) > 1:
-        raise UserError(f'Several benchmarks have an id that starts with "{prefix}". Give more.')
-    return found[0]
+    return RunRow._make(the_one(db, _RUN, id_or_prefix, "benchmark"))
 
 
 def number_of(db: sqlite3.Connection, run_id: str) -> int:

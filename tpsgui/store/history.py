@@ -10,12 +10,14 @@ from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.timeline import Reply
 from tpsgui.store import figure_cache, leaderboard, race_rows
 from tpsgui.store.database import Database
+from tpsgui.store.ids import starting_with, the_one
 from tpsgui.store.leaderboard import LaneSummary, TrendPoint
-from tpsgui.store.race_rows import PackedLane, folded
-from tpsgui.system.errors import UserError
+from tpsgui.store.race_rows import PackedLane
+from tpsgui.store.text import folded, one_line
 
 _NAMES = msgspec.json.Decoder(tuple[str, ...])
 _REPLY = msgspec.json.Decoder(Reply)
+_RACES = "SELECT number, id FROM races"
 _MOST_SEARCH_WORDS = 32
 
 
@@ -38,11 +40,6 @@ class PastReply(NamedTuple):
     lane_key: str
     question_key: bytes | None
     reply: Reply
-
-
-def one_line(text: str) -> str:
-    """A title or location as it is stored. A command line can hold bytes that are not text."""
-    return " ".join(text.encode(errors="replace").decode().split())
 
 
 class History:
@@ -76,8 +73,7 @@ class History:
         ]
 
     def has(self, id_or_prefix: str) -> bool:
-        query = "SELECT 1 FROM races WHERE id >= ?1 AND id < ?1 || '~' LIMIT 1"
-        return bool(self._rows(query, one_line(id_or_prefix).lower()))
+        return bool(self.database.read(lambda db: starting_with(db, _RACES, id_or_prefix)))
 
     def load(self, id_or_prefix: str) -> RaceRecord:
         """A lane that never ended comes back cancelled."""
@@ -176,11 +172,5 @@ class History:
 
 
 def _find(db: sqlite3.Connection, id_or_prefix: str) -> tuple[int, str]:
-    prefix = one_line(id_or_prefix).lower()
-    query = "SELECT number, id FROM races WHERE id >= ?1 AND id < ?1 || '~' LIMIT 2"
-    found = db.execute(query, (prefix,)).fetchall() if prefix else []
-    if not found:
-        raise UserError(f'No saved race has an id that starts with "{prefix}".')
-    if len(found) > 1:
-        raise UserError(f'Several races have an id that starts with "{prefix}". Give more of it.')
-    return found[0][0], found[0][1]
+    number, race_id = the_one(db, _RACES, id_or_prefix, "race")
+    return number, race_id

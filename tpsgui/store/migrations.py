@@ -3,7 +3,7 @@
 import sqlite3
 
 _RACES = (
-    # Kept apart from the rows that lists scan, and open to any feature that saves requests.
+    # Kept apart from the rows that lists scan.
     "CREATE TABLE timelines (number INTEGER PRIMARY KEY, data BLOB NOT NULL)",
     """CREATE TABLE races (
         number INTEGER PRIMARY KEY,

@@ -1,7 +1,6 @@
 """A race as rows of the database, and back."""
 
 import sqlite3
-import unicodedata
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -13,6 +12,7 @@ from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.timeline import Timeline
 from tpsgui.store import figure_cache, timelines
 from tpsgui.store.identity import lane_key, lane_title, question_key
+from tpsgui.store.text import folded
 
 
 @dataclass(frozen=True)
@@ -25,11 +25,6 @@ class PackedLane:
     @classmethod
     def of(cls, timeline: Timeline) -> "PackedLane":
         return cls(timelines.encode(timeline), figure_cache.cached_for(timeline))
-
-
-def folded(text: str) -> str:
-    """As search compares it. SQLite's own folding stops at ASCII."""
-    return unicodedata.normalize("NFKC", text).casefold()
 
 
 def has_ended(timeline: Timeline) -> bool:

@@ -24,12 +24,16 @@ def _within(value: float | None, low: float, high: float) -> bool:
     return value is None or low <= value <= high
 
 
+def checked_id(text: str, name: str) -> str:
+    try:
+        return str(uuid.UUID(text))
+    except ValueError:
+        raise ValueError(f"{name} is not a UUID") from None
+
+
 def check_record(record: RaceRecord) -> None:
     """Raises ValueError with the fault. Spells the id the usual way."""
-    try:
-        record.id = str(uuid.UUID(record.id))
-    except ValueError:
-        raise ValueError("a race's id is not a UUID") from None
+    record.id = checked_id(record.id, "a race's id")
     check_date(record.created_at)
     require(1 <= len(record.lanes) <= MAX_LANES, f"a race must have 1 to {MAX_LANES} lanes")
     require(1 <= record.concurrency <= MAX_STREAMS, f"concurrency must be 1 to {MAX_STREAMS}")

@@ -3,7 +3,8 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLabel, QWidget
 
-from tpsgui.ui.kit.widgets import Card, button, label, row
+from tpsgui.ui.kit.layouts import Card, row
+from tpsgui.ui.kit.widgets import button, label
 
 _MOST_MESSAGES = 3
 _NEWS_MS = 4000

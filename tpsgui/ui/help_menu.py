@@ -10,7 +10,9 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.paths import data_dir
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted
-from tpsgui.ui.kit.widgets import STRETCH, add_action, column, icon, label, native_keys, row
+from tpsgui.ui.kit.layouts import STRETCH, column, row
+from tpsgui.ui.kit.menus import add_action, native_keys
+from tpsgui.ui.kit.widgets import icon, label
 
 SHORTCUTS = {
     "Anywhere": {

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import ask_text
-from tpsgui.ui.kit.widgets import add_action
+from tpsgui.ui.kit.menus import add_action
 
 _THEMES = {"system": "Follow the system", "light": "Light", "dark": "Dark"}
 

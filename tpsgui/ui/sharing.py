@@ -15,7 +15,8 @@ from tpsgui.reports.race.markdown import standings_markdown
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted, choose_file, choose_save_path
-from tpsgui.ui.kit.widgets import add_action, label
+from tpsgui.ui.kit.menus import add_action
+from tpsgui.ui.kit.widgets import label
 
 
 class ExportDialog(Dialog):

@@ -12,20 +12,9 @@ from tpsgui.measure.record import RaceRecord
 from tpsgui.ui.banner import Banner, Toast
 from tpsgui.ui.context import Context
 from tpsgui.ui.help_menu import fill_help_menu, show_shortcuts
-from tpsgui.ui.kit.widgets import (
-    GAP_PX,
-    STRETCH,
-    Tabs,
-    add_action,
-    add_shortcut,
-    boxed,
-    column,
-    icon,
-    label,
-    menu_button,
-    pop_up_menu,
-    row,
-)
+from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Tabs, boxed, column, row
+from tpsgui.ui.kit.menus import add_action, add_shortcut, menu_button, pop_up_menu
+from tpsgui.ui.kit.widgets import icon, label
 from tpsgui.ui.present.view import StageView
 from tpsgui.ui.race.screen import RaceScreen
 from tpsgui.ui.settings_menu import add_switch, fill_settings_menu

@@ -1,8 +1,7 @@
 """The tables that the window, the terminal and the reports all show."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 
 from tpsgui.bench.analysis import Analysis, slo
 from tpsgui.bench.analysis.cells import Cell, Setting
@@ -10,73 +9,20 @@ from tpsgui.bench.analysis.metrics import (
     FIRST_ANSWER,
     STANDARD_SPEED,
     TIME_FOR_ANSWER,
-    Distribution,
     Metric,
     succeeded,
 )
+from tpsgui.bench.analysis.table import UNSUPPORTED, Table, by_lane, figure_text, setting_cells
 from tpsgui.bench.analysis.wording import setting_text, verdict_detail
 from tpsgui.measure.explanations import FAILURES
 from tpsgui.measure.formatting import DASH, count, percent, rate, usd
 from tpsgui.measure.wording import shortened
 
-UNSUPPORTED = "†"
 TOO_CLOSE = "Too close to call"
 HEADLINE_METRICS = (FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER)
 
 _UNSUPPORTED_NOTE = f"{UNSUPPORTED} Too few rounds to support this percentile."
 _LONGEST_MESSAGE = 160
-
-
-@dataclass(frozen=True)
-class Table:
-    key: str
-    """summary, verdicts, slo, cost, load, throttling, input, time, failures, or a metric's."""
-    title: str
-    columns: list[str]
-    """A leading ">" makes a column right-aligned."""
-    rows: list[list[str]]
-    note: str
-    lanes: list[int | None]
-    """The lane that each row's first cell names, if it names one."""
-
-
-_Row = tuple[int, Setting, list[str]]
-
-
-def _setting_cells(analysis: Analysis, setting: Setting) -> dict[str, str]:
-    """Only what the plan varies."""
-    cells = {}
-    if len(analysis.plan.input_lengths) > 1:
-        cells[">Tokens in"] = count(setting.input_length)
-    if len(analysis.plan.concurrencies) > 1:
-        cells[">Concurrency"] = count(setting.concurrency)
-    return cells
-
-
-def _by_lane(
-    analysis: Analysis, key: str, title: str, columns: list[str], rows: Iterable[_Row], note: str
-) -> Table:
-    ordered = sorted(rows, key=lambda row: row[0])
-    return Table(
-        key,
-        title,
-        ["Lane", *_setting_cells(analysis, Setting(1, None)), *columns],
-        [
-            [analysis.names[lane], *_setting_cells(analysis, setting).values(), *cells]
-            for lane, setting, cells in ordered
-        ],
-        note,
-        [lane for lane, _, _ in ordered],
-    )
-
-
-def figure_text(metric: Metric, found: Distribution, at: int = 50, interval: bool = False) -> str:
-    if (figure := found.percentiles.get(at)) is None:
-        return DASH
-    text = metric.text(figure.value, found.estimate)
-    if not figure.supported:
-        return text + UNSUPPORTED
-    return f"{text} ({metric.text(figure.low)} – {metric.text(figure.high)})" if interval else text
 
 
 def _figure(analysis: Analysis, cell: Cell, key: str, at: int = 50) -> str:
@@ -112,13 +58,13 @@ def _verdicts(analysis: Analysis) -> Table:
     rows = [
         [
             analysis.metrics[verdict.metric].title,
-            *_setting_cells(analysis, verdict.setting).values(),
+            *setting_cells(analysis, verdict.setting).values(),
             TOO_CLOSE if verdict.winner is None else analysis.names[verdict.winner],
             verdict_detail(verdict, analysis.names),
         ]
         for verdict in analysis.verdicts
     ]
-    columns = ["Measure", *_setting_cells(analysis, Setting(1, None)), "Fastest", "Evidence"]
+    columns = ["Measure", *setting_cells(analysis, Setting(1, None)), "Fastest", "Evidence"]
     note = (
         "A winner beat every other lane over the same rounds. In each row, equal lanes would get "
         "one by luck about 1 time in 20 at most. A failed request loses its round. Total time "
@@ -140,7 +86,7 @@ def _slo(analysis: Analysis) -> Table:
         "bound holds with 95% confidence, counting a round as one trial."
     )
     columns = [">Met", ">Attainment", ">At least", ">At most", "SLO"]
-    return _by_lane(analysis, "slo", "Service level", columns, rows, note)
+    return by_lane(analysis, "slo", "Service level", columns, rows, note)
 
 
 def _cost(analysis: Analysis) -> Table:
@@ -160,7 +106,7 @@ def _cost(analysis: Analysis) -> Table:
         "US dollars for requests that succeed, with any charge for failed ones spread over them. "
         "A dash means no known price, or no request to divide by."
     )
-    return _by_lane(analysis, "cost", "Cost", list(columns.values()), rows, note)
+    return by_lane(analysis, "cost", "Cost", list(columns.values()), rows, note)
 
 
 def _load(analysis: Analysis) -> Table:
@@ -186,7 +132,7 @@ def _load(analysis: Analysis) -> Table:
     )
     if any(cell.client_bottleneck for cell in analysis.cells):
         note += " * The measuring computer was the bottleneck."
-    return _by_lane(analysis, "load", "Throughput", columns, rows, note)
+    return by_lane(analysis, "load", "Throughput", columns, rows, note)
 
 
 def _throttling(analysis: Analysis) -> Table:
@@ -230,7 +176,7 @@ def _time(analysis: Analysis) -> Table:
         rows.append((trend.lane, trend.setting, [f"{trend.hours_covered:.1f}", *texts]))
     columns = [">Hours covered", *(f">{analysis.metrics[key].title}" for key in HEADLINE_METRICS)]
     note = "Over the run's last 72 hours, or as many as it has covered, with 95% intervals."
-    return _by_lane(analysis, "time", "72-hour medians", columns, rows, note)
+    return by_lane(analysis, "time", "72-hour medians", columns, rows, note)
 
 
 def _percentiles(analysis: Analysis, metric: Metric) -> Table:
@@ -242,7 +188,7 @@ def _percentiles(analysis: Analysis, metric: Metric) -> Table:
     columns = [">n", *(">Median" if at == 50 else f">p{at}" for at in metric.percents)]
     tail = "p5 is the slow tail. " if metric.is_speed else ""
     note = f"{tail}Ranges are 95% intervals. {_UNSUPPORTED_NOTE}"
-    return _by_lane(analysis, metric.key, metric.title, columns, rows, note)
+    return by_lane(analysis, metric.key, metric.title, columns, rows, note)
 
 
 def _problems(cell: Cell) -> Iterator[tuple[str, int, str]]:
@@ -265,7 +211,7 @@ def _failures(analysis: Analysis) -> Table:
     ]
     note = "Each of these misses an SLO."
     columns = ["Kind", ">Requests", "Last message"]
-    return _by_lane(analysis, "failures", "Failures by kind", columns, rows, note)
+    return by_lane(analysis, "failures", "Failures by kind", columns, rows, note)
 
 
 def tables(analysis: Analysis) -> list[Table]:

@@ -77,7 +77,7 @@ async def set_up(
         sizes = _sizes(plan, bodies, count)
         longest = max(size.most_tokens for size in sizes)
         lanes = zip(plan.plan_lanes, entries, strict=True)
-        tariffs = [tariff_of(racer, lane, entry, longest) for lane, entry in lanes]
+        tariffs = [tariff_of(lane, entry, longest) for lane, entry in lanes]
         speeds = known_speeds(Runs(racer.history), entries)
         return Setup(plan, options, entries, tariffs, speeds, bodies, sizes, count, bool(counter))
 

@@ -7,9 +7,8 @@ from tpsgui.bench.plans.plan import PlanLane
 from tpsgui.measure.events import Usage
 from tpsgui.measure.timeline import Price
 from tpsgui.protocols.fields import at
-from tpsgui.providers.prices import listed_usd
+from tpsgui.providers.prices import Pricing, listed_usd
 from tpsgui.race.entries import Entry
-from tpsgui.race.racer import Racer
 
 _MILLION = 1e6
 _LIMIT_FIELDS = (
@@ -31,24 +30,20 @@ class PromptSize:
 
 @dataclass(frozen=True)
 class Tariff:
-    own: Price | None
-    price_id: str
+    pricing: Pricing
     price: Price | None
     """The user's, or else the list price for the plan's longest prompt."""
     most_output_tokens: int | None
 
     def usd(self, input_tokens: float, output_tokens: float) -> float:
         """0 without a price."""
-        price = self.price or Price(0, 0)
-        input_usd = input_tokens * price.input_usd_per_million
-        return (input_usd + output_tokens * price.output_usd_per_million) / _MILLION
+        return self.price.usd(input_tokens, output_tokens) if self.price else 0.0
 
 
-def tariff_of(racer: Racer, lane: PlanLane, entry: Entry, most_input_tokens: int) -> Tariff:
-    own, price_id = racer.pricing(entry.timeline.lane)
-    own = lane.price or own
+def tariff_of(lane: PlanLane, entry: Entry, most_input_tokens: int) -> Tariff:
+    own, price_id = lane.price or entry.pricing.own, entry.pricing.price_id
     price = own or _list_price(price_id, entry.timeline.lane.model, most_input_tokens)
-    return Tariff(own, price_id, price, _output_limit(entry))
+    return Tariff(Pricing(own, price_id), price, _output_limit(entry))
 
 
 def _list_price(price_id: str, model: str, input_tokens: int) -> Price | None:

@@ -8,13 +8,14 @@ from functools import lru_cache
 from tpsgui.bench.plans.checks import failed_checks
 from tpsgui.bench.plans.layout import Slot, prompt_index
 from tpsgui.bench.preparing.setup import Setup
-from tpsgui.bench.results import Sample
-from tpsgui.bench.saved.records import Heading, Request, with_prompt
-from tpsgui.bench.saved.runs import Runs, packed
+from tpsgui.bench.results import Heading, Sample
+from tpsgui.bench.saved.packing import packed
+from tpsgui.bench.saved.records import Request, with_prompt
+from tpsgui.bench.saved.runs import Runs
 from tpsgui.measure.events import Event, Sent
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Timeline
-from tpsgui.providers.prices import cost_of
+from tpsgui.providers.prices import Pricing, cost_of
 from tpsgui.race.entries import Entry
 from tpsgui.race.live import LiveLane
 from tpsgui.store.bench_rows import RequestRow
@@ -116,9 +117,9 @@ class Keeper:
         """Sets the timeline's cost, and returns what counts towards the cap."""
         setup, slot = self._setup, flight.slot
         tariff = setup.tariffs[slot.lane]
-        if tally.usage or (tally.text and (tariff.own or tariff.price_id)):
+        if tally.usage or (tally.text and tariff.pricing != Pricing()):
             whole = with_prompt(timeline, setup.plan, self._bodies[flight.body])
-            timeline.cost = cost_of(whole, tally, tariff.own, tariff.price_id)
+            timeline.cost = cost_of(whole, tally, tariff.pricing)
         if timeline.cost:
             return timeline.cost.usd
         if tally.sent is None or (tally.headers and tally.headers.status >= 300):

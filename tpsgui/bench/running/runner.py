@@ -10,26 +10,24 @@ from msgspec.structs import replace
 
 from tpsgui import __version__
 from tpsgui.bench.plans import layout
-from tpsgui.bench.plans.layout import Slot
 from tpsgui.bench.plans.plan import Plan
 from tpsgui.bench.plans.plan_file import checked
 from tpsgui.bench.plans.timetable import Timetable
 from tpsgui.bench.preparing.forecast import forecast_of
 from tpsgui.bench.preparing.setup import Setup, set_up
-from tpsgui.bench.results import BenchLane, Results, RunState, Sample
+from tpsgui.bench.results import BenchLane, Heading, Results, RunState, Sample
 from tpsgui.bench.running.budget import Budget
 from tpsgui.bench.running.keeper import Keeper
 from tpsgui.bench.running.progress import Progress, Status, slot_of
 from tpsgui.bench.running.resuming import plan_to_resume
-from tpsgui.bench.running.sender import NAP_S, Saving, Sender
+from tpsgui.bench.running.rounds import Rounds
+from tpsgui.bench.running.sender import NAP_S, Sender
 from tpsgui.bench.saved import claims
-from tpsgui.bench.saved.records import Heading
+from tpsgui.bench.saved.records import heading_without_text
 from tpsgui.bench.saved.runs import Runs, Saved
 from tpsgui.bench.workloads.prompts import synthetic_bodies
-from tpsgui.race.calibration import latest_calibration
 from tpsgui.race.entries import Options
 from tpsgui.race.racer import Racer
-from tpsgui.race.saving import keeping_for
 from tpsgui.system.threads import in_background
 
 _ENDINGS = {
@@ -68,7 +66,7 @@ class Benchmark:
         self._not_before_s = keeper.not_before_s = saved.not_before_s
         self._sender = Sender(racer, setup, bodies, self._budget, keeper, self._progress.add)
         self._state: RunState = "running"
-        self._phase = "Starting."
+        self._rounds = Rounds(self.plan, self._sender, self._progress.slots)
         self._repeat = self._next_repeat()
         self._waiting = False
 
@@ -78,10 +76,10 @@ class Benchmark:
 
         def work() -> "Benchmark":
             bodies = setup.own_bodies or synthetic_bodies(setup.plan, setup.count_tokens)
-            heading = _new_heading(racer, setup)
+            heading, runs = _new_heading(setup), Runs(racer.history)
             claim = claims.claim(heading.id)
-            Runs(racer.history).begin(heading, [] if heading.private else bodies)
-            return cls(racer, setup, bodies, Saved(heading, "running", False, 0.0, {}), [], claim)
+            runs.begin(heading, [] if heading.private else bodies)
+            return cls(racer, setup, bodies, runs.saved(heading.id), [], claim)
 
         return await in_background(work)
 
@@ -193,7 +191,7 @@ class Benchmark:
                 return f"Waiting {wait_s:,.0f} s, as {self._heading.lanes[lane].label} asked."
         repeats = layout.repeat_count(self.plan)
         which = f"Pass {(self._repeat or 0) + 1} of {repeats}. " if repeats > 1 else ""
-        return which + self._phase
+        return which + self._rounds.phase
 
     def _next_repeat(self) -> int | None:
         return self._timetable.next_repeat(time.time(), self._progress.by_repeat)
@@ -208,80 +206,19 @@ class Benchmark:
             if self._waiting or sender.paused:
                 await asyncio.sleep(NAP_S)
             else:
-                await self._run_repeat(repeat)
+                await self._rounds.run(repeat)
         if len(self._progress.samples) == layout.planned_requests(self.plan):
             self._repeat = None  # the stop came too late to cut anything off
 
-    async def _run_repeat(self, repeat: int) -> None:
-        self._phase = "Warming up."
-        for length in layout.warmup_lengths(self.plan):
-            for lanes in layout.lane_groups(self.plan, 1):
-                slots = [Slot(lane, 0, 1, length, 0, 0) for lane in lanes]
-                await self._sender.send(slots, measured=False)
-                await self._sender.all_saved()
-        for concurrency in self.plan.concurrencies:
-            if concurrency == 1:
-                await self._run_rounds(repeat)
-            else:
-                for length in self.plan.input_lengths:
-                    await self._run_load(repeat, concurrency, length)
 
-    async def _run_rounds(self, repeat: int) -> None:
-        """Lengths alternate, so that a drift over time does not tilt the slope of TTFT."""
-        plan = self.plan
-        for number in range(plan.round_count):
-            self._phase = f"Round {number + 1} of {plan.round_count}."
-            for length in plan.input_lengths:
-                for lanes in layout.turns(plan, 1, number):
-                    slots = [Slot(lane, repeat, 1, length, number, 0) for lane in lanes]
-                    await self._sender.send([s for s in slots if s not in self._progress.slots])
-                    await self._sender.all_saved()
-            if self._sender.stopped:
-                return
-
-    async def _run_load(self, repeat: int, concurrency: int, length: int | None) -> None:
-        several = len(self.plan.input_lengths) > 1
-        self._phase = f"{concurrency} at once" + (f", {length:,} tokens in." if several else ".")
-        for lanes, rounds in layout.blocks(self.plan, concurrency):
-            if self._sender.stopped:
-                return
-            await asyncio.gather(
-                *(
-                    self._work(Slot(lane, repeat, concurrency, length, 0, worker), rounds)
-                    for worker in range(concurrency)
-                    for lane in lanes
-                )
-            )
-            await self._sender.all_saved()
-
-    async def _work(self, first: Slot, rounds: range) -> None:
-        """A request is saved while the next one runs. A slower disk holds the worker back."""
-        earlier: list[Saving] = []
-        for number in rounds:
-            if self._sender.stopped:
-                return
-            if (slot := first._replace(round=number)) not in self._progress.slots:
-                latest = await self._sender.send([slot])
-                if unsaved := [saving for saving in earlier if not saving.done()]:
-                    await asyncio.wait(unsaved)
-                earlier = latest
-
-
-def _new_heading(racer: Racer, setup: Setup) -> Heading:
-    keeping, now = keeping_for(setup.options, racer.notify), datetime.now().astimezone()
-    timelines = [entry.timeline for entry in setup.entries]
+def _new_heading(setup: Setup) -> Heading:
+    keeping, now = setup.entries[0].keeping, datetime.now().astimezone()
+    lanes = [
+        BenchLane(t.label, t.provider_title, t.protocol, t.endpoint, t.simulated)
+        for t in (entry.timeline for entry in setup.entries)
+    ]
+    when = (now.isoformat(timespec="microseconds"), now.tzname() or "")
     heading = Heading(
-        str(uuid.uuid4()),
-        setup.plan,
-        [
-            BenchLane(t.label, t.provider_title, t.protocol, t.endpoint, t.simulated)
-            for t in timelines
-        ],
-        now.isoformat(timespec="microseconds"),
-        now.tzname() or "",
-        keeping.location,
-        __version__,
-        private=False,
-        calibration=check.sentence if (check := latest_calibration()) else "",
+        str(uuid.uuid4()), setup.plan, lanes, *when, keeping.location, __version__, private=False
     )
-    return heading.without_text() if keeping.private else heading
+    return heading_without_text(heading) if keeping.private else heading

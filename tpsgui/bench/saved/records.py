@@ -6,9 +6,9 @@ from pathlib import PureWindowsPath
 import msgspec
 from msgspec.structs import replace
 
-from tpsgui.bench.plans.layout import Slot, planned_requests, prompt_index
+from tpsgui.bench.plans.layout import Slot, prompt_index
 from tpsgui.bench.plans.plan import Plan
-from tpsgui.bench.results import BenchLane, Results, RunState, Sample
+from tpsgui.bench.results import Heading, Sample
 from tpsgui.measure.events import Seconds
 from tpsgui.measure.explanations import failure_message
 from tpsgui.measure.figures import figures_of
@@ -17,35 +17,6 @@ from tpsgui.measure.timeline import Timeline
 from tpsgui.store.privacy import extra_without_text, timeline_without_text
 
 WITHHELD = "(withheld)"
-
-
-class Heading(msgspec.Struct, frozen=True):
-    id: str
-    plan: Plan
-    lanes: list[BenchLane]
-    created_at: str
-    time_zone: str
-    location: str
-    app_version: str
-    private: bool
-    calibration: str = ""
-    """The latest check of the machine that measured, as a sentence."""
-
-    @property
-    def created_s(self) -> float:
-        return datetime.fromisoformat(self.created_at).timestamp()
-
-    @property
-    def title(self) -> str:
-        return self.plan.title or "Benchmark"
-
-    def results(self, state: RunState, samples: list[Sample]) -> Results:
-        fields = msgspec.structs.asdict(self)
-        planned = planned_requests(self.plan)
-        return Results(**fields, state=state, planned_requests=planned, samples=samples)
-
-    def without_text(self) -> "Heading":
-        return self if self.private else replace(self, private=True, plan=bare_plan(self.plan))
 
 
 class Request(msgspec.Struct, frozen=True):
@@ -100,6 +71,12 @@ def with_prompt(timeline: Timeline, plan: Plan, body: str) -> Timeline:
     opening, system = timeline.prompt.text, plan.workload.system
     prompt = replace(timeline.prompt, text=opening + body, system=system and opening + system)
     return replace(timeline, prompt=prompt)
+
+
+def heading_without_text(heading: Heading) -> Heading:
+    if heading.private:
+        return heading
+    return replace(heading, private=True, plan=bare_plan(heading.plan))
 
 
 def bare_plan(plan: Plan) -> Plan:

@@ -1,26 +1,22 @@
 """What a benchmark from elsewhere must be like, beyond its types. Faults are ValueErrors."""
 
-import uuid
-
 from msgspec.structs import replace
 
 from tpsgui.bench.plans import layout
 from tpsgui.bench.plans.checks import CHECK_KEYS
 from tpsgui.bench.plans.plan_file import checked
-from tpsgui.bench.saved.records import Heading, Request
+from tpsgui.bench.results import Heading
+from tpsgui.bench.saved.records import Request
 from tpsgui.measure.events import End
-from tpsgui.store.history import one_line
-from tpsgui.store.validation import check_date, check_timeline, require
+from tpsgui.store.text import one_line
+from tpsgui.store.validation import check_date, check_timeline, checked_id, require
 from tpsgui.system.errors import UserError
 
 _YEAR_3000_S = 32_503_680_000
 
 
 def checked_heading(heading: Heading) -> Heading:
-    try:
-        run_id = str(uuid.UUID(heading.id))
-    except ValueError:
-        raise ValueError("its id is not a UUID") from None
+    run_id = checked_id(heading.id, "its id")
     try:
         plan = checked(heading.plan)
     except UserError as error:

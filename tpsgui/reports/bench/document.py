@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tpsgui.bench.analysis.charts import Chart, charts
-from tpsgui.bench.analysis.tables import Table, summary_of, tables
+from tpsgui.bench.analysis.table import Table
+from tpsgui.bench.analysis.tables import summary_of, tables
 from tpsgui.bench.results import Sample
 from tpsgui.measure.wording import counted, listed, shortened
 from tpsgui.reports.bench.inputs import Run

@@ -1,6 +1,5 @@
 """What writers are given. Withholding happens here, so that no writer can forget it."""
 
-import dataclasses
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -48,7 +47,7 @@ def _without_text(results: Results) -> Results:
         and replace(checks, contains=_hidden(checks.contains), pattern=_hidden(checks.pattern)),
     )
     samples = [replace(s, error=WITHHELD) if s.error else s for s in results.samples]
-    return dataclasses.replace(results, plan=plan, samples=samples)
+    return replace(results, plan=plan, samples=samples)
 
 
 def _run(results: Results, texts: ReadTexts, location: str, withhold: bool) -> Run:

@@ -8,9 +8,10 @@ import msgspec
 from msgspec.structs import replace
 
 from tpsgui.bench.plans.layout import planned_requests
-from tpsgui.bench.results import RunState
-from tpsgui.bench.saved.records import Heading, Request, without_folders
-from tpsgui.bench.saved.runs import Runs, packed
+from tpsgui.bench.results import Heading, RunState
+from tpsgui.bench.saved.packing import packed
+from tpsgui.bench.saved.records import Request, heading_without_text, without_folders
+from tpsgui.bench.saved.runs import Runs
 from tpsgui.bench.saved.validation import check_request, checked_heading
 from tpsgui.reports.race.json_export import MAX_EXPORT_BYTES
 from tpsgui.store.bench_rows import RequestRow
@@ -59,7 +60,7 @@ def write(runs: Runs, id_or_prefix: str, path: Path, withhold: bool = False) -> 
 def _pieces(runs: Runs, id_or_prefix: str, withhold: bool) -> Iterator[bytes]:
     saved = runs.saved(id_or_prefix)
     strip = withhold and not saved.heading.private
-    heading = saved.heading.without_text() if strip else saved.heading
+    heading = heading_without_text(saved.heading) if strip else saved.heading
     heading = replace(heading, plan=without_folders(heading.plan))
     state = "interrupted" if saved.state == "running" else saved.state
     bodies = [] if heading.private else runs.bodies(heading.id)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from tpsgui.bench.analysis.slo import STATUS_TITLES
-from tpsgui.bench.analysis.tables import TOO_CLOSE, Table
+from tpsgui.bench.analysis.table import Table
+from tpsgui.bench.analysis.tables import TOO_CLOSE
 from tpsgui.drawing.theme import LIGHT
 
 TEXT, MUTED, BORDER, PAGE = LIGHT.text, LIGHT.muted, LIGHT.border, LIGHT.page

@@ -9,7 +9,8 @@ from tpsgui.bench.results import Results, Sample
 from tpsgui.bench.saved.runs import Runs
 from tpsgui.measure.formatting import duration, lane_letter, rate
 from tpsgui.measure.wording import SAVED_WITHOUT_TEXT, marked
-from tpsgui.ui.kit.widgets import STRETCH, ElidedLabel, boxed, button, column, label, row, set_role
+from tpsgui.ui.kit.layouts import STRETCH, boxed, column, row
+from tpsgui.ui.kit.widgets import ElidedLabel, button, label, set_role
 
 _MOST_REQUESTS = 3000
 _LONGEST_SHOWN = 20_000

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 from tpsgui.bench.analysis.charts import Chart
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import axis_number, lane_letter
+from tpsgui.ui.kit.layouts import STRETCH, boxed, column
 from tpsgui.ui.kit.plot import Plot
-from tpsgui.ui.kit.widgets import STRETCH, ElidedLabel, boxed, column, tooltip
+from tpsgui.ui.kit.widgets import ElidedLabel, tooltip
 
 _MOST_POINTS = 400
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QTextBrowser
 
 from tpsgui.bench.analysis import Analysis
 from tpsgui.bench.analysis.slo import STATUS_TITLES
-from tpsgui.bench.analysis.tables import Table
+from tpsgui.bench.analysis.table import Table
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import lane_letter
 

@@ -8,7 +8,8 @@ from tpsgui.measure.formatting import rough_duration, usd
 from tpsgui.system.errors import UserError
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
-from tpsgui.ui.kit.widgets import form, label
+from tpsgui.ui.kit.layouts import form
+from tpsgui.ui.kit.widgets import label
 
 
 class CapDialog(Dialog):

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 from tpsgui.bench.plans.plan import Checks, Slo
 from tpsgui.bench.plans.presets import SLOS
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
-from tpsgui.ui.kit.widgets import form
+from tpsgui.ui.kit.layouts import form
 
 _NONE, _CUSTOM = "None", "Custom"
 _LIMITS = {

@@ -12,11 +12,12 @@ from tpsgui.drawing.names import lane_title
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.measure.timeline import Lane
 from tpsgui.measure.wording import marked
-from tpsgui.providers.catalog import DEMO
+from tpsgui.providers.provider import DEMO
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted
-from tpsgui.ui.kit.widgets import STRETCH, button, column, row
+from tpsgui.ui.kit.layouts import STRETCH, column, row
+from tpsgui.ui.kit.widgets import button
 from tpsgui.ui.lanes.dialog import SET_UP_PROVIDER, LaneDialog
 
 

@@ -16,18 +16,8 @@ from tpsgui.ui.bench.workload_form import WorkloadForm
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import choose_file, choose_save_path
 from tpsgui.ui.kit.inputs import NumberList, OptionalNumber, spin_box, with_unit
-from tpsgui.ui.kit.widgets import (
-    STRETCH,
-    Part,
-    boxed,
-    button,
-    column,
-    form,
-    label,
-    row,
-    rule,
-    tooltip,
-)
+from tpsgui.ui.kit.layouts import STRETCH, Part, boxed, column, form, row, rule
+from tpsgui.ui.kit.widgets import button, label, tooltip
 
 
 def _section(title: str, content: Part) -> QVBoxLayout:

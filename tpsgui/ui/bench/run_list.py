@@ -5,7 +5,7 @@ from datetime import datetime
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
-from tpsgui.bench.saved.runs import RunSummary
+from tpsgui.bench.saved.summaries import RunSummary
 from tpsgui.ui.bench.run_view import STATES
 from tpsgui.ui.kit.widgets import tooltip
 

@@ -18,17 +18,8 @@ from tpsgui.measure.wording import simulated_mark
 from tpsgui.ui.bench.answers_view import AnswersView
 from tpsgui.ui.bench.charts_view import ChartsView
 from tpsgui.ui.bench.findings_view import FindingsView, details_page, summary_page
-from tpsgui.ui.kit.widgets import (
-    STRETCH,
-    ElidedLabel,
-    Tabs,
-    boxed,
-    button,
-    column,
-    label,
-    row,
-    show_message,
-)
+from tpsgui.ui.kit.layouts import STRETCH, Tabs, boxed, column, row
+from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
 
 SUMMARY, CHARTS, DETAILS, ANSWERS = range(4)
 STATES = {
@@ -91,7 +82,7 @@ class RunView(QWidget):
 
     def show_pages(self, pages: Pages) -> None:
         results, theme = pages.results, pages.theme
-        self.title.setText(results.plan.title or "Benchmark")
+        self.title.setText(results.title)
         mark = simulated_mark(lane.simulated for lane in results.lanes)
         show_message(self.simulated, mark, "warning")
         self.summary.show_page(pages.summary, theme)

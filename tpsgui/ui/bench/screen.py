@@ -24,7 +24,9 @@ from tpsgui.ui.bench.run_list import RunList
 from tpsgui.ui.bench.run_view import ANSWERS, CHARTS, SUMMARY, Pages, RunView
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import ask_text, choose_save_path, confirm
-from tpsgui.ui.kit.widgets import GAP_PX, Card, add_action, button, column, label, menu_button, row
+from tpsgui.ui.kit.layouts import GAP_PX, Card, column, row
+from tpsgui.ui.kit.menus import add_action, menu_button
+from tpsgui.ui.kit.widgets import button, label
 from tpsgui.ui.race.screen import RaceScreen
 from tpsgui.ui.sharing import export_with_progress, import_file, suggested_name
 

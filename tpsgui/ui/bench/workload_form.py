@@ -10,9 +10,10 @@ from tpsgui.bench.plans.presets import WORKLOADS
 from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import choose_file
+from tpsgui.ui.kit.editor import GrowingEditor
 from tpsgui.ui.kit.inputs import NumberList, OptionalNumber
-from tpsgui.ui.kit.widgets import boxed, button, form, row
-from tpsgui.ui.race.prompt_bar import GrowingEditor
+from tpsgui.ui.kit.layouts import boxed, form, row
+from tpsgui.ui.kit.widgets import button
 
 _GENERATED, _ONE_PROMPT, _FILE = (
     "Generated, other lengths",

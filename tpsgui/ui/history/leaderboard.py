@@ -13,8 +13,9 @@ from tpsgui.store.leaderboard import LaneSummary
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
 from tpsgui.ui.history.trend import Trend
+from tpsgui.ui.kit.layouts import STRETCH, column, row, rule
 from tpsgui.ui.kit.tables import TextTable
-from tpsgui.ui.kit.widgets import STRETCH, column, label, row, rule
+from tpsgui.ui.kit.widgets import label
 
 # For each column: its width, what it sorts by, and its text.
 _COLUMNS: dict[str, tuple[int, Callable[[LaneSummary], Any], Callable[[LaneSummary], str]]] = {

@@ -14,8 +14,10 @@ from tpsgui.store.history import RaceSummary
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import ask_text, confirm
+from tpsgui.ui.kit.layouts import STRETCH, column, row
+from tpsgui.ui.kit.menus import add_shortcut, menu_button
 from tpsgui.ui.kit.tables import TextTable
-from tpsgui.ui.kit.widgets import STRETCH, add_shortcut, button, column, label, menu_button, row
+from tpsgui.ui.kit.widgets import button, label
 from tpsgui.ui.sharing import fill_share_menu
 
 

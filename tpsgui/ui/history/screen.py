@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from tpsgui.ui.context import Context
 from tpsgui.ui.history.leaderboard import Leaderboard
 from tpsgui.ui.history.races import RaceList
-from tpsgui.ui.kit.widgets import STRETCH, Card, Tabs, button, column, row
+from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, column, row
+from tpsgui.ui.kit.widgets import button
 from tpsgui.ui.sharing import import_file
 
 

@@ -8,8 +8,9 @@ from tpsgui.measure.formatting import axis_number
 from tpsgui.measure.wording import marked
 from tpsgui.store.leaderboard import LaneSummary, TrendPoint
 from tpsgui.ui.context import Context
+from tpsgui.ui.kit.layouts import column, row
 from tpsgui.ui.kit.plot import Plot, seconds_text
-from tpsgui.ui.kit.widgets import ElidedLabel, column, row
+from tpsgui.ui.kit.widgets import ElidedLabel
 
 _MOST_POINTS = 2000
 _LEAST_MARGIN_S = 30

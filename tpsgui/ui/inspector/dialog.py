@@ -13,19 +13,10 @@ from tpsgui.measure.gaps import gaps_of, stalls_in
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.ui.inspector import facts
 from tpsgui.ui.inspector.waterfall import Waterfall
+from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, boxed, column, row
 from tpsgui.ui.kit.plot import Plot, seconds_text
 from tpsgui.ui.kit.tables import TextTable
-from tpsgui.ui.kit.widgets import (
-    STRETCH,
-    Card,
-    ElidedLabel,
-    Tabs,
-    boxed,
-    button,
-    column,
-    label,
-    row,
-)
+from tpsgui.ui.kit.widgets import ElidedLabel, button, label
 
 _MOST_GAPS_DRAWN = 1500
 _LONGEST_REQUEST_SHOWN = 50_000

@@ -7,7 +7,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
 from tpsgui.system.errors import UserError
-from tpsgui.ui.kit.widgets import STRETCH, Part, button, column, label, row, show_message
+from tpsgui.ui.kit.layouts import STRETCH, Part, column, row
+from tpsgui.ui.kit.widgets import button, label, show_message
 
 
 async def accepted(dialog: QDialog) -> bool:

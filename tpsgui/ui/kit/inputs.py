@@ -7,7 +7,8 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QLineEdit, QSpinBox, QWidget
 
 from tpsgui.system.errors import UserError
-from tpsgui.ui.kit.widgets import STRETCH, boxed, label, row
+from tpsgui.ui.kit.layouts import STRETCH, boxed, row
+from tpsgui.ui.kit.widgets import label
 
 
 class OptionalNumber(QLineEdit):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QGraphicsView, QWidget
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.shapes import faded
 from tpsgui.drawing.theme import Theme
-from tpsgui.ui.kit.widgets import column
+from tpsgui.ui.kit.layouts import column
 
 _REPAINT_DELAY_MS = 14
 _UNSEEN_SHARE = 0.002

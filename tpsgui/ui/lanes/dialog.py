@@ -6,12 +6,13 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QComboBox, QLayout, QWidget
 
 from tpsgui.measure.timeline import Lane, Price
-from tpsgui.providers.catalog import DEMO
+from tpsgui.providers.provider import DEMO
 from tpsgui.race.entries import providers_of
 from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog
-from tpsgui.ui.kit.widgets import STRETCH, boxed, button, column, form, row
+from tpsgui.ui.kit.layouts import STRETCH, boxed, column, form, row
+from tpsgui.ui.kit.widgets import button
 from tpsgui.ui.lanes.model_picker import ModelPicker
 from tpsgui.ui.lanes.options import LaneOptions
 from tpsgui.ui.lanes.pace_editor import PaceEditor

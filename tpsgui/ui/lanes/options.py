@@ -6,11 +6,12 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 
 from tpsgui.measure.timeline import Lane, Price
-from tpsgui.providers.catalog import Provider
+from tpsgui.providers.provider import Provider
 from tpsgui.race.extra_json import parse_extra
 from tpsgui.system.errors import UserError
 from tpsgui.ui.kit.inputs import OptionalNumber
-from tpsgui.ui.kit.widgets import boxed, form, row, tooltip
+from tpsgui.ui.kit.layouts import boxed, form, row
+from tpsgui.ui.kit.widgets import tooltip
 
 
 class LaneOptions(QWidget):

@@ -4,7 +4,8 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from tpsgui.demo.pace import Pace, model_with_pace, pace_of, script
 from tpsgui.ui.kit.inputs import spin_box
-from tpsgui.ui.kit.widgets import column, form, label
+from tpsgui.ui.kit.layouts import column, form
+from tpsgui.ui.kit.widgets import label
 
 
 class PaceEditor(QWidget):

@@ -13,7 +13,7 @@ from tpsgui.drawing.scene import Scene, recorded_note
 from tpsgui.drawing.stage import draw_countdown, draw_stage
 from tpsgui.measure.snapshot import snapshots
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.widgets import add_shortcut
+from tpsgui.ui.kit.menus import add_shortcut
 from tpsgui.ui.present.show import Act, Show
 from tpsgui.ui.race.screen import RaceScreen
 

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
 
 from tpsgui.measure.wording import counted
 from tpsgui.protocols.registry import PROTOCOLS
-from tpsgui.providers.catalog import Provider
 from tpsgui.providers.keys import KEYRING, MEMORY, clean_key
 from tpsgui.providers.model_cache import cache_models
 from tpsgui.providers.models import NoModelList, fetch_models
+from tpsgui.providers.provider import Provider
 from tpsgui.providers.saved import Endpoint
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.errors import UserError
@@ -20,7 +20,8 @@ from tpsgui.system.threads import in_background
 from tpsgui.ui.consent import may_send_unencrypted
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import confirm
-from tpsgui.ui.kit.widgets import STRETCH, boxed, button, column, form, label, row, show_message
+from tpsgui.ui.kit.layouts import STRETCH, boxed, column, form, row
+from tpsgui.ui.kit.widgets import button, label, show_message
 from tpsgui.ui.providers.headers import HeadersEditor
 
 NO_KEYRING = (

@@ -2,9 +2,10 @@
 
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
-from tpsgui.providers.catalog import looks_secret
+from tpsgui.providers.headers import looks_secret
 from tpsgui.providers.saved import Endpoint
-from tpsgui.ui.kit.widgets import STRETCH, button, column, row
+from tpsgui.ui.kit.layouts import STRETCH, column, row
+from tpsgui.ui.kit.widgets import button
 
 
 class HeaderRow(QWidget):

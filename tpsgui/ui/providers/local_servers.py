@@ -7,7 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from tpsgui.providers.discovery import LocalServer
 from tpsgui.ui.kit.dialogs import Dialog
-from tpsgui.ui.kit.widgets import STRETCH, button, label, row
+from tpsgui.ui.kit.layouts import STRETCH, row
+from tpsgui.ui.kit.widgets import button, label
 
 
 class LocalServersDialog(Dialog):

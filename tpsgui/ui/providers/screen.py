@@ -6,12 +6,13 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from tpsgui.providers.catalog import Provider
 from tpsgui.providers.discovery import find_local_servers
+from tpsgui.providers.provider import Provider
 from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted, choose_file
-from tpsgui.ui.kit.widgets import GAP_PX, Card, ElidedLabel, button, column, label, row
+from tpsgui.ui.kit.layouts import GAP_PX, Card, column, row
+from tpsgui.ui.kit.widgets import ElidedLabel, button, label
 from tpsgui.ui.providers.editor import ProviderEditor
 from tpsgui.ui.providers.local_servers import LocalServersDialog
 

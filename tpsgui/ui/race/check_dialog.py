@@ -10,7 +10,8 @@ from tpsgui.drawing.theme import Theme
 from tpsgui.measure.snapshot import Progress
 from tpsgui.race.check import finding, passed
 from tpsgui.ui.kit.dialogs import Dialog
-from tpsgui.ui.kit.widgets import STRETCH, ElidedLabel, boxed, column, label, show_message
+from tpsgui.ui.kit.layouts import STRETCH, boxed, column
+from tpsgui.ui.kit.widgets import ElidedLabel, label, show_message
 
 
 class CheckDialog(Dialog):

@@ -7,13 +7,13 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from tpsgui.measure.snapshot import Progress, Snapshot, State
 from tpsgui.measure.timeline import Lane
-from tpsgui.providers.catalog import DEMO
+from tpsgui.providers.provider import DEMO
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.context import Context
 from tpsgui.ui.inspector.dialog import Inspector
 from tpsgui.ui.kit.dialogs import accepted
-from tpsgui.ui.kit.widgets import add_action
+from tpsgui.ui.kit.menus import add_action
 from tpsgui.ui.lanes.dialog import SET_UP_PROVIDER, LaneDialog
 from tpsgui.ui.race.session import Session, demo_lanes
 

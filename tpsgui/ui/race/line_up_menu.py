@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from tpsgui.store.settings import LineUp
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import ask_text, confirm
-from tpsgui.ui.kit.widgets import add_action, menu_button, without_mnemonic
+from tpsgui.ui.kit.menus import add_action, menu_button, without_mnemonic
 from tpsgui.ui.race.lane_actions import LaneActions
 from tpsgui.ui.race.session import Session, demo_lanes
 

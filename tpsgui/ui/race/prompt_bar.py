@@ -2,98 +2,17 @@
 
 from functools import partial
 
-from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QMenu, QPlainTextEdit, QPushButton, QSizePolicy, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
-from tpsgui.drawing.shapes import CENTRE, draw_text
 from tpsgui.measure.timeline import Prompt
 from tpsgui.race.prompts import preset_prompts
+from tpsgui.ui.kit.editor import GrowingEditor
 from tpsgui.ui.kit.inputs import OptionalNumber
-from tpsgui.ui.kit.widgets import (
-    GAP_PX,
-    STRETCH,
-    Card,
-    add_action,
-    boxed,
-    button,
-    column,
-    label,
-    menu_button,
-    native_keys,
-    row,
-    rule,
-    tooltip,
-)
-
-
-class GrowingEditor(QPlainTextEdit):
-    """As tall as its text, up to a few lines."""
-
-    edited = Signal()
-
-    _MOST_LINES = 4
-    _LONGEST_SHOWN = 100_000
-
-    def __init__(self, name: str, placeholder: str, bare: bool = True) -> None:
-        super().__init__(placeholderText=placeholder, tabChangesFocus=True)
-        self._placeholder, self._unshown = placeholder, ""
-        self.textChanged.connect(self._changed)
-        self.setAccessibleName(name)
-        self.setProperty("role", "bare" if bare else "")
-        self._padding_px = 6 if bare else 17
-        self.document().setDocumentMargin(2)
-        self.document().documentLayout().documentSizeChanged.connect(self._fit)
-        self._fit()
-
-    def text(self) -> str:
-        """Unlike `toPlainText`, this keeps no-break spaces."""
-        return self.document().toRawText().replace("\u2029", "\n") or self._unshown
-
-    def set_text(self, text: str) -> None:
-        """A text too long to lay out quickly is held out of sight."""
-        too_long = len(text) > self._LONGEST_SHOWN
-        self.setPlainText("" if too_long else text)
-        if too_long:
-            self._unshown = text
-            start = " ".join(text[:60].split())
-            self.setPlaceholderText(f"{len(text):,} characters: “{start}…”. Type to replace them.")
-            self.edited.emit()
-
-    def _changed(self) -> None:
-        self._unshown = ""
-        self.setPlaceholderText(self._placeholder)
-        self.edited.emit()
-
-    def _fit(self) -> None:
-        self.ensurePolished()
-        lines = min(self._MOST_LINES, max(1, round(self.document().size().height())))
-        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + self._padding_px)
-
-
-class StartButton(QPushButton):
-    """The action in large type, with its keys beneath."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._keys = ""
-        self.setProperty("role", "start")
-        self.setFixedWidth(120)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
-
-    def show_action(self, action: str, keys: str) -> None:
-        self._keys = keys
-        self.setText(action)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        line = QRectF(0, self.height() / 2 + 4, self.width(), 16)
-        with QPainter(self) as painter:
-            painter.setOpacity(0.7)
-            draw_text(
-                painter, line, self._keys, 11, self.palette().buttonText().color().name(), CENTRE
-            )
+from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Card, boxed, column, row, rule
+from tpsgui.ui.kit.menus import add_action, menu_button, native_keys
+from tpsgui.ui.kit.widgets import button, label, tooltip
+from tpsgui.ui.race.start_button import StartButton
 
 
 class PromptBar(QWidget):

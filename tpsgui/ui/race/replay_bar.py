@@ -5,18 +5,11 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QSlider, QWidget
 
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.scene import recorded_note
-from tpsgui.ui.kit.widgets import (
-    GAP_PX,
-    Card,
-    ElidedLabel,
-    add_shortcut,
-    button,
-    column,
-    label,
-    row,
-)
+from tpsgui.ui.kit.layouts import GAP_PX, Card, column, row
+from tpsgui.ui.kit.menus import add_shortcut
+from tpsgui.ui.kit.widgets import ElidedLabel, button, label
 from tpsgui.ui.race.player import Player
-from tpsgui.ui.race.prompt_bar import StartButton
+from tpsgui.ui.race.start_button import StartButton
 
 _SPEEDS = (0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 _SLIDER_STEPS = 10_000

@@ -17,13 +17,13 @@ from tpsgui.race.check import check_prompt_for, follow_check
 from tpsgui.race.entries import DEFAULT_TIMEOUT_S, Options
 from tpsgui.race.live import Race
 from tpsgui.race.prompts import following_up, read_prompt, shared_prompt
-from tpsgui.race.saving import SavingOptions
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.consent import may_send
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted, choose_file
-from tpsgui.ui.kit.widgets import GAP_PX, add_shortcut, boxed, column, menu_button, native_keys, row
+from tpsgui.ui.kit.layouts import GAP_PX, boxed, column, row
+from tpsgui.ui.kit.menus import add_shortcut, menu_button, native_keys
 from tpsgui.ui.race.board.view import Board
 from tpsgui.ui.race.check_dialog import CheckDialog
 from tpsgui.ui.race.lane_actions import LaneActions
@@ -186,7 +186,7 @@ class RaceScreen(QWidget):
         timeout_s = self.prompt_bar.timeout_s.number() or DEFAULT_TIMEOUT_S
         options = replace(self.session.options, timeout_s=timeout_s)
         if self._raced_privately:  # a follow-up or rerun would save the private text after all
-            options = replace(SavingOptions(**vars(options)), private=True)
+            options = replace(options, private=True)
         return Conditions(
             options,
             self._context.settings.one_at_a_time,

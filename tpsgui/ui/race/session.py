@@ -10,8 +10,8 @@ from tpsgui.demo.pace import script
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Progress
 from tpsgui.measure.timeline import Lane, Prompt, Timeline
-from tpsgui.providers.catalog import DEMO
 from tpsgui.providers.lanes import distinct
+from tpsgui.providers.provider import DEMO
 from tpsgui.race.entries import Entry, Options
 from tpsgui.race.live import LiveLane, Race
 from tpsgui.race.prompts import following_up

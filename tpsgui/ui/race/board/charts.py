@@ -10,8 +10,9 @@ from tpsgui.measure.formatting import axis_number, lane_letter
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.standings import Crossover, Pace, crossovers, pace_of
 from tpsgui.measure.wording import shortened, simulated_mark
+from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, column, row
 from tpsgui.ui.kit.plot import Plot, seconds_text
-from tpsgui.ui.kit.widgets import STRETCH, Card, ElidedLabel, Tabs, column, row, tooltip
+from tpsgui.ui.kit.widgets import ElidedLabel, tooltip
 
 _AMOUNT, _SPEED, _LENGTH = range(3)
 _AMOUNTS = {

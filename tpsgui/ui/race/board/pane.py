@@ -21,20 +21,9 @@ from tpsgui.measure.explanations import (
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.wording import SAVED_WITHOUT_TEXT
-from tpsgui.ui.kit.widgets import (
-    STRETCH,
-    Card,
-    ElidedLabel,
-    boxed,
-    button,
-    column,
-    icon,
-    label,
-    menu_button,
-    row,
-    rule,
-    tooltip,
-)
+from tpsgui.ui.kit.layouts import STRETCH, Card, boxed, column, row, rule
+from tpsgui.ui.kit.menus import menu_button
+from tpsgui.ui.kit.widgets import ElidedLabel, button, icon, label, tooltip
 from tpsgui.ui.race.board.dashboard_view import DashboardView
 from tpsgui.ui.race.board.reply_view import ReplyView
 

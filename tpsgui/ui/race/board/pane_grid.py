@@ -5,7 +5,7 @@ import math
 from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from tpsgui.ui.kit.widgets import GAP_PX
+from tpsgui.ui.kit.layouts import GAP_PX
 from tpsgui.ui.race.board.pane import Pane
 
 _LEAST_WIDTH_PX = 238

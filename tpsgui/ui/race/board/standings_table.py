@@ -19,8 +19,9 @@ from tpsgui.measure.wording import simulated_mark
 from tpsgui.store.settings import MOST_ANSWER_TOKENS
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.kit.inputs import spin_box
+from tpsgui.ui.kit.layouts import STRETCH, Card, column, row
 from tpsgui.ui.kit.tables import plain_table
-from tpsgui.ui.kit.widgets import STRETCH, Card, ElidedLabel, button, column, label, row, tooltip
+from tpsgui.ui.kit.widgets import ElidedLabel, button, label, tooltip
 
 _UNIT_TITLES: dict[Unit, str] = {
     "tokens": "Provider tokens/s",

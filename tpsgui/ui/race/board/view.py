@@ -13,7 +13,7 @@ from tpsgui.drawing.scales import Dials
 from tpsgui.measure.snapshot import Snapshot, State, snapshots
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import inform
-from tpsgui.ui.kit.widgets import GAP_PX, boxed, row
+from tpsgui.ui.kit.layouts import GAP_PX, boxed, row
 from tpsgui.ui.race.board.charts import Charts
 from tpsgui.ui.race.board.pane import Pane
 from tpsgui.ui.race.board.pane_grid import PaneGrid

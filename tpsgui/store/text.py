@@ -1,0 +1,13 @@
+"""Text as it is stored, and as search compares it."""
+
+import unicodedata
+
+
+def one_line(text: str) -> str:
+    """A title or location as it is stored. A command line can hold bytes that are not text."""
+    return " ".join(text.encode(errors="replace").decode().split())
+
+
+def folded(text: str) -> str:
+    """As search compares it. SQLite's own folding stops at ASCII."""
+    return unicodedata.normalize("NFKC", text).casefold()

@@ -1,0 +1,103 @@
+"""Rows, columns, forms, cards and tabs."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QButtonGroup,
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QVBoxLayout,
+    QWidget,
+)
+
+from tpsgui.ui.kit.widgets import button, label
+
+GAP_PX = 10
+STRETCH = None
+Part = QWidget | QLayout | None
+
+
+class Tabs(QWidget):
+    def __init__(self, titles: Sequence[str], on_choose: Callable[[int], object]) -> None:
+        super().__init__()
+        self.buttons = [button(title, role="tab") for title in titles]
+        self._group = QButtonGroup(self)
+        for index, tab in enumerate(self.buttons):
+            tab.setCheckable(True)
+            self._group.addButton(tab, index)
+        self.buttons[0].setChecked(True)
+        self._group.idToggled.connect(lambda index, checked: checked and on_choose(index))
+        self.setLayout(row(*self.buttons, gap=2))
+
+    def choose(self, index: int) -> None:
+        self.buttons[index].setChecked(True)
+
+
+def _fill(layout: QBoxLayout, parts: Sequence[Part], gap: int) -> None:
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(gap)
+    for part in parts:
+        if part is STRETCH:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+
+
+def row(*parts: Part, gap: int = 8) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    _fill(layout, parts, gap)
+    return layout
+
+
+def column(*parts: Part, gap: int = 8) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, parts, gap)
+    return layout
+
+
+def form(fields: dict[str, QWidget]) -> QFormLayout:
+    layout = QFormLayout(horizontalSpacing=14, verticalSpacing=8)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+    for title, field in fields.items():
+        add_field(layout, title, field)
+    return layout
+
+
+def add_field(layout: QFormLayout, title: str, field: QWidget) -> None:
+    field.setAccessibleName(field.accessibleName() or title)
+    caption = label(title)
+    caption.setMinimumWidth(112)
+    caption.setAlignment(Qt.AlignmentFlag.AlignTop)
+    caption.setContentsMargins(0, 6, 0, 0)
+    layout.addRow(caption, field)
+
+
+def boxed(layout: QLayout) -> QWidget:
+    widget = QWidget()
+    widget.setLayout(layout)
+    return widget
+
+
+class Card(QFrame):
+    def __init__(self, layout: QLayout | None = None, role: str = "card") -> None:
+        super().__init__()
+        self.setProperty("role", role)
+        if layout:
+            self.hold(layout)
+
+    def hold(self, layout: QLayout, across_px: int = 14, down_px: int = 10) -> None:
+        layout.setContentsMargins(across_px, down_px, across_px, down_px)
+        self.setLayout(layout)
+
+
+def rule() -> QFrame:
+    line = Card(role="rule")
+    line.setFixedHeight(1)
+    return line
