@@ -43,3 +43,19 @@ def test_the_choice_must_hold_under_load():
     loaded = rounds(0, 60, 5.0, concurrency=8) + rounds(1, 60, 0.6, concurrency=8)
     assert advice(idle + loaded, concurrency=[1, 8], slo=Slo(first_answer_s=1)).lane == 1
     assert advice(idle + loaded, concurrency=[1, 8]).headline.startswith("At the lightest setting")
+
+
+def test_too_few_rounds_are_not_called_a_close_race():
+    assert advice(rounds(0, 5, 0.2) + rounds(1, 5, 2.0)).headline.startswith("Too few rounds")
+    assert advice(rounds(0, 6, 0.2) + rounds(1, 6, 2.0)).lane == 0
+    assert advice(rounds(0, 6, 0.2) + rounds(1, 6, 0.2)).headline.startswith("Too close")
+
+
+def test_a_missed_slo_names_the_limit():
+    samples = rounds(0, 20, 2.0) + rounds(1, 20, 0.2, speed=10) + rounds(2, 20, 0.2, range(9))
+    said = advice(samples, slo=Slo(first_answer_s=1, tokens_per_s=50)).sentences
+    assert said[:3] == [
+        "lane0 missed the SLO, most often on first answer.",
+        "lane1 missed the SLO, most often on speed.",
+        "lane2 missed the SLO, most often on failed or empty replies.",
+    ]

@@ -1,12 +1,15 @@
 import json
+from datetime import datetime
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support.results import START_S, noisy_results, results, sample
 from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.as_json import summary_json
 from tpsgui.bench.analysis.charts import charts
 from tpsgui.bench.analysis.tables import tables
+from tpsgui.bench.analysis.trends import zone_of
 from tpsgui.bench.plans.plan import Schedule, Slo, Workload
 
 SLO = Slo(first_answer_s=1, tokens_per_s=50)
@@ -179,3 +182,8 @@ def test_json_has_the_promised_keys():
     assert cell["tokens_per_s"]["p5"] < cell["tokens_per_s"]["p50"]
     promised = {"metric": "ttft_s", "concurrency": 1, "input_tokens": 500, "winner": "lane0"}
     assert any(promised.items() <= verdict.items() for verdict in found["verdicts"])
+
+
+def test_cet_in_july_is_not_taken_for_a_place_with_summer_time():
+    algiers = replace(results([]), created_at="2026-07-01T12:00:00+01:00", time_zone="CET")
+    assert datetime.fromisoformat(algiers.created_at).astimezone(zone_of(algiers)).hour == 12

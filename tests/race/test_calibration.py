@@ -53,8 +53,11 @@ def test_a_reply_without_a_rate_is_not_left_out_quietly():
 def test_the_sentence():
     assert CHECKED.sentence == (
         "Checked on 4 March 2026 with 40 simulated replies: time to first token was typically off "
-        "by 0.02 ms (at worst 1.50 ms), and tokens/s by under 0.01% (at worst 0.20%)."
+        "by 0.02 ms (at worst 1.50 ms), and tokens/s by under 0.01% (at worst 0.20%). "
+        "That meets tpsgui's target of typically 1 ms and 0.2%."
     )
+    assert "That misses" in replace(CHECKED, median_ttft_error_s=0.0011).sentence
+    assert "That misses" in replace(CHECKED, median_rate_error=0.0021).sentence
     assert "lagged during 3 of them" in replace(CHECKED, lagged_requests=3).sentence
 
 

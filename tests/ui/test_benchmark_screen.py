@@ -139,3 +139,20 @@ async def test_the_form_gives_back_the_plan_it_was_given(tmp_path):
         type_into(form.workload.input_tokens, "1,000")
         click(form.start_button)
         await until(lambda: "thousands separators" in window.banner.text.text())
+
+
+@on_qt_loop
+async def test_repeating_a_race_asks_before_it_replaces_an_edited_plan(serve):
+    async with opened(serve(words(0)).lane()) as window:
+        window.show_screen(window.bench)
+        type_into(window.bench.form.title, "Half done")
+        window.show_screen(window.race)
+        await race(window)
+        repeat = window.race.board.standings.repeat_button
+        await until(repeat.isVisible)
+        click(repeat)
+        question = await dialog_of(window)
+        assert question.windowTitle() == "Replace the plan?"
+        question.reject()
+        await until(lambda: not window.findChildren(type(question)))
+        assert window.bench.form.title.text() == "Half done"

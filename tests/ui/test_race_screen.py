@@ -265,3 +265,23 @@ async def test_damaged_settings_are_kept_and_newer_ones_untouched(home):
     async with opened(FAST) as window:
         assert "newer tpsgui" in window.banner.text.text()
     assert (home / "settings.json").read_text() == '{"version": 99}'
+
+
+@on_qt_loop
+async def test_editing_a_demo_lane_keeps_the_pace_that_has_no_box():
+    async with opened("demo/sprinter:chunk=5") as window:
+        choose(window.race.board.panes[0].menu_button, "Edit…")
+        dialog = await dialog_of(window)
+        dialog.pace.ttft_ms.setValue(70)
+        click(dialog.accept_button)
+        await until(lambda: window.race.session.lanes[0].model == "sprinter:ttft=70,chunk=5")
+
+
+@on_qt_loop
+async def test_the_prompts_size_follows_its_text():
+    async with opened() as window:
+        bar = window.race.prompt_bar
+        bar.editor.set_text(" word" * 30_000)
+        assert bar.size_note.text() == "≈ 30,000 tokens in"
+        bar.editor.set_text("")
+        assert bar.size_note.text() == ""

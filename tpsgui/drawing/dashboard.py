@@ -98,8 +98,8 @@ def _places_beside(top: QRectF, compact: bool) -> tuple[QRectF, QRectF, QRectF]:
     left = top.left() + (top.width() - gauge_px - gap - side_px) / 2
     gauge = QRectF(left, top.top(), gauge_px, top.height())
     if compact:
-        first = QRectF(gauge.right() + gap, top.center().y() - 26, side_px / 2 - 3, 52)
-        return gauge, first, first.translated(side_px / 2 + 3, 0)
+        first = QRectF(gauge.right() + gap, top.center().y() - 26, side_px / 2 - 5, 52)
+        return gauge, first, first.translated(side_px / 2 + 5, 0)
     first = QRectF(gauge.right() + gap, top.top(), side_px, top.height() / 2)
     return gauge, first, first.translated(0, top.height() / 2)
 

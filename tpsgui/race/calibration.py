@@ -24,6 +24,7 @@ ROUNDS = 5
 _LANES = 8
 _TIMEOUT_S = 20.0
 _PROMPT = Prompt("Check this machine.")
+_TARGET_TTFT_ERROR_S, _TARGET_RATE_ERROR = 0.001, 0.002
 _MS, _PERCENT = (1000, " ms"), (100, "%")
 
 _Error = Annotated[float, msgspec.Meta(ge=0)]
@@ -49,6 +50,13 @@ class Calibration(msgspec.Struct, frozen=True):
     worst_rate_error: _Error
 
     @property
+    def meets_targets(self) -> bool:
+        return (
+            self.median_ttft_error_s <= _TARGET_TTFT_ERROR_S
+            and self.median_rate_error <= _TARGET_RATE_ERROR
+        )
+
+    @property
     def sentence(self) -> str:
         day = self.checked_at
         errors = (
@@ -56,7 +64,9 @@ class Calibration(msgspec.Struct, frozen=True):
             f"time to first token was typically off by {_size(self.median_ttft_error_s, _MS)} "
             f"(at worst {_size(self.worst_ttft_error_s, _MS)}), and tokens/s by "
             f"{_size(self.median_rate_error, _PERCENT)} "
-            f"(at worst {_size(self.worst_rate_error, _PERCENT)})."
+            f"(at worst {_size(self.worst_rate_error, _PERCENT)}). "
+            f"That {'meets' if self.meets_targets else 'misses'} tpsgui's target of typically "
+            f"{_TARGET_TTFT_ERROR_S * 1000:g} ms and {_TARGET_RATE_ERROR:.1%}."
         )
         if not self.lagged_requests:
             return errors

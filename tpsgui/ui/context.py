@@ -38,6 +38,7 @@ class Context(QObject):
         self.settings = Settings()
         self.unencrypted_allowed: set[str] = set()
         self._file = settings_file(self.message.emit)
+        self._hints = QGuiApplication.styleHints()  # held, or PySide disowns its parts
         self._closed = False
         self._unsaved: dict[str, Any] = {}
         self._save_timer = QTimer(self, singleShot=True, interval=_SAVE_DELAY_MS)
@@ -52,8 +53,13 @@ class Context(QObject):
             self.message.emit(str(error))
         QApplication.setStyle("Fusion")
         QApplication.setFont(font(13))
-        QGuiApplication.styleHints().colorSchemeChanged.connect(self.apply_theme)
+        self._hints.colorSchemeChanged.connect(self.apply_theme)
         self.apply_theme()
+
+    @property
+    def reduced_motion(self) -> bool:
+        wish = self._hints.accessibility().motionPreference()
+        return self.settings.reduced_motion or wish is Qt.MotionPreference.ReducedMotion
 
     def change(self, **fields: Any) -> None:
         """Only changed fields are written, so another window's changes survive."""
@@ -90,7 +96,7 @@ class Context(QObject):
     def _chosen_theme(self) -> Theme:
         if self.settings.theme != "system":
             return DARK if self.settings.theme == "dark" else LIGHT
-        return LIGHT if QGuiApplication.styleHints().colorScheme() is Qt.ColorScheme.Light else DARK
+        return LIGHT if self._hints.colorScheme() is Qt.ColorScheme.Light else DARK
 
     def spawn(self, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         """Run it, and show the user whatever it raises."""

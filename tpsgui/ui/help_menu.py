@@ -1,24 +1,25 @@
-"""The Help menu: shortcuts, the check of this machine, and the About box."""
+"""The Help menu, with the list of shortcuts and the About box."""
 
 import platform
 
 from PySide6.QtCore import qVersion
-from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QProgressBar, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QMenu, QWidget
 
 from tpsgui import __version__
-from tpsgui.system.errors import UserError
 from tpsgui.system.paths import data_dir
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted
 from tpsgui.ui.kit.layouts import STRETCH, column, row
 from tpsgui.ui.kit.menus import add_action, native_keys
 from tpsgui.ui.kit.widgets import icon, label
+from tpsgui.ui.machine_check import check_machine
 
 SHORTCUTS = {
     "Anywhere": {
         "Ctrl+1": "Race; 2, 3 and 4 for the other screens",
         "F11": "Present",
         "Ctrl+,": "Settings",
+        "F1": "This list",
         "Ctrl+Q": "Quit",
     },
     "Racing": {
@@ -77,34 +78,8 @@ async def _show_about(parent: QWidget) -> None:
     await accepted(dialog)
 
 
-async def _check_machine(parent: QWidget, context: Context) -> None:
-    from tpsgui.race.calibration import calibrate
-
-    bar = QProgressBar(maximum=100, textVisible=False)
-    bar.setAccessibleName("Progress of the check")
-    outcome = label("Racing the built-in server, which knows when it sent each token…", wrap=True)
-    outcome.setMinimumHeight(84)
-    note = label("Reports quote the latest check. Other busy programs make it worse.", "muted")
-    dialog = Dialog(parent, "Check this machine", "Close", reject="")
-    dialog.lay_out(label("How exactly does tpsgui measure here?", "strong"), bar, outcome, note)
-
-    async def check() -> None:
-        try:
-            found = await calibrate(context.racer, lambda share: bar.setValue(round(100 * share)))
-            outcome.setText(found.sentence)
-        except UserError as error:
-            outcome.setText(str(error))
-        bar.hide()
-
-    checking = context.spawn(check())
-    try:
-        await accepted(dialog)
-    finally:
-        checking.cancel()
-
-
 def fill_help_menu(parent: QWidget, context: Context, menu: QMenu) -> None:
     add_action(menu, "Keyboard shortcuts\tF1", lambda: context.spawn(show_shortcuts(parent)))
-    add_action(menu, "Check this machine…", lambda: context.spawn(_check_machine(parent, context)))
+    add_action(menu, "Check this machine…", lambda: context.spawn(check_machine(parent, context)))
     menu.addSeparator()
     add_action(menu, "About tpsgui", lambda: context.spawn(_show_about(parent)))

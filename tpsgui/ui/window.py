@@ -1,12 +1,13 @@
 """The main window: the top bar, the banner and one screen at a time, or else the presentation."""
 
 import asyncio
+import sys
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QMenu, QStackedLayout, QStackedWidget, QWidget
+from PySide6.QtGui import QCloseEvent, QResizeEvent
+from PySide6.QtWidgets import QMenu, QMenuBar, QStackedLayout, QStackedWidget, QWidget
 
 from tpsgui.measure.record import RaceRecord
 from tpsgui.ui.banner import Banner, Toast
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from tpsgui.ui.providers.screen import ProvidersScreen
 
 _SCREENS = {"Race": "race", "Benchmark": "bench", "History": "history", "Providers": "providers"}
+_ROOM_FOR_BRAND_PX = 940
 
 
 class Window(QWidget):
@@ -51,8 +53,11 @@ class Window(QWidget):
         self._views.addWidget(self._lay_out())
         self._views.addWidget(self.stage)
         self._state_before_presenting = Qt.WindowState.WindowNoState
+        if sys.platform == "darwin":  # Qt moves About to the application's menu, beside Quit
+            self._menu_bar = QMenuBar()
+            fill_help_menu(self, context, self._menu_bar.addMenu("Help"))
         self._connect()
-        self.setMinimumSize(640, 400)  # or a small screen could not hold even the presentation
+        self.setMinimumSize(self.screen().availableSize().boundedTo(QSize(850, 400)))
         self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
         self.race.prompt_bar.editor.setFocus()
 
@@ -95,9 +100,10 @@ class Window(QWidget):
         self._show_private_mark()
         self.settings_button = menu_button("Settings", partial(fill_settings_menu, self, context))
         self.help_button = menu_button("Help", partial(fill_help_menu, self, context))
+        self._brand = label("tpsgui", "brand")
+        self._brand.setContentsMargins(0, 0, 14, 0)
         menus = (self._race_tools, self.settings_button, self.help_button)
-        top = row(label("tpsgui", "brand"), self.tabs, STRETCH, self.private_mark, *menus)
-        top.insertSpacing(1, 14)
+        top = row(self._brand, self.tabs, STRETCH, self.private_mark, *menus)
         layout = column(top, self.banner, self._screens, gap=GAP_PX)
         layout.setStretch(2, 1)
         layout.setContentsMargins(16, 10, 16, 14)
@@ -148,6 +154,9 @@ class Window(QWidget):
             self.stage.show_runner.close()
             self.setWindowState(self._state_before_presenting)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._brand.setVisible(self.width() >= _ROOM_FOR_BRAND_PX)
+
     def closeEvent(self, event: QCloseEvent) -> None:
         self.closed.set()
 
@@ -162,7 +171,7 @@ class Window(QWidget):
 
     def _repeat_race(self) -> None:
         self.show_screen(self.bench)
-        self.bench.repeat_race()
+        self.context.spawn(self.bench.repeat_race())
 
     def _show_private_mark(self) -> None:
         self.private_mark.setHidden(not self.context.settings.private)

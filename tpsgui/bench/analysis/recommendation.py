@@ -1,5 +1,6 @@
 """Which lane to buy: first the SLO, then speed in standard tokens, then cost."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
@@ -54,6 +55,15 @@ def _without_terse(findings: Findings, cells: list[Cell]) -> tuple[list[Cell], l
     return [cell for cell in cells if cell not in terse], said * bool(terse)
 
 
+def _slo_misses(findings: Findings, failed: list[Cell]) -> Iterator[str]:
+    by_ground = defaultdict(list)
+    for cell in failed:
+        assert cell.slo
+        by_ground[next(iter(cell.slo.missed))].append(cell)
+    for ground, cells in by_ground.items():
+        yield f"{_names(findings, cells)} missed the SLO, most often on {ground}."
+
+
 def _shortlist(findings: Findings, cells: list[Cell]) -> tuple[list[Cell], list[str]]:
     """The lanes that are fit to buy, and what became of the others."""
     if slo := findings.plan.slo:
@@ -61,8 +71,7 @@ def _shortlist(findings: Findings, cells: list[Cell]) -> tuple[list[Cell], list[
             _with_status(cells, status) for status in ("pass", "fail", "not_enough_data")
         )
         said = [f"{_names(findings, passed)} met the SLO."] if passed else []
-        if failed:
-            said.append(f"{_names(findings, failed)} missed the SLO.")
+        said += _slo_misses(findings, failed)
         if unsure:
             said.append(
                 f"There is not enough data to pass or fail {_names(findings, unsure)}: a pass "
@@ -164,7 +173,8 @@ def _decide(findings: Findings, cells: list[Cell]) -> Recommendation:
     level = [cell for cell in shortlist if speed is None or cell.lane in speed.level]
     choice = level[0] if len(level) == 1 else _clearly_cheapest(level)
     if choice is None:
-        return Recommendation(f"Too close to call between {_names(findings, level)}.", sentences)
+        why = "Too few rounds to choose" if speed and speed.too_few_rounds else "Too close to call"
+        return Recommendation(f"{why} between {_names(findings, level)}.", sentences)
     fit = "meet the SLO" if findings.plan.slo else "give usable answers"
     if len(shortlist) == 1:
         reason = f"the only lane {'shown ' * bool(findings.plan.slo)}to {fit}"

@@ -1,10 +1,11 @@
 """Whether a lane meets a service level objective, with 95% confidence either way."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tpsgui.bench.analysis.metrics import rounds_in, usable
+from tpsgui.bench.analysis.metrics import answered, rounds_in, usable
 from tpsgui.bench.plans.plan import Slo
 from tpsgui.bench.results import Sample
 from tpsgui.measure import formatting
@@ -25,19 +26,27 @@ class Attainment:
     share: float
     low: float
     high: float
+    missed: dict[str, int]
+    """How many requests missed on each ground, the commonest first."""
+
+
+def _misses(slo: Slo, sample: Sample) -> list[str]:
+    if not usable(sample):
+        return ["answer checks" if answered(sample) else "failed or empty replies"]
+    missed = [
+        title
+        for name, title in _TIMES.items()
+        if (limit_s := getattr(slo, name)) and getattr(sample.figures, name) > limit_s
+    ]
+    speed = sample.figures.standard_tokens_per_s
+    return missed + ["speed"] * (speed is not None and speed < (slo.tokens_per_s or 0))
 
 
 def meets(slo: Slo, sample: Sample) -> bool | None:
     """None when all hangs on a speed that could not be measured."""
-    if not usable(sample):
+    if _misses(slo, sample):
         return False
-    for name in _TIMES:
-        if (limit_s := getattr(slo, name)) and getattr(sample.figures, name) > limit_s:
-            return False
-    if slo.tokens_per_s is None:
-        return True
-    speed = sample.figures.standard_tokens_per_s
-    return None if speed is None else speed >= slo.tokens_per_s
+    return None if slo.tokens_per_s and sample.figures.standard_tokens_per_s is None else True
 
 
 def attainment(slo: Slo, samples: Sequence[Sample]) -> Attainment:
@@ -51,7 +60,9 @@ def attainment(slo: Slo, samples: Sequence[Sample]) -> Attainment:
         status = "pass"
     elif high < slo.attainment:
         status = "fail"
-    return Attainment(status, met, undecided, met / len(samples), low, high)
+    missed = Counter(ground for sample in samples for ground in _misses(slo, sample))
+    share = met / len(samples)
+    return Attainment(status, met, undecided, share, low, high, dict(missed.most_common()))
 
 
 def describe(slo: Slo) -> str:

@@ -1,7 +1,7 @@
 """The tables that the window, the terminal and the reports all show."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tpsgui.bench.analysis import Analysis, slo
 from tpsgui.bench.analysis.cells import Cell, Setting
@@ -13,12 +13,13 @@ from tpsgui.bench.analysis.metrics import (
     succeeded,
 )
 from tpsgui.bench.analysis.table import UNSUPPORTED, Table, by_lane, figure_text, setting_cells
+from tpsgui.bench.analysis.verdicts import Verdict
 from tpsgui.bench.analysis.wording import setting_text, verdict_detail
 from tpsgui.measure.explanations import FAILURES
 from tpsgui.measure.formatting import DASH, count, percent, rate, usd
 from tpsgui.measure.wording import shortened
 
-TOO_CLOSE = "Too close to call"
+TOO_CLOSE, TOO_FEW = "Too close to call", "Too few rounds"
 HEADLINE_METRICS = (FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER)
 
 _UNSUPPORTED_NOTE = f"{UNSUPPORTED} Too few rounds to support this percentile."
@@ -29,16 +30,25 @@ def _figure(analysis: Analysis, cell: Cell, key: str, at: int = 50) -> str:
     return figure_text(analysis.metrics[key], cell.distributions[key], at)
 
 
+def _amounts(cell: Cell, names: Iterable[str]) -> list[str]:
+    costs = cell.costs
+    return [usd(getattr(costs, name), costs.estimate) if costs else DASH for name in names]
+
+
 def summary_of(analysis: Analysis) -> Table:
     cells, tokens = analysis.headline_cells, analysis.plan.answer_tokens
     columns = ["Lane", ">First answer", ">Std tokens/s", f">Time for {tokens:,}", ">Failed"]
-    columns += [">Per 1,000 requests", *(["SLO"] if analysis.plan.slo else [])]
+    monthly = analysis.plan.monthly_requests and any(cell.costs for cell in cells)
+    costs = {"per_thousand_usd": ">Per 1,000 requests"} | (
+        {"per_month_usd": ">Per month"} if monthly else {}
+    )
+    columns += [*costs.values(), *(["SLO"] if analysis.plan.slo else [])]
     rows = [
         [
             analysis.names[cell.lane],
             *(_figure(analysis, cell, key) for key in HEADLINE_METRICS),
             f"{cell.errors.total():,} of {cell.requests:,}",
-            usd(cell.costs.per_thousand_usd, cell.costs.estimate) if cell.costs else DASH,
+            *_amounts(cell, costs),
             *([slo.STATUS_TITLES[cell.slo.status]] if cell.slo else []),
         ]
         for cell in cells
@@ -47,6 +57,8 @@ def summary_of(analysis: Analysis) -> Table:
         f"Medians with {setting_text(cells[0].setting)}. Standard (std) tokens count every "
         f"lane's text alike. Time for {tokens:,} is the wait for an answer of that many."
     )
+    if monthly:
+        note += f" A month is {analysis.plan.monthly_requests:,} requests."
     if analysis.plan.slo:
         note += f" The service level objective (SLO): {slo.describe(analysis.plan.slo)}."
     if any(text.endswith(UNSUPPORTED) for row in rows for text in row[1:]):
@@ -54,12 +66,18 @@ def summary_of(analysis: Analysis) -> Table:
     return Table("summary", "Summary", columns, rows, note, [cell.lane for cell in cells])
 
 
+def _outcome(analysis: Analysis, verdict: Verdict) -> str:
+    if verdict.winner is not None:
+        return analysis.names[verdict.winner]
+    return TOO_FEW if verdict.too_few_rounds else TOO_CLOSE
+
+
 def _verdicts(analysis: Analysis) -> Table:
     rows = [
         [
             analysis.metrics[verdict.metric].title,
             *setting_cells(analysis, verdict.setting).values(),
-            TOO_CLOSE if verdict.winner is None else analysis.names[verdict.winner],
+            _outcome(analysis, verdict),
             verdict_detail(verdict, analysis.names),
         ]
         for verdict in analysis.verdicts
@@ -79,13 +97,14 @@ def _slo(analysis: Analysis) -> Table:
         if found := cell.slo:
             texts = [f"{found.met:,} of {cell.requests:,}"]
             texts += map(percent, (found.share, found.low, found.high))
+            texts.append(", ".join(f"{why} ({n:,})" for why, n in found.missed.items()) or DASH)
             rows.append((cell.lane, cell.setting, [*texts, slo.STATUS_TITLES[found.status]]))
     target = slo.describe(analysis.plan.slo) if analysis.plan.slo else ""
     note = (
         f"The objective: {target}. Failed, unanswered and check-failing replies miss it. Each "
         "bound holds with 95% confidence, counting a round as one trial."
     )
-    columns = [">Met", ">Attainment", ">At least", ">At most", "SLO"]
+    columns = [">Met", ">Attainment", ">At least", ">At most", "Missed on", "SLO"]
     return by_lane(analysis, "slo", "Service level", columns, rows, note)
 
 
@@ -96,12 +115,8 @@ def _cost(analysis: Analysis) -> Table:
     if analysis.plan.slo:
         columns["per_slo_request_usd"] = ">Per request that met the SLO"
 
-    def amounts(cell: Cell) -> list[str]:
-        costs = cell.costs
-        return [usd(getattr(costs, name), costs.estimate) if costs else DASH for name in columns]
-
     priced = any(cell.costs for cell in analysis.cells)
-    rows = [(cell.lane, cell.setting, amounts(cell)) for cell in analysis.cells if priced]
+    rows = [(cell.lane, cell.setting, _amounts(cell, columns)) for cell in analysis.cells if priced]
     note = (
         "US dollars for requests that succeed, with any charge for failed ones spread over them. "
         "A dash means no known price, or no request to divide by."

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from statistics import linear_regression, median
@@ -97,10 +98,12 @@ def input_speed(cells: Sequence[Cell]) -> InputSpeed:
 
 
 def zone_of(results: Results) -> tzinfo | None:
-    try:
-        return ZoneInfo(results.time_zone)
-    except (KeyError, ValueError, OSError):  # an abbreviation, or a name from Windows
-        return datetime.fromisoformat(results.created_at).tzinfo
+    """A name brings its changes of clock, but "CET" also names places that never change theirs."""
+    start = datetime.fromisoformat(results.created_at)
+    with suppress(KeyError, ValueError, OSError):  # an abbreviation, or a name from Windows
+        if start.astimezone(zone := ZoneInfo(results.time_zone)).utcoffset() == start.utcoffset():
+            return zone
+    return start.tzinfo
 
 
 def over_time(cell: Cell, metrics: dict[str, Metric], zone: tzinfo | None) -> OverTime:

@@ -40,6 +40,8 @@ class Verdict:
     rounds: int
     rounds_rival_failed: int
     rounds_leader_failed: int
+    too_few_rounds: bool
+    """Even winning every one of them would not have done."""
     more_rounds: int | None
     """None with a winner, or when no practical number would do."""
     unmeasured: tuple[int, ...]
@@ -164,6 +166,7 @@ def verdict(metric: Metric, cells: Sequence[Cell]) -> Verdict | None:
         rounds=duel.rounds,
         rounds_rival_failed=duel.rounds_rival_failed,
         rounds_leader_failed=duel.rounds_leader_failed,
+        too_few_rounds=bool(unbeaten) and 0.5**duel.rounds > ALPHA / len(lanes),
         more_rounds=_more_rounds(duel, needed_score) if unbeaten else None,
         unmeasured=unmeasured,
     )

@@ -24,6 +24,8 @@ def verdict_detail(verdict: Verdict, names: Sequence[str]) -> str:
     rival, rounds = names[verdict.rival], counted(verdict.rounds, "round")
     if verdict.winner is None:
         text = f"{names[verdict.leader]} and {rival} cannot be told apart in {rounds}. "
+        if verdict.too_few_rounds and (verdict.ratio or 0) >= LEAST_RATIO:
+            text = f"{names[verdict.leader]} leads {rival}, but {rounds} cannot rule out luck. "
         if (failed := verdict.rounds_leader_failed) and (verdict.ratio or 0) >= LEAST_RATIO:
             text = (
                 f"{names[verdict.leader]} was {gap_text(verdict.ratio or 1)} {rival} when it "

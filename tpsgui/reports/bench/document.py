@@ -81,6 +81,14 @@ def _excerpt(text: str) -> str:
     return "\n".join(lines[:_MOST_EXCERPT_LINES]) + ("…" if lines[_MOST_EXCERPT_LINES:] else "")
 
 
+def _prompt_excerpt(prompt: str) -> str:
+    """Both its ends, since the instruction may be at either."""
+    line, half = " ".join(prompt.split()), _LONGEST_EXCERPT // 2
+    if len(line) <= _LONGEST_EXCERPT:
+        return line
+    return f"{line[:half].rsplit(' ', 1)[0]} […] {line[-half:].split(' ', 1)[-1]}"
+
+
 def _reply(sample: Sample, answer: str) -> str:
     if sample.figures.status != "ok":
         return _excerpt(f"[Failed] {sample.error or ''}")
@@ -101,12 +109,14 @@ def _answers(run: Run) -> Iterator[Block]:
     wanted = {index for lanes in chosen for index in lanes.values()}
     read = itertools.islice(run.texts(), max(wanted, default=-1) + 1)
     texts = {index: text for index, text in enumerate(read) if index in wanted}
+    if chosen:
+        yield Paragraph("The start of each answer, exactly as it came, with any Markdown marks.")
     for lanes in chosen:
         replies = [
             (lane, names[lane], _reply(samples[index], texts[index][1]))
             for lane, index in sorted(lanes.items())
         ]
-        yield Answers(_excerpt(texts[min(lanes.values())][0]), replies)
+        yield Answers(_prompt_excerpt(texts[min(lanes.values())][0]), replies)
 
 
 def _advice(run: Run, caption: str) -> Advice:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from tpsgui.bench.analysis.slo import STATUS_TITLES
 from tpsgui.bench.analysis.table import Table
-from tpsgui.bench.analysis.tables import TOO_CLOSE
+from tpsgui.bench.analysis.tables import TOO_CLOSE, TOO_FEW
 from tpsgui.drawing.theme import LIGHT
 
 TEXT, MUTED, BORDER, PAGE = LIGHT.text, LIGHT.muted, LIGHT.border, LIGHT.page
@@ -40,7 +40,9 @@ def _styled(title: str, text: str, lane: int | None) -> StyledCell:
         return StyledCell(text, colour=_STATUS_COLOURS.get(text, WARNING), strong=True)
     if title == "Fastest":
         return (
-            StyledCell(text, colour=MUTED) if text == TOO_CLOSE else StyledCell(text, strong=True)
+            StyledCell(text, colour=MUTED)
+            if text in (TOO_CLOSE, TOO_FEW)
+            else StyledCell(text, strong=True)
         )
     return StyledCell(text, lane=lane)
 

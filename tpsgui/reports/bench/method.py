@@ -109,12 +109,19 @@ def _plan(run: Run) -> Table:
 
 
 def _lane_settings(lane: PlanLane) -> str:
-    settings = msgspec.to_builtins(lane)
-    return "; ".join(
-        f"{name} = {msgspec.json.encode(value).decode()}"
-        for name, value in settings.items()
-        if name not in ("lane", "label")
+    price = lane.price
+    settings = (
+        lane.note,
+        lane.effort and f"reasoning {lane.effort}",
+        lane.upstream and f"pinned to {lane.upstream}",
+        f"token limit {lane.max_tokens:,}" if lane.max_tokens else "",
+        "" if lane.temperature is None else f"temperature {lane.temperature:g}",
+        f"extra JSON {msgspec.json.encode(lane.extra).decode()}" if lane.extra else "",
+        f"${price.input_usd_per_million:g} in, ${price.output_usd_per_million:g} out per million"
+        if price
+        else "",
     )
+    return "; ".join(filter(None, settings))
 
 
 def _lanes(run: Run) -> Table:

@@ -29,17 +29,20 @@ class Driver(QObject):
         self.running: Benchmark | None = None
         self._screen, self._context, self._options = screen, context, options
 
-    async def start(self, plan: Plan) -> None:
+    async def start(self, plan: Plan) -> bool:
+        """False if the user thought better of it."""
         context = self._context
         self._check_idle()
         context.save()  # private mode and the location are read from the file
         expected = await forecast(context.racer, plan, self._options())
         dialog = forecast_dialog(self._screen, expected, plan.spending_cap_usd)
         if not await accepted(dialog):
-            return
+            return False
         plan = replace(plan, spending_cap_usd=dialog.cap.number())
-        if await may_send(self._screen, context, expected.entries):
-            self._begin(await Benchmark.create(context.racer, plan, self._options()))
+        if not await may_send(self._screen, context, expected.entries):
+            return False
+        self._begin(await Benchmark.create(context.racer, plan, self._options()))
+        return True
 
     async def resume(self, results: Results, plan_on_screen: Callable[[], Plan]) -> None:
         """A private run kept none of its own text, which the plan on screen must supply."""

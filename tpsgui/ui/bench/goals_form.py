@@ -12,7 +12,7 @@ _LIMITS = {
     "first_answer_s": ("First answer", "s or less"),
     "ttft_s": ("First token", "s or less"),
     "total_s": ("Whole reply", "s or less"),
-    "tokens_per_s": ("Speed", "tokens/s or more"),
+    "tokens_per_s": ("Speed", "standard tokens/s or more"),
 }
 
 

@@ -1,10 +1,12 @@
 """A plan, to edit: the same things that a plan file holds."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
 from tpsgui.bench.plans.plan import DEFAULT_ROUNDS, DEFAULT_ROUNDS_WITH_SLO, Plan, Schedule
 from tpsgui.bench.plans.plan_file import checked, read_plan, write_plan
@@ -14,10 +16,12 @@ from tpsgui.ui.bench.goals_form import ChecksForm, SloForm
 from tpsgui.ui.bench.lane_list import LaneList
 from tpsgui.ui.bench.workload_form import WorkloadForm
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.dialogs import choose_file, choose_save_path
+from tpsgui.ui.kit.dialogs import choose_file, choose_save_path, confirm
 from tpsgui.ui.kit.inputs import NumberList, OptionalNumber, spin_box, with_unit
 from tpsgui.ui.kit.layouts import STRETCH, Part, boxed, column, form, row, rule
 from tpsgui.ui.kit.widgets import button, label, tooltip
+
+_TWO_COLUMNS_PX = 860
 
 
 def _section(title: str, content: Part) -> QVBoxLayout:
@@ -29,6 +33,8 @@ class PlanForm(QWidget):
         super().__init__()
         self._context = context
         self._base = Plan([])
+        self.kept_plan: Plan | None = None
+        """The form's plan when it was last filled in, saved or run."""
         self.title = QLineEdit(placeholderText="A title for the report", maxLength=200)
         self.title.setAccessibleName("Title")
         self.lanes = LaneList(context, race_lanes)
@@ -67,7 +73,9 @@ class PlanForm(QWidget):
             _section("Service level (SLO)", self.slo),
             _section("Every answer", self.checks),
         )
-        columns = row(column(*left, STRETCH, gap=16), column(*right, STRETCH, gap=16), gap=36)
+        self._columns = columns = row(
+            column(*left, STRETCH, gap=16), column(*right, STRETCH, gap=16), gap=36
+        )
         columns.setStretch(0, 1)
         columns.setStretch(1, 1)
         columns.setContentsMargins(0, 0, 12, 0)
@@ -77,6 +85,20 @@ class PlanForm(QWidget):
         top = row(label("New benchmark", "heading"), self.title, gap=18)
         buttons = row(self.start_button, STRETCH, self.open_button, self.save_button)
         self.setLayout(column(top, scroller, rule(), buttons, gap=10))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        across = self.width() >= _TWO_COLUMNS_PX
+        direction = QBoxLayout.Direction
+        self._columns.setDirection(direction.LeftToRight if across else direction.TopToBottom)
+        self._columns.setSpacing(36 if across else 0)
+
+    async def may_replace(self) -> bool:
+        """Asks first if the form holds work that is in no file or benchmark."""
+        with suppress(UserError):
+            if not self.lanes.lanes or self.plan() == self.kept_plan:
+                return True
+        question = "The plan in the form has changes that were neither saved nor run."
+        return await confirm(self, "Replace the plan?", question, "Replace it")
 
     def plan(self) -> Plan:
         if not self.lanes.lanes:
@@ -117,13 +139,18 @@ class PlanForm(QWidget):
         self.checks.set_checks(plan.checks)
         self.every_minutes.set_number(plan.schedule.every_minutes if plan.schedule else None)
         self.for_hours.set_number(plan.schedule.for_hours if plan.schedule else None)
+        with suppress(UserError):  # starting it will say what is wrong
+            self.kept_plan = self.plan()
 
     async def _open(self) -> None:
         if path := await choose_file(self, "Open a plan", "Plans (*.toml);;All files (*)"):
-            self.set_plan(read_plan(path))
+            plan = read_plan(path)
+            if await self.may_replace():
+                self.set_plan(plan)
 
     async def _save(self) -> None:
         plan = self.plan()
         if path := await choose_save_path(self, "Plan", "plan", ".toml"):
             write_plan(plan, path)
+            self.kept_plan = plan
             self._context.news.emit(f"Saved {path}")

@@ -83,7 +83,7 @@ class BenchScreen(QWidget):
             self.form.set_plan(self._plan_from_race(next(iter(WORKLOADS.values()))))
         self._context.spawn(self._reload())
 
-    def repeat_race(self) -> None:
+    async def repeat_race(self) -> None:
         prompt = self._race.prompt_bar.prompt()
         workload = Workload(
             prompt=prompt.text,
@@ -92,8 +92,9 @@ class BenchScreen(QWidget):
             temperature=prompt.temperature,
             output_tokens=self._context.settings.answer_tokens,
         )
-        self._edit(replace(self._plan_from_race(workload, DEFAULT_ROUNDS), title="Repeated race"))
-        self._context.spawn(self._start())
+        plan = replace(self._plan_from_race(workload, DEFAULT_ROUNDS), title="Repeated race")
+        if await self._edit(plan):
+            await self._start()
 
     def _plan_from_race(self, workload: Workload, rounds: int | None = None) -> Plan:
         settings = self._context.settings
@@ -108,13 +109,17 @@ class BenchScreen(QWidget):
     async def _start(self) -> None:
         self.form.start_button.setEnabled(False)
         try:
-            await self.driver.start(self.form.plan())
+            plan = self.form.plan()
+            if await self.driver.start(plan):
+                self.form.kept_plan = plan
         finally:
             self.form.start_button.setEnabled(True)
 
-    def _edit(self, plan: Plan) -> None:
-        self.form.set_plan(plan)
+    async def _edit(self, plan: Plan) -> bool:
         self._show_form()
+        if replacing := await self.form.may_replace():
+            self.form.set_plan(plan)
+        return replacing
 
     def _show_form(self) -> None:
         self.list.clearSelection()
@@ -189,7 +194,9 @@ class BenchScreen(QWidget):
 
     def _fill_more_menu(self, menu: QMenu) -> None:
         if results := self._results:
-            add_action(menu, "Edit as a new plan", lambda: self._edit(results.plan))
+            add_action(
+                menu, "Edit as a new plan", lambda: self._context.spawn(self._edit(results.plan))
+            )
             add_action(menu, "Rename…", lambda: self._context.spawn(self._rename(results)))
             add_action(menu, "Delete…", lambda: self._context.spawn(self._delete(results)))
 

@@ -1,6 +1,6 @@
 """The editor for prompts."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QPlainTextEdit
 
 
@@ -40,6 +40,13 @@ class GrowingEditor(QPlainTextEdit):
     def _changed(self) -> None:
         self._unshown = ""
         self.setPlaceholderText(self._placeholder)
+        # Unlike Qt's rich editor, the plain one aligns no paragraph by its own direction.
+        leftwards = self.document().firstBlock().textDirection() is Qt.LayoutDirection.RightToLeft
+        option = self.document().defaultTextOption()
+        side = Qt.AlignmentFlag.AlignRight if leftwards else Qt.AlignmentFlag.AlignLeft
+        if option.alignment() != (alignment := side | Qt.AlignmentFlag.AlignAbsolute):
+            option.setAlignment(alignment)
+            self.document().setDefaultTextOption(option)
         self.edited.emit()
 
     def _fit(self) -> None:

@@ -102,9 +102,10 @@ class Plot(QWidget):
         if len(xs) < 2:
             return
         item = self._item("curve", self._pg.PlotCurveItem)
-        if self._restyled(item, (colour, dashed)):
+        sharpness = self.devicePixelRatioF()  # pyqtgraph's pens count in the screen's own pixels
+        if self._restyled(item, (colour, dashed, sharpness)):
             style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
-            item.setPen(self._pg.mkPen(colour, width=1 if dashed else 2, style=style))
+            item.setPen(self._pg.mkPen(colour, width=sharpness * (1 if dashed else 2), style=style))
             item.setSegmentedLineMode("off" if dashed else "on")  # far quicker for a wide pen
         item.setData(*_without_straights(xs, ys), antialias=True, skipFiniteCheck=True)
 

@@ -76,14 +76,12 @@ class StageView(QWidget):
         if not self.isVisible():
             return
         show, race, settings = self.show_runner, self._race, self._context.settings
-        now_s = time.perf_counter()
+        now_s, calm = time.perf_counter(), self._context.reduced_motion
         elapsed_s, self._last_frame_s = now_s - self._last_frame_s, now_s
         race.source.tick()
         show.advance(now_s)
         lanes = snapshots(show.lanes(), settings.unit)
-        self._readings = self._dials.advance(
-            lanes, math.inf if settings.reduced_motion else elapsed_s
-        )
+        self._readings = self._dials.advance(lanes, math.inf if calm else elapsed_s)
         record = race.player.replay.record if race.player else None
         raced = lanes[0].timeline.prompt.text
         scene = Scene(
@@ -99,6 +97,6 @@ class StageView(QWidget):
         self.setAccessibleDescription(f"{show.act.name.capitalize()}. {scene.footnote}")
         self.update()
         moving = self._dials.moving or show.act in (Act.RACE, Act.COUNTDOWN)
-        interval_ms = _FRAME_MS if moving and not settings.reduced_motion else _STILL_FRAME_MS
+        interval_ms = _FRAME_MS if moving and not calm else _STILL_FRAME_MS
         if not self._timer.isActive() or self._timer.interval() != interval_ms:
             self._timer.start(interval_ms)

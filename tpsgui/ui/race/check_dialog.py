@@ -8,10 +8,13 @@ from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.snapshot import Progress
-from tpsgui.race.check import finding, passed
-from tpsgui.ui.kit.dialogs import Dialog
+from tpsgui.measure.timeline import Lane, Prompt
+from tpsgui.race.check import check_prompt_for, finding, follow_check, passed
+from tpsgui.ui.context import Context
+from tpsgui.ui.kit.dialogs import Dialog, accepted
 from tpsgui.ui.kit.layouts import STRETCH, boxed, column
 from tpsgui.ui.kit.widgets import ElidedLabel, label, show_message
+from tpsgui.ui.race.session import Conditions
 
 
 class CheckDialog(Dialog):
@@ -42,3 +45,16 @@ class CheckDialog(Dialog):
             self.summary.setText(f"{sum(map(passed, lanes))} of {len(lanes)} lanes are ready.")
         else:
             self.summary.setText("Trying each key and model, and loading local models…")
+
+
+async def check_line_up(
+    parent: QWidget, context: Context, lanes: Sequence[Lane], prompt: Prompt, how: Conditions
+) -> None:
+    prompts = [check_prompt_for(prompt)] * len(lanes)
+    entries = await context.racer.prepare(lanes, prompts, how.options)
+    if await how.consent(entries):
+        race = context.racer.start(entries, how.one_at_a_time, save=False)
+        dialog = CheckDialog(parent, race.lanes, context.theme)
+        checking = context.spawn(follow_check(race, dialog.show_lanes))
+        await accepted(dialog)
+        checking.cancel()

@@ -3,10 +3,14 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
+from tpsgui.measure.counting import estimate_tokens
 from tpsgui.measure.timeline import Prompt
+from tpsgui.measure.wording import counted
 from tpsgui.race.prompts import preset_prompts
+from tpsgui.race.vocabulary import Vocabulary
 from tpsgui.ui.kit.editor import GrowingEditor
 from tpsgui.ui.kit.inputs import OptionalNumber
 from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Card, boxed, column, row, rule
@@ -14,13 +18,18 @@ from tpsgui.ui.kit.menus import add_action, menu_button, native_keys
 from tpsgui.ui.kit.widgets import button, label, tooltip
 from tpsgui.ui.race.start_button import StartButton
 
+_COUNTED_CHARACTERS = 5000
+_ONE_LINE_PX = 1160
+
 
 class PromptBar(QWidget):
     changed = Signal()
     file_wanted = Signal()
 
-    def __init__(self) -> None:
+    def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
+        self._vocabulary = vocabulary
+        self.size_note = label(role="muted")
         self.editor = GrowingEditor("Prompt", "Write a prompt for every lane")
         self.system = GrowingEditor("System prompt", "Standing instructions for every lane")
         self._system_row = boxed(column(rule(), row(label("System", "muted"), self.system), gap=3))
@@ -40,7 +49,17 @@ class PromptBar(QWidget):
         self.add_button = button("+ Add lane", role="quiet", tip=native_keys("Ctrl+N"))
         self.start_button = StartButton()
 
-        self.options = row(self.presets_button, self.system_button, gap=4)
+        self.options_button = button("Options", role="quiet")
+        self.options_button.setCheckable(True)
+        self.options_button.toggled.connect(self._place_options)
+        self.editor.edited.connect(self._edited)
+        self.system.edited.connect(self._edited)
+        for source in (self.max_tokens, self.temperature, self.timeout_s):
+            source.textChanged.connect(lambda *_: self._edited())
+        self._lay_out()
+
+    def _lay_out(self) -> None:
+        options = row(gap=4)
         for title, field, meaning in (
             ("Token limit", self.max_tokens, "The most tokens in a reply, reasoning included."),
             ("Temperature", self.temperature, "Sent only if you set it. Some models refuse it."),
@@ -49,19 +68,38 @@ class PromptBar(QWidget):
             field.setProperty("role", "small")
             field.setFixedWidth(64)
             field.setToolTip(tooltip(meaning))
-            self.options.addSpacing(10)
-            self.options.addWidget(label(title, "muted"))
-            self.options.addWidget(field)
-        self.editor.edited.connect(self._edited)
-        self.system.edited.connect(self._edited)
-        for source in (self.max_tokens, self.temperature, self.timeout_s):
-            source.textChanged.connect(lambda *_: self._edited())
-
-        self.actions_row = row(self.options, STRETCH, self.follow_up_button, self.add_button, gap=4)
+            options.addSpacing(10)
+            options.addWidget(label(title, "muted"))
+            options.addWidget(field)
+        self._options, self._options_line = boxed(options), row(STRETCH)
+        self.size_note.setToolTip(
+            tooltip("This prompt in standard tokens. Providers count their own, and add a few.")
+        )
+        self.size_note.setContentsMargins(10, 0, 0, 0)
+        left = (self.presets_button, self.system_button, self.options_button, self._options)
+        right = (self.follow_up_button, self.add_button)
+        self._actions = row(*left, self.size_note, STRETCH, *right, gap=4)
+        lines = column(self.editor, self._system_row, self._actions, self._options_line, gap=3)
         card = Card()
-        card.hold(column(self.editor, self._system_row, self.actions_row, gap=3), 12, 7)
+        card.hold(lines, 12, 7)
         self.setLayout(row(card, self.start_button, gap=GAP_PX))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if event.size().width() != event.oldSize().width():
+            self._place_options()
+
+    def _place_options(self) -> None:
+        """In a narrow window they fold away behind a button, onto a line of their own."""
+        narrow = self.width() < _ONE_LINE_PX
+        for layout in (self._actions, self._options_line):
+            layout.removeWidget(self._options)
+        if narrow:
+            self._options_line.insertWidget(0, self._options)
+        else:
+            self._actions.insertWidget(self._actions.indexOf(self.size_note), self._options)
+        self.options_button.setVisible(narrow)
+        self._options.setVisible(not narrow or self.options_button.isChecked())
 
     def prompt(self) -> Prompt:
         return Prompt(
@@ -77,6 +115,13 @@ class PromptBar(QWidget):
         self.system_button.setChecked(bool(prompt.system))
         self.max_tokens.set_number(prompt.max_tokens)
         self.temperature.set_number(prompt.temperature)
+
+    def _show_size(self) -> None:
+        """Of a long prompt only the start is counted, so that typing stays quick."""
+        text = self.system.text() + self.editor.text()
+        start, count = text[:_COUNTED_CHARACTERS], self._vocabulary.count_tokens or estimate_tokens
+        tokens = round(count(start) * len(text) / len(start)) if text else 0
+        self.size_note.setText(f"≈ {counted(tokens, 'token')} in" if tokens else "")
 
     def _fill_presets(self, menu: QMenu) -> None:
         for title, text in preset_prompts().items():
@@ -98,4 +143,7 @@ class PromptBar(QWidget):
         # A folded system prompt is still sent, so the button shows that there is one.
         is_set = bool(self.system.text())
         self.system_button.setText("System prompt ✓" if is_set else "System prompt")
+        fields = (self.max_tokens, self.temperature, self.timeout_s)
+        self.options_button.setText("Options ✓" if any(f.text() for f in fields) else "Options")
+        self._show_size()
         self.changed.emit()

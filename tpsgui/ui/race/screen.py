@@ -13,7 +13,6 @@ from tpsgui.demo.pace import script
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Progress
 from tpsgui.measure.timeline import Lane, Prompt
-from tpsgui.race.check import check_prompt_for, follow_check
 from tpsgui.race.entries import DEFAULT_TIMEOUT_S, Options
 from tpsgui.race.live import Race
 from tpsgui.race.prompts import following_up, read_prompt, shared_prompt
@@ -21,11 +20,11 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.consent import may_send
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.dialogs import accepted, choose_file
+from tpsgui.ui.kit.dialogs import choose_file
 from tpsgui.ui.kit.layouts import GAP_PX, boxed, column, row
 from tpsgui.ui.kit.menus import add_shortcut, menu_button, native_keys
 from tpsgui.ui.race.board.view import Board
-from tpsgui.ui.race.check_dialog import CheckDialog
+from tpsgui.ui.race.check_dialog import check_line_up
 from tpsgui.ui.race.lane_actions import LaneActions
 from tpsgui.ui.race.line_up_menu import LineUpMenu
 from tpsgui.ui.race.player import Player
@@ -47,7 +46,7 @@ class RaceScreen(QWidget):
         self.session = Session(context.racer, settings.lanes or demo_lanes())
         self._known_lanes = self.session.lanes
         self.lane_actions = LaneActions(self, context, self.session, self._rerun)
-        self.prompt_bar = PromptBar()
+        self.prompt_bar = PromptBar(context.racer.vocabulary)
         self.prompt_bar.set_prompt(settings.prompt or Prompt(script().prompt))
         self._show_timeout(settings.timeout_s)
         self.replay_bar = ReplayBar()
@@ -198,15 +197,8 @@ class RaceScreen(QWidget):
             self.prompt_bar.editor.set_text(read_prompt(path))
 
     async def _check(self) -> None:
-        racer, lanes, how = self._context.racer, self.session.lanes, self._conditions()
-        prompt = check_prompt_for(self.prompt_bar.prompt())
-        entries = await racer.prepare(lanes, [prompt] * len(lanes), how.options)
-        if await how.consent(entries):
-            race = racer.start(entries, how.one_at_a_time, save=False)
-            dialog = CheckDialog(self, race.lanes, self._context.theme)
-            checking = self._context.spawn(follow_check(race, dialog.show_lanes))
-            await accepted(dialog)
-            checking.cancel()
+        lanes, prompt = self.session.lanes, self.prompt_bar.prompt()
+        await check_line_up(self, self._context, lanes, prompt, self._conditions())
 
     def _show_state(self) -> None:
         bar, busy = self.prompt_bar, self.busy

@@ -102,6 +102,8 @@ class Charts(Card):
             if xs:
                 self._name(lanes, index, min(xs[-1], span_s), ys[-1])
                 top = max(top, *ys)
+        if top and (now_s := max(lane.now_s * lane.running for lane in lanes)):
+            self.plot.curve([now_s, now_s], [0.0, top], self.plot.theme.faint, dashed=True)
         started = any(lane.clock_s for lane in lanes)
         margin = 1.04 if self._chart == _AMOUNT else _room_for_names(lanes)
         self.plot.end((0.0, span_s * margin if started else 10.0), top or 400.0)

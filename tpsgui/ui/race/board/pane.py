@@ -29,6 +29,7 @@ from tpsgui.ui.race.board.reply_view import ReplyView
 
 _ROOMY_HEIGHT_PX = 290
 _TWO_LINE_HEIGHT_PX = 205
+_NARROW_PX = 290
 _LONGEST_WARNINGS = 24
 _TALLEST_DASHBOARD_SHARE = 0.46
 
@@ -42,12 +43,13 @@ class Pane(Card):
         super().__init__()
         self._index, self._theme = index, theme
         self._shown: object = None
-        self._compact = self._low = False
+        self._compact = self._low = self._narrow = False
         self._lane: Snapshot | None = None
         letter = lane_letter(index)
 
         self._badge = QLabel()
         self.title, self.subtitle = ElidedLabel(), ElidedLabel("muted")
+        self.subtitle.setMinimumWidth(26)
         self.state = label(role="strong")
         self.menu_button = menu_button("", fill_menu)
         self.menu_button.setFixedWidth(22)
@@ -123,14 +125,17 @@ class Pane(Card):
             lane.figures.warnings,
             lane.tally.detail.upstream,
         )
-        if self._shown == (
-            shown := (facts, thought, self.reply.reasoning_shown, self._compact, self._low)
-        ):
+        shown = (facts, thought, self.reply.reasoning_shown, self._compact, self._low, self._narrow)
+        if shown == self._shown:
             return
         self._shown = shown
         title, end = numbered_title(lane.timeline), lane.tally.end
         self.title.setText(title)
-        self.subtitle.setText(lane_subtitle(lane))
+        if self._low and self._narrow:  # the name comes first, but a demo must stay marked
+            self.subtitle.setText("sim." if lane.timeline.simulated else "")
+            self.subtitle.setToolTip(tooltip(lane_subtitle(lane)))
+        else:
+            self.subtitle.setText(lane_subtitle(lane))
         self.setAccessibleName(f"Lane {lane_letter(self._index)}: {title}, {lane.state.value}")
         self.state.setText(lane.state.value)
         colour = state_colour(lane, self._theme.lane(self._index), self._theme)
@@ -183,9 +188,9 @@ class Pane(Card):
         if self._lane:
             self._show_labels(self._lane)
 
-    def _rearrange(self, compact: bool, low: bool) -> None:
+    def _rearrange(self, compact: bool, low: bool, narrow: bool) -> None:
         """A low pane gets all its labels onto one line, to leave room for text."""
-        self._compact, self._low = compact, low
+        self._compact, self._low, self._narrow = compact, low, narrow
         direction = QBoxLayout.Direction
         self._names.setDirection(direction.LeftToRight if self._low else direction.TopToBottom)
         self._names.setStretch(1, int(self._low))
@@ -222,8 +227,9 @@ class Pane(Card):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         compact, low = self.height() < _ROOMY_HEIGHT_PX, self.height() < _TWO_LINE_HEIGHT_PX
-        if (compact, low) != (self._compact, self._low):
-            self._rearrange(compact, low)
+        shape = (compact, low, self.width() < _NARROW_PX)
+        if shape != (self._compact, self._low, self._narrow):
+            self._rearrange(*shape)
         self._fit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

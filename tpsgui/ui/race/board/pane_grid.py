@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 from tpsgui.ui.kit.layouts import GAP_PX
 from tpsgui.ui.race.board.pane import Pane
 
-_LEAST_WIDTH_PX = 238
+_LEAST_WIDTH_PX = 218
 _LEAST_HEIGHT_PX = 168
 
 

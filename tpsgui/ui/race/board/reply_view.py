@@ -43,7 +43,7 @@ class ReplyView(QTextBrowser):
         self._following = True
         self._seen = 0
         self._first_event: Event | None = None
-        self._formatted = False
+        self._formatted = self._caret_shown = False
         self._in_answer: bool | None = None
         bar = self.verticalScrollBar()
         bar.rangeChanged.connect(self._follow)
@@ -73,6 +73,9 @@ class ReplyView(QTextBrowser):
         elif self._seen and (len(events) < self._seen or events[0] is not self._first_event):
             self._restart()
         self._lane = lane
+        if self._caret_shown != (writing := bool(lane.running and lane.tally.text)):
+            self._caret_shown = writing
+            self.viewport().update()
         fresh = events[self._seen :]
         if any(isinstance(event, WasReasoning) for event in fresh):
             self._restart()
@@ -92,6 +95,17 @@ class ReplyView(QTextBrowser):
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), QColor(self._theme.card))
         super().paintEvent(event)
+        if self._caret_shown:
+            self._draw_caret()
+
+    def _draw_caret(self) -> None:
+        end = QTextCursor(self.document())
+        end.movePosition(QTextCursor.MoveOperation.End)
+        leftwards = end.block().textDirection() is Qt.LayoutDirection.RightToLeft
+        box = self.cursorRect(end).adjusted(0, 1, 0, -1).translated(-6 if leftwards else 3, 0)
+        box.setWidth(3)
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(box, QColor(self._theme.muted))
 
     def _restart(self) -> None:
         self.clear()

@@ -5,8 +5,8 @@ import time
 from collections.abc import Callable
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtCore import QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
 from tpsgui.drawing.scales import Dials
@@ -26,6 +26,7 @@ _CALM_FRAME_MS = 250
 _FRAMES_PER_ROUND = 6
 _FEW_LANES = 4
 _LOWER_SHARE = 0.3
+_USUAL_LOWER_PX, _LEAST_LOWER_PX = 200, 150
 
 
 class Board(QSplitter):
@@ -60,7 +61,6 @@ class Board(QSplitter):
         lower.setStretch(0, 9)
         lower.setStretch(1, 5)
         self._lower = boxed(lower)
-        self._lower.setMinimumHeight(200)
         self.addWidget(self.grid)
         self.addWidget(self._lower)
         self.setCollapsible(0, False)
@@ -81,7 +81,7 @@ class Board(QSplitter):
         self._draw_frame(everything=True)
 
     def _draw_frame(self, everything: bool = False) -> None:
-        calm = self._context.settings.reduced_motion
+        calm = self._context.reduced_motion
         now_s = time.perf_counter()
         elapsed_s, self._last_frame_s = now_s - self._last_frame_s, now_s
         source = self._source()
@@ -124,6 +124,16 @@ class Board(QSplitter):
             self.grid.add(pane)
             if index == count - 1:
                 self._put_in_tab_order()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a low window the lanes come first, and in the lowest they are alone."""
+        spare_px = self.height() - self.grid.minimumHeight() - GAP_PX
+        self._lower.setMinimumHeight(min(_USUAL_LOWER_PX, max(_LEAST_LOWER_PX, spare_px)))
+        self._lower.setVisible(spare_px >= _LEAST_LOWER_PX)
+        super().resizeEvent(event)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.grid.minimumSize()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
