@@ -11,6 +11,7 @@ from tpsgui.bench.analysis.charts import charts
 from tpsgui.bench.analysis.tables import tables
 from tpsgui.bench.analysis.trends import zone_of
 from tpsgui.bench.plans.plan import Schedule, Slo, Workload
+from tpsgui.measure.timeline import Bill, Cost, Price
 
 SLO = Slo(first_answer_s=1, tokens_per_s=50)
 NO_SPEED = dict.fromkeys(("standard_tokens_per_s", "answer_standard_tokens_per_s"))
@@ -187,3 +188,21 @@ def test_json_has_the_promised_keys():
 def test_cet_in_july_is_not_taken_for_a_place_with_summer_time():
     algiers = replace(results([]), created_at="2026-07-01T12:00:00+01:00", time_zone="CET")
     assert datetime.fromisoformat(algiers.created_at).astimezone(zone_of(algiers)).hour == 12
+
+
+def row_of(key, analysis, index=0):
+    return next(table for table in tables(analysis) if table.key == key).rows[index]
+
+
+def test_a_reader_can_work_the_cost_out_from_the_price_and_the_counts():
+    bills = [Bill(Price(3, 15), 626, 100), Bill(Price(3, 15), 626, 301)]
+    costs = [Cost(b.price.usd(b.input_tokens, b.output_tokens), "own", bill=b) for b in bills]
+    analysis = analyse(results([sample(0, n, cost=cost) for n, cost in enumerate(costs)]))
+    assert row_of("prices", analysis) == ["lane0", "Your price", "$3 in, $15 out", "626.0", "200.5"]
+    assert row_of("cost", analysis) == ["lane0", "$4.89"]
+
+
+def test_a_winner_that_fails_often_is_flagged():
+    flaky = [sample(0, n, 0.1, error="server" if n < 10 else None) for n in range(100)]
+    row = row_of("verdicts", analyse(results(flaky + lane(1, 100), slo=SLO)), 1)
+    assert row[1] == "lane0" and row[2].endswith("lost 10 of them by failing. It misses the SLO.")

@@ -15,7 +15,7 @@ from tpsgui.measure.events import Detail, End, Usage
 from tpsgui.measure.gaps import gaps_of, stalls_in
 from tpsgui.measure.snapshot import Progress
 from tpsgui.measure.tally import Tally
-from tpsgui.measure.timeline import Cost, Lane, Message, Price, Prompt
+from tpsgui.measure.timeline import Bill, Cost, Lane, Message, Price, Prompt
 from tpsgui.providers.discovery import find_local_servers
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.providers.model_cache import cached_models
@@ -44,9 +44,10 @@ def cost(own=None, price_id="", model="gpt-4o", **counts):
 
 
 def test_cost_comes_from_the_user_then_the_stream_then_the_list():
-    assert cost(Price(1, 10), "openai", cost_usd=0.5) == Cost(0.002, "own")
+    own, listed = (Bill(price, 1000, 100) for price in (Price(1, 10), Price(2.5, 10)))
+    assert cost(Price(1, 10), "openai", cost_usd=0.5) == Cost(0.002, "own", bill=own)
     assert cost(None, "openai", cost_usd=0.5) == Cost(0.5, "stream")
-    assert cost(None, "openai") == Cost(pytest.approx(0.0035), "genai-prices")
+    assert cost(None, "openai") == Cost(pytest.approx(0.0035), "genai-prices", bill=listed)
     assert cost(None, "openai", cached_tokens=1000).usd == pytest.approx(0.00225)
 
 
@@ -59,7 +60,8 @@ def test_an_unknown_cost_is_not_zero():
 
 def test_cost_uses_billed_counts_and_marks_estimates():
     assert cost(Price(1, 0), billed_input_tokens=8).usd == pytest.approx(8e-6)
-    assert cost(Price(0, 1), output_tokens=None) == Cost(pytest.approx(1e-4), "own", estimate=True)
+    uncounted = cost(Price(0, 1), output_tokens=None)
+    assert (uncounted.usd, uncounted.estimate) == (pytest.approx(1e-4), True)
 
 
 def test_a_price_set_in_the_terminal_reaches_the_result(serve, capsys):

@@ -97,13 +97,16 @@ def test_spreadsheets_hold_every_request_and_no_formula(tmp_path):
     assert (first["prompt"], first["answer"].strip()) == ("=1+1", "<r><t>x</t></r>")
     assert first["ttft_s"] == pytest.approx(run[0].samples[0].figures.ttft_s)
     assert len(others) == 59
+    header, first, *_ = book["Results"].values
+    assert dict(zip(header, first, strict=True))["usd_per_1000_requests"] == pytest.approx(2)
     assert "f" not in {cell.data_type for sheet in book for row in sheet for cell in row}
 
 
 def test_locations_share_page_one(tmp_path):
     runs = [with_texts(noisy_results(location=place)) for place in ("Oslo", "Lima")]
     front = exported(tmp_path / "r.pdf", *runs).split("\f")[0]
-    assert all(words in front for words in ("By location", "From Oslo", "From Lima"))
+    assert all(words in front for words in ("By location", "Oslo: Choose", "Lima: Choose"))
+    assert "is the choice in every location" in front and "one place" not in front
 
 
 @pytest.mark.parametrize(("name", "cause"), [("r.doc", "format"), ("no/r.pdf", "Cannot write")])

@@ -137,7 +137,7 @@ def test_markdown_ranks_and_escapes():
     slow, fast = finished(1, 10, 40, label="a|b\n<i>[x](y)"), finished(1, 99, 40, simulated=True)
     lines = standings_markdown(record(slow, fast, prompt="*hi*"), 100).splitlines()
     assert lines[0] == r"### \*hi\*" and "100 tokens take" in lines[2]
-    assert lines[4].startswith("| 1 | lane (simulated) |") and "| 2.00 s |" in lines[4]
+    assert lines[4].startswith("| 1 | lane (simulated) |") and "| ≈ 2.00 s |" in lines[4]
     assert lines[5].startswith(r"| 2 | a\|b \<i\>\[x\](y) |")
 
 

@@ -79,7 +79,7 @@ async def pick_file(window, path):
 
 
 def states(window):
-    return [pane.state.text() for pane in window.race.board.panes]
+    return [pane.header.state.text() for pane in window.race.board.panes]
 
 
 async def race(window):

@@ -1,6 +1,7 @@
 import threading
 
 from msgspec.structs import replace
+from PySide6.QtWidgets import QLineEdit
 
 from tests.support import chat
 from tests.support.racing import until
@@ -156,3 +157,26 @@ async def test_repeating_a_race_asks_before_it_replaces_an_edited_plan(serve):
         question.reject()
         await until(lambda: not window.findChildren(type(question)))
         assert window.bench.form.title.text() == "Half done"
+
+
+@on_qt_loop
+async def test_runs_get_their_locations_and_are_compared(serve):
+    async with opened(serve(words(0)).lane()) as window:
+        await start(window, 1)
+        await status(window, "Finished")
+        bench = window.bench
+        choose(bench.more_button, "Set the location…")
+        dialog = await dialog_of(window)
+        type_into(dialog.findChild(QLineEdit), "Oslo")
+        click(dialog.accept_button)
+        await status(window, "Oslo")
+        click(bench.new_button)
+        click(bench.form.start_button)
+        dialog = await dialog_of(window)
+        type_into(dialog.location, "Lima")
+        click(dialog.accept_button)
+        await status(window, "Lima")
+        bench.list.selectAll()
+        await until(bench.comparison.isVisible)
+        page = bench.comparison.findings.toPlainText()
+        assert all(words in page for words in ("By location", "Oslo", "Lima"))

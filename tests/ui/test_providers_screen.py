@@ -2,7 +2,7 @@ from PySide6.QtCore import Qt
 
 from tests.support import chat
 from tests.support.racing import until
-from tests.support.server import response
+from tests.support.server import refused_url, response
 from tests.support.window import click, dialog_of, on_qt_loop, opened, race, type_into
 
 KEY = "sk-made-up-0123456789abcdef"
@@ -87,3 +87,32 @@ async def test_the_screen_names_the_variable_in_use(monkeypatch):
         window.providers.select("openai")
         assert "OPENAI_API_KEY" in window.providers.editor.key_source.text()
         assert window.providers.editor.key_source.text().startswith("In use")
+
+
+@on_qt_loop
+async def test_a_new_address_asks_for_the_key_again(serve, memory_keyring):
+    server = serve(model_server)
+    async with opened() as window:
+        editor = new_endpoint(window, refused_url(), KEY)
+        assert "the connection was refused" in await outcome(editor)
+        type_into(editor.base_url, server.url)
+        click(editor.save_button)
+        await until(lambda: "Paste it for the new address" in editor.outcome.text())
+        assert server.requests == []
+        click(editor.save_button)
+        await until(lambda: "No key was sent. HTTP 401" in editor.outcome.text())
+
+
+@on_qt_loop
+async def test_part_of_a_listed_name_is_queried_once(serve, memory_keyring):
+    async with opened("demo/sprinter") as window:
+        editor = new_endpoint(window, serve(model_server).url, KEY)
+        await outcome(editor)
+        click(editor.lane_button)
+        dialog = await dialog_of(window)
+        await until(lambda: "2 models" in dialog.picker.status.text())
+        type_into(dialog.picker.field, "small")
+        click(dialog.accept_button)
+        assert "not listed" in dialog.problem.text()
+        click(dialog.accept_button)
+        await until(lambda: window.race.session.lanes[-1].model == "small")

@@ -38,7 +38,7 @@ FAST, SLOW = "demo/sprinter:ttft=10,tps=600,tokens=240", "demo/staller:stall=0,t
 
 
 def titles(window):
-    return [pane.title.text() for pane in window.race.board.panes]
+    return [pane.header.title.text() for pane in window.race.board.panes]
 
 
 @on_qt_loop
@@ -49,7 +49,7 @@ async def test_first_run_races_the_demo_with_one_click():
         type_into(window.race.prompt_bar.max_tokens, "30")
         panes = await race(window)
         assert set(states(window)) == {"Finished"}
-        assert all("Simulated" in pane.subtitle.text() for pane in panes)
+        assert all("Simulated" in pane.header.subtitle.text() for pane in panes)
         assert panes[0].reply.toPlainText().startswith("Keep-alive lets")
         assert "Hit token limit" in panes[0].warnings.text()
 
@@ -96,11 +96,11 @@ async def test_one_lane_stops_and_reruns_with_the_same_prompt(serve):
     async with opened(held.lane(), other.lane()) as window:
         click(window.race.prompt_bar.start_button)
         await until(lambda: states(window) == ["Waiting", "Finished"])
-        choose(window.race.board.panes[0].menu_button, "Stop this lane")
+        choose(window.race.board.panes[0].header.menu_button, "Stop this lane")
         await until(lambda: states(window) == ["Stopped", "Finished"])
         go.set()
         window.race.prompt_bar.editor.setPlainText("Something else")
-        choose(window.race.board.panes[0].menu_button, "Run this lane again")
+        choose(window.race.board.panes[0].header.menu_button, "Run this lane again")
         await until(lambda: states(window) == ["Finished", "Finished"])
         assert len(other.requests) == 1
         assert held.requests[1].json == held.requests[0].json
@@ -171,9 +171,9 @@ async def test_selection_and_scroll_position_survive_streaming(serve):
 async def test_line_up_and_prompt_survive_a_restart():
     async with opened() as window:
         panes = window.race.board.panes
-        choose(panes[0].menu_button, "Remove")
-        choose(panes[1].menu_button, "Duplicate")
-        choose(panes[3].menu_button, "Move left")
+        choose(panes[0].header.menu_button, "Remove")
+        choose(panes[1].header.menu_button, "Duplicate")
+        choose(panes[3].header.menu_button, "Move left")
         click(window.race.prompt_bar.add_button)
         dialog = await dialog_of(window)
         dialog.pace.tokens_per_s.setValue(777)
@@ -270,7 +270,7 @@ async def test_damaged_settings_are_kept_and_newer_ones_untouched(home):
 @on_qt_loop
 async def test_editing_a_demo_lane_keeps_the_pace_that_has_no_box():
     async with opened("demo/sprinter:chunk=5") as window:
-        choose(window.race.board.panes[0].menu_button, "Edit…")
+        choose(window.race.board.panes[0].header.menu_button, "Edit…")
         dialog = await dialog_of(window)
         dialog.pace.ttft_ms.setValue(70)
         click(dialog.accept_button)

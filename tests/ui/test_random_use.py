@@ -46,8 +46,10 @@ def actions(window, chance, lanes):
     return {
         lambda: tap(screen.prompt_bar.start_button, screen.replay_bar.play_button): 20,
         lambda: keys("Esc", "Ctrl+Return", "Ctrl+Shift+Return", "Space", ",", "."): 16,
-        lambda: pick(pane().menu_button): 20,
-        lambda: tap(*board.charts.tabs.buttons, pane().fold_button, pane().inspect_button): 8,
+        lambda: pick(pane().header.menu_button): 20,
+        lambda: tap(
+            *board.charts.tabs.buttons, pane().fold_button, pane().header.inspect_button
+        ): 8,
         lambda: tap(*window.tabs.buttons, *window.history.tabs.buttons): 4,
         lambda: window.show_screen(screen): 8,
         lambda: screen.session.set_lanes(chance.choices(lanes, k=chance.randint(1, 7))): 4,

@@ -15,7 +15,7 @@ from tests.support.window import (
     type_into,
 )
 from tpsgui.providers.saved import Endpoint
-from tpsgui.ui.inspector import facts
+from tpsgui.reports.race import facts
 
 
 def posts(server):
@@ -33,7 +33,7 @@ async def test_each_lane_continues_its_own_conversation(serve):
         bar.editor.setPlainText("Why?")
         await until(bar.follow_up_button.isVisible)
         click(bar.follow_up_button)
-        await until(lambda: "turn 2" in panes[1].subtitle.text() and not window.race.busy)
+        await until(lambda: "turn 2" in panes[1].header.subtitle.text() and not window.race.busy)
         await race(window)
     for server, answer in ((one, "Red"), (other, "Blue")):
         turns = [[message["content"] for message in body["messages"]] for body in posts(server)]
@@ -44,7 +44,7 @@ async def test_each_lane_continues_its_own_conversation(serve):
 async def test_a_lanes_settings_reach_the_request_and_its_price_the_pane(serve):
     server = serve(lambda r: chat.reply("Hi") if r.method == "POST" else response(404))
     async with opened(server.lane()) as window:
-        choose(window.race.board.panes[0].menu_button, "Edit…")
+        choose(window.race.board.panes[0].header.menu_button, "Edit…")
         dialog = await dialog_of(window)
         options = dialog.options
         options.effort.setCurrentText("Effort: low")
@@ -59,7 +59,7 @@ async def test_a_lanes_settings_reach_the_request_and_its_price_the_pane(serve):
         click(dialog.accept_button)
         await until(lambda: window.race.session.lanes[0].note)
         (pane,) = await race(window)
-        assert "eu-west" in pane.subtitle.text()
+        assert "eu-west" in pane.header.subtitle.text()
         assert "$0.010" in pane.dashboard.accessibleDescription()
     (body,) = posts(server)
     assert (body["reasoning_effort"], body["max_tokens"], body["seed"]) == ("low", 77, 1)
@@ -73,7 +73,7 @@ async def test_the_inspector_shows_events_headers_and_the_servers_timings(serve)
     server = serve(head(200, headers), chat.words(30), timed, chat.ending(30))
     async with opened(server.lane()) as window:
         (pane,) = await race(window)
-        click(pane.inspect_button)
+        click(pane.header.inspect_button)
         inspector = await dialog_of(window)
         for tab in inspector.tabs.buttons:
             click(tab)
@@ -132,7 +132,7 @@ async def test_editing_a_lane_keeps_its_result_or_its_conversation(serve):
         session = window.race.session
         (pane,) = await race(window)
         session.edit(session.progress[0], replace(session.lanes[0], label="Mine"))
-        assert (pane.title.text(), pane.reply.toPlainText()) == ("Mine", "Red")
+        assert (pane.header.title.text(), pane.reply.toPlainText()) == ("Mine", "Red")
         session.edit(session.progress[0], replace(session.lanes[0], max_tokens=9))
         click(window.race.prompt_bar.follow_up_button)
         await until(lambda: states(window) == ["Finished"])

@@ -116,6 +116,9 @@ def _add_history(commands: "Commands") -> None:
     rename = action("rename", "give a race or a benchmark a title")
     rename.add_argument("id", metavar="ID", help=ID_HELP)
     rename.add_argument("title", metavar="TITLE", help="if empty, the prompt names the race")
+    locate = action("locate", "say where a benchmark ran")
+    locate.add_argument("id", metavar="ID", help="a benchmark's id, or its start")
+    locate.add_argument("location", metavar="LABEL")
     action("delete", "delete them for good").add_argument("ids", metavar="ID", nargs="+")
 
 
@@ -145,6 +148,17 @@ def _add_check(commands: "Commands") -> None:
     check = commands.add_parser("check", help="try each lane's key and model, and warm it up")
     check.set_defaults(run="check:run")
     _add_lane_flags(check)
+
+
+def _add_inspect(commands: "Commands") -> None:
+    inspect = commands.add_parser("inspect", help="show a race's timings, headers and requests")
+    inspect.set_defaults(run="inspect:run", timeout=None)
+    add = inspect.add_argument
+    add("id", metavar="ID", nargs="?", help="a race's id, or its start (default: the latest race)")
+    add("--key-env", metavar="NAME", help="with --curl, as for the race: adds the key's header")
+    add = inspect.add_mutually_exclusive_group().add_argument
+    add("--events", action="store_true", help="list every event with its time too")
+    add("--curl", action="store_true", help="print each request as a curl command instead")
 
 
 def _add_price(commands: "Commands") -> None:
@@ -216,6 +230,7 @@ def build_parser() -> argparse.ArgumentParser:
         _add_race,
         _add_bench,
         _add_check,
+        _add_inspect,
         _add_calibrate,
         _add_history,
         _add_leaderboard,

@@ -86,6 +86,12 @@ def rename(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def locate(arguments: argparse.Namespace) -> int:
+    Runs(History(say)).locate(arguments.id, arguments.location)
+    print("Saved.")
+    return 0
+
+
 def delete(arguments: argparse.Namespace) -> int:
     history = History(say)
     runs = Runs(history)

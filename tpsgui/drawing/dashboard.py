@@ -44,6 +44,8 @@ def _draw_readout(
     colour = theme.muted if readout.provisional or readout.value == DASH else theme.text
     draw_text(painter, row(0, 0.27), readout.title, caption_px, theme.muted)
     draw_figure(painter, row(0.27, 0.7), readout.value, height * 0.38, colour)
+    if text_width(readout.detail, caption_px) > box.width():
+        caption_px = max(11, caption_px - 2)
     draw_text(painter, row(0.7, 0.97), readout.detail, caption_px, theme.muted)
 
 
@@ -126,7 +128,8 @@ class Dashboard:
         self.gauge, *self._places = _places_beneath(top) if tall else _places_beside(top, compact)
         self.bar = QRectF(box.left(), top.bottom() + foot_px * 0.18, box.width(), foot_px * 0.2)
         self._line = QRectF(self.bar.bottomLeft(), box.bottomRight()).adjusted(0, 2, 0, 0)
-        self._zoom = max(1.0, self.gauge.width() / _USUAL_GAUGE_PX * (0.8 if tall else 1))
+        zoom = self.gauge.width() / _USUAL_GAUGE_PX
+        self._zoom = max(1.3, 0.8 * zoom) if tall else max(1.0, zoom)
         self._small_px = 11 if compact else 12 * (foot_px / _FOOT_PX) ** 0.6
 
     def draw_figures(

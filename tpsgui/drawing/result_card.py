@@ -17,26 +17,21 @@ from tpsgui.drawing.standings_rows import Row, column_titles, standings_rows
 from tpsgui.measure.explanations import failure_title, warning_title
 from tpsgui.measure.standings import pace_of
 
-_COLUMN_WIDTHS = (150, 150, 165)
-_BAR_WIDTH = 290
+_COLUMN_WIDTHS = (150, 150, 185)
+_BAR_WIDTH = 270
 _NAME_WIDTH = 310
 _TALLEST_ROW = 150
 _CAVEAT = (
-    "Ranked by the time for the same number of standard answer tokens; grey is the wait for the "
-    "answer. One race is one sample, and speed is not quality."
+    "Ranked by the time projected for an answer of equal length, from each lane's wait (grey) and "
+    "its speed in standard tokens. One race is one sample, and speed is not quality."
 )
 
 
 def _columns(line: QRectF) -> list[QRectF]:
-    lefts = [line.right() - sum(_COLUMN_WIDTHS[index:]) for index in range(len(_COLUMN_WIDTHS))]
-    lefts = [
-        lefts[0] - _BAR_WIDTH,
-        lefts[1] - _BAR_WIDTH,
-        lefts[2],
-    ]  # the bar leads up to its figure
+    right = line.right() - _BAR_WIDTH
     return [
-        QRectF(left + 10, line.top(), width - 10, line.height())
-        for left, width in zip(lefts, _COLUMN_WIDTHS, strict=True)
+        QRectF(right - sum(_COLUMN_WIDTHS[index:]) + 10, line.top(), width - 10, line.height())
+        for index, width in enumerate(_COLUMN_WIDTHS)
     ]
 
 
@@ -71,7 +66,7 @@ def _draw_row(painter: QPainter, line: QRectF, scene: Scene, row: Row, longest_s
     draw_text(painter, name, title, min(23, height * 0.45), theme.text, strong=True)
 
     columns = _columns(line)
-    track = QRectF(columns[1].right() + 30, line.top(), _BAR_WIDTH - 30, height)
+    track = QRectF(columns[-1].right() + 20, line.top(), _BAR_WIDTH - 20, height)
     if pace := pace_of(lane.figures):
         px_per_s = track.width() / longest_s
         thickness = min(18, height * 0.3)

@@ -29,10 +29,9 @@ def column_titles(lanes: Sequence[Snapshot], answer_tokens: int) -> tuple[str, s
     return "First token", unit[0].upper() + unit[1:], f"{answer_tokens:,} tokens take"
 
 
-def _time_cell(lane: Snapshot, standing: Standing, contested: bool) -> Cell:
+def _time_cell(lane: Snapshot, standing: Standing, tokens: int, contested: bool) -> Cell:
     if standing.rank:
-        estimate = lane.running or lane.figures.standard_is_estimate
-        text = formatting.duration(standing.time_s, estimate)
+        text = formatting.duration(standing.time_s, lane.time_is_estimate(tokens))
         return Cell(text, FIGURES["standing"], contested and standing.rank == 1)
     if lane.state in (State.FAILED, State.STOPPED):
         return Cell(lane.state.value.lower(), "A reply that did not finish ranks nowhere.")
@@ -68,6 +67,6 @@ def standings_rows(lanes: Sequence[Snapshot], answer_tokens: int) -> list[Row]:
             UNITS[lane.unit][1] if lane.running else readouts.speed(lane).explanation,
             may_lead and bool(rate) and formatting.rate(rate) == formatting.rate(fastest),
         )
-        cells = (ttft, speed, _time_cell(lane, standing, contested))
+        cells = (ttft, speed, _time_cell(lane, standing, answer_tokens, contested))
         rows.append(Row(standing.lane_index, standing.rank, cells))
     return rows

@@ -15,7 +15,7 @@ from tpsgui.engine.messages import Job
 from tpsgui.engine.recorder import Recorder
 from tpsgui.engine.wire import Wire
 from tpsgui.measure.events import Notice
-from tpsgui.protocols.errors import StreamError, http_error
+from tpsgui.protocols.errors import StreamError, http_error, noting_absent_key
 from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.system.network import USER_AGENT, proxy_for, tls_context
 
@@ -138,4 +138,5 @@ class Attempt:
                             break
         if response.status_code in (400, 422):
             self.rejection = body.decode("utf-8", "replace")
-        raise http_error(response.status_code, response.headers, body)
+        error = http_error(response.status_code, response.headers, body)
+        raise noting_absent_key(error, key_was_sent=bool(self._job.secrets))

@@ -1,12 +1,12 @@
 """Network exceptions as causes that a person can act on."""
 
-import socket
 import ssl
 
 import httpx
 
 from tpsgui.protocols.errors import StreamError
 from tpsgui.system.addresses import origin
+from tpsgui.system.network import reason_for
 
 
 def network_failure(error: Exception, url: str, proxied: bool, sent: bool) -> StreamError:
@@ -17,9 +17,9 @@ def network_failure(error: Exception, url: str, proxied: bool, sent: bool) -> St
     if isinstance(error, ssl.SSLError):
         return StreamError("tls", f"TLS with {place} failed: {error.reason or error}")
     if isinstance(error, httpx.ProxyError) or (proxied and not sent):
-        return StreamError("proxy", f"The proxy did not connect to {place}: {_reason(error)}")
+        return StreamError("proxy", f"The proxy did not connect to {place}: {reason_for(error)}")
     if not sent:
-        return StreamError("connection", f"Could not connect to {place}: {_reason(error)}")
+        return StreamError("connection", f"Could not connect to {place}: {reason_for(error)}")
     if "disconnected" in str(error) or "closed connection" in str(error):
         return closed_early()
     return StreamError("bad_response", f"{place} did not answer in valid HTTP: {error}")
@@ -27,13 +27,3 @@ def network_failure(error: Exception, url: str, proxied: bool, sent: bool) -> St
 
 def closed_early() -> StreamError:
     return StreamError("cut", "The server closed the connection before the reply was complete")
-
-
-def _reason(error: Exception) -> str:
-    if isinstance(error, socket.gaierror):
-        return "the host name was not found"
-    if isinstance(error, ConnectionRefusedError):
-        return "the connection was refused"
-    if isinstance(error, TimeoutError):
-        return "no answer in time"
-    return str(error) or type(error).__name__

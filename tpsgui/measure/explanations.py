@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from tpsgui.measure import formatting
 from tpsgui.measure.events import End
 from tpsgui.measure.figures import Unit
 from tpsgui.measure.tally import Tally
@@ -20,8 +21,9 @@ FIGURES = {
     "true finish 4 times in 5.",
     "phases": "Time spent waiting (grey), thinking (pale) and answering (solid), on a scale "
     "shared by all lanes.",
-    "standing": "How long this lane takes for an answer of this many standard tokens, from its "
-    "time to the first answer and its answering speed. A short answer cannot win this way.",
+    "standing": "How long this lane would take for an answer of this many standard tokens, "
+    "projected from its time to the first answer and its answering speed in standard tokens. A "
+    "short answer cannot win this way. With ≈, it wrote under half as many, or is still writing.",
 }
 
 UNITS: dict[Unit, tuple[str, str]] = {
@@ -112,9 +114,15 @@ FAILURES = {
         "name it in SSL_CERT_FILE.",
     ),
     "proxy": ("Proxy failed", "Check the system's proxy settings, HTTPS_PROXY and NO_PROXY."),
-    "auth": ("Key problem", "Check the key under Providers, or in its environment variable."),
+    "auth": (
+        "Key problem",
+        "Set the key under Providers, with `tpsgui providers key` or in its variable.",
+    ),
     "rate_limit": ("Rate limited", "Wait and try again, or check the account's quota."),
-    "not_found": ("Not found", "Check the model's name and the base URL, which often ends in /v1."),
+    "not_found": (
+        "Not found",
+        "Check the model's name. If that is right, check the base URL's path.",
+    ),
     "bad_request": ("Request refused", "Check the model's name and the lane's settings."),
     "server": ("Server error", "The fault is at the provider. Try again shortly."),
     "redirect": ("Redirected", "If you trust that address, use it as the base URL."),
@@ -139,7 +147,10 @@ _COST_SOURCES = {
 
 
 def cost_source(cost: Cost | None) -> str:
-    return _COST_SOURCES[cost.source] if cost else "unknown: set a price in the lane's settings"
+    if cost is None:
+        return "unknown: set a price in the lane's settings"
+    each = f" ({formatting.price(cost.bill.price)} per million)" if cost.bill else ""
+    return _COST_SOURCES[cost.source] + each
 
 
 def failure_title(end: End) -> str:

@@ -3,7 +3,7 @@
 import math
 from datetime import datetime
 
-from tpsgui.measure.timeline import Cost
+from tpsgui.measure.timeline import Cost, Price
 
 DASH = "–"
 
@@ -59,6 +59,11 @@ def usd(amount: float | None, estimate: bool = False) -> str:
 
 def cost(known: Cost | None) -> str:
     return usd(known.usd, known.estimate) if known else DASH
+
+
+def price(known: Price) -> str:
+    """For a million tokens."""
+    return f"${known.input_usd_per_million:.6g} in, ${known.output_usd_per_million:.6g} out"
 
 
 def day_and_time(when: datetime) -> str:

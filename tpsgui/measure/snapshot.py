@@ -72,6 +72,11 @@ class Snapshot:
     def tokens_text(self) -> str:
         return formatting.count(self.figures.output_tokens, self.figures.count_is_estimate)
 
+    def time_is_estimate(self, answer_tokens: int) -> bool:
+        """Whether its time for that many rests on far fewer, or on an estimated count."""
+        far_fewer = self.tally.answer.total() < answer_tokens / 2
+        return self.running or far_fewer or self.figures.standard_is_estimate
+
 
 def _state(progress: Progress) -> State:
     tally = progress.tally

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from tpsgui.measure.events import Event, Text, WasReasoning
+from tpsgui.measure.events import Count, Event, Text, WasReasoning
 
 
 class Lane(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -85,12 +85,22 @@ class Price(msgspec.Struct, frozen=True):
         return (input_usd + output_tokens * self.output_usd_per_million) / 1e6
 
 
+class Bill(msgspec.Struct, frozen=True):
+    """What a cost was worked out from. A list price is as it came out, discounts included."""
+
+    price: Price
+    input_tokens: Count
+    output_tokens: Count
+
+
 class Cost(msgspec.Struct, frozen=True, omit_defaults=True):
     """Worked out when the reply ends and then kept, since prices change."""
 
     usd: Usd
     source: Literal["own", "stream", "genai-prices"]
     estimate: bool = False
+    bill: Bill | None = None
+    """None for a cost that the provider reported."""
 
 
 class Timeline(msgspec.Struct):

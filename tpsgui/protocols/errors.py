@@ -67,3 +67,10 @@ def http_error(status: int, headers: Mapping[str, str], body: bytes) -> StreamEr
     wait = headers.get("retry-after", "")
     advice = f" (retry after {wait}{' s' if wait.isdigit() else ''})" if wait else ""
     return StreamError(kind, f"HTTP {status}{advice}: {message or 'no reason given'}")
+
+
+def noting_absent_key(error: StreamError, key_was_sent: bool) -> StreamError:
+    """Servers call a missing key a wrong one, which sends people looking for a typo."""
+    if error.kind != "auth" or key_was_sent:
+        return error
+    return StreamError("auth", f"No key was sent. {error.cause}")

@@ -70,7 +70,7 @@ class Catalog:
             if not _NAME.fullmatch(name) or name == DEMO or name in PROTOCOLS:
                 raise UserError(
                     "A name has up to 40 lower-case letters, digits, dots and dashes, "
-                    'and is neither "demo" nor a protocol\'s.'
+                    'and cannot be "demo" or a protocol such as "openai-chat".'
                 )
             if name in presets() and self.get(name).is_preset:
                 raise UserError(f'"{name}" is a preset. Choose another name for your endpoint.')

@@ -11,7 +11,7 @@ from socksio import SOCKSError
 from tpsgui.measure.events import End
 from tpsgui.measure.explanations import failure_message
 from tpsgui.protocols.base import HttpRequest
-from tpsgui.protocols.errors import StreamError, describe_body, http_error
+from tpsgui.protocols.errors import StreamError, describe_body, http_error, noting_absent_key
 from tpsgui.protocols.fields import parse
 from tpsgui.protocols.model_list import ModelPage
 from tpsgui.providers.credentials import Credentials
@@ -21,7 +21,7 @@ from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_REPLY_BYTES, MB
 from tpsgui.system.masking import Masker
-from tpsgui.system.network import USER_AGENT, proxy_for, tls_context
+from tpsgui.system.network import USER_AGENT, causes, proxy_for, reason_for, tls_context
 
 _MOST_PAGES = 50
 _ERROR_BODY_BYTES = 1 << 16
@@ -59,7 +59,7 @@ def fetch_models(provider: Provider, credentials: Credentials, timeout_s: float 
     except (OSError, httpx.HTTPError, SOCKSError) as error:
         failure = _unreachable(error, request.url)
     except StreamError as error:
-        failure = error
+        failure = noting_absent_key(error, key_was_sent=bool(credentials.secrets))
     else:
         names = set(map(masker.whole, listed))
         return sorted(names, key=str.lower) if preset.offers_models else []
@@ -112,8 +112,6 @@ async def _body(response: httpx.Response, most_bytes: int) -> bytes:
 
 def _unreachable(error: Exception, url: str) -> StreamError:
     kind = "proxy" if isinstance(error, httpx.ProxyError | SOCKSError) else "connection"
-    cause: BaseException | None = error
-    while cause:
-        kind = "tls" if isinstance(cause, ssl.SSLError) else kind
-        cause = cause.__cause__ or cause.__context__
-    return StreamError(kind, f"Could not reach {origin(url)}: {str(error) or 'no answer in time'}")
+    if any(isinstance(cause, ssl.SSLError) for cause in causes(error)):
+        kind = "tls"
+    return StreamError(kind, f"Could not reach {origin(url)}: {reason_for(error)}")

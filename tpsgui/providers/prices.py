@@ -10,7 +10,7 @@ from tpsgui.measure.counting import estimate_tokens
 from tpsgui.measure.events import Usage
 from tpsgui.measure.figures import figures_of
 from tpsgui.measure.tally import Tally
-from tpsgui.measure.timeline import Cost, Lane, Price, Timeline
+from tpsgui.measure.timeline import Bill, Cost, Lane, Price, Timeline
 from tpsgui.system.json_file import JsonFile, Versioned
 from tpsgui.system.paths import config_dir
 
@@ -42,18 +42,18 @@ class OwnPrices:
 
 def load_price_list() -> None:
     """It takes a third of a second, which must not fall inside a race."""
-    listed_usd("openai", ["gpt-4o"], Usage(0.0, ""), 1, 1)
+    listed_price("openai", ["gpt-4o"], Usage(0.0, ""), 1, 1)
 
 
-def listed_usd(
+def listed_price(
     price_id: str,
     models: list[str],
     usage: Usage,
     input_tokens: int,
     output_tokens: int,
     when: datetime | None = None,
-) -> float | None:
-    """The list price of the first of these models that genai-prices knows at this provider."""
+) -> Price | None:
+    """For a reply of this size, from the first of these models that genai-prices knows."""
     import genai_prices
 
     counts = genai_prices.Usage(
@@ -69,12 +69,18 @@ def listed_usd(
             )
         except (LookupError, ValueError):  # an unknown model, or counts that contradict each other
             continue
-        return float(found.total_price) or None  # an entry without prices adds up to 0
+        if not found.total_price:  # an entry without prices
+            return None
+        input_usd = found.total_price - found.output_price  # with any fee for the request
+        return Price(
+            float(input_usd * 10**6 / max(1, input_tokens)),
+            float(found.output_price * 10**6 / max(1, output_tokens)),
+        )
     return None
 
 
 def cost_of(timeline: Timeline, tally: Tally, pricing: Pricing) -> Cost | None:
-    own, price_id = pricing.own, pricing.price_id
+    price = own = pricing.own
     figures, usage = figures_of(tally), tally.usage or Usage(0.0, "")
     input_tokens = usage.billed_input_tokens or figures.input_tokens
     output_tokens = usage.billed_output_tokens or figures.output_tokens
@@ -82,13 +88,15 @@ def cost_of(timeline: Timeline, tally: Tally, pricing: Pricing) -> Cost | None:
     if input_tokens is None:
         prompt = timeline.prompt
         input_tokens = estimate_tokens(prompt.system + "".join(m.text for m in prompt.messages))
-    if own and output_tokens is not None:
-        return Cost(own.usd(input_tokens, output_tokens), "own", estimate)
-    if usage.cost_usd is not None:
+    if usage.cost_usd is not None and (own is None or output_tokens is None):
         return Cost(usage.cost_usd, "stream")
-    if not price_id or output_tokens is None:
+    if output_tokens is None:
         return None
-    when = datetime.fromisoformat(tally.sent.started_at) if tally.sent else None
-    models = [tally.detail.model, timeline.lane.model]
-    listed = listed_usd(price_id, models, usage, input_tokens, output_tokens, when)
-    return None if listed is None else Cost(listed, "genai-prices", estimate)
+    if price is None and pricing.price_id:
+        when = datetime.fromisoformat(tally.sent.started_at) if tally.sent else None
+        models = [tally.detail.model, timeline.lane.model]
+        price = listed_price(pricing.price_id, models, usage, input_tokens, output_tokens, when)
+    if price is None:
+        return None
+    usd, bill = price.usd(input_tokens, output_tokens), Bill(price, input_tokens, output_tokens)
+    return Cost(usd, "own" if own else "genai-prices", estimate, bill)

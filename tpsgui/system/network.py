@@ -2,9 +2,11 @@
 
 import functools
 import os
+import socket
 import ssl
 import sys
 import urllib.request
+from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -16,6 +18,11 @@ from tpsgui.system.addresses import is_loopback
 
 USER_AGENT = f"tpsgui/{__version__}"
 
+_REASONS = (
+    (socket.gaierror, "the host name was not found"),
+    (ConnectionRefusedError, "the connection was refused"),
+    (TimeoutError, "no answer in time"),
+)
 _LINUX_CERTIFICATES = (
     Path("/etc/ssl/certs/ca-certificates.crt"),  # Debian, Ubuntu, Arch
     Path("/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem"),  # Fedora, Red Hat
@@ -64,3 +71,16 @@ def plain_client(url: str, timeout_s: float) -> httpx.Client:
     """For requests that are not measured, such as model lists. It follows no redirect."""
     transport = httpx.HTTPTransport(verify=tls_context(), proxy=proxy_for(url))
     return httpx.Client(transport=transport, timeout=timeout_s, headers={"User-Agent": USER_AGENT})
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """It and those behind it, as libraries wrap the one that says what happened."""
+    while error:
+        yield error
+        group = error.exceptions if isinstance(error, BaseExceptionGroup) else [None]
+        error = group[0] or error.__cause__ or error.__context__
+
+
+def reason_for(error: Exception) -> str:
+    known = (said for each in causes(error) for kind, said in _REASONS if isinstance(each, kind))
+    return next(known, str(error) or type(error).__name__)

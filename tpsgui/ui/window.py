@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _SCREENS = {"Race": "race", "Benchmark": "bench", "History": "history", "Providers": "providers"}
 _ROOM_FOR_BRAND_PX = 940
+_FRAME_SIZE = QSize(16, 40)  # a generous title bar and borders, which are unknown until shown
 
 
 class Window(QWidget):
@@ -58,7 +59,7 @@ class Window(QWidget):
             fill_help_menu(self, context, self._menu_bar.addMenu("Help"))
         self._connect()
         self.setMinimumSize(self.screen().availableSize().boundedTo(QSize(850, 400)))
-        self.resize(self.screen().availableSize().boundedTo(QSize(1440, 900)))
+        self.resize((self.screen().availableSize() - _FRAME_SIZE).boundedTo(QSize(1440, 900)))
         self.race.prompt_bar.editor.setFocus()
 
     # The other screens are loaded when first opened, which keeps the launch quick.

@@ -10,6 +10,8 @@ from tpsgui.bench.analysis.metrics import STANDARD_SPEED, rounds_in
 from tpsgui.measure.explanations import WARNINGS
 from tpsgui.measure.wording import counted, listed
 
+ONE_PLACE = "This is one run from one place. Providers vary by hour, region and account."
+
 _FEW_ROUNDS = 20
 _TERSE_SHARE = 0.4
 _SPLIT_ROUND_S = 5.0
@@ -110,6 +112,6 @@ def caveats(findings: Findings) -> Iterator[str]:
     if plan.one_at_a_time:
         yield "Lanes took turns, so they did not meet the network at the same instant."
     if plan.schedule is None:
-        yield "This is one run from one place. Providers vary by hour, region and account."
+        yield ONE_PLACE
     checked = "checked only by simple rules" if plan.checks else "not checked"
     yield f"Speed is not quality: the answers were {checked}."

@@ -11,6 +11,7 @@ from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER, round_of
 from tpsgui.bench.analysis.wording import setting_text
 from tpsgui.measure.standings import pace_of
+from tpsgui.measure.wording import listed
 
 Point = tuple[float, float]
 
@@ -110,13 +111,18 @@ def _cost(analysis: Analysis) -> Chart:
         time_s = cell.median(TIME_FOR_ANSWER)
         return [(cell.costs.per_thousand_usd, time_s)] if cell.costs and time_s else []
 
+    cells = analysis.headline_cells
+    missed = listed(analysis.names[c.lane] for c in cells if c.slo and c.slo.status == "fail")
+    note = (
+        f"Lower left is better, but {missed} missed the SLO." if missed else "Lower left is better."
+    )
     return Chart(
         "cost",
         "Speed against cost",
         Axis("Cost per 1,000 requests", "$"),
         Axis(analysis.metrics[TIME_FOR_ANSWER].title, "s"),
         _headline(analysis, point),
-        f"Lower left is better. Lanes with no price are left out. {_where(analysis)}",
+        f"{note} Lanes with no price are left out. {_where(analysis)}",
         "dots",
     )
 

@@ -75,7 +75,7 @@ def _shortlist(findings: Findings, cells: list[Cell]) -> tuple[list[Cell], list[
         if unsure:
             said.append(
                 f"There is not enough data to pass or fail {_names(findings, unsure)}: a pass "
-                f"takes {trials_to_show(slo.attainment):,} rounds without a miss, or more with one."
+                f"needs at least {trials_to_show(slo.attainment):,} rounds, more after a miss."
             )
         everywhere = [cell for cell in passed if _passes_everywhere(findings, cell)]
         if partly := [cell for cell in passed if cell not in everywhere]:
@@ -97,10 +97,10 @@ def _speed_verdict(findings: Findings, cells: list[Cell]) -> Verdict | None:
 def _speed_sentence(findings: Findings, found: Verdict) -> str:
     names, title = findings.names, findings.metrics[found.metric].title.lower()
     if found.winner is None:
-        return f"On {title}, {verdict_detail(found, names)}"
+        return f"By {title}, {verdict_detail(found, names)}"
     if found.ratio and found.ratio > 1:
-        return f"On {title}, {names[found.winner]} is {gap_text(found.ratio)} {names[found.rival]}."
-    return f"On {title}, {names[found.winner]} wins because {names[found.rival]} failed more often."
+        return f"By {title}, {names[found.winner]} is {gap_text(found.ratio)} {names[found.rival]}."
+    return f"By {title}, {names[found.winner]} wins because {names[found.rival]} failed more often."
 
 
 def _price(cell: Cell) -> float | None:

@@ -17,7 +17,7 @@ UNSUPPORTED = "†"
 @dataclass(frozen=True)
 class Table:
     key: str
-    """summary, verdicts, slo, cost, load, throttling, input, time, failures, or a metric's."""
+    """By which a page picks and places it. A table of percentiles has its metric's."""
     title: str
     columns: list[str]
     """A leading ">" makes a column right-aligned."""

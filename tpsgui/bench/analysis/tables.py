@@ -1,10 +1,11 @@
 """The tables that the window, the terminal and the reports all show."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from tpsgui.bench.analysis import Analysis, slo
 from tpsgui.bench.analysis.cells import Cell, Setting
+from tpsgui.bench.analysis.cost_tables import amounts, cost_table, prices_table
 from tpsgui.bench.analysis.metrics import (
     FIRST_ANSWER,
     STANDARD_SPEED,
@@ -16,7 +17,7 @@ from tpsgui.bench.analysis.table import UNSUPPORTED, Table, by_lane, figure_text
 from tpsgui.bench.analysis.verdicts import Verdict
 from tpsgui.bench.analysis.wording import setting_text, verdict_detail
 from tpsgui.measure.explanations import FAILURES
-from tpsgui.measure.formatting import DASH, count, percent, rate, usd
+from tpsgui.measure.formatting import DASH, count, percent, rate
 from tpsgui.measure.wording import shortened
 
 TOO_CLOSE, TOO_FEW = "Too close to call", "Too few rounds"
@@ -28,11 +29,6 @@ _LONGEST_MESSAGE = 160
 
 def _figure(analysis: Analysis, cell: Cell, key: str, at: int = 50) -> str:
     return figure_text(analysis.metrics[key], cell.distributions[key], at)
-
-
-def _amounts(cell: Cell, names: Iterable[str]) -> list[str]:
-    costs = cell.costs
-    return [usd(getattr(costs, name), costs.estimate) if costs else DASH for name in names]
 
 
 def summary_of(analysis: Analysis) -> Table:
@@ -48,7 +44,7 @@ def summary_of(analysis: Analysis) -> Table:
             analysis.names[cell.lane],
             *(_figure(analysis, cell, key) for key in HEADLINE_METRICS),
             f"{cell.errors.total():,} of {cell.requests:,}",
-            *_amounts(cell, costs),
+            *amounts(cell, costs),
             *([slo.STATUS_TITLES[cell.slo.status]] if cell.slo else []),
         ]
         for cell in cells
@@ -72,13 +68,18 @@ def _outcome(analysis: Analysis, verdict: Verdict) -> str:
     return TOO_FEW if verdict.too_few_rounds else TOO_CLOSE
 
 
+def _slo_flag(analysis: Analysis, verdict: Verdict) -> str:
+    winners = (c for c in analysis.by_setting[verdict.setting] if c.lane == verdict.winner)
+    return " It misses the SLO." * any(c.slo and c.slo.status == "fail" for c in winners)
+
+
 def _verdicts(analysis: Analysis) -> Table:
     rows = [
         [
             analysis.metrics[verdict.metric].title,
             *setting_cells(analysis, verdict.setting).values(),
             _outcome(analysis, verdict),
-            verdict_detail(verdict, analysis.names),
+            verdict_detail(verdict, analysis.names) + _slo_flag(analysis, verdict),
         ]
         for verdict in analysis.verdicts
     ]
@@ -86,7 +87,7 @@ def _verdicts(analysis: Analysis) -> Table:
     note = (
         "A winner beat every other lane over the same rounds. In each row, equal lanes would get "
         "one by luck about 1 time in 20 at most. A failed request loses its round. Total time "
-        "favours short answers, and the provider's tokens/s small tokens."
+        "favours short answers. The provider's tokens/s favours models with small tokens."
     )
     return Table("verdicts", "Verdicts", columns, rows, note, [None] * len(rows))
 
@@ -106,22 +107,6 @@ def _slo(analysis: Analysis) -> Table:
     )
     columns = [">Met", ">Attainment", ">At least", ">At most", "Missed on", "SLO"]
     return by_lane(analysis, "slo", "Service level", columns, rows, note)
-
-
-def _cost(analysis: Analysis) -> Table:
-    columns = {"per_thousand_usd": ">Per 1,000 requests"}
-    if volume := analysis.plan.monthly_requests:
-        columns["per_month_usd"] = f">Per month of {volume:,}"
-    if analysis.plan.slo:
-        columns["per_slo_request_usd"] = ">Per request that met the SLO"
-
-    priced = any(cell.costs for cell in analysis.cells)
-    rows = [(cell.lane, cell.setting, _amounts(cell, columns)) for cell in analysis.cells if priced]
-    note = (
-        "US dollars for requests that succeed, with any charge for failed ones spread over them. "
-        "A dash means no known price, or no request to divide by."
-    )
-    return by_lane(analysis, "cost", "Cost", list(columns.values()), rows, note)
 
 
 def _load(analysis: Analysis) -> Table:
@@ -233,7 +218,8 @@ def tables(analysis: Analysis) -> list[Table]:
     """Only those that have rows."""
     if not analysis.cells:
         return []
-    makers = (summary_of, _verdicts, _slo, _cost, _load, _throttling, _input, _time, _failures)
+    makers = [summary_of, _verdicts, _slo, cost_table, prices_table]
+    makers += [_load, _throttling, _input, _time, _failures]
     made = [make(analysis) for make in makers]
     made += [_percentiles(analysis, metric) for metric in analysis.metrics.values()]
     return [table for table in made if table.rows]

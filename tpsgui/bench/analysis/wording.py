@@ -40,6 +40,8 @@ def verdict_detail(verdict: Verdict, names: Sequence[str]) -> str:
         text = f"Ahead because {rival} failed in {verdict.rounds_rival_failed:,} of {rounds}."
     else:
         text = f"{gap_text(verdict.ratio)} {rival}, over {rounds}."
+        if failed := verdict.rounds_leader_failed:
+            text += f" It lost {failed:,} of them by failing."
     if verdict.unmeasured:
         text += f" Not measurable for {listed(names[lane] for lane in verdict.unmeasured)}."
     return text

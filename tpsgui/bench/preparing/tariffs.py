@@ -7,10 +7,9 @@ from tpsgui.bench.plans.plan import PlanLane
 from tpsgui.measure.events import Usage
 from tpsgui.measure.timeline import Price
 from tpsgui.protocols.fields import at
-from tpsgui.providers.prices import Pricing, listed_usd
+from tpsgui.providers.prices import Pricing, listed_price
 from tpsgui.race.entries import Entry
 
-_MILLION = 1e6
 _LIMIT_FIELDS = (
     ("max_tokens",),
     ("max_completion_tokens",),
@@ -50,14 +49,7 @@ def _list_price(price_id: str, model: str, input_tokens: int) -> Price | None:
     """Some vendors charge more for every token once a prompt is long."""
     if not price_id:
         return None
-    asking, answering = (
-        listed_usd(price_id, [model], Usage(0.0, ""), input_tokens, output_tokens)
-        for output_tokens in (0, 1000)
-    )
-    if answering is None:
-        return None
-    asking = asking or 0.0
-    return Price(asking / input_tokens * _MILLION, (answering - asking) / 1000 * _MILLION)
+    return listed_price(price_id, [model], Usage(0.0, ""), input_tokens, output_tokens=1000)
 
 
 def _output_limit(entry: Entry) -> int | None:

@@ -107,6 +107,10 @@ class Runs:
         renamed = replace(heading, plan=replace(heading.plan, title=one_line(title)))
         self._update(heading.id, heading=msgspec.json.encode(renamed))
 
+    def locate(self, id_or_prefix: str, location: str) -> None:
+        heading = replace(self.saved(id_or_prefix).heading, location=one_line(location))
+        self._update(heading.id, heading=msgspec.json.encode(heading))
+
     def delete(self, id_or_prefix: str) -> None:
         row = self._row(id_or_prefix)
         lock = claims.claim(row.id)

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tpsgui.bench.analysis.charts import Chart, charts
+from tpsgui.bench.analysis.locations import Locations
+from tpsgui.bench.analysis.recommendation import Recommendation
 from tpsgui.bench.analysis.table import Table
 from tpsgui.bench.analysis.tables import summary_of, tables
 from tpsgui.bench.results import Sample
-from tpsgui.measure.wording import counted, listed, shortened
+from tpsgui.measure.wording import counted, shortened
 from tpsgui.reports.bench.inputs import Run
 from tpsgui.reports.bench.method import formulas, period, tested
 
@@ -119,16 +121,15 @@ def _answers(run: Run) -> Iterator[Block]:
         yield Answers(_prompt_excerpt(texts[min(lanes.values())][0]), replies)
 
 
-def _advice(run: Run, caption: str) -> Advice:
-    advice = run.analysis.recommendation
-    return Advice(caption, advice.headline, advice.sentences)
+def _advice(found: Recommendation) -> Advice:
+    return Advice("Recommendation", found.headline, found.sentences)
 
 
 def _front(run: Run) -> list[Block]:
     analysis = run.analysis
     summary = [summary_of(analysis)] if analysis.cells else []
     caveats = Bullets("Caveats", analysis.caveats)
-    return [_advice(run, "Recommendation"), *summary, caveats]
+    return [_advice(analysis.recommendation), *summary, caveats]
 
 
 def _plots(run: Run, found: list[Chart]) -> list[Block]:
@@ -147,7 +148,7 @@ def _sections(run: Run, prefix: str = "") -> list[Section]:
         return _plots(run, [chart for key in keys for chart in all_charts if chart.key == key])
 
     parts: dict[str, list[Block]] = {
-        "Speed and cost": plots("cost", "finish", "distribution") + table("slo", "cost"),
+        "Speed and cost": plots("cost", "finish", "distribution") + table("slo", "cost", "prices"),
         "Who is faster": table("verdicts") + plots("progress"),
         "Under load": plots("load") + table("throttling", "load"),
         "Long prompts": plots("input") + table("input"),
@@ -160,37 +161,13 @@ def _sections(run: Run, prefix: str = "") -> list[Section]:
     return [Section(prefix + title, blocks) for title, blocks in parts.items() if blocks]
 
 
-def by_location(runs: Sequence[Run]) -> Table:
-    """Each lane's rows stand together, so that the eye compares places."""
-    summaries = [(run, summary_of(run.analysis)) for run in runs if run.analysis.cells]
-    columns = list(dict.fromkeys(title for _, table in summaries for title in table.columns[1:]))
-    by_lane = defaultdict(list)
-    for run, table in summaries:
-        for name, *cells in table.rows:
-            known = dict(zip(table.columns[1:], cells, strict=True))
-            by_lane[name].append([name, run.location, *(known.get(c, "") for c in columns)])
-    rows = [row for group in by_lane.values() for row in group]
-    notes = {table.note for _, table in summaries}
-    note = "The runs differ in their settings, which each location's own pages give."
-    note = notes.pop() if len(notes) == 1 else note
-    columns = ["Lane", "Location", *columns]
-    return Table("locations", "By location", columns, rows, note, [None] * len(rows))
-
-
 def _comparison(runs: Sequence[Run]) -> list[Block]:
-    places = defaultdict(list)
-    for run in runs:
-        for caveat in run.analysis.caveats:
-            places[caveat].append(run.location)
-    caveats = ["Locations ran apart, so no verdict is given between them."]
-    if any(run.analysis.plan.workload != runs[0].analysis.plan.workload for run in runs):
-        caveats.insert(0, "The runs used different workloads, so their figures may not compare.")
-    caveats += [
-        caveat if len(where) == len(runs) else f"{listed(where)}: {caveat}"
-        for caveat, where in places.items()
+    locations = Locations([run.analysis for run in runs])
+    return [
+        _advice(locations.recommendation),
+        locations.table,
+        Bullets("Caveats", locations.caveats),
     ]
-    advice = [Advice(f"From {r.location}", r.analysis.recommendation.headline, []) for r in runs]
-    return [*advice, by_location(runs), Bullets("Caveats", caveats)]
 
 
 def document_of(runs: Sequence[Run]) -> Document:
@@ -202,7 +179,7 @@ def document_of(runs: Sequence[Run]) -> Document:
         facts = [period(run), run.analysis.results.location, lanes, requests]
     else:
         front, sections = _comparison(runs), []
-        facts = [listed(run.location for run in runs), requests]
+        facts = [*(f"{run.location}, {period(run)}" for run in runs), requests]
         for run in runs:
             sections.append(Section(run.location, _front(run), starts_page=True))
             sections += _sections(run, f"{run.location} · ")

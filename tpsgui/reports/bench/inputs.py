@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from tpsgui.bench.analysis import Analysis, analyse
+from tpsgui.bench.analysis.locations import place_names
 from tpsgui.bench.results import Results
-from tpsgui.providers.lanes import distinct
 
 ReadTexts = Callable[[], Iterator[tuple[str, str, str]]]
 """Gives each sample's prompt, answer and reasoning, in order."""
@@ -63,5 +63,5 @@ def _run(results: Results, texts: ReadTexts, location: str, withhold: bool) -> R
 
 
 def prepare(runs: Sequence[tuple[Results, ReadTexts]], withhold: bool) -> list[Run]:
-    locations = distinct([results.location or "Unnamed location" for results, _ in runs])
+    locations = place_names([results for results, _ in runs])
     return [_run(*run, place, withhold) for run, place in zip(runs, locations, strict=True)]

@@ -8,6 +8,7 @@ from tpsgui.bench.analysis import slo
 from tpsgui.bench.analysis.table import Table
 from tpsgui.bench.analysis.trends import zone_of
 from tpsgui.bench.plans.plan import Checks, Plan, PlanLane
+from tpsgui.measure import formatting
 from tpsgui.measure.explanations import FIGURES, UNITS
 from tpsgui.measure.formatting import DASH, usd
 from tpsgui.measure.wording import shortened
@@ -117,9 +118,7 @@ def _lane_settings(lane: PlanLane) -> str:
         f"token limit {lane.max_tokens:,}" if lane.max_tokens else "",
         "" if lane.temperature is None else f"temperature {lane.temperature:g}",
         f"extra JSON {msgspec.json.encode(lane.extra).decode()}" if lane.extra else "",
-        f"${price.input_usd_per_million:g} in, ${price.output_usd_per_million:g} out per million"
-        if price
-        else "",
+        f"{formatting.price(price)} per million tokens" if price else "",
     )
     return "; ".join(filter(None, settings))
 

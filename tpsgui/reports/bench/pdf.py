@@ -59,7 +59,7 @@ def _advice(advice: Advice) -> Piece:
     width = WIDTH - 36
     lines = [
         text(advice.caption, 10, width, look.ACCENT, strong=True),
-        text(advice.headline, 16.5 if advice.sentences else 13, width, strong=True),
+        text(advice.headline, 16.5, width, strong=True),
         *(_bullet(sentence, 11.5, width) for sentence in advice.sentences),
     ]
     words = stack(lines, 3)

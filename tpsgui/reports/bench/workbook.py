@@ -7,6 +7,7 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
+from tpsgui.bench.analysis.metrics import metrics_for
 from tpsgui.bench.analysis.tables import tables
 from tpsgui.drawing.theme import LIGHT
 from tpsgui.reports.bench.csv_export import COLUMNS, request_rows
@@ -20,6 +21,37 @@ _STATISTICS = (
     *("lane", "simulated", "location", "concurrency", "planned_input_tokens", "metric", "n"),
     *("percentile", "value", "low_95", "high_95", "supported", "estimated"),
 )
+_RESULTS = (
+    *("lane", "simulated", "location", "concurrency", "planned_input_tokens", "requests", "failed"),
+    *(f"median_{key}" for key in metrics_for(1)),
+    *("aggregate_tokens_per_s", "slo", "slo_attainment", "usd_per_1000_requests", "usd_per_month"),
+    "any_estimated",
+)
+
+
+def _number_format(column: str) -> str:
+    """It only rounds what is shown."""
+    if "usd" in column:
+        return "0.00####"
+    if column.endswith("_per_s"):
+        return "0.0"
+    return "0.000" if column.endswith(("_s", "value", "_95", "attainment")) else "General"
+
+
+def _results(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
+    for run in runs:
+        results = run.analysis.results
+        for cell in run.analysis.cells:
+            lane, slo, costs = results.lanes[cell.lane], cell.slo, cell.costs
+            parts = (*cell.distributions.values(), costs)
+            yield (
+                *(lane.label, lane.simulated, results.location, *cell.setting),
+                *(cell.requests, cell.errors.total(), *map(cell.median, run.analysis.metrics)),
+                cell.aggregate_tokens_per_s,
+                *((slo.status, slo.share) if slo else (None, None)),
+                *((costs.per_thousand_usd, costs.per_month_usd) if costs else (None, None)),
+                cell.aggregate_is_estimate or any(part and part.estimate for part in parts),
+            )
 
 
 def _write_row(sheet: Any, number: int, row: Iterable[object], style: Any = None) -> None:
@@ -92,7 +124,9 @@ def write(runs: Sequence[Run], path: Path) -> None:
             if number == 0:
                 sheet = add_sheet(f"{name} {part + 1}" if part else name)
                 for column, title in enumerate(columns):
-                    sheet.set_column(column, column, max(12, len(title) + 4) if column else 30)
+                    width = 30 if title in ("lane", "metric") else max(12, len(title) + 4)
+                    style = book.add_format({"num_format": _number_format(title)})
+                    sheet.set_column(column, column, width, style)
                 sheet.freeze_panes(1, 1)
                 sheet.autofilter(0, 0, 0, len(columns) - 1)
                 _write_row(sheet, 0, columns, styles["header"])
@@ -101,8 +135,11 @@ def write(runs: Sequence[Run], path: Path) -> None:
     summary = add_sheet("Summary")
     summary.set_column(0, 10, 30)
     summary.hide_gridlines(2)
+    summary.set_landscape()
+    summary.fit_to_pages(1, 0)
     for number, (style, row) in enumerate(_summary(runs)):
         _write_row(summary, number, row, styles.get(style))
+    add_data("Results", _RESULTS, _results(runs))
     add_data("Percentiles", _STATISTICS, _statistics(runs))
     add_data("Requests", COLUMNS, request_rows(runs))
     try:

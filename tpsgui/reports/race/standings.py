@@ -23,7 +23,7 @@ def ranked_rows(
         figures = lane.figures
         time = "unranked" if lane.tally.succeeded else lane.state.value.lower()
         if standing.rank:
-            time = formatting.duration(standing.time_s, figures.standard_is_estimate)
+            time = formatting.duration(standing.time_s, lane.time_is_estimate(answer_tokens))
         cells = [
             formatting.duration(figures.ttft_s),
             formatting.duration(figures.first_answer_s),

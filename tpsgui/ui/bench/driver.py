@@ -14,7 +14,7 @@ from tpsgui.bench.saved.runs import Runs
 from tpsgui.race.entries import Options
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
-from tpsgui.ui.bench.forecast_dialog import forecast_dialog, resume_dialog
+from tpsgui.ui.bench.forecast_dialog import ForecastDialog, resume_dialog
 from tpsgui.ui.consent import may_send
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted
@@ -33,12 +33,15 @@ class Driver(QObject):
         """False if the user thought better of it."""
         context = self._context
         self._check_idle()
-        context.save()  # private mode and the location are read from the file
         expected = await forecast(context.racer, plan, self._options())
-        dialog = forecast_dialog(self._screen, expected, plan.spending_cap_usd)
+        dialog = ForecastDialog(
+            self._screen, expected, plan.spending_cap_usd, context.settings.location
+        )
         if not await accepted(dialog):
             return False
         plan = replace(plan, spending_cap_usd=dialog.cap.number())
+        context.change(location=dialog.location.text().strip())
+        context.save()  # private mode and the location are read from the file
         if not await may_send(self._screen, context, expected.entries):
             return False
         self._begin(await Benchmark.create(context.racer, plan, self._options()))

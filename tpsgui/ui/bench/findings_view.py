@@ -1,17 +1,20 @@
 """A benchmark's recommendation and tables, as a page of text."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from html import escape
 
 from PySide6.QtWidgets import QTextBrowser
 
-from tpsgui.bench.analysis import Analysis
+from tpsgui.bench.analysis import Analysis, analyse
+from tpsgui.bench.analysis.locations import Locations
+from tpsgui.bench.analysis.recommendation import Recommendation
 from tpsgui.bench.analysis.slo import STATUS_TITLES
 from tpsgui.bench.analysis.table import Table
+from tpsgui.bench.results import Results
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import lane_letter
 
-SUMMARY_TABLES = ("summary", "slo", "cost", "load", "throttling", "verdicts")
+SUMMARY_TABLES = ("summary", "slo", "cost", "prices", "load", "throttling", "verdicts")
 
 
 def _table(table: Table, theme: Theme) -> str:
@@ -40,17 +43,25 @@ def _table(table: Table, theme: Theme) -> str:
     )
 
 
-def summary_page(analysis: Analysis, tables: Sequence[Table], theme: Theme) -> str:
-    advice = analysis.recommendation
-    reasons = "".join(f"<li>{escape(sentence)}</li>" for sentence in advice.sentences)
-    caveats = "".join(f"<li>{escape(caveat)}</li>" for caveat in analysis.caveats)
+def _page(advice: Recommendation, tables: Iterable[Table], caveats: list[str], theme: Theme) -> str:
+    def bullets(sentences: list[str]) -> str:
+        return f"<ul>{''.join(f'<li>{escape(each)}</li>' for each in sentences)}</ul>"
+
     return (
-        f"<h2>{escape(advice.headline)}</h2><ul>{reasons}</ul>"
-        + "".join(
-            _table(table, theme) for key in SUMMARY_TABLES for table in tables if table.key == key
-        )
-        + (f"<h3>Caveats</h3><ul>{caveats}</ul>" if caveats else "")
+        f"<h2>{escape(advice.headline)}</h2>{bullets(advice.sentences)}"
+        + "".join(_table(table, theme) for table in tables)
+        + f"<h3>Caveats</h3>{bullets(caveats)}"
     )
+
+
+def summary_page(analysis: Analysis, tables: Sequence[Table], theme: Theme) -> str:
+    shown = (table for key in SUMMARY_TABLES for table in tables if table.key == key)
+    return _page(analysis.recommendation, shown, analysis.caveats, theme)
+
+
+def comparison_page(all_results: Sequence[Results], theme: Theme) -> str:
+    locations = Locations([analyse(results) for results in all_results])
+    return _page(locations.recommendation, [locations.table], locations.caveats, theme)
 
 
 def details_page(tables: Sequence[Table], theme: Theme) -> str:

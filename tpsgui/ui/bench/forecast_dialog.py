@@ -1,6 +1,6 @@
 """What a benchmark will take, shown before anything is sent."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tpsgui.bench.preparing.forecast import Forecast
 from tpsgui.bench.results import Results
@@ -25,8 +25,23 @@ class CapDialog(Dialog):
             raise UserError("A cap must be above 0. Leave it empty for none.")
 
 
-def forecast_dialog(parent: QWidget, forecast: Forecast, cap_usd: float | None) -> CapDialog:
-    dialog = CapDialog(parent, "Before it starts", "Start", cap_usd)
+class ForecastDialog(CapDialog):
+    def __init__(
+        self, parent: QWidget, forecast: Forecast, cap_usd: float | None, location: str
+    ) -> None:
+        super().__init__(parent, "Before it starts", "Start", cap_usd)
+        self.location = QLineEdit(location, placeholderText="such as London office", maxLength=200)
+        shown: dict[str, QWidget] = {
+            title: label(text, "strong") for title, text in _facts(forecast).items()
+        }
+        for value in shown.values():
+            value.setContentsMargins(0, 6, 0, 0)
+        fields = form(shown | self.cap_row | {"Your location": self.location})
+        notes = (label(note, "muted", wrap=True) for note in forecast.notes)
+        self.lay_out(label("Before it starts", "heading"), fields, *notes)
+
+
+def _facts(forecast: Forecast) -> dict[str, str]:
     facts = {
         "Requests": f"{forecast.requests:,}, and {forecast.warmups:,} to warm up",
         "Time": f"≈ {rough_duration(forecast.duration_s)}",
@@ -35,12 +50,7 @@ def forecast_dialog(parent: QWidget, forecast: Forecast, cap_usd: float | None) 
     }
     if not forecast.likely_usd and all(entry.timeline.simulated for entry in forecast.entries):
         del facts["Likely cost"], facts["At most"]
-    shown: dict[str, QWidget] = {title: label(text, "strong") for title, text in facts.items()}
-    for value in shown.values():
-        value.setContentsMargins(0, 6, 0, 0)
-    notes = (label(note, "muted", wrap=True) for note in forecast.notes)
-    dialog.lay_out(label("Before it starts", "heading"), form(shown | dialog.cap_row), *notes)
-    return dialog
+    return facts
 
 
 def resume_dialog(parent: QWidget, results: Results) -> CapDialog:

@@ -111,11 +111,13 @@ class RunView(QWidget):
 
     def show_saved(self, results: Results, resumable: bool) -> None:
         when = datetime.fromisoformat(results.created_at)
+        spent_usd = sum(sample.cost.usd for sample in results.samples if sample.cost)
         parts = (
             STATES[results.state],
             f"{len(results.samples):,} of {results.planned_requests:,} requests",
             f"{day_and_time(when)} {results.time_zone}",
             results.location,
+            f"{usd(spent_usd, estimate=True)} spent, without warm-ups" * bool(spent_usd),
         )
         self.status.setText(" · ".join(filter(None, parts)))
         self._show_controls(running=False, resumable=resumable)

@@ -12,23 +12,22 @@ from tpsgui.bench.plans.plan import DEFAULT_ROUNDS, Plan, Workload
 from tpsgui.bench.plans.presets import WORKLOADS
 from tpsgui.bench.results import Results
 from tpsgui.bench.saved.runs import Runs
-from tpsgui.reports.background import ReportOrder
-from tpsgui.reports.formats import BENCH_FORMATS, REPORT_FORMATS
-from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
 from tpsgui.ui.bench.answers_view import comparisons
+from tpsgui.ui.bench.comparison_view import ComparisonView
 from tpsgui.ui.bench.driver import Driver
+from tpsgui.ui.bench.findings_view import comparison_page
 from tpsgui.ui.bench.lane_list import plan_lane
 from tpsgui.ui.bench.plan_form import PlanForm
+from tpsgui.ui.bench.run_actions import RunActions
 from tpsgui.ui.bench.run_list import RunList
 from tpsgui.ui.bench.run_view import ANSWERS, CHARTS, SUMMARY, Pages, RunView
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.dialogs import ask_text, choose_save_path, confirm
 from tpsgui.ui.kit.layouts import GAP_PX, Card, column, row
 from tpsgui.ui.kit.menus import add_action, menu_button
 from tpsgui.ui.kit.widgets import button, label
 from tpsgui.ui.race.screen import RaceScreen
-from tpsgui.ui.sharing import export_with_progress, import_file, suggested_name
+from tpsgui.ui.sharing import import_file
 
 _STATUS_S = 0.25
 # Analysis competes with the benchmark for this process, so it gets a small share of the time.
@@ -42,21 +41,24 @@ class BenchScreen(QWidget):
         self._runs = Runs(context.racer.history)
         self._results: Results | None = None
         self._watching: asyncio.Task[None] | None = None
-        self._withhold = False
+        self._actions = RunActions(self, context, self._runs, self._reload)
         self.driver = Driver(self, context, lambda: race.session.options)
         self.form = PlanForm(context, lambda: race.session.lanes)
         self.report_button = menu_button("Report", self._fill_report_menu, "primary")
         self.more_button = menu_button("More", self._fill_more_menu, "")
         self.view = RunView(self.report_button, self.more_button)
+        self.comparison_button = menu_button("Report on all", self._fill_report_menu, "primary")
+        self.comparison = ComparisonView(self.comparison_button)
         self.list = RunList()
         self.new_button = button("New benchmark", self._show_form)
-        hint = label("Select several to compare their locations in one report.", "muted", wrap=True)
+        hint = label("Select several to compare their locations.", "muted", wrap=True)
         self.import_button = button("Import…", lambda: context.spawn(self._import()))
         side = Card(column(self.new_button, self.list, hint, self.import_button))
         side.setFixedWidth(250)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.form)
         self._stack.addWidget(self.view)
+        self._stack.addWidget(self.comparison)
         main = Card()
         main.hold(column(self._stack), 20, 14)
         self.setLayout(row(side, main, gap=GAP_PX))
@@ -135,10 +137,19 @@ class BenchScreen(QWidget):
     def _show_chosen(self) -> None:
         if self._watching:
             self._watching.cancel()
-        if chosen := self.list.chosen():
+        if len(chosen := self.list.chosen()) > 1:
+            self._watching = self._context.spawn(self._compare([run.id for run in chosen]))
+        elif chosen:
             self._watching = self._context.spawn(self._watch(chosen[0].id, chosen[0].imported))
         else:
             self._stack.setCurrentWidget(self.form)
+
+    async def _compare(self, run_ids: list[str]) -> None:
+        theme = self._context.theme
+        found = await in_background(lambda: [self._runs.results(each) for each in run_ids])
+        page = await in_background(lambda: comparison_page(found, theme))
+        self.comparison.show_page(len(found), page, theme)
+        self._stack.setCurrentWidget(self.comparison)
 
     async def _watch(self, run_id: str, imported: bool) -> None:
         next_analysis_s, analysed = 0.0, -1
@@ -175,44 +186,14 @@ class BenchScreen(QWidget):
                 self.view.answers.show_answers(results, found)
 
     def _fill_report_menu(self, menu: QMenu) -> None:
-        def export(kind: str, suffix: str) -> None:
-            self._context.spawn(self._export(kind, suffix))
-
-        for suffix, (kind, _) in BENCH_FORMATS.items():
-            possible = suffix in REPORT_FORMATS or len(self.list.chosen()) == 1
-            add_action(menu, f"{kind}…", partial(export, kind, suffix), possible)
-        menu.addSeparator()
-        switch = partial(setattr, self, "_withhold", not self._withhold)
-        add_action(menu, "Withhold prompts and answers", switch, checked=self._withhold)
-
-    async def _export(self, kind: str, suffix: str) -> None:
-        chosen = self.list.chosen()
-        name = suggested_name(chosen[0].created_at, chosen[0].title)
-        if path := await choose_save_path(self, kind, name, suffix):
-            order = ReportOrder([run.id for run in chosen], str(path), self._withhold)
-            await export_with_progress(self, self._context, order)
+        self._actions.fill_report_menu(menu, self.list.chosen())
 
     def _fill_more_menu(self, menu: QMenu) -> None:
         if results := self._results:
-            add_action(
-                menu, "Edit as a new plan", lambda: self._context.spawn(self._edit(results.plan))
-            )
-            add_action(menu, "Rename…", lambda: self._context.spawn(self._rename(results)))
-            add_action(menu, "Delete…", lambda: self._context.spawn(self._delete(results)))
-
-    async def _rename(self, results: Results) -> None:
-        title = await ask_text(self, "Rename", "Title of the benchmark", results.plan.title)
-        if title is not None:
-            await in_background(lambda: self._runs.rename(results.id, title))
-            await self._reload()
-
-    async def _delete(self, results: Results) -> None:
-        if self.driver.running and self.driver.running.id == results.id:
-            raise UserError("Stop the benchmark before deleting it.")
-        question = f"Its {len(results.samples):,} requests will be gone, with no undo."
-        if await confirm(self, "Delete for good?", question, "Delete"):
-            await in_background(lambda: self._runs.delete(results.id))
-            await self._reload()
+            spawn = self._context.spawn
+            add_action(menu, "Edit as a new plan", lambda: spawn(self._edit(results.plan)))
+            running = bool(self.driver.running and self.driver.running.id == results.id)
+            self._actions.add_changes(menu, results, running)
 
     async def _import(self) -> None:
         await import_file(self, self._context)

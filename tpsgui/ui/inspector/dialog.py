@@ -11,7 +11,7 @@ from tpsgui.measure.explanations import (
 )
 from tpsgui.measure.gaps import gaps_of, stalls_in
 from tpsgui.measure.snapshot import Snapshot
-from tpsgui.ui.inspector import facts
+from tpsgui.reports.race import facts
 from tpsgui.ui.inspector.waterfall import Waterfall
 from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, boxed, column, row
 from tpsgui.ui.kit.plot import Plot, seconds_text
@@ -33,7 +33,7 @@ def _overview(lane: Snapshot, colour: str, theme: Theme) -> QWidget:
     trouble = label(failure or "\n".join(notes), "danger" if failure else "warning", wrap=True)
     trouble.setHidden(not trouble.text())
     return boxed(
-        column(Waterfall(lane, colour, theme), row(reply, timings, gap=24), trouble, gap=14)
+        column(trouble, Waterfall(lane, colour, theme), row(reply, timings, gap=24), gap=14)
     )
 
 
@@ -66,9 +66,7 @@ class Inspector(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(900, 668)
         events = list(lane.timeline.events)
-        self.events = TextTable(
-            "Events", [">Time, ms", ">Gap, ms", ">Tokens", "Event", ""], [], [90, 80, 70, 110]
-        )
+        self.events = TextTable("Events", facts.EVENT_TITLES, [], [90, 80, 70, 110])
         self.events.show_rows(len(events), lambda index: facts.event_row(events, index))
         cut = "\n… The rest is copied, but not shown." * (len(curl) > _LONGEST_REQUEST_SHOWN)
         request = QPlainTextEdit(curl[:_LONGEST_REQUEST_SHOWN] + cut, readOnly=True)
@@ -99,6 +97,7 @@ class Inspector(QDialog):
         layout = column(column(heading, about, gap=0), buttons, Card(column(stack)), gap=10)
         layout.setContentsMargins(18, 14, 18, 16)
         self.setLayout(layout)
+        self.setFocus()  # or the first tab would keep a ring while another is open
 
     def _copy(self, curl: str) -> None:
         QApplication.clipboard().setText(curl)

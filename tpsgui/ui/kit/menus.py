@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import (
     QMenu,
@@ -37,7 +38,13 @@ def menu_button(text: str, fill: Callable[[QMenu], None], role: str = "quiet") -
         menu.clear()
         fill(menu)
 
+    def leave() -> None:
+        """The menu took the pointer's leaving, so the button would stay lit."""
+        result.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False)
+        result.update()
+
     menu.aboutToShow.connect(refill)
+    menu.aboutToHide.connect(leave)
     result.setMenu(menu)
     return result
 

@@ -22,7 +22,7 @@ class ModelPicker(QWidget):
         super().__init__()
         self._context = context
         self._names: list[str] = []
-        self._filter = self._status = ""
+        self._filter = self._status = self._queried = ""
         self._loading: asyncio.Task[None] | None = None
         self.field = QLineEdit(placeholderText="Search, or type any model's name")
         self.field.setAccessibleName("Model")
@@ -52,12 +52,19 @@ class ModelPicker(QWidget):
             self._loading = self._context.spawn(self._load(provider))
 
     def settle_search(self) -> None:
-        """Several words are a search, not a name: take its only match, or ask for a choice."""
+        """Part of a listed name is more often a search than a model, so it is queried once."""
         text, matches = self.field.text().strip(), self._model.stringList()
-        if " " in text and matches and text not in matches:
+        if not matches or text in self._names or text != self._filter.strip() or not text:
+            return
+        if " " in text:
             if len(matches) > 1:
                 raise UserError("Pick one of the models that match.")
             self.field.setText(matches[0])
+        elif text != self._queried:
+            self._queried = text
+            raise UserError(
+                f"“{text}” is not listed. Pick a match, or confirm to send it as typed."
+            )
 
     def stop(self) -> None:
         if self._loading:

@@ -86,7 +86,7 @@ class Show:
             *(
                 f"{name} {'on' if on else 'off'}"
                 for name, on in switches.items()
-                if not self._has_result
+                if not self._has_result or (settings.blind and name == "B blind")
             ),
             "Esc leave",
         ]

@@ -38,6 +38,7 @@ class ProviderEditor(QWidget):
         """With no provider, it makes a new endpoint."""
         super().__init__()
         self._context, self._provider = context, provider
+        self._warned_of = ""
         self._tasks: list[asyncio.Task[None]] = []
         self._catalog, self._keys = context.racer.catalog, context.racer.keys
         saved = provider.saved if provider else Endpoint()
@@ -78,6 +79,7 @@ class ProviderEditor(QWidget):
         self.outcome = label(wrap=True)
         for field in (self.name, self.base_url, self.key, *self.answers.values()):
             field.returnPressed.connect(self.save_button.click)
+        self.key.textChanged.connect(lambda: self._show_key_source())
         self.heading = label(provider.title if provider else "New endpoint", "heading")
         about = "Any server that speaks one of these protocols."
         if provider:
@@ -138,7 +140,7 @@ class ProviderEditor(QWidget):
 
     async def _save_fields(self) -> Provider | None:
         """None if the user thought better of it."""
-        name = self.name.text().strip().lower()
+        name = "-".join(self.name.text().lower().split())
         if self._provider is None and name in self._catalog.all():
             raise UserError(f'There is already a provider called "{name}".')
         provider = self._catalog.checked(name, self._endpoint())
@@ -149,6 +151,8 @@ class ProviderEditor(QWidget):
             self, self._context, origin(provider.base_url)
         ):
             return None
+        if not key:
+            self._check_key_follows(provider)
         kept = await in_background(partial(self._save, provider, key, self.headers.secret()))
         self._provider = provider
         self.heading.setText(provider.title)
@@ -162,6 +166,23 @@ class ProviderEditor(QWidget):
         if not kept:
             self._context.message.emit(NO_KEYRING)
         return provider
+
+    def _check_key_follows(self, changed: Provider) -> None:
+        """Said once. Saving again goes on without a key."""
+        before = self._provider
+        left = before and self._keys.source(before) in (KEYRING, MEMORY)
+        if (
+            before
+            and left
+            and not self._keys.source(changed)
+            and self._warned_of != changed.base_url
+        ):
+            self._warned_of = changed.base_url
+            self.key.setFocus()
+            raise UserError(
+                f"Not saved yet. The key was saved for {origin(before.base_url)} and goes nowhere "
+                "else. Paste it for the new address, or save again to do without one."
+            )
 
     async def _save_and_test(self) -> None:
         if (provider := await self._save_fields()) is None:
@@ -215,7 +236,9 @@ class ProviderEditor(QWidget):
         provider = self._provider
         source = self._keys.source(provider) if provider else None
         is_saved = source in (KEYRING, MEMORY)
-        if source:
+        if self.key.text():
+            text = "It goes to the system keyring when you save."
+        elif source:
             text = f"In use: the key from {source}."
         elif provider and provider.needs_key:
             text = f"No key yet. Paste one to keep it in the keyring, or set {provider.key_env[0]}."

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QColor, QIcon, QPainter, QPixmap, QShowEvent
+from PySide6.QtGui import QIcon, QPixmap, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from tpsgui.providers.discovery import find_local_servers
@@ -12,24 +12,18 @@ from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted, choose_file
 from tpsgui.ui.kit.layouts import GAP_PX, Card, column, row
-from tpsgui.ui.kit.widgets import ElidedLabel, button, label
+from tpsgui.ui.kit.widgets import ElidedLabel, button, icon, label
 from tpsgui.ui.providers.editor import ProviderEditor
 from tpsgui.ui.providers.local_servers import LocalServersDialog
 
 _NAME_ROLE = Qt.ItemDataRole.UserRole
 
 
-def _dot(colour: str) -> QIcon:
-    pixmap = QPixmap(48, 48)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(colour))
-        painter.drawEllipse(12, 12, 24, 24)
-    dot = QIcon(pixmap)
-    dot.addPixmap(pixmap, QIcon.Mode.Selected)
-    return dot
+def _key_mark(has_key: bool) -> QIcon:
+    """A blank keeps the names in line."""
+    blank = QPixmap(16, 16)
+    blank.fill(Qt.GlobalColor.transparent)
+    return icon("key") if has_key else QIcon(blank)
 
 
 class ProvidersScreen(QWidget):
@@ -71,7 +65,6 @@ class ProvidersScreen(QWidget):
         self.setLayout(row(side, right, gap=GAP_PX))
         self.setFocusProxy(self.search)
         context.racer.vocabulary.on_change = self._show_vocabulary
-        context.theme_changed.connect(self.reload)
         self._show_vocabulary()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -103,9 +96,8 @@ class ProvidersScreen(QWidget):
             self.list.setCurrentRow(0)
 
     def _item(self, provider: Provider) -> QListWidgetItem:
-        theme = self._context.theme
         has_key = self._context.racer.keys.source(provider) is not None
-        item = QListWidgetItem(_dot(theme.good if has_key else "transparent"), provider.title)
+        item = QListWidgetItem(_key_mark(has_key), provider.title)
         status = "has a key" if has_key else "needs a key" if provider.needs_key else "needs no key"
         item.setToolTip(status.capitalize())
         item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{provider.title}, {status}")

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QPoint, QSize, Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QLabel, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
-from tpsgui.drawing.dashboard import COMPACT_HEIGHT_PX, dashboard_height, state_colour
+from tpsgui.drawing.dashboard import COMPACT_HEIGHT_PX, dashboard_height
 from tpsgui.drawing.fonts import font
-from tpsgui.drawing.names import lane_subtitle, numbered_title
 from tpsgui.drawing.scales import Dial
-from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.explanations import (
     failure_message,
@@ -22,9 +20,9 @@ from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.wording import SAVED_WITHOUT_TEXT
 from tpsgui.ui.kit.layouts import STRETCH, Card, boxed, column, row, rule
-from tpsgui.ui.kit.menus import menu_button
-from tpsgui.ui.kit.widgets import ElidedLabel, button, icon, label, tooltip
+from tpsgui.ui.kit.widgets import button, icon, label, tooltip
 from tpsgui.ui.race.board.dashboard_view import DashboardView
+from tpsgui.ui.race.board.pane_header import PaneHeader
 from tpsgui.ui.race.board.reply_view import ReplyView
 
 _ROOMY_HEIGHT_PX = 290
@@ -47,21 +45,7 @@ class Pane(Card):
         self._lane: Snapshot | None = None
         letter = lane_letter(index)
 
-        self._badge = QLabel()
-        self.title, self.subtitle = ElidedLabel(), ElidedLabel("muted")
-        self.subtitle.setMinimumWidth(26)
-        self.state = label(role="strong")
-        self.menu_button = menu_button("", fill_menu)
-        self.menu_button.setFixedWidth(22)
-        self.title.clicked.connect(lambda: self._open_menu(self.title.geometry().bottomLeft()))
-        self.menu_button.setAccessibleName(f"Lane {letter} menu")
-        self.menu_button.setToolTip(tooltip("Edit, stop, rerun, move or remove this lane"))
-        self.inspect_button = button(
-            "", role="fold", tip="Inspect: waterfall, events, headers, curl"
-        )
-        self.inspect_button.setIcon(icon("inspect"))
-        self.inspect_button.setIconSize(QSize(14, 14))
-        self.inspect_button.setAccessibleName(f"Inspect lane {letter}")
+        self.header = PaneHeader(index, fill_menu)
         self.dashboard = DashboardView()
         self.dashboard.setAccessibleName(f"Lane {letter} figures")
         self.failure = label(role="danger", wrap=True)
@@ -75,15 +59,10 @@ class Pane(Card):
         self.reply = ReplyView(theme)
         self.reply.setAccessibleName(f"Lane {letter} reply")
 
-        self._names = column(
-            row(self.title, self.menu_button, STRETCH, gap=0), self.subtitle, gap=0
-        )
-        self._header = row(self._badge, self._names, self.state, self.inspect_button, gap=7)
-        self._header.setStretch(1, 1)
         self._rule = rule()
         self._notes = boxed(row(self.fold_button, self.warnings, STRETCH, gap=6))
         self._layout = column(
-            self._header,
+            self.header,
             self.dashboard,
             self._rule,
             self.failure,
@@ -98,11 +77,17 @@ class Pane(Card):
 
     def tab_stops(self) -> list[QWidget]:
         buttons = [self.key_button, self.fold_button, self.warnings]
-        return [self.menu_button, self.inspect_button, self.dashboard, *buttons, self.reply]
+        return [
+            self.header.menu_button,
+            self.header.inspect_button,
+            self.dashboard,
+            *buttons,
+            self.reply,
+        ]
 
     def set_theme(self, theme: Theme) -> None:
         self._theme, self._shown = theme, None
-        self._badge.setPixmap(badge_pixmap(self._index, theme, 22))
+        self.header.set_theme(theme)
         self.reply.set_theme(theme)
 
     def show_lane(self, lane: Snapshot, dial: Dial, figures_due: bool, text_due: bool) -> None:
@@ -129,17 +114,9 @@ class Pane(Card):
         if shown == self._shown:
             return
         self._shown = shown
-        title, end = numbered_title(lane.timeline), lane.tally.end
-        self.title.setText(title)
-        if self._low and self._narrow:  # the name comes first, but a demo must stay marked
-            self.subtitle.setText("sim." if lane.timeline.simulated else "")
-            self.subtitle.setToolTip(tooltip(lane_subtitle(lane)))
-        else:
-            self.subtitle.setText(lane_subtitle(lane))
+        self.header.show_lane(lane, self._theme)
+        title, end = self.header.title.text(), lane.tally.end
         self.setAccessibleName(f"Lane {lane_letter(self._index)}: {title}, {lane.state.value}")
-        self.state.setText(lane.state.value)
-        colour = state_colour(lane, self._theme.lane(self._index), self._theme)
-        self.state.setStyleSheet(f"color: {colour}; font-size: 12px")
 
         failure = f"{failure_title(end)}. {failure_message(end)}" if end and end.cause else ""
         self.failure.setText(failure)
@@ -164,16 +141,12 @@ class Pane(Card):
         self.fold_button.setVisible(thought)
         self._notes.setVisible(thought or not self.warnings.isHidden())
         ready = lane.state is State.READY
-        self.inspect_button.setHidden(ready or self._low)
         withheld = SAVED_WITHOUT_TEXT * (not lane.timeline.prompt.text)
         self.reply.setPlaceholderText("The reply streams in here." if ready else withheld)
         self._fit()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        self._open_menu(event.pos())
-
-    def _open_menu(self, place: QPoint) -> None:
-        self.menu_button.menu().popup(self.mapToGlobal(place))
+        self.header.open_menu(event.globalPos())
 
     def _warning_text(self) -> str:
         if (lane := self._lane) is None:
@@ -189,15 +162,12 @@ class Pane(Card):
             self._show_labels(self._lane)
 
     def _rearrange(self, compact: bool, low: bool, narrow: bool) -> None:
-        """A low pane gets all its labels onto one line, to leave room for text."""
         self._compact, self._low, self._narrow = compact, low, narrow
-        direction = QBoxLayout.Direction
-        self._names.setDirection(direction.LeftToRight if self._low else direction.TopToBottom)
-        self._names.setStretch(1, int(self._low))
-        self._header.removeWidget(self._notes)
+        self.header.line.removeWidget(self._notes)
+        self.header.arrange(low, narrow)
         self._layout.removeWidget(self._notes)
         if compact:
-            self._header.insertWidget(2, self._notes)
+            self.header.line.insertWidget(2, self._notes)
         else:
             self._layout.insertWidget(self._layout.indexOf(self.reply), self._notes)
         self._rule.setVisible(not compact)
@@ -214,7 +184,7 @@ class Pane(Card):
             (self.failure, 15 if large else 13),
         ):
             part.setFont(font(size_px))
-        self.title.setFont(font(20 if large else 14, strong=True))
+        self.header.title.setFont(font(20 if large else 14, strong=True))
         least_px = dashboard_height(0)
         height_px = min(
             dashboard_height(self.width() - 28), self.height() * _TALLEST_DASHBOARD_SHARE

@@ -88,7 +88,7 @@ class StandingsTable(Card):
         theme = self._theme
         self.table.setHorizontalHeaderLabels(["", "", *column_titles(lanes, self.answer_tokens)])
         self.table.verticalHeader().setMinimumSectionSize(20)
-        self.table.verticalHeader().setDefaultSectionSize(25 if len(lanes) <= 4 else 22)
+        self.table.verticalHeader().setDefaultSectionSize(25 if len(lanes) <= 4 else 20)
         self.table.setRowCount(len(lanes))
         titles = list_titles([lane.timeline for lane in lanes])
         for line, standing in enumerate(standings_rows(lanes, self.answer_tokens)):

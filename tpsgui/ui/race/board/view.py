@@ -117,7 +117,7 @@ class Board(QSplitter):
             pane = Pane(index, self._context.theme, partial(self._fill_menu, index))
             pane.edit_wanted.connect(partial(self.edit_wanted.emit, index))
             pane.key_wanted.connect(partial(self.key_wanted.emit, index))
-            pane.inspect_button.clicked.connect(
+            pane.header.inspect_button.clicked.connect(
                 lambda _=False, at=index: self.inspect_wanted.emit(at)
             )
             pane.details_wanted.connect(partial(self._explain, index))
@@ -149,7 +149,7 @@ class Board(QSplitter):
 
     def _explain(self, index: int, text: str) -> None:
         self._context.spawn(
-            inform(self, f"About the figures of {self.panes[index].title.text()}", text)
+            inform(self, f"About the figures of {self.panes[index].header.title.text()}", text)
         )
 
     def _compare_differently(self) -> None:

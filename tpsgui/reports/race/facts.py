@@ -1,4 +1,4 @@
-"""The inspector's tables, as rows of text."""
+"""All that is known about one reply, as rows of text for the inspector and `tpsgui inspect`."""
 
 import re
 
@@ -21,6 +21,8 @@ from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.wording import counted
 
 Rows = list[tuple[str, ...]]
+
+EVENT_TITLES = (">Time, ms", ">Gap, ms", ">Tokens", "Event", "")
 
 _REQUEST_ID = re.compile(r"request-?id|trace-id|correlation-id")
 _RATE_LIMIT = re.compile(r"rate-?limit|retry-after")

@@ -1,0 +1,37 @@
+import pytest
+
+from tests.support.results import results, sample
+from tpsgui.bench.analysis import analyse
+from tpsgui.bench.analysis.locations import Locations
+from tpsgui.bench.plans.plan import Slo, Workload
+
+SLO = Slo(first_answer_s=1)
+
+
+def run(location, *waits_s, **plan):
+    samples = [sample(lane, n, wait_s) for lane, wait_s in enumerate(waits_s) for n in range(60)]
+    return analyse(results(samples, location=location, **plan))
+
+
+@pytest.mark.parametrize(
+    ("oslo", "lima", "slo", "headline"),
+    [
+        ((0.2, 0.6), (0.4, 0.8), None, "lane0 is the choice in every location."),
+        ((0.2, 0.6), (0.8, 0.4), None, "No lane is the choice in every location."),
+        ((0.2, 0.6), (1.5, 0.8), SLO, "Only lane1 met the SLO in every location."),
+        ((0.2, 0.6), (0.9, 0.6), SLO, "lane0 and lane1 met the SLO in every location."),
+        ((0.2, 1.6), (1.5, 0.8), SLO, "No lane has been shown to meet the SLO in every location."),
+    ],
+)
+def test_the_headline_says_what_holds_everywhere(oslo, lima, slo, headline):
+    found = Locations([run("Oslo", *oslo, slo=slo), run("Lima", *lima, slo=slo)])
+    assert found.recommendation.headline == headline
+
+
+def test_unlike_or_unfinished_runs_get_no_common_choice():
+    oslo, longer = run("Oslo", 0.2, 0.6), Workload(output_tokens=900)
+    unlike = Locations([oslo, run("Lima", 0.2, 0.6, workload=longer)])
+    assert "different plans" in unlike.recommendation.headline
+    assert "" not in [text for row in unlike.table.rows for text in row]
+    unfinished = Locations([oslo, run("Lima", 0.2, 0.6, state="capped")])
+    assert unfinished.recommendation.headline.startswith("No recommendation")

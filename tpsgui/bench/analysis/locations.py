@@ -1,0 +1,96 @@
+"""Several runs side by side, each known by where it ran."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from tpsgui.bench.analysis import Analysis
+from tpsgui.bench.analysis.caveats import ONE_PLACE
+from tpsgui.bench.analysis.recommendation import Recommendation
+from tpsgui.bench.analysis.table import Table
+from tpsgui.bench.analysis.tables import summary_of
+from tpsgui.bench.results import Results
+from tpsgui.measure.formatting import DASH
+from tpsgui.measure.wording import listed
+from tpsgui.providers.lanes import distinct
+
+
+def place_names(all_results: Sequence[Results]) -> list[str]:
+    """Never empty, and never two alike."""
+    return distinct([results.location or "Unnamed location" for results in all_results])
+
+
+def _choice(analysis: Analysis) -> str | None:
+    lane = analysis.recommendation.lane
+    return None if lane is None else analysis.names[lane]
+
+
+def _passing(analysis: Analysis) -> set[str]:
+    doubted = {c.lane for c in analysis.cells if not (c.slo and c.slo.status == "pass")}
+    return {analysis.names[cell.lane] for cell in analysis.cells if cell.lane not in doubted}
+
+
+class Locations:
+    def __init__(self, analyses: Sequence[Analysis]) -> None:
+        self._analyses = analyses
+        self.places = dict(zip(place_names([a.results for a in analyses]), analyses, strict=True))
+        first = analyses[0].plan
+        self._alike = all(
+            (each.plan.workload, each.plan.slo, each.plan.checks, each.plan.concurrencies)
+            == (first.workload, first.slo, first.checks, first.concurrencies)
+            for each in analyses
+        )
+
+    @property
+    def recommendation(self) -> Recommendation:
+        sentences = [f"{place}: {a.recommendation.headline}" for place, a in self.places.items()]
+        return Recommendation(self._headline(), sentences)
+
+    def _headline(self) -> str:
+        analyses = self._analyses
+        if not all(each.complete for each in analyses):
+            return "No recommendation until every run is complete."
+        if not self._alike:
+            return "The runs followed different plans, so each has its own recommendation."
+        choices = set(map(_choice, analyses))
+        if len(choices) == 1 and (choice := next(iter(choices))):
+            return f"{choice} is the choice in every location."
+        if analyses[0].plan.slo is None:
+            return "No lane is the choice in every location."
+        if passed := sorted(set.intersection(*map(_passing, analyses))):
+            return f"{'Only ' * (len(passed) == 1)}{listed(passed)} met the SLO in every location."
+        return "No lane has been shown to meet the SLO in every location."
+
+    @property
+    def table(self) -> Table:
+        """Each lane's rows stand together, so that the eye compares places."""
+        summaries = {place: summary_of(each) for place, each in self.places.items() if each.cells}
+        found = dict.fromkeys(title for each in summaries.values() for title in each.columns[1:])
+        columns = sorted(found, key=lambda title: (not title.startswith(">"), "Per" in title))
+        by_name = defaultdict(list)
+        for place, summary in summaries.items():
+            for name, *cells in summary.rows:
+                known = dict(zip(summary.columns[1:], cells, strict=True))
+                by_name[name].append([name, place, *(known.get(c, DASH) for c in columns)])
+        rows = [row for group in by_name.values() for row in group]
+        notes = {summary.note for summary in summaries.values()}
+        note = notes.pop() if len(notes) == 1 else "The runs differ in their settings."
+        names = self._analyses[0].names
+        same_colours = all(each.names == names for each in self._analyses)
+        lanes = [names.index(row[0]) if same_colours else None for row in rows]
+        return Table("locations", "By location", ["Lane", "Location", *columns], rows, note, lanes)
+
+    @property
+    def caveats(self) -> list[str]:
+        where = defaultdict(list)
+        for place, analysis in self.places.items():
+            for caveat in analysis.caveats:
+                where[caveat].append(place)
+        where.pop(ONE_PLACE, None)
+        shared = [caveat for caveat, at in where.items() if len(at) == len(self.places)]
+        unlike = "The runs followed different plans, so their figures may not compare."
+        return [
+            *([] if self._alike else [unlike]),
+            *(f"{listed(at)}: {caveat}" for caveat, at in where.items() if caveat not in shared),
+            "Locations ran apart, so no verdict is given between them.",
+            *shared,
+        ]

@@ -1,0 +1,65 @@
+"""`tpsgui inspect`: what the window's inspector shows."""
+
+import argparse
+import asyncio
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+
+from tpsgui.cli.lane_flags import options_from
+from tpsgui.cli.output import console, say, table
+from tpsgui.measure.explanations import failure_message, warning_sentences
+from tpsgui.measure.record import RaceRecord
+from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
+from tpsgui.measure.wording import marked, printable
+from tpsgui.race.racer import Racer
+from tpsgui.reports.race import facts
+from tpsgui.store.history import History
+from tpsgui.system.errors import UserError
+
+
+def run(arguments: argparse.Namespace) -> int:
+    history = History(say)
+    if arguments.id is None and not (races := history.races()):
+        raise UserError("No races are saved yet.")
+    record = history.load(races[0].id if arguments.id is None else arguments.id)
+    if arguments.curl:
+        asyncio.run(_print_curl(record, arguments))
+        return 0
+    for lane in snapshots([Progress(timeline) for timeline in record.lanes]):
+        _print_lane(lane, arguments.events)
+    return 0
+
+
+def _print_rows(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    listing = table(*titles)
+    for row in rows:
+        listing.add_row(*map(printable, row))
+    console().print(listing)
+    print()
+
+
+def _print_lane(lane: Snapshot, with_events: bool) -> None:
+    name = marked(lane.timeline.label, lane.timeline.simulated)
+    print(printable(f"── {name}: {lane.state.value.lower()} ──"))
+    failure = failure_message(lane.tally.end)
+    for trouble in filter(None, (failure, *warning_sentences(lane.figures.warnings, lane.tally))):
+        print(printable(trouble))
+    _print_rows(("Reply", ""), facts.reply_facts(lane))
+    _print_rows(("Timings", ">Ours", ">Server's"), facts.timings(lane))
+    print(facts.gap_summary(lane), end="\n\n")
+    _print_rows(("Response headers", ""), facts.header_rows(lane))
+    if with_events:
+        events = lane.timeline.events
+        _print_rows(facts.EVENT_TITLES, (facts.event_row(events, n) for n in range(len(events))))
+
+
+async def _print_curl(record: RaceRecord, arguments: argparse.Namespace) -> None:
+    if record.private:
+        raise UserError("This race was saved in private mode, so its prompt was not kept.")
+    if not (real := [timeline for timeline in record.lanes if not timeline.simulated]):
+        raise UserError("Its lanes are all simulated, and the demo server ends with its race.")
+    options = options_from(arguments, [timeline.lane for timeline in real])
+    with closing(Racer(say)) as racer:
+        for timeline in real:
+            say(f"{timeline.label}:")
+            print(printable(await racer.curl(timeline, options)), end="\n\n")

@@ -1,0 +1,69 @@
+"""What can be done with saved benchmarks: report on them, relabel them, delete them."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from PySide6.QtWidgets import QMenu, QWidget
+
+from tpsgui.bench.results import Results
+from tpsgui.bench.saved.runs import Runs
+from tpsgui.bench.saved.summaries import RunSummary
+from tpsgui.measure.wording import counted
+from tpsgui.reports.background import ReportOrder
+from tpsgui.reports.formats import BENCH_FORMATS, REPORT_FORMATS
+from tpsgui.system.threads import in_background
+from tpsgui.ui.context import Context
+from tpsgui.ui.kit.dialogs import ask_text, choose_save_path, confirm
+from tpsgui.ui.kit.menus import add_action
+from tpsgui.ui.sharing import export_with_progress, suggested_name
+
+
+class RunActions:
+    def __init__(
+        self, screen: QWidget, context: Context, runs: Runs, reload: Callable[[], Awaitable[None]]
+    ) -> None:
+        self._screen, self._context, self._runs, self._reload = screen, context, runs, reload
+        self._withhold = False
+
+    def fill_report_menu(self, menu: QMenu, chosen: list[RunSummary]) -> None:
+        def export(suffix: str) -> None:
+            self._context.spawn(self._export(chosen, suffix))
+
+        for suffix, (kind, _) in BENCH_FORMATS.items():
+            possible = suffix in REPORT_FORMATS or len(chosen) == 1
+            add_action(menu, f"{kind}…", partial(export, suffix), possible)
+        menu.addSeparator()
+        switch = partial(setattr, self, "_withhold", not self._withhold)
+        add_action(menu, "Withhold prompts and answers", switch, checked=self._withhold)
+
+    def add_changes(self, menu: QMenu, results: Results, running: bool) -> None:
+        """A run that is under way shows the heading that it started with."""
+        spawn = self._context.spawn
+        add_action(menu, "Rename…", lambda: spawn(self._rename(results)), not running)
+        add_action(menu, "Set the location…", lambda: spawn(self._locate(results)), not running)
+        add_action(menu, "Delete…", lambda: spawn(self._delete(results)), not running)
+
+    async def _export(self, chosen: list[RunSummary], suffix: str) -> None:
+        name = suggested_name(chosen[0].created_at, chosen[0].title)
+        if path := await choose_save_path(self._screen, BENCH_FORMATS[suffix].title, name, suffix):
+            order = ReportOrder([run.id for run in chosen], str(path), self._withhold)
+            await export_with_progress(self._screen, self._context, order)
+
+    async def _rename(self, results: Results) -> None:
+        title = await ask_text(self._screen, "Rename", "Title of the benchmark", results.plan.title)
+        if title is not None:
+            await in_background(lambda: self._runs.rename(results.id, title))
+            await self._reload()
+
+    async def _locate(self, results: Results) -> None:
+        place = await ask_text(self._screen, "Location", "Where did it run?", results.location)
+        if place is not None:
+            await in_background(lambda: self._runs.locate(results.id, place))
+            await self._reload()
+
+    async def _delete(self, results: Results) -> None:
+        requests = counted(len(results.samples), "request")
+        question = f"“{results.title}” and its {requests} will be gone, with no undo."
+        if await confirm(self._screen, "Delete for good?", question, "Delete"):
+            await in_background(lambda: self._runs.delete(results.id))
+            await self._reload()

@@ -1,0 +1,76 @@
+"""The top of a pane: who the lane is, its state, and its menu."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QPoint, QSize
+from PySide6.QtWidgets import QBoxLayout, QLabel, QMenu, QWidget
+
+from tpsgui.drawing.dashboard import state_colour
+from tpsgui.drawing.names import lane_subtitle, numbered_title
+from tpsgui.drawing.shapes import badge_pixmap
+from tpsgui.drawing.theme import Theme
+from tpsgui.measure.formatting import lane_letter
+from tpsgui.measure.snapshot import Snapshot, State
+from tpsgui.ui.kit.layouts import STRETCH, column, row
+from tpsgui.ui.kit.menus import menu_button
+from tpsgui.ui.kit.widgets import ElidedLabel, button, icon, label, tooltip
+
+
+class PaneHeader(QWidget):
+    def __init__(self, index: int, fill_menu: Callable[[QMenu], None]) -> None:
+        super().__init__()
+        self._index, letter = index, lane_letter(index)
+        self._low = self._narrow = False
+        self._badge = QLabel()
+        self.title, self.subtitle = ElidedLabel(), ElidedLabel("muted")
+        self.subtitle.setMinimumWidth(26)
+        self.state = label(role="strong")
+        self.menu_button = menu_button("", fill_menu)
+        self.menu_button.setFixedWidth(22)
+        self.menu_button.setAccessibleName(f"Lane {letter} menu")
+        self.menu_button.setToolTip(tooltip("Edit, stop, rerun, move or remove this lane"))
+        self.title.clicked.connect(
+            lambda: self.open_menu(self.mapToGlobal(self.title.geometry().bottomLeft()))
+        )
+        tip = "Inspect: waterfall, events, headers, curl"
+        self.inspect_button = button("", role="fold", tip=tip)
+        self.inspect_button.setIcon(icon("inspect"))
+        self.inspect_button.setIconSize(QSize(14, 14))
+        self.inspect_button.setAccessibleName(f"Inspect lane {letter}")
+        self._second_line = row(self.subtitle, gap=6)
+        self._second_line.setStretch(0, 1)
+        self._names = column(
+            row(self.title, self.menu_button, STRETCH, gap=0), self._second_line, gap=0
+        )
+        self.line = row(self._badge, self._names, self.state, self.inspect_button, gap=7)
+        self.line.setStretch(1, 1)
+        self.setLayout(self.line)
+
+    def open_menu(self, on_screen: QPoint) -> None:
+        self.menu_button.menu().popup(on_screen)
+
+    def set_theme(self, theme: Theme) -> None:
+        self._badge.setPixmap(badge_pixmap(self._index, theme, 22))
+
+    def arrange(self, low: bool, narrow: bool) -> None:
+        """A low pane has one line. In a narrow one the state leaves the first line to the name."""
+        self._low, self._narrow = low, narrow
+        direction = QBoxLayout.Direction
+        self._names.setDirection(direction.LeftToRight if low else direction.TopToBottom)
+        self._names.setStretch(1, int(low))
+        self.line.removeWidget(self.state)
+        self._second_line.removeWidget(self.state)
+        if narrow and not low:
+            self._second_line.addWidget(self.state)
+        else:
+            self.line.insertWidget(self.line.indexOf(self.inspect_button), self.state)
+
+    def show_lane(self, lane: Snapshot, theme: Theme) -> None:
+        self.title.setText(numbered_title(lane.timeline))
+        brief = "sim." if lane.timeline.simulated else ""  # a demo must stay marked
+        self.subtitle.setText(brief if self._low and self._narrow else lane_subtitle(lane))
+        self.subtitle.setToolTip(tooltip(lane_subtitle(lane)))
+        self.state.setText(lane.state.value)
+        colour = state_colour(lane, theme.lane(self._index), theme)
+        self.state.setStyleSheet(f"color: {colour}; font-size: 12px")
+        self.inspect_button.setHidden(lane.state is State.READY or self._low)
