@@ -1,3 +1,4 @@
+import json
 import re
 import shlex
 import shutil
@@ -8,14 +9,17 @@ from pathlib import Path
 import pytest
 
 from tests.support.server import refused_url
+from tpsgui.bench.plans.plan_file import read_plan
 from tpsgui.cli.arguments import build_parser
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-# These would reach a provider, ask for a key, or need an id or a file of the reader's own.
-NEEDS_MORE = re.compile(
-    r"--lane (?!demo/)|providers (key|models|find)|\bID\d?\b|\bplan\.toml|--secret"
-)
+# These would reach a hosted provider or ask for a secret, so only their flags are checked.
+NEEDS_A_PROVIDER = re.compile(r"--lane (?!demo/)|providers (key|models|find)|--secret")
+QUICK_LANE = "demo/sprinter:ttft=0,tps=5000,tokens=30"
+QUICK_PLAN = f"""rounds = 2
+lanes = [{{ lane = "{QUICK_LANE}", input_usd_per_million = 1, output_usd_per_million = 1 }}]
+"""
 
 
 def commands(page):
@@ -23,17 +27,38 @@ def commands(page):
     return re.findall(r"^    tpsgui (.*)", text, re.MULTILINE)
 
 
+def tpsgui(*words):
+    run = [sys.executable, "-m", "tpsgui", *words]
+    return subprocess.run(run, capture_output=True, stdin=subprocess.DEVNULL)
+
+
+def saved_id(page, command):
+    """Something of the kind that the reader would have by then."""
+    if page.name != "benchmarks.md":
+        words = ["race", "Hello", "--lane", QUICK_LANE]
+    else:
+        words = ["bench", "plan.toml", *(["--cap", "1e-9"] if "--resume" in command else [])]
+    return json.loads(tpsgui(*words, "--json").stdout)["id"]
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda p: p.name)
 def test_the_commands_on_a_page_work(page, tmp_path, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", refused_url())  # so that no new example can leave loopback
-    shutil.copytree(ROOT / "docs", tmp_path / "docs")
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "docs", "docs")
+    Path("plan.toml").write_text(QUICK_PLAN)
     for command in commands(page):
         words = shlex.split(command, comments=True)
         build_parser().parse_args(words)
-        if not NEEDS_MORE.search(command):
-            run = [sys.executable, "-m", "tpsgui", *words]
-            done = subprocess.run(run, cwd=tmp_path, capture_output=True, stdin=subprocess.DEVNULL)
+        if not NEEDS_A_PROVIDER.search(command):
+            done = tpsgui(*(saved_id(page, command) if word == "ID" else word for word in words))
             assert done.returncode == 0, (command, done.stderr)
+
+
+def test_the_plan_in_the_manual_is_sound(tmp_path):
+    page = (ROOT / "docs/benchmarks.md").read_text(encoding="utf-8")
+    (tmp_path / "plan.toml").write_text(re.search(r"```toml(.*?)```", page, re.DOTALL)[1])
+    assert read_plan(tmp_path / "plan.toml").concurrencies == [1, 8]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

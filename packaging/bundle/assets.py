@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
-from tpsgui.race.vocabulary import _FILE_NAME, Vocabulary
+from tpsgui.race.vocabulary import FILE_NAME, Vocabulary
 from tpsgui.system.paths import resource
 
 
@@ -28,4 +28,4 @@ def fetch_vocabulary(folder: Path) -> Path:
     asyncio.run(vocabulary.find())
     if vocabulary.count_tokens is None:
         raise SystemExit(f"A bundle needs the vocabulary. {vocabulary.status}")
-    return Path(os.environ["TIKTOKEN_CACHE_DIR"], _FILE_NAME)  # loading names the folder it used
+    return Path(os.environ["TIKTOKEN_CACHE_DIR"], FILE_NAME)  # loading names the folder it used

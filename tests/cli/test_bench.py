@@ -1,9 +1,11 @@
 import itertools
 import json
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
@@ -11,6 +13,7 @@ from tests.support.chat import reply
 from tests.support.server import HANG, response
 from tpsgui.cli.main import main
 
+FIXTURES = Path(__file__).parents[1] / "fixtures"
 HELLO = reply("Hello", " there")
 
 
@@ -116,3 +119,21 @@ def test_a_report_compares_locations(serve, plan, json_of, tmp_path):
     page = (tmp_path / "both.html").read_text(encoding="utf-8")
     assert "Oslo" in page
     assert "Lima" in page
+
+
+@pytest.mark.parametrize("fixture", ["history-v2.sqlite3", "benchmark-v1.json"])
+def test_a_benchmark_of_the_first_release_opens(fixture, home, json_of):
+    if fixture.endswith(".json"):
+        assert main(["import", str(FIXTURES / fixture)]) == 0
+    else:
+        home.mkdir()
+        shutil.copy(FIXTURES / fixture, home / "history.sqlite3")
+    shown = json_of("history", "show", "fc173c7b")
+    quick = shown["summary"][0]
+    assert (shown["location"], len(shown["requests"])) == ("Oslo", 4)
+    assert (quick["ttft_s"]["p50"], quick["cost"]["per_thousand_usd"]) == pytest.approx(
+        (0.02069995, 0.068)
+    )
+    assert main(["history", "locate", "fc173c7b", "Lima"]) == 0
+    assert main(["export", "fc173c7b", "old.html"]) == 0
+    assert "Lima" in Path("old.html").read_text(encoding="utf-8")

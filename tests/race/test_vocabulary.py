@@ -14,7 +14,7 @@ from tpsgui.system.errors import UserError
 
 @pytest.fixture
 def genuine(count_tokens):
-    return Path(os.environ["TIKTOKEN_CACHE_DIR"], module._FILE_NAME)
+    return Path(os.environ["TIKTOKEN_CACHE_DIR"], module.FILE_NAME)
 
 
 async def found(monkeypatch):
@@ -26,7 +26,7 @@ async def found(monkeypatch):
 
 async def test_a_damaged_copy_leaves_estimates(home, monkeypatch):
     (home / "cache").mkdir(parents=True)
-    (home / "cache" / module._FILE_NAME).write_text("half")
+    (home / "cache" / module.FILE_NAME).write_text("half")
     vocabulary = await found(monkeypatch)
     assert vocabulary.count_tokens is None and "estimates" in vocabulary.status
 
@@ -48,7 +48,7 @@ async def test_a_download_is_checked_and_kept(genuine, serve, home, monkeypatch)
     for steps, works in ((response(200, "<html>"), False), ([head(), genuine.read_bytes()], True)):
         monkeypatch.setattr(module, "URL", serve(steps).url)
         assert bool((await found(monkeypatch)).count_tokens) is works
-        assert (home / "cache" / module._FILE_NAME).exists() is works
+        assert (home / "cache" / module.FILE_NAME).exists() is works
 
 
 def test_a_hanging_download_delays_neither_the_race_nor_the_exit(serve, monkeypatch):

@@ -14,7 +14,7 @@ from tpsgui.system.threads import in_background
 
 URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
 SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
-_FILE_NAME = hashlib.sha1(URL.encode(), usedforsecurity=False).hexdigest()  # as tiktoken names it
+FILE_NAME = hashlib.sha1(URL.encode(), usedforsecurity=False).hexdigest()  # as tiktoken names it
 _LARGEST_FILE_BYTES = 8 << 20
 
 
@@ -85,7 +85,7 @@ def load_local() -> CountTokens | None:
     bundled = str(resource("vocabulary"))  # only bundles have this folder
     for folder in filter(None, (os.environ.get("TIKTOKEN_CACHE_DIR"), str(cache_dir()), bundled)):
         try:
-            if _is_genuine(_read(Path(folder, _FILE_NAME))):
+            if _is_genuine(_read(Path(folder, FILE_NAME))):
                 return _load(Path(folder))
         except UserError:
             continue
@@ -110,7 +110,7 @@ def _install(data: bytes) -> CountTokens:
     if not _is_genuine(data):
         raise UserError(f"That is not the o200k_base vocabulary. Get it from {URL}")
     try:
-        write_whole(cache_dir() / _FILE_NAME, data)
+        write_whole(cache_dir() / FILE_NAME, data)
     except OSError as error:
         raise UserError(
             f"Cannot save the vocabulary in {cache_dir()}: {error.strerror}."
