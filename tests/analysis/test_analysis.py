@@ -198,7 +198,13 @@ def test_a_reader_can_work_the_cost_out_from_the_price_and_the_counts():
     bills = [Bill(Price(3, 15), 626, 100), Bill(Price(3, 15), 626, 301)]
     costs = [Cost(b.price.usd(b.input_tokens, b.output_tokens), "own", bill=b) for b in bills]
     analysis = analyse(results([sample(0, n, cost=cost) for n, cost in enumerate(costs)]))
-    assert row_of("prices", analysis) == ["lane0", "Your price", "$3 in, $15 out", "626.0", "200.5"]
+    assert row_of("prices", analysis) == [
+        "lane0",
+        "Your price",
+        "$3.00 in, $15.00 out",
+        "626.0",
+        "200.5",
+    ]
     assert row_of("cost", analysis) == ["lane0", "$4.89"]
 
 

@@ -110,9 +110,9 @@ def _places_beneath(top: QRectF) -> tuple[QRectF, QRectF, QRectF]:
     gauge_px = min(top.width() * 0.9, top.height() * 0.7 / HEIGHT_SHARE)
     gauge = QRectF(top.center().x() - gauge_px / 2, top.top(), gauge_px, gauge_px * HEIGHT_SHARE)
     first = QRectF(
-        top.left(), gauge.bottom() + 4, top.width() / 2 - 5, top.bottom() - gauge.bottom()
+        top.left(), gauge.bottom() + 4, top.width() / 2 - 9, top.bottom() - gauge.bottom()
     )
-    return gauge, first, first.translated(top.width() / 2 + 5, 0)
+    return gauge, first, first.translated(top.width() / 2 + 9, 0)
 
 
 class Dashboard:

@@ -1,6 +1,8 @@
 """What a lane is called on screen."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from operator import attrgetter
 
 from tpsgui.demo.pace import script
 from tpsgui.measure.snapshot import Snapshot
@@ -36,10 +38,12 @@ def lane_subtitle(lane: Snapshot) -> str:
 def list_titles(timelines: Sequence[Timeline]) -> list[str]:
     """For lists with no subtitles, where one model from two providers must be told apart."""
     titles = [numbered_title(timeline) for timeline in timelines]
-    places = [(t.provider_title, title) for t, title in zip(timelines, titles, strict=True)]
-    return [
-        title
-        if titles.count(title) == 1
-        else f"{timeline.protocol if places.count(place) > 1 else place[0]} · {title}"
-        for timeline, title, place in zip(timelines, titles, places, strict=True)
-    ]
+    for tell in (attrgetter("provider_title"), attrgetter("protocol")):
+        tells = defaultdict(set)
+        for timeline, title in zip(timelines, titles, strict=True):
+            tells[title].add(tell(timeline))
+        titles = [
+            f"{tell(timeline)} · {title}" if len(tells[title]) > 1 else title
+            for timeline, title in zip(timelines, titles, strict=True)
+        ]
+    return titles

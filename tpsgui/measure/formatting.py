@@ -1,6 +1,7 @@
 """Figures as text, the same everywhere: a dash for unknown, ≈ for an estimate."""
 
 import math
+import re
 from datetime import datetime
 
 from tpsgui.measure.timeline import Cost, Price
@@ -63,7 +64,11 @@ def cost(known: Cost | None) -> str:
 
 def price(known: Price) -> str:
     """For a million tokens."""
-    return f"${known.input_usd_per_million:.6g} in, ${known.output_usd_per_million:.6g} out"
+
+    def exact(amount: float) -> str:
+        return re.sub(r"0{1,4}$", "", f"${amount:,.6f}")
+
+    return f"{exact(known.input_usd_per_million)} in, {exact(known.output_usd_per_million)} out"
 
 
 def day_and_time(when: datetime) -> str:

@@ -65,7 +65,9 @@ class Locations:
         """Each lane's rows stand together, so that the eye compares places."""
         summaries = {place: summary_of(each) for place, each in self.places.items() if each.cells}
         found = dict.fromkeys(title for each in summaries.values() for title in each.columns[1:])
-        columns = sorted(found, key=lambda title: (not title.startswith(">"), "Per" in title))
+        columns = sorted(
+            found, key=lambda title: (title == "SLO", "Per" in title, "Failed" in title)
+        )
         by_name = defaultdict(list)
         for place, summary in summaries.items():
             for name, *cells in summary.rows:
