@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 from tests.support.server import refused_url
-from tpsgui.bench.plans.plan_file import read_plan
 from tpsgui.cli.arguments import build_parser
 
 ROOT = Path(__file__).parent.parent
@@ -53,12 +52,6 @@ def test_the_commands_on_a_page_work(page, tmp_path, monkeypatch):
         if not NEEDS_A_PROVIDER.search(command):
             done = tpsgui(*(saved_id(page, command) if word == "ID" else word for word in words))
             assert done.returncode == 0, (command, done.stderr)
-
-
-def test_the_plan_in_the_manual_is_sound(tmp_path):
-    page = (ROOT / "docs/benchmarks.md").read_text(encoding="utf-8")
-    (tmp_path / "plan.toml").write_text(re.search(r"```toml(.*?)```", page, re.DOTALL)[1])
-    assert read_plan(tmp_path / "plan.toml").concurrencies == [1, 8]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

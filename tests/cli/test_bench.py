@@ -5,13 +5,16 @@ import signal
 import subprocess
 import sys
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from tests.support.chat import reply
 from tests.support.server import HANG, response
 from tpsgui.cli.main import main
+from tpsgui.race.calibration import Calibration
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 HELLO = reply("Hello", " there")
@@ -31,16 +34,6 @@ def plan(tmp_path):
         return "plan.toml"
 
     return write
-
-
-@pytest.fixture
-def json_of(capsys):
-    def run(*arguments, status=0):
-        capsys.readouterr()
-        assert main([*arguments, "--json"]) == status
-        return json.loads(capsys.readouterr().out)
-
-    return run
 
 
 def test_json_keeps_its_keys_and_a_lane_that_never_succeeds_exits_1(serve, plan, json_of):
@@ -137,3 +130,13 @@ def test_a_benchmark_of_the_first_release_opens(fixture, home, json_of):
     assert main(["history", "locate", "fc173c7b", "Lima"]) == 0
     assert main(["export", "fc173c7b", "old.html"]) == 0
     assert "Lima" in Path("old.html").read_text(encoding="utf-8")
+
+
+def test_a_report_made_by_the_run_quotes_the_machine_check(home, tmp_path):
+    check = Calibration(datetime(2026, 3, 4, tzinfo=UTC), "0.1.0", 40, 0, 1e-4, 2e-4, 1e-4, 2e-4)
+    home.mkdir()
+    (home / "calibration.json").write_bytes(msgspec.json.encode({"version": 1, "latest": check}))
+    plan, report = tmp_path / "plan.toml", tmp_path / "report.html"
+    plan.write_text('lanes = ["demo/sprinter:ttft=1,tokens=5"]\nrounds = 1\nwarmup = 0')
+    assert main(["bench", str(plan), "--report", str(report)]) == 0
+    assert "Checked on 4 March 2026" in report.read_text(encoding="utf-8")

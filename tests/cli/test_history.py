@@ -1,4 +1,3 @@
-import json
 import signal
 import subprocess
 import sys
@@ -26,35 +25,25 @@ def good(serve, monkeypatch):
     return serve([head(), *words(30), ending(30)]).lane()
 
 
-@pytest.fixture
-def json_from(capsys):
-    def run(*arguments):
-        capsys.readouterr()
-        assert main([*arguments, "--json"]) == 0
-        return json.loads(capsys.readouterr().out)
-
-    return run
-
-
-def test_a_race_moves_to_another_home_with_its_figures(good, json_from, tmp_path, monkeypatch):
-    race, file = json_from("race", "Hi", "--lane", good, "--location", "Café"), tmp_path / "r.json"
+def test_a_race_moves_to_another_home_with_its_figures(good, json_of, tmp_path, monkeypatch):
+    race, file = json_of("race", "Hi", "--lane", good, "--location", "Café"), tmp_path / "r.json"
     assert main(["history", "rename", race["id"][:6], "Final"]) == 0
     assert main(["export", race["id"], str(file)]) == 0
     monkeypatch.setenv("TPSGUI_HOME", str(tmp_path / "other"))
     assert main(["import", str(file), str(tmp_path / "missing.json")]) == 2
-    assert json_from("history") == []
+    assert json_of("history") == []
     assert main(["import", str(file)]) == main(["import", str(file)]) == 0
-    (listed,) = json_from("history", "--search", "CAFÉ")
+    (listed,) = json_of("history", "--search", "CAFÉ")
     assert (listed["id"], listed["name"]) == (race["id"], "Final")
-    assert json_from("history", "show", race["id"]) == race
-    assert json_from("leaderboard")[0]["ttft_s"] == race["lanes"][0]["ttft_s"]
+    assert json_of("history", "show", race["id"]) == race
+    assert json_of("leaderboard")[0]["ttft_s"] == race["lanes"][0]["ttft_s"]
     assert main(["history", "delete", race["id"]]) == 0
     assert main(["export", race["id"], str(file)]) == 2
 
 
-def test_a_private_race_prints_its_answer_and_saves_none(good, json_from):
-    race = json_from("race", "Hi", "--lane", good, "--private")
-    (saved,) = json_from("history", "show", race["id"])["lanes"]
+def test_a_private_race_prints_its_answer_and_saves_none(good, json_of):
+    race = json_of("race", "Hi", "--lane", good, "--private")
+    (saved,) = json_of("history", "show", race["id"])["lanes"]
     assert race["lanes"][0]["answer"] and saved == race["lanes"][0] | {"answer": ""}
 
 

@@ -10,7 +10,7 @@ import msgspec
 from tpsgui.measure.timeline import Prompt
 from tpsgui.protocols.decoder import Decoder
 from tpsgui.protocols.effort import EffortRule
-from tpsgui.protocols.fields import Json
+from tpsgui.protocols.fields import Json, at, count_at
 from tpsgui.protocols.model_list import ModelList, ModelPage
 
 
@@ -77,6 +77,10 @@ class Protocol(ABC):
     """`Authorization` carries "Bearer KEY"; any other header, the bare key."""
     effort: tuple[EffortRule, ...] = ()
     model_list = ModelList()
+    limit_paths: tuple[tuple[str, ...], ...] = (("max_tokens",),)
+    """Where a request's body can hold its token limit."""
+    replies_path: tuple[str, ...] = ("n",)
+    """Where it can ask for several replies, each with that limit."""
 
     def base_path(self, pasted: str) -> str:
         """The base URL's path, from a pasted one without its trailing slash."""
@@ -91,6 +95,13 @@ class Protocol(ABC):
     def adaptations(self, body: Json, rejection: str) -> list[Adaptation]:
         """What to change in a request that got HTTP 400 or 422 with this message."""
         return []
+
+    def most_output_tokens(self, body: Json) -> int | None:
+        """Read from the body itself, where a default or the lane's extra JSON may have set it."""
+        limits = [limit for path in self.limit_paths if isinstance(limit := at(body, *path), int)]
+        if not limits or min(limits) < 1:
+            return None
+        return max(limits) * (count_at(body, *self.replies_path) or 1)
 
     def models_request(self, base_url: str) -> HttpRequest:
         return HttpRequest(self.model_list.url(base_url), {})

@@ -44,6 +44,7 @@ class Bedrock(Protocol):
     name = "bedrock"
     title = "Bedrock ConverseStream"
     request_path = "/model/.+/converse(-stream)?"
+    limit_paths = (("inferenceConfig", "maxTokens"),)
     effort = (
         *(
             EffortRule(

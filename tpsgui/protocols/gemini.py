@@ -33,6 +33,8 @@ class Gemini(Protocol):
     title = "Gemini"
     request_path = r"/models(/[^/]+:(streamG|g)enerateContent)?"
     key_header = "x-goog-api-key"
+    limit_paths = (("generationConfig", "maxOutputTokens"),)
+    replies_path = ("generationConfig", "candidateCount")
     effort = (
         EffortRule(
             models=r"gemini-2\.",

@@ -16,6 +16,7 @@ class Ollama(Protocol):
     title = "Ollama"
     # Deeper in a path, "/api" and "/v1" may be a gateway's own prefix.
     request_path = "/api/(chat|generate|tags)|^/api|^/v1(/chat/completions)?"
+    limit_paths = (("options", "num_predict"),)
     effort = (EffortRule(off={"think": False}, on={"think": True}, level={"think": "{level}"}),)
     model_list = ModelList("/api/tags", entries="models", name="model")
 

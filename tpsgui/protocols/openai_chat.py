@@ -41,6 +41,7 @@ class OpenAIChat(Protocol):
     name = "openai-chat"
     title = "OpenAI Chat Completions"
     request_path = "/chat/completions"
+    limit_paths = tuple((name,) for name in _LIMIT_FIELDS)
     effort = (EffortRule(off={"reasoning_effort": "none"}, level={"reasoning_effort": "{level}"}),)
 
     def request(self, call: Call) -> HttpRequest:

@@ -16,6 +16,7 @@ class OpenAIResponses(Protocol):
     name = "openai-responses"
     title = "OpenAI Responses"
     request_path = "/responses"
+    limit_paths = (("max_output_tokens",),)
     effort = (
         EffortRule(
             off={"reasoning": {"effort": "none"}},

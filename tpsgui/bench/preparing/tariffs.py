@@ -6,18 +6,9 @@ from dataclasses import dataclass
 from tpsgui.bench.plans.plan import PlanLane
 from tpsgui.measure.events import Usage
 from tpsgui.measure.timeline import Price
-from tpsgui.protocols.fields import at
+from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.providers.prices import Pricing, listed_price
 from tpsgui.race.entries import Entry
-
-_LIMIT_FIELDS = (
-    ("max_tokens",),
-    ("max_completion_tokens",),
-    ("max_output_tokens",),
-    ("generationConfig", "maxOutputTokens"),
-    ("inferenceConfig", "maxTokens"),
-    ("options", "num_predict"),
-)
 
 
 @dataclass(frozen=True)
@@ -42,7 +33,9 @@ class Tariff:
 def tariff_of(lane: PlanLane, entry: Entry, most_input_tokens: int) -> Tariff:
     own, price_id = lane.price or entry.pricing.own, entry.pricing.price_id
     price = own or _list_price(price_id, entry.timeline.lane.model, most_input_tokens)
-    return Tariff(Pricing(own, price_id), price, _output_limit(entry))
+    assert entry.job
+    limit = PROTOCOLS[entry.job.protocol].most_output_tokens(json.loads(entry.job.body))
+    return Tariff(Pricing(own, price_id), price, limit)
 
 
 def _list_price(price_id: str, model: str, input_tokens: int) -> Price | None:
@@ -50,14 +43,3 @@ def _list_price(price_id: str, model: str, input_tokens: int) -> Price | None:
     if not price_id:
         return None
     return listed_price(price_id, [model], Usage(0.0, ""), input_tokens, output_tokens=1000)
-
-
-def _output_limit(entry: Entry) -> int | None:
-    """Read from the request itself, where a protocol's default or extra JSON may have set it."""
-    assert entry.job
-    body = json.loads(entry.job.body)
-    limits = [limit for path in _LIMIT_FIELDS if isinstance(limit := at(body, *path), int)]
-    replies = at(body, "n") or at(body, "generationConfig", "candidateCount")
-    if not limits or min(limits) < 1:
-        return None
-    return max(limits) * (max(1, replies) if isinstance(replies, int) else 1)

@@ -1,5 +1,6 @@
 """The report as an Excel workbook: the summary to read, then numbers to work with."""
 
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from tpsgui.reports.bench.method import tested
 from tpsgui.reports.spreadsheets import fitted
 
 _ROWS_IN_A_SHEET = 1_048_576
+_SUMMARY_WIDTH, _LINE_PT, _TALLEST_ROW_PT = 30, 15, 409
 _STATISTICS = (
     *("lane", "simulated", "location", "concurrency", "planned_input_tokens", "metric", "n"),
     *("percentile", "value", "low_95", "high_95", "supported", "estimated"),
@@ -102,6 +104,10 @@ def _summary(runs: Sequence[Run]) -> Iterator[tuple[str, Sequence[str]]]:
             yield "note", [table.note]
 
 
+def _lines_in(cell: str) -> int:
+    return sum(len(textwrap.wrap(part, _SUMMARY_WIDTH)) for part in cell.split("\n")) or 1
+
+
 def write(runs: Sequence[Run], path: Path) -> None:
     book = Workbook(path, {"constant_memory": True, "use_zip64": True})
     styles = {
@@ -133,11 +139,13 @@ def write(runs: Sequence[Run], path: Path) -> None:
             _write_row(sheet, number + 1, row)
 
     summary = add_sheet("Summary")
-    summary.set_column(0, 10, 30)
+    summary.set_column(0, 10, _SUMMARY_WIDTH)
     summary.hide_gridlines(2)
     summary.set_landscape()
     summary.fit_to_pages(1, 0)
     for number, (style, row) in enumerate(_summary(runs)):
+        if style == "cell":  # LibreOffice does not grow a row to fit its wrapped text
+            summary.set_row(number, min(_TALLEST_ROW_PT, _LINE_PT * max(map(_lines_in, row))))
         _write_row(summary, number, row, styles.get(style))
     add_data("Results", _RESULTS, _results(runs))
     add_data("Percentiles", _STATISTICS, _statistics(runs))
