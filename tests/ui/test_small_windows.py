@@ -21,8 +21,14 @@ async def test_four_lanes_and_the_standings_fit():
         board = window.race.board
         await until(lambda: board.grid.verticalScrollBar().maximum() == 0)
         assert len(board.panes) == 4 and board.standings.isVisible()
-        corner = board.standings.mapTo(board, board.standings.rect().bottomRight())
-        assert board.rect().contains(corner)
+        standings = board.standings
+        for size in (FULL_HD_AT_200_PERCENT, (850, 505)):
+            await shrink(window, size)
+            await until(
+                lambda: board.rect().contains(
+                    standings.mapTo(board, standings.rect().bottomRight())
+                )
+            )
 
 
 @pytest.mark.parametrize("screen", ["race", "bench", "history", "providers"])

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QPixmap, QShowEvent
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
 
@@ -40,6 +40,7 @@ class ProvidersScreen(QWidget):
         self.search.textChanged.connect(self._narrow)
         self.list = QListWidget()
         self.list.setAccessibleName("Providers")
+        self.list.setIconSize(QSize(14, 14))
         self.list.currentItemChanged.connect(
             lambda item: item and self._edit(item.data(_NAME_ROLE))
         )

@@ -21,6 +21,7 @@ _AMOUNTS = {
     "words": "Words",
     "characters": "Characters",
 }
+_LENGTH_TITLE = "Finish time by length"
 _MOST_NAMED_LANES = 6
 _TELLING_RATIO = 1.02
 _TELLING_TOKENS = 5
@@ -51,7 +52,7 @@ class Charts(Card):
         self._chart = _AMOUNT
         self._titles: list[str] = []
         self._frame: tuple[Sequence[Snapshot], float, int] | None = None
-        self.tabs = Tabs(["Tokens over time", "Speed", "Finish time by length"], self._choose)
+        self.tabs = Tabs(["Tokens over time", "Speed", _LENGTH_TITLE], self._choose)
         self.caption = ElidedLabel("muted")
         self.plot = Plot(theme)
         self.plot.set_axes(seconds_text, axis_number)
@@ -61,6 +62,9 @@ class Charts(Card):
     def show_lanes(self, lanes: Sequence[Snapshot], span_s: float, answer_tokens: int) -> None:
         self._frame = (lanes, span_s, answer_tokens)
         self._draw()
+
+    def shorten_titles(self, short: bool) -> None:
+        self.tabs.buttons[_LENGTH].setText("By length" if short else _LENGTH_TITLE)
 
     def _choose(self, chart: int) -> None:
         self._chart = chart

@@ -26,6 +26,7 @@ _CALM_FRAME_MS = 250
 _FRAMES_PER_ROUND = 6
 _FEW_LANES = 4
 _LOWER_SHARE = 0.3
+_STANDINGS_PX = 460
 _USUAL_LOWER_PX, _LEAST_LOWER_PX = 200, 150
 
 
@@ -56,7 +57,7 @@ class Board(QSplitter):
         self.grid = PaneGrid()
         self.charts = Charts(context.theme)
         self.standings = StandingsTable(context.theme, settings.unit, settings.answer_tokens)
-        self.standings.setMinimumWidth(470)
+        self.standings.setMinimumWidth(_STANDINGS_PX)
         lower = row(self.charts, self.standings, gap=GAP_PX)
         lower.setStretch(0, 9)
         lower.setStretch(1, 5)
@@ -130,6 +131,7 @@ class Board(QSplitter):
         spare_px = self.height() - self.grid.minimumHeight() - GAP_PX
         self._lower.setMinimumHeight(min(_USUAL_LOWER_PX, max(_LEAST_LOWER_PX, spare_px)))
         self._lower.setVisible(spare_px >= _LEAST_LOWER_PX)
+        self.charts.shorten_titles(self.width() < 2 * _STANDINGS_PX)
         super().resizeEvent(event)
 
     def minimumSizeHint(self) -> QSize:
