@@ -35,3 +35,9 @@ def test_unlike_or_unfinished_runs_get_no_common_choice():
     assert "" not in [text for row in unlike.table.rows for text in row]
     unfinished = Locations([oslo, run("Lima", 0.2, 0.6, state="capped")])
     assert unfinished.recommendation.headline.startswith("No recommendation")
+
+
+def test_equal_counts_in_two_places_do_not_read_as_a_total():
+    samples = [sample(0, n, error="server" if n == 0 else None) for n in range(30)]
+    found = Locations([analyse(results(samples, location=place)) for place in ("Oslo", "Lima")])
+    assert "In each location: 1 of 30 requests failed" in " ".join(found.caveats)

@@ -140,3 +140,12 @@ def test_a_report_made_by_the_run_quotes_the_machine_check(home, tmp_path):
     plan.write_text('lanes = ["demo/sprinter:ttft=1,tokens=5"]\nrounds = 1\nwarmup = 0')
     assert main(["bench", str(plan), "--report", str(report)]) == 0
     assert "Checked on 4 March 2026" in report.read_text(encoding="utf-8")
+
+
+def test_spending_is_a_floor_while_a_lane_has_no_price(serve, tmp_path, capsys):
+    lane = serve(HELLO).lane()
+    priced = f'{{ lane = "{lane}", input_usd_per_million = 0, output_usd_per_million = 1e6 }}'
+    for lanes, said in ((priced, "≈ $2.00 spent"), (f'{priced}, "{lane}"', "at least $2.00 spent")):
+        (tmp_path / "plan.toml").write_text(f"lanes = [{lanes}]\nrounds = 1\nwarmup = 0")
+        assert main(["bench", "plan.toml"]) == 0
+        assert said in capsys.readouterr().err

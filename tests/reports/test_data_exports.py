@@ -18,6 +18,7 @@ from tpsgui.reports.race import json_export
 from tpsgui.reports.race.markdown import standings_markdown
 from tpsgui.store.history import History
 from tpsgui.store.privacy import without_text
+from tpsgui.store.settings import settings_file
 from tpsgui.system.errors import UserError
 
 SAMPLE = Path(__file__).parents[1] / "fixtures" / "export-v1.json"
@@ -151,8 +152,15 @@ def test_a_cancelled_or_failed_export_leaves_the_old_file(tmp_path):
     for path, fault in (
         (tmp_path / "no" / "x.csv", "No such file"),
         (old / "x.md", "Cannot write"),
-        (tmp_path / "x.txt", "format"),
+        (tmp_path / "x.unknown", "format"),
     ):
         with pytest.raises(UserError, match=fault):
             export_race(record(), path)
     assert list(tmp_path.iterdir()) == [old] and old.read_text() == "old"
+
+
+def test_a_markdown_file_ranks_for_the_length_chosen_in_the_window(tmp_path):
+    with settings_file(print).editing() as settings:
+        settings.answer_tokens = 50
+    export_race(record(), tmp_path / "r.md")
+    assert "50 tokens take" in (tmp_path / "r.md").read_text(encoding="utf-8")

@@ -18,6 +18,7 @@ from tests.support.window import (
 )
 from tpsgui.bench.plans.plan import Checks, Plan, PlanLane, Schedule, Slo, Workload
 from tpsgui.bench.plans.plan_file import read_plan
+from tpsgui.providers.lanes import parse_lane
 from tpsgui.ui.bench.run_view import ANSWERS
 
 
@@ -180,3 +181,18 @@ async def test_runs_get_their_locations_and_are_compared(serve):
         await until(bench.comparison.isVisible)
         page = bench.comparison.findings.toPlainText()
         assert all(words in page for words in ("By location", "Oslo", "Lima"))
+
+
+@on_qt_loop
+async def test_the_plan_follows_the_line_up_until_it_is_edited():
+    def lanes_after_racing(window, spec):
+        window.show_screen(window.race)
+        window.race.session.set_lanes([parse_lane(spec)])
+        window.show_screen(window.bench)
+        return [lane.lane for lane in window.bench.form.lanes.lanes]
+
+    async with opened() as window:
+        assert lanes_after_racing(window, "demo/thinker") == ["demo/thinker"]
+        assert lanes_after_racing(window, "demo/staller") == ["demo/staller"]
+        type_into(window.bench.form.rounds, "7")
+        assert lanes_after_racing(window, "demo/sprinter") == ["demo/staller"]

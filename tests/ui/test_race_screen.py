@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
     QComboBox,
+    QLabel,
     QLineEdit,
     QToolTip,
     QWidget,
@@ -285,3 +286,15 @@ async def test_the_prompts_size_follows_its_text():
         assert bar.size_note.text() == "≈ 30,000 tokens in"
         bar.editor.set_text("")
         assert bar.size_note.text() == ""
+
+
+@on_qt_loop
+async def test_enter_on_a_gauge_explains_its_figures():
+    async with opened("demo/sprinter:tokens=1") as window:
+        (pane,) = await race(window)
+        pane.dashboard.repaint()
+        pane.header.inspect_button.setFocus()
+        await press(window, Qt.Key.Key_Tab)
+        await press(window, Qt.Key.Key_Return)
+        said = [each.text() for each in (await dialog_of(window)).findChildren(QLabel)]
+        assert "Time to first token" in " ".join(said)

@@ -58,3 +58,16 @@ async def test_the_prompts_options_fold_away_and_say_that_they_are_set():
         assert not bar.max_tokens.isVisible() and bar.options_button.text() == "Options ✓"
         click(bar.options_button)
         assert bar.max_tokens.isVisible()
+
+
+@on_qt_loop
+async def test_a_long_provider_form_scrolls_and_keeps_its_fields_whole():
+    async with opened() as window:
+        await shrink(window, FULL_HD_AT_200_PERCENT)
+        window.show_screen(window.providers)
+        click(window.providers.add_button)
+        editor = window.providers.editor
+        for _ in range(6):
+            editor.headers.add_row()
+        await until(lambda: editor.height() > window.height())
+        assert editor.name.height() >= editor.name.minimumSizeHint().height()

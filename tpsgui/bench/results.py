@@ -41,6 +41,10 @@ class Sample(msgspec.Struct, frozen=True):
     failed_checks: tuple[str, ...]
     """Keys of the plan's `checks`."""
 
+    @property
+    def is_unpriced(self) -> bool:
+        return self.cost is None and self.figures.status == "ok"
+
 
 @dataclass(frozen=True)
 class BenchLane:
@@ -84,3 +88,12 @@ class Results(Heading, frozen=True, kw_only=True):
     """Verdicts are given only when it is "complete"."""
     planned_requests: int
     samples: list[Sample]
+
+    @property
+    def spent_usd(self) -> float:
+        """Without warm-ups, which make no samples."""
+        return sum(sample.cost.usd for sample in self.samples if sample.cost)
+
+    @property
+    def some_unpriced(self) -> bool:
+        return any(s.is_unpriced and not self.lanes[s.lane].simulated for s in self.samples)

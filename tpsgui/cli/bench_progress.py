@@ -14,7 +14,7 @@ from tpsgui.bench.results import Results
 from tpsgui.bench.running.progress import Status
 from tpsgui.bench.running.runner import Benchmark
 from tpsgui.cli.output import console, say
-from tpsgui.measure.formatting import rough_duration, usd
+from tpsgui.measure.formatting import rough_duration, spending, usd
 from tpsgui.measure.wording import printable
 
 _REFRESH_S = 0.25
@@ -42,7 +42,7 @@ def _line(status: Status) -> str:
     facts = (
         f"{status.done:,} of {status.planned:,} requests",
         f"{status.errors:,} failed" if status.errors else "",
-        f"{usd(status.spent_usd)} spent" if status.spent_usd else "",
+        f"{spending(status.spent_usd, status.some_unpriced)} spent" if status.spent_usd else "",
         f"about {rough_duration(status.remaining_s)} left" if status.remaining_s else "",
     )
     return printable(f"{status.phase} {', '.join(filter(None, facts))}.")

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from tpsgui.bench.analysis import Analysis
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED
-from tpsgui.bench.analysis.table import Table
+from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.tables import tables
 from tpsgui.cli import output
 from tpsgui.measure.wording import printable

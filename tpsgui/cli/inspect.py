@@ -7,12 +7,12 @@ from contextlib import closing
 
 from tpsgui.cli.lane_flags import options_from
 from tpsgui.cli.output import console, say, table
+from tpsgui.measure import facts
 from tpsgui.measure.explanations import failure_message, warning_sentences
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
 from tpsgui.measure.wording import marked, printable
 from tpsgui.race.racer import Racer
-from tpsgui.reports.race import facts
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 
@@ -61,5 +61,8 @@ async def _print_curl(record: RaceRecord, arguments: argparse.Namespace) -> None
     options = options_from(arguments, [timeline.lane for timeline in real])
     with closing(Racer(say)) as racer:
         for timeline in real:
-            say(f"{timeline.label}:")
+            provider = racer.catalog.for_lane(timeline.lane)
+            keyed = arguments.key_env or provider.needs_key or racer.keys.source(provider)
+            advice = " It has no key header. If the race sent a key, add --key-env NAME."
+            say(f"The request of {timeline.label}.{'' if keyed else advice}")
             print(printable(await racer.curl(timeline, options)), end="\n\n")

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 
-from PySide6.QtCore import QRectF, QSize
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from tpsgui.drawing.names import numbered_title
@@ -80,6 +80,7 @@ def framed(painter: QPainter, size: QSize, scene: Scene) -> Iterator[QRectF]:
     painter.save()
     painter.fillRect(0, 0, size.width(), size.height(), QColor(theme.page))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setLayoutDirection(Qt.LayoutDirection.LayoutDirectionAuto)  # a widget's is fixed
     scale = min(size.width() / WIDTH, size.height() / HEIGHT)
     painter.scale(scale, scale)
     page = QRectF(MARGIN, 0, size.width() / scale - 2 * MARGIN, size.height() / scale)

@@ -1,8 +1,9 @@
 """The last lines of a lane's text, at a cost that does not grow with its length."""
 
 import re
+from unicodedata import bidirectional
 
-from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QTextLayout, QTextOption
 
 from tpsgui.drawing.fonts import font
@@ -16,7 +17,7 @@ _LINE_SPACING = 1.32
 _MARKUP = re.compile(r"\*\*|^\*(?=\S)|(?<=\S)\*$|^```\w*|`|^#+ ", re.MULTILINE)
 
 
-def _tail(lane: Snapshot) -> str:
+def _last_paragraphs(lane: Snapshot) -> list[str]:
     """It starts at a line break if it can, so that the lines do not rewrap as text comes."""
     answering = bool(lane.tally.answer)
     pieces: list[str] = []
@@ -35,7 +36,25 @@ def _tail(lane: Snapshot) -> str:
             if (characters := characters + event.characters) > _MOST_CHARACTERS:
                 break
     text = _MARKUP.sub("", "".join(reversed(pieces))[-2 * _MOST_CHARACTERS :]).strip()
-    return re.sub(r"\s*\n", "\u2028", text)
+    return re.split(r"\s*\n", text)
+
+
+def _laid_out(paragraph: str, face: QFont, width_px: float) -> QTextLayout:
+    """Each has a layout of its own, so that it runs and aligns in its own direction."""
+    layout = QTextLayout(paragraph, face)
+    option = QTextOption()
+    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+    first = next((way for c in paragraph if (way := bidirectional(c)) in ("L", "R", "AL")), "L")
+    if first != "L":
+        option.setTextDirection(Qt.LayoutDirection.RightToLeft)
+        option.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignAbsolute)
+    layout.setTextOption(option)
+    layout.setCacheEnabled(True)
+    layout.beginLayout()
+    while (line := layout.createLine()).isValid():
+        line.setLineWidth(width_px)
+    layout.endLayout()
+    return layout
 
 
 def draw_text_tail(
@@ -47,15 +66,12 @@ def draw_text_tail(
     thinking = not lane.tally.answer
     face = QFont(font(size_px))
     face.setItalic(thinking)
-    layout = QTextLayout(_tail(lane), face)
-    option = QTextOption()
-    option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-    layout.setTextOption(option)
-    layout.setCacheEnabled(True)
-    layout.beginLayout()
-    while (line := layout.createLine()).isValid():
-        line.setLineWidth(box.width())
-    layout.endLayout()
+    lines: list[tuple[QTextLayout, int]] = []
+    for paragraph in reversed(_last_paragraphs(lane)):
+        layout = _laid_out(paragraph, face, box.width())
+        lines[:0] = [(layout, index) for index in range(layout.lineCount())]
+        if len(lines) >= room:
+            break
     painter.setPen(QColor(theme.muted if thinking else theme.text))
-    for place, index in enumerate(range(max(0, layout.lineCount() - room), layout.lineCount())):
+    for place, (layout, index) in enumerate(lines[-room:]):
         layout.lineAt(index).draw(painter, QPointF(box.left(), box.top() + place * spacing))

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from tpsgui.measure import formatting
 from tpsgui.measure.events import End
 from tpsgui.measure.figures import Unit
 from tpsgui.measure.tally import Tally
@@ -116,7 +115,8 @@ FAILURES = {
     "proxy": ("Proxy failed", "Check the system's proxy settings, HTTPS_PROXY and NO_PROXY."),
     "auth": (
         "Key problem",
-        "Set the key under Providers, with `tpsgui providers key` or in its variable.",
+        "Paste a valid key under Providers (in a terminal: tpsgui providers key), or check "
+        "its environment variable.",
     ),
     "rate_limit": ("Rate limited", "Wait and try again, or check the account's quota."),
     "not_found": (
@@ -147,10 +147,7 @@ _COST_SOURCES = {
 
 
 def cost_source(cost: Cost | None) -> str:
-    if cost is None:
-        return "unknown: set a price in the lane's settings"
-    each = f" ({formatting.price(cost.bill.price)} per million)" if cost.bill else ""
-    return _COST_SOURCES[cost.source] + each
+    return _COST_SOURCES[cost.source] if cost else "unknown: set a price in the lane's settings"
 
 
 def failure_title(end: End) -> str:

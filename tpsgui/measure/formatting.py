@@ -50,12 +50,16 @@ def count(number: float | None, estimate: bool = False) -> str:
     return DASH if number is None else _marked(f"{number:,.0f}", estimate)
 
 
-def usd(amount: float | None, estimate: bool = False) -> str:
-    """Two significant digits at least, so that a small cost never reads as nothing."""
+def usd(amount: float | None, estimate: bool = False, digits: int = 2) -> str:
+    """That many significant digits at least, so that a small cost never reads as nothing."""
     if amount is None:
         return DASH
-    decimals = max(2, 1 - math.floor(math.log10(amount))) if amount else 0
+    decimals = max(2, digits - 1 - math.floor(math.log10(amount))) if amount else 0
     return _marked(f"${amount:,.{decimals}f}", estimate)
+
+
+def spending(amount: float, some_unpriced: bool) -> str:
+    return f"at least {usd(amount)}" if some_unpriced else usd(amount, estimate=True)
 
 
 def cost(known: Cost | None) -> str:

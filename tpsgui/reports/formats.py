@@ -15,6 +15,7 @@ class Format(NamedTuple):
     module: str
 
 
+# write(record: RaceRecord, path: Path, progress: OnProgress)
 RACE_FORMATS = {
     ".png": Format("PNG result card", "race.png"),
     ".gif": Format("GIF animation", "race.gif"),
@@ -23,6 +24,7 @@ RACE_FORMATS = {
     ".md": Format("Markdown standings", "race.markdown"),
     ".json": Format("JSON for import", "race.json_export"),
 }
+# write(runs: Sequence[Run], path: Path)
 REPORT_FORMATS = {
     ".html": Format("HTML report", "bench.web_page"),
     ".pdf": Format("PDF report", "bench.pdf"),

@@ -26,6 +26,7 @@ SHORTCUTS = {
         "Ctrl+Return": "Race",
         "Ctrl+Shift+Return": "Send as a follow-up",
         "Esc": "Stop, or close a replay",
+        "Return": "On a gauge: explain its figures",
         "Ctrl+N": "Add a lane",
         "Ctrl+O": "Load a prompt from a file",
     },
@@ -55,6 +56,7 @@ async def show_shortcuts(parent: QWidget) -> None:
     dialog = Dialog(parent, "Keyboard shortcuts", "Close", reject="")
     halves = (column(*sections[:2], STRETCH, gap=16), column(*sections[2:], STRETCH, gap=16))
     dialog.lay_out(label("Keyboard shortcuts", "heading"), row(*halves, gap=36))
+    dialog.setMinimumSize(dialog.sizeHint())  # or Qt keeps it to two thirds of the screen
     await accepted(dialog)
 
 

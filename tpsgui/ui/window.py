@@ -13,7 +13,7 @@ from tpsgui.measure.record import RaceRecord
 from tpsgui.ui.banner import Banner, Toast
 from tpsgui.ui.context import Context
 from tpsgui.ui.help_menu import fill_help_menu, show_shortcuts
-from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Tabs, boxed, column, row
+from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Tabs, boxed, column, row, size_on_screen
 from tpsgui.ui.kit.menus import add_action, add_shortcut, menu_button, pop_up_menu
 from tpsgui.ui.kit.widgets import icon, label
 from tpsgui.ui.present.view import StageView
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
 
 _SCREENS = {"Race": "race", "Benchmark": "bench", "History": "history", "Providers": "providers"}
 _ROOM_FOR_BRAND_PX = 940
-_FRAME_SIZE = QSize(16, 40)  # a generous title bar and borders, which are unknown until shown
 
 
 class Window(QWidget):
@@ -59,7 +58,7 @@ class Window(QWidget):
             fill_help_menu(self, context, self._menu_bar.addMenu("Help"))
         self._connect()
         self.setMinimumSize(self.screen().availableSize().boundedTo(QSize(850, 400)))
-        self.resize((self.screen().availableSize() - _FRAME_SIZE).boundedTo(QSize(1440, 900)))
+        self.resize(size_on_screen(self, QSize(1440, 900)))
         self.race.prompt_bar.editor.setFocus()
 
     # The other screens are loaded when first opened, which keeps the launch quick.

@@ -52,8 +52,9 @@ def _warnings(findings: Findings) -> Iterator[str]:
     for code, count in met.most_common():
         title, meaning = WARNINGS.get(code, (code, ""))
         lanes = _lanes_where(findings, lambda cell: cell.warnings[code])  # noqa: B023
+        requests = f"{count:,} of {counted(len(findings.results.samples), 'request')}"
         cause = meaning.partition(". ")[0]  # the remedy that follows is for single races
-        yield f"{title} on {counted(count, 'request')} to {lanes}. {cause and cause + '.'}".strip()
+        yield f"{title} on {requests}, sent to {lanes}. {cause and cause + '.'}".strip()
 
 
 def _short_of_concurrency(cell: Cell) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from tpsgui.bench.analysis import Analysis
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.metrics import succeeded
-from tpsgui.bench.analysis.table import Table, by_lane
+from tpsgui.bench.analysis.table_parts import Table, by_lane
 from tpsgui.measure import formatting
 from tpsgui.measure.formatting import DASH, usd
 from tpsgui.measure.timeline import Price
@@ -36,15 +36,15 @@ def prices_table(analysis: Analysis) -> Table:
     rows = [(cell.lane, cell.setting, _basis(cell)) for cell in analysis.cells if priced]
     columns = ["Source", ">Per million tokens", ">Billed in", ">Billed out"]
     note = (
-        "Mean tokens of a request that succeeded, by the provider's own count and with any "
-        "reasoning. A list price is from genai-prices, after any discount for cached tokens."
+        "Mean tokens of a request that succeeded, with any reasoning, by the provider's count "
+        "unless marked ≈. A list price is from genai-prices, after any discount for cached tokens."
     )
     return by_lane(analysis, "prices", "What the cost rests on", columns, rows, note)
 
 
 def amounts(cell: Cell, names: Iterable[str]) -> list[str]:
     costs = cell.costs
-    return [usd(getattr(costs, name), costs.estimate) if costs else DASH for name in names]
+    return [usd(getattr(costs, name), costs.estimate, 3) if costs else DASH for name in names]
 
 
 def cost_table(analysis: Analysis) -> Table:

@@ -1,12 +1,13 @@
 """Several runs side by side, each known by where it ran."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from tpsgui.bench.analysis import Analysis
 from tpsgui.bench.analysis.caveats import ONE_PLACE
 from tpsgui.bench.analysis.recommendation import Recommendation
-from tpsgui.bench.analysis.table import Table
+from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.tables import summary_of
 from tpsgui.bench.results import Results
 from tpsgui.measure.formatting import DASH
@@ -94,5 +95,6 @@ class Locations:
             *([] if self._alike else [unlike]),
             *(f"{listed(at)}: {caveat}" for caveat, at in where.items() if caveat not in shared),
             "Locations ran apart, so no verdict is given between them.",
-            *shared,
+            # A count in one of these is of one run, and not of all together.
+            *(f"In each location: {c}" if re.search(r"\d", c) else c for c in shared),
         ]

@@ -121,7 +121,7 @@ def _clearly_cheapest(cells: list[Cell]) -> Cell | None:
 def _cost_text(cell: Cell) -> str:
     if (costs := cell.costs) is None:
         return "has no known price"
-    text = f"costs {formatting.usd(costs.per_thousand_usd, costs.estimate)} per 1,000 requests"
+    text = f"costs {formatting.usd(costs.per_thousand_usd, costs.estimate, 3)} per 1,000 requests"
     if costs.per_month_usd is not None:
         monthly = formatting.usd(costs.per_month_usd, costs.estimate).removesuffix(".00")
         text += f", or {monthly} a month"
@@ -147,7 +147,8 @@ def _at_heaviest(findings: Findings, lanes: set[int]) -> Iterator[str]:
     if found := _speed_verdict(findings, cells):
         winner = found.winner
         said.append("no lane is clearly" if winner is None else f"{findings.names[winner]} is")
-        said[0] += " fastest"
+        by_failures = winner is not None and (found.ratio or 0) <= 1
+        said[0] += " fastest" + " once failures count as lost rounds" * by_failures
     if findings.plan.slo:
         said.append(f"{_names(findings, _with_status(cells, 'pass')) or 'none'} passed the SLO")
     if said:

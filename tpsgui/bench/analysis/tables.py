@@ -13,7 +13,13 @@ from tpsgui.bench.analysis.metrics import (
     Metric,
     succeeded,
 )
-from tpsgui.bench.analysis.table import UNSUPPORTED, Table, by_lane, figure_text, setting_cells
+from tpsgui.bench.analysis.table_parts import (
+    UNSUPPORTED,
+    Table,
+    by_lane,
+    figure_text,
+    setting_cells,
+)
 from tpsgui.bench.analysis.verdicts import Verdict
 from tpsgui.bench.analysis.wording import setting_text, verdict_detail
 from tpsgui.measure.explanations import FAILURES

@@ -19,6 +19,7 @@ class Status:
     errors: int
     spent_usd: float
     """As far as prices are known, warm-ups included."""
+    some_unpriced: bool
     remaining_s: float
     paused: bool
     next_repeat_at: datetime | None
@@ -35,6 +36,7 @@ class Progress:
         self.slots: set[Slot] = set()
         self.by_repeat = Counter[int]()
         self.errors = 0
+        self.some_unpriced = False
         self._setup = setup
         self._by_stage = Counter[tuple[int, int, int, int | None]]()
         self._times: dict[object, tuple[int, float]] = defaultdict(lambda: (0, 0.0))
@@ -45,6 +47,8 @@ class Progress:
         self.slots.add(slot_of(sample))
         self.by_repeat[sample.repeat] += 1
         self.errors += sample.figures.status == "error"
+        simulated = self._setup.entries[sample.lane].timeline.simulated
+        self.some_unpriced |= sample.is_unpriced and not simulated
         self._by_stage[sample.repeat, *stage] += 1
         for key in (stage, sample.lane):
             count, total_s = self._times[key]

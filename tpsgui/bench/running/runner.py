@@ -170,6 +170,7 @@ class Benchmark:
             planned,
             progress.errors,
             self._budget.spent_usd,
+            progress.some_unpriced,
             remaining_s,
             self._sender.paused and running,
             next_at,

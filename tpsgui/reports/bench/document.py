@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tpsgui.bench.analysis.charts import Chart, charts
 from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.analysis.recommendation import Recommendation
-from tpsgui.bench.analysis.table import Table
+from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.tables import summary_of, tables
 from tpsgui.bench.results import Sample
 from tpsgui.measure.wording import counted, shortened

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tpsgui.bench.analysis.slo import STATUS_TITLES
-from tpsgui.bench.analysis.table import Table
+from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.tables import TOO_CLOSE, TOO_FEW
 from tpsgui.drawing.theme import LIGHT
 

@@ -5,7 +5,7 @@ from datetime import datetime
 import msgspec
 
 from tpsgui.bench.analysis import slo
-from tpsgui.bench.analysis.table import Table
+from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.trends import zone_of
 from tpsgui.bench.plans.plan import Checks, Plan, PlanLane
 from tpsgui.measure import formatting

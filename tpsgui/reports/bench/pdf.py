@@ -9,7 +9,7 @@ from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgRenderer
 
 from tpsgui.bench.analysis.charts import Chart
-from tpsgui.bench.analysis.table import Table
+from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.measure.wording import shortened
 from tpsgui.reports.bench import look, svg
 from tpsgui.reports.bench.document import (

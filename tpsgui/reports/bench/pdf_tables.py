@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tpsgui.bench.analysis.table import Table
+from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.reports.bench import look
 from tpsgui.reports.bench.look import StyledCell
 from tpsgui.reports.bench.typesetting import (

@@ -15,8 +15,7 @@ from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.replay import Replay
 from tpsgui.measure.snapshot import snapshots
 from tpsgui.reports.headless import application
-from tpsgui.store.settings import Settings, settings_file
-from tpsgui.system.errors import UserError
+from tpsgui.reports.race.choices import window_choices
 
 _LEAD_IN_S = 0.4
 _LINGER_S = 1.4
@@ -24,15 +23,10 @@ _CARD_S = 4.0
 
 
 class Film:
-    """In the theme, unit and answer length last chosen in the window."""
-
     def __init__(self, record: RaceRecord, size: QSize, longest_s: float = math.inf) -> None:
         """A race that takes longer than `longest_s` is speeded up, and says so."""
         application()
-        try:
-            self._settings = settings_file(lambda _: None).load()
-        except UserError:
-            self._settings = Settings()
+        self._settings = window_choices()
         self._replay, self._size = Replay(record), size
         self._speed = max(1, math.ceil(self._replay.duration_s / longest_s))
 

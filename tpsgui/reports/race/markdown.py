@@ -10,6 +10,7 @@ from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
 from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS
 from tpsgui.measure.wording import marked, printable
 from tpsgui.reports.formats import OnProgress
+from tpsgui.reports.race.choices import window_choices
 from tpsgui.reports.race.standings import figure_titles, ranked_rows
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$!]|:(?=//)|(?<=www)\.")
@@ -50,4 +51,4 @@ def standings_markdown(record: RaceRecord, answer_tokens: int = DEFAULT_ANSWER_T
 
 
 def write(record: RaceRecord, path: Path, progress: OnProgress) -> None:
-    path.write_text(standings_markdown(record), encoding="utf-8")
+    path.write_text(standings_markdown(record, window_choices().answer_tokens), encoding="utf-8")

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tpsgui.bench.preparing.forecast import Forecast
 from tpsgui.bench.results import Results
-from tpsgui.measure.formatting import rough_duration, usd
+from tpsgui.measure.formatting import rough_duration, spending, usd
 from tpsgui.system.errors import UserError
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
@@ -56,11 +56,12 @@ def _facts(forecast: Forecast) -> dict[str, str]:
 def resume_dialog(parent: QWidget, results: Results) -> CapDialog:
     dialog = CapDialog(parent, "Resume", "Resume", results.plan.spending_cap_usd)
     note = "Finished requests are kept, and only the rest are sent."
-    if spent_usd := sum(sample.cost.usd for sample in results.samples if sample.cost):
-        whole_usd = spent_usd * results.planned_requests / len(results.samples)
-        note += (
-            f" They cost {usd(spent_usd)}, so the whole run should come to {usd(whole_usd, True)}."
+    if results.spent_usd:
+        whole_usd = results.spent_usd * results.planned_requests / len(results.samples)
+        spent, whole = (
+            spending(each, results.some_unpriced) for each in (results.spent_usd, whole_usd)
         )
+        note += f" They cost {spent}, so the whole run should come to {whole}."
     if results.state == "capped":
         note += " Raise the cap above that, with room for warm-ups and requests in flight."
     dialog.lay_out(

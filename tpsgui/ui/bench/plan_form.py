@@ -92,11 +92,17 @@ class PlanForm(QWidget):
         self._columns.setDirection(direction.LeftToRight if across else direction.TopToBottom)
         self._columns.setSpacing(36 if across else 0)
 
+    @property
+    def has_changes(self) -> bool:
+        """Whether it holds work that is in no file or benchmark."""
+        try:
+            return bool(self.lanes.lanes) and self.plan() != self.kept_plan
+        except UserError:
+            return True
+
     async def may_replace(self) -> bool:
-        """Asks first if the form holds work that is in no file or benchmark."""
-        with suppress(UserError):
-            if not self.lanes.lanes or self.plan() == self.kept_plan:
-                return True
+        if not self.has_changes:
+            return True
         question = "The plan in the form has changes that were neither saved nor run."
         return await confirm(self, "Replace the plan?", question, "Replace it")
 

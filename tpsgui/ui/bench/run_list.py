@@ -2,12 +2,14 @@
 
 from datetime import datetime
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from tpsgui.bench.saved.summaries import RunSummary
 from tpsgui.ui.bench.run_view import STATES
 from tpsgui.ui.kit.widgets import tooltip
+
+_ROW_PX = 54  # Qt would drop the second line under a title in a taller font
 
 
 class RunList(QListWidget):
@@ -16,8 +18,6 @@ class RunList(QListWidget):
         self.runs: list[RunSummary] = []
         self.setAccessibleName("Saved benchmarks")
         self.setSelectionMode(QListWidget.SelectionMode.ExtendedSelection)
-        self.setWordWrap(True)
-        self.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def chosen(self) -> list[RunSummary]:
@@ -38,5 +38,6 @@ class RunList(QListWidget):
                 )
                 item = QListWidgetItem(f"{run.title[:60]}\n{' · '.join(filter(None, notes))}")
                 item.setToolTip(tooltip("\n".join([item.text(), *run.lane_labels])))
+                item.setSizeHint(QSize(0, _ROW_PX))
                 self.addItem(item)
                 item.setSelected(run.id in chosen_ids)

@@ -13,7 +13,7 @@ from tpsgui.bench.analysis.tables import tables
 from tpsgui.bench.results import Results
 from tpsgui.bench.running.progress import Status
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import day_and_time, lane_letter, rough_duration, usd
+from tpsgui.measure.formatting import day_and_time, lane_letter, rough_duration, spending
 from tpsgui.measure.wording import simulated_mark
 from tpsgui.ui.bench.answers_view import AnswersView
 from tpsgui.ui.bench.charts_view import ChartsView
@@ -100,7 +100,7 @@ class RunView(QWidget):
         parts = (
             f"{status.done:,} of {status.planned:,} requests",
             f"{status.errors:,} failed" * bool(status.errors),
-            f"{usd(status.spent_usd, estimate=True)} spent" * bool(status.spent_usd),
+            f"{spending(status.spent_usd, status.some_unpriced)} spent" * bool(status.spent_usd),
             f"≈ {rough_duration(status.remaining_s)} left",
         )
         self.status.setText(f"{status.phase} " + " · ".join(filter(None, parts)))
@@ -111,13 +111,13 @@ class RunView(QWidget):
 
     def show_saved(self, results: Results, resumable: bool) -> None:
         when = datetime.fromisoformat(results.created_at)
-        spent_usd = sum(sample.cost.usd for sample in results.samples if sample.cost)
+        spent = spending(results.spent_usd, results.some_unpriced)
         parts = (
             STATES[results.state],
             f"{len(results.samples):,} of {results.planned_requests:,} requests",
             f"{day_and_time(when)} {results.time_zone}",
             results.location,
-            f"{usd(spent_usd, estimate=True)} spent, without warm-ups" * bool(spent_usd),
+            f"{spent} spent, without warm-ups" * bool(results.spent_usd),
         )
         self.status.setText(" · ".join(filter(None, parts)))
         self._show_controls(running=False, resumable=resumable)

@@ -40,6 +40,7 @@ class BenchScreen(QWidget):
         self._context, self._race = context, race
         self._runs = Runs(context.racer.history)
         self._results: Results | None = None
+        self._suggested: Plan | None = None
         self._watching: asyncio.Task[None] | None = None
         self._actions = RunActions(self, context, self._runs, self._reload)
         self.driver = Driver(self, context, lambda: race.session.options)
@@ -81,8 +82,11 @@ class BenchScreen(QWidget):
         self._context.theme_changed.connect(self._show_chosen)
 
     def showEvent(self, event: QShowEvent) -> None:
-        if not self.form.lanes.lanes:
-            self.form.set_plan(self._plan_from_race(next(iter(WORKLOADS.values()))))
+        form = self.form
+        untouched = form.kept_plan is self._suggested and not form.has_changes
+        if untouched or not form.lanes.lanes:
+            form.set_plan(self._plan_from_race(next(iter(WORKLOADS.values()))))
+            self._suggested = form.kept_plan
         self._context.spawn(self._reload())
 
     async def repeat_race(self) -> None:

@@ -1,19 +1,19 @@
 """The inspector's window."""
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QStackedWidget, QWidget
 
 from tpsgui.drawing.names import lane_subtitle, lane_title
 from tpsgui.drawing.theme import Theme
+from tpsgui.measure import facts
 from tpsgui.measure.explanations import (
     failure_message,
     warning_sentences,
 )
 from tpsgui.measure.gaps import gaps_of, stalls_in
 from tpsgui.measure.snapshot import Snapshot
-from tpsgui.reports.race import facts
 from tpsgui.ui.inspector.waterfall import Waterfall
-from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, boxed, column, row
+from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, boxed, column, row, size_on_screen
 from tpsgui.ui.kit.plot import Plot, seconds_text
 from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label
@@ -32,9 +32,9 @@ def _overview(lane: Snapshot, colour: str, theme: Theme) -> QWidget:
     failure = failure_message(lane.tally.end)
     trouble = label(failure or "\n".join(notes), "danger" if failure else "warning", wrap=True)
     trouble.setHidden(not trouble.text())
-    return boxed(
-        column(trouble, Waterfall(lane, colour, theme), row(reply, timings, gap=24), gap=14)
-    )
+    reply.setMinimumHeight(90)
+    tables = row(reply, timings, gap=24)
+    return boxed(column(trouble, Waterfall(lane, colour, theme), tables, gap=14))
 
 
 def _gaps(lane: Snapshot, colour: str, theme: Theme) -> QWidget:
@@ -64,7 +64,7 @@ class Inspector(QDialog):
         title = lane_title(lane.timeline.lane)
         self.setWindowTitle(f"Inspect {title}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.resize(900, 668)
+        self.resize(size_on_screen(self, QSize(900, 668)))
         events = list(lane.timeline.events)
         self.events = TextTable("Events", facts.EVENT_TITLES, [], [90, 80, 70, 110])
         self.events.show_rows(len(events), lambda index: facts.event_row(events, index))

@@ -1,5 +1,7 @@
 """The editor for prompts."""
 
+import math
+
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QPlainTextEdit
 
@@ -47,9 +49,13 @@ class GrowingEditor(QPlainTextEdit):
         if option.alignment() != (alignment := side | Qt.AlignmentFlag.AlignAbsolute):
             option.setAlignment(alignment)
             self.document().setDefaultTextOption(option)
+        self._fit()
         self.edited.emit()
 
     def _fit(self) -> None:
         self.ensurePolished()
         lines = min(self._MOST_LINES, max(1, round(self.document().size().height())))
-        self.setFixedHeight(lines * (self.fontMetrics().lineSpacing() + 1) + self._padding_px)
+        line_px = float(self.fontMetrics().lineSpacing())
+        if (first := self.document().firstBlock().layout()).lineCount():
+            line_px = max(line_px, first.lineAt(0).height())  # CJK and emoji come in taller fonts
+        self.setFixedHeight(lines * (math.ceil(line_px) + 1) + self._padding_px)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QButtonGroup,
@@ -18,6 +18,7 @@ from tpsgui.ui.kit.widgets import button, label
 
 GAP_PX = 10
 STRETCH = None
+_FRAME_SIZE = QSize(16, 40)  # a generous title bar and borders, which are unknown until shown
 Part = QWidget | QLayout | None
 
 
@@ -101,3 +102,7 @@ def rule() -> QFrame:
     line = Card(role="rule")
     line.setFixedHeight(1)
     return line
+
+
+def size_on_screen(window: QWidget, wanted: QSize) -> QSize:
+    return wanted.boundedTo(window.screen().availableSize() - _FRAME_SIZE)

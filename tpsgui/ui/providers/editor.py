@@ -89,7 +89,7 @@ class ProviderEditor(QWidget):
         self.setLayout(
             column(
                 self.heading,
-                label(about, "muted"),
+                label(about, "muted", wrap=True),
                 form(fields),
                 row(self.save_button, self.lane_button, STRETCH, self.remove_button),
                 self.outcome,

@@ -4,14 +4,14 @@ from functools import partial
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QIcon, QPixmap, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QScrollArea, QWidget
 
 from tpsgui.providers.discovery import find_local_servers
 from tpsgui.providers.provider import Provider
 from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted, choose_file
-from tpsgui.ui.kit.layouts import GAP_PX, Card, column, row
+from tpsgui.ui.kit.layouts import GAP_PX, Card, boxed, column, row
 from tpsgui.ui.kit.widgets import ElidedLabel, button, icon, label
 from tpsgui.ui.providers.editor import ProviderEditor
 from tpsgui.ui.providers.local_servers import LocalServersDialog
@@ -47,11 +47,15 @@ class ProvidersScreen(QWidget):
         self.add_button = button("Add an endpoint", self._add)
         self.find_button = button("Find local servers", lambda: context.spawn(self._find_local()))
         side = Card(column(self.search, self.list, self.find_button, self.add_button))
-        side.setFixedWidth(290)
+        side.setFixedWidth(250)
 
         self._editor_place = row()
         detail = Card()
-        detail.hold(self._editor_place, 26, 20)
+        self._editor_place.setContentsMargins(16, 10, 16, 10)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(boxed(self._editor_place))
+        detail.hold(column(scroller), 10, 10)
         self._editor_place.addStretch(0)
         self.vocabulary_status = ElidedLabel("muted")
         self.vocabulary_button = button(

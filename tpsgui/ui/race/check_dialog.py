@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 
 from tpsgui.drawing.names import list_titles
@@ -12,7 +13,7 @@ from tpsgui.measure.timeline import Lane, Prompt
 from tpsgui.race.check import check_prompt_for, finding, follow_check, passed
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted
-from tpsgui.ui.kit.layouts import STRETCH, boxed, column
+from tpsgui.ui.kit.layouts import STRETCH, boxed, column, size_on_screen
 from tpsgui.ui.kit.widgets import ElidedLabel, label, show_message
 from tpsgui.ui.race.session import Conditions
 
@@ -35,7 +36,7 @@ class CheckDialog(Dialog):
         scroller = QScrollArea(widgetResizable=True)
         scroller.setWidget(boxed(column(grid, STRETCH)))
         self.lay_out(self.summary, scroller)
-        self.resize(720, min(560, 150 + 44 * len(lanes)))
+        self.resize(size_on_screen(self, QSize(720, min(560, 150 + 44 * len(lanes)))))
 
     def show_lanes(self, lanes: Sequence[Progress]) -> None:
         for lane, text in zip(lanes, self.findings, strict=True):

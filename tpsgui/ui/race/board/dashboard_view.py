@@ -1,10 +1,11 @@
 """A lane's painted instruments as a widget, with each figure explained on hover."""
 
-from PySide6.QtCore import QEvent, QRectF, Qt
+from PySide6.QtCore import QEvent, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QFocusEvent,
     QHelpEvent,
+    QKeyEvent,
     QPainter,
     QPaintEvent,
     QPixmap,
@@ -21,6 +22,8 @@ from tpsgui.ui.kit.widgets import tooltip
 
 
 class DashboardView(QWidget):
+    explanation_wanted = Signal(str)
+
     def __init__(self) -> None:
         super().__init__()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
@@ -76,15 +79,16 @@ class DashboardView(QWidget):
             self._layout.draw_needles(painter, *self._frame)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
-        """The keyboard's way to the explanations."""
         self.update()
-        if self._frame and event.reason() in (
-            Qt.FocusReason.TabFocusReason,
-            Qt.FocusReason.BacktabFocusReason,
-        ):
+        if self._frame:
             self.setAccessibleDescription(readouts.spoken(self._frame[0]))
-            text = "\n\n".join(text for _, text in self.explained[:3])
-            QToolTip.showText(self.mapToGlobal(self.rect().bottomLeft()), tooltip(text), self)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """The keyboard's way to the explanations. A tooltip would not stay open."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self.explanation_wanted.emit("\n\n".join(text for _, text in self.explained[:3]))
+        else:
+            super().keyPressEvent(event)
 
     def event(self, event: QEvent) -> bool:
         if event.type() is QEvent.Type.ToolTip and isinstance(event, QHelpEvent):

@@ -48,6 +48,7 @@ class Pane(Card):
         self.header = PaneHeader(index, fill_menu)
         self.dashboard = DashboardView()
         self.dashboard.setAccessibleName(f"Lane {letter} figures")
+        self.dashboard.explanation_wanted.connect(self.details_wanted)
         self.failure = label(role="danger", wrap=True)
         self.failure.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.failure.setMinimumHeight(16)

@@ -36,6 +36,7 @@ def _headers(lane: Snapshot) -> dict[str, str]:
 
 def reply_facts(lane: Snapshot) -> Rows:
     timeline, tally, figures = lane.timeline, lane.tally, lane.figures
+    cost = timeline.cost
     ids = [value for name, value in _headers(lane).items() if _REQUEST_ID.search(name)]
     counts = {
         "in": figures.input_tokens,
@@ -53,8 +54,10 @@ def reply_facts(lane: Snapshot) -> Rows:
         "Request id": ", ".join(ids),
         "Finish reason": tally.finish.reason if tally.finish else "",
         "Tokens": tokens,
-        "Cost": f"{formatting.cost(timeline.cost)} {cost_source(timeline.cost)}".lstrip(DASH + " "),
+        "Cost": f"{formatting.cost(cost)} {cost_source(cost)}".lstrip(DASH + " "),
     }
+    if cost and cost.bill:
+        facts["Per million tokens"] = formatting.price(cost.bill.price)
     limits = [(name, value) for name, value in _headers(lane).items() if _RATE_LIMIT.search(name)]
     return [*((name, value or "not reported") for name, value in facts.items()), *limits]
 
