@@ -292,7 +292,6 @@ async def test_the_prompts_size_follows_its_text():
 async def test_enter_on_a_gauge_explains_its_figures():
     async with opened("demo/sprinter:tokens=1") as window:
         (pane,) = await race(window)
-        pane.dashboard.repaint()
         pane.header.inspect_button.setFocus()
         await press(window, Qt.Key.Key_Tab)
         await press(window, Qt.Key.Key_Return)

@@ -128,3 +128,8 @@ def spoken(lane: Snapshot) -> str:
     """The instruments, for a screen reader."""
     readouts = (first_token(lane), finish(lane), speed(lane), *small_print(lane))
     return ". ".join(f"{r.title} {r.value} {r.detail}".strip() for r in readouts)
+
+
+def explained(lane: Snapshot) -> str:
+    readouts = (speed(lane), first_token(lane), finish(lane))
+    return _paragraphs(*(f"{r.title}: {r.value}\n{r.explanation}" for r in readouts))

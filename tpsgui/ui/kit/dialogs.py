@@ -62,6 +62,7 @@ async def confirm(parent: QWidget, title: str, text: str, action: str) -> bool:
 
 async def inform(parent: QWidget, title: str, text: str) -> None:
     dialog = Dialog(parent, title, "Close", reject="")
+    dialog.setMinimumWidth(620)
     dialog.lay_out(label(title, "strong"), label(text, wrap=True))
     await accepted(dialog)
 

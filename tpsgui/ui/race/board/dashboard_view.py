@@ -85,8 +85,8 @@ class DashboardView(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """The keyboard's way to the explanations. A tooltip would not stay open."""
-        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
-            self.explanation_wanted.emit("\n\n".join(text for _, text in self.explained[:3]))
+        if self._frame and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space):
+            self.explanation_wanted.emit(readouts.explained(self._frame[0]))
         else:
             super().keyPressEvent(event)
 
