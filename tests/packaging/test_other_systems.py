@@ -39,6 +39,15 @@ def test_more_streams_than_the_shell_allows_open_files(tmp_path):
     assert [request["status"] for request in json.loads(done.stdout)["requests"]] == ["ok"] * 100
 
 
+def test_a_child_never_closes_the_input_that_its_thread_may_be_reading(tmp_path):
+    (tmp_path / "closer.py").write_text(
+        "import os, sys\npipe = sys.stdin.fileno()\nsys.stdin.close()\nprint(os.read(pipe, 9))"
+    )
+    start = "from tpsgui.system.children import run_as_child; run_as_child('closer')"
+    said = subprocess.check_output([sys.executable, "-c", start], input=b"open", cwd=tmp_path)
+    assert said.strip() == b"b'open'"
+
+
 @pytest.mark.parametrize(("refusals", "content"), [(2, b"new"), (3, b"old")])
 def test_a_rename_waits_a_while_for_a_reader(tmp_path, monkeypatch, refusals, content):
     path, replace, left = tmp_path / "a.json", Path.replace, [PermissionError] * refusals

@@ -56,7 +56,8 @@ def _allow_open_files() -> None:
 
 def _move_standard_input() -> None:
     """On Windows, loading a library that inspects descriptor 0 hangs while a thread reads it."""
-    sys.stdin = os.fdopen(os.dup(0), encoding="utf-8")
+    # Closing the copy, as Python would at exit, waits for that thread too.
+    sys.stdin = os.fdopen(os.dup(0), encoding="utf-8", closefd=False)
     nothing = os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, 0)
     os.close(nothing)
