@@ -1,5 +1,6 @@
 """What Windows, macOS and bundles do differently, brought about on any system."""
 
+import io
 import json
 import os
 import shutil
@@ -10,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from tpsgui.cli.main import _prepare_streams
 from tpsgui.race import vocabulary
 from tpsgui.system import files, network
 
@@ -46,6 +48,19 @@ def test_a_child_never_closes_the_input_that_its_thread_may_be_reading(tmp_path)
     start = "from tpsgui.system.children import run_as_child; run_as_child('closer')"
     said = subprocess.check_output([sys.executable, "-c", start], input=b"open", cwd=tmp_path)
     assert said.strip() == b"b'open'"
+
+
+@pytest.mark.parametrize(("chosen", "written"), [("", "≈ 日本"), ("cp1252", "? ??")])
+def test_redirected_output_on_windows_is_utf_8_unless_the_user_chose(monkeypatch, chosen, written):
+    file = io.TextIOWrapper(io.BytesIO(), encoding="cp1252", write_through=True)
+    with monkeypatch.context() as patch:
+        patch.setenv("PYTHONIOENCODING", chosen)
+        patch.setattr(sys, "platform", "win32")
+        patch.setattr(sys, "stdout", file)
+        patch.setattr(sys, "stderr", file)
+        _prepare_streams()
+        print("≈ 日本", end="")
+    assert file.buffer.getvalue() == written.encode()
 
 
 @pytest.mark.parametrize(("refusals", "content"), [(2, b"new"), (3, b"old")])

@@ -19,9 +19,12 @@ def _prepare_streams() -> None:
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:  # started without a console
             setattr(sys, name, Path(os.devnull).open(mode, encoding="utf-8"))  # noqa: SIM115
+    # Before Python 3.15, Windows' files and pipes get a code page that lacks most scripts and "≈".
+    widen = sys.platform == "win32" and not os.environ.get("PYTHONIOENCODING")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a narrow code page must not lose a result
+            # A narrow encoding must not lose a result.
+            stream.reconfigure(encoding="utf-8" if widen else None, errors="replace")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
