@@ -98,6 +98,7 @@ def test_a_follow_up_carries_the_answer_but_not_reasoning_or_a_failed_turn():
     assert following_up(failed, Prompt("More")).earlier == ()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 async def test_curl_sends_what_the_race_sent_without_holding_the_key(racer, serve, monkeypatch):
     def reject_options(request):
         rejected = "stream_options" in request.json
