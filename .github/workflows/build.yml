@@ -45,6 +45,8 @@ jobs:
           .venv/bin/ruff check .
           .venv/bin/ruff format --check .
           .venv/bin/mypy
+          .venv/bin/mypy --platform win32
+          .venv/bin/mypy --platform darwin
           .venv/bin/lint-imports
       - run: python packaging/bootstrap.py test
 
