@@ -63,6 +63,23 @@ def test_redirected_output_on_windows_is_utf_8_unless_the_user_chose(monkeypatch
     assert file.buffer.getvalue() == written.encode()
 
 
+@pytest.mark.parametrize("reader_left", [True, False])
+def test_windows_word_for_a_closed_pipe_is_quiet_only_if_it_is_closed(reader_left):
+    script = (
+        "import errno, sys; from tpsgui.cli import history, main\n"
+        "def refuse(_): sys.stdin.read(); raise OSError(errno.EINVAL, 'Invalid argument')\n"
+        "history.races = refuse; sys.exit(main.main(['history']))"
+    )
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
+        if reader_left:
+            process.stdout.close()
+        process.stdin.close()
+        said = process.stderr.read()
+    assert process.returncode == 1
+    assert said == b"" if reader_left else b"Invalid argument" in said
+
+
 @pytest.mark.parametrize(("refusals", "content"), [(2, b"new"), (3, b"old")])
 def test_a_rename_waits_a_while_for_a_reader(tmp_path, monkeypatch, refusals, content):
     path, replace, left = tmp_path / "a.json", Path.replace, [PermissionError] * refusals

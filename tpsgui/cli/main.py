@@ -1,5 +1,6 @@
 """The entry point. A command's module is imported only when it runs, so that `--help` is quick."""
 
+import errno
 import importlib
 import io
 import os
@@ -27,6 +28,16 @@ def _prepare_streams() -> None:
             stream.reconfigure(encoding="utf-8" if widen else None, errors="replace")
 
 
+def _reader_has_left(error: OSError) -> bool:
+    """As `head` does once it has seen enough."""
+    if error.errno == errno.EINVAL:  # Windows' word for that and much else, so write again to see
+        try:
+            print(flush=True)
+        except OSError:
+            return True
+    return isinstance(error, BrokenPipeError)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     _prepare_streams()
     words = sys.argv[1:] if argv is None else list(argv)
@@ -42,6 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return EXIT_BAD_INPUT
     except KeyboardInterrupt:
         return EXIT_INTERRUPTED
-    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+    except OSError as error:
+        if not _reader_has_left(error):
+            raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
