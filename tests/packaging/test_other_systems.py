@@ -9,11 +9,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tpsgui.cli.main import _prepare_streams
 from tpsgui.race import vocabulary
-from tpsgui.system import files, network
+from tpsgui.system import children, files, network
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 
@@ -78,6 +79,18 @@ def test_windows_word_for_a_closed_pipe_is_quiet_only_if_it_is_closed(reader_lef
         said = process.stderr.read()
     assert process.returncode == 1
     assert said == b"" if reader_left else b"Invalid argument" in said
+
+
+@pytest.mark.skipif(os.name != "nt", reason="only Windows has such launchers")
+def test_a_child_is_python_itself_and_not_a_launcher():
+    child = children.start_child("tpsgui.demo")
+    with child.stdout:
+        try:
+            assert child.stdout.readline().startswith(b"http://127.0.0.1")
+            below = psutil.Process(child.pid).children(recursive=True)
+        finally:
+            children.stop_child(child)
+    assert len(below) <= 1  # the host of its hidden console
 
 
 @pytest.mark.parametrize(("refusals", "content"), [(2, b"new"), (3, b"old")])

@@ -15,11 +15,23 @@ CHILDREN = ("tpsgui.demo", "tpsgui.engine", "tpsgui.reports")
 _OPEN_FILES = 8 * MAX_STREAMS  # while it connects, a stream may try several addresses at once
 
 
+def _tpsgui_command() -> tuple[list[str], dict[str, str]]:
+    """Its words, and the variables that it needs."""
+    if getattr(sys, "frozen", False):  # in a bundle the executable is tpsgui itself, not Python
+        return [sys.executable], {}
+    python, variables = sys.executable, {}
+    if sys.platform == "win32" and sys.prefix != sys.base_prefix:
+        # A virtual environment's python.exe only launches the real one, and killing it as it does
+        # so strands that. This is how multiprocessing goes round it.
+        python, variables = vars(sys)["_base_executable"], {"__PYVENV_LAUNCHER__": sys.executable}
+    return [python, "-P", "-m", "tpsgui"], variables
+
+
 def start_child(module: str) -> subprocess.Popen[bytes]:
-    # In a bundle the executable is tpsgui itself, not Python.
-    to_tpsgui = [] if getattr(sys, "frozen", False) else ["-P", "-m", "tpsgui"]
+    command, variables = _tpsgui_command()
     return subprocess.Popen(
-        [sys.executable, *to_tpsgui, CHILD_FLAG, module],
+        [*command, CHILD_FLAG, module],
+        env=os.environ | variables,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if sys.__stderr__ else subprocess.DEVNULL,
