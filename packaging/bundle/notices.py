@@ -58,7 +58,8 @@ def _debian_libraries(sources: set[Path]) -> Iterator[Notice]:
 
 def _python() -> Notice:
     folders = (sysconfig.get_path("stdlib"), sys.base_prefix)  # the second is Windows' place
-    found = next(filter(Path.exists, (Path(folder, "LICENSE.txt") for folder in folders)))
+    # conda's Python on Windows calls it LICENSE_PYTHON.txt.
+    found = next(path for folder in folders for path in Path(folder).glob("LICENSE*.txt"))
     return (
         f"Python {platform.python_version()}",
         f"Libraries within it: https://docs.python.org/3/license.html\n\n{_read(found)}",
