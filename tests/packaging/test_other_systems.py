@@ -13,6 +13,8 @@ import psutil
 import pytest
 
 from tpsgui.cli.main import _prepare_streams
+from tpsgui.demo.pace import script as demo_script
+from tpsgui.demo.server import Server
 from tpsgui.race import vocabulary
 from tpsgui.system import children, files, network
 
@@ -91,6 +93,12 @@ def test_a_child_is_python_itself_and_not_a_launcher():
         finally:
             children.stop_child(child)
     assert len(below) <= 1  # the host of its hidden console
+
+
+def test_the_demo_server_reads_its_script_before_any_request():
+    demo_script.cache_clear()
+    with Server()._listener:
+        assert demo_script.cache_info().currsize == 1
 
 
 @pytest.mark.parametrize(("refusals", "content"), [(2, b"new"), (3, b"old")])

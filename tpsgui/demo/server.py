@@ -11,7 +11,7 @@ from typing import Any
 
 import msgspec
 
-from tpsgui.demo.pace import pace_of
+from tpsgui.demo.pace import pace_of, script
 from tpsgui.demo.reply import chunks, schedule, tokens_of
 from tpsgui.demo.truth import TRUTH_PATH, Truth
 from tpsgui.system.errors import UserError
@@ -68,6 +68,9 @@ class Server:
         ask_for_stamps(self._listener)  # its connections inherit this
         self.base_url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/v1"
         self._truths: deque[Truth] = deque(maxlen=_MOST_TRUTHS)
+        # Only Linux stamps arrivals itself. Elsewhere, reading the script for the first request
+        # would make those beside it late.
+        script()
 
     async def serve(self) -> None:
         answering: set[asyncio.Task[None]] = set()
