@@ -19,7 +19,7 @@ def _tpsgui_command() -> tuple[list[str], dict[str, str]]:
     """Its words, and the variables that it needs."""
     if getattr(sys, "frozen", False):  # in a bundle the executable is tpsgui itself, not Python
         return [sys.executable], {}
-    python, variables = sys.executable, {}
+    python, variables = sys.executable, dict[str, str]()
     if sys.platform == "win32" and sys.prefix != sys.base_prefix:
         # A virtual environment's python.exe only launches the real one, and killing it as it does
         # so strands that. This is how multiprocessing goes round it.
