@@ -52,9 +52,10 @@ class Context(QObject):
         except UserError as error:
             self.message.emit(str(error))
         QApplication.setStyle("Fusion")
-        QApplication.setFont(font(13))
         self._hints.colorSchemeChanged.connect(self.apply_theme)
         self.apply_theme()
+        # The first style sheet brings back the system's own fonts for menus, tables and tips.
+        QApplication.setFont(font(13))
 
     @property
     def reduced_motion(self) -> bool:

@@ -31,4 +31,7 @@ def write(record: RaceRecord, path: Path, progress: Callable[[float], None]) -> 
         to_pillow(frame).quantize(palette=palette, dither=Image.Dither.NONE)
         for frame in film.frames(1000 / _FRAME_MS, progress)
     )
-    next(frames).save(path, "GIF", save_all=True, append_images=frames, duration=_FRAME_MS, loop=0)
+    # Pillow leaves a file of its own open on a cancel, and Windows cannot delete an open file.
+    with path.open("wb") as file:
+        first = next(frames)
+        first.save(file, "GIF", save_all=True, append_images=frames, duration=_FRAME_MS, loop=0)
