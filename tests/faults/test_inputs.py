@@ -64,7 +64,7 @@ def test_a_huge_import(tpsgui, huge):
 def test_deep_nesting_in_a_file_or_flag(tpsgui, server, plan, tmp_path):
     for name in ("deep.json", "deep.jsonl"):
         (tmp_path / name).write_bytes(DEEP)
-    nested = '{"a":' + "[" * 20_000 + "]" * 20_000 + "}"
+    nested = '{"a":' + "[" * 600 + "]" * 600 + "}"
     assert "deep.json" in refusal(tpsgui("import", tmp_path / "deep.json"))
     assert "deep.jsonl" in refusal(tpsgui("bench", plan("workload.prompts = 'deep.jsonl'")))
     assert "plan.toml" in refusal(tpsgui("bench", plan("rounds = " + "[" * 20_000)))

@@ -8,6 +8,16 @@ import msgspec
 from tpsgui.system.errors import UserError
 
 _SECRET_FIELD = re.compile(r"api[-_]?key|authorization|secret|password|access[-_]?token", re.I)
+# Newer Pythons decode far deeper, and an older one could not open what they then saved.
+_DEEPEST = 500
+
+
+def _is_too_deep(extra: dict[str, Any]) -> bool:
+    level: list[Any] = [extra]
+    for _ in range(_DEEPEST):
+        holders = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for holder in holders for item in holder if isinstance(item, dict | list)]
+    return bool(level)
 
 
 def parse_extra(text: str) -> dict[str, Any]:
@@ -17,6 +27,8 @@ def parse_extra(text: str) -> dict[str, Any]:
         raise UserError(
             f'Extra JSON must be an object such as {{"top_p": 0.9}}. {error}.'
         ) from None
+    if _is_too_deep(extra):
+        raise UserError(f"Extra JSON is nested over {_DEEPEST} levels deep.")
     if secret := next(filter(_SECRET_FIELD.fullmatch, extra), None):
         raise UserError(f'Extra JSON is saved with every result, so it cannot hold "{secret}".')
     return extra
