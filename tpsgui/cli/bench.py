@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import dataclasses
 import signal
 from contextlib import closing
 from functools import partial
@@ -19,7 +18,7 @@ from tpsgui.bench.saved.runs import Runs
 from tpsgui.cli.bench_progress import forecast_json, forecast_text, show_progress
 from tpsgui.cli.bench_reports import check_destination, print_results, write_report
 from tpsgui.cli.interrupts import EXIT_INTERRUPTED, handling
-from tpsgui.cli.lane_flags import options_from, warn_before_sending
+from tpsgui.cli.lane_flags import saved_run_options, warn_before_sending
 from tpsgui.cli.output import print_json, say
 from tpsgui.cli.retention import mention_retention
 from tpsgui.measure.wording import printable
@@ -40,11 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise UserError("--require-slo needs an [slo] in the plan.")
     for path in reports:
         check_destination(path)
-    options = dataclasses.replace(
-        options_from(arguments, [lane.as_lane() for lane in plan.plan_lanes]),
-        location=arguments.location,
-        private=arguments.private,
-    )
+    options = saved_run_options(arguments, [lane.as_lane() for lane in plan.plan_lanes])
     if arguments.dry_run:
         expected = asyncio.run(_forecast(racer, plan, options))
         if arguments.json:

@@ -1,24 +1,15 @@
 """A benchmark's summary in the terminal."""
 
 from rich.console import Console
-from rich.table import Table as RichTable
 from rich.text import Text
 
 from tpsgui.bench.analysis import Analysis
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED
-from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.tables import tables
-from tpsgui.cli import output
+from tpsgui.cli.output import filled_table
 from tpsgui.measure.wording import printable
 
 _WIDEST_PROSE = 100
-
-
-def _grid(table: Table) -> RichTable:
-    grid = output.table(*map(printable, table.columns))
-    for row in table.rows:
-        grid.add_row(*(Text(printable(cell)) for cell in row))
-    return grid
 
 
 def print_summary(analysis: Analysis, console: Console) -> None:
@@ -31,7 +22,7 @@ def print_summary(analysis: Analysis, console: Console) -> None:
     shown = [table for table in tables(analysis) if table.key not in left_to_reports]
     for table in sorted(shown, key=lambda t: (t.key == "summary", t.key not in analysis.metrics)):
         say(table.title, "bold")
-        console.print(_grid(table))
+        console.print(filled_table(table.columns, table.rows))
         say(table.note, "dim")
         console.print()
     say(analysis.recommendation.headline, "bold")

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 
 from tpsgui.cli.lane_flags import options_from
-from tpsgui.cli.output import console, say, table
+from tpsgui.cli.output import console, filled_table, say
 from tpsgui.measure import facts
 from tpsgui.measure.explanations import failure_message, warning_sentences
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
 from tpsgui.measure.wording import marked, printable
+from tpsgui.race.entries import check_prompt_kept
 from tpsgui.race.racer import Racer
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
@@ -31,10 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _print_rows(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    listing = table(*titles)
-    for row in rows:
-        listing.add_row(*map(printable, row))
-    console().print(listing)
+    console().print(filled_table(titles, rows))
     print()
 
 
@@ -54,8 +52,7 @@ def _print_lane(lane: Snapshot, with_events: bool) -> None:
 
 
 async def _print_curl(record: RaceRecord, arguments: argparse.Namespace) -> None:
-    if record.private:
-        raise UserError("This race was saved in private mode, so its prompt was not kept.")
+    check_prompt_kept(record)
     if not (real := [timeline for timeline in record.lanes if not timeline.simulated]):
         raise UserError("Its lanes are all simulated, and the demo server ends with its race.")
     options = options_from(arguments, [timeline.lane for timeline in real])

@@ -1,6 +1,7 @@
 """The lanes and options that `race` and `check` take from their flags."""
 
 import argparse
+import dataclasses
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -63,6 +64,12 @@ def options_from(arguments: argparse.Namespace, lanes: Sequence[Lane]) -> Option
             "Save each with its own key, using `tpsgui providers add`."
         )
     return Options(timeout_s, key_from_environment(arguments.key_env), origins[0])
+
+
+def saved_run_options(arguments: argparse.Namespace, lanes: Sequence[Lane]) -> Options:
+    """For the commands that save what they run, and so take --location and --private."""
+    options = options_from(arguments, lanes)
+    return dataclasses.replace(options, location=arguments.location, private=arguments.private)
 
 
 def warn_before_sending(entries: Sequence[Entry]) -> None:

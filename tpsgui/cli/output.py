@@ -2,10 +2,12 @@
 
 import json
 import sys
+from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from tpsgui.measure.wording import printable
 
@@ -24,6 +26,14 @@ def table(*columns: str) -> Table:
         result.add_column(
             title.lstrip(">"), justify="right" if title.startswith(">") else "left", overflow="fold"
         )
+    return result
+
+
+def filled_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Table:
+    """Cells are shown as text, whatever markup or control characters they hold."""
+    result = table(*map(printable, columns))
+    for row in rows:
+        result.add_row(*(Text(printable(cell)) for cell in row))
     return result
 
 

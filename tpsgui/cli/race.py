@@ -2,14 +2,13 @@
 
 import argparse
 import asyncio
-import dataclasses
 import re
 import signal
 import sys
 from contextlib import closing
 
 from tpsgui.cli.interrupts import handling
-from tpsgui.cli.lane_flags import lanes_from, options_from, warn_before_sending
+from tpsgui.cli.lane_flags import lanes_from, saved_run_options, warn_before_sending
 from tpsgui.cli.output import print_json, say
 from tpsgui.cli.race_output import print_result, show_progress
 from tpsgui.cli.retention import mention_retention
@@ -32,11 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     text = _standard_input() if arguments.prompt == "-" else arguments.prompt
     prompt = Prompt(text, arguments.system, arguments.max_tokens, arguments.temperature)
     check_prompt(prompt)
-    options = dataclasses.replace(
-        options_from(arguments, lanes),
-        location=arguments.location,
-        private=arguments.private,
-    )
+    options = saved_run_options(arguments, lanes)
     if arguments.window:
         from tpsgui.cli.window import race_in_window
 

@@ -80,7 +80,6 @@ def listed_price(
 
 
 def cost_of(timeline: Timeline, tally: Tally, pricing: Pricing) -> Cost | None:
-    price = own = pricing.own
     figures, usage = figures_of(tally), tally.usage or Usage(0.0, "")
     input_tokens = usage.billed_input_tokens or figures.input_tokens
     output_tokens = usage.billed_output_tokens or figures.output_tokens
@@ -88,10 +87,11 @@ def cost_of(timeline: Timeline, tally: Tally, pricing: Pricing) -> Cost | None:
     if input_tokens is None:
         prompt = timeline.prompt
         input_tokens = estimate_tokens(prompt.system + "".join(m.text for m in prompt.messages))
-    if usage.cost_usd is not None and (own is None or output_tokens is None):
+    if usage.cost_usd is not None and (pricing.own is None or output_tokens is None):
         return Cost(usage.cost_usd, "stream")
     if output_tokens is None:
         return None
+    price = pricing.own
     if price is None and pricing.price_id:
         when = datetime.fromisoformat(tally.sent.started_at) if tally.sent else None
         models = [tally.detail.model, timeline.lane.model]
@@ -99,4 +99,4 @@ def cost_of(timeline: Timeline, tally: Tally, pricing: Pricing) -> Cost | None:
     if price is None:
         return None
     usd, bill = price.usd(input_tokens, output_tokens), Bill(price, input_tokens, output_tokens)
-    return Cost(usd, "own" if own else "genai-prices", estimate, bill)
+    return Cost(usd, "own" if pricing.own else "genai-prices", estimate, bill)

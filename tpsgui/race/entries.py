@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from tpsgui.demo.pace import pace_of
 from tpsgui.engine.messages import Job
+from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.timeline import Lane, Prompt, Timeline
 from tpsgui.protocols.base import Call, HttpRequest
 from tpsgui.protocols.effort import effort_fields
@@ -63,6 +64,11 @@ class Entry:
         """Where a key would go across the network unencrypted."""
         exposed = self.job and self.job.secrets and crosses_network_unencrypted(self.job.url)
         return origin(self.timeline.endpoint) if exposed else None
+
+
+def check_prompt_kept(record: RaceRecord) -> None:
+    if record.private:
+        raise UserError("This race was saved in private mode, so its prompt was not kept.")
 
 
 def check_prompt(prompt: Prompt) -> None:

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import NamedTuple
 
 from tpsgui.bench.analysis.metrics import Distribution, Metric, distribution, succeeded, usable
-from tpsgui.bench.analysis.slo import Attainment, attainment
+from tpsgui.bench.analysis.slo import Attainment, SloStatus, attainment
 from tpsgui.bench.plans.plan import Plan
 from tpsgui.bench.results import Sample
 
@@ -57,6 +57,10 @@ class Cell:
     @property
     def client_bottleneck(self) -> bool:
         return self.warnings["client_lag"] > _LAGGING_SHARE * self.requests
+
+    @property
+    def slo_status(self) -> SloStatus | None:
+        return self.slo.status if self.slo else None
 
     def median(self, metric: str) -> float | None:
         return self.distributions[metric].median

@@ -112,7 +112,7 @@ def _cost(analysis: Analysis) -> Chart:
         return [(cell.costs.per_thousand_usd, time_s)] if cell.costs and time_s else []
 
     cells = analysis.headline_cells
-    missed = listed(analysis.names[c.lane] for c in cells if c.slo and c.slo.status == "fail")
+    missed = listed(analysis.names[c.lane] for c in cells if c.slo_status == "fail")
     note = (
         f"Lower left is better, but {missed} missed the SLO." if missed else "Lower left is better."
     )

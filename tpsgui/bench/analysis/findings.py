@@ -40,9 +40,15 @@ class Findings:
     @property
     def slo_passed(self) -> bool:
         """Every lane passed at every setting of a complete run, or there is no SLO."""
-        passes = sum(bool(cell.slo and cell.slo.status == "pass") for cell in self.cells)
+        passes = sum(cell.slo_status == "pass" for cell in self.cells)
         planned = len(self.names) * len(self.plan.concurrencies) * len(self.plan.input_lengths)
         return self.plan.slo is None or (self.complete and passes == planned)
+
+    @property
+    def lanes_passing_everywhere(self) -> set[int]:
+        """They passed the SLO at every setting that has samples."""
+        doubted = {cell.lane for cell in self.cells if cell.slo_status != "pass"}
+        return {cell.lane for cell in self.cells} - doubted
 
     @cached_property
     def verdicts(self) -> list[Verdict]:

@@ -26,8 +26,7 @@ def _choice(analysis: Analysis) -> str | None:
 
 
 def _passing(analysis: Analysis) -> set[str]:
-    doubted = {c.lane for c in analysis.cells if not (c.slo and c.slo.status == "pass")}
-    return {analysis.names[cell.lane] for cell in analysis.cells if cell.lane not in doubted}
+    return {analysis.names[lane] for lane in analysis.lanes_passing_everywhere}
 
 
 class Locations:

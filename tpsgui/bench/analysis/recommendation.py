@@ -32,7 +32,7 @@ def _names(findings: Findings, cells: Iterable[Cell]) -> str:
 
 
 def _with_status(cells: list[Cell], status: str) -> list[Cell]:
-    return [cell for cell in cells if cell.slo and cell.slo.status == status]
+    return [cell for cell in cells if cell.slo_status == status]
 
 
 def _shown_unreliable(cell: Cell) -> bool:
@@ -40,11 +40,6 @@ def _shown_unreliable(cell: Cell) -> bool:
     rounds = rounds_in(cell.samples)
     usable = rounds * (1 - cell.unusable / cell.requests)
     return usable == 0 or highest_share(usable, rounds) < 1 - _TOLERATED_UNUSABLE_SHARE
-
-
-def _passes_everywhere(findings: Findings, cell: Cell) -> bool:
-    own = [other for other in findings.cells if other.lane == cell.lane]
-    return _with_status(own, "pass") == own
 
 
 def _without_terse(findings: Findings, cells: list[Cell]) -> tuple[list[Cell], list[str]]:
@@ -77,7 +72,7 @@ def _shortlist(findings: Findings, cells: list[Cell]) -> tuple[list[Cell], list[
                 f"There is not enough data to pass or fail {_names(findings, unsure)}: a pass "
                 f"needs at least {trials_to_show(slo.attainment):,} rounds, more after a miss."
             )
-        everywhere = [cell for cell in passed if _passes_everywhere(findings, cell)]
+        everywhere = [cell for cell in passed if cell.lane in findings.lanes_passing_everywhere]
         if partly := [cell for cell in passed if cell not in everywhere]:
             said.append(f"{_names(findings, partly)} did not pass it at every heavier setting.")
         return everywhere or passed, said
@@ -196,7 +191,7 @@ def _holds_when_heaviest(findings: Findings, lane: int, rivals: list[Cell]) -> b
     lanes = {cell.lane for cell in rivals}
     cells = [cell for cell in list(findings.by_setting.values())[-1] if cell.lane in lanes]
     if findings.plan.slo:
-        cells = [cell for cell in cells if _passes_everywhere(findings, cell)]
+        cells = [cell for cell in cells if cell.lane in findings.lanes_passing_everywhere]
     speed = _speed_verdict(findings, cells)
     return lane in (speed.level if speed else [cell.lane for cell in cells])
 

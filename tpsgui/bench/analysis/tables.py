@@ -76,7 +76,7 @@ def _outcome(analysis: Analysis, verdict: Verdict) -> str:
 
 def _slo_flag(analysis: Analysis, verdict: Verdict) -> str:
     winners = (c for c in analysis.by_setting[verdict.setting] if c.lane == verdict.winner)
-    return " It misses the SLO." * any(c.slo and c.slo.status == "fail" for c in winners)
+    return " It misses the SLO." * any(c.slo_status == "fail" for c in winners)
 
 
 def _verdicts(analysis: Analysis) -> Table:

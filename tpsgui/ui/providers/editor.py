@@ -170,13 +170,9 @@ class ProviderEditor(QWidget):
     def _check_key_follows(self, changed: Provider) -> None:
         """Said once. Saving again goes on without a key."""
         before = self._provider
-        left = before and self._keys.source(before) in (KEYRING, MEMORY)
-        if (
-            before
-            and left
-            and not self._keys.source(changed)
-            and self._warned_of != changed.base_url
-        ):
+        if before is None or self._warned_of == changed.base_url:
+            return
+        if self._keys.source(before) in (KEYRING, MEMORY) and not self._keys.source(changed):
             self._warned_of = changed.base_url
             self.key.setFocus()
             raise UserError(

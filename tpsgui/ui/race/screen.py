@@ -13,7 +13,7 @@ from tpsgui.demo.pace import script
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Progress
 from tpsgui.measure.timeline import Lane, Prompt
-from tpsgui.race.entries import DEFAULT_TIMEOUT_S, Options
+from tpsgui.race.entries import DEFAULT_TIMEOUT_S, Options, check_prompt_kept
 from tpsgui.race.live import Race
 from tpsgui.race.prompts import following_up, read_prompt, shared_prompt
 from tpsgui.system.errors import UserError
@@ -117,8 +117,7 @@ class RaceScreen(QWidget):
         self._borrowing = False
 
     def race_again(self, record: RaceRecord) -> None:
-        if record.private:
-            raise UserError("This race was saved in private mode, so its prompt was not kept.")
+        check_prompt_kept(record)
         if self.busy:
             raise UserError("A race is running. Stop it first.")
         self._raced_privately = False
