@@ -40,6 +40,16 @@ async def script(window):
     assert "KeyError" in log and "in fail" in log and "sk-made-up" not in log + done.stderr
 
 
+def test_the_first_window_of_a_process_has_one_typeface():
+    script = """
+from PySide6.QtWidgets import QWidget
+async def script(window):
+    print(*{each.font().family() for each in window.findChildren(QWidget)})
+    window.close()
+"""
+    assert run_in_window(script).stdout.split() == ["Inter"]
+
+
 def test_the_window_comes_back_at_its_size():
     run_in_window(
         "async def script(w): w.resize(w.minimumSizeHint().width(), 701); "

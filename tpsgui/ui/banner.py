@@ -3,7 +3,6 @@
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QLabel, QWidget
 
-from tpsgui.drawing.fonts import font
 from tpsgui.ui.kit.layouts import Card, row
 from tpsgui.ui.kit.widgets import button, label
 
@@ -40,7 +39,6 @@ class Toast(QLabel):
     def __init__(self, window: QWidget) -> None:
         super().__init__(window, textFormat=Qt.TextFormat.PlainText)
         self.setProperty("role", "news")
-        self.setFont(font(13))
         self.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
         self._expiry = QTimer(self, singleShot=True, interval=_NEWS_MS)
         self._expiry.timeout.connect(self.hide)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QResizeEvent
-from PySide6.QtWidgets import QMenu, QMenuBar, QStackedLayout, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QStackedLayout, QStackedWidget, QWidget
 
+from tpsgui.drawing.fonts import font
 from tpsgui.measure.record import RaceRecord
 from tpsgui.ui.banner import Banner, Toast
 from tpsgui.ui.context import Context
@@ -31,6 +32,7 @@ _ROOM_FOR_BRAND_PX = 940
 
 class Window(QWidget):
     def __init__(self) -> None:
+        QApplication.setFont(font(13))  # first, since a widget keeps the font it is made with
         super().__init__()
         self.setWindowTitle("tpsgui")
         self.setWindowIcon(icon("tpsgui"))
