@@ -8,7 +8,7 @@ import msgspec
 
 from tests.support.timelines import progress_at, timeline
 from tpsgui.measure.events import End
-from tpsgui.measure.explanations import FAILURES
+from tpsgui.measure.failures import FAILURES
 from tpsgui.measure.figures import figures_of
 from tpsgui.measure.result import result_of
 from tpsgui.measure.snapshot import snapshots

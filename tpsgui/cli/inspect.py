@@ -8,7 +8,8 @@ from contextlib import closing
 from tpsgui.cli.lane_flags import options_from
 from tpsgui.cli.output import console, filled_table, say
 from tpsgui.measure import facts
-from tpsgui.measure.explanations import failure_message, warning_sentences
+from tpsgui.measure.explanations import warning_sentences
+from tpsgui.measure.failures import failure_message
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
 from tpsgui.measure.wording import marked, printable

@@ -9,11 +9,8 @@ from rich.table import Table
 
 from tpsgui.cli.output import console, say, table
 from tpsgui.measure import formatting
-from tpsgui.measure.explanations import (
-    cost_source,
-    failure_message,
-    warning_sentences,
-)
+from tpsgui.measure.explanations import cost_source, warning_sentences
+from tpsgui.measure.failures import failure_message
 from tpsgui.measure.snapshot import Progress, Snapshot, State, snapshots
 from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS, pace_of
 from tpsgui.measure.wording import marked, printable

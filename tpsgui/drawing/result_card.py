@@ -14,7 +14,8 @@ from tpsgui.drawing.shapes import (
     fill_rounded,
 )
 from tpsgui.drawing.standings_rows import Row, column_titles, standings_rows
-from tpsgui.measure.explanations import failure_title, warning_title
+from tpsgui.measure.explanations import warning_title
+from tpsgui.measure.failures import failure_title
 from tpsgui.measure.standings import pace_of
 
 _COLUMN_WIDTHS = (150, 150, 185)

@@ -24,7 +24,8 @@ from tpsgui.drawing.shapes import (
     text_width,
 )
 from tpsgui.drawing.text_tail import draw_text_tail
-from tpsgui.measure.explanations import failure_title, warning_title
+from tpsgui.measure.explanations import warning_title
+from tpsgui.measure.failures import failure_title
 from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.standings import places
 from tpsgui.measure.wording import SAVED_WITHOUT_TEXT

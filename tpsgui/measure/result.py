@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tpsgui.measure.explanations import failure_message
+from tpsgui.measure.failures import failure_message
 from tpsgui.measure.figures import figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Timeline

@@ -15,7 +15,7 @@ _PAGE_TITLE = re.compile(r"<(?:title|h1)[^<>]*>([^<]{0,300})", re.IGNORECASE)
 
 
 class StreamError(Exception):
-    """Ends one lane. `kind` is a key of `explanations.FAILURES`."""
+    """Ends one lane. `kind` is a key of `failures.FAILURES`."""
 
     def __init__(self, kind: str, cause: str) -> None:
         super().__init__(cause)

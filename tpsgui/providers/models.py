@@ -9,7 +9,7 @@ import httpx
 from socksio import SOCKSError
 
 from tpsgui.measure.events import End
-from tpsgui.measure.explanations import failure_message
+from tpsgui.measure.failures import failure_message
 from tpsgui.protocols.base import HttpRequest
 from tpsgui.protocols.errors import StreamError, describe_body, http_error, noting_absent_key
 from tpsgui.protocols.fields import parse

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from tpsgui.measure.explanations import failure_message
+from tpsgui.measure.failures import failure_message
 from tpsgui.measure.formatting import duration
 from tpsgui.measure.snapshot import Progress
 from tpsgui.measure.timeline import Prompt

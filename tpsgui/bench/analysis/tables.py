@@ -22,7 +22,7 @@ from tpsgui.bench.analysis.table_parts import (
 )
 from tpsgui.bench.analysis.verdicts import Verdict
 from tpsgui.bench.analysis.wording import setting_text, verdict_detail
-from tpsgui.measure.explanations import FAILURES
+from tpsgui.measure.failures import FAILURES
 from tpsgui.measure.formatting import DASH, count, percent, rate
 from tpsgui.measure.wording import shortened
 

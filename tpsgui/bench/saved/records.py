@@ -10,7 +10,7 @@ from tpsgui.bench.plans.layout import Slot, prompt_index
 from tpsgui.bench.plans.plan import Plan
 from tpsgui.bench.results import Heading, Sample
 from tpsgui.measure.events import Seconds
-from tpsgui.measure.explanations import failure_message
+from tpsgui.measure.failures import failure_message
 from tpsgui.measure.figures import figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Timeline

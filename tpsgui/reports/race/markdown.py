@@ -4,7 +4,8 @@ import re
 from datetime import datetime
 from pathlib import Path
 
-from tpsgui.measure.explanations import failure_title, warning_title
+from tpsgui.measure.explanations import warning_title
+from tpsgui.measure.failures import failure_title
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
 from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS

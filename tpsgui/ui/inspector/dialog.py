@@ -6,10 +6,8 @@ from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QStackedWid
 from tpsgui.drawing.names import lane_subtitle, lane_title
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure import facts
-from tpsgui.measure.explanations import (
-    failure_message,
-    warning_sentences,
-)
+from tpsgui.measure.explanations import warning_sentences
+from tpsgui.measure.failures import failure_message
 from tpsgui.measure.gaps import gaps_of, stalls_in
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.ui.inspector.waterfall import Waterfall

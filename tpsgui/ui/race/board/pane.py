@@ -10,12 +10,8 @@ from tpsgui.drawing.dashboard import COMPACT_HEIGHT_PX, dashboard_height
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.explanations import (
-    failure_message,
-    failure_title,
-    warning_sentences,
-    warning_title,
-)
+from tpsgui.measure.explanations import warning_sentences, warning_title
+from tpsgui.measure.failures import failure_message, failure_title
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.wording import SAVED_WITHOUT_TEXT
