@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, field
 
-from tpsgui.measure.timeline import Lane, Price
+from tpsgui.measure.timeline import Lane, Message, Price
 from tpsgui.providers.lanes import distinct, parse_lane
 from tpsgui.system.limits import MAX_LANES
 
@@ -34,6 +34,8 @@ class PlanLane(_Section, frozen=True):
     extra: dict[str, Any] = field(default_factory=dict)
     input_usd_per_million: Amount | None = None
     output_usd_per_million: Amount | None = None
+    earlier: tuple[Message, ...] = ()
+    """This lane's conversation so far. Every prompt is sent as its next turn."""
 
     @classmethod
     def of(cls, lane: Lane) -> "PlanLane":

@@ -139,6 +139,11 @@ def _in_plain_words(message: str) -> str:
 def _check_lanes(plan: Plan) -> None:
     for lane in plan.plan_lanes:
         lane.as_lane()
+        roles = [message.role for message in lane.earlier]
+        if roles != ["user", "assistant"] * (len(roles) // 2):
+            raise UserError(
+                f'"earlier" of {lane.lane} must hold pairs of messages: user, then assistant.'
+            )
         if (lane.input_usd_per_million is None) != (lane.output_usd_per_million is None):
             raise UserError(
                 f"Give {lane.lane} both input_usd_per_million and output_usd_per_million."

@@ -118,7 +118,7 @@ class Keeper:
         setup, slot = self._setup, flight.slot
         tariff = setup.tariffs[slot.lane]
         if tally.usage or (tally.text and tariff.pricing != Pricing()):
-            whole = with_prompt(timeline, setup.plan, self._bodies[flight.body])
+            whole = with_prompt(timeline, setup.plan, self._bodies[flight.body], slot.lane)
             timeline.cost = cost_of(whole, tally, tariff.pricing)
         if timeline.cost:
             return timeline.cost.usd

@@ -35,6 +35,7 @@ def plan_to_resume(saved: Saved, given: Plan | None, spending_cap_usd: float | N
 def _lacks_text(plan: Plan) -> bool:
     texts = [plan.workload.prompt, plan.workload.system]
     texts += [plan.checks.contains, plan.checks.pattern] if plan.checks else []
+    texts += [message.text for lane in plan.plan_lanes for message in lane.earlier]
     return WITHHELD in texts or any(WITHHELD_FIELD in lane.extra for lane in plan.plan_lanes)
 
 

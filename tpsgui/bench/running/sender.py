@@ -146,7 +146,9 @@ class Sender:
 
     def _job(self, flight: Flight) -> Job:
         entry = self._entries[flight.slot.lane]
-        whole = with_prompt(flight.timeline, self._setup.plan, self._bodies[flight.body])
+        whole = with_prompt(
+            flight.timeline, self._setup.plan, self._bodies[flight.body], flight.slot.lane
+        )
         request = request_for(whole, self._providers[flight.slot.lane])
         assert entry.job
         job = replace(entry.job, body=json.dumps(request.body, ensure_ascii=False).encode())

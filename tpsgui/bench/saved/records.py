@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tpsgui.bench.plans.layout import Slot, prompt_index
-from tpsgui.bench.plans.plan import Plan
+from tpsgui.bench.plans.plan import Plan, PlanLane
 from tpsgui.bench.results import Heading, Sample
 from tpsgui.measure.events import Seconds
 from tpsgui.measure.failures import failure_message
@@ -66,10 +66,13 @@ def _served_s(tally: Tally) -> float:
     return max(stamps_s, default=tally.end.at_s)
 
 
-def with_prompt(timeline: Timeline, plan: Plan, body: str) -> Timeline:
+def with_prompt(timeline: Timeline, plan: Plan, body: str, lane: int) -> Timeline:
     """A system prompt is the first thing that a cache sees, so it gets the opening too."""
     opening, system = timeline.prompt.text, plan.workload.system
     prompt = replace(timeline.prompt, text=opening + body, system=system and opening + system)
+    if earlier := plan.plan_lanes[lane].earlier:
+        first = replace(earlier[0], text=opening + earlier[0].text)
+        prompt = replace(prompt, text=body, earlier=(first, *earlier[1:]))
     return replace(timeline, prompt=prompt)
 
 
@@ -84,10 +87,7 @@ def bare_plan(plan: Plan) -> Plan:
     workload, checks = plan.workload, plan.checks
     return replace(
         plan,
-        lanes=[
-            lane if isinstance(lane, str) else replace(lane, extra=extra_without_text(lane.extra))
-            for lane in plan.lanes
-        ],
+        lanes=[lane if isinstance(lane, str) else _bare_lane(lane) for lane in plan.lanes],
         workload=replace(
             workload, prompt=workload.prompt and WITHHELD, system=workload.system and WITHHELD
         ),
@@ -96,6 +96,11 @@ def bare_plan(plan: Plan) -> Plan:
             checks, contains=checks.contains and WITHHELD, pattern=checks.pattern and WITHHELD
         ),
     )
+
+
+def _bare_lane(lane: PlanLane) -> PlanLane:
+    earlier = tuple(replace(message, text=WITHHELD) for message in lane.earlier)
+    return replace(lane, extra=extra_without_text(lane.extra), earlier=earlier)
 
 
 def without_folders(plan: Plan) -> Plan:

@@ -92,7 +92,7 @@ class Runs:
         return (
             each.timeline
             if heading.private
-            else with_prompt(each.timeline, heading.plan, bodies[each.body])
+            else with_prompt(each.timeline, heading.plan, bodies[each.body], each.slot.lane)
             for each in self.requests(heading.id)
         )
 

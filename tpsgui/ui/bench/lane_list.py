@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import asdict, replace
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
 from tpsgui.bench.plans.plan import PlanLane
 from tpsgui.drawing.names import lane_title
@@ -15,9 +15,9 @@ from tpsgui.measure.wording import marked
 from tpsgui.providers.provider import DEMO
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.dialogs import accepted
+from tpsgui.ui.kit.dialogs import Dialog, accepted
 from tpsgui.ui.kit.layouts import STRETCH, column, row
-from tpsgui.ui.kit.widgets import button
+from tpsgui.ui.kit.widgets import button, label
 from tpsgui.ui.lanes.dialog import SET_UP_PROVIDER, LaneDialog
 
 
@@ -42,13 +42,27 @@ class LaneList(QWidget):
         )
         self.list.itemActivated.connect(self.edit_button.click)
         self.remove_button = button("Remove", self._remove, "quiet")
+        self.conversation_button = button(
+            "Conversation…", lambda: context.spawn(self._show_conversation()), "quiet"
+        )
+        self.list.currentRowChanged.connect(
+            lambda at: self.conversation_button.setVisible(
+                0 <= at < len(self.lanes) and bool(self.lanes[at].earlier)
+            )
+        )
         self.copy_button = button(
             "Use the race's line-up",
             lambda: self.set_lanes([*map(plan_lane, race_lanes())]),
             "quiet",
         )
         buttons = row(
-            self.add_button, self.edit_button, self.remove_button, STRETCH, self.copy_button, gap=0
+            self.add_button,
+            self.edit_button,
+            self.remove_button,
+            self.conversation_button,
+            STRETCH,
+            self.copy_button,
+            gap=0,
         )
         self.setLayout(column(self.list, buttons, gap=3))
         context.theme_changed.connect(lambda: self.set_lanes(self.lanes))
@@ -58,6 +72,8 @@ class LaneList(QWidget):
         self.list.clear()
         for index, lane in enumerate(self.lanes):
             name = marked(lane.label or lane.lane, lane.as_lane().provider == DEMO)
+            if turns := len(lane.earlier) // 2:
+                name += f" · continues a conversation of {turns} turn{'s' * (turns > 1)}"
             badge = QIcon(badge_pixmap(index, self._context.theme, 16))
             badge.addPixmap(badge_pixmap(index, self._context.theme, 16), QIcon.Mode.Selected)
             self.list.addItem(QListWidgetItem(badge, name))
@@ -68,6 +84,18 @@ class LaneList(QWidget):
 
     def _remove(self) -> None:
         self.set_lanes([lane for at, lane in enumerate(self.lanes) if at != self.list.currentRow()])
+
+    async def _show_conversation(self) -> None:
+        lanes, index = list(self.lanes), self.list.currentRow()
+        said = (f"{each.role.capitalize()}:\n{each.text}" for each in lanes[index].earlier)
+        text = QPlainTextEdit("\n\n".join(said), readOnly=True)
+        text.setAccessibleName("Earlier turns")
+        text.setMinimumSize(560, 320)
+        dialog = Dialog(self, "Conversation", "Remove these turns", reject="Keep them")
+        dialog.lay_out(label("This lane is sent these turns before each prompt."), text)
+        if await accepted(dialog):
+            lanes[index] = replace(lanes[index], earlier=())
+            self.set_lanes(lanes)
 
     async def _edit(self, index: int | None) -> None:
         lanes = list(self.lanes)
@@ -85,5 +113,5 @@ class LaneList(QWidget):
         if index is None:
             lanes.append(lane)
         else:
-            lanes[index] = lane
+            lanes[index] = replace(lane, earlier=lanes[index].earlier)
         self.set_lanes(lanes)

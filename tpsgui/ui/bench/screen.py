@@ -90,7 +90,8 @@ class BenchScreen(QWidget):
         self._context.spawn(self._reload())
 
     async def repeat_race(self) -> None:
-        prompt = self._race.prompt_bar.prompt()
+        prompts = self._race.prompts_to_repeat()
+        prompt = prompts[0]
         workload = Workload(
             prompt=prompt.text,
             system=prompt.system,
@@ -98,8 +99,10 @@ class BenchScreen(QWidget):
             temperature=prompt.temperature,
             output_tokens=self._context.settings.answer_tokens,
         )
-        plan = replace(self._plan_from_race(workload, DEFAULT_ROUNDS), title="Repeated race")
-        if await self._edit(plan):
+        plan = self._plan_from_race(workload, DEFAULT_ROUNDS)
+        pairs = zip(plan.plan_lanes, prompts, strict=True)
+        lanes = [replace(lane, earlier=own.earlier) for lane, own in pairs]
+        if await self._edit(replace(plan, lanes=[*lanes], title="Repeated race")):
             await self._start()
 
     def _plan_from_race(self, workload: Workload, rounds: int | None = None) -> Plan:

@@ -161,6 +161,13 @@ class RaceScreen(QWidget):
                 )
         return race
 
+    def prompts_to_repeat(self) -> list[Prompt]:
+        prompts = self.session.repeated(self.prompt_bar.prompt())
+        would_be_saved = self._raced_privately and not self._context.settings.private
+        if would_be_saved and any(prompt.earlier for prompt in prompts):
+            raise UserError("This conversation is private. Turn on private mode to repeat it.")
+        return prompts
+
     def stop(self) -> None:
         if self._preparing:
             self._preparing.cancel()

@@ -109,11 +109,21 @@ class Session:
         """Beside other results it gets their prompt's text, so that the standings stay fair."""
         others = any(each.tally.sent for each in self.progress if each is not lane)
         if self._prompt and (others or lane.timeline.prompt.earlier):
-            earlier = lane.timeline.prompt.earlier[: len(self._prompt.earlier)]
-            prompt = replace(prompt, text=self._prompt.text, earlier=earlier)
+            prompt = self._last_turn(lane, prompt)
         else:
             self._prompt = prompt
         await self._run([lane], [prompt], how)
+
+    def repeated(self, prompt: Prompt) -> list[Prompt]:
+        """Each lane's prompt for a repeat of the race. A follow-up keeps its conversation."""
+        if self._prompt and self._prompt.earlier:
+            return [self._last_turn(lane, prompt) for lane in self.progress]
+        return [prompt] * len(self.progress)
+
+    def _last_turn(self, lane: Progress, prompt: Prompt) -> Prompt:
+        assert self._prompt
+        earlier = lane.timeline.prompt.earlier[: len(self._prompt.earlier)]
+        return replace(prompt, text=self._prompt.text, earlier=earlier)
 
     def stop(self, only: Progress | None = None) -> None:
         for race in set(self._races.values()):
