@@ -35,3 +35,5 @@ class Report(msgspec.Struct):
     events: list[Event]
     sent_clock_s: float | None = None
     """Beside a `Sent` event: its `perf_counter` time, which all processes share."""
+    wait_s: float = 0.0
+    """Beside an `End` event: the wait that the body of the server's error asked for."""

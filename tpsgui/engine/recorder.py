@@ -71,9 +71,9 @@ class Recorder:
                 event.reason = self._masker.whole(event.reason)
         self._gathered += events
 
-    def flush(self) -> None:
+    def flush(self, wait_s: float = 0.0) -> None:
         if self._gathered:
-            self._report(Report(self._job_id, self._gathered))
+            self._report(Report(self._job_id, self._gathered, wait_s=wait_s))
             self._gathered = []
 
     def end(self, failure: StreamError | None, cancelled: bool = False) -> None:
@@ -84,7 +84,8 @@ class Recorder:
             end = End(at_s, "error", failure.kind, cause)
         slept = abs(_wall_offset_s() - self._wall_offset_s) > _SLEEP_S
         spoiled = self._lagged or self._last_text_lagged or slept
-        self.events([Notice(at_s, "client_lag"), end] if spoiled else [end])
+        self.gather([Notice(at_s, "client_lag"), end] if spoiled else [end], 0.0)
+        self.flush(failure.wait_s if failure else 0.0)
 
     def _note_lag(self, event: Text, doubt_s: float) -> None:
         """Figures rest on each phase's first arrival and on the last, so only those count."""

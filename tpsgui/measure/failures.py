@@ -1,5 +1,7 @@
 """Each kind of failed request: its title, and what the user can do about it."""
 
+import re
+
 from tpsgui.measure.events import End
 
 FAILURES = {
@@ -16,6 +18,7 @@ FAILURES = {
         "its environment variable.",
     ),
     "rate_limit": ("Rate limited", "Wait and try again, or check the account's quota."),
+    "credit": ("Out of credit", "Add credit to the account, or check its billing settings."),
     "not_found": (
         "Not found",
         "Check the model's name. If that is right, check the base URL's path.",
@@ -34,6 +37,61 @@ FAILURES = {
     "engine": ("Not measured", "Race again; the measuring process restarts by itself."),
 }
 
+_REFUSALS = ("auth", "rate_limit", "credit", "not_found", "bad_request", "stream")
+# What servers say when their status alone would get the wrong remedy. The first match is used.
+_REMEDIES_BY_CAUSE = {
+    r"anthropic-workspace-id": (
+        "Enter the workspace's ID under Providers (in a terminal: tpsgui providers add anthropic "
+        "--set workspace=ID), or use a key that belongs to one workspace."
+    ),
+    r"request too large.*per min": (
+        "The prompt and the token limit together are over the account's tokens a minute, so "
+        "waiting will not help. Set a lower token limit, shorten the prompt or upgrade the plan."
+    ),
+    r"quota exceeded.*limit: 0\b": (
+        "The account's plan has no quota for this model. Turn on billing, or choose another model."
+    ),
+    r"can only afford|fewer max_tokens": (
+        "Credit is checked against the longest reply allowed. Set a lower token limit, or add "
+        "credit."
+    ),
+    r"only (supported|available) (in|on|via|through) (the )?(/?v1/)?responses|use /?v1/responses": (
+        "This model needs the Responses protocol. Under Providers, add an endpoint with that "
+        "protocol and the same base URL (in a terminal: openai-responses/MODEL@URL)."
+    ),
+    r"not a chat model|does not support chat": "This model cannot chat. Choose a chat model.",
+    r"non-serverless": (
+        "This model runs only on a dedicated endpoint. Start one at the provider, or choose a "
+        "serverless model."
+    ),
+    r"on-demand throughput": (
+        'Use the inference profile of this model, whose name starts like "us." or "global.".'
+    ),
+    r"unity (ai )?gateway": (
+        "Under Providers, set the base URL to https://HOST/ai-gateway/mlflow/v1, and name the "
+        "model as the gateway does (system.ai.MODEL)."
+    ),
+    r"decommissioned|model\b.{0,80}(has been (deprecated|retired)|no longer available)": (
+        "The provider has retired this model. Choose a current one."
+    ),
+    r"(location|territory) (is )?not supported": (
+        "The provider does not serve the country that the request came from."
+    ),
+    r"must be verified|(not|n't) have access to (the )?model": (
+        "Check the model's name, and ask for access to the model in the provider's console."
+    ),
+    r"context.(length|window|size)|prompt is too long|HTTP 413(?!.*per (min|hour|day))": (
+        "Shorten the prompt, set a lower token limit, or choose a model with a longer context."
+    ),
+    r"HTTP 4(00|22).*\btemperature\b": "Leave the temperature unset for this model.",
+    r"HTTP 4(00|22).*budget_tokens.*max_tokens|max_tokens.*greater than.*budget_tokens": (
+        "Set a token limit above the thinking budget, or choose a lower reasoning effort."
+    ),
+    r"HTTP 4(00|22).*(reasoning.effort|thinking[._ ]?(type|level|budget)|support thinking)": (
+        "Choose another reasoning effort for this lane, or leave it unset."
+    ),
+}
+
 
 def failure_title(end: End) -> str:
     return FAILURES.get(end.error_kind or "", ("Failed", ""))[0]
@@ -44,5 +102,13 @@ def failure_message(end: End | None) -> str | None:
     if end is None or end.status != "error":
         return None
     cause = (end.cause or "").rstrip()
-    remedy = FAILURES.get(end.error_kind or "", ("", ""))[1]
+    remedy = _remedy(end.error_kind or "", cause)
     return f"{cause}{'' if cause.endswith(('.', '!', '?')) else '.'} {remedy}".strip()
+
+
+def _remedy(kind: str, cause: str) -> str:
+    if kind in _REFUSALS:
+        for pattern, remedy in _REMEDIES_BY_CAUSE.items():
+            if re.search(pattern, cause, re.IGNORECASE):
+                return remedy
+    return FAILURES.get(kind, ("", ""))[1]

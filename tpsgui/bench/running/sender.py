@@ -179,13 +179,18 @@ class Sender:
                 flight.behind_s = time.perf_counter() - flight.sent_clock_s - event.at_s
         last = report.events[-1]
         if isinstance(last, Headers) and last.status >= 400:
-            waits, now_s, lane = self._keeper.not_before_s, time.time(), flight.slot.lane
-            waits[lane] = max(waits.get(lane, 0), now_s + retry_after_s(last.headers, now_s))
+            self._delay_lane(flight.slot.lane, retry_after_s(last.headers, time.time()))
         elif isinstance(last, End):
+            if report.wait_s:
+                self._delay_lane(flight.slot.lane, report.wait_s)
             self._job_ids.discard(report.job_id)
             if not self._closed:
                 flight.waited_s = time.perf_counter() - clock_s
                 ending.set_result(self._land(flight, last))
+
+    def _delay_lane(self, lane: int, wait_s: float) -> None:
+        waits = self._keeper.not_before_s
+        waits[lane] = max(waits.get(lane, 0), time.time() + wait_s)
 
     def _land(self, flight: Flight, end: End) -> Saving:
         """What went wrong on our side is not held against the lane."""
