@@ -9,9 +9,10 @@ import msgspec
 
 from tpsgui.measure.timeline import Prompt
 from tpsgui.protocols.decoder import Decoder
-from tpsgui.protocols.effort import EffortRule
+from tpsgui.protocols.effort import EffortRule, claude_thinking_budget
 from tpsgui.protocols.fields import Json, at, count_at
 from tpsgui.protocols.model_list import ModelList, ModelPage
+from tpsgui.system.errors import UserError
 
 
 class Quirks(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -102,6 +103,17 @@ class Protocol(ABC):
         if not limits or min(limits) < 1:
             return None
         return max(limits) * (count_at(body, *self.replies_path) or 1)
+
+    def check_request(self, model: str, body: Json) -> None:
+        """Raises UserError for a request that the vendor is certain to refuse."""
+        budget, limit = claude_thinking_budget(model, body), self.most_output_tokens(body)
+        # Thinking between tool calls has a budget for the whole turn, which may pass the limit.
+        if limit and budget >= limit and not body.keys() & {"tools", "toolConfig"}:
+            raise UserError(
+                f"{model} has a thinking budget of {budget:,} tokens, and Claude refuses a budget "
+                f"that is not below the token limit of {limit:,}. Raise the limit above "
+                f"{budget:,}, or choose a lower reasoning effort."
+            )
 
     def models_request(self, base_url: str) -> HttpRequest:
         return HttpRequest(self.model_list.url(base_url), {})

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from tpsgui.protocols.fields import Json
+from tpsgui.protocols.fields import Json, count_at
 from tpsgui.system.errors import UserError
 
 # For models that take a number of thinking tokens. Claude's least is 1024.
@@ -46,6 +46,12 @@ def effort_fields(rules: Sequence[EffortRule], model: str, effort: str) -> Json:
         remedy = f"Choose from {', '.join(rule.choices)}" if rule.choices else "Leave it unset"
         raise UserError(f'{model} has no reasoning effort "{effort}" at this provider. {remedy}.')
     return fields
+
+
+def claude_thinking_budget(model: str, body: Json) -> int:
+    """The thinking tokens that a request's body allows Claude, or 0 if it names no number."""
+    fields = body.get("additionalModelRequestFields", body)  # where Bedrock has them
+    return (count_at(fields, "thinking", "budget_tokens") or 0) if "claude" in model.lower() else 0
 
 
 def _filled(template: Any, values: Json) -> Any:

@@ -46,6 +46,7 @@ def fetch_models(provider: Provider, credentials: Credentials, timeout_s: float 
     request, read_page = protocol.models_request(provider.base_url), protocol.model_page
     if own := preset.model_list:
         request, read_page = HttpRequest(own.url(provider.base_url), {}, request.headers), own.page
+    request = HttpRequest(request.url, {}, request.headers | provider.headers)
     masker = Masker(credentials.secrets)
     try:
         # httpx times each read alone, so only cancelling can stop a server that trickles.

@@ -11,7 +11,7 @@ from tpsgui.system.paths import resource
 
 
 class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Something that a preset must be told, to fill `{name}` in its address."""
+    """Something that a preset must be told, to fill `{name}` in its address or a header."""
 
     name: str
     title: str
@@ -21,6 +21,8 @@ class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     optional: bool = False
     first_label: bool = False
     """The answer is a host name's first part, so a whole pasted address is cut down to it."""
+    header: str = ""
+    """The request header that carries the answer, if there is one."""
 
 
 class SpecialUrl(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -34,6 +36,8 @@ class Preset(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     title: str
     base_url: str
     protocol: str = "openai-chat"
+    note: str = ""
+    """What a user should know before setting the provider up."""
     key_env: tuple[str, ...] = ()
     """A preset that names none needs no key."""
     key_header: str = ""

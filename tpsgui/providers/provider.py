@@ -61,6 +61,12 @@ class Provider:
     def can_pin_upstream(self) -> bool:
         return bool(self.preset.quirks.pin_upstream)
 
+    @property
+    def headers(self) -> dict[str, str]:
+        """The headers that the preset adds to every request. None of them is secret."""
+        answered = {q.header: self.answer(q) for q in self.preset.asks if q.header}
+        return self.preset.quirks.headers | {name: text for name, text in answered.items() if text}
+
     def setting(self, name: str) -> str:
         return next((self.answer(q) for q in self.preset.asks if q.name == name), "")
 
@@ -84,7 +90,7 @@ class Provider:
         return UserError(f"{self.title} needs a key. {remedy}".strip())
 
     def check_complete(self) -> None:
-        if not self.base_url:
+        if not self.base_url or any(question.header for question in self.unanswered()):
             if not self.preset.asks:
                 raise UserError(f"{self.preset.address_env} does not hold a valid address.")
             missing = self.unanswered() or self.preset.asks

@@ -118,7 +118,7 @@ def request_for(timeline: Timeline, provider: Provider) -> HttpRequest:
     lane, quirks = timeline.lane, provider.preset.quirks
     call = Call(provider.base_url, lane.model, timeline.prompt, quirks, lane.upstream)
     request = provider.protocol.request(call)
-    headers = {"Content-Type": "application/json"} | request.headers | quirks.headers
+    headers = {"Content-Type": "application/json"} | request.headers | provider.headers
     body = merged(request.body, effort_fields(provider.effort_rules, lane.model, lane.effort))
     return HttpRequest(request.url, merged(body, lane.extra), headers)
 
@@ -126,6 +126,7 @@ def request_for(timeline: Timeline, provider: Provider) -> HttpRequest:
 def entry_for(timeline: Timeline, provider: Provider, keys: Keys, options: Options) -> Entry:
     """May wait for the keyring or a token server."""
     request = request_for(timeline, keys.addressed(provider))
+    provider.protocol.check_request(timeline.lane.model, request.body)
     key_applies = timeline.lane.base_url and origin(request.url) == options.url_key_origin
     try:
         given_key = options.url_key if key_applies else None

@@ -56,6 +56,7 @@ def forecast_of(setup: Setup) -> Forecast:
         most_usd if bounded else None,
         likely_usd if priced else None,
         [
+            *setup.limit_notes,
             *_round_notes(plan),
             *_cost_notes(setup, likely_usd),
             *_time_notes(setup),

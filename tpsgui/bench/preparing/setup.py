@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from tpsgui.bench.plans.plan import Plan
 from tpsgui.bench.preparing.speeds import Speed, known_speeds
 from tpsgui.bench.preparing.tariffs import PromptSize, Tariff, tariff_of
+from tpsgui.bench.preparing.token_limits import with_thinking_budgets
 from tpsgui.bench.saved.runs import Runs
 from tpsgui.bench.workloads.prompts import Openings, own_bodies
 from tpsgui.measure.counting import CountTokens, estimate_tokens
@@ -34,6 +35,8 @@ class Setup:
     """One for each of the user's prompts, or else for each input length."""
     count_tokens: CountTokens
     vocabulary: bool
+    limit_notes: list[str]
+    """A sentence for each lane whose token limit `plan` has raised."""
 
     def size_of(self, input_length: int | None, prompt_index: int) -> PromptSize:
         if input_length is None:
@@ -65,6 +68,9 @@ async def set_up(
     racer: Racer, plan: Plan, options: Options, saved_bodies: list[str] | None = None
 ) -> Setup:
     options = replace(options, timeout_s=plan.timeout_s)
+    limit_notes: list[str] = []
+    if saved_bodies is None:  # a resumed run keeps the limits that it began with
+        plan, limit_notes = with_thinking_budgets(plan, racer.catalog)
     is_own = plan.input_lengths == [None]
     bodies = (saved_bodies or await in_background(lambda: own_bodies(plan))) if is_own else []
     entries = await entries_for(racer, plan, options)
@@ -79,7 +85,18 @@ async def set_up(
         lanes = zip(plan.plan_lanes, entries, strict=True)
         tariffs = [tariff_of(lane, entry, longest) for lane, entry in lanes]
         speeds = known_speeds(Runs(racer.history), entries)
-        return Setup(plan, options, entries, tariffs, speeds, bodies, sizes, count, bool(counter))
+        return Setup(
+            plan,
+            options,
+            entries,
+            tariffs,
+            speeds,
+            bodies,
+            sizes,
+            count,
+            bool(counter),
+            limit_notes,
+        )
 
     return await in_background(work)
 

@@ -15,6 +15,7 @@ from tpsgui.bench.plans.plan_file import checked
 from tpsgui.bench.plans.timetable import Timetable
 from tpsgui.bench.preparing.forecast import forecast_of
 from tpsgui.bench.preparing.setup import Setup, set_up
+from tpsgui.bench.preparing.token_limits import with_thinking_budgets
 from tpsgui.bench.results import BenchLane, Heading, Results, RunState, Sample
 from tpsgui.bench.running.budget import Budget
 from tpsgui.bench.running.keeper import Keeper
@@ -98,6 +99,7 @@ class Benchmark:
         claim = await in_background(lambda: claims.claim(run_id))
         try:
             saved, kept = await in_background(lambda: (runs.saved(run_id), runs.bodies(run_id)))
+            plan = plan and with_thinking_budgets(plan, racer.catalog)[0]  # as it was saved
             plan = plan_to_resume(saved, plan, spending_cap_usd)
             setup = await set_up(racer, plan, options, kept)
 
