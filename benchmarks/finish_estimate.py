@@ -22,7 +22,7 @@ from tpsgui.measure.estimate import asked_tokens, finish_estimate, reply_of
 from tpsgui.measure.events import End, Finish, Sent, Text
 from tpsgui.measure.figures import recent_rate
 from tpsgui.measure.tally import Tally
-from tpsgui.measure.timeline import Evidence, Reply
+from tpsgui.measure.timeline import Evidence, Lane, Prompt, Reply, Timeline
 from tpsgui.race.experience import _MOST_EVIDENCE, _typical
 
 
@@ -35,7 +35,7 @@ class Score:
 
 
 def tally_of(recorded: Recorded, share: float) -> Tally:
-    tally = Tally(vocabulary=True)
+    tally = Tally(Timeline(Lane("", ""), "", Prompt(""), vocabulary=True))
     tally.add(Sent(0.0, "", 0.0))
     enough = share * sum(recorded.tokens)
     for at_ms, tokens in zip(accumulate(recorded.gaps_ms), recorded.tokens, strict=True):

@@ -12,6 +12,11 @@ BURST_SPAN_S = 0.005
 BURST_SPANS = 3
 BURST_SHARE = 0.9
 
+# Reads are one burst only if they bring text faster than a model is likely to have written it.
+_FAST_TOKENS_PER_S = 400
+_IMPLAUSIBLE_TOKENS_PER_S = 2500
+_LONG_GAP_MULTIPLE = 5
+
 
 class Arrivals:
     """One entry for each socket read that brought text. Totals include that read."""
@@ -26,6 +31,7 @@ class Arrivals:
         self.longest_gap_s = 0.0
         self._columns = tuple(self.totals.values())
         self._verdict_on_buffering = (0, False)
+        self._bursts: _Bursts | None = None
 
     def __len__(self) -> int:
         return len(self.times_s)
@@ -48,6 +54,11 @@ class Arrivals:
             tokens[-1] += event.standard_tokens
             words[-1] += event.words
             characters[-1] += event.characters
+
+    def merged(self) -> "Arrivals":
+        """The same text with each burst as one arrival, at its start. Speeds rest on these."""
+        self._bursts = self._bursts or _Bursts()
+        return self._bursts.merge(self)
 
     def total(self, unit: TextUnit = "standard_tokens") -> int:
         return self.totals[unit][-1] if self.times_s else 0
@@ -108,3 +119,87 @@ class Arrivals:
             for first, characters in spans:
                 best.append(max(best[-1], with_one_fewer[first] + characters))
         return best[-1]
+
+
+class _Bursts:
+    """Finds bursts as reads come in, so that a live frame looks only at the latest ones.
+
+    A content filter or a proxy holds text back and then releases it in a run of close reads. The
+    text was written during the gap before the run, so the run's own pace means nothing.
+    """
+
+    def __init__(self) -> None:
+        self._merged = Arrivals()
+        self._seen = (0, 0)
+        self._first_end = 0
+        self._settled: tuple[int, int] = (0, 0)
+        """How many reads, and the arrivals made of them, no later read can change."""
+        self._pauses: list[int] = []
+        """Early reads that a long gap follows. The first burst, if any, ends at one."""
+        self._scanned = 0
+
+    def merge(self, reads: Arrivals) -> Arrivals:
+        if self._seen == (seen := (len(reads), reads.total("characters"))):
+            return self._merged
+        self._seen, times_s, merged = seen, reads.times_s, self._merged
+        if (first_end := self._end_of_first(reads)) != self._first_end:
+            self._first_end, self._settled = first_end, (0, 0)
+        start, kept = self._settled
+        del merged.times_s[kept:]
+        for column in merged.totals.values():
+            del column[kept:]
+        merged._verdict_on_buffering = (0, False)
+        columns = list(zip(merged.totals.values(), reads.totals.values(), strict=True))
+        while start < len(times_s):
+            # A burst is short beside the gap before it.
+            latest_s = times_s[start] + (times_s[start] - times_s[start - 1]) / 2 if start else 0.0
+            end = self._end_of(reads, start, latest_s) if start else first_end
+            merged.times_s.append(times_s[start])
+            for ours, theirs in columns:
+                ours.append(theirs[end])
+            if self._settled[0] == start and end + 1 < len(times_s) and latest_s < times_s[-1]:
+                self._settled = (end + 1, len(merged))
+            start = end + 1
+        return merged
+
+    def _end_of_first(self, reads: Arrivals) -> int:
+        times_s, tokens = reads.times_s, reads.totals["standard_tokens"]
+        wait_s, last = times_s[0], len(times_s) - 1
+        if (
+            times_s[-1] - wait_s <= wait_s / 8
+            and _pace(reads, 0, last) >= _IMPLAUSIBLE_TOKENS_PER_S
+        ):
+            return last
+        while self._scanned + 1 < last and times_s[self._scanned + 1] <= 1.5 * wait_s:
+            self._scanned += 1
+            if _long_gap_follows(times_s, 0, self._scanned):
+                self._pauses.append(self._scanned)
+        for end in reversed(self._pauses):
+            pace, later = _pace(reads, 0, end), (tokens[-1] - tokens[end]) / (times_s[-1] - wait_s)
+            # Text that was held back took time to write. A quick start before a stall did not.
+            had_time = 0.6 * tokens[end] <= later * wait_s
+            if pace >= max(
+                3 * later, _FAST_TOKENS_PER_S if had_time else _IMPLAUSIBLE_TOKENS_PER_S
+            ):
+                return end
+        return 0
+
+    def _end_of(self, reads: Arrivals, start: int, latest_s: float) -> int:
+        """The last read of the burst that begins at `start`, which may be that read alone."""
+        times_s = reads.times_s
+        least = _FAST_TOKENS_PER_S if self._first_end else _IMPLAUSIBLE_TOKENS_PER_S
+        for end in range(bisect_right(times_s, latest_s, start) - 1, start, -1):
+            ends = end == len(times_s) - 1 or _long_gap_follows(times_s, start, end)
+            if ends and _pace(reads, start, end) >= least:
+                return end
+        return start
+
+
+def _pace(reads: Arrivals, start: int, end: int) -> float:
+    tokens, span_s = reads.totals["standard_tokens"], reads.times_s[end] - reads.times_s[start]
+    return (tokens[end] - tokens[start]) / span_s if span_s else 0.0
+
+
+def _long_gap_follows(times_s: list[float], start: int, end: int) -> bool:
+    mean_gap_s = (times_s[end] - times_s[start]) / (end - start)
+    return times_s[end + 1] - times_s[end] >= _LONG_GAP_MULTIPLE * mean_gap_s

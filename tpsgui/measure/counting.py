@@ -12,6 +12,7 @@ CountTokens = Callable[[str], int]
 _SETTLED = re.compile(r".*(?:\S(?= )|[^\W\d_](?=[\n,.;:!?，。、]))", re.DOTALL)
 # Text with no such place is cut anyway, at the risk of one token for each cut.
 _LONGEST_UNSETTLED = 1024
+_SAMPLES, _SAMPLE_CHARACTERS = 20, 1000
 _ONE_MORE_WORD = re.compile(r" [A-Za-z]{1,40}")
 
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
@@ -39,6 +40,15 @@ def estimate_tokens(text: str) -> int:
         max(1, round(len(run[0]) / _CHARACTERS_PER_TOKEN[run.lastindex or 1]))
         for run in _RUN.finditer(text)
     )
+
+
+def sampled_tokens(text: str, count_tokens: CountTokens) -> int:
+    """The count of a short text. Of a long one, evenly spaced samples are counted."""
+    if len(text) <= _SAMPLES * _SAMPLE_CHARACTERS:
+        return count_tokens(text)
+    starts = range(0, len(text), len(text) // _SAMPLES)
+    sample = "".join(text[start : start + _SAMPLE_CHARACTERS] for start in starts)
+    return round(count_tokens(sample) * len(text) / len(sample))
 
 
 @functools.lru_cache(maxsize=20_000)

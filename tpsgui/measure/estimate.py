@@ -89,7 +89,7 @@ def reply_of(tally: Tally) -> Reply | None:
         or (tally.finish and tally.finish.kind != "complete")
     ):
         return None
-    answer = tally.answer
+    answer = tally.answer.merged()
     rate = None if answer.is_buffered() else answer.rate()
     return Reply(max(1, answer.total()), tally.reasoning.total(), answer.times_s[0], rate)
 
@@ -162,7 +162,7 @@ def finish_estimate(tally: Tally, now_s: float, evidence: Evidence) -> FinishEst
         return None
     earlier = evidence.own_replies[-1] if evidence.own_replies else evidence.usual_reply
     rate = recent_rate(tally, now_s, "standard_tokens", _RATE_SPAN_S)
-    wait_s, rate_doubt = 0.0, 0.02 + 0.5 / math.sqrt(max(1, len(tally.text)))
+    wait_s, rate_doubt = 0.0, 0.02 + 0.5 / math.sqrt(max(1, len(tally.text.merged())))
     if rate is None and earlier:
         rate = earlier.tokens_per_s
         wait_s = 0.0 if tally.text else max(0.0, earlier.first_answer_s - now_s)

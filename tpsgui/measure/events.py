@@ -4,7 +4,9 @@ from typing import Annotated, Literal
 
 import msgspec
 
-Phase = Literal["reasoning", "summary", "answer"]
+Phase = Literal["reasoning", "summary", "answer", "tool_name", "tool_arguments"]
+REASONING_PHASES = ("reasoning", "summary")
+TOOL_PHASES = ("tool_name", "tool_arguments")
 Status = Literal["ok", "error", "cancelled"]
 
 MAX_COUNT = 10**12
@@ -40,6 +42,8 @@ class Text(Timed, gc=False):
     standard_tokens: Annotated[int, msgspec.Meta(ge=-MAX_COUNT, le=MAX_COUNT)] = 0
     """How much the joined text's count grew. Completing a word can shrink it."""
     blank: bool = False
+    call: Annotated[int, msgspec.Meta(ge=0, le=MAX_COUNT)] = 0
+    """Which of the reply's tool calls a name or arguments belong to."""
 
 
 class WasReasoning(Timed):

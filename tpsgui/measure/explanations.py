@@ -40,6 +40,26 @@ UNITS: dict[Unit, tuple[str, str]] = {
 }
 
 WARNINGS = {
+    "prompt_truncated": (
+        "Prompt truncated",
+        "The server read only part of the prompt, so it did less work and may have missed the "
+        "question. Raise its context length (num_ctx in Ollama), or shorten the prompt.",
+    ),
+    "cut_short": (
+        "Cut short",
+        "The server ended the reply at a length limit of its own, well below the one asked for. "
+        "Check its context length and its largest reply.",
+    ),
+    "limit_ignored": (
+        "Limit ignored",
+        "The answer ran well past the token limit, so it can cost more than forecast. The server "
+        "may want the limit in another field: set that in the lane's extra JSON.",
+    ),
+    "effort_ignored": (
+        "Thought anyway",
+        "Thinking was turned off, but the model reasoned, so these are not its times without "
+        "thinking. It may have no such switch, or want it in the lane's extra JSON.",
+    ),
     "buffered": (
         "Buffered",
         "The text came in a few bursts, so its speed cannot be measured. A proxy or content "
@@ -51,8 +71,9 @@ WARNINGS = {
     ),
     "count_mismatch": (
         "Count mismatch",
-        "The provider counted far more tokens than it sent, probably for unreported reasoning. "
-        "Speed is estimated from the text; compare standard tokens.",
+        "The provider's token count does not fit the text that it sent, probably because of "
+        "reasoning that it did not report. Speed is estimated from the text; compare standard "
+        "tokens.",
     ),
     "estimated_tokens": (
         "Estimated count",
@@ -70,7 +91,7 @@ WARNINGS = {
     ),
     "filtered": (
         "Filtered",
-        "The provider's content filter ended the reply. Try another prompt.",
+        "The model refused, or the provider's content filter ended the reply. Try another prompt.",
     ),
     "no_answer": (
         "No answer",
@@ -121,9 +142,25 @@ def warning_title(code: str) -> str:
     return WARNINGS.get(code, (code, ""))[0]
 
 
+def _evidence(code: str, tally: Tally) -> list[str]:
+    """The counts behind a warning, so that a vendor can check it."""
+    usage, limit = tally.usage, tally.prompt.max_tokens
+    if code == "prompt_truncated" and usage:
+        sent = f"About {tally.prompt_tokens:,} tokens were sent"
+        return [f"{sent}, and the server counted {usage.input_tokens:,}."]
+    if code in ("cut_short", "limit_ignored"):
+        written = (usage and usage.output_tokens) or tally.text.total()
+        return [f"The limit was {limit:,} tokens, and the reply has {written:,}."]
+    return []
+
+
 def warning_message(code: str, tally: Tally) -> str:
+    if code == "buffered" and tally.calls:
+        return (
+            "The tool call came whole, so it has no speed. Compare the time to the complete call."
+        )
     details = [notice.detail for notice in tally.notices if notice.code == code and notice.detail]
-    return " ".join([WARNINGS.get(code, ("", code))[1], *details])
+    return " ".join([WARNINGS.get(code, ("", code))[1], *details, *_evidence(code, tally)])
 
 
 def warning_sentences(codes: Iterable[str], tally: Tally) -> list[str]:

@@ -1,5 +1,6 @@
 """Every figure of one reply. docs/figures.md defines them; unknown is None, never 0."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,12 +10,18 @@ from tpsgui.measure.tally import Tally
 
 Unit = Literal["tokens"] | TextUnit
 
-FORMULA_VERSION = 1
+FORMULA_VERSION = 2
 """Raise it with any change to a result, so that cached figures are worked out again."""
 
 FEWEST_TOKENS_FOR_A_RATE = 20
 MISMATCH_RATIO = 1.6
 MISMATCH_SLACK_TOKENS = 12
+SHORTFALLS = ("prompt_truncated", "cut_short")
+"""Warnings that the lane did less work than was asked of it, which flatters its times."""
+
+_CALL_MARKUP_TOKENS = 50  # vendors count the markup around a call, and do not send it
+_PROMPT_SLACK_TOKENS = 50
+_ENDS_IN_CALLS = re.compile(r"tool_(calls?|use)|function_call", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,12 @@ class Figures:
     rate_is_estimate: bool
     standard_is_estimate: bool
     warnings: tuple[str, ...]
+    call_done_s: float | None = None
+    """When the last tool call was complete. None for a reply without one."""
+
+    @property
+    def shortfalls(self) -> tuple[str, ...]:
+        return tuple(code for code in self.warnings if code in SHORTFALLS)
 
     @property
     def end_to_end_tokens_per_s(self) -> float | None:
@@ -73,9 +86,18 @@ class _Counts:
     reasoning: int | None
     reasoning_unseen: bool
     window: Arrivals
-    """The text that the rate covers."""
+    """The text that the rate covers, with bursts merged."""
     in_window: int | None
     mismatch: bool
+
+
+def _far_more(counted: int, standard_tokens: int) -> bool:
+    """Tokenizers differ by a third or so. A count beyond that is of other text."""
+    return counted > MISMATCH_RATIO * standard_tokens + MISMATCH_SLACK_TOKENS
+
+
+def _far_fewer(counted: int, standard_tokens: int, tally: Tally) -> bool:
+    return counted < (0.6 if tally.vocabulary else 0.5) * standard_tokens - MISMATCH_SLACK_TOKENS
 
 
 def _final_output_count(tally: Tally) -> int | None:
@@ -84,6 +106,8 @@ def _final_output_count(tally: Tally) -> int | None:
         return None
     if tally.text and (not usage.output_tokens or usage.at_s < tally.text.times_s[-1]):
         return None  # a placeholder, or a running total that later text has outdated
+    if _far_fewer(usage.output_tokens or 0, tally.answer.total(), tally):
+        return None  # such as the count of the last chunk alone
     return usage.output_tokens
 
 
@@ -93,15 +117,27 @@ def _counts(tally: Tally) -> _Counts:
     thought = bool(tally.reasoning) or tally.detail.hidden_reasoning
     believable = output is not None and (claimed or 0) <= output and (claimed or not thought)
     reasoning = claimed if believable else None
-
-    streamed_in_full = bool(tally.reasoning) and not tally.summarised
+    markup = _CALL_MARKUP_TOKENS * len(tally.calls)
+    # A summary is known by its size too, whatever the model is called.
+    if reasoning:
+        abridged = _far_more(reasoning, tally.reasoning.total())
+    else:
+        abridged = _far_more((output or 0) - markup, tally.text.total())
+    streamed_in_full = bool(tally.reasoning) and not (tally.summarised or abridged)
     unseen = not streamed_in_full and (thought or bool(claimed))
-    window = tally.text if streamed_in_full else tally.answer
+    window = (tally.text if streamed_in_full else tally.answer).merged()
     in_window = output
     if unseen:
         in_window = None if output is None or reasoning is None else (output - reasoning or None)
-    mismatch = (in_window or 0) > MISMATCH_RATIO * window.total() + MISMATCH_SLACK_TOKENS
-    return _Counts(output, reasoning, unseen, window, None if mismatch else in_window, mismatch)
+    mismatch = in_window is not None and (
+        _far_more(in_window - markup, window.total())
+        or _far_fewer(in_window, window.total(), tally)
+    )
+    # Markup would inflate a speed, and so would calls that an earlier release did not decode.
+    padded = _far_more(in_window or 0, window.total()) and not why_no_rate(window)
+    lost_calls = not tally.calls and tally.finish and _ENDS_IN_CALLS.fullmatch(tally.finish.reason)
+    usable = not (mismatch or padded or lost_calls)
+    return _Counts(output, reasoning, unseen, window, in_window if usable else None, mismatch)
 
 
 def why_no_rate(arrivals: Arrivals) -> Literal["too_short", "buffered"] | None:
@@ -115,12 +151,48 @@ def _rate_of(arrivals: Arrivals, count: float) -> float | None:
 
 
 def _phase_rates(tally: Tally, counts: _Counts, count: int) -> tuple[float | None, float | None]:
-    if counts.window is tally.answer:
-        return None, _rate_of(tally.answer, count)
+    answer = tally.answer.merged()
+    if counts.window is answer:
+        return None, _rate_of(answer, count)
     reasoning = count * tally.reasoning.total() / max(1, tally.text.total())
     if counts.in_window and counts.reasoning and counts.reasoning < count:
         reasoning = counts.reasoning
-    return _rate_of(tally.reasoning, reasoning), _rate_of(tally.answer, count - reasoning)
+    return _rate_of(tally.reasoning.merged(), reasoning), _rate_of(answer, count - reasoning)
+
+
+def _prompt_truncated(tally: Tally) -> bool:
+    read = tally.usage.input_tokens if tally.usage and tally.end else None
+    return bool(read and _far_fewer(read + _PROMPT_SLACK_TOKENS, tally.prompt_tokens, tally))
+
+
+def _cut_short(tally: Tally, counts: _Counts) -> bool:
+    limit = tally.prompt.max_tokens
+    if not (limit and tally.end and tally.finish and tally.finish.kind == "token_limit"):
+        return False
+    if counts.output is not None:  # the limit is in the provider's tokens too
+        return max(counts.output, tally.text.total()) < 0.8 * limit - MISMATCH_SLACK_TOKENS
+    # Reasoning that nobody counted may have used up the limit.
+    return (
+        bool(tally.answer) and not counts.reasoning_unseen and _far_more(limit, tally.text.total())
+    )
+
+
+def _limit_ignored(tally: Tally, counts: _Counts) -> bool:
+    """Only the answer is held to the limit, since some vendors leave reasoning out of theirs."""
+    limit, answered = tally.prompt.max_tokens, tally.answer.total()
+    if not limit:
+        return False
+    counted = counts.in_window if counts.window is tally.answer.merged() else None
+    if counted is None:
+        return _far_more(answered, limit)
+    return counted > 1.25 * limit + MISMATCH_SLACK_TOKENS and answered > limit
+
+
+def _effort_ignored(tally: Tally) -> bool:
+    """With thinking off, templates still write an empty block, which is counted as a few tokens."""
+    counted = tally.usage.reasoning_tokens if tally.usage else None
+    thought = tally.reasoning.total("words") > 2 or (counted or 0) > MISMATCH_SLACK_TOKENS
+    return tally.effort == "off" and thought
 
 
 def _warnings(tally: Tally, counts: _Counts) -> tuple[str, ...]:
@@ -128,6 +200,10 @@ def _warnings(tally: Tally, counts: _Counts) -> tuple[str, ...]:
     no_rate = why_no_rate(counts.window) if tally.text and tally.end else None
     finish = tally.finish.kind if tally.finish else None
     applies = {
+        "prompt_truncated": _prompt_truncated(tally),
+        "cut_short": _cut_short(tally, counts),
+        "limit_ignored": _limit_ignored(tally, counts),
+        "effort_ignored": _effort_ignored(tally),
         "buffered": no_rate == "buffered",
         "too_short": no_rate == "too_short" and (tally.succeeded or counts.window),
         "count_mismatch": counts.mismatch and tally.text,
@@ -146,7 +222,7 @@ def _warnings(tally: Tally, counts: _Counts) -> tuple[str, ...]:
 
 def figures_of(tally: Tally) -> Figures:
     counts = _counts(tally)
-    window, text, answer = counts.window, tally.text, tally.answer
+    window, text, answer = counts.window, tally.text, tally.answer.merged()
     count = counts.in_window or window.total()
     has_rate = why_no_rate(window) is None
     reasoning_rate, answer_rate = _phase_rates(tally, counts, count)
@@ -173,6 +249,7 @@ def figures_of(tally: Tally) -> Figures:
         rate_is_estimate=counts.in_window is None,
         standard_is_estimate=not tally.vocabulary,
         warnings=_warnings(tally, counts),
+        call_done_s=tally.call_done_s,
     )
 
 
@@ -183,5 +260,7 @@ def text_unit(unit: Unit) -> TextUnit:
 
 def recent_rate(tally: Tally, now_s: float, unit: Unit, span_s: float = 1.0) -> float | None:
     """The speed at this moment. The provider's count is not in yet, so tokens are standard."""
-    measured = tally.answer if tally.summarised or not tally.reasoning else tally.text
-    return measured.recent_rate(now_s, span_s, text_unit(unit))
+    # Reasoning may yet turn out to be a summary, so the answer is timed alone once it can be.
+    answering = tally.answer.total() >= FEWEST_TOKENS_FOR_A_RATE or tally.summarised
+    measured = (tally.answer if answering or not tally.reasoning else tally.text).merged()
+    return None if measured.is_buffered() else measured.recent_rate(now_s, span_s, text_unit(unit))

@@ -20,6 +20,14 @@ def result_of(timeline: Timeline) -> dict[str, Any]:
         "simulated": timeline.simulated,
         "answer": answer,
         "reasoning": reasoning,
+        "tool_calls": [
+            {
+                "name": call.name,
+                "arguments": call.arguments if call.name else None,
+                "done_s": call.done_s,
+            }
+            for call in timeline.tool_calls()
+        ],
         "started_at": tally.sent.started_at if tally.sent else None,
         "connect_s": figures.connect_s,
         "ttft_s": figures.ttft_s,

@@ -88,9 +88,9 @@ def _state(progress: Progress) -> State:
         return State.WAITING
     if not tally.answer:
         return State.THINKING
-    times_s = tally.text.times_s
+    times_s = tally.text.merged().times_s
     usual_gap_s = (times_s[-1] - times_s[0]) / len(times_s)
-    silent = progress.now_s - times_s[-1] > max(_SHORTEST_STALL_S, 4 * usual_gap_s)
+    silent = progress.now_s - tally.text.times_s[-1] > max(_SHORTEST_STALL_S, 4 * usual_gap_s)
     return State.STALLED if silent and not tally.finish else State.STREAMING
 
 

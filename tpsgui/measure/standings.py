@@ -26,7 +26,9 @@ class Standing:
     lane_index: int
     rank: int | None
     time_s: float | None
-    """For N tokens if ranked. Else the reply's total time, if it succeeded."""
+    """To the complete call, or for N tokens. With neither, a successful reply's total time."""
+    is_call: bool = False
+    """Tool calls and prose are ranked apart."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,8 @@ class Crossover:
 
 
 def pace_of(figures: Figures) -> Pace | None:
-    rate = figures.answer_standard_tokens_per_s
+    """None for a tool call: some vendors stream its arguments and some send them whole."""
+    rate = figures.answer_standard_tokens_per_s if figures.call_done_s is None else None
     if figures.status in ("error", "cancelled") or figures.first_answer_s is None or not rate:
         return None
     return Pace(figures.first_answer_s, figures.first_answer_standard_tokens, rate)
@@ -53,16 +56,30 @@ def places(times_s: dict[int, float]) -> dict[int, int]:
     }
 
 
+def ranked_time_s(figures: Figures, answer_tokens: int) -> float | None:
+    """The time to the complete call if the reply has calls, or else for that many tokens."""
+    if figures.call_done_s is not None:
+        return figures.call_done_s if figures.status == "ok" else None
+    pace = pace_of(figures)
+    return pace.time_for_s(answer_tokens) if pace else None
+
+
 def standings(lanes: Sequence[Figures], answer_tokens: int) -> list[Standing]:
-    """Ranked lanes, fastest first, then the others in their own order."""
+    """Prose, fastest first, then tool calls likewise, then the other lanes in their own order."""
+    is_call = [figures.call_done_s is not None for figures in lanes]
     times_s = {
-        index: pace.time_for_s(answer_tokens)
+        index: time_s
         for index, figures in enumerate(lanes)
-        if (pace := pace_of(figures))
+        if (time_s := ranked_time_s(figures, answer_tokens)) is not None
     }
-    ranked = [Standing(index, rank, times_s[index]) for index, rank in places(times_s).items()]
-    return ranked + [
-        Standing(index, None, figures.total_s if figures.status == "ok" else None)
+    found = []
+    for calls in (False, True):
+        group = {index: time_s for index, time_s in times_s.items() if is_call[index] == calls}
+        uncontested = len(group) == 1 < len(times_s)
+        for index, rank in places(group).items():
+            found.append(Standing(index, None if uncontested else rank, group[index], calls))
+    return found + [
+        Standing(index, None, figures.total_s if figures.status == "ok" else None, is_call[index])
         for index, figures in enumerate(lanes)
         if index not in times_s
     ]

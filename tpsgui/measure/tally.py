@@ -1,11 +1,15 @@
 """A timeline folded up event by event, so that a live frame costs the same at any length."""
 
+from functools import cached_property
 from typing import Self
 
 from msgspec.structs import replace
 
 from tpsgui.measure.arrivals import Arrivals
+from tpsgui.measure.counting import estimate_tokens, sampled_tokens
 from tpsgui.measure.events import (
+    REASONING_PHASES,
+    TOOL_PHASES,
     Detail,
     End,
     Event,
@@ -21,8 +25,12 @@ from tpsgui.measure.timeline import Timeline
 
 
 class Tally:
-    def __init__(self, vocabulary: bool) -> None:
-        self.vocabulary = vocabulary
+    def __init__(self, timeline: Timeline) -> None:
+        """Starts empty. Of the timeline it takes only what was asked."""
+        self.vocabulary = timeline.vocabulary
+        self.prompt = timeline.prompt
+        self.effort = timeline.lane.effort
+        self._prompt_tokens = timeline.prompt_tokens
         self.sent: Sent | None = None
         self.headers: Headers | None = None
         self.usage: Usage | None = None
@@ -33,13 +41,15 @@ class Tally:
         self.text = Arrivals()
         self.reasoning = Arrivals()
         self.answer = Arrivals()
-        """Starts at the first answer text that is not blank."""
+        """Prose and tool calls, from the first text that is not blank."""
+        self.calls: set[int] = set()
+        self.call_done_s: float | None = None
         self.summarised = False
         self._leading_blanks: list[Text] = []
 
     @classmethod
     def of(cls, timeline: Timeline) -> Self:
-        tally = cls(timeline.vocabulary)
+        tally = cls(timeline)
         for event in timeline.events:
             tally.add(event)
         return tally
@@ -47,6 +57,14 @@ class Tally:
     @property
     def succeeded(self) -> bool:
         return self.end is not None and self.end.status == "ok"
+
+    @cached_property
+    def prompt_tokens(self) -> int:
+        """Standard tokens sent, or 0 if that is not known."""
+        if self._prompt_tokens is not None:
+            return self._prompt_tokens
+        texts = (self.prompt.system, *(message.text for message in self.prompt.messages))
+        return sampled_tokens(" ".join(texts), estimate_tokens)
 
     def add(self, event: Event) -> None:
         match event:
@@ -77,7 +95,10 @@ class Tally:
 
     def _add_text(self, event: Text) -> None:
         self.text.add(event)
-        if event.phase != "answer":
+        if event.phase in TOOL_PHASES:
+            self.calls.add(event.call)
+            self.call_done_s = max(self.call_done_s or 0.0, event.at_s)
+        if event.phase in REASONING_PHASES:
             self.summarised |= event.phase == "summary"
             self.reasoning.add(event)
         elif self.answer:

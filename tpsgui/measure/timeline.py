@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from tpsgui.measure.events import Count, Event, Text, WasReasoning
+from tpsgui.measure.events import REASONING_PHASES, TOOL_PHASES, Count, Event, Text, WasReasoning
 
 
 class Lane(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -103,6 +103,23 @@ class Cost(msgspec.Struct, frozen=True, omit_defaults=True):
     """None for a cost that the provider reported."""
 
 
+class ToolCall(msgspec.Struct):
+    """A call that the model asked for, as far as it has arrived. tpsgui never runs one."""
+
+    name: str = ""
+    arguments_json: str = ""
+    done_s: float = 0.0
+    """When its last piece arrived."""
+
+    @property
+    def arguments(self) -> dict[str, Any] | None:
+        """None unless they are a valid JSON object. A call that sent none has an empty one."""
+        try:
+            return msgspec.json.decode(self.arguments_json.strip() or "{}", type=dict[str, Any])
+        except (ValueError, RecursionError):
+            return None
+
+
 class Timeline(msgspec.Struct):
     lane: Lane
     label: str
@@ -116,14 +133,28 @@ class Timeline(msgspec.Struct):
     evidence: Evidence = Evidence()
     cost: Cost | None = None
     events: list[Event] = []
+    prompt_tokens: Count | None = None
+    """Standard tokens sent. None in older results, where the prompt's text stands in."""
 
     def texts(self) -> tuple[str, str]:
-        """The reasoning and the answer."""
+        """The reasoning, and the answer's prose."""
         reasoning: list[str] = []
         answer: list[str] = []
         for event in self.events:
-            if isinstance(event, Text):
-                (answer if event.phase == "answer" else reasoning).append(event.text)
+            if isinstance(event, Text) and event.phase not in TOOL_PHASES:
+                (reasoning if event.phase in REASONING_PHASES else answer).append(event.text)
             elif isinstance(event, WasReasoning):
                 reasoning, answer = reasoning + answer, []
         return "".join(reasoning), "".join(answer)
+
+    def tool_calls(self) -> list[ToolCall]:
+        calls: dict[int, ToolCall] = {}
+        for event in self.events:
+            if isinstance(event, Text) and event.phase in TOOL_PHASES:
+                call = calls.setdefault(event.call, ToolCall())
+                if event.phase == "tool_name":
+                    call.name += event.text
+                else:
+                    call.arguments_json += event.text
+                call.done_s = max(call.done_s, event.at_s)
+        return list(calls.values())

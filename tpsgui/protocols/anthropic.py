@@ -6,14 +6,17 @@ from tpsgui.protocols.effort import EffortRule
 from tpsgui.protocols.errors import error_in_stream
 from tpsgui.protocols.fields import (
     Json,
+    at,
     count_at,
+    list_at,
     object_at,
     string_at,
     total_count,
     without_unset,
 )
 from tpsgui.protocols.model_list import ModelList
-from tpsgui.protocols.openai_chat import reported_cost_usd, upstream_in
+from tpsgui.protocols.openai_chat import upstream_in
+from tpsgui.protocols.openai_usage import reported_cost_usd
 from tpsgui.protocols.server_timings import server_timings
 from tpsgui.system.addresses import add_path
 
@@ -87,21 +90,31 @@ class MessagesDecoder(SseDecoder):
         self._timings(server_timings(body))
         if kind == "error" or body.get("error"):
             raise error_in_stream(body)
+        index = count_at(body, "index")
         match kind:
             case "message_start":
                 self._read_usage(object_at(message, "usage"), output_is_counted=False)
             case "content_block_start":
-                if string_at(body, "content_block", "type") in ("thinking", "redacted_thinking"):
-                    self._hidden_reasoning()
-                self._read_text(object_at(body, "content_block"))
+                self._start_block(index, object_at(body, "content_block"))
             case "content_block_delta":
                 self._read_text(object_at(body, "delta"))
+                if self._calls.has(index):  # tools that the vendor runs itself are no answer
+                    self._call_piece(index, arguments=string_at(body, "delta", "partial_json"))
             case "message_delta":
                 self._read_usage(object_at(body, "usage"), output_is_counted=True)
                 if reason := string_at(body, "delta", "stop_reason"):
                     self._finish(reason)
             case "message_stop":
                 self.complete = self.done = True
+
+    def _start_block(self, index: int | None, block: Json) -> None:
+        kind = string_at(block, "type")
+        if kind in ("thinking", "redacted_thinking"):
+            self._hidden_reasoning()
+        elif kind == "tool_use":  # its input is an empty placeholder, unless the call comes whole
+            name, call_id = string_at(block, "name"), string_at(block, "id")
+            self._call_piece(index, name, block.get("input") or None, call_id)
+        self._read_text(block)
 
     def _read_text(self, holder: Json) -> None:
         self._text("reasoning", string_at(holder, "thinking"))
@@ -112,16 +125,26 @@ class MessagesDecoder(SseDecoder):
         if not usage:
             return
         given = {name: value for name, value in usage.items() if value is not None}
+        if not any(count_at(given, name) for name in _INPUT_COUNTS):  # some gateways zero them
+            given |= {name: self._carried[name] for name in _INPUT_COUNTS if name in self._carried}
         totals = self._carried | given
-        fresh, cached, written = inputs = [count_at(totals, name) for name in _INPUT_COUNTS]
+        inputs = [count_at(totals, name) for name in _INPUT_COUNTS]
         # Only the counts are carried further, or one large report would be copied without end.
         known = zip(_INPUT_COUNTS, inputs, strict=True)
         self._carried = given | {name: count for name, count in known if count is not None}
         counted = usage if output_is_counted else {}
+        output = count_at(counted, "output_tokens")
+        # Compacting a long conversation is billed, and left out of the top-level counts.
+        steps = [step for step in list_at(totals, "iterations") if at(step, "type") == "compaction"]
+        fresh, cached, written, billed_output = (
+            total_count(own, *(count_at(step, name) for step in steps))
+            for own, name in zip((*inputs, output), (*_INPUT_COUNTS, "output_tokens"), strict=True)
+        )
         self._usage(
             totals,
             input_tokens=total_count(fresh, cached, written),
-            output_tokens=count_at(counted, "output_tokens"),
+            output_tokens=output,
+            billed_output_tokens=billed_output if steps else None,
             reasoning_tokens=count_at(counted, "output_tokens_details", "thinking_tokens"),
             cached_tokens=cached,
             cache_write_tokens=written,

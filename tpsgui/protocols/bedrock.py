@@ -106,16 +106,23 @@ class ConverseDecoder(Decoder):
             message = headers.get(":error-message") or describe_body(frame.payload)
             raise error_in_stream(": ".join(filter(None, (label, message))))
         body = parse(frame.payload)
-        match headers.get(":event-type"):
+        kind, index = headers.get(":event-type", ""), count_at(body, "contentBlockIndex")
+        if kind.endswith("Exception"):
+            raise error_in_stream(f"{kind}: {describe_body(frame.payload)}")
+        match kind:
+            case "contentBlockStart" if tool := object_at(body, "start", "toolUse"):
+                if at(tool, "type") != "server_tool_use":  # which the vendor runs itself
+                    self._call_piece(
+                        index, string_at(tool, "name"), None, string_at(tool, "toolUseId")
+                    )
             case "contentBlockDelta":
                 if body is None:
                     raise StreamError("bad_response", "The stream held a frame that is not JSON")
                 self._read_delta(object_at(body, "delta"))
+                if self._calls.has(index):
+                    self._call_piece(index, arguments=at(body, "delta", "toolUse", "input"))
             case "messageStop":
-                reason = string_at(body, "stopReason") or "end_turn"
-                if reason.startswith("malformed"):
-                    raise StreamError("stream", f'The provider ended the reply with "{reason}"')
-                self._finish(reason)
+                self._finish(string_at(body, "stopReason") or "end_turn")
             case "metadata":
                 self._read_metadata(object_at(body))
                 self.done = self.complete

@@ -4,7 +4,7 @@ from tpsgui.protocols.base import Call, HttpRequest, Protocol, chat_messages
 from tpsgui.protocols.decoder import Decoder, SseDecoder
 from tpsgui.protocols.effort import EffortRule
 from tpsgui.protocols.errors import error_in_stream
-from tpsgui.protocols.fields import Json, count_at, object_at, string_at, without_unset
+from tpsgui.protocols.fields import Json, at, count_at, object_at, string_at, without_unset
 from tpsgui.protocols.model_list import ModelList
 from tpsgui.system.addresses import add_path
 
@@ -44,11 +44,17 @@ class Cohere(Protocol):
 class CohereDecoder(SseDecoder):
     def _handle(self, body: Json, event_name: str) -> None:
         kind = string_at(body, "type") or event_name
-        self._understood |= kind.startswith(("message-", "content-"))
+        self._understood |= kind.startswith(("message-", "content-", "tool-"))
         if kind in ("content-start", "content-delta"):
             content = object_at(body, "delta", "message", "content")
             self._text("reasoning", string_at(content, "thinking"))
             self._text("answer", string_at(content, "text"))
+        elif kind == "tool-plan-delta":
+            self._text("reasoning", string_at(body, "delta", "message", "tool_plan"))
+        elif kind in ("tool-call-start", "tool-call-delta"):
+            call = object_at(body, "delta", "message", "tool_calls")
+            name, arguments = string_at(call, "function", "name"), at(call, "function", "arguments")
+            self._call_piece(count_at(body, "index"), name, arguments, string_at(call, "id"))
         elif kind == "message-end":
             self._end(object_at(body, "delta"))
         elif body.get("error") or (not kind and string_at(body, "message")):
@@ -65,9 +71,7 @@ class CohereDecoder(SseDecoder):
                 billed_input_tokens=count_at(usage, "billed_units", "input_tokens"),
                 billed_output_tokens=count_at(usage, "billed_units", "output_tokens"),
             )
-        reason = string_at(ending, "finish_reason") or "COMPLETE"
-        if ending.get("error") or reason in ("ERROR", "TIMEOUT"):
-            cause = ending.get("error") or f'The provider ended the reply with "{reason}"'
-            raise error_in_stream({"error": cause})
-        self._finish(reason)
+        if ending.get("error"):
+            raise error_in_stream({"error": ending["error"]})
+        self._finish(string_at(ending, "finish_reason") or "COMPLETE")
         self.done = True

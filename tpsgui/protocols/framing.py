@@ -68,6 +68,8 @@ class ServerEvents:
         field, _, value = line.partition(b":")
         if field == b"event":
             self._name = value.strip().decode("utf-8", "replace")
+        elif field == b"error":  # llama.cpp; whatever came before it in the event gives way
+            self._name, self._data = "error", bytearray(value)
         elif field not in (b"", b"id", b"retry"):
             self._data += (value if field == b"data" else line) + b"\n"
             check_event_size(len(self._data))
@@ -76,5 +78,5 @@ class ServerEvents:
         event = ServerEvent(self._name, bytes(self._data).strip())
         self._name = ""
         self._data.clear()
-        if event.data:
+        if event.data or event.name == "error":
             yield event

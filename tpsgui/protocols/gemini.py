@@ -1,12 +1,10 @@
 """Gemini's streamGenerateContent, at AI Studio and on Vertex."""
 
-import re
 from urllib.parse import quote
 
 from tpsgui.protocols.base import Call, HttpRequest, Protocol
 from tpsgui.protocols.decoder import Decoder, SseDecoder
 from tpsgui.protocols.effort import EffortRule
-from tpsgui.protocols.errors import StreamError, error_in_stream
 from tpsgui.protocols.fields import (
     Json,
     at,
@@ -18,10 +16,10 @@ from tpsgui.protocols.fields import (
     without_unset,
 )
 from tpsgui.protocols.model_list import ModelList
+from tpsgui.protocols.openai_usage import MEANINGLESS_GAP_TOKENS
 from tpsgui.system.addresses import add_path
 
 _ROLES = {"user": "user", "assistant": "model"}
-_FAILED_FINISH = re.compile(r"OTHER|MALFORMED_\w+|UNEXPECTED_\w+")
 
 
 def _thinking(**config: object) -> Json:
@@ -87,29 +85,31 @@ class GeminiDecoder(SseDecoder):
             candidate = {}
         for part in list_at(candidate, "content", "parts"):
             self._text("summary" if at(part, "thought") else "answer", string_at(part, "text"))
-        reason = string_at(candidate, "finishReason")
+            if call := object_at(part, "functionCall"):
+                self._whole_call(string_at(call, "name"), call.get("args"))
+        reason = string_at(candidate, "finishReason").replace("FINISH_REASON_UNSPECIFIED", "")
         if blocked := string_at(body, "promptFeedback", "blockReason"):
-            self._finish(f"prompt blocked by a filter: {blocked}")
-        elif reason not in ("", "FINISH_REASON_UNSPECIFIED"):
-            self._finish(reason)
+            reason = f"prompt blocked by a filter: {blocked}"
+        self.complete |= bool(reason)
         if usage := object_at(body, "usageMetadata"):
             self._read_usage(usage)
-        if body.get("error"):
-            raise error_in_stream(body)
-        if _FAILED_FINISH.fullmatch(reason):
-            raise StreamError("stream", f'The provider ended the reply with "{reason}"')
+        self._check_for_error(body)
+        if reason:
+            self._finish(reason, string_at(candidate, "finishMessage"))
 
     def _read_usage(self, usage: Json) -> None:
-        prompt, answer = (
-            count_at(usage, "promptTokenCount"),
-            count_at(usage, "candidatesTokenCount"),
+        prompt = total_count(
+            count_at(usage, "promptTokenCount"), count_at(usage, "toolUsePromptTokenCount")
         )
+        answer, total = count_at(usage, "candidatesTokenCount"), count_at(usage, "totalTokenCount")
         thoughts = count_at(usage, "thoughtsTokenCount")
         if prompt is None and answer is None and thoughts is None:
             return  # Vertex sends the object without counts until the end
         # Thoughts are counted apart, unless a gateway's total shows that it has added them.
-        added = answer and count_at(usage, "totalTokenCount") == total_count(prompt, answer)
+        added = answer and total == total_count(prompt, answer)
         output = answer if added else total_count(answer, thoughts)
+        if prompt and total and (rest := total - prompt - (output or 0)) > MEANINGLESS_GAP_TOKENS:
+            output, thoughts = total - prompt, thoughts or (rest if answer else None)
         self._usage(
             usage,
             input_tokens=prompt,

@@ -3,8 +3,8 @@
 from tpsgui.protocols.base import Call, HttpRequest, Protocol, chat_messages
 from tpsgui.protocols.decoder import Decoder
 from tpsgui.protocols.effort import EffortRule
-from tpsgui.protocols.errors import StreamError, describe_body, error_in_stream
-from tpsgui.protocols.fields import Json, count_at, parse, string_at, without_unset
+from tpsgui.protocols.errors import StreamError, describe_body
+from tpsgui.protocols.fields import Json, at, count_at, list_at, parse, string_at, without_unset
 from tpsgui.protocols.framing import Lines
 from tpsgui.protocols.model_list import ModelList
 from tpsgui.protocols.server_timings import ollama_timings
@@ -52,17 +52,21 @@ class OllamaDecoder(Decoder):
         if isinstance(body := parse(line), dict):
             self._handle(body)
         elif line.startswith(b"{") and terminated:  # skipping it could lose text
-            raise StreamError("bad_response", "The stream held a line that is not valid JSON")
+            cause = f"The stream held a line that is not valid JSON: {describe_body(line)}"
+            raise StreamError("bad_response", cause)
         elif line.startswith(b"<") and not self._understood:
             raise StreamError("bad_response", f"The server sent {describe_body(line)}")
+        elif line and not line.startswith(b"{"):
+            self._stray(describe_body(line))
 
     def _handle(self, body: Json) -> None:
         self._understood |= "done" in body
         self._served_by(string_at(body, "model"))
         self._text("reasoning", string_at(body, "message", "thinking"))
         self._text("answer", string_at(body, "message", "content"))
-        if body.get("error"):
-            raise error_in_stream(body)
+        for call in list_at(body, "message", "tool_calls"):
+            self._whole_call(string_at(call, "function", "name"), at(call, "function", "arguments"))
+        self._check_for_error(body)
         if body.get("done") is True:
             self._usage(
                 {key: value for key, value in body.items() if key.endswith(("count", "duration"))},

@@ -6,23 +6,24 @@ from urllib.parse import quote
 
 import msgspec
 
+from tpsgui.measure.events import Phase
 from tpsgui.protocols.base import Adaptation, Call, HttpRequest, Protocol, chat_messages
 from tpsgui.protocols.decoder import Decoder, SseDecoder
 from tpsgui.protocols.effort import EffortRule
-from tpsgui.protocols.errors import StreamError, error_in_stream
+from tpsgui.protocols.errors import error_in_stream
 from tpsgui.protocols.fields import (
     Json,
     at,
     count_at,
-    first_count,
     list_at,
-    number_at,
     object_at,
     string_at,
     without_unset,
 )
 from tpsgui.protocols.framing import ServerEvent
+from tpsgui.protocols.openai_usage import usage_counts
 from tpsgui.protocols.server_timings import server_timings
+from tpsgui.protocols.think_tags import without_outer_tags
 from tpsgui.system.addresses import add_path
 
 _LIMIT_FIELDS = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
@@ -32,9 +33,7 @@ _UNKNOWN_FIELD = re.compile(
     r"|not permitted|not allowed|instead",
     re.IGNORECASE,
 )
-# Reasons that mean the server gave up, from OpenRouter, DeepSeek, vLLM and Z.ai.
-_FAILED_FINISHES = ("error", "insufficient_system_resource", "abort", "network_error")
-_XAI_TICKS_PER_USD = 1e10
+_REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_text", "thinking", "thought")
 
 
 class OpenAIChat(Protocol):
@@ -106,7 +105,7 @@ _PLAIN_CHUNK = msgspec.json.Decoder(_PlainChunk)
 
 
 class ChatDecoder(SseDecoder):
-    _has_usage = False
+    _has_usage = _has_deltas = False
 
     def _dispatch(self, event: ServerEvent, terminated: bool) -> None:
         """The short way keeps up with 256 streams. Anything unusual takes the long one."""
@@ -117,7 +116,7 @@ class ChatDecoder(SseDecoder):
         if chunk is None:
             super()._dispatch(event, terminated)
         else:
-            self._understood = True
+            self._understood = self._has_deltas = True
             self._served_by(chunk.model)
             self._text("answer", chunk.choices[0].delta.content)
 
@@ -126,41 +125,53 @@ class ChatDecoder(SseDecoder):
         self._served_by(string_at(body, "model"), upstream_in(body))
         choice = object_at(body, "choices", 0)
         if not choice.get("index"):
-            # A server that ignores `stream` sends a message; Perplexity sends one beside deltas.
-            delta = object_at(choice, "delta" if "delta" in choice else "message")
-            self._read_reasoning(delta)
-            self._read_content(delta.get("content"))
-            self._text("answer", string_at(delta, "refusal"))
+            # A server that ignores `stream` sends a message. Beside or after deltas it is a copy.
+            self._has_deltas |= "delta" in choice
+            self._read_delta(object_at(choice, "delta" if self._has_deltas else "message"))
         self._read_usage(body, choice)
         self._timings(server_timings(body))
-        for holder in (body, choice, object_at(body, "x_groq")):
+        for holder in (body, choice, object_at(choice, "delta"), object_at(body, "x_groq")):
             if holder.get("error"):
                 raise error_in_stream({"error": holder["error"]})
-        if body.get("object") == "error":
-            raise error_in_stream(body)
-        if (reason := string_at(choice, "finish_reason")) in _FAILED_FINISHES:
-            raise StreamError("stream", f'The provider ended the reply with "{reason}"')
-        if reason:
-            self._finish(reason)
+        if reason := string_at(choice, "finish_reason"):
+            self._check_for_error(body)
+            self._finish(reason, string_at(choice, "native_finish_reason"))
+
+    def _read_delta(self, delta: Json) -> None:
+        content = delta.get("content")
+        phase, reasoning = self._reasoning_in(delta)
+        if isinstance(content, str) and reasoning and without_outer_tags(content) == reasoning:
+            # One text in both fields. Tags, or an answer under way, say which of them it is.
+            if content != reasoning or self._tags.is_thinking or self._tags.is_answering:
+                reasoning = ""
+            else:
+                content = None
+        self._text(phase, reasoning)
+        self._read_content(content)
+        self._refusal(string_at(delta, "refusal"))
+        for call in list_at(delta, "tool_calls"):
+            name, arguments = string_at(call, "function", "name"), at(call, "function", "arguments")
+            self._call_piece(at(call, "index"), name, arguments, string_at(call, "id"))
+        if legacy := object_at(delta, "function_call"):
+            self._call_piece(0, string_at(legacy, "name"), legacy.get("arguments"))
 
     def _handle_done_marker(self) -> None:
         self.complete, self.done = self._understood, True
 
-    def _read_reasoning(self, delta: Json) -> None:
+    def _reasoning_in(self, delta: Json) -> tuple[Phase, str]:
         details = list_at(delta, "reasoning_details")
         if any(at(detail, "type") == "reasoning.encrypted" for detail in details):
             self._hidden_reasoning()
         summary = "".join(string_at(detail, "summary") for detail in details)
         # OpenRouter repeats the text in two fields, so only the first is taken.
-        text = (
-            string_at(delta, "reasoning_content")
-            or string_at(delta, "reasoning")
-            or "".join(string_at(detail, "text") for detail in details)
-            or summary
+        texts = (
+            *(_joined_text(delta.get(name)) for name in _REASONING_FIELDS),
+            *(_joined_text(delta.get(name)) for name in ("reasoning_details", "thinking_blocks")),
+            summary,
         )
         formats = (string_at(detail, "format") for detail in details)
         summarised = summary or any(f.startswith(("anthropic", "google")) for f in formats)
-        self._text("summary" if summarised else "reasoning", text)
+        return "summary" if summarised else "reasoning", next(filter(None, texts), "")
 
     def _read_content(self, content: Any) -> None:
         if isinstance(content, str):
@@ -169,6 +180,8 @@ class ChatDecoder(SseDecoder):
             kind = at(part, "type")
             if kind == "text":
                 self._text("answer", string_at(part, "text"))
+            elif kind == "refusal":
+                self._refusal(string_at(part, "refusal"))
             elif kind == "thinking":  # Mistral
                 self._text("reasoning", _joined_text(at(part, "thinking")))
             elif kind == "reasoning":  # Databricks, for raw reasoning as well
@@ -182,7 +195,7 @@ class ChatDecoder(SseDecoder):
         )
         if usage:
             self._has_usage = True
-            self._usage(usage, **_counts(usage), cost_usd=reported_cost_usd(usage))
+            self._usage(usage, **usage_counts(usage))
         elif not self._has_usage and (timings := object_at(body, "timings")):  # llama.cpp
             fresh, cached = count_at(timings, "prompt_n"), count_at(timings, "cache_n")
             self._usage(
@@ -193,42 +206,6 @@ class ChatDecoder(SseDecoder):
             )
 
 
-def reported_cost_usd(usage: Json) -> float | None:
-    if (ticks := number_at(usage, "cost_in_usd_ticks")) is not None:
-        return ticks / _XAI_TICKS_PER_USD
-    places = (("cost",), ("cost", "total_cost"), ("estimated_cost",))
-    return next((cost for path in places if (cost := number_at(usage, *path)) is not None), None)
-
-
-def output_with_reasoning(
-    prompt: int | None, output: int | None, reasoning: int | None, total: int | None
-) -> int | None:
-    """xAI leaves reasoning out of the output count, which only the total gives away."""
-    if output is not None and reasoning and total == (prompt or 0) + output + reasoning:
-        return output + reasoning
-    return output
-
-
-def _counts(usage: Json) -> dict[str, int | None]:
-    prompt, output = count_at(usage, "prompt_tokens"), count_at(usage, "completion_tokens")
-    reasoning = first_count(
-        count_at(usage, "completion_tokens_details", "reasoning_tokens"),
-        count_at(usage, "reasoning_tokens"),
-    )
-    total = count_at(usage, "total_tokens")
-    return {
-        "input_tokens": prompt,
-        "output_tokens": output_with_reasoning(prompt, output, reasoning, total),
-        "reasoning_tokens": reasoning,
-        "cache_write_tokens": count_at(usage, "prompt_tokens_details", "cache_write_tokens"),
-        "cached_tokens": first_count(
-            count_at(usage, "prompt_tokens_details", "cached_tokens"),
-            count_at(usage, "prompt_cache_hit_tokens"),
-            count_at(usage, "cached_tokens"),
-        ),
-    }
-
-
 def upstream_in(body: Json) -> str:
     """Who served a routed request, in either of the places where OpenRouter says so."""
     endpoints = list_at(body, "openrouter_metadata", "endpoints", "available")
@@ -237,6 +214,10 @@ def upstream_in(body: Json) -> str:
 
 
 def _joined_text(parts: Any) -> str:
+    """From a string, an object that holds one, or a list of such objects."""
     if isinstance(parts, str):
         return parts
-    return "".join(string_at(part, "text") for part in list_at(parts))
+    return "".join(
+        string_at(part, "text") or string_at(part, "thinking") or string_at(part, "content")
+        for part in list_at(parts) or [parts]
+    )

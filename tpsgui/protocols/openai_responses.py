@@ -4,8 +4,9 @@ from tpsgui.protocols.base import Call, HttpRequest, Protocol
 from tpsgui.protocols.decoder import Decoder, SseDecoder
 from tpsgui.protocols.effort import EffortRule
 from tpsgui.protocols.errors import error_in_stream
-from tpsgui.protocols.fields import Json, count_at, object_at, string_at, without_unset
-from tpsgui.protocols.openai_chat import output_with_reasoning, reported_cost_usd, upstream_in
+from tpsgui.protocols.fields import Json, count_at, list_at, object_at, string_at, without_unset
+from tpsgui.protocols.openai_chat import upstream_in
+from tpsgui.protocols.openai_usage import usage_counts
 from tpsgui.protocols.server_timings import server_timings
 from tpsgui.system.addresses import add_path
 
@@ -45,40 +46,81 @@ class OpenAIResponses(Protocol):
 
 
 class ResponsesDecoder(SseDecoder):
+    def __init__(self, model: str) -> None:
+        super().__init__(model)
+        self._has_prose = self._has_calls = False
+        self._call_ids: dict[str, str] = {}
+        """By the item's id and by its place in the output, either of which a delta may quote."""
+        self._with_arguments: set[str] = set()
+
     def _handle(self, body: Json, event_name: str) -> None:
         kind = string_at(body, "type") or event_name
-        response = object_at(body, "response")
+        response, item = object_at(body, "response"), object_at(body, "item")
         self._understood |= kind.startswith("response.")
         self._served_by(string_at(response, "model"), upstream_in(response) or upstream_in(body))
+        delta = string_at(body, "delta")
         match kind:
-            case "response.output_text.delta" | "response.refusal.delta":
-                self._text("answer", string_at(body, "delta"))
+            case "response.output_text.delta":
+                self._has_prose = True
+                self._text("answer", delta)
+            case "response.refusal.delta":
+                self._has_prose = True
+                self._refusal(delta)
             case "response.reasoning_text.delta" | "response.reasoning.delta":
-                self._text("reasoning", string_at(body, "delta"))
+                self._text("reasoning", delta)
             case "response.reasoning_summary_text.delta":
-                self._text("summary", string_at(body, "delta"))
-            case "response.output_item.added" if string_at(body, "item", "type") == "reasoning":
-                self._hidden_reasoning()
+                self._text("summary", delta)
+            case "response.function_call_arguments.delta" | "response.custom_tool_call_input.delta":
+                self._read_arguments(self._call_key(string_at(body, "item_id"), body), delta)
+            case "response.function_call_arguments.done":
+                if (
+                    key := self._call_key(string_at(body, "item_id"), body)
+                ) not in self._with_arguments:
+                    self._read_arguments(key, string_at(body, "arguments"))
+            case "response.output_item.added" | "response.output_item.done":
+                self._read_item(item, body, is_whole=kind.endswith("done"))
         self._timings(server_timings(body) | server_timings(response))
-        if kind == "error" or body.get("error"):
-            raise error_in_stream(body)
         if kind in _ENDINGS:
+            self._check_for_error(body)
             self._end(string_at(response, "status") or kind.removeprefix("response."), response)
 
+    def _call_key(self, item_id: str, body: Json) -> str:
+        return self._call_ids.get(item_id) or self._call_ids.get(
+            f"#{count_at(body, 'output_index')}", ""
+        )
+
+    def _read_arguments(self, key: str, arguments: str) -> None:
+        if arguments:
+            self._with_arguments.add(key)
+            self._call_piece(key, arguments=arguments)
+
+    def _read_item(self, item: Json, body: Json, is_whole: bool) -> None:
+        """A finished item repeats its deltas, so it counts only where there were none."""
+        kind = string_at(item, "type")
+        if kind == "reasoning":
+            self._hidden_reasoning()
+        elif kind in ("function_call", "custom_tool_call"):
+            item_id, self._has_calls = string_at(item, "id"), True
+            key = string_at(item, "call_id") or item_id or f"#{count_at(body, 'output_index')}"
+            self._call_ids |= {
+                name: key for name in (item_id, f"#{count_at(body, 'output_index')}") if name
+            }
+            if not self._calls.has(key):
+                self._call_piece(key, string_at(item, "name"))
+            if is_whole and key not in self._with_arguments:
+                self._read_arguments(key, string_at(item, "arguments") or string_at(item, "input"))
+        elif kind == "message" and is_whole and not self._has_prose:
+            for part in list_at(item, "content"):
+                self._text("answer", string_at(part, "text"))
+                self._refusal(string_at(part, "refusal"))
+            self._has_prose = bool(list_at(item, "content"))
+
     def _end(self, status: str, response: Json) -> None:
+        if not (self._has_prose or self._has_calls):
+            for index, item in enumerate(list_at(response, "output")):
+                self._read_item(object_at(item), {"output_index": index}, is_whole=True)
         if usage := object_at(response, "usage"):
-            prompt = count_at(usage, "input_tokens")
-            reasoning = count_at(usage, "output_tokens_details", "reasoning_tokens")
-            output, total = count_at(usage, "output_tokens"), count_at(usage, "total_tokens")
-            self._usage(
-                usage,
-                input_tokens=prompt,
-                output_tokens=output_with_reasoning(prompt, output, reasoning, total),
-                reasoning_tokens=reasoning,
-                cached_tokens=count_at(usage, "input_tokens_details", "cached_tokens"),
-                cache_write_tokens=count_at(usage, "input_tokens_details", "cache_write_tokens"),
-                cost_usd=reported_cost_usd(usage),
-            )
+            self._usage(usage, **usage_counts(usage))
         if status in ("failed", "cancelled") or response.get("error"):
             raise error_in_stream({"error": response.get("error") or f"The response {status}"})
         self._finish(string_at(response, "incomplete_details", "reason") or status)

@@ -45,7 +45,7 @@ class LiveLane(Progress):
         """An adapted request starts afresh, and nothing of the rejected one counts."""
         self._sent_clock_s = sent_clock_s
         self.timeline.events.clear()
-        self.tally = Tally(self.timeline.vocabulary)
+        self.tally = Tally(self.timeline)
 
     def add(self, event: Event) -> None:
         if isinstance(event, Text):
