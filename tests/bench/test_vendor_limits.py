@@ -63,3 +63,12 @@ async def test_a_race_stops_before_sending_a_budget_over_the_limit(racer, serve,
     with pytest.raises(UserError, match="Raise the limit above 1,024"):
         await racer.prepare(lanes, [Prompt("Hi", max_tokens=1024)], Options())
     assert (await racer.prepare(lanes, [Prompt("Hi", max_tokens=1025)], Options()))[0].job
+
+
+async def test_the_forecast_says_whose_price_stands_in(racer, monkeypatch):
+    monkeypatch.setenv("AZURE_OPENAI_ENDPOINT", "https://example.openai.azure.com")
+    monkeypatch.setenv("AZURE_OPENAI_API_KEY", "key-for-a-forecast")
+    own = PlanLane("azure/gpt-4.1", input_usd_per_million=1, output_usd_per_million=2)
+    notes = (await forecast(racer, Plan(["azure/gpt-5", own]))).notes  # sends nothing
+    (note,) = (note for note in notes if "≈" in note)
+    assert "azure/gpt-5" in note and "OpenAI's own price for gpt-5" in note

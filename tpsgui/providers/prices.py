@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -13,6 +14,18 @@ from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Bill, Cost, Lane, Price, Timeline
 from tpsgui.system.json_file import JsonFile, Versioned
 from tpsgui.system.paths import config_dir
+
+if TYPE_CHECKING:
+    from genai_prices.types import PriceCalculation
+
+_AWS_LISTED_REGION = "us-east-1"
+
+
+@dataclass(frozen=True)
+class ListedPrice:
+    price: Price
+    stand_in: str = ""
+    """Whose price this is, if the list has none for exactly this provider, model and region."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +65,8 @@ def listed_price(
     input_tokens: int,
     output_tokens: int,
     when: datetime | None = None,
-) -> Price | None:
+    endpoint: str = "",
+) -> ListedPrice | None:
     """For a reply of this size, from the first of these models that genai-prices knows."""
     import genai_prices
 
@@ -72,11 +86,30 @@ def listed_price(
         if not found.total_price:  # an entry without prices
             return None
         input_usd = found.total_price - found.output_price  # with any fee for the request
-        return Price(
+        price = Price(
             float(input_usd * 10**6 / max(1, input_tokens)),
             float(found.output_price * 10**6 / max(1, output_tokens)),
         )
+        return ListedPrice(price, _stand_in(found, model.lower(), endpoint))
     return None
+
+
+def _stand_in(found: "PriceCalculation", model: str, endpoint: str) -> str:
+    from genai_prices.data import providers
+
+    if found.model not in found.provider.models:
+        makers = (each.name for each in providers if found.model in each.models)
+        return f"{next(makers, 'the maker')}'s own price for {found.model.id}"
+    if model.endswith("-latest"):
+        return f"the price of {found.model.id}, taken for an alias that can move to another model"
+    if found.provider.id == "aws":
+        # Claude has one global and one regional price, the same in all commercial regions.
+        everywhere = "claude" in model and "us-gov" not in model + endpoint
+        in_listed_region = f".{_AWS_LISTED_REGION}." in endpoint
+        other_profile = model.startswith("global.") and not found.model.id.startswith("global.")
+        if other_profile or not (everywhere or in_listed_region):
+            return f"AWS's price for {found.model.id} in {_AWS_LISTED_REGION}"
+    return ""
 
 
 def cost_of(timeline: Timeline, tally: Tally, pricing: Pricing) -> Cost | None:
@@ -91,12 +124,14 @@ def cost_of(timeline: Timeline, tally: Tally, pricing: Pricing) -> Cost | None:
         return Cost(usage.cost_usd, "stream")
     if output_tokens is None:
         return None
-    price = pricing.own
+    price, stand_in = pricing.own, ""
     if price is None and pricing.price_id:
         when = datetime.fromisoformat(tally.sent.started_at) if tally.sent else None
         models = [tally.detail.model, timeline.lane.model]
-        price = listed_price(pricing.price_id, models, usage, input_tokens, output_tokens, when)
+        counts = (usage, input_tokens, output_tokens)
+        if listed := listed_price(pricing.price_id, models, *counts, when, timeline.endpoint):
+            price, stand_in = listed.price, listed.stand_in
     if price is None:
         return None
     usd, bill = price.usd(input_tokens, output_tokens), Bill(price, input_tokens, output_tokens)
-    return Cost(usd, "own" if pricing.own else "genai-prices", estimate, bill)
+    return Cost(usd, "own" if pricing.own else "genai-prices", estimate or bool(stand_in), bill)

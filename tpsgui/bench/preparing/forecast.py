@@ -104,6 +104,12 @@ def _cost_notes(setup: Setup, likely_usd: float) -> Iterator[str]:
     if names := ", ".join(t.label for t, at in lanes if at.price and not at.most_output_tokens):
         unguarded = ", and long replies can overshoot the cap" if cap_usd else ""
         yield f"No token limit is set for {names}, so the cost has no ceiling{unguarded}."
+    for timeline, tariff in lanes:
+        if tariff.stand_in_price:
+            yield (
+                f"The cost of {timeline.label} is approximate (≈): it uses {tariff.stand_in_price}."
+                " Set your own price for an exact cost."
+            )
     if cap_usd and likely_usd > cap_usd:
         yield "The spending cap will probably stop this run early, and so without verdicts."
     elif cap_usd and _most_in_flight_usd(setup) + likely_usd > cap_usd:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from tpsgui.bench.plans.plan import PlanLane
 from tpsgui.measure.events import Usage
-from tpsgui.measure.timeline import Price
+from tpsgui.measure.timeline import Price, Timeline
 from tpsgui.protocols.registry import PROTOCOLS
-from tpsgui.providers.prices import Pricing, listed_price
+from tpsgui.providers.prices import ListedPrice, Pricing, listed_price
 from tpsgui.race.entries import Entry
 
 
@@ -24,6 +24,8 @@ class Tariff:
     price: Price | None
     """The user's, or else the list price for the plan's longest prompt."""
     most_output_tokens: int | None
+    stand_in_price: str = ""
+    """Whose price `price` is, if the list has none for exactly this lane."""
 
     def usd(self, input_tokens: float, output_tokens: float) -> float:
         """0 without a price."""
@@ -32,14 +34,16 @@ class Tariff:
 
 def tariff_of(lane: PlanLane, entry: Entry, most_input_tokens: int) -> Tariff:
     own, price_id = lane.price or entry.pricing.own, entry.pricing.price_id
-    price = own or _list_price(price_id, entry.timeline.lane.model, most_input_tokens)
+    listed = None if own else _list_price(price_id, entry.timeline, most_input_tokens)
     assert entry.job
     limit = PROTOCOLS[entry.job.protocol].most_output_tokens(json.loads(entry.job.body))
-    return Tariff(Pricing(own, price_id), price, limit)
+    price, stand_in = (listed.price, listed.stand_in) if listed else (own, "")
+    return Tariff(Pricing(own, price_id), price, limit, stand_in)
 
 
-def _list_price(price_id: str, model: str, input_tokens: int) -> Price | None:
+def _list_price(price_id: str, timeline: Timeline, input_tokens: int) -> ListedPrice | None:
     """Some vendors charge more for every token once a prompt is long."""
     if not price_id:
         return None
-    return listed_price(price_id, [model], Usage(0.0, ""), input_tokens, output_tokens=1000)
+    models, usage = [timeline.lane.model], Usage(0.0, "")
+    return listed_price(price_id, models, usage, input_tokens, 1000, endpoint=timeline.endpoint)
