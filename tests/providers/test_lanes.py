@@ -39,7 +39,7 @@ def test_pasted_urls(pasted, cleaned):
     "pasted",
     [
         *("a.test/v1", "ftp://a.test", "http://", "http://a.test:99999", "http://[::1"),
-        *("http://a..test", "http://a b", "http://me:hunter2@a.test", "http://a.test?key=hunter2"),
+        *("http://a..test", "http://a b", "http://me:hunter2@a.test"),
     ],
 )
 def test_bad_urls_are_refused_without_being_quoted(pasted):

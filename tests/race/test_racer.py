@@ -92,7 +92,7 @@ async def test_local_servers_are_found_without_sending_a_key(racer, serve):
     assert cached_models(providers[-1]) == ["m"]
 
 
-@pytest.mark.parametrize("text", ["[1]", "{top_p: 1}", '{"a": NaN}', f'{{"api_key": "{KEY}"}}'])
+@pytest.mark.parametrize("text", ["[1]", "{top_p: 1}", '{"a": NaN}', f'{{"api_key": {KEY}}}'])
 def test_bad_extra_json_is_refused(text):
     with pytest.raises(UserError, match="Extra JSON") as caught:
         parse_extra(text)

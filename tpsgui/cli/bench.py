@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from tpsgui.bench.plans.masked import with_masked_lanes
 from tpsgui.bench.plans.plan import Plan
 from tpsgui.bench.plans.plan_file import read_plan
 from tpsgui.bench.preparing.forecast import Forecast, forecast
@@ -33,6 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     racer = Racer(say)
     runs, reports = Runs(racer.history), [Path(file) for file in arguments.report]
     given = read_plan(Path(arguments.plan)) if arguments.plan else None
+    given = given and with_masked_lanes(given, racer.secrets.masked)
     plan = given or runs.saved(arguments.resume).heading.plan
     plan = replace(plan, spending_cap_usd=arguments.cap or plan.spending_cap_usd)
     if arguments.require_slo and plan.slo is None:

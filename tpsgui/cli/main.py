@@ -10,8 +10,10 @@ from pathlib import Path
 
 from tpsgui.cli.arguments import build_parser
 from tpsgui.cli.interrupts import EXIT_INTERRUPTED
+from tpsgui.measure.wording import printable
 from tpsgui.system.children import CHILD_FLAG, CHILDREN, run_as_child
 from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder
 
 EXIT_BAD_INPUT = 2
 
@@ -49,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(getattr(importlib.import_module(f"tpsgui.cli.{module}"), function)(arguments))
     except UserError as error:
-        print(f"tpsgui: {error}", file=sys.stderr)
+        print(f"tpsgui: {printable(SecretFinder().url(str(error)))}", file=sys.stderr)
         return EXIT_BAD_INPUT
     except KeyboardInterrupt:
         return EXIT_INTERRUPTED

@@ -5,6 +5,7 @@ import argparse
 import msgspec
 
 from tpsgui.cli.output import console, say, table
+from tpsgui.measure.masked import masked_lane
 from tpsgui.measure.timeline import Price
 from tpsgui.measure.wording import printable
 from tpsgui.providers.catalog import Catalog
@@ -12,12 +13,14 @@ from tpsgui.providers.lanes import parse_lane
 from tpsgui.providers.prices import OwnPrices
 from tpsgui.providers.saved import providers_file
 from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder
 
 
 def run(arguments: argparse.Namespace) -> int:
     prices = OwnPrices(say)
     if arguments.lane:
         lane = msgspec.structs.replace(parse_lane(arguments.lane), upstream=arguments.upstream)
+        lane = masked_lane(lane, SecretFinder())
         if arguments.input is None and lane.price_key not in prices.all():
             say(f"You have set no price for {lane.price_key}.")
         elif arguments.forget:
@@ -35,6 +38,6 @@ def run(arguments: argparse.Namespace) -> int:
     listing = table("Lane", ">Input, USD per million", ">Output, USD per million")
     for spec, price in sorted(prices.all().items()):
         usd = (price.input_usd_per_million, price.output_usd_per_million)
-        listing.add_row(printable(spec), *(f"{each:g}" for each in usd))
+        listing.add_row(printable(SecretFinder().url(spec)), *(f"{each:g}" for each in usd))
     console().print(listing)
     return 0

@@ -22,7 +22,8 @@ from tpsgui.system.errors import UserError
 
 def _open() -> tuple[Catalog, Keys]:
     file = providers_file(say)
-    return Catalog(file), Keys(Vault(file))
+    vault = Vault(file)
+    return Catalog(file, vault), Keys(vault)
 
 
 def _read_secret(what: str) -> str:
@@ -101,6 +102,11 @@ def add(arguments: argparse.Namespace) -> int:
             raise UserError(f"The value of {name} is empty.")
         if not keys.save_header(provider, name, value):
             raise UserError(f"No system keyring took the value of {name}, so nothing was saved.")
+    if not catalog.save_secrets(provider):
+        raise UserError(
+            "The URL or a header holds a password or key, and no system keyring took it, "
+            "so nothing was saved."
+        )
     catalog.save(provider)
     if known and known.base_url and known.base_url != provider.base_url:
         say(f"{provider.name} was at {known.base_url}. Keys stay with their own origin.")

@@ -42,7 +42,9 @@ def race_in_window(
 
     async def script(window: "Window") -> None:
         nonlocal race
-        window.race.borrow(lanes, prompt, options, in_turn)
+        window.race.borrow(
+            [*map(window.context.racer.secrets.masked, lanes)], prompt, options, in_turn
+        )
         try:
             if race := await window.race.start():
                 await race.finished.wait()

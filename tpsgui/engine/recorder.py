@@ -5,7 +5,8 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from tpsgui.engine.messages import Report
-from tpsgui.measure.events import Detail, End, Event, Finish, Headers, Notice, Sent, Text, Usage
+from tpsgui.measure.events import End, Event, Headers, Notice, Sent, Text
+from tpsgui.measure.masked import mask_event
 from tpsgui.measure.wording import shortened
 from tpsgui.protocols.errors import StreamError
 from tpsgui.system.masking import Masker
@@ -45,9 +46,7 @@ class Recorder:
 
     def headers(self, clock_s: float, status: int, headers: dict[str, str]) -> None:
         shown = {
-            self._masker.whole(name): self._masker.whole(value)
-            for name, value in headers.items()
-            if not name.endswith(_PRIVATE_HEADERS)
+            name: value for name, value in headers.items() if not name.endswith(_PRIVATE_HEADERS)
         }
         self.events([Headers(self.at_s(clock_s), status, shown)])
 
@@ -58,17 +57,10 @@ class Recorder:
     def gather(self, events: list[Event], doubt_s: float) -> None:
         """They wait for `flush`, since one report costs less than many."""
         for event in events:
+            mask_event(event, self._masker)
             if isinstance(event, Text):
                 self.texts += 1
-                event.text = self._masker.piece(event.text)
                 self._note_lag(event, doubt_s)
-            elif isinstance(event, Usage):
-                event.raw_json = self._masker.whole(event.raw_json)
-            elif isinstance(event, Detail):
-                event.model = self._masker.whole(event.model)
-                event.upstream = self._masker.whole(event.upstream)
-            elif isinstance(event, Finish):
-                event.reason = self._masker.whole(event.reason)
         self._gathered += events
 
     def flush(self, wait_s: float = 0.0) -> None:

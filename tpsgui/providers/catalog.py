@@ -13,24 +13,27 @@ from tpsgui.providers.presets import Preset, presets
 from tpsgui.providers.provider import DEMO, Provider, provider_from
 from tpsgui.providers.saved import Endpoint, SavedProviders
 from tpsgui.providers.urls import clean_base_url
+from tpsgui.providers.vault import Vault
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.json_file import JsonFile
+from tpsgui.system.secrets import MASKED, SecretFinder
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}")
 
 
 class Catalog:
-    def __init__(self, file: JsonFile[SavedProviders]) -> None:
+    def __init__(self, file: JsonFile[SavedProviders], vault: Vault | None = None) -> None:
         self._file = file
+        self._vault = vault or Vault(file)
 
     def all(self) -> dict[str, Provider]:
         """The user's own endpoints, then the presets."""
         saved = self._file.load().endpoints
         own = sorted(name for name in saved if saved[name].protocol in PROTOCOLS)
         return {
-            name: provider_from(name, saved.get(name, Endpoint())) for name in (*own, *presets())
+            name: self._masked(name, saved.get(name, Endpoint())) for name in (*own, *presets())
         }
 
     def get(self, name: str) -> Provider:
@@ -81,7 +84,7 @@ class Catalog:
             endpoint = replace_struct(
                 endpoint, base_url=clean_base_url(endpoint.base_url, protocol)
             )
-        provider = provider_from(name, endpoint)
+        provider = self._masked(name, endpoint)
         if unknown := set(endpoint.answers) - {question.name for question in provider.preset.asks}:
             raise UserError(f"{provider.title} has no setting {', '.join(sorted(unknown))}.")
         if endpoint.key_env and not _VARIABLE_NAME.fullmatch(endpoint.key_env):
@@ -89,6 +92,26 @@ class Catalog:
         for header in (*endpoint.headers, *endpoint.secret_headers):
             check_header(header, endpoint.headers.get(header, ""))
         provider.check_complete()
+        return provider
+
+    def save_secrets(self, provider: Provider) -> bool:
+        """Those in its URL and plain headers. False if no keyring took them. May wait for one."""
+        texts = " ".join([provider.saved.base_url, *provider.saved.headers.values()])
+        return self._vault.save_masked(provider.base_url, MASKED.findall(texts))
+
+    def move_secrets_to_keyring(self) -> None:
+        """The first release left some in the file. Without a keyring they stay there."""
+        for name, endpoint in self._file.load().endpoints.items():
+            provider = self.all().get(name)
+            if provider and provider.saved != endpoint and self.save_secrets(provider):
+                self.save(provider)
+
+    def _masked(self, name: str, endpoint: Endpoint) -> Provider:
+        finder = SecretFinder()
+        headers = {each: finder.header(each, value) for each, value in endpoint.headers.items()}
+        masked = replace_struct(endpoint, base_url=finder.url(endpoint.base_url), headers=headers)
+        provider = provider_from(name, masked)
+        self._vault.hold_masked(provider.base_url, finder.found)
         return provider
 
     def save(self, provider: Provider) -> None:

@@ -2,7 +2,9 @@
 
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import replace
+from urllib.parse import unquote
 
 from tpsgui.providers.cloud import CloudLogins, cloud_source
 from tpsgui.providers.credentials import Credentials
@@ -11,6 +13,7 @@ from tpsgui.providers.provider import Provider
 from tpsgui.providers.vault import Vault
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import MASKED, unmasked
 
 KEYRING = "the system keyring"
 MEMORY = "memory, until tpsgui closes"
@@ -94,7 +97,10 @@ class Keys:
             if account.startswith(name + " ") and account not in kept:
                 self._vault.delete(account)
 
-    def credentials(self, provider: Provider, given_key: str | None = None) -> Credentials:
+    def credentials(
+        self, provider: Provider, given_key: str | None = None, masks: Mapping[str, str] = {}
+    ) -> Credentials:
+        """`masks` are those in the request's body, each with the place where the user put it."""
         key = given_key or self._key(provider)
         if key:
             own = Credentials(key_header(provider, key), [key])
@@ -110,7 +116,23 @@ class Keys:
                 raise UserError(f"The secret header {name} of {provider.title} has no value.")
             headers[name] = value
             secrets.append(value.rpartition(" ")[2])  # without a scheme such as "Bearer"
-        return Credentials(headers, secrets, own.sign)
+        places = {"the base URL": provider.base_url}
+        places |= {f"the header {name}": value for name, value in headers.items()}
+        masks = {mask: at for at, text in places.items() for mask in MASKED.findall(text)} | {
+            **masks
+        }
+        masked = {mask: self._behind(mask, place, provider) for mask, place in masks.items()}
+        headers = {name: unmasked(value, masked) for name, value in headers.items()}
+        secrets += {form for secret in masked.values() for form in (secret, unquote(secret))}
+        return Credentials(headers, secrets, own.sign, masked)
+
+    def _behind(self, mask: str, place: str, provider: Provider) -> str:
+        if (secret := self._vault.get_masked(provider.base_url, mask)) is None:
+            raise UserError(
+                f"The secret in {place} is missing, so nothing was sent: no keyring here holds it "
+                f"for {origin(provider.base_url)}. Enter it again in place of {mask}."
+            )
+        return secret
 
     def _key(self, provider: Provider) -> str | None:
         if saved := self._vault.get(_account(provider)):

@@ -1,12 +1,11 @@
 """Base URLs as people paste them."""
 
 import re
-from urllib.parse import parse_qsl, urlencode, urlsplit, urlunsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit, urlunsplit
 
 from tpsgui.protocols.base import Protocol
 from tpsgui.system.errors import UserError
-
-_SECRET_PARAMETER = re.compile(r"key|token|secret|password|^sig|^code$", re.IGNORECASE)
+from tpsgui.system.masking import MASK
 
 
 def clean_base_url(pasted: str, protocol: Protocol) -> str:
@@ -25,10 +24,12 @@ def clean_base_url(pasted: str, protocol: Protocol) -> str:
             "as in http://localhost:8000/v1."
         )
     query = [(name, value) for name, value in parse_qsl(parts.query) if name != "alt"]
-    if "@" in parts.netloc or any(_SECRET_PARAMETER.search(name) for name, _ in query):
+    if "@" in parts.netloc:
         raise UserError(
             "The base URL holds a password or key, which would be saved with every result. "
             "Take it out, and give it as the key or a secret header."
         )
     path = protocol.base_path(parts.path.rstrip("/"))
-    return urlunsplit((parts.scheme, parts.netloc, path, urlencode(query), ""))
+    return urlunsplit(
+        (parts.scheme, parts.netloc, path, urlencode(query).replace(quote(MASK), MASK), "")
+    )

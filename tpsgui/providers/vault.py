@@ -1,10 +1,13 @@
 """Secrets in the system's keyring, or in memory where there is none. Calls may block."""
 
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 from tpsgui.providers.saved import SavedProviders
+from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.json_file import JsonFile
+from tpsgui.system.masking import MASK
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
@@ -22,6 +25,10 @@ def system_keyring() -> "KeyringBackend | None":
         return next((backend for backend in backends if backend.priority >= _SECURE_PRIORITY), None)
     except Exception:  # each back end has its own way of saying that its service is missing
         return None
+
+
+def _masked_account(url: str, mask: str) -> str:
+    return f"{mask.lstrip(MASK)}@{origin(url)}"
 
 
 class Vault:
@@ -57,8 +64,22 @@ class Vault:
             return False
         with self._file.editing() as saved:
             saved.in_keyring = sorted({*saved.in_keyring, account})
-        del self._memory[account]
+        self._memory.pop(account, None)
         return True
+
+    def hold_masked(self, url: str, secrets: Mapping[str, str]) -> None:
+        """Remember in memory what each mask stands for, for the origin of `url` alone. Quick."""
+        self._memory |= {_masked_account(url, mask): secret for mask, secret in secrets.items()}
+
+    def save_masked(self, url: str, masks: Iterable[str]) -> bool:
+        """Move those secrets on to the keyring. False if one stays in memory only."""
+        held = {_masked_account(url, mask) for mask in masks} & set(self._memory)
+        new = held - set(self.accounts_in_keyring()) if url else ()
+        saved = [self.set(account, self.get(account) or "") for account in new]
+        return all(saved)
+
+    def get_masked(self, url: str, mask: str) -> str | None:
+        return self.get(_masked_account(url, mask))
 
     def delete(self, account: str) -> None:
         self._memory.pop(account, None)

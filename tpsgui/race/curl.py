@@ -9,10 +9,21 @@ from tpsgui.measure.timeline import Timeline
 from tpsgui.providers.keys import key_header
 from tpsgui.providers.provider import Provider
 from tpsgui.race.entries import request_for
+from tpsgui.system.secrets import MASKED
 
 
 def _secret_header(name: str, before_secret: str, variable: str) -> str:
     return f'-H {shlex.quote(f"{name}: {before_secret}")}"${variable}"'
+
+
+def _quoted(text: str) -> str:
+    """One shell word, with a variable such as $SECRET_1A2B3C for each mask."""
+    parts = re.split(f"({MASKED.pattern})", text)
+    return "".join(
+        f'"$SECRET_{part[-6:].upper()}"' if index % 2 else shlex.quote(part)
+        for index, part in enumerate(parts)
+        if part
+    )
 
 
 def curl_command(timeline: Timeline, provider: Provider, has_key: bool) -> str:
@@ -23,12 +34,12 @@ def curl_command(timeline: Timeline, provider: Provider, has_key: bool) -> str:
             for change in provider.protocol.adaptations(request.body, f"unknown {event.detail}"):
                 change.apply(request.body)
     headers = request.headers | provider.saved.headers
-    lines = [f"curl --no-buffer --globoff {shlex.quote(request.url)}"]
-    lines += [f"-H {shlex.quote(f'{name}: {value}')}" for name, value in headers.items()]
+    lines = [f"curl --no-buffer --globoff {_quoted(request.url)}"]
+    lines += [f"-H {_quoted(f'{name}: {value}')}" for name, value in headers.items()]
     if has_key or provider.needs_key:
         variable = next(iter(provider.key_env), "API_KEY")
         lines += [_secret_header(*header, variable) for header in key_header(provider, "").items()]
     for name in provider.saved.secret_headers:
         lines.append(_secret_header(name, "", "HEADER_" + re.sub(r"\W", "_", name).upper()))
-    lines.append(f"--data-raw {shlex.quote(json.dumps(request.body, ensure_ascii=False))}")
+    lines.append(f"--data-raw {_quoted(json.dumps(request.body, ensure_ascii=False))}")
     return " \\\n  ".join(lines)

@@ -20,6 +20,7 @@ from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.keys import Keys
 from tpsgui.providers.prices import Pricing
 from tpsgui.providers.provider import DEMO, Provider
+from tpsgui.race.lane_secrets import masks_in
 from tpsgui.race.saving import Keeping
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.errors import UserError
@@ -38,6 +39,8 @@ class Options:
     """None leaves it to the settings."""
     private: bool = False
     """False leaves it to the settings."""
+    later_prompts: Sequence[str] = ()
+    """Texts that a benchmark will send with these entries, which may hold keys too."""
 
     def __repr__(self) -> str:
         return f"Options(timeout_s={self.timeout_s})"
@@ -52,12 +55,16 @@ class Entry:
     credentials: Credentials = field(default_factory=Credentials)
     pricing: Pricing = field(default_factory=Pricing)
     keeping: Keeping = field(default_factory=Keeping)
+    prompt_masks: tuple[str, ...] = ()
+    """The masks of the keys that the prompt holds. The user must agree before those are sent."""
 
     def signed_now(self) -> Job | None:
-        """The job, for sending later than it was made: an AWS signature lasts five minutes."""
-        if (job := self.job) is None or self.credentials.sign is None:
-            return job
-        return replace(job, headers=job.headers | self.credentials.sign("POST", job.url, job.body))
+        """The job as it leaves: secrets in place of masks, and a fresh AWS signature."""
+        if (job := self.job) is None:
+            return None
+        url, body = self.credentials.unmasked(job.url, job.body)
+        headers = job.headers | self.credentials.headers_for("POST", url, body)
+        return replace(job, url=url, body=body, headers=headers)
 
     @property
     def exposed_origin(self) -> str | None:
@@ -123,14 +130,34 @@ def request_for(timeline: Timeline, provider: Provider) -> HttpRequest:
     return HttpRequest(request.url, merged(body, lane.extra), headers)
 
 
-def entry_for(timeline: Timeline, provider: Provider, keys: Keys, options: Options) -> Entry:
+def credentials_for(
+    timeline: Timeline,
+    provider: Provider,
+    keys: Keys,
+    options: Options,
+    prompt_masks: Sequence[str] = (),
+) -> Credentials:
     """May wait for the keyring or a token server."""
+    if timeline.simulated:
+        return Credentials()
+    key_applies = timeline.lane.base_url and origin(provider.base_url) == options.url_key_origin
+    masks = dict.fromkeys(prompt_masks, "the prompt")
+    masks |= dict.fromkeys(masks_in(timeline.lane.extra), "the lane's extra JSON")
+    return keys.credentials(provider, options.url_key if key_applies else None, masks)
+
+
+def entry_for(
+    timeline: Timeline,
+    provider: Provider,
+    keys: Keys,
+    options: Options,
+    prompt_masks: Sequence[str] = (),
+) -> Entry:
+    """The job holds masks until `Entry.signed_now`. May wait as `credentials_for` does."""
     request = request_for(timeline, keys.addressed(provider))
     provider.protocol.check_request(timeline.lane.model, request.body)
-    key_applies = timeline.lane.base_url and origin(request.url) == options.url_key_origin
     try:
-        given_key = options.url_key if key_applies else None
-        credentials = Credentials() if timeline.simulated else keys.credentials(provider, given_key)
+        credentials = credentials_for(timeline, provider, keys, options, prompt_masks)
     except UserError as error:
         return Entry(timeline, None, str(error))
     body = json.dumps(request.body, ensure_ascii=False).encode()
@@ -143,4 +170,4 @@ def entry_for(timeline: Timeline, provider: Provider, keys: Keys, options: Optio
         credentials.secrets,
         options.timeout_s,
     )
-    return Entry(timeline, job, credentials=credentials)
+    return Entry(timeline, job, credentials=credentials, prompt_masks=tuple(prompt_masks))

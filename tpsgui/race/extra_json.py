@@ -1,13 +1,11 @@
 """A lane's extra JSON, as typed."""
 
-import re
 from typing import Any
 
 import msgspec
 
 from tpsgui.system.errors import UserError
 
-_SECRET_FIELD = re.compile(r"api[-_]?key|authorization|secret|password|access[-_]?token", re.I)
 # Newer Pythons decode far deeper, and an older one could not open what they then saved.
 _DEEPEST = 500
 
@@ -29,6 +27,4 @@ def parse_extra(text: str) -> dict[str, Any]:
         ) from None
     if _is_too_deep(extra):
         raise UserError(f"Extra JSON is nested over {_DEEPEST} levels deep.")
-    if secret := next(filter(_SECRET_FIELD.fullmatch, extra), None):
-        raise UserError(f'Extra JSON is saved with every result, so it cannot hold "{secret}".')
     return extra

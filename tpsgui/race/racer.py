@@ -1,12 +1,14 @@
 """Owns what races need, from the helper processes to the keys, and starts them."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
 from tpsgui.demo.client import DemoServer
 from tpsgui.engine.client import Engine
 from tpsgui.measure.counting import estimate_tokens
+from tpsgui.measure.masked import masked_prompt
 from tpsgui.measure.timeline import Lane, Prompt, Timeline
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.keys import Keys
@@ -16,13 +18,24 @@ from tpsgui.providers.provider import DEMO, Provider
 from tpsgui.providers.saved import providers_file
 from tpsgui.providers.vault import Vault
 from tpsgui.race.curl import curl_command
-from tpsgui.race.entries import Entry, Options, check_prompt, entry_for, prompt_for, providers_of
+from tpsgui.race.entries import (
+    Entry,
+    Options,
+    check_prompt,
+    credentials_for,
+    entry_for,
+    prompt_for,
+    providers_of,
+)
 from tpsgui.race.experience import Experience
+from tpsgui.race.lane_secrets import LaneSecrets, masks_in
 from tpsgui.race.live import LiveLane, Race
 from tpsgui.race.saving import Keeping, Saver, keeping_for
 from tpsgui.race.vocabulary import Vocabulary
 from tpsgui.store.history import History
 from tpsgui.system.addresses import origin
+from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder
 from tpsgui.system.threads import in_background
 
 
@@ -30,8 +43,10 @@ class Racer:
     def __init__(self, notify: Callable[[str], None]) -> None:
         """`notify` tells the user of trouble that belongs to no lane, and may run on any thread."""
         saved = providers_file(notify)
-        self.catalog = Catalog(saved)
-        self.keys = Keys(Vault(saved))
+        self.vault = Vault(saved)
+        self.catalog = Catalog(saved, self.vault)
+        self.keys = Keys(self.vault)
+        self.secrets = LaneSecrets(self.catalog, self.vault)
         self.prices = OwnPrices(notify)
         self.vocabulary = Vocabulary()
         self.engine = Engine(notify)
@@ -54,6 +69,7 @@ class Racer:
         self, lanes: Sequence[Lane], prompts: Sequence[Prompt], options: Options
     ) -> list[Entry]:
         """Everything slow, before any clock starts. There is a prompt for each lane."""
+        lanes = [self.secrets.masked(lane) for lane in lanes]
         providers = providers_of(lanes, self.catalog)
         prompts = [prompt_for(lane, prompt) for lane, prompt in zip(lanes, prompts, strict=True)]
         for prompt in prompts:
@@ -113,15 +129,35 @@ class Racer:
     def _entries(self, planned: list[tuple[Timeline, Provider]], options: Options) -> list[Entry]:
         """Waits for the disk and the keyring."""
         keeping = keeping_for(options.location, options.private, self.notify)
+        if not all(timeline.simulated for timeline, _ in planned):
+            self.catalog.move_secrets_to_keyring()
+        self.secrets.save(timeline.lane for timeline, _ in planned)
+        prompt_masks = self._mask_prompts(planned, options)
         self._experience.inform([timeline for timeline, _ in planned])
         own_prices, entries = self.prices.all(), []
         for timeline, provider in planned:
             pricing = Pricing(own_prices.get(timeline.lane.price_key), provider.preset.price_id)
-            entry = entry_for(timeline, provider, self.keys, options)
+            entry = entry_for(timeline, provider, self.keys, options, prompt_masks)
             entries.append(replace(entry, pricing=pricing, keeping=keeping))
         if any(entry.pricing.price_id for entry in entries):
             load_price_list()
         return entries
+
+    def _mask_prompts(
+        self, planned: list[tuple[Timeline, Provider]], options: Options
+    ) -> list[str]:
+        """Returns the masks that the prompts then hold. The keys behind them stay in memory."""
+        own_keys: list[str] = []
+        for timeline, provider in planned:
+            with suppress(UserError):  # the lane's entry will name what is missing
+                own_keys += credentials_for(timeline, provider, self.keys, options).secrets
+        finder = SecretFinder(own_keys)
+        masked = {each: masked_prompt(each, finder) for each in {t.prompt for t, _ in planned}}
+        later = [finder.text(text) for text in options.later_prompts]
+        for timeline, provider in planned:
+            timeline.prompt = masked[timeline.prompt]
+            self.vault.hold_masked(provider.base_url, finder.found)
+        return masks_in([*masked.values(), *later])
 
     def _lane_ended(
         self, keeping: Keeping | None, pricings: list[Pricing], race: Race, lane: LiveLane

@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
+from tpsgui.measure.masked import masked_timeline
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.timeline import Reply
 from tpsgui.store import figure_cache, leaderboard, race_rows
@@ -14,6 +16,7 @@ from tpsgui.store.ids import starting_with, the_one
 from tpsgui.store.leaderboard import LaneSummary, TrendPoint
 from tpsgui.store.race_rows import PackedLane
 from tpsgui.store.text import folded, one_line
+from tpsgui.system.secrets import SecretFinder
 
 _NAMES = msgspec.json.Decoder(tuple[str, ...])
 _REPLY = msgspec.json.Decoder(Reply)
@@ -67,8 +70,18 @@ class History:
             "ORDER BY created_s DESC, number DESC",
             *values,
         )
+        masked = SecretFinder().url  # the first release saved secrets in names
         return [
-            RaceSummary(id_, at, name, place, bool(demo), bool(private), _NAMES.decode(lanes), bad)
+            RaceSummary(
+                id_,
+                at,
+                masked(name),
+                place,
+                bool(demo),
+                bool(private),
+                tuple(map(masked, _NAMES.decode(lanes))),
+                bad,
+            )
             for id_, at, name, place, demo, private, lanes, bad in rows
         ]
 
@@ -103,6 +116,7 @@ class History:
 
     def add(self, records: Iterable[RaceRecord]) -> int:
         """Save all of them or none, and return how many were new."""
+        records = [replace(each, lanes=[*map(masked_timeline, each.lanes)]) for each in records]
         packed = [(record, [PackedLane.of(lane) for lane in record.lanes]) for record in records]
 
         def work(db: sqlite3.Connection) -> int:

@@ -8,6 +8,11 @@ from datetime import UTC, datetime
 from statistics import median
 from typing import Any
 
+from tpsgui.store import timelines
+from tpsgui.store.identity import lane_title
+from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder
+
 _Row = tuple[Any, ...]
 
 
@@ -66,6 +71,17 @@ def _columns(rows: list[_Row], count: int) -> list[_Row]:
     return list(zip(*rows, strict=True))[1:] or [()] * count
 
 
+def _masked_names(db: sqlite3.Connection, number: int, title: str, url: str) -> tuple[str, str]:
+    """The first release put secrets in titles, cut too short to be recognised there."""
+    if "{" in title:
+        query = "SELECT data FROM lanes JOIN timelines ON number = timeline WHERE competitor = ?"
+        try:
+            title = lane_title(timelines.decode(db.execute(query, (number,)).fetchone()[0]))
+        except UserError:  # opening that race tells of the damage
+            title = title.partition(" · {")[0]
+    return title, SecretFinder().url(url)
+
+
 def summaries(db: sqlite3.Connection, simulated: bool) -> list[LaneSummary]:
     """Fastest first."""
     figures = _successes(
@@ -83,6 +99,7 @@ def summaries(db: sqlite3.Connection, simulated: bool) -> list[LaneSummary]:
         "FROM competitors WHERE simulated = ? AND first_s IS NOT NULL",
         (simulated,),
     ).fetchall()
+    lanes = [(*lane[:2], *_masked_names(db, lane[0], *lane[2:4]), *lane[4:]) for lane in lanes]
     titles = Counter(lane[2] for lane in lanes)
     found = []
     for number, key, title, endpoint, first_s, last_s, provider, provider_title, model in lanes:

@@ -5,6 +5,7 @@ import zlib
 
 import msgspec
 
+from tpsgui.measure.masked import masked_timeline
 from tpsgui.measure.timeline import Timeline
 from tpsgui.system.errors import UserError
 
@@ -18,7 +19,7 @@ def encode(timeline: Timeline) -> bytes:
 
 def decode(data: bytes) -> Timeline:
     try:
-        return _DECODER.decode(zlib.decompress(data))
+        return masked_timeline(_DECODER.decode(zlib.decompress(data)))
     except (zlib.error, ValueError, TypeError) as error:
         raise UserError(f"A saved timeline is damaged ({error}).") from error
 

@@ -6,13 +6,26 @@ from urllib.parse import quote
 
 MASK = "•"
 # Shorter "keys" are placeholders such as "x", and masking them would garble the text.
-_SHORTEST_SECRET = 6
+SHORTEST_SECRET = 6
 _TELLING_PREFIX = 12
+_PLACEHOLDER = re.compile(
+    r"(?:sk-?)?(?:ollama|lm-?studio|llama-?cpp|vllm|sglang|litellm|local(?:ai|host)?|empty|none|null"
+    r"|true|false|dummy|fake|unused|ignored|anything|whatever|placeholder|change-?me|default"
+    r"|bearer|basic|oauth2?|required|optional|x*|(?:not?|un)-?(?:api-?)?(?:a-)?(?:key-?)?"
+    r"(?:needed|required|necessary|used|set)?|(?:your|my)?-?(?:api)?)(?:-?(?:api-?)?key)?(?:-here)?"
+)
+
+
+def is_placeholder(key: str) -> bool:
+    """What people type where a server wants no key, or a manual prints in place of one."""
+    words = re.sub(r"[ _.-]+", "-", key.lower()).strip("-")
+    variable = re.fullmatch(r"\$[A-Z_]+|\$?\{.*\}|<.*>|\[withheld\]", key)
+    return bool(variable or _PLACEHOLDER.fullmatch(words))
 
 
 class Masker:
     def __init__(self, secrets: Iterable[str]) -> None:
-        self._secrets = [secret for secret in secrets if len(secret) >= _SHORTEST_SECRET]
+        self._secrets = [s for s in secrets if len(s) >= SHORTEST_SECRET and not is_placeholder(s)]
         self._recent = ""
 
     def whole(self, text: str) -> str:
@@ -31,8 +44,8 @@ class Masker:
         joined = masked = self._recent + text
         for secret in self._secrets:
             masked = masked.replace(secret, MASK * len(secret))
-            start = joined.rfind(secret[:_SHORTEST_SECRET])
+            start = joined.rfind(secret[:SHORTEST_SECRET])
             if start >= 0 and secret.startswith(joined[start:]):
-                masked = masked[: start + _SHORTEST_SECRET].ljust(len(joined), MASK)
+                masked = masked[: start + SHORTEST_SECRET].ljust(len(joined), MASK)
         self._recent = joined[-max(map(len, self._secrets)) :]
         return masked[len(joined) - len(text) :]

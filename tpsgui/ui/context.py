@@ -11,12 +11,21 @@ from PySide6.QtWidgets import QApplication
 
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.theme import DARK, LIGHT, Theme
+from tpsgui.measure.masked import masked_prompt
+from tpsgui.measure.timeline import Lane
+from tpsgui.race.lane_secrets import masks_in
 from tpsgui.race.racer import Racer
-from tpsgui.store.settings import Settings, settings_file
+from tpsgui.store.settings import LineUp, Settings, settings_file
 from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder
+from tpsgui.system.threads import in_background
 from tpsgui.ui.kit.stylesheet import palette, stylesheet
 
 _SAVE_DELAY_MS = 400
+
+
+def _lanes_in(lanes: list[Lane], line_ups: dict[str, LineUp]) -> list[Lane]:
+    return [*lanes, *(lane for line_up in line_ups.values() for lane in line_up.lanes)]
 
 
 class Context(QObject):
@@ -37,6 +46,8 @@ class Context(QObject):
         self.racer.on_saved = self.race_saved.emit
         self.settings = Settings()
         self.unencrypted_allowed: set[str] = set()
+        self.keys_in_prompt: set[str] = set()
+        """Lanes' own keys that were found in a prompt, which no shape would give away."""
         self._file = settings_file(self.message.emit)
         self._hints = QGuiApplication.styleHints()  # held, or PySide disowns its parts
         self._closed = False
@@ -51,6 +62,7 @@ class Context(QObject):
             self.settings = self._file.load()
         except UserError as error:
             self.message.emit(str(error))
+        self._mask_old_secrets()
         QApplication.setStyle("Fusion")
         self._hints.colorSchemeChanged.connect(self.apply_theme)
         self.apply_theme()
@@ -66,6 +78,11 @@ class Context(QObject):
         """Only changed fields are written, so another window's changes survive."""
         if fields.get("private"):
             fields["prompt"] = None
+        if fields.get("prompt"):
+            fields["prompt"] = masked_prompt(fields["prompt"], SecretFinder(self.keys_in_prompt))
+        lanes = _lanes_in(fields.get("lanes", []), fields.get("line_ups", {}))
+        if masks_in(lanes):
+            self.spawn(self.save_secrets(lanes))
         for name, value in fields.items():
             setattr(self.settings, name, value)
         self._unsaved |= fields
@@ -73,6 +90,31 @@ class Context(QObject):
         self.changed.emit()
         if "theme" in fields:
             self.apply_theme()
+
+    async def save_secrets(self, lanes: list[Lane]) -> None:
+        """For lanes that are saved with masks, and must work after a restart."""
+        if not await in_background(lambda: self.racer.secrets.save(lanes)):
+            self.message.emit(
+                "No system keyring took the secret in a lane's URL or extra JSON. It works until "
+                "tpsgui closes, and must then be entered again."
+            )
+
+    def _mask_old_secrets(self) -> None:
+        """The first release saved them. The file is rewritten once a keyring holds them."""
+        settings, masked = self.settings, self.racer.secrets.masked
+        before = _lanes_in(settings.lanes, settings.line_ups)
+        for lanes in (settings.lanes, *(each.lanes for each in settings.line_ups.values())):
+            lanes[:] = map(masked, lanes)
+        after = _lanes_in(settings.lanes, settings.line_ups)
+
+        async def move() -> None:
+            if await in_background(lambda: self.racer.secrets.save(after)):
+                self.change(lanes=settings.lanes, line_ups=settings.line_ups)
+
+        if after != before:
+            self.spawn(move())
+        if settings.prompt and masked_prompt(settings.prompt, SecretFinder()) != settings.prompt:
+            self.change(prompt=settings.prompt)
 
     def save(self) -> None:
         self._save_timer.stop()

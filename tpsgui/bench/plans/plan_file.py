@@ -15,10 +15,12 @@ from msgspec.structs import replace
 
 from tpsgui.bench.plans.checks import compiled
 from tpsgui.bench.plans.layout import MAX_REQUESTS, planned_requests
+from tpsgui.bench.plans.masked import masked_plan
 from tpsgui.bench.plans.plan import Checks, Plan, PlanLane, Schedule, Slo, Workload
 from tpsgui.system.errors import UserError
 from tpsgui.system.files import write_whole
 from tpsgui.system.limits import MAX_LANES, MAX_PROMPT_BYTES, MB
+from tpsgui.system.secrets import SecretFinder
 
 VERSION = 1
 
@@ -71,7 +73,7 @@ def checked(plan: Plan) -> Plan:
 
 
 def write_plan(plan: Plan, path: Path) -> None:
-    plan = checked(plan)
+    plan = masked_plan(checked(plan), SecretFinder())
     if plan.workload.prompts:
         prompts, folder = Path(plan.workload.prompts).absolute(), path.absolute().parent
         inside = prompts.is_relative_to(folder)  # then the two can be moved together
@@ -138,20 +140,18 @@ def _in_plain_words(message: str) -> str:
 
 def _check_lanes(plan: Plan) -> None:
     for lane in plan.plan_lanes:
-        lane.as_lane()
+        name = SecretFinder().url(lane.as_lane().spec)
         roles = [message.role for message in lane.earlier]
         if roles != ["user", "assistant"] * (len(roles) // 2):
             raise UserError(
                 f'"earlier" of {lane.lane} must hold pairs of messages: user, then assistant.'
             )
         if (lane.input_usd_per_million is None) != (lane.output_usd_per_million is None):
-            raise UserError(
-                f"Give {lane.lane} both input_usd_per_million and output_usd_per_million."
-            )
+            raise UserError(f"Give {name} both input_usd_per_million and output_usd_per_million.")
         try:
             json.dumps(lane.extra, allow_nan=False)
         except (TypeError, ValueError):
-            raise UserError(f'"extra" of {lane.lane} holds a value that JSON cannot.') from None
+            raise UserError(f'"extra" of {name} holds a value that JSON cannot.') from None
 
 
 def _check_sense(plan: Plan) -> None:

@@ -2,12 +2,14 @@
 
 from msgspec.structs import replace
 
+from tpsgui.bench.plans.masked import masked_plan
 from tpsgui.bench.plans.plan import Plan
 from tpsgui.bench.plans.plan_file import checked
 from tpsgui.bench.saved.records import WITHHELD, bare_plan, without_folders
 from tpsgui.bench.saved.runs import Saved
 from tpsgui.store.privacy import WITHHELD_FIELD
 from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder
 
 
 def plan_to_resume(saved: Saved, given: Plan | None, spending_cap_usd: float | None) -> Plan:
@@ -41,6 +43,6 @@ def _lacks_text(plan: Plan) -> bool:
 
 def _essence(plan: Plan) -> Plan:
     """What a private run keeps, less what may change between sittings."""
-    plan = without_folders(bare_plan(plan))
+    plan = without_folders(bare_plan(masked_plan(plan, SecretFinder())))
     lanes = [replace(lane, extra=lane.extra | {WITHHELD_FIELD: ""}) for lane in plan.plan_lanes]
     return replace(plan, lanes=[*lanes], title="", spending_cap_usd=None)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from tpsgui import __version__
 from tpsgui.bench.plans import layout
+from tpsgui.bench.plans.masked import with_masked_lanes
 from tpsgui.bench.plans.plan import Plan
 from tpsgui.bench.plans.plan_file import checked
 from tpsgui.bench.plans.timetable import Timetable
@@ -24,11 +25,12 @@ from tpsgui.bench.running.resuming import plan_to_resume
 from tpsgui.bench.running.rounds import Rounds
 from tpsgui.bench.running.sender import NAP_S, Sender
 from tpsgui.bench.saved import claims
-from tpsgui.bench.saved.records import heading_without_text
+from tpsgui.bench.saved.records import heading_without_text, masked_heading
 from tpsgui.bench.saved.runs import Runs, Saved
 from tpsgui.bench.workloads.prompts import synthetic_bodies
 from tpsgui.race.entries import Options
 from tpsgui.race.racer import Racer
+from tpsgui.system.secrets import SecretFinder
 from tpsgui.system.threads import in_background
 
 _ENDINGS = {
@@ -73,13 +75,17 @@ class Benchmark:
 
     @classmethod
     async def create(cls, racer: Racer, plan: Plan, options: Options) -> "Benchmark":
-        setup = await set_up(racer, checked(plan), options)
+        setup = await set_up(racer, with_masked_lanes(checked(plan), racer.secrets.masked), options)
 
         def work() -> "Benchmark":
             bodies = setup.own_bodies or synthetic_bodies(setup.plan, setup.count_tokens)
-            heading, runs = _new_heading(setup), Runs(racer.history)
+            finder = SecretFinder(key for each in setup.entries for key in each.credentials.secrets)
+            heading, runs = masked_heading(_new_heading(setup), finder), Runs(racer.history)
+            for entry in setup.entries:  # a resumed run sends the prompts' keys again
+                if not (heading.private or entry.timeline.simulated):
+                    racer.vault.save_masked(entry.timeline.endpoint, entry.prompt_masks)
             claim = claims.claim(heading.id)
-            runs.begin(heading, [] if heading.private else bodies)
+            runs.begin(heading, [] if heading.private else [*map(finder.text, bodies)])
             return cls(racer, setup, bodies, runs.saved(heading.id), [], claim)
 
         return await in_background(work)
@@ -100,7 +106,14 @@ class Benchmark:
         try:
             saved, kept = await in_background(lambda: (runs.saved(run_id), runs.bodies(run_id)))
             plan = plan and with_thinking_budgets(plan, racer.catalog)[0]  # as it was saved
-            plan = plan_to_resume(saved, plan, spending_cap_usd)
+            # Without a keyring, secrets come from the plan given, or from an old run's own record.
+            finder = await in_background(lambda: runs.saved_secrets(run_id))
+            given, plan = plan, plan_to_resume(saved, plan, spending_cap_usd)
+            for lane in saved.heading.lanes:
+                racer.vault.hold_masked(lane.endpoint, finder.found)
+            if given:
+                with_masked_lanes(given, racer.secrets.masked)
+            plan = with_masked_lanes(plan, racer.secrets.masked)
             setup = await set_up(racer, plan, options, kept)
 
             def work() -> "Benchmark":

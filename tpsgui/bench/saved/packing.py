@@ -8,10 +8,11 @@ import msgspec
 
 from tpsgui.bench.results import Heading, RunState, Sample
 from tpsgui.bench.saved import claims
-from tpsgui.bench.saved.records import Request
+from tpsgui.bench.saved.records import Request, masked_heading
 from tpsgui.measure import figures
 from tpsgui.store.bench_rows import RequestRow, RunRow
 from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder
 
 Record = TypeVar("Record")
 _SAMPLE = msgspec.msgpack.Decoder(Sample)
@@ -35,8 +36,9 @@ def decoded(data: bytes | str, kind: type[Record]) -> Record:
         raise UserError(f"A saved benchmark is damaged ({error}).") from error
 
 
-def heading_of(row: RunRow) -> Heading:
-    return decoded(row.heading, Heading)
+def heading_of(row: RunRow, finder: SecretFinder | None = None) -> Heading:
+    """`finder` learns the secrets, if any, that the first release saved in it."""
+    return masked_heading(decoded(row.heading, Heading), finder or SecretFinder())
 
 
 def request_of(data: bytes) -> Request:

@@ -1,5 +1,6 @@
 """A benchmark as it is saved and exported. The schema's and the export's versions cover these."""
 
+import dataclasses
 from datetime import datetime
 from pathlib import PureWindowsPath
 
@@ -7,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tpsgui.bench.plans.layout import Slot, prompt_index
+from tpsgui.bench.plans.masked import masked_plan
 from tpsgui.bench.plans.plan import Plan, PlanLane
 from tpsgui.bench.results import Heading, Sample
 from tpsgui.measure.events import Seconds
@@ -15,6 +17,7 @@ from tpsgui.measure.figures import figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Timeline
 from tpsgui.store.privacy import extra_without_text, timeline_without_text
+from tpsgui.system.secrets import SecretFinder
 
 WITHHELD = "(withheld)"
 
@@ -74,6 +77,15 @@ def with_prompt(timeline: Timeline, plan: Plan, body: str, lane: int) -> Timelin
         first = replace(earlier[0], text=opening + earlier[0].text)
         prompt = replace(prompt, text=body, earlier=(first, *earlier[1:]))
     return replace(timeline, prompt=prompt)
+
+
+def masked_heading(heading: Heading, finder: SecretFinder) -> Heading:
+    plan = masked_plan(heading.plan, finder)
+    lanes = [
+        dataclasses.replace(lane, label=finder.url(lane.label), endpoint=finder.url(lane.endpoint))
+        for lane in heading.lanes
+    ]
+    return replace(heading, plan=plan, lanes=lanes)
 
 
 def heading_without_text(heading: Heading) -> Heading:

@@ -15,6 +15,7 @@ from tpsgui.bench.saved.packing import cached_sample, decoded, heading_of, reque
 from tpsgui.bench.saved.records import Request, with_prompt
 from tpsgui.bench.saved.summaries import RunSummary, fits, summary_of_run
 from tpsgui.measure import figures
+from tpsgui.measure.masked import echo_masker, masked_timeline
 from tpsgui.measure.timeline import Timeline
 from tpsgui.race.calibration import latest_calibration
 from tpsgui.store import bench_rows
@@ -22,6 +23,7 @@ from tpsgui.store.bench_rows import RequestRow, RunRow
 from tpsgui.store.history import History
 from tpsgui.store.text import one_line
 from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder
 
 _RECENT_RUNS = 20
 _SAMPLES_FOR_A_GLANCE = 400
@@ -67,7 +69,19 @@ class Runs:
         samples = {number: cached_sample(version, data) for number, version, data in cached}
         if stale := {number for number, sample in samples.items() if sample is None}:
             samples |= self._recompute(row, stale)
-        return heading.results(state_of(row), [sample for sample in samples.values() if sample])
+        found = [sample for sample in samples.values() if sample]
+        if (finder := self.saved_secrets(row.id)).found:
+            mask = echo_masker(finder).whole
+            found = [replace(each, error=each.error and mask(each.error)) for each in found]
+        return heading.results(state_of(row), found)
+
+    def saved_secrets(self, id_or_prefix: str) -> SecretFinder:
+        """Those that the first release left in a run's plan and prompts."""
+        finder, row = SecretFinder(), self._row(id_or_prefix)
+        if heading_of(row, finder).plan.workload.prompts:
+            for body in self._database.read(lambda db: bench_rows.prompts(db, row.number)):
+                finder.text(body)
+        return finder
 
     def recent(self) -> Iterator[Results]:
         """The start of each of the latest runs: enough to tell how quick their lanes are."""
@@ -81,11 +95,14 @@ class Runs:
     def bodies(self, id_or_prefix: str) -> list[str]:
         """What prompts have after their openings. A private run has none."""
         row = self._row(id_or_prefix)
-        return self._database.read(lambda db: bench_rows.prompts(db, row.number))
+        bodies = self._database.read(lambda db: bench_rows.prompts(db, row.number))
+        return [*map(self.saved_secrets(row.id).text, bodies)]
 
     def requests(self, id_or_prefix: str) -> Iterator[Request]:
         """In the order of `Results.samples`, as are `timelines` and `texts`."""
-        return (request_of(data) for _, data in self._pages(self._row(id_or_prefix)))
+        row, finder = self._row(id_or_prefix), self.saved_secrets(id_or_prefix)
+        requests = (request_of(data) for _, data in self._pages(row))
+        return (replace(each, timeline=masked_timeline(each.timeline, finder)) for each in requests)
 
     def timelines(self, id_or_prefix: str) -> Iterator[Timeline]:
         heading, bodies = self.saved(id_or_prefix).heading, self.bodies(id_or_prefix)

@@ -73,7 +73,7 @@ class LaneDialog(Dialog):
         self.finished.connect(self.picker.stop)
 
     def lane(self) -> Lane:
-        return self.options.applied_to(self._bare_lane())
+        return self._context.racer.secrets.masked(self.options.applied_to(self._bare_lane()))
 
     def check(self) -> None:
         self.picker.settle_search()

@@ -1,0 +1,57 @@
+"""Lanes, prompts, events and timelines with masks in place of their secrets."""
+
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from tpsgui.measure.events import End, Event, Headers, Text
+from tpsgui.measure.timeline import Lane, Prompt, Timeline
+from tpsgui.system.masking import Masker
+from tpsgui.system.secrets import SecretFinder
+
+
+def masked_lane(lane: Lane, finder: SecretFinder) -> Lane:
+    base_url, extra = finder.url(lane.base_url), finder.json(lane.extra)
+    label, note = finder.url(lane.label), finder.url(lane.note)
+    return replace(lane, base_url=base_url, extra=extra, label=label, note=note)
+
+
+def masked_prompt(prompt: Prompt, finder: SecretFinder) -> Prompt:
+    earlier = tuple(replace(each, text=finder.text(each.text)) for each in prompt.earlier)
+    return replace(
+        prompt, text=finder.text(prompt.text), system=finder.text(prompt.system), earlier=earlier
+    )
+
+
+def mask_event(event: Event, masker: Masker) -> None:
+    """Changes the event, in which a server may have echoed a secret."""
+    if isinstance(event, Text):
+        event.text = masker.piece(event.text)
+    elif isinstance(event, Headers):
+        event.headers = {masker.whole(k): masker.whole(v) for k, v in event.headers.items()}
+    else:
+        for name in ("cause",) if isinstance(event, End) else _SERVERS_WORDS:
+            if isinstance(words := getattr(event, name, None), str):
+                setattr(event, name, masker.whole(words))
+
+
+_SERVERS_WORDS = ("raw_json", "model", "upstream", "reason")
+
+
+def echo_masker(finder: SecretFinder) -> Masker:
+    return Masker({form for each in finder.found.values() for form in (each, unquote(each))})
+
+
+def masked_timeline(timeline: Timeline, finder: SecretFinder | None = None) -> Timeline:
+    """For a timeline that was saved or exported with its secrets, as the first release did."""
+    finder = finder or SecretFinder()
+    lane, endpoint = masked_lane(timeline.lane, finder), finder.url(timeline.endpoint)
+    prompt, label = masked_prompt(timeline.prompt, finder), finder.url(timeline.label)
+    if not finder.found:
+        return timeline
+    events, masker = [replace(event) for event in timeline.events], echo_masker(finder)
+    for event in events:
+        mask_event(event, masker)
+    return replace(
+        timeline, lane=lane, label=label, endpoint=endpoint, prompt=prompt, events=events
+    )
