@@ -85,8 +85,13 @@ def test_secrets_are_found_at_any_depth(fields):
 def test_settings_and_schemas_are_no_secrets():
     schema = {"properties": {"password": {"type": "string"}}, "required": ["password", "token"]}
     fields = {
-        "max_tokens": 5, "thinking": {"budget_tokens": 9}, "prompt_cache_key": "user-12345",
-        "eos_token": "END", "api_key": "EMPTY", "schema": schema, "metadata": {"key": "a1"},
+        "max_tokens": 5,
+        "thinking": {"budget_tokens": 9},
+        "prompt_cache_key": "user-12345",
+        "eos_token": "END",
+        "api_key": "EMPTY",
+        "schema": schema,
+        "metadata": {"key": "a1"},
         "url": "https://a.test/v1?api-version=2024-10-21",
     }
     assert SecretFinder().json(fields) == fields

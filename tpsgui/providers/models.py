@@ -77,7 +77,9 @@ async def _names(
     async with httpx.AsyncClient(transport=transport, timeout=None, headers=_HEADERS) as client:
         for _ in range(_MOST_PAGES):
             headers = request.headers | credentials.headers_for("GET", url)
-            async with client.stream("GET", url, headers=headers) as response:
+            async with client.stream(
+                "GET", credentials.unmasked(url)[0], headers=headers
+            ) as response:
                 if not response.is_success:
                     body = await _body(response, _ERROR_BODY_BYTES)
                     raise http_error(response.status_code, response.headers, body)

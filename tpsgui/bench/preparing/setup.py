@@ -73,6 +73,7 @@ async def set_up(
         plan, limit_notes = with_thinking_budgets(plan, racer.catalog)
     is_own = plan.input_lengths == [None]
     bodies = (saved_bodies or await in_background(lambda: own_bodies(plan))) if is_own else []
+    options = replace(options, later_prompts=bodies)
     entries = await entries_for(racer, plan, options)
     if obstacles := [entry.obstacle for entry in entries if entry.job is None]:
         raise UserError(" ".join(dict.fromkeys(obstacles)))

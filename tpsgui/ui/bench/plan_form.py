@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
+from tpsgui.bench.plans.masked import with_masked_lanes
 from tpsgui.bench.plans.plan import DEFAULT_ROUNDS, DEFAULT_ROUNDS_WITH_SLO, Plan, Schedule
 from tpsgui.bench.plans.plan_file import checked, read_plan, write_plan
 from tpsgui.measure.timeline import Lane
@@ -150,7 +151,7 @@ class PlanForm(QWidget):
 
     async def _open(self) -> None:
         if path := await choose_file(self, "Open a plan", "Plans (*.toml);;All files (*)"):
-            plan = read_plan(path)
+            plan = with_masked_lanes(read_plan(path), self._context.racer.secrets.masked)
             if await self.may_replace():
                 self.set_plan(plan)
 
@@ -160,3 +161,4 @@ class PlanForm(QWidget):
             write_plan(plan, path)
             self.kept_plan = plan
             self._context.news.emit(f"Saved {path}")
+            await self._context.save_secrets([lane.as_lane() for lane in plan.plan_lanes])

@@ -207,6 +207,7 @@ class ProviderEditor(QWidget):
         kept = [self._keys.save_header(provider, n, v) for n, v in secret_headers.items() if v]
         if key:
             kept.append(self._keys.save(provider, key))
+        kept.append(self._catalog.save_secrets(provider))
         self._catalog.save(provider)
         return all(kept)
 
