@@ -96,7 +96,7 @@ def test_effort(catalog, name, model, effort, field, value):
 @pytest.mark.parametrize(
     ("lane", "message"),
     [
-        (Lane("deepseek", "m", effort="low"), "Choose from off, on"),
+        (Lane("moonshot", "kimi-k2.6", effort="low"), "Choose from off, on"),
         (Lane("gemini", "gemini-2.5-pro", effort="minimal"), "Choose from off, low"),
         (Lane("ai21", "m", effort="off"), "Leave it unset"),
         (Lane("groq", "m", upstream="x"), "cannot pin"),

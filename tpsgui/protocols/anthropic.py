@@ -27,6 +27,10 @@ DEFAULT_MAX_TOKENS = 32_000
 
 _INPUT_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _OFF = {"thinking": {"type": "disabled"}}
+_ADAPTIVE = {
+    "thinking": {"type": "adaptive", "display": "summarized"},
+    "output_config": {"effort": "{level}"},
+}
 CLAUDE_EFFORT = (
     EffortRule(
         models=r"claude-(3|(opus|sonnet|haiku)-4(-[015](?!\d)|-20\d{6}|$))",  # up to 4.5
@@ -34,12 +38,11 @@ CLAUDE_EFFORT = (
         level={"thinking": {"type": "enabled", "budget_tokens": "{budget}"}},
     ),
     EffortRule(
-        off=_OFF,
-        level={
-            "thinking": {"type": "adaptive", "display": "summarized"},
-            "output_config": {"effort": "{level}"},
-        },
+        models=r"claude-sonnet-5-[5-9](?!\d)",  # these refuse "disabled"
+        off={"thinking": {"type": "between_tools"}},
+        level=_ADAPTIVE,
     ),
+    EffortRule(off=_OFF, level=_ADAPTIVE),
 )
 
 

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import quote
 
-from tpsgui.protocols.anthropic import CLAUDE_EFFORT
+from tpsgui.protocols.anthropic import CLAUDE_EFFORT, DEFAULT_MAX_TOKENS
 from tpsgui.protocols.aws_frames import Frame, Frames
 from tpsgui.protocols.base import Call, HttpRequest, Protocol
 from tpsgui.protocols.decoder import Decoder
@@ -38,6 +38,8 @@ _PROFILES = ModelList(
     cursor_parameter="nextToken",
 )
 _OWN_FIELDS = "additionalModelRequestFields"
+# Without a limit, Bedrock stops Claude at 4,096 tokens. Models before 3.7 refuse our default.
+_TAKES_DEFAULT_LIMIT = re.compile(r"claude-(3-7|(?!instant|v\d)[a-z])")
 
 
 class Bedrock(Protocol):
@@ -59,7 +61,11 @@ class Bedrock(Protocol):
 
     def request(self, call: Call) -> HttpRequest:
         prompt = call.prompt
-        config = {"maxTokens": prompt.max_tokens, "temperature": prompt.temperature}
+        default_limit = DEFAULT_MAX_TOKENS if _TAKES_DEFAULT_LIMIT.search(call.model) else None
+        config = {
+            "maxTokens": prompt.max_tokens or default_limit,
+            "temperature": prompt.temperature,
+        }
         body = {
             "system": prompt.system and [{"text": prompt.system}],
             "messages": [{"role": m.role, "content": [{"text": m.text}]} for m in prompt.messages],

@@ -26,6 +26,10 @@ def _thinking(**config: object) -> Json:
     return {"generationConfig": {"thinkingConfig": config}}
 
 
+_BY_LEVEL = _thinking(includeThoughts=True, thinkingLevel="{LEVEL}")
+_LEVELS = ("minimal", "low", "medium", "high")
+
+
 class Gemini(Protocol):
     name = "gemini"
     title = "Gemini"
@@ -39,11 +43,9 @@ class Gemini(Protocol):
             off=_thinking(thinkingBudget=0),
             level=_thinking(includeThoughts=True, thinkingBudget="{budget}"),
         ),
-        EffortRule(
-            off=_thinking(thinkingBudget=0),
-            level=_thinking(includeThoughts=True, thinkingLevel="{LEVEL}"),
-            levels=("minimal", "low", "medium", "high"),
-        ),
+        # This model refuses a budget of 0, so it has no "off".
+        EffortRule(models=r"gemini-3\.5-flash-lite", level=_BY_LEVEL, levels=_LEVELS),
+        EffortRule(off=_thinking(thinkingBudget=0), level=_BY_LEVEL, levels=_LEVELS),
     )
     model_list = ModelList(
         "/models?pageSize=1000",

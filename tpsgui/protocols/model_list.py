@@ -1,5 +1,6 @@
 """Where a provider lists its models, and how the list is laid out and paged."""
 
+import re
 from dataclasses import dataclass
 from urllib.parse import urlencode
 
@@ -26,6 +27,8 @@ class ModelList(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Taken off each name."""
     only: dict[str, tuple[str, ...]] = {}
     """An entry that has one of these fields is kept only if it holds one of the values."""
+    hidden: str = ""
+    """A pattern for the names of models that cannot race, such as speech and embedding models."""
     cursor: str = ""
     """The field that leads to the next page, sent back as the parameter below."""
     cursor_parameter: str = ""
@@ -47,6 +50,8 @@ class ModelList(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         )
 
     def _is_wanted(self, entry: object) -> bool:
+        if self.hidden and re.search(self.hidden, string_at(entry, self.name), re.IGNORECASE):
+            return False
         return all(
             any(value in wanted for value in list_at(entry, field) or [at(entry, field)])
             for field, wanted in self.only.items()

@@ -64,7 +64,8 @@ class ProviderEditor(QWidget):
             fields = {}
             self.base_url.setPlaceholderText(provider.base_url or preset.base_url)
             for question in preset.asks:
-                hint = provider.answer(question) or f"such as {question.example}"
+                example = f"{'optional, ' * question.optional}such as {question.example}"
+                hint = provider.answer(question) or example
                 answer = QLineEdit(saved.answers.get(question.name, ""), placeholderText=hint)
                 fields[question.title] = self.answers[question.name] = answer
         key = boxed(column(row(self.key, self.forget_button), self.key_source, gap=4))
@@ -86,6 +87,8 @@ class ProviderEditor(QWidget):
             about = (
                 f"{provider.protocol.title}. In a terminal, its lanes are {provider.name}/MODEL."
             )
+        if preset and preset.note:
+            about += f"\n{preset.note}"
         self.setLayout(
             column(
                 self.heading,
