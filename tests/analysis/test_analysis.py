@@ -208,6 +208,16 @@ def test_a_reader_can_work_the_cost_out_from_the_price_and_the_counts():
     assert row_of("cost", analysis) == ["lane0", "$4.89"]
 
 
+def test_a_stand_in_price_is_marked_but_exact_counts_are_not():
+    cost = Cost(0.0045, "genai-prices", True, Bill(Price(3, 15), 1000, 100), "Acme's own price")
+    assert row_of("prices", analyse(results([sample(0, 0, cost=cost)])))[1:] == [
+        "≈ List price: Acme's own price",
+        "≈ $3.00 in, $15.00 out",
+        "1,000.0",
+        "100.0",
+    ]
+
+
 def test_a_winner_that_fails_often_is_flagged():
     flaky = [sample(0, n, 0.1, error="server" if n < 10 else None) for n in range(100)]
     row = row_of("verdicts", analyse(results(flaky + lane(1, 100), slo=SLO)), 1)

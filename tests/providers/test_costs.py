@@ -6,15 +6,17 @@ from tests.support import chat, timelines
 from tpsgui.cli.main import main
 from tpsgui.measure import formatting
 from tpsgui.measure.events import Detail, Usage
+from tpsgui.measure.explanations import cost_source
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Bill, Cost, Price
 from tpsgui.providers.prices import Pricing, cost_of
 
 
-def cost(own=None, price_id="", model="gpt-4o", **counts):
+def cost(own=None, price_id="", model="gpt-4o", endpoint="", **counts):
     usage = Usage(0.0, "{}", **{"input_tokens": 1000, "output_tokens": 100} | counts)
     parts = (timelines.stream(0.2, 50, 100), Detail(0.0, model), usage, timelines.ending())
     timeline = timelines.timeline(*parts)
+    timeline.endpoint = endpoint
     return cost_of(timeline, Tally.of(timeline), Pricing(own, price_id))
 
 
@@ -24,6 +26,25 @@ def test_cost_comes_from_the_user_then_the_stream_then_the_list():
     assert cost(None, "openai", cost_usd=0.5) == Cost(0.5, "stream")
     assert cost(None, "openai") == Cost(pytest.approx(0.0035), "genai-prices", bill=listed)
     assert cost(None, "openai", cached_tokens=1000).usd == pytest.approx(0.00225)
+
+
+@pytest.mark.parametrize(
+    ("price_id", "model", "region", "whose"),
+    [
+        ("azure", "gpt-4.1", "", "OpenAI's own price for gpt-4.1"),
+        ("mistral", "mistral-large-latest", "", "the price of mistral-large, though the alias"),
+        ("aws", "eu.amazon.nova-micro-v1:0", "eu-west-1", "nova-micro-v1:0 in us-east-1"),
+        ("aws", "us.amazon.nova-micro-v1:0", "us-east-1", ""),
+        ("aws", "global.anthropic.claude-sonnet-4-6", "eu-west-1", ""),
+        ("mistral", "mistral-small-2603", "", ""),
+        ("openai", "gpt-4o-2024-08-06", "", ""),
+    ],
+)
+def test_a_stand_in_price_is_marked_and_says_whose_it_is(price_id, model, region, whose):
+    found = cost(None, price_id, model, f"https://bedrock-runtime.{region}.amazonaws.com")
+    assert ("≈" in formatting.cost(found)) == ("approximate" in cost_source(found)) == bool(whose)
+    assert whose in cost_source(found)
+    assert not cost(Price(1, 1), price_id, model).estimate
 
 
 def test_an_unknown_cost_is_not_zero():

@@ -135,6 +135,8 @@ _COST_SOURCES = {
 
 
 def cost_source(cost: Cost | None) -> str:
+    if cost and cost.stand_in_price:
+        return f"at an approximate list price from genai-prices: {cost.stand_in_price}"
     return _COST_SOURCES[cost.source] if cost else "unknown: set a price in the lane's settings"
 
 

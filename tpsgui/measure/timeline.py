@@ -101,6 +101,8 @@ class Cost(msgspec.Struct, frozen=True, omit_defaults=True):
     estimate: bool = False
     bill: Bill | None = None
     """None for a cost that the provider reported."""
+    stand_in_price: str = ""
+    """Whose list price was used, when the list had none for exactly this lane."""
 
 
 class ToolCall(msgspec.Struct):

@@ -101,7 +101,7 @@ def _stand_in(found: "PriceCalculation", model: str, endpoint: str) -> str:
         makers = (each.name for each in providers if found.model in each.models)
         return f"{next(makers, 'the maker')}'s own price for {found.model.id}"
     if model.endswith("-latest"):
-        return f"the price of {found.model.id}, taken for an alias that can move to another model"
+        return f"the price of {found.model.id}, though the alias may have moved to another model"
     if found.provider.id == "aws":
         # Claude has one global and one regional price, the same in all commercial regions.
         everywhere = "claude" in model and "us-gov" not in model + endpoint
@@ -134,4 +134,5 @@ def cost_of(timeline: Timeline, tally: Tally, pricing: Pricing) -> Cost | None:
     if price is None:
         return None
     usd, bill = price.usd(input_tokens, output_tokens), Bill(price, input_tokens, output_tokens)
-    return Cost(usd, "own" if pricing.own else "genai-prices", estimate or bool(stand_in), bill)
+    estimate |= bool(stand_in)
+    return Cost(usd, "own" if pricing.own else "genai-prices", estimate, bill, stand_in)

@@ -8,14 +8,18 @@ from tpsgui.bench.analysis.metrics import succeeded
 from tpsgui.bench.analysis.table_parts import Table, by_lane
 from tpsgui.measure import formatting
 from tpsgui.measure.formatting import DASH, usd
-from tpsgui.measure.timeline import Price
+from tpsgui.measure.timeline import Cost, Price
 
 _SOURCES = {"own": "Your price", "stream": "Reported charge", "genai-prices": "List price"}
 
 
+def _source(cost: Cost) -> str:
+    return f"≈ List price: {cost.stand_in_price}" if cost.stand_in_price else _SOURCES[cost.source]
+
+
 def _basis(cell: Cell) -> list[str]:
     costs = [sample.cost for sample in cell.samples if sample.cost and succeeded(sample)]
-    sources = ", ".join(dict.fromkeys(_SOURCES[cost.source] for cost in costs)) or DASH
+    sources = ", ".join(dict.fromkeys(map(_source, costs))) or DASH
     bills = [cost.bill for cost in costs if cost.bill]
     if not bills or len(bills) < len(costs):
         return [sources, DASH, DASH, DASH]
@@ -26,9 +30,14 @@ def _basis(cell: Cell) -> list[str]:
         sum(bill.price.usd(bill.input_tokens, 0) for bill in bills) * 1e6 / max(1, tokens_in),
         sum(bill.price.usd(0, bill.output_tokens) for bill in bills) * 1e6 / max(1, tokens_out),
     )
-    mark = "≈ " * any(cost.estimate for cost in costs)
+    mark = "≈ " * any(
+        (sample.cost and sample.cost.estimate)
+        and (sample.figures.count_is_estimate or sample.figures.input_tokens is None)
+        for sample in filter(succeeded, cell.samples)
+    )
+    price_mark = "≈ " * any(cost.stand_in_price for cost in costs)
     means = (f"{mark}{tokens / len(bills):,.1f}" for tokens in (tokens_in, tokens_out))
-    return [sources, formatting.price(price), *means]
+    return [sources, price_mark + formatting.price(price), *means]
 
 
 def prices_table(analysis: Analysis) -> Table:
