@@ -33,7 +33,8 @@ def test_the_workspace_goes_with_races_and_model_lists_to_its_own_origin(catalog
     fetch_models(catalog.get("anthropic"), Credentials())
     assert [each.headers[WORKSPACE] for each in server.requests] == ["wrkspc_1"] * 2
     assert WORKSPACE not in request(catalog, Lane("anthropic", "m", other.url)).headers
-    assert main(["providers", "add", "anthropic", "--set", "workspace=a\nb"]) == 2
+    for mistake in ("wrkspc_a\nb", "sk-ant-made-up-key"):
+        assert main(["providers", "add", "anthropic", "--set", f"workspace={mistake}"]) == 2
     assert main(["providers", "add", "anthropic", "--set", "workspace="]) == 0
     assert WORKSPACE not in request(catalog, Lane("anthropic", "m")).headers
 

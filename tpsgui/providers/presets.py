@@ -23,6 +23,8 @@ class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The answer is a host name's first part, so a whole pasted address is cut down to it."""
     header: str = ""
     """The request header that carries the answer, if there is one."""
+    prefix: str = ""
+    """How every answer starts. It stops a key pasted in the wrong field from being saved."""
 
 
 class SpecialUrl(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -77,12 +77,12 @@ class Provider:
         return given.partition(".")[0] if question.first_label else given
 
     def unanswered(self) -> list[Question]:
-        """The questions whose answer is missing or cannot be part of an address."""
+        """The questions whose answer is missing or cannot be part of an address or header."""
         return [
             question
             for question in self.preset.asks
-            if not _ANSWER.fullmatch(self.answer(question))
-            and (self.answer(question) or not question.optional)
+            if ((answer := self.answer(question)) or not question.optional)
+            and not (_ANSWER.fullmatch(answer) and answer.startswith(question.prefix))
         ]
 
     def missing_key(self, alternative: str = "") -> UserError:
@@ -90,7 +90,12 @@ class Provider:
         return UserError(f"{self.title} needs a key. {remedy}".strip())
 
     def check_complete(self) -> None:
-        if not self.base_url or any(question.header for question in self.unanswered()):
+        for question in self.unanswered():
+            if question.header:
+                raise UserError(
+                    f"{question.title} must look like {question.example}, or be left empty."
+                )
+        if not self.base_url:
             if not self.preset.asks:
                 raise UserError(f"{self.preset.address_env} does not hold a valid address.")
             missing = self.unanswered() or self.preset.asks

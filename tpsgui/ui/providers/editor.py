@@ -70,7 +70,10 @@ class ProviderEditor(QWidget):
                 fields[question.title] = self.answers[question.name] = answer
         key = boxed(column(row(self.key, self.forget_button), self.key_source, gap=4))
         fields |= {"Base URL": self.base_url, "API key": key}
-        if not preset:
+        if preset:  # few keys need a header, so those fields move below the key
+            for title in (question.title for question in preset.asks if question.header):
+                fields[title] = fields.pop(title)
+        else:
             fields["Key variable"] = self.key_env
         fields["Extra headers"] = self.headers
 
