@@ -1,5 +1,6 @@
 from tests.support.results import results, sample
 from tpsgui.bench.analysis import analyse
+from tpsgui.bench.analysis.as_json import summary_json
 from tpsgui.bench.plans.plan import Slo
 
 
@@ -59,3 +60,30 @@ def test_a_missed_slo_names_the_limit():
         "lane1 missed the SLO, most often on speed.",
         "lane2 missed the SLO, most often on failed or empty replies.",
     ]
+
+
+def test_a_lane_that_skips_work_is_never_chosen_or_first_unremarked():
+    cut = {"warnings": ("prompt_truncated",)}
+    samples = [sample(0, n, 0.1, figures=cut) for n in range(20)]
+    analysis = analyse(results(samples + [sample(1, n, 0.5) for n in range(20)]))
+    assert analysis.recommendation.lane == 1
+    assert "lane0 is set aside because it read only part of the prompt." in (
+        analysis.recommendation.sentences
+    )
+    won = [v for v in summary_json(analysis)["verdicts"] if v["winner"] == "lane0"]
+    assert won and all("read only part of the prompt" in v["detail"] for v in won)
+
+
+def test_slow_replies_that_come_buffered_are_scored_by_the_time_observed():
+    speeds = ("tokens_per_s", "standard_tokens_per_s", "answer_standard_tokens_per_s")
+    buffered = dict.fromkeys(speeds) | {"warnings": ("buffered",), "total_s": 9.0}
+    samples = [sample(0, n, 0.5, 150, figures=buffered if n % 4 else {}) for n in range(60)]
+    analysis = analyse(results(samples + [sample(1, n, 0.5, 100) for n in range(60)]))
+    winners = {verdict.metric: verdict.winner for verdict in analysis.verdicts}
+    assert (winners["time_for_answer_s"], winners["standard_tokens_per_s"]) == (1, 1)
+
+
+def test_calls_are_not_timed_against_prose():
+    samples = [sample(0, n, 0.1, figures={"call_done_s": 0.3}) for n in range(20)]
+    analysis = analyse(results(samples + [sample(1, n) for n in range(20)]))
+    assert not any(verdict.winner is not None for verdict in analysis.verdicts)

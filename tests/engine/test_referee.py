@@ -14,6 +14,10 @@ SCHEDULES = {  # output tokens, reasoning tokens, warnings
     "ping20": (60, None, set()),
     "nousage": (60, None, {"estimated_tokens"}),
     "burst": (60, None, {"buffered"}),
+    "clump30": (60, None, {"buffered"}),
+    "hide120_summary10": (180, 120, {"hidden_reasoning"}),
+    "tool30": (90, None, set()),
+    "tool30_whole": (90, None, set()),
 }
 
 
@@ -24,5 +28,8 @@ async def test_schedules(racer, referee):
         counts = result["output_tokens"], result["reasoning_tokens"] or None
         assert (*counts, warnings) == SCHEDULES[name], name
         assert result["status"] == "ok" and result["ttft_s"] >= 0.099
-        assert (result["tokens_per_s"] is None) == (name == "burst")
-        assert len(result["reasoning"].split()) == (40 if name == "think40" else 0)
+        assert (result["tokens_per_s"] is None) == ("buffered" in warnings)
+        assert len(result["reasoning"].split()) == {"think40": 40, "hide120_summary10": 10}.get(
+            name, 0
+        )
+        assert [call["name"] for call in result["tool_calls"]] == ["note"] * ("tool" in name)

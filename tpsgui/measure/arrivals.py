@@ -16,6 +16,9 @@ BURST_SHARE = 0.9
 _FAST_TOKENS_PER_S = 400
 _IMPLAUSIBLE_TOKENS_PER_S = 2500
 _LONG_GAP_MULTIPLE = 5
+_LONG_GAP_S = 0.05
+_ALL_ONE_BURST = ((1 / 8, _IMPLAUSIBLE_TOKENS_PER_S), (1 / 12, 1000))
+"""A whole reply is one burst if it came within this share of the wait, at this pace or more."""
 
 
 class Arrivals:
@@ -81,11 +84,14 @@ class Arrivals:
             return None
         times_s, totals = self.times_s, self.totals[unit]
         usual_gap_s = (times_s[-1] - times_s[0]) / (len(self) - 1)
-        end_s = max(times_s[-1], now_s - 2 * usual_gap_s)
+        # After a long gap, the latest arrival may be a burst that is still coming in.
+        unsettled = len(self) > 2 and _LONG_GAP_S < usual_gap_s > 8 * (now_s - times_s[-1])
+        last = -2 if unsettled else -1
+        end_s = max(times_s[last], now_s - 2 * usual_gap_s)
         first = max(0, bisect_right(times_s, end_s - max(span_s, 3 * usual_gap_s)) - 1)
         if end_s - times_s[first] < BURST_SPANS * BURST_SPAN_S:
             return None
-        return max(0, totals[-1] - totals[first]) / (end_s - times_s[first])
+        return max(0, totals[last] - totals[first]) / (end_s - times_s[first])
 
     def is_buffered(self) -> bool:
         """Whether nearly all the text landed in a few bursts, which hides the model's pace."""
@@ -165,34 +171,38 @@ class _Bursts:
     def _end_of_first(self, reads: Arrivals) -> int:
         times_s, tokens = reads.times_s, reads.totals["standard_tokens"]
         wait_s, last = times_s[0], len(times_s) - 1
-        if (
-            times_s[-1] - wait_s <= wait_s / 8
-            and _pace(reads, 0, last) >= _IMPLAUSIBLE_TOKENS_PER_S
-        ):
+        span_s, pace = times_s[-1] - wait_s, _pace(reads, 0, last)
+        if any(span_s <= share * wait_s and pace >= least for share, least in _ALL_ONE_BURST):
             return last
         while self._scanned + 1 < last and times_s[self._scanned + 1] <= 1.5 * wait_s:
             self._scanned += 1
             if _long_gap_follows(times_s, 0, self._scanned):
                 self._pauses.append(self._scanned)
-        for end in reversed(self._pauses):
-            pace, later = _pace(reads, 0, end), (tokens[-1] - tokens[end]) / (times_s[-1] - wait_s)
-            # Text that was held back took time to write. A quick start before a stall did not.
-            had_time = 0.6 * tokens[end] <= later * wait_s
-            if pace >= max(
-                3 * later, _FAST_TOKENS_PER_S if had_time else _IMPLAUSIBLE_TOKENS_PER_S
-            ):
-                return end
-        return 0
+        short = [n for n in self._pauses if 3 * (times_s[n] - wait_s) <= times_s[-1] - wait_s]
+        least = max(_FAST_TOKENS_PER_S, 2 * pace)
+        end = _densest(reads, 0, short, least)
+        # Text that was held back took time to write. A quick start before a stall did not.
+        had_time = 0.6 * tokens[end] * (times_s[-1] - wait_s) <= (tokens[-1] - tokens[end]) * wait_s
+        return end if had_time or _pace(reads, 0, end) >= _IMPLAUSIBLE_TOKENS_PER_S else 0
 
     def _end_of(self, reads: Arrivals, start: int, latest_s: float) -> int:
         """The last read of the burst that begins at `start`, which may be that read alone."""
         times_s = reads.times_s
+        if start + 1 == len(times_s) or times_s[start + 1] > latest_s:  # any steady stream
+            return start
+        ends = [
+            end
+            for end in range(start + 1, bisect_right(times_s, latest_s, start))
+            if end == len(times_s) - 1 or _long_gap_follows(times_s, start, end)
+        ]
         least = _FAST_TOKENS_PER_S if self._first_end else _IMPLAUSIBLE_TOKENS_PER_S
-        for end in range(bisect_right(times_s, latest_s, start) - 1, start, -1):
-            ends = end == len(times_s) - 1 or _long_gap_follows(times_s, start, end)
-            if ends and _pace(reads, start, end) >= least:
-                return end
-        return start
+        return _densest(reads, start, ends, least)
+
+
+def _densest(reads: Arrivals, start: int, ends: list[int], least_tokens_per_s: float) -> int:
+    """The end that gets furthest ahead of that pace, or `start` if none does."""
+    times_s, tokens = reads.times_s, reads.totals["standard_tokens"]
+    return max([start, *ends], key=lambda end: tokens[end] - least_tokens_per_s * times_s[end])
 
 
 def _pace(reads: Arrivals, start: int, end: int) -> float:

@@ -9,6 +9,7 @@ Piece = tuple[float, str]
 
 # A model that repeats itself, sent in chunks that grow, looks cumulative for a while.
 _PIECES_TO_TELL, _PIECES_TO_TELL_IF_PERIODIC = 3, 12
+_CHARACTERS_TO_TELL = 12
 
 
 def _is_periodic(text: str) -> bool:
@@ -35,7 +36,8 @@ class Repeats:
             before = self._held[-1][1] if self._held else self._sent[0]
             if len(text) > len(before) and text.startswith(before):
                 self._held.append((at_s, text))
-                needed = _PIECES_TO_TELL_IF_PERIODIC if _is_periodic(text) else _PIECES_TO_TELL
+                telling = len(text) >= _CHARACTERS_TO_TELL and not _is_periodic(text)
+                needed = _PIECES_TO_TELL if telling else _PIECES_TO_TELL_IF_PERIODIC
                 self._cumulative = len(self._held) + 1 >= needed or None
                 return self._growth(self._take()) if self._cumulative else []
             self._cumulative = False
@@ -50,7 +52,8 @@ class Repeats:
         if not (held := self._take()):
             return []
         last = held[-1][1]
-        repeated = not _is_periodic(last) or self._cumulative is False
+        # A first piece such as "1" or "#" starts the next by chance.
+        repeated = not _is_periodic(last) and (len(held) > 1 or self._characters > 2)
         if output_tokens and _is_periodic(last):
             once, all_kept = last, self._so_far() + "".join(text for _, text in held)
             errors = [abs(estimate_tokens(text) - output_tokens) for text in (once, all_kept)]

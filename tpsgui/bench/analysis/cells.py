@@ -11,8 +11,13 @@ from tpsgui.bench.analysis.metrics import Distribution, Metric, distribution, su
 from tpsgui.bench.analysis.slo import Attainment, SloStatus, attainment
 from tpsgui.bench.plans.plan import Plan
 from tpsgui.bench.results import Sample
+from tpsgui.measure.figures import SHORTFALLS
 
-_LAGGING_SHARE = 0.05
+_OFTEN = 0.05
+_SHORTFALL_PHRASES = {
+    "prompt_truncated": "read only part of the prompt",
+    "cut_short": "cut its answers short",
+}
 
 
 class Setting(NamedTuple):
@@ -56,7 +61,13 @@ class Cell:
 
     @property
     def client_bottleneck(self) -> bool:
-        return self.warnings["client_lag"] > _LAGGING_SHARE * self.requests
+        return self.warnings["client_lag"] > _OFTEN * self.requests
+
+    @property
+    def shortfall(self) -> str:
+        """In words, how the lane did less than it was asked on many requests. Usually empty."""
+        often = [code for code in SHORTFALLS if self.warnings[code] > _OFTEN * self.requests]
+        return " and ".join(_SHORTFALL_PHRASES[code] for code in often)
 
     @property
     def slo_status(self) -> SloStatus | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from tpsgui.bench.results import Sample
 from tpsgui.measure import formatting
-from tpsgui.measure.standings import pace_of
+from tpsgui.measure.standings import ranked_time_s
 from tpsgui.measure.statistics import Percentile, percentile
 
 TIME_FOR_ANSWER = "time_for_answer_s"
@@ -43,6 +43,8 @@ class Metric:
     """A request that does not count loses its round."""
     is_estimate: Callable[[Sample], bool] = lambda sample: False
     is_speed: bool = False
+    observed: Callable[[Sample], float | None] = lambda sample: None
+    """What scores the round of a buffered reply, which gives no such figure itself."""
 
     @property
     def percents(self) -> tuple[int, ...]:
@@ -55,10 +57,21 @@ class Metric:
         return (formatting.rate if self.is_speed else formatting.duration)(value, estimate)
 
 
+def _is_buffered(sample: Sample) -> bool:
+    return "buffered" in sample.figures.warnings
+
+
+def _observed_speed(sample: Sample, tokens: int | None) -> float | None:
+    total_s = sample.figures.total_s
+    is_prose = sample.figures.call_done_s is None
+    return tokens / total_s if tokens and total_s and is_prose and _is_buffered(sample) else None
+
+
 def metrics_for(answer_tokens: int) -> dict[str, Metric]:
     def time_for_answer_s(sample: Sample) -> float | None:
-        pace = pace_of(sample.figures)
-        return pace.time_for_s(answer_tokens) if pace else None
+        """Dropping buffered replies would flatter a lane whose slow replies come that way."""
+        time_s = ranked_time_s(sample.figures, answer_tokens)
+        return sample.figures.total_s if time_s is None and _is_buffered(sample) else time_s
 
     metrics = (
         Metric(
@@ -75,6 +88,7 @@ def metrics_for(answer_tokens: int) -> dict[str, Metric]:
             lambda sample: sample.figures.standard_tokens_per_s,
             is_estimate=lambda sample: sample.figures.standard_is_estimate,
             is_speed=True,
+            observed=lambda sample: _observed_speed(sample, sample.standard_output_tokens),
         ),
         Metric("ttft_s", "Time to first token", lambda sample: sample.figures.ttft_s),
         Metric(
@@ -83,6 +97,7 @@ def metrics_for(answer_tokens: int) -> dict[str, Metric]:
             lambda sample: sample.figures.tokens_per_s,
             is_estimate=lambda sample: sample.figures.rate_is_estimate,
             is_speed=True,
+            observed=lambda sample: _observed_speed(sample, sample.figures.output_tokens),
         ),
         Metric("total_s", "Total time", lambda sample: sample.figures.total_s),
     )

@@ -42,6 +42,17 @@ def _shown_unreliable(cell: Cell) -> bool:
     return usable == 0 or highest_share(usable, rounds) < 1 - _TOLERATED_UNUSABLE_SHARE
 
 
+def _without_shortfalls(findings: Findings, cells: list[Cell]) -> tuple[list[Cell], list[str]]:
+    """A lane that skips part of the work, at any setting, is quick and cheap for that reason."""
+    short = {cell.lane: cell.shortfall for cell in findings.cells if cell.shortfall}
+    said = [
+        f"{findings.names[cell.lane]} is set aside because it {short[cell.lane]}."
+        for cell in cells
+        if cell.lane in short
+    ]
+    return [cell for cell in cells if cell.lane not in short], said
+
+
 def _without_terse(findings: Findings, cells: list[Cell]) -> tuple[list[Cell], list[str]]:
     """A lane that does not write what was asked for would win on cost and never be timed."""
     terse = terse_cells(findings, cells) if findings.plan.input_lengths != [None] else []
@@ -151,9 +162,12 @@ def _at_heaviest(findings: Findings, lanes: set[int]) -> Iterator[str]:
 
 
 def _decide(findings: Findings, cells: list[Cell]) -> Recommendation:
-    full, set_aside = _without_terse(findings, cells)
+    served, skipped_work = _without_shortfalls(findings, cells)
+    if not served:
+        return Recommendation("No lane served the whole request.", skipped_work)
+    full, set_aside = _without_terse(findings, served)
     shortlist, sentences = _shortlist(findings, full)
-    sentences += set_aside
+    sentences += skipped_work + set_aside
     compared = shortlist or [cell for cell in full if cell.median(FIRST_ANSWER) is not None]
     if speed := _speed_verdict(findings, compared):
         sentences.append(_speed_sentence(findings, speed))

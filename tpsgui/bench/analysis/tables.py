@@ -59,6 +59,11 @@ def summary_of(analysis: Analysis) -> Table:
         f"Medians with {setting_text(cells[0].setting)}. Standard (std) tokens count every "
         f"lane's text alike. Time for {tokens:,} is the wait for an answer of that many."
     )
+    if any(s.figures.call_done_s is not None for cell in cells for s in cell.samples):
+        note += " For a tool call it is the time to the complete call."
+    for cell in cells:
+        if cell.shortfall:
+            note += f" {analysis.names[cell.lane]} {cell.shortfall}, which flatters its figures."
     if monthly:
         note += f" A month is {analysis.plan.monthly_requests:,} requests."
     if analysis.plan.slo:

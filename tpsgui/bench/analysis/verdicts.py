@@ -46,6 +46,8 @@ class Verdict:
     """None with a winner, or when no practical number would do."""
     unmeasured: tuple[int, ...]
     """Lanes left out because their replies gave no such figure."""
+    leader_shortfall: str = ""
+    """How the leader did less than it was asked, if it did."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class _Round:
     failures: int
     slowness: float | None
     """The mean logarithm of the times, or minus that of the speeds."""
+    is_call: bool
+    """Most of its replies were tool calls, which are not timed against prose."""
 
 
 _Rounds = dict[tuple[int, int], _Round]
@@ -74,14 +78,22 @@ class _Duel:
 
 def _rounds(metric: Metric, cell: Cell) -> _Rounds:
     failures: dict[tuple[int, int], int] = defaultdict(int)
-    logs = defaultdict(list)
+    logs, calls = defaultdict(list), defaultdict(list)
     for sample in cell.samples:
         failures[round_of(sample)] += not metric.counts(sample)
-        if (value := metric.value(sample)) is not None:
+        value = metric.value(sample)
+        if value is None and metric.counts(sample):
+            value = metric.observed(sample)
+        if value is not None:
+            calls[round_of(sample)].append(sample.figures.call_done_s is not None)
             logs[round_of(sample)].append(math.log(max(value, _SMALLEST_VALUE)))
     sign = -1 if metric.is_speed else 1
     return {
-        key: _Round(count, sign * fmean(logs[key]) if logs[key] else None)
+        key: _Round(
+            count,
+            sign * fmean(logs[key]) if logs[key] else None,
+            2 * sum(calls[key]) > len(calls[key]),
+        )
         for key, count in sorted(failures.items())
     }
 
@@ -93,6 +105,8 @@ def _duel(own: _Rounds, rivals: _Rounds, under_load: bool) -> _Duel:
             continue
         if mine.failures != theirs.failures:
             leads.append(math.copysign(math.inf, theirs.failures - mine.failures))
+        elif mine.is_call != theirs.is_call:
+            continue
         elif mine.slowness is not None and theirs.slowness is not None:
             leads.append(theirs.slowness - mine.slowness)
     ranks = signed_ranks(np.array(leads))
@@ -169,4 +183,5 @@ def verdict(metric: Metric, cells: Sequence[Cell]) -> Verdict | None:
         too_few_rounds=bool(unbeaten) and 0.5**duel.rounds > ALPHA / len(lanes),
         more_rounds=_more_rounds(duel, needed_score) if unbeaten else None,
         unmeasured=unmeasured,
+        leader_shortfall=next(cell.shortfall for cell in cells if cell.lane == leader),
     )

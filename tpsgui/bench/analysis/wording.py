@@ -42,6 +42,8 @@ def verdict_detail(verdict: Verdict, names: Sequence[str]) -> str:
         text = f"{gap_text(verdict.ratio)} {rival}, over {rounds}."
         if failed := verdict.rounds_leader_failed:
             text += f" It lost {failed:,} of them by failing."
+    if verdict.leader_shortfall:
+        text += f" But {names[verdict.leader]} {verdict.leader_shortfall}."
     if verdict.unmeasured:
         text += f" Not measurable for {listed(names[lane] for lane in verdict.unmeasured)}."
     return text
