@@ -5,7 +5,8 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from tpsgui.measure.events import End, Event, Headers, Text
-from tpsgui.measure.timeline import Lane, Prompt, Timeline
+from tpsgui.measure.prompt import Message, Prompt
+from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.system.masking import Masker
 from tpsgui.system.secrets import SecretFinder
 
@@ -17,9 +18,28 @@ def masked_lane(lane: Lane, finder: SecretFinder) -> Lane:
 
 
 def masked_prompt(prompt: Prompt, finder: SecretFinder) -> Prompt:
-    earlier = tuple(replace(each, text=finder.text(each.text)) for each in prompt.earlier)
+    mask, schema = finder.text, prompt.answer_schema
+    tools = tuple(
+        replace(tool, description=mask(tool.description), schema_json=mask(tool.schema_json))
+        for tool in prompt.tools
+    )
     return replace(
-        prompt, text=finder.text(prompt.text), system=finder.text(prompt.system), earlier=earlier
+        prompt.with_messages(tuple(_masked_message(each, finder) for each in prompt.messages)),
+        system=mask(prompt.system),
+        tools=tools,
+        answer_schema=schema and replace(schema, schema_json=mask(schema.schema_json)),
+        stop=tuple(map(mask, prompt.stop)),
+    )
+
+
+def _masked_message(message: Message, finder: SecretFinder) -> Message:
+    mask, state = finder.text, message.state
+    return replace(
+        message,
+        text=mask(message.text),
+        calls=tuple(replace(c, arguments_json=mask(c.arguments_json)) for c in message.calls),
+        results=tuple(replace(result, text=mask(result.text)) for result in message.results),
+        state=state and replace(state, json=mask(state.json)),
     )
 
 

@@ -63,8 +63,7 @@ class Tally:
         """Standard tokens sent, or 0 if that is not known."""
         if self._prompt_tokens is not None:
             return self._prompt_tokens
-        texts = (self.prompt.system, *(message.text for message in self.prompt.messages))
-        return sampled_tokens(" ".join(texts), estimate_tokens)
+        return sampled_tokens(self.prompt.all_text(), estimate_tokens)
 
     def add(self, event: Event) -> None:
         match event:

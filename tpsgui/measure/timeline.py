@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from tpsgui.measure.events import REASONING_PHASES, TOOL_PHASES, Count, Event, Text, WasReasoning
+from tpsgui.measure.prompt import Message as Message
+from tpsgui.measure.prompt import Prompt as Prompt
 
 
 class Lane(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -31,24 +33,6 @@ class Lane(msgspec.Struct, frozen=True, omit_defaults=True):
     def price_key(self) -> str:
         """A router's upstreams charge differently for one model."""
         return self.spec + (f" via {self.upstream}" if self.upstream else "")
-
-
-class Message(msgspec.Struct, frozen=True):
-    role: Literal["user", "assistant"]
-    text: str
-
-
-class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
-    text: str
-    system: str = ""
-    max_tokens: int | None = None
-    temperature: float | None = None
-    earlier: tuple[Message, ...] = ()
-    """The conversation that this prompt follows up."""
-
-    @property
-    def messages(self) -> tuple[Message, ...]:
-        return (*self.earlier, Message("user", self.text))
 
 
 class Reply(msgspec.Struct, frozen=True):

@@ -118,8 +118,7 @@ def cost_of(timeline: Timeline, tally: Tally, pricing: Pricing) -> Cost | None:
     output_tokens = usage.billed_output_tokens or figures.output_tokens
     estimate = input_tokens is None or figures.count_is_estimate
     if input_tokens is None:
-        prompt = timeline.prompt
-        input_tokens = estimate_tokens(prompt.system + "".join(m.text for m in prompt.messages))
+        input_tokens = estimate_tokens(timeline.prompt.all_text())
     if usage.cost_usd is not None and (pricing.own is None or output_tokens is None):
         return Cost(usage.cost_usd, "stream")
     if output_tokens is None:
