@@ -75,7 +75,9 @@ async def test_the_inspector_shows_events_headers_and_the_servers_timings(serve)
         (pane,) = await race(window)
         click(pane.header.inspect_button)
         inspector = await dialog_of(window)
-        for tab in inspector.tabs.buttons:
+        *tabs, tool_calls = inspector.tabs.buttons
+        assert tool_calls.isHidden()
+        for tab in tabs:
             click(tab)
             inspector.repaint()
         assert [row[3] for row in inspector.events.texts()].count("answer") == 30

@@ -66,7 +66,7 @@ async def test_standings_follow_the_unit_and_the_length():
         standings.unit_box.setCurrentText("Characters/s")
         standings.length_box.setValue(4000)
         after = rows(standings.table)[0]
-        assert standings.table.horizontalHeaderItem(4).text() == "4,000 tokens take"
+        assert standings.table.horizontalHeaderItem(4).text() == "4,000 chars take"
         assert float(after[3].replace(",", "")) > 3 * float(before[3].replace(",", ""))
         assert after[4] != before[4]
         for tab in window.race.board.charts.tabs.buttons:
@@ -236,7 +236,7 @@ async def test_figures_explain_themselves_and_controls_have_names():
             point = box.center().toPoint()
             QApplication.sendEvent(pane.dashboard, QHelpEvent(QEvent.Type.ToolTip, point, point))
             tips.append(QToolTip.text())
-        assert len(set(tips)) == 7 and "reading pace" in tips[0] and "first token" in tips[1]
+        assert len(set(tips)) == 6 and "reading pace" in tips[0] and "first token" in tips[1]
         assert "First token" in pane.dashboard.accessibleDescription()
         for control in window.findChildren(QWidget):
             inner = isinstance(control.parent(), QAbstractSpinBox | QLineEdit)

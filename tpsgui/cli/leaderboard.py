@@ -19,15 +19,15 @@ def run(arguments: argparse.Namespace) -> int:
         say(f"No {'simulated' if arguments.simulated else 'real'} lane has a saved result yet.")
         return 0
     listing = table(
-        *("Lane", ">First token", ">Tokens/s", ">Std tokens/s", ">Cost", ">Per million"),
+        *("Lane", ">First token", ">Std tokens/s", ">Provider's", ">Cost", ">Per million"),
         *(">n", ">Failed", "First", "Last"),
     )
-    for lane in lanes:
+    for lane in sorted(lanes, key=lambda lane: -(lane.standard_tokens_per_s or 0)):
         listing.add_row(
             marked(printable(lane.title), lane.simulated),
             formatting.duration(lane.ttft_s),
-            formatting.rate(lane.tokens_per_s, lane.rate_is_estimate),
             formatting.rate(lane.standard_tokens_per_s, lane.standard_is_estimate),
+            formatting.rate(lane.tokens_per_s, lane.rate_is_estimate),
             formatting.usd(lane.cost_usd, lane.cost_is_estimate),
             formatting.usd(lane.usd_per_million, lane.cost_is_estimate),
             str(lane.n),
@@ -36,5 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
             f"{lane.last_at:%Y-%m-%d}",
         )
     console().print(listing)
-    say("Medians of the n replies that succeeded. Per million output tokens includes the prompt.")
+    say(
+        "Medians of the n replies that succeeded. Provider's is the speed in its own tokens. "
+        "Per million output tokens includes the prompt."
+    )
     return 0

@@ -9,13 +9,15 @@ from rich.table import Table
 
 from tpsgui.cli.output import console, say, table
 from tpsgui.measure import formatting
+from tpsgui.measure.call_text import answer_with_calls
 from tpsgui.measure.explanations import cost_source, warning_sentences
 from tpsgui.measure.failures import failure_message
 from tpsgui.measure.snapshot import Progress, Snapshot, State, snapshots
-from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS, pace_of
+from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS
+from tpsgui.measure.standings_text import shortfall_text
 from tpsgui.measure.wording import marked, printable
 from tpsgui.race.live import Race
-from tpsgui.reports.race.standings import figure_titles, ranked_rows
+from tpsgui.reports.race.standings import Group, ranked_groups
 
 _REFRESH_S = 0.125
 
@@ -25,7 +27,7 @@ def _name(lane: Snapshot) -> str:
 
 
 def _progress_table(lanes: Sequence[Snapshot]) -> Table:
-    result = table("Lane", "State", ">First token", ">Tokens", ">Tokens/s", ">Finishes in")
+    result = table("Lane", "State", ">First token", ">Tokens", ">Std tokens/s", ">Finishes in")
     for lane in lanes:
         ttft_s = lane.now_s if lane.state is State.WAITING else lane.figures.ttft_s
         estimate = lane.estimate
@@ -33,7 +35,7 @@ def _progress_table(lanes: Sequence[Snapshot]) -> Table:
             _name(lane),
             lane.state.value,
             formatting.duration(ttft_s),
-            lane.tokens_text,
+            lane.amount_text,
             lane.speed_text,
             f"≈ {formatting.rough_duration(estimate.remaining_s)}" if estimate else "",
         )
@@ -59,23 +61,32 @@ async def show_progress(race: Race) -> None:
             states = [lane.state for lane in lanes]
 
 
-def _standings_table(lanes: Sequence[Snapshot]) -> Table:
-    result = table(">", "Lane", *(f">{title}" for title in figure_titles(DEFAULT_ANSWER_TOKENS)))
-    for rank, lane, figures in ranked_rows(lanes, DEFAULT_ANSWER_TOKENS):
-        result.add_row(rank, _name(lane), *figures)
+def _standings_table(group: Group) -> Table:
+    result = table(">", "Lane", *(f">{title}" for title in group.figure_titles))
+    for row in group.rows:
+        shortfall = shortfall_text(row.lane)
+        name = _name(row.lane) + f" ({shortfall.lower()})" * bool(shortfall)
+        result.add_row(row.rank, name, *row.figures)
     return result
 
 
 def print_result(progress: Sequence[Progress]) -> None:
     lanes = snapshots(progress)
     for lane in lanes:
-        if answer := lane.timeline.texts()[1].strip():
+        if answer := answer_with_calls(lane.timeline).strip():
             print(f"── {_name(lane)} ──\n{printable(answer)}\n")
-    console().print(_standings_table(lanes))
+    groups = list(ranked_groups(lanes, DEFAULT_ANSWER_TOKENS))
+    for group in groups:
+        if group.heading:
+            print("\n" * (group is not groups[0]) + f"{group.heading}:")
+        console().print(_standings_table(group))
+    for row in (row for group in groups for row in group.rows if row.notes):
+        print(f"\n{_name(row.lane)}: {'; '.join(row.notes)}.")
     for lane in lanes:
         if failure := failure_message(lane.tally.end):
             print(f"\n{_name(lane)} failed. {printable(failure)}")
-        if lane.tally.succeeded and lane.figures.tokens_per_s and not pace_of(lane.figures):
+        comparable = lane.pace or lane.figures.call_done_s
+        if lane.tally.succeeded and lane.figures.tokens_per_s and not comparable:
             print(f"\n{_name(lane)} is unranked: its answer was too short or buffered for a speed.")
         if upstream := lane.tally.detail.upstream:
             print(f"\n{_name(lane)} was served by {printable(upstream)}.")

@@ -24,6 +24,8 @@ class Pace(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Reasoning that takes time and is counted, but is never sent."""
     burst: Annotated[int, Meta(ge=0, le=1)] = 0
     """1 holds the text back until it is complete, as a buffering proxy does."""
+    call: Annotated[int, Meta(ge=0, le=1)] = 0
+    """1 answers with the script's tool call, in place of prose."""
     log: Annotated[int, Meta(ge=0)] = 0
     """Above 0, the server keeps the true times. The number tells equal paces apart."""
 
@@ -31,6 +33,7 @@ class Pace(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class DemoType(msgspec.Struct, frozen=True):
     title: str
     pace: Pace
+    in_line_up: bool = True
 
 
 class Script(msgspec.Struct, frozen=True):
@@ -38,6 +41,8 @@ class Script(msgspec.Struct, frozen=True):
     reasoning: str
     answer: str
     other_prompt_opening: str
+    tool_name: str
+    tool_arguments: str
     types: dict[str, DemoType]
 
 
@@ -61,7 +66,7 @@ def pace_of(model: str) -> Pace:
     except msgspec.ValidationError as error:
         raise UserError(
             f'The demo pace "{model}" is wrong: {error}. Write it like sprinter:ttft=100,tps=250; '
-            "think, stall, tokens, chunk, hide and burst can be set too."
+            "think, stall, tokens, chunk, hide, burst and call can be set too."
         ) from None
 
 

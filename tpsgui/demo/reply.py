@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tpsgui.demo.pace import Pace, script
 
-_TOKEN = re.compile(r"[ /-]?[A-Za-z]+|\d| ?[^\w\s]+\n*|\s")
+_TOKEN = re.compile(r"[ /_-]?[A-Za-z]+|[\d_]| ?[^\w\s]+\n*|\s")
 _STALL_AT_SHARE = 0.35
 # A gentle swell makes gauges move as they do for real servers. It averages out over each period.
 _SWELL = 0.12
@@ -33,15 +33,18 @@ def schedule(pace: Pace, prompt: str) -> Iterator[Token]:
     opening = "" if prompt.strip() == script().prompt else script().other_prompt_opening
     sample = _script_tokens(opening + script().answer)
     answer_tokens = pace.answer_tokens or len(sample)
+    if pace.call:  # always whole, since any other length would not be JSON
+        sample = _script_tokens(script().tool_arguments)
+        answer_tokens = len(sample)
     phases = (
         ("reasoning_content", _script_tokens(script().reasoning), pace.reasoning_tokens),
-        ("content", sample, answer_tokens),
+        ("arguments" if pace.call else "content", sample, answer_tokens),
     )
     periods = max(1, round(answer_tokens / pace.tokens_per_s / _SWELL_PERIOD_S))
     due_s = pace.ttft_ms / 1000 + pace.hidden_tokens / pace.tokens_per_s
     for field, texts, count in phases:
         for index, text in enumerate(islice(cycle(texts), count)):
-            if field == "content" and index == int(count * _STALL_AT_SHARE) + 1:
+            if field != "reasoning_content" and index == int(count * _STALL_AT_SHARE) + 1:
                 due_s += pace.stall_ms / 1000
             yield Token(due_s, field, text)
             swell = _SWELL * math.sin(2 * math.pi * periods * (index + 1) / count)

@@ -25,10 +25,20 @@ _LONGEST_HEAD_BYTES = 1 << 16
 _MOST_TRUTHS = 10_000
 
 
-def _event(model: str, delta: dict[str, str], finish: str | None = None, **more: Any) -> bytes:
+def _event(model: str, delta: dict[str, Any], finish: str | None = None, **more: Any) -> bytes:
     choice = {"index": 0, "delta": delta, "finish_reason": finish}
     body = {"object": "chat.completion.chunk", "model": model, "choices": [choice], **more}
     return b"data: %s\n\n" % msgspec.json.encode(body)
+
+
+def _delta(field: str, text: str, opens_call: bool) -> dict[str, Any]:
+    if field != "arguments":
+        return {field: text}
+    call: dict[str, Any] = {"index": 0, "function": {"arguments": text}}
+    if opens_call:
+        call |= {"id": "call_demo", "type": "function"}
+        call["function"]["name"] = script().tool_name
+    return {"tool_calls": [call]}
 
 
 async def _read(sock: socket.socket) -> tuple[bytes, float]:
@@ -110,7 +120,8 @@ class Server:
         first_s = last_s = 0.0
         for chunk in chunks(allowed, pace.chunk_tokens):
             field = chunk[0].field
-            data = _event(model, {field: "".join(token.text for token in chunk)})
+            text = "".join(token.text for token in chunk)
+            data = _event(model, _delta(field, text, opens_call=sent == reasoning))
             await asyncio.sleep(received_s + chunk[-1].due_s - time.perf_counter())
             last_s = time.perf_counter() - received_s
             if pace.burst:
@@ -120,7 +131,7 @@ class Server:
             if not sent:
                 first_s, first_tokens = last_s, len(chunk)
             sent += len(chunk)
-            reasoning += 0 if field == "content" else len(chunk)
+            reasoning += len(chunk) if field == "reasoning_content" else 0
         if pace.log:
             rate = (sent - first_tokens) / (last_s - first_s) if last_s > first_s else None
             self._truths.append(Truth(model, messages[-1][:200], received_s, first_s, last_s, rate))
@@ -129,5 +140,5 @@ class Server:
             "completion_tokens": sent + pace.hidden_tokens,
             "completion_tokens_details": {"reasoning_tokens": reasoning + pace.hidden_tokens},
         }
-        finish = "length" if next(tokens, None) else "stop"
+        finish = "length" if next(tokens, None) else "tool_calls" if pace.call else "stop"
         await send(sock, held + _event(model, {}, finish, usage=usage) + b"data: [DONE]\n\n")

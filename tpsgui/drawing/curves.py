@@ -58,7 +58,7 @@ def _amount_at(times_s: list[float], totals: list[int], at_s: float) -> float:
 
 
 def speed_curve(lane: Snapshot) -> Points:
-    text = lane.tally.answer if lane.tally.summarised else lane.tally.text
+    text = (lane.tally.answer if lane.tally.summarised else lane.tally.text).merged()
     if len(text) < 2 or lane.figures.rate(lane.unit) is None:
         return [], []
     times_s, totals, factor = text.times_s, text.totals[text_unit(lane.unit)], _factor(lane)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from tpsgui.demo.pace import script
-from tpsgui.measure.snapshot import Snapshot
+from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.providers.provider import DEMO
 
@@ -24,13 +24,15 @@ def numbered_title(timeline: Timeline) -> str:
 def lane_subtitle(lane: Snapshot) -> str:
     timeline = lane.timeline
     upstream, pinned = lane.tally.detail.upstream, timeline.lane.upstream
+    # An edited lane holds its conversation for the next follow-up, but has not taken that turn.
+    continued = timeline.prompt.earlier and lane.state is not State.READY
     parts = (
         "Simulated" if timeline.simulated else timeline.provider_title,
         f"served by {upstream}" if upstream else pinned and f"pinned to {pinned}",
         timeline.lane.model if timeline.lane.label and not timeline.simulated else "",
         timeline.lane.effort and f"reasoning {timeline.lane.effort}",
         timeline.lane.note,
-        f"turn {len(timeline.prompt.earlier) // 2 + 1}" if timeline.prompt.earlier else "",
+        f"turn {len(timeline.prompt.earlier) // 2 + 1}" if continued else "",
     )
     return " · ".join(filter(None, parts))
 

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 from tpsgui.drawing.scales import READING_PACE
 from tpsgui.measure import formatting
-from tpsgui.measure.explanations import FIGURES, UNITS, WARNINGS, cost_source, ttft_feel
+from tpsgui.measure.explanations import AMOUNTS, FIGURES, UNITS, WARNINGS, cost_source, ttft_feel
 from tpsgui.measure.figures import text_unit
 from tpsgui.measure.formatting import DASH, duration
 from tpsgui.measure.snapshot import Snapshot, State
+from tpsgui.measure.standings_text import CALL_TIME_TITLE, provider_count_text
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,8 @@ def finish(lane: Snapshot) -> Readout:
         value = duration(lane.now_s if lane.tally.sent else None)
         return Readout(title, value, "", "From sending the request until it ended early.")
     if lane.tally.end or lane.tally.finish:
+        if done_s := lane.figures.call_done_s:
+            return Readout(CALL_TIME_TITLE, duration(done_s), "", FIGURES["call_done_s"])
         return Readout("Finished in", duration(lane.figures.total_s), "", FIGURES["total_s"])
     if (estimate := lane.estimate) is None:
         detail = ""
@@ -82,6 +85,7 @@ def speed(lane: Snapshot) -> Readout:
     multiple = f"{paces:.{0 if paces >= 10 else 1}f}×"
     ended_early = figures.status in ("error", "cancelled")
     more = {
+        "Overall": figures.tokens_per_s if lane.unit != "tokens" else None,
         "While reasoning": figures.reasoning_tokens_per_s,
         "While answering": figures.answer_tokens_per_s if lane.tally.reasoning else None,
         "End to end, the wait included": figures.end_to_end_tokens_per_s,
@@ -90,6 +94,7 @@ def speed(lane: Snapshot) -> Readout:
     lines = [f"{name}: {formatting.rate(r, estimate)} tokens/s" for name, r in more.items() if r]
     if figures.inter_token_s:
         lines.append(f"Between tokens: {duration(figures.inter_token_s, estimate)}")
+    lines[:0] = ["In the provider's own tokens"] * bool(lines)
     lines.append(f"Longest stall: {duration(figures.longest_stall_s)}")
     reading = f"This is {multiple} human reading pace, which the notch on the gauge marks."
     return Readout(
@@ -104,20 +109,22 @@ def speed(lane: Snapshot) -> Readout:
 def small_print(lane: Snapshot) -> list[Readout]:
     figures = lane.figures
     found = []
-    if figures.output_tokens is not None:
+    if lane.amount is not None:
         counts = (
-            f"Input: {formatting.count(figures.input_tokens)}. "
-            f"Reasoning: {formatting.count(figures.reasoning_tokens)}."
+            f"By the provider's count: {formatting.count(figures.input_tokens)} tokens in, "
+            f"{lane.tokens_text} out, {formatting.count(figures.reasoning_tokens)} of reasoning."
         )
-        text = f"{lane.tokens_text} token{'' if figures.output_tokens == 1 else 's'}"
-        found.append(Readout("", text, "", _paragraphs(FIGURES["output_tokens"], counts)))
+        noun = AMOUNTS[lane.unit]
+        text = f"{lane.amount_text} {noun.removesuffix('s') if lane.amount == 1 else noun}"
+        meaning = FIGURES["output_tokens" if lane.unit == "tokens" else "amount"]
+        found.append(Readout("", text, "", _paragraphs(meaning, counts)))
+    if theirs := provider_count_text(lane):
+        about = _paragraphs(FIGURES["output_tokens"], UNITS["tokens"][1])
+        found.append(Readout("", f"(provider's: {theirs})", "", about))
     if lane.tally.end and (cost := lane.timeline.cost):
         found.append(
             Readout("", formatting.cost(cost), "", f"This reply's cost, {cost_source(cost)}.")
         )
-    if lane.tally.end and figures.words_per_s and lane.unit != "words":
-        text = f"{formatting.rate(figures.words_per_s)} words/s"
-        found.append(Readout("", text, "", UNITS["words"][1]))
     if figures.connect_s is not None:
         text = f"connect {duration(figures.connect_s)}"
         found.append(Readout("", text, "", FIGURES["connect_s"]))

@@ -28,6 +28,7 @@ from tpsgui.measure.explanations import warning_title
 from tpsgui.measure.failures import failure_title
 from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.standings import places
+from tpsgui.measure.standings_text import SHORTFALL_MARK, shortfall_text
 from tpsgui.measure.wording import SAVED_WITHOUT_TEXT
 
 _GAP = 12
@@ -37,13 +38,38 @@ _ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
 
 
 def finishing_places(lanes: Sequence[Snapshot]) -> dict[int, int]:
-    """By lane index. This is the order of finishing, which unlike the standings favours brevity."""
-    times_s = {
-        index: lane.figures.total_s
-        for index, lane in enumerate(lanes)
-        if lane.tally.succeeded and lane.tally.answer and lane.figures.total_s
+    """By lane index. This is the order of finishing, which unlike the standings favours brevity.
+
+    Prose and calls are placed apart, and a lane alone of its kind beside the other has no place.
+    """
+    prose: dict[int, float] = {}
+    calls: dict[int, float] = {}
+    for index, lane in enumerate(lanes):
+        figures = lane.figures
+        if lane.tally.succeeded and lane.tally.answer and figures.total_s:
+            (calls if figures.call_done_s else prose)[index] = (
+                figures.call_done_s or figures.total_s
+            )
+    undecided = any(lane.running for lane in lanes)
+    return {
+        index: place
+        for times_s in (prose, calls)
+        if len(times_s) > 1 or undecided or not (prose and calls)
+        for index, place in places(times_s).items()
     }
-    return places(times_s)
+
+
+def state_text(lane: Snapshot, place: int) -> str:
+    if lane.tally.end and lane.state is State.FAILED:
+        return failure_title(lane.tally.end)
+    if not lane.tally.succeeded:
+        return lane.state.value
+    ordinal = f"{place}{_ORDINAL_ENDINGS.get(place, 'th')}" if place else ""
+    if lane.figures.shortfalls:
+        return " ".join(filter(None, (ordinal, SHORTFALL_MARK, shortfall_text(lane))))
+    if lane.figures.call_done_s:
+        return f"{ordinal} tool call" if place else "Called a tool"
+    return f"{ordinal} to finish" if place else lane.state.value
 
 
 def _draw_heading(painter: QPainter, box: QRectF, scene: Scene, index: int, place: int) -> None:
@@ -57,12 +83,12 @@ def _draw_heading(painter: QPainter, box: QRectF, scene: Scene, index: int, plac
     )
     top.setLeft(box.left() + badge + 10)
 
-    state = f"{place}{_ORDINAL_ENDINGS.get(place, 'th')} to finish" if place else lane.state.value
-    if lane.tally.end and lane.state is State.FAILED:
-        state = failure_title(lane.tally.end)
+    state = state_text(lane, place)
     size_px = (17 if place else 15) if two_lines and box.width() > 240 else 13
     below = top.translated(0, 24).adjusted(0, 0, 0, -6)
     colour = state_colour(lane, theme.lane(index), theme)
+    if lane.tally.succeeded and lane.figures.shortfalls:
+        colour, size_px = theme.warning, min(size_px, 15)
     draw_text(painter, below if two_lines else box, state, size_px, colour, RIGHT, strong=True)
     taken = text_width(state, size_px, strong=True) + 8
     if not two_lines:

@@ -1,13 +1,14 @@
 """The standings as rows of text, for the window's table and for pictures alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tpsgui.drawing import readouts
-from tpsgui.measure import formatting
-from tpsgui.measure.explanations import FIGURES, UNITS
+from tpsgui.measure import formatting, standings_text
+from tpsgui.measure.explanations import AMOUNTS, FIGURES, UNITS
 from tpsgui.measure.snapshot import Snapshot, State
-from tpsgui.measure.standings import Standing, standings
+from tpsgui.measure.standings import Standing
+
+ANSWER_SPEED_TITLE = "Answer speed"
 
 
 @dataclass(frozen=True)
@@ -15,28 +16,49 @@ class Cell:
     text: str
     explanation: str
     best: bool = False
+    note: str = ""
+    """Small print, for where there is room under the figure."""
 
 
 @dataclass(frozen=True)
 class Row:
-    lane_index: int
-    rank: int | None
+    standing: Standing
     cells: tuple[Cell, Cell, Cell]
+    compared: bool
+    """Whether its last cell holds a time that others can be compared with."""
+    heading: str = ""
+    """To stand above it, if it opens a second group."""
 
 
-def column_titles(lanes: Sequence[Snapshot], answer_tokens: int) -> tuple[str, str, str]:
-    unit = UNITS[lanes[0].unit][0]
-    return "First token", unit[0].upper() + unit[1:], f"{answer_tokens:,} tokens take"
+def column_titles(lanes: Sequence[Snapshot], length: int) -> tuple[str, str, str]:
+    """Where a lane reasons first, the titles say that the figures leave the reasoning out."""
+    time = standings_text.time_title(lanes, standings_text.groups(lanes, length)[0], length)
+    if any(lane.tally.reasoning for lane in lanes):
+        return "First answer", ANSWER_SPEED_TITLE, time
+    return "First token", standings_text.speed_title(lanes), time
 
 
-def _time_cell(lane: Snapshot, standing: Standing, tokens: int, contested: bool) -> Cell:
-    if standing.rank:
-        text = formatting.duration(standing.time_s, lane.time_is_estimate(tokens))
-        return Cell(text, FIGURES["standing"], contested and standing.rank == 1)
+def _sum_text(lane: Snapshot, length: int) -> str:
+    pace = lane.pace
+    assert pace
+    rest = formatting.count(max(0, length - pace.head_start_tokens))
+    return (
+        f"{formatting.duration(pace.first_answer_s)} until the answer starts, then {rest} more "
+        f"{AMOUNTS[lane.unit]} at {formatting.rate(pace.tokens_per_s)} a second."
+    )
+
+
+def _time_cell(lane: Snapshot, standing: Standing, length: int, may_lead: bool) -> Cell:
     if lane.state in (State.FAILED, State.STOPPED):
         return Cell(lane.state.value.lower(), "A reply that did not finish ranks nowhere.")
+    if text := standings_text.time_text(lane, standing, length):
+        best = may_lead and standing.rank == 1
+        if standing.is_call:
+            return Cell(text, FIGURES["call_done_s"], best)
+        about = f"{_sum_text(lane, length)}\n\n{FIGURES['standing']}"
+        return Cell(text, about, best, standings_text.head_start_text(lane, standing, length))
     if standing.time_s is None:
-        return Cell(formatting.DASH, "There is no answering speed to rank by.")
+        return Cell(formatting.DASH, "There is nothing to rank it by.")
     return Cell(
         f"({formatting.duration(standing.time_s)})",
         "Unranked: the answer was too short or too buffered to have a speed. "
@@ -44,29 +66,47 @@ def _time_cell(lane: Snapshot, standing: Standing, tokens: int, contested: bool)
     )
 
 
-def standings_rows(lanes: Sequence[Snapshot], answer_tokens: int) -> list[Row]:
-    contenders = [lane for lane in lanes if lane.figures.status in (None, "ok")]
-    contested = len(contenders) > 1
-    quickest_s = min(filter(None, (lane.figures.ttft_s for lane in contenders)), default=0)
-    fastest = max(filter(None, (lane.figures.rate(lane.unit) for lane in contenders)), default=0)
-    rows = []
-    order = standings([lane.figures for lane in lanes], answer_tokens)
-    for standing in sorted(order, key=lambda s: lanes[s.lane_index] not in contenders):
+def _speed_cell(lane: Snapshot, best: bool) -> Cell:
+    theirs = standings_text.provider_speed_text(lane)
+    about = f"The speed of the answer, without any reasoning. {UNITS[lane.unit][1]}"
+    return Cell(
+        lane.answer_speed_text,
+        about + f"\n\nBy the provider's own count: {theirs} tokens/s." * bool(theirs),
+        best,
+        theirs and f"provider's: {theirs}",
+    )
+
+
+def _rows(
+    lanes: Sequence[Snapshot], group: list[Standing], length: int, heading: str
+) -> Iterator[Row]:
+    def contends(standing: Standing) -> bool:
+        return lanes[standing.lane_index].figures.status in (None, "ok")
+
+    rivals = [lanes[each.lane_index] for each in group if contends(each)]
+    quickest_s = min(filter(None, (lane.figures.first_answer_s for lane in rivals)), default=0)
+    fastest = max(filter(None, (lane.answer_speed for lane in rivals)), default=0)
+    for place, standing in enumerate(sorted(group, key=lambda each: not contends(each))):
         lane = lanes[standing.lane_index]
-        figures, rate = lane.figures, lane.figures.rate(lane.unit)
-        may_lead = contested and figures.status in (None, "ok")
-        ttft = Cell(
-            formatting.duration(figures.ttft_s),
-            FIGURES["ttft_s"],
-            may_lead
-            and bool(figures.ttft_s)
-            and formatting.duration(figures.ttft_s) == formatting.duration(quickest_s),
+        may_lead = len(rivals) > 1 and contends(standing) and not lane.figures.shortfalls
+        wait = formatting.duration(lane.figures.first_answer_s)
+        is_fastest = formatting.rate(lane.answer_speed) == formatting.rate(fastest)
+        cells = (
+            Cell(
+                wait,
+                FIGURES["first_answer_s"],
+                may_lead and wait == formatting.duration(quickest_s),
+            ),
+            _speed_cell(lane, may_lead and is_fastest),
+            _time_cell(lane, standing, length, may_lead),
         )
-        speed = Cell(
-            formatting.rate(rate, lane.speed_is_estimate),
-            UNITS[lane.unit][1] if lane.running else readouts.speed(lane).explanation,
-            may_lead and bool(rate) and formatting.rate(rate) == formatting.rate(fastest),
-        )
-        cells = (ttft, speed, _time_cell(lane, standing, answer_tokens, contested))
-        rows.append(Row(standing.lane_index, standing.rank, cells))
-    return rows
+        compared = contends(standing) and bool(standings_text.time_text(lane, standing, length))
+        yield Row(standing, cells, compared, "" if place else heading)
+
+
+def standings_rows(lanes: Sequence[Snapshot], length: int) -> list[Row]:
+    return [
+        row
+        for number, group in enumerate(standings_text.groups(lanes, length))
+        for row in _rows(lanes, group, length, standings_text.CALLS_HEADING if number else "")
+    ]

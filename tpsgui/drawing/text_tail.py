@@ -1,42 +1,57 @@
 """The last lines of a lane's text, at a cost that does not grow with its length."""
 
-import re
 from unicodedata import bidirectional
+from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QTextLayout, QTextOption
 
 from tpsgui.drawing.fonts import font
+from tpsgui.drawing.plain_lines import PlainLines
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.events import Text, WasReasoning
+from tpsgui.measure.call_text import calls_text
+from tpsgui.measure.events import TOOL_PHASES, Text, WasReasoning
 from tpsgui.measure.snapshot import Snapshot
+from tpsgui.measure.tally import Tally
 
-_ENOUGH_CHARACTERS = 900
-_MOST_CHARACTERS = 2500
 _LINE_SPACING = 1.32
-_MARKUP = re.compile(r"\*\*|^\*(?=\S)|(?<=\S)\*$|^```\w*|`|^#+ ", re.MULTILINE)
+_MOST_CALL_CHARACTERS = 2500
 
 
-def _last_paragraphs(lane: Snapshot) -> list[str]:
-    """It starts at a line break if it can, so that the lines do not rewrap as text comes."""
-    answering = bool(lane.tally.answer)
-    pieces: list[str] = []
-    characters = 0
-    any_phase = False
-    for event in reversed(lane.timeline.events):
-        if isinstance(event, WasReasoning):
-            if answering:
-                break
-            any_phase = True
-        elif isinstance(event, Text) and (any_phase or (event.phase == "answer") == answering):
-            if characters > _ENOUGH_CHARACTERS and "\n" in event.text:
-                pieces.append(event.text.rpartition("\n")[2])
-                break
-            pieces.append(event.text)
-            if (characters := characters + event.characters) > _MOST_CHARACTERS:
-                break
-    text = _MARKUP.sub("", "".join(reversed(pieces))[-2 * _MOST_CHARACTERS :]).strip()
-    return re.split(r"\s*\n", text)
+class _Tail:
+    """One reply's last lines. Each event is read once."""
+
+    def __init__(self) -> None:
+        self._seen = 0
+        self._reasoning, self._prose = PlainLines(), PlainLines()
+        self._calls = ""
+
+    def lines(self, lane: Snapshot) -> list[str]:
+        fresh = lane.timeline.events[self._seen :]
+        self._seen += len(fresh)
+        called = False
+        for event in fresh:
+            if isinstance(event, WasReasoning):
+                self._reasoning, self._prose = self._prose, PlainLines()
+            elif isinstance(event, Text) and event.phase in TOOL_PHASES:
+                called = True
+            elif isinstance(event, Text):
+                (self._prose if event.phase == "answer" else self._reasoning).add(event.text)
+        if called:
+            self._calls = calls_text(lane.timeline)[-_MOST_CALL_CHARACTERS:]
+        if not lane.tally.answer:
+            return self._reasoning.lines()
+        return [*self._prose.lines(), *filter(None, self._calls.split("\n"))]
+
+
+# A lane gets a new tally whenever its events start afresh.
+_TAILS: WeakKeyDictionary[Tally, _Tail] = WeakKeyDictionary()
+
+
+def last_lines(lane: Snapshot) -> list[str]:
+    if lane.tally not in _TAILS:
+        _TAILS[lane.tally] = _Tail()
+    return _TAILS[lane.tally].lines(lane)
 
 
 def _laid_out(paragraph: str, face: QFont, width_px: float) -> QTextLayout:
@@ -67,7 +82,7 @@ def draw_text_tail(
     face = QFont(font(size_px))
     face.setItalic(thinking)
     lines: list[tuple[QTextLayout, int]] = []
-    for paragraph in reversed(_last_paragraphs(lane)):
+    for paragraph in reversed(last_lines(lane)):
         layout = _laid_out(paragraph, face, box.width())
         lines[:0] = [(layout, index) for index in range(layout.lineCount())]
         if len(lines) >= room:

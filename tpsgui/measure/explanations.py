@@ -15,12 +15,16 @@ FIGURES = {
     "total_s": "From sending the request to the last text.",
     "output_tokens": "All generated tokens, reasoning included, by the provider's count. With ≈, "
     "estimated from the text.",
+    "amount": "The text that has arrived, reasoning included, counted in the same way for every "
+    "lane. Reasoning that the provider did not send is not in it.",
+    "call_done_s": "From sending the request until the tool call was complete. Some providers "
+    "stream a call and some send it whole, so calls are compared by this time, and not with prose.",
     "finish": "Tokens still expected, divided by the recent speed. The range is meant to hold the "
     "true finish 4 times in 5.",
     "phases": "Time spent waiting (grey), thinking (pale) and answering (solid), on a scale "
     "shared by all lanes.",
-    "standing": "How long this lane would take for an answer of this many standard tokens, "
-    "projected from its time to the first answer and its answering speed in standard tokens. A "
+    "standing": "How long this lane would take for an answer of this length, projected from its "
+    "time to the first answer and its answering speed, in the unit shown. A "
     "short answer cannot win this way. With ≈, it wrote under half as many, or is still writing.",
 }
 
@@ -37,6 +41,21 @@ UNITS: dict[Unit, tuple[str, str]] = {
     ),
     "words": ("words/s", "Words a second. A Chinese or Japanese character counts as a word."),
     "characters": ("chars/s", "Characters a second, spaces included."),
+}
+
+AMOUNTS: dict[Unit, str] = {
+    "tokens": "tokens",
+    "standard_tokens": "tokens",
+    "words": "words",
+    "characters": "chars",
+}
+"""What follows a number. `UNIT_NAMES` is for sentences."""
+
+UNIT_NAMES: dict[Unit, str] = {
+    "tokens": "each provider's own tokens",
+    "standard_tokens": "standard tokens",
+    "words": "words",
+    "characters": "characters",
 }
 
 WARNINGS = {

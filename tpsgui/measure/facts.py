@@ -3,6 +3,7 @@
 import re
 
 from tpsgui.measure import formatting
+from tpsgui.measure.call_text import indented_json
 from tpsgui.measure.events import (
     Detail,
     End,
@@ -18,6 +19,7 @@ from tpsgui.measure.explanations import cost_source
 from tpsgui.measure.formatting import DASH, count, duration, rate
 from tpsgui.measure.gaps import gaps_of, median_gap_s, stalls_in
 from tpsgui.measure.snapshot import Snapshot
+from tpsgui.measure.timeline import ToolCall
 from tpsgui.measure.wording import counted
 
 Rows = list[tuple[str, ...]]
@@ -53,9 +55,12 @@ def reply_facts(lane: Snapshot) -> Rows:
         "Served by": tally.detail.upstream,
         "Request id": ", ".join(ids),
         "Finish reason": tally.finish.reason if tally.finish else "",
-        "Tokens": tokens,
+        "Provider's tokens": tokens,
+        "Standard tokens": f"{count(tally.text.total(), figures.standard_is_estimate)} streamed",
         "Cost": f"{formatting.cost(cost)} {cost_source(cost)}".lstrip(DASH + " "),
     }
+    for number, call in enumerate(timeline.tool_calls(), start=1):
+        facts[f"Tool call {number}"] = f"{_call_title(call, lane)} {call.arguments_json}".rstrip()
     if cost and cost.bill:
         facts["Per million tokens"] = formatting.price(cost.bill.price)
     limits = [(name, value) for name, value in _headers(lane).items() if _RATE_LIMIT.search(name)]
@@ -81,7 +86,26 @@ def timings(lane: Snapshot) -> Rows:
         if ours is not None or name in theirs
     ]
     ours = rate(figures.tokens_per_s, figures.rate_is_estimate)
-    return [*rows, ("Tokens/s", ours, rate(theirs.get("tokens_per_s")))]
+    return [
+        *rows,
+        ("Std tokens/s", rate(figures.standard_tokens_per_s, figures.standard_is_estimate), DASH),
+        ("Provider's tokens/s", ours, rate(theirs.get("tokens_per_s"))),
+    ]
+
+
+def _call_title(call: ToolCall, lane: Snapshot) -> str:
+    is_whole = call.arguments is not None
+    state = "complete" if is_whole and lane.tally.succeeded else "last piece"
+    fault = ", not a valid JSON object" if lane.tally.end and not is_whole else ""
+    return f"{call.name or 'name not saved'} ({state} at {duration(call.done_s)}{fault})"
+
+
+def call_list(lane: Snapshot) -> str:
+    """Each tool call with its time and indented arguments. Empty for a reply without any."""
+    return "\n\n".join(
+        f"Call {number}: {_call_title(call, lane)}\n{indented_json(call.arguments_json)}".rstrip()
+        for number, call in enumerate(lane.timeline.tool_calls(), start=1)
+    )
 
 
 def header_rows(lane: Snapshot) -> Rows:
@@ -111,7 +135,9 @@ def gap_summary(lane: Snapshot) -> str:
 def _describe(event: Event) -> tuple[str, str]:
     match event:
         case Text():
-            return event.phase, repr(event.text) if event.text else f"{event.characters} characters"
+            return event.phase.replace("_", " "), repr(
+                event.text
+            ) if event.text else f"{event.characters} characters"
         case Sent():
             return "request sent", event.started_at
         case Headers():

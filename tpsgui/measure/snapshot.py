@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from tpsgui.measure import formatting
 from tpsgui.measure.estimate import FinishEstimate, finish_estimate, reply_of
-from tpsgui.measure.figures import Figures, Unit, figures_of, recent_rate
+from tpsgui.measure.figures import Figures, Unit, figures_of, recent_rate, text_unit
+from tpsgui.measure.standings import Pace, pace_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Reply, Timeline
 
@@ -70,12 +71,51 @@ class Snapshot:
 
     @property
     def tokens_text(self) -> str:
+        """The provider's count, whatever the unit."""
         return formatting.count(self.figures.output_tokens, self.figures.count_is_estimate)
 
-    def time_is_estimate(self, answer_tokens: int) -> bool:
+    @property
+    def amount(self) -> int | None:
+        """How much has been written, in the unit."""
+        if self.unit == "tokens":
+            return self.figures.output_tokens
+        return max(1, self.tally.text.total(self.unit)) if self.tally.text else None
+
+    @property
+    def amount_text(self) -> str:
+        if self.unit == "tokens":
+            return self.tokens_text
+        return formatting.count(self.amount, self.speed_is_estimate)
+
+    @property
+    def answer_speed(self) -> float | None:
+        """The speed that standings use: of the answer alone, in the unit."""
+        standard = self.figures.answer_standard_tokens_per_s
+        if self.unit == "tokens" or standard is None:
+            return standard and self.figures.answer_tokens_per_s
+        answer = self.tally.answer.merged()
+        # Scaled from the figure, which also counts a stall that is still going on.
+        return standard * (answer.rate(self.unit) or 0) / (answer.rate() or 1) or None
+
+    @property
+    def answer_speed_text(self) -> str:
+        return formatting.rate(self.answer_speed, self.speed_is_estimate)
+
+    @property
+    def pace(self) -> Pace | None:
+        """With the unit in place of standard tokens."""
+        standard, speed = pace_of(self.figures), self.answer_speed
+        if standard is None or speed is None:
+            return None
+        head_start: float = self.tally.answer.merged().totals[text_unit(self.unit)][0]
+        if self.unit == "tokens":
+            head_start *= speed / standard.tokens_per_s
+        return Pace(standard.first_answer_s, head_start, speed)
+
+    def time_is_estimate(self, length: int) -> bool:
         """Whether its time for that many rests on far fewer, or on an estimated count."""
-        far_fewer = self.tally.answer.total() < answer_tokens / 2
-        return self.running or far_fewer or self.figures.standard_is_estimate
+        far_fewer = self.tally.answer.total(text_unit(self.unit)) < length / 2
+        return self.running or far_fewer or self.speed_is_estimate
 
 
 def _state(progress: Progress) -> State:
@@ -137,7 +177,7 @@ def _snapshot(progress: Progress, unit: Unit, finished: tuple[Reply, ...]) -> Sn
     )
 
 
-def snapshots(lanes: Sequence[Progress], unit: Unit = "tokens") -> list[Snapshot]:
+def snapshots(lanes: Sequence[Progress], unit: Unit = "standard_tokens") -> list[Snapshot]:
     replies = [(lane.timeline.simulated, reply_of(lane.tally)) for lane in lanes]
     return [
         _snapshot(

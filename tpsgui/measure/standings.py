@@ -56,21 +56,27 @@ def places(times_s: dict[int, float]) -> dict[int, int]:
     }
 
 
-def ranked_time_s(figures: Figures, answer_tokens: int) -> float | None:
+def ranked_time_s(figures: Figures, answer_tokens: int, pace: Pace | None = None) -> float | None:
     """The time to the complete call if the reply has calls, or else for that many tokens."""
     if figures.call_done_s is not None:
         return figures.call_done_s if figures.status == "ok" else None
-    pace = pace_of(figures)
+    pace = pace or pace_of(figures)
     return pace.time_for_s(answer_tokens) if pace else None
 
 
-def standings(lanes: Sequence[Figures], answer_tokens: int) -> list[Standing]:
-    """Prose, fastest first, then tool calls likewise, then the other lanes in their own order."""
+def standings(
+    lanes: Sequence[Figures], answer_tokens: int, paces: Sequence[Pace | None] = ()
+) -> list[Standing]:
+    """Prose, fastest first, then tool calls likewise, then the other lanes in their own order.
+
+    `paces`, one for each lane, rank by another unit than standard tokens.
+    """
+    paces = paces or [None] * len(lanes)
     is_call = [figures.call_done_s is not None for figures in lanes]
     times_s = {
         index: time_s
         for index, figures in enumerate(lanes)
-        if (time_s := ranked_time_s(figures, answer_tokens)) is not None
+        if (time_s := ranked_time_s(figures, answer_tokens, paces[index])) is not None
     }
     found = []
     for calls in (False, True):

@@ -29,7 +29,8 @@ class Settings(Versioned):
     one_at_a_time: bool = False
     prompt: Prompt | None = None
     timeout_s: Annotated[float, msgspec.Meta(gt=0)] = 300.0
-    unit: Unit = "tokens"
+    unit: Unit = "standard_tokens"
+    unit_chosen: bool = False
     answer_tokens: Annotated[int, msgspec.Meta(ge=1, le=MOST_ANSWER_TOKENS)] = DEFAULT_ANSWER_TOKENS
     theme: ThemeChoice = "system"
     reduced_motion: bool = False
@@ -42,6 +43,11 @@ class Settings(Versioned):
     countdown: bool = True
     blind: bool = False
     booth_loop: bool = False
+
+    def __post_init__(self) -> None:
+        # Files without `unit_chosen` hold "tokens" as their default, whether or not it was wanted.
+        if self.unit == "tokens" and not self.unit_chosen:
+            self.unit = "standard_tokens"
 
 
 def settings_file(notify: Callable[[str], None]) -> JsonFile[Settings]:

@@ -81,7 +81,8 @@ def fill_share_menu(
 
     async def copy() -> None:
         if record:
-            text = standings_markdown(await in_background(record), context.settings.answer_tokens)
+            length, unit = context.settings.answer_tokens, context.settings.unit
+            text = standings_markdown(await in_background(record), length, unit)
             QApplication.clipboard().setText(text)
             context.news.emit("The standings are on the clipboard.")
 

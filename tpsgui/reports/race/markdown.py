@@ -6,13 +6,14 @@ from pathlib import Path
 
 from tpsgui.measure.explanations import warning_title
 from tpsgui.measure.failures import failure_title
+from tpsgui.measure.figures import Unit
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
 from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS
 from tpsgui.measure.wording import marked, printable
 from tpsgui.reports.formats import OnProgress
 from tpsgui.reports.race.choices import window_choices
-from tpsgui.reports.race.standings import figure_titles, ranked_rows
+from tpsgui.reports.race.standings import Group, Row, ranked_groups
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$!]|:(?=//)|(?<=www)\.")
 
@@ -27,29 +28,39 @@ def _name(lane: Snapshot) -> str:
     return label.replace(f"@{base_url}", "") if base_url else label
 
 
-def _notes(lane: Snapshot) -> str:
-    end = lane.tally.end
+def _notes(row: Row) -> str:
+    end = row.lane.tally.end
     failure = [failure_title(end)] if end and end.status == "error" else []
-    return ", ".join([*failure, *map(warning_title, lane.figures.warnings)])
+    return ", ".join([*failure, *map(warning_title, row.lane.figures.warnings), *row.notes])
 
 
-def standings_markdown(record: RaceRecord, answer_tokens: int = DEFAULT_ANSWER_TOKENS) -> str:
-    lanes = snapshots([Progress(timeline) for timeline in record.lanes])
-    titles = figure_titles(answer_tokens)
-    rows = [["Rank", "Lane", *titles, "Notes"], ["--:", ":--", *["--:"] * len(titles), ":--"]]
-    for rank, lane, figures in ranked_rows(lanes, answer_tokens):
-        name = marked(_name(lane), lane.timeline.simulated)
-        rows.append([*map(_escaped, (rank, name, *figures, _notes(lane)))])
+def _table(group: Group) -> str:
+    titles = group.figure_titles
+    lines = [["Rank", "Lane", *titles, "Notes"], ["--:", ":--", *["--:"] * len(titles), ":--"]]
+    for row in group.rows:
+        name = marked(_name(row.lane), row.lane.timeline.simulated)
+        lines.append([*map(_escaped, (row.rank, name, *row.figures, _notes(row)))])
+    heading = f"{group.heading}:\n\n" if group.heading else ""
+    return heading + "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def standings_markdown(
+    record: RaceRecord, length: int = DEFAULT_ANSWER_TOKENS, unit: Unit = "standard_tokens"
+) -> str:
+    lanes = snapshots([Progress(timeline) for timeline in record.lanes], unit)
     context = (
         f"{datetime.fromisoformat(record.created_at):%Y-%m-%d %H:%M} {record.time_zone}",
         record.location,
         "one lane at a time" if record.one_at_a_time else "",
         f"tpsgui {record.app_version}",
     )
-    table = "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    table = "\n\n".join(map(_table, ranked_groups(lanes, length)))
     footer = _escaped(" · ".join(filter(None, context)))
     return f"### {_escaped(record.name)}\n\n{table}\n\n{footer}\n"
 
 
 def write(record: RaceRecord, path: Path, progress: OnProgress) -> None:
-    path.write_text(standings_markdown(record, window_choices().answer_tokens), encoding="utf-8")
+    choices = window_choices()
+    path.write_text(
+        standings_markdown(record, choices.answer_tokens, choices.unit), encoding="utf-8"
+    )

@@ -1,36 +1,58 @@
-"""The standings as rows of text, for the terminal and Markdown alike."""
+"""The standings as tables of text, for the terminal and Markdown alike."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from tpsgui.measure import formatting
+from tpsgui.measure import formatting, standings_text
+from tpsgui.measure.explanations import AMOUNTS
 from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.standings import standings
+from tpsgui.measure.standings import Standing
 
 
-def figure_titles(answer_tokens: int) -> list[str]:
-    return [
-        *("First token", "First answer", "Tokens/s", "Tokens", "Total", "Cost"),
-        f"{answer_tokens:,} tokens take",
+class Row(NamedTuple):
+    rank: str
+    lane: Snapshot
+    figures: list[str]
+    notes: list[str]
+    """What the figures leave out, apart from warnings."""
+
+
+class Group(NamedTuple):
+    heading: str
+    figure_titles: list[str]
+    rows: list[Row]
+
+
+def _row(lane: Snapshot, standing: Standing, length: int) -> Row:
+    figures = lane.figures
+    unranked = "unranked" if lane.tally.succeeded else lane.state.value.lower()
+    cells = [
+        formatting.duration(figures.ttft_s),
+        formatting.duration(figures.first_answer_s),
+        lane.answer_speed_text,
+        lane.amount_text,
+        formatting.duration(figures.total_s),
+        formatting.cost(lane.timeline.cost),
+        standings_text.time_text(lane, standing, length) or unranked,
     ]
+    theirs = standings_text.provider_count_text(lane)
+    notes = (
+        standings_text.head_start_text(lane, standing, length),
+        theirs and f"provider's own tokens: {theirs}",
+    )
+    rank = standings_text.rank_text(lane, standing) or formatting.DASH
+    return Row(rank, lane, cells, [note for note in notes if note])
 
 
-def ranked_rows(
-    lanes: Sequence[Snapshot], answer_tokens: int
-) -> Iterator[tuple[str, Snapshot, list[str]]]:
-    """Each lane's rank, the lane, and its figures."""
-    for standing in standings([lane.figures for lane in lanes], answer_tokens):
-        lane = lanes[standing.lane_index]
-        figures = lane.figures
-        time = "unranked" if lane.tally.succeeded else lane.state.value.lower()
-        if standing.rank:
-            time = formatting.duration(standing.time_s, lane.time_is_estimate(answer_tokens))
-        cells = [
-            formatting.duration(figures.ttft_s),
-            formatting.duration(figures.first_answer_s),
-            lane.speed_text,
-            lane.tokens_text,
-            formatting.duration(figures.total_s),
-            formatting.cost(lane.timeline.cost),
-            time,
-        ]
-        yield str(standing.rank or formatting.DASH), lane, cells
+def ranked_groups(lanes: Sequence[Snapshot], length: int) -> Iterator[Group]:
+    speed = standings_text.speed_title(lanes)
+    if any(lane.tally.reasoning for lane in lanes):
+        speed = f"Answer {speed.lower()}"
+    amount = AMOUNTS[lanes[0].unit].capitalize()
+    for group in standings_text.groups(lanes, length):
+        time = standings_text.time_title(lanes, group, length)
+        yield Group(
+            standings_text.CALLS_HEADING if group[0].is_call else "",
+            ["First token", "First answer", speed, amount, "Total", "Cost", time],
+            [_row(lanes[standing.lane_index], standing, length) for standing in group],
+        )

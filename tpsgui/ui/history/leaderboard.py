@@ -22,11 +22,15 @@ _COLUMNS: dict[str, tuple[int, Callable[[LaneSummary], Any], Callable[[LaneSumma
     "Lane": (0, lambda s: s.title.lower(), lambda s: marked(s.title, s.simulated)),
     "Provider": (130, lambda s: s.provider_title.lower(), lambda s: s.provider_title),
     ">First token": (100, lambda s: s.ttft_s, lambda s: duration(s.ttft_s)),
-    ">Tokens/s": (92, lambda s: s.tokens_per_s, lambda s: rate(s.tokens_per_s, s.rate_is_estimate)),
     ">Std tokens/s": (
         110,
         lambda s: s.standard_tokens_per_s,
         lambda s: rate(s.standard_tokens_per_s, s.standard_is_estimate),
+    ),
+    ">Provider's tokens/s": (
+        140,
+        lambda s: s.tokens_per_s,
+        lambda s: rate(s.tokens_per_s, s.rate_is_estimate),
     ),
     ">Per reply": (100, lambda s: s.cost_usd, lambda s: usd(s.cost_usd, s.cost_is_estimate)),
     ">Per million out": (

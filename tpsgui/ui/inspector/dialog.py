@@ -1,6 +1,8 @@
 """The inspector's window."""
 
-from PySide6.QtCore import QSize, Qt
+from collections.abc import Callable
+
+from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QStackedWidget, QWidget
 
 from tpsgui.drawing.names import lane_subtitle, lane_title
@@ -9,76 +11,98 @@ from tpsgui.measure import facts
 from tpsgui.measure.explanations import warning_sentences
 from tpsgui.measure.failures import failure_message
 from tpsgui.measure.gaps import gaps_of, stalls_in
-from tpsgui.measure.snapshot import Snapshot
+from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
 from tpsgui.ui.inspector.waterfall import Waterfall
-from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, boxed, column, row, size_on_screen
+from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, column, row, size_on_screen
 from tpsgui.ui.kit.plot import Plot, seconds_text
 from tpsgui.ui.kit.tables import TextTable
-from tpsgui.ui.kit.widgets import ElidedLabel, button, label
+from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
 
 _MOST_GAPS_DRAWN = 1500
+_REFRESH_MS = 250
 _LONGEST_REQUEST_SHOWN = 50_000
 
 
-def _overview(lane: Snapshot, colour: str, theme: Theme) -> QWidget:
-    reply = TextTable("The reply", ["Reply", ""], facts.reply_facts(lane), [190])
-    timings = TextTable(
-        "Timings", ["Timings", ">Ours", ">Server's"], facts.timings(lane), [0, 88, 88]
-    )
-    timings.setFixedWidth(326)
-    notes = warning_sentences(lane.figures.warnings, lane.tally)
-    failure = failure_message(lane.tally.end)
-    trouble = label(failure or "\n".join(notes), "danger" if failure else "warning", wrap=True)
-    trouble.setHidden(not trouble.text())
-    reply.setMinimumHeight(90)
-    tables = row(reply, timings, gap=24)
-    return boxed(column(trouble, Waterfall(lane, colour, theme), tables, gap=14))
+class _Overview(QWidget):
+    def __init__(self, colour: str, theme: Theme) -> None:
+        super().__init__()
+        self.reply = TextTable("The reply", ["Reply", ""], [], [190])
+        self.reply.setMinimumHeight(90)
+        self._timings = TextTable("Timings", ["Timings", ">Ours", ">Server's"], [], [0, 88, 88])
+        self._timings.setFixedWidth(326)
+        self._trouble = label(wrap=True)
+        self._waterfall = Waterfall(colour, theme)
+        tables = row(self.reply, self._timings, gap=24)
+        self.setLayout(column(self._trouble, self._waterfall, tables, gap=14))
+
+    def show_lane(self, lane: Snapshot) -> None:
+        notes = warning_sentences(lane.figures.warnings, lane.tally)
+        failure = failure_message(lane.tally.end)
+        show_message(self._trouble, failure or "\n".join(notes), "danger" if failure else "warning")
+        self._waterfall.show_lane(lane)
+        _fill(self.reply, facts.reply_facts(lane))
+        _fill(self._timings, facts.timings(lane))
 
 
-def _gaps(lane: Snapshot, colour: str, theme: Theme) -> QWidget:
-    gaps = gaps_of(lane.tally.text)
-    stalls = stalls_in(gaps)[:_MOST_GAPS_DRAWN]
-    drawn = gaps[:: 1 + len(gaps) // _MOST_GAPS_DRAWN]
-    plot = Plot(theme)
-    plot.setAccessibleName("Gaps between arrivals, over time")
-    plot.set_axes(seconds_text, seconds_text)
-    plot.begin()
-    for dots, shade, size_px in ((drawn, colour, 6), (stalls, theme.warning, 11)):
-        plot.dots([gap.from_s for gap in dots], [gap.length_s for gap in dots], shade, size_px)
-    plot.end((0.0, 1.02 * lane.clock_s or 1.0), lane.tally.text.longest_gap_s or 0.1)
-    page = column(label(facts.gap_summary(lane), wrap=True), plot)
-    page.setStretch(1, 1)
-    return boxed(page)
+class _Gaps(QWidget):
+    def __init__(self, colour: str, theme: Theme) -> None:
+        super().__init__()
+        self._colour = colour
+        self._summary, self._plot = label(wrap=True), Plot(theme)
+        self._plot.setAccessibleName("Gaps between arrivals, over time")
+        self._plot.set_axes(seconds_text, seconds_text)
+        page = column(self._summary, self._plot)
+        page.setStretch(1, 1)
+        self.setLayout(page)
+
+    def show_lane(self, lane: Snapshot) -> None:
+        gaps, plot = gaps_of(lane.tally.text), self._plot
+        stalls = stalls_in(gaps)[:_MOST_GAPS_DRAWN]
+        drawn = gaps[:: 1 + len(gaps) // _MOST_GAPS_DRAWN]
+        plot.begin()
+        for dots, shade, size_px in ((drawn, self._colour, 6), (stalls, plot.theme.warning, 11)):
+            plot.dots([gap.from_s for gap in dots], [gap.length_s for gap in dots], shade, size_px)
+        plot.end((0.0, 1.02 * lane.clock_s or 1.0), lane.tally.text.longest_gap_s or 0.1)
+        self._summary.setText(facts.gap_summary(lane))
+
+
+def _fill(table: TextTable, rows: facts.Rows) -> None:
+    if rows != table.texts():  # or a selection would be lost for nothing
+        table.show_rows(len(rows), rows.__getitem__)
 
 
 class Inspector(QDialog):
-    """It shows the lane as it stood when opened."""
+    """It follows its lane for as long as it is open."""
 
     def __init__(
-        self, parent: QWidget, lane: Snapshot, colour: str, theme: Theme, curl: str
+        self, parent: QWidget, current: Callable[[], Progress], colour: str, theme: Theme, curl: str
     ) -> None:
         """`curl` is empty if the request cannot be made again."""
         super().__init__(parent)
-        title = lane_title(lane.timeline.lane)
+        self._current = current
+        self._shown: object = None
+        title = lane_title(current().timeline.lane)
         self.setWindowTitle(f"Inspect {title}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(size_on_screen(self, QSize(900, 668)))
-        events = list(lane.timeline.events)
-        self.events = TextTable("Events", facts.EVENT_TITLES, [], [90, 80, 70, 110])
-        self.events.show_rows(len(events), lambda index: facts.event_row(events, index))
+        self.overview, self._gaps = _Overview(colour, theme), _Gaps(colour, theme)
+        self.events = TextTable("Events", facts.EVENT_TITLES, [], [90, 80, 70, 130])
+        self._headers = TextTable("Headers", ["Name", "Value"], [], [280])
+        self.calls = QPlainTextEdit(readOnly=True)
+        self.calls.setProperty("role", "code")
+        self.calls.setAccessibleName("Tool calls")
         cut = "\n… The rest is copied, but not shown." * (len(curl) > _LONGEST_REQUEST_SHOWN)
         request = QPlainTextEdit(curl[:_LONGEST_REQUEST_SHOWN] + cut, readOnly=True)
         request.setPlaceholderText("Its provider or its prompt is no longer here.")
         request.setProperty("role", "code")
         request.setAccessibleName("The request as a curl command")
         pages = {
-            "Overview": _overview(lane, colour, theme),
+            "Overview": self.overview,
             "Events": self.events,
-            "Gaps and stalls": _gaps(lane, colour, theme),
-            "Response headers": TextTable(
-                "Headers", ["Name", "Value"], facts.header_rows(lane), [280]
-            ),
+            "Gaps and stalls": self._gaps,
+            "Response headers": self._headers,
             "Request": request,
+            "Tool calls": self.calls,
         }
         stack = QStackedWidget()
         for page in pages.values():
@@ -88,14 +112,35 @@ class Inspector(QDialog):
             "Copy as curl", lambda: self._copy(curl), tip="With a variable in place of the key"
         )
         self.curl_button.setEnabled(bool(curl))
-        heading, about = ElidedLabel("heading"), ElidedLabel("muted")
+        heading, self.about = ElidedLabel("heading"), ElidedLabel("muted")
         heading.setText(title)
-        about.setText(f"{lane_subtitle(lane)} · {lane.state.value}")
         buttons = row(self.tabs, STRETCH, self.curl_button, button("Close", self.close))
-        layout = column(column(heading, about, gap=0), buttons, Card(column(stack)), gap=10)
+        layout = column(column(heading, self.about, gap=0), buttons, Card(column(stack)), gap=10)
         layout.setContentsMargins(18, 14, 18, 16)
         self.setLayout(layout)
         self.setFocus()  # or the first tab would keep a ring while another is open
+        self._timer = QTimer(self, interval=_REFRESH_MS)
+        self._timer.timeout.connect(self._refresh)
+        self._timer.start()
+        self._refresh()
+
+    def _refresh(self) -> None:
+        (lane,) = snapshots([self._current()])
+        self.about.setText(f"{lane_subtitle(lane)} · {lane.state.value}")
+        shown = (lane.tally, len(lane.timeline.events), lane.timeline.cost)
+        if shown == self._shown:
+            return
+        self._shown, events = shown, list(lane.timeline.events)
+        self.events.show_rows(len(events), lambda index: facts.event_row(events, index))
+        self.overview.show_lane(lane)
+        self._gaps.show_lane(lane)
+        _fill(self._headers, facts.header_rows(lane))
+        calls = facts.call_list(lane)
+        self.tabs.buttons[-1].setVisible(bool(calls))
+        if calls != self.calls.toPlainText():
+            scrolled = self.calls.verticalScrollBar().value()
+            self.calls.setPlainText(calls)
+            self.calls.verticalScrollBar().setValue(scrolled)
 
     def _copy(self, curl: str) -> None:
         QApplication.clipboard().setText(curl)

@@ -27,11 +27,16 @@ def steps_of(lane: Snapshot) -> dict[str, float | None]:
 
 
 class Waterfall(QWidget):
-    def __init__(self, lane: Snapshot, colour: str, theme: Theme) -> None:
+    def __init__(self, colour: str, theme: Theme) -> None:
         super().__init__()
-        self._steps, self._colour, self._theme = steps_of(lane), colour, theme
-        self.setFixedHeight(_ROW_PX * len(self._steps))
+        self._steps: dict[str, float | None] = {}
+        self._colour, self._theme = colour, theme
         self.setAccessibleName("Waterfall")
+
+    def show_lane(self, lane: Snapshot) -> None:
+        self._steps = steps_of(lane)
+        self.setFixedHeight(_ROW_PX * len(self._steps))
+        self.update()
         spoken = (f"{title} {duration(at_s)}" for title, at_s in self._steps.items())
         self.setAccessibleDescription(", ".join(spoken))
 

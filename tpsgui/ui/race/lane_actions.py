@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
+from tpsgui.measure.call_text import answer_with_calls
 from tpsgui.measure.snapshot import Progress, Snapshot, State
 from tpsgui.measure.timeline import Lane
 from tpsgui.providers.provider import DEMO
@@ -20,8 +21,14 @@ from tpsgui.ui.race.session import Session, demo_lanes
 
 class LaneActions:
     def __init__(
-        self, screen: QWidget, context: Context, session: Session, rerun: Callable[[Progress], None]
+        self,
+        screen: QWidget,
+        context: Context,
+        session: Session,
+        rerun: Callable[[Progress], None],
+        follow: Callable[[int], Callable[[], Progress]],
     ) -> None:
+        self._follow = follow
         self._screen, self._context, self._session, self._rerun = screen, context, session, rerun
 
     async def ask_for_new(self, provider: str = "") -> Lane | None:
@@ -44,23 +51,24 @@ class LaneActions:
         if lane and lane != old.timeline.lane:
             self._session.edit(old, lane)
 
-    async def inspect(self, index: int, lane: Snapshot) -> None:
-        curl, theme = "", self._context.theme
+    async def inspect(self, index: int) -> None:
+        curl, theme, current = "", self._context.theme, self._follow(index)
+        lane = current()
         with suppress(UserError):  # its provider has been removed since
             if lane.timeline.prompt.text:
                 curl = await self._context.racer.curl(lane.timeline, self._session.options)
-        Inspector(self._screen, lane, theme.lane(index), theme, curl).show()
+        Inspector(self._screen, current, theme.lane(index), theme, curl).show()
 
     def fill_menu(self, menu: QMenu, index: int, shown: Snapshot, live: bool) -> None:
         spawn, session = self._context.spawn, self._session
         if live:
             add_action(menu, "Edit…", lambda: spawn(self.edit(index)))
         started = shown.state is not State.READY
-        add_action(menu, "Inspect…", lambda: spawn(self.inspect(index, shown)), started)
+        add_action(menu, "Inspect…", lambda: spawn(self.inspect(index)), started)
         add_action(
             menu,
             "Copy the answer",
-            lambda: QApplication.clipboard().setText(shown.timeline.texts()[1]),
+            lambda: QApplication.clipboard().setText(answer_with_calls(shown.timeline)),
             bool(shown.tally.answer),
         )
         if not live:

@@ -1,7 +1,7 @@
 """The race screen: the board, under either the prompt bar or a replay's controls."""
 
 import asyncio
-from collections.abc import Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -45,7 +45,7 @@ class RaceScreen(QWidget):
         self.player: Player | None = None
         self.session = Session(context.racer, settings.lanes or demo_lanes())
         self._known_lanes = self.session.lanes
-        self.lane_actions = LaneActions(self, context, self.session, self._rerun)
+        self.lane_actions = LaneActions(self, context, self.session, self._rerun, self._follow)
         self.prompt_bar = PromptBar(context.racer.vocabulary)
         self.prompt_bar.set_prompt(settings.prompt or Prompt(script().prompt))
         self._show_timeout(settings.timeout_s)
@@ -81,9 +81,7 @@ class RaceScreen(QWidget):
         self.replay_bar.close_wanted.connect(lambda: self.show_replay(None))
         board.frame_shown.connect(self._show_state)
         board.edit_wanted.connect(lambda index: self.player or spawn(actions.edit(index)))
-        board.inspect_wanted.connect(
-            lambda index: spawn(actions.inspect(index, board.lanes[index]))
-        )
+        board.inspect_wanted.connect(lambda index: spawn(actions.inspect(index)))
         board.key_wanted.connect(
             lambda index: self._context.provider_wanted.emit(
                 board.lanes[index].timeline.lane.provider
@@ -172,6 +170,11 @@ class RaceScreen(QWidget):
         if self._preparing:
             self._preparing.cancel()
         self.session.stop()
+
+    def _follow(self, index: int) -> Callable[[], Progress]:
+        """A way to one lane's latest state, wherever it is moved or its replay is wound."""
+        player, lane = self.player, self.source.progress[index]
+        return lambda: player.progress[index] if player else lane
 
     def _rerun(self, lane: Progress) -> None:
         self._prepare(self.session.rerun(lane, self.prompt_bar.prompt(), self._conditions()))

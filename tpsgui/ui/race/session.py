@@ -29,7 +29,7 @@ class Conditions:
 
 
 def demo_lanes() -> list[Lane]:
-    return [Lane(DEMO, name) for name in script().types]
+    return [Lane(DEMO, name) for name, kind in script().types.items() if kind.in_line_up]
 
 
 class Session:

@@ -5,22 +5,17 @@ from collections.abc import Sequence
 from tpsgui.drawing.curves import amount_curve, projection, speed_curve
 from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.explanations import UNITS
+from tpsgui.measure.explanations import AMOUNTS, UNIT_NAMES, UNITS
 from tpsgui.measure.formatting import axis_number, lane_letter
 from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.standings import Crossover, Pace, crossovers, pace_of
+from tpsgui.measure.standings import Crossover, Pace, crossovers
+from tpsgui.measure.standings_text import SHORTFALL_MARK
 from tpsgui.measure.wording import shortened, simulated_mark
 from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, column, row
 from tpsgui.ui.kit.plot import Plot, seconds_text
 from tpsgui.ui.kit.widgets import ElidedLabel, tooltip
 
 _AMOUNT, _SPEED, _LENGTH = range(3)
-_AMOUNTS = {
-    "tokens": "Tokens",
-    "standard_tokens": "Tokens",
-    "words": "Words",
-    "characters": "Characters",
-}
 _LENGTH_TITLE = "Finish time by length"
 _MOST_NAMED_LANES = 6
 _TELLING_RATIO = 1.02
@@ -77,7 +72,7 @@ class Charts(Card):
         if self._frame is None:
             return
         lanes, span_s, answer_tokens = self._frame
-        self.tabs.buttons[_AMOUNT].setText(f"{_AMOUNTS[lanes[0].unit]} over time")
+        self.tabs.buttons[_AMOUNT].setText(f"{AMOUNTS[lanes[0].unit].capitalize()} over time")
         self._titles = list_titles([lane.timeline for lane in lanes])
         self.plot.begin()
         self.plot.setToolTip("")
@@ -91,7 +86,11 @@ class Charts(Card):
 
     def _name(self, lanes: Sequence[Snapshot], index: int, x: float, y: float) -> None:
         title = shortened(self._titles[index], _LONGEST_NAME)
-        text = lane_letter(index) + (f"  {title}" if len(lanes) <= _MOST_NAMED_LANES else "")
+        text = (
+            f"{SHORTFALL_MARK} " * bool(lanes[index].figures.shortfalls)
+            + lane_letter(index)
+            + (f"  {title}" if len(lanes) <= _MOST_NAMED_LANES else "")
+        )
         self.plot.label(x, y, text, self.plot.theme.lane(index), beside=self._chart != _AMOUNT)
 
     def _draw_over_time(self, lanes: Sequence[Snapshot], span_s: float) -> str:
@@ -120,7 +119,7 @@ class Charts(Card):
         return "Only text that was sent is drawn, not hidden reasoning." * hidden
 
     def _draw_lengths(self, lanes: Sequence[Snapshot], answer_tokens: int) -> str:
-        paces = [pace_of(lane.figures) for lane in lanes]
+        paces = [None if lane.figures.call_done_s else lane.pace for lane in lanes]
         most = 2.0 * answer_tokens
         top = 0.0
         for index, pace in enumerate(paces):
@@ -139,6 +138,9 @@ class Charts(Card):
             x, y = crossing.tokens, max(crossing.time_s, top * (1 - 0.17 * place))
             self.plot.curve([x, x], [crossing.time_s, y], theme.muted, dashed=True)
             self.plot.label(x, y, _told(crossing), theme.text, beside=True)
-        self.plot.setToolTip(tooltip("\n".join(f"{_told(c)} tokens" for c in found)))
+        self.plot.setToolTip(
+            tooltip("\n".join(f"{_told(c)} {AMOUNTS[lanes[0].unit]}" for c in found))
+        )
         self.plot.end((0.0, most * _room_for_names(lanes)), top or 10.0)
-        return "Length in standard tokens."
+        called = any(lane.figures.call_done_s for lane in lanes)
+        return f"Length in {UNIT_NAMES[lanes[0].unit]}." + " Tool calls are left out." * called

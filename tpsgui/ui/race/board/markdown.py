@@ -28,9 +28,18 @@ def _parser() -> "MarkdownIt":
 def to_html(markdown: str) -> str:
     # Qt would draw the line break that ends a code block as an empty line.
     rendered = str(_parser().render(markdown)).rstrip().replace("\n</code></pre>", "</code></pre>")
-    # It pads only table cells.
-    boxed = '<table width="100%"><tr><td class="code"><pre>'
-    return rendered.replace("<pre>", boxed).replace("</pre>", "</pre></td></tr></table>")
+    return _boxed(rendered)
+
+
+def code_box(text: str) -> str:
+    """The text exactly as it is, set as a block of code."""
+    return _boxed(f"<pre>{html.escape(text)}</pre>") if text else ""
+
+
+def _boxed(markup: str) -> str:
+    """Qt pads only table cells."""
+    box = '<table width="100%"><tr><td class="code"><pre>'
+    return markup.replace("<pre>", box).replace("</pre>", "</pre></td></tr></table>")
 
 
 def css(theme: Theme) -> str:

@@ -2,13 +2,15 @@
 
 import html
 import textwrap
+from typing import Literal
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QAbstractSlider, QTextBrowser
 
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.events import Event, Text, WasReasoning
+from tpsgui.measure.call_text import calls_text
+from tpsgui.measure.events import TOOL_PHASES, Event, Text, WasReasoning
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.timeline import Timeline
 from tpsgui.ui.race.board import markdown
@@ -17,6 +19,8 @@ from tpsgui.ui.race.board import markdown
 _LONGEST_PARAGRAPH = 1200
 _MOST_TURNS_SHOWN = 3
 _LONGEST_MARKDOWN = 100_000
+
+_Kind = Literal["reasoning", "prose", "calls"]
 
 
 class ReplyView(QTextBrowser):
@@ -44,7 +48,8 @@ class ReplyView(QTextBrowser):
         self._seen = 0
         self._first_event: Event | None = None
         self._formatted = self._caret_shown = False
-        self._in_answer: bool | None = None
+        self._kind: _Kind | None = None
+        self._calls_shown = ""
         bar = self.verticalScrollBar()
         bar.rangeChanged.connect(self._follow)
         bar.actionTriggered.connect(self._scrolled)
@@ -77,12 +82,20 @@ class ReplyView(QTextBrowser):
             self._caret_shown = writing
             self.viewport().update()
         fresh = events[self._seen :]
-        if any(isinstance(event, WasReasoning) for event in fresh):
+        phases = {event.phase for event in fresh if isinstance(event, Text)}
+        calls = self._calls_shown
+        if not phases.isdisjoint(TOOL_PHASES) or (calls and phases):
+            calls = calls_text(lane.timeline)
+        # Calls stand last, so anything but more of the last call needs a fresh start.
+        outdated = self._calls_shown and (
+            not phases.issubset(TOOL_PHASES) or not calls.startswith(self._calls_shown)
+        )
+        if outdated or any(isinstance(event, WasReasoning) for event in fresh):
             self._restart()
             fresh = _as_now_understood(events)
         if not self._seen and events and (transcript := _transcript(lane.timeline)):
-            self._insert(False, transcript)
-            self._in_answer = None
+            self._insert("reasoning", transcript)
+            self._kind = None
         self._seen, self._first_event = len(events), events[0] if events else None
         # Formatting would take a selection away, so it waits for the selection to go.
         if lane.tally.end and not self._formatted and not self.textCursor().hasSelection():
@@ -90,6 +103,9 @@ class ReplyView(QTextBrowser):
             if self._format(lane.timeline):
                 return
         self._append(fresh)
+        if more := calls[len(self._calls_shown) :]:
+            self._insert("calls", more)
+            self._calls_shown = calls
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
@@ -111,7 +127,7 @@ class ReplyView(QTextBrowser):
         self.clear()
         self._seen = 0
         self._formatted = False
-        self._in_answer = None
+        self._kind, self._calls_shown = None, ""
 
     def _redraw(self) -> None:
         self._restart()
@@ -119,29 +135,35 @@ class ReplyView(QTextBrowser):
             self.show_lane(self._lane)
 
     def _append(self, events: list[Event]) -> None:
-        runs: list[tuple[bool, list[str]]] = []
+        runs: list[tuple[_Kind, list[str]]] = []
         for event in events:
-            if isinstance(event, Text) and (event.phase == "answer" or self.reasoning_shown):
-                if not runs or runs[-1][0] != (event.phase == "answer"):
-                    runs.append((event.phase == "answer", []))
+            if not isinstance(event, Text) or event.phase in TOOL_PHASES:
+                continue
+            kind: _Kind = "prose" if event.phase == "answer" else "reasoning"
+            if kind == "prose" or self.reasoning_shown:
+                if not runs or runs[-1][0] != kind:
+                    runs.append((kind, []))
                 runs[-1][1].append(event.text)
-        for is_answer, pieces in runs:
-            self._insert(is_answer, "".join(pieces))
+        for kind, pieces in runs:
+            self._insert(kind, "".join(pieces))
 
-    def _insert(self, is_answer: bool, text: str) -> None:
+    def _insert(self, kind: _Kind, text: str) -> None:
         cursor = QTextCursor(self.document())
         cursor.movePosition(QTextCursor.MoveOperation.End)
         selection = self.textCursor()
         anchor, position = selection.anchor(), selection.position()
-        if is_answer != self._in_answer:
+        if kind != self._kind:
             if not (text := text.lstrip()):
                 return
             if cursor.positionInBlock():
                 text = "\n\n" + text
-            self._in_answer = is_answer
+            self._kind = kind
         style = QTextCharFormat()
-        style.setFontItalic(not is_answer)
-        style.setForeground(QColor(self._theme.text if is_answer else self._theme.muted))
+        style.setFontItalic(kind == "reasoning")
+        style.setForeground(QColor(self._theme.muted if kind == "reasoning" else self._theme.text))
+        if kind == "calls":
+            style.setFontFamilies(["monospace"])
+            style.setProperty(QTextCharFormat.Property.FontPixelSize, 12)
         cursor.beginEditBlock()
         for start in range(0, len(text), _LONGEST_PARAGRAPH):
             piece = text[start : start + _LONGEST_PARAGRAPH]
@@ -162,13 +184,14 @@ class ReplyView(QTextBrowser):
     def _format(self, timeline: Timeline) -> bool:
         reasoning, answer = timeline.texts()
         reasoning = (_transcript(timeline) + reasoning * self.reasoning_shown).strip()
-        if len(reasoning) + len(answer) > _LONGEST_MARKDOWN:
+        calls = calls_text(timeline)
+        if len(reasoning) + len(answer) + len(calls) > _LONGEST_MARKDOWN:
             return False
         scrolled = 0 if self._following else self.verticalScrollBar().value()
         self._following = False
         thoughts = f'<p class="reasoning">{html.escape(reasoning)}</p>' if reasoning else ""
         self.document().setDefaultStyleSheet(markdown.css(self._theme))
-        self.setHtml(thoughts + markdown.to_html(answer))
+        self.setHtml(thoughts + markdown.to_html(answer) + markdown.code_box(calls))
         self.verticalScrollBar().setValue(scrolled)
         return True
 
@@ -201,6 +224,7 @@ def _transcript(timeline: Timeline) -> str:
 
 def _as_now_understood(events: list[Event]) -> list[Event]:
     """The text, with what came before a lone `</think>` marked as the reasoning that it was."""
-    close = max(i for i, event in enumerate(events) if isinstance(event, WasReasoning))
-    before = (Text(e.at_s, "reasoning", e.text) for e in events[:close] if isinstance(e, Text))
+    close = max((i for i, e in enumerate(events) if isinstance(e, WasReasoning)), default=0)
+    texts = (e for e in events[:close] if isinstance(e, Text) and e.phase not in TOOL_PHASES)
+    before = (Text(e.at_s, "reasoning", e.text) for e in texts)
     return [*before, *events[close:]]

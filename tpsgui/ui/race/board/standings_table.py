@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QComboBox, QHeaderView, QTableWidget, QTableWidget
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.shapes import badge_pixmap
-from tpsgui.drawing.standings_rows import column_titles, standings_rows
+from tpsgui.drawing.standings_rows import Row, column_titles, standings_rows
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.explanations import FIGURES, UNITS
+from tpsgui.measure.explanations import AMOUNTS, FIGURES, UNITS, warning_sentences
 from tpsgui.measure.figures import Unit
+from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.standings import pace_of
+from tpsgui.measure.standings_text import SHORTFALL_MARK, shortfall_text
 from tpsgui.measure.wording import simulated_mark
 from tpsgui.store.settings import MOST_ANSWER_TOKENS
 from tpsgui.system.limits import MAX_LANES
@@ -24,13 +25,13 @@ from tpsgui.ui.kit.tables import plain_table
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, tooltip
 
 _UNIT_TITLES: dict[Unit, str] = {
-    "tokens": "Provider tokens/s",
     "standard_tokens": "Standard tokens/s",
+    "tokens": "Provider tokens/s",
     "words": "Words/s",
     "characters": "Characters/s",
 }
-_RANK, _NAME = 0, 1
-_COLUMN_WIDTHS_PX = {_RANK: 30, 2: 76, 3: 84, 4: 114}
+_RANK, _NAME, _TIME = 0, 1, 4
+_COLUMN_WIDTHS_PX = {_RANK: 30, 2: 86, 3: 96, _TIME: 112}
 
 
 class StandingsTable(Card):
@@ -85,25 +86,58 @@ class StandingsTable(Card):
         self._badges = [QIcon(badge_pixmap(index, theme, 17)) for index in range(MAX_LANES)]
 
     def show_lanes(self, lanes: Sequence[Snapshot]) -> None:
-        theme = self._theme
         self.table.setHorizontalHeaderLabels(["", "", *column_titles(lanes, self.answer_tokens)])
         self.table.verticalHeader().setMinimumSectionSize(20)
-        self.table.verticalHeader().setDefaultSectionSize(25 if len(lanes) <= 4 else 20)
-        self.table.setRowCount(len(lanes))
+        self.length_box.setSuffix(f" {AMOUNTS[lanes[0].unit]}")
+        rows = standings_rows(lanes, self.answer_tokens)
+        self.table.setRowCount(len(rows) + sum(bool(each.heading) for each in rows))
+        self.table.verticalHeader().setDefaultSectionSize(25 if self.table.rowCount() <= 4 else 20)
+        self.table.clearSpans()
         titles = list_titles([lane.timeline for lane in lanes])
-        for line, standing in enumerate(standings_rows(lanes, self.answer_tokens)):
-            timeline = lanes[standing.lane_index].timeline
-            self._set(line, _RANK, str(standing.rank or ""), "", theme.muted)
-            name = self._set(line, _NAME, titles[standing.lane_index], timeline.label, theme.text)
-            name.setIcon(self._badges[standing.lane_index])
-            for place, cell in enumerate(standing.cells, _NAME + 1):
-                colour = theme.lane(standing.lane_index) if cell.best else theme.text
-                item = self._set(line, place, cell.text, cell.explanation, colour)
-                item.setFont(font(13, cell.best, steady_digits=True))
+        line = 0
+        for each in rows:
+            if each.heading:
+                self._show_heading(line, each.heading)
+                line += 1
+            index = each.standing.lane_index
+            self._show_row(line, each, lanes[index], titles[index])
+            line += 1
+        self._show_note(lanes, rows)
+
+    def _show_heading(self, line: int, heading: str) -> None:
+        for place in range(self.table.columnCount()):
+            self._set(line, place, "", "", self._theme.muted).setIcon(QIcon())
+        self._set(line, _RANK, heading, FIGURES["call_done_s"], self._theme.muted)
+        self.table.setSpan(line, _RANK, 1, self.table.columnCount())
+
+    def _show_row(self, line: int, shown: Row, lane: Snapshot, title: str) -> None:
+        theme, index = self._theme, shown.standing.lane_index
+        trouble = "\n\n".join(warning_sentences(lane.figures.shortfalls, lane.tally))
+        plain = theme.warning if trouble else theme.text
+        rank = str(shown.standing.rank or "")
+        self._set(line, _RANK, rank, trouble, theme.warning if trouble else theme.muted)
+        title = f"{SHORTFALL_MARK} {title}" if trouble else title
+        name = self._set(line, _NAME, title, trouble or lane.timeline.label, plain)
+        name.setIcon(self._badges[index])
+        for place, cell in enumerate(shown.cells, _NAME + 1):
+            colour = theme.lane(index) if cell.best else plain
+            starred = place == _TIME and bool(cell.note)
+            item = self._set(line, place, "*" * starred + cell.text, cell.explanation, colour)
+            item.setFont(font(13, cell.best, steady_digits=True))
+
+    def _show_note(self, lanes: Sequence[Snapshot], rows: Sequence[Row]) -> None:
+        notes: list[str] = []
+        for each in rows:
+            lane = lanes[each.standing.lane_index]
+            letter = lane_letter(each.standing.lane_index)
+            if lane.figures.shortfalls:
+                notes.insert(0, f"{SHORTFALL_MARK} {letter}: {shortfall_text(lane)}.")
+            if head_start := each.cells[-1].note:
+                notes.append(f"*{letter}: {head_start}.")
+        if any(lanes[r.standing.lane_index].tally.succeeded and not r.compared for r in rows):
+            notes.append("(Unranked: too short or buffered.)")
+        note = " ".join(notes) or "One sample; speed is not quality."
         mark = simulated_mark(lane.timeline.simulated for lane in lanes)
-        note = "One sample; speed is not quality."
-        if any(lane.tally.succeeded and not pace_of(lane.figures) for lane in lanes):
-            note = "(Unranked: too short or buffered.)"
         self.note.setText(f"{mark}. {note}" if mark else note)
 
     def _set(self, line: int, place: int, text: str, tip: str, colour: str) -> QTableWidgetItem:

@@ -155,7 +155,8 @@ class Board(QSplitter):
         )
 
     def _compare_differently(self) -> None:
-        self._context.change(unit=self.standings.unit, answer_tokens=self.standings.answer_tokens)
+        unit, length = self.standings.unit, self.standings.answer_tokens
+        self._context.change(unit=unit, unit_chosen=True, answer_tokens=length)
         self.refresh(rescale=True)
 
     def _change_theme(self) -> None:
