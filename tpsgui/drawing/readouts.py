@@ -57,6 +57,7 @@ def finish(lane: Snapshot) -> Readout:
         detail = ""
         if lane.running:
             detail = "no text arriving" if lane.state is State.STALLED else "no speed yet"
+            detail = "calling a tool" if lane.tally.calls else detail
         return Readout("Finishes in", DASH, detail, FIGURES["finish"])
     return Readout(
         "Finishes in",
@@ -120,6 +121,8 @@ def small_print(lane: Snapshot) -> list[Readout]:
         found.append(Readout("", text, "", _paragraphs(meaning, counts)))
     if theirs := provider_count_text(lane):
         about = _paragraphs(FIGURES["output_tokens"], UNITS["tokens"][1])
+        if lane.timeline.cost:  # which needs the room
+            theirs = theirs.rpartition(" at ")[2]
         found.append(Readout("", f"(provider's: {theirs})", "", about))
     if lane.tally.end and (cost := lane.timeline.cost):
         found.append(

@@ -25,6 +25,7 @@ class _Tail:
         self._seen = 0
         self._reasoning, self._prose = PlainLines(), PlainLines()
         self._calls = ""
+        self.call_heading = ""
 
     def lines(self, lane: Snapshot) -> list[str]:
         fresh = lane.timeline.events[self._seen :]
@@ -38,7 +39,9 @@ class _Tail:
             elif isinstance(event, Text):
                 (self._prose if event.phase == "answer" else self._reasoning).add(event.text)
         if called:
-            self._calls = calls_text(lane.timeline)[-_MOST_CALL_CHARACTERS:]
+            calls = calls_text(lane.timeline)
+            self._calls = calls[-_MOST_CALL_CHARACTERS:]
+            self.call_heading = calls[calls.rfind("\n→ ") + 1 :].partition("\n")[0][:200]
         if not lane.tally.answer:
             return self._reasoning.lines()
         return [*self._prose.lines(), *filter(None, self._calls.split("\n"))]
@@ -87,6 +90,9 @@ def draw_text_tail(
         lines[:0] = [(layout, index) for index in range(layout.lineCount())]
         if len(lines) >= room:
             break
+    heading = _TAILS[lane.tally].call_heading
+    if heading and len(lines) >= room and all(each.text() != heading for each, _ in lines[-room:]):
+        lines[-room] = (_laid_out(heading, face, box.width()), 0)  # the tool's name stays in view
     painter.setPen(QColor(theme.muted if thinking else theme.text))
     for place, (layout, index) in enumerate(lines[-room:]):
         layout.lineAt(index).draw(painter, QPointF(box.left(), box.top() + place * spacing))

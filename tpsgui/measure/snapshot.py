@@ -173,7 +173,7 @@ def _snapshot(progress: Progress, unit: Unit, finished: tuple[Reply, ...]) -> Sn
         unit,
         figures.rate(unit) if text_ended else recent_rate(tally, now_s, unit),
         figures.is_estimate(unit),
-        finish_estimate(tally, now_s, evidence),
+        None if tally.calls else finish_estimate(tally, now_s, evidence),  # it knows only prose
     )
 
 

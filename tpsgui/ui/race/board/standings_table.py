@@ -31,7 +31,7 @@ _UNIT_TITLES: dict[Unit, str] = {
     "characters": "Characters/s",
 }
 _RANK, _NAME, _TIME = 0, 1, 4
-_COLUMN_WIDTHS_PX = {_RANK: 30, 2: 86, 3: 96, _TIME: 112}
+_COLUMN_WIDTHS_PX = {_RANK: 28, 2: 86, 3: 96, _TIME: 112}
 
 
 class StandingsTable(Card):
