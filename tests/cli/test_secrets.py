@@ -5,10 +5,12 @@ import os
 import shutil
 import sqlite3
 import subprocess
+import sys
 import zipfile
 import zlib
 from contextlib import closing, suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -174,3 +176,46 @@ def test_placeholder_keys_stay_in_answers(serve, monkeypatch, capsys, key):
     monkeypatch.setenv("MY_KEY", key)
     main(["race", "Hi", "--lane", serve(reply(f"run {key} serve")).lane(), "--key-env", "MY_KEY"])
     assert f"run {key} serve" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'curl -H "Authorization: Bearer $OPENAI_API_KEY" -H "x-api-key: YOUR_API_KEY_1"',
+        "Keys look like sk-... or sk-xxxxxxxxxxxxxxxxxxxxxxxx, or sk-proj-your-key-goes-here-123.",
+        "api_key = os.getenv(K); api_key=settings.openai_api_key; api_key=key_v2_of_me()",
+        "Explain authorization: role-based-access-control, and sk-learn-compatible-estimators.",
+    ],
+)
+def test_talk_of_keys_is_no_key(text):
+    assert SecretFinder().text(text) == text
+
+
+@pytest.mark.parametrize(
+    "prompt", [IN_PROMPT, f"curl -H 'x-api-key: {IN_BODY}' a.test", f"Is {IN_URL} valid?"]
+)
+def test_a_key_in_the_prompt_needs_a_flag(serve, monkeypatch, capsys, home, tmp_path, prompt):
+    monkeypatch.setenv("MY_KEY", IN_URL)
+    server = serve(reply("You said ", prompt))
+    command = ["race", prompt, "--lane", server.lane(), "--key-env", "MY_KEY"]
+    assert main(command) == 2 and not server.requests
+    assert "--allow-key-in-prompt" in capsys.readouterr().err
+    assert main([*command, "--allow-key-in-prompt"]) == 0
+    assert server.requests[0].json["messages"][0]["content"] == prompt
+    assert "madeup" not in shown(capsys, tmp_path / "out") + contents(home)
+
+
+@pytest.mark.parametrize("answer, sent", [("r", "[key removed]"), ("s", IN_PROMPT), ("", None)])
+def test_a_benchmark_asks_on_a_terminal(serve, monkeypatch, capsys, home, tmp_path, answer, sent):
+    server = serve(reply("Hello ", IN_PROMPT))
+    Path("plan.toml").write_text(
+        f"lanes = ['{server.lane()}']\nrounds = 1\nwarmup = 0\n"
+        f"[workload]\nprompt = 'Try {IN_PROMPT}'\nsystem = 'Use {IN_PROMPT}'"
+    )
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdin", SimpleNamespace(isatty=lambda: True, readline=lambda: answer))
+        patch.setattr(sys.stderr, "isatty", lambda: True)
+        assert main(["bench", "plan.toml"]) == (0 if sent else 2)
+    texts = [message["content"] for each in server.requests for message in each.json["messages"]]
+    assert [text.endswith(sent) for text in texts] == ([True, True] if sent else [])
+    assert "madeup" not in shown(capsys, tmp_path / "out") + contents(home)

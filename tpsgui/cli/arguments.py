@@ -39,6 +39,14 @@ def _add_withholding(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _add_key_permission(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--allow-key-in-prompt",
+        action="store_true",
+        help="send a prompt that holds an API key without asking",
+    )
+
+
 def _add_lane_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--lane", action="extend", nargs="+", default=[], help=LANE_HELP)
@@ -60,6 +68,7 @@ def _add_race(commands: "Commands") -> None:
         "prompt", metavar="PROMPT", nargs="?", help="the prompt, or - to read standard input"
     )
     _add_lane_flags(race)
+    _add_key_permission(race)
     race.add_argument("--system", default="", metavar="TEXT", help="a system prompt")
     race.add_argument("--window", action="store_true", help="run the race in the window")
     race.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -76,6 +85,7 @@ def _add_bench(commands: "Commands") -> None:
     add("--key-env", metavar="NAME", help="the variable that holds the key for lanes with a URL")
     add("--report", metavar="FILE", action="append", default=[], help=REPORT_HELP)
     _add_withholding(bench)
+    _add_key_permission(bench)
     add("--require-slo", action="store_true", help="exit with 1 unless every lane passes the SLO")
     add("--cap", type=_dollars, metavar="USD", help="a spending cap, in place of the plan's")
     add("--private", action="store_true", help="save no prompt or reply text")

@@ -21,6 +21,7 @@ from tpsgui.cli.bench_reports import check_destination, print_results, write_rep
 from tpsgui.cli.interrupts import EXIT_INTERRUPTED, handling
 from tpsgui.cli.lane_flags import saved_run_options, warn_before_sending
 from tpsgui.cli.output import print_json, say
+from tpsgui.cli.prompt_keys import should_remove_keys
 from tpsgui.cli.retention import mention_retention
 from tpsgui.measure.wording import printable
 from tpsgui.race.entries import Options
@@ -71,7 +72,11 @@ async def _benchmark(
                 racer, arguments.resume, options, arguments.cap, given
             )
         else:
-            benchmark = await Benchmark.create(racer, plan, options)
+            remove_keys = False
+            if plan.workload.prompt or plan.workload.prompts or plan.workload.system:
+                entries = (await forecast(racer, plan, options)).entries
+                remove_keys = should_remove_keys(entries, arguments.allow_key_in_prompt)
+            benchmark = await Benchmark.create(racer, plan, options, remove_keys)
         loop = asyncio.get_running_loop()
         cancel = partial(loop.call_soon_threadsafe, benchmark.cancel)
         with handling(signal.SIGINT, signal.SIGTERM, by=cancel):

@@ -75,3 +75,6 @@ def saved_run_options(arguments: argparse.Namespace, lanes: Sequence[Lane]) -> O
 def warn_before_sending(entries: Sequence[Entry]) -> None:
     for exposed in sorted({entry.exposed_origin or "" for entry in entries} - {""}):
         say(f"Warning: the key for {exposed} crosses the network unencrypted. Prefer https.")
+    for timeline in (entry.timeline for entry in entries):
+        if (model := timeline.lane.sent_model) != timeline.lane.model:
+            say(f"The extra JSON of {timeline.label} changes its model to {model}.")

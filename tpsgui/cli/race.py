@@ -10,6 +10,7 @@ from contextlib import closing
 from tpsgui.cli.interrupts import handling
 from tpsgui.cli.lane_flags import lanes_from, saved_run_options, warn_before_sending
 from tpsgui.cli.output import print_json, say
+from tpsgui.cli.prompt_keys import should_remove_keys
 from tpsgui.cli.race_output import print_result, show_progress
 from tpsgui.cli.retention import mention_retention
 from tpsgui.measure.result import result_of
@@ -36,10 +37,15 @@ def run(arguments: argparse.Namespace) -> int:
         from tpsgui.cli.window import race_in_window
 
         race = race_in_window(
-            lanes, prompt, options, arguments.one_at_a_time, close_at_end=arguments.json
+            lanes,
+            prompt,
+            options,
+            arguments.one_at_a_time,
+            close_at_end=arguments.json,
+            allow_key=arguments.allow_key_in_prompt,
         )
     else:
-        race = asyncio.run(_race(racer, lanes, prompt, options, arguments.one_at_a_time))
+        race = asyncio.run(_race(racer, lanes, prompt, options, arguments))
     if race is None:
         say("The window closed before the race began.")
         return 1
@@ -56,15 +62,17 @@ def _standard_input() -> str:
 
 
 async def _race(
-    racer: Racer, lanes: list[Lane], prompt: Prompt, options: Options, in_turn: bool
+    racer: Racer, lanes: list[Lane], prompt: Prompt, options: Options, arguments: argparse.Namespace
 ) -> Race:
     with closing(racer):
         entries = await racer.prepare(lanes, [prompt] * len(lanes), options)
+        if should_remove_keys(entries, arguments.allow_key_in_prompt):
+            racer.remove_prompt_keys(entries)
         warn_before_sending(entries)
         mention_retention(entries)
         if racer.vocabulary.count_tokens is None:
             say("Standard tokens are estimates until `tpsgui vocabulary` has run.")
-        race = racer.start(entries, in_turn)
+        race = racer.start(entries, arguments.one_at_a_time)
         loop = asyncio.get_running_loop()
         with handling(signal.SIGINT, by=lambda: loop.call_soon_threadsafe(race.stop)):
             await show_progress(race)

@@ -33,7 +33,12 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def race_in_window(
-    lanes: "list[Lane]", prompt: "Prompt", options: "Options", in_turn: bool, close_at_end: bool
+    lanes: "list[Lane]",
+    prompt: "Prompt",
+    options: "Options",
+    in_turn: bool,
+    close_at_end: bool,
+    allow_key: bool,
 ) -> "Race | None":
     _check_display()
     from tpsgui.ui.app import run_window
@@ -42,6 +47,7 @@ def race_in_window(
 
     async def script(window: "Window") -> None:
         nonlocal race
+        window.context.prompt_keys_allowed = allow_key
         window.race.borrow(
             [*map(window.context.racer.secrets.masked, lanes)], prompt, options, in_turn
         )
@@ -52,6 +58,7 @@ def race_in_window(
             print(f"tpsgui: {error}", file=sys.stderr)
             raise
         finally:
+            window.context.prompt_keys_allowed = False
             if close_at_end:
                 window.close()
 

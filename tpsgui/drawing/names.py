@@ -7,18 +7,22 @@ from operator import attrgetter
 from tpsgui.demo.pace import script
 from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.timeline import Lane, Timeline
+from tpsgui.measure.wording import printable
 from tpsgui.providers.provider import DEMO
 
 
 def lane_title(lane: Lane) -> str:
     demo_type = script().types.get(lane.model.partition(":")[0]) if lane.provider == DEMO else None
-    return lane.label or (demo_type.title if demo_type else lane.model)
+    return printable(lane.label or (demo_type.title if demo_type else lane.sent_model))
 
 
 def numbered_title(timeline: Timeline) -> str:
     """With the " #2" that tells a repeated lane from the first."""
     lane = timeline.lane
-    return lane_title(lane) + timeline.label.removeprefix(lane.label or lane.spec)[:5]
+    return (
+        lane_title(lane)
+        + printable(timeline.label).removeprefix(printable(lane.label or lane.spec))[:5]
+    )
 
 
 def lane_subtitle(lane: Snapshot) -> str:
@@ -29,12 +33,12 @@ def lane_subtitle(lane: Snapshot) -> str:
     parts = (
         "Simulated" if timeline.simulated else timeline.provider_title,
         f"served by {upstream}" if upstream else pinned and f"pinned to {pinned}",
-        timeline.lane.model if timeline.lane.label and not timeline.simulated else "",
+        timeline.lane.sent_model if timeline.lane.label and not timeline.simulated else "",
         timeline.lane.effort and f"reasoning {timeline.lane.effort}",
         timeline.lane.note,
         f"turn {len(timeline.prompt.earlier) // 2 + 1}" if continued else "",
     )
-    return " · ".join(filter(None, parts))
+    return " · ".join(map(printable, filter(None, parts)))
 
 
 def list_titles(timelines: Sequence[Timeline]) -> list[str]:

@@ -50,7 +50,7 @@ def reply_facts(lane: Snapshot) -> Rows:
     facts = {
         "Endpoint": timeline.endpoint or ("the simulated demo server" * timeline.simulated),
         "Protocol": timeline.protocol,
-        "Requested model": timeline.lane.model,
+        "Requested model": timeline.lane.sent_model,
         "Returned model": tally.detail.model,
         "Served by": tally.detail.upstream,
         "Request id": ", ".join(ids),

@@ -3,6 +3,7 @@
 import re
 
 from tpsgui.measure.events import End
+from tpsgui.measure.wording import printable
 
 FAILURES = {
     "connection": ("No connection", "Check the address, and that the server is running."),
@@ -101,7 +102,7 @@ def failure_message(end: End | None) -> str | None:
     """The cause, then what to do."""
     if end is None or end.status != "error":
         return None
-    cause = (end.cause or "").rstrip()
+    cause = printable(end.cause or "").rstrip()
     remedy = _remedy(end.error_kind or "", cause)
     return f"{cause}{'' if cause.endswith(('.', '!', '?')) else '.'} {remedy}".strip()
 

@@ -1,5 +1,6 @@
 """Lanes, prompts, events and timelines with masks in place of their secrets."""
 
+from collections.abc import Callable
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -18,13 +19,17 @@ def masked_lane(lane: Lane, finder: SecretFinder) -> Lane:
 
 
 def masked_prompt(prompt: Prompt, finder: SecretFinder) -> Prompt:
-    mask, schema = finder.text, prompt.answer_schema
+    return edited_prompt(prompt, finder.text)
+
+
+def edited_prompt(prompt: Prompt, mask: Callable[[str], str]) -> Prompt:
+    schema = prompt.answer_schema
     tools = tuple(
         replace(tool, description=mask(tool.description), schema_json=mask(tool.schema_json))
         for tool in prompt.tools
     )
     return replace(
-        prompt.with_messages(tuple(_masked_message(each, finder) for each in prompt.messages)),
+        prompt.with_messages(tuple(_masked_message(each, mask) for each in prompt.messages)),
         system=mask(prompt.system),
         tools=tools,
         answer_schema=schema and replace(schema, schema_json=mask(schema.schema_json)),
@@ -32,8 +37,8 @@ def masked_prompt(prompt: Prompt, finder: SecretFinder) -> Prompt:
     )
 
 
-def _masked_message(message: Message, finder: SecretFinder) -> Message:
-    mask, state = finder.text, message.state
+def _masked_message(message: Message, mask: Callable[[str], str]) -> Message:
+    state = message.state
     return replace(
         message,
         text=mask(message.text),
@@ -72,6 +77,13 @@ def masked_timeline(timeline: Timeline, finder: SecretFinder | None = None) -> T
     events, masker = [replace(event) for event in timeline.events], echo_masker(finder)
     for event in events:
         mask_event(event, masker)
+    typed = timeline.typed_prompt and masked_prompt(timeline.typed_prompt, finder)
     return replace(
-        timeline, lane=lane, label=label, endpoint=endpoint, prompt=prompt, events=events
+        timeline,
+        typed_prompt=typed,
+        lane=lane,
+        label=label,
+        endpoint=endpoint,
+        prompt=prompt,
+        events=events,
     )

@@ -3,6 +3,7 @@
 import msgspec
 
 from tpsgui.measure.timeline import Timeline
+from tpsgui.measure.wording import printable
 
 
 class RaceRecord(msgspec.Struct):
@@ -28,4 +29,4 @@ class RaceRecord(msgspec.Struct):
     @property
     def name(self) -> str:
         prompt = " ".join(self.lanes[0].prompt.text[:400].split())[:200]
-        return self.title or prompt or "Private race"
+        return printable(self.title or prompt) or "Private race"

@@ -8,6 +8,8 @@ from tpsgui.measure.events import REASONING_PHASES, TOOL_PHASES, Count, Event, T
 from tpsgui.measure.prompt import Message as Message
 from tpsgui.measure.prompt import Prompt as Prompt
 
+_MODEL_IN_URL = ("gemini", "vertex", "bedrock", "azure-deployment")
+
 
 class Lane(msgspec.Struct, frozen=True, omit_defaults=True):
     """One competitor, as the user set it up."""
@@ -30,9 +32,16 @@ class Lane(msgspec.Struct, frozen=True, omit_defaults=True):
         return f"{self.provider}/{self.model}" + (f"@{self.base_url}" if self.base_url else "")
 
     @property
+    def sent_model(self) -> str:
+        """Extra JSON can replace the model, except where the URL names it."""
+        model = None if self.provider in _MODEL_IN_URL else self.extra.get("model")
+        return model if model and isinstance(model, str) else self.model
+
+    @property
     def price_key(self) -> str:
         """A router's upstreams charge differently for one model."""
-        return self.spec + (f" via {self.upstream}" if self.upstream else "")
+        spec = msgspec.structs.replace(self, model=self.sent_model).spec
+        return spec + (f" via {self.upstream}" if self.upstream else "")
 
 
 class Reply(msgspec.Struct, frozen=True):
@@ -121,6 +130,8 @@ class Timeline(msgspec.Struct):
     events: list[Event] = []
     prompt_tokens: Count | None = None
     """Standard tokens sent. None in older results, where the prompt's text stands in."""
+    typed_prompt: Prompt | None = None
+    """The prompt as the user gave it, if extra JSON changed it. `prompt` is what was sent."""
 
     def texts(self) -> tuple[str, str]:
         """The reasoning, and the answer's prose."""

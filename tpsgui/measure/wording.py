@@ -6,7 +6,16 @@ from collections.abc import Iterable
 SAVED_WITHOUT_TEXT = "Saved in private mode, without text."
 
 _MOST_LISTED = 4
-_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_TERMINAL_CODES = re.compile(
+    r"(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]"  # colours and cursor movements
+    r"|(?:\x1b[\]PX^_]|\x9d)[^\x07\x1b\x9c\n]*(?:\x07|\x1b\\|\x9c)"  # titles and links
+    r"|\x1b[()][0-B]|[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+)
+_DIRECTION = r"\u202a-\u202e\u2066-\u2069"
+_DIRECTION_CONTROLS = re.compile(
+    rf"([\u202a\u202b][^{_DIRECTION}\n]*\u202c|[\u2066-\u2068][^{_DIRECTION}\n]*\u2069)"
+    rf"|[{_DIRECTION}]"
+)
 
 
 def listed(names: Iterable[str]) -> str:
@@ -20,9 +29,17 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def without_overrides(text: str) -> str:
+    """Drops direction controls that could reverse the words after them.
+
+    Right-to-left text keeps its letters, its marks, and embeddings and isolates that it closes.
+    """
+    return text if text.isascii() else _DIRECTION_CONTROLS.sub(r"\1", text)
+
+
 def printable(text: str) -> str:
     """A server's text must not be able to steer the terminal."""
-    return _CONTROL_CHARACTERS.sub("", text)
+    return without_overrides(_TERMINAL_CODES.sub("", text))
 
 
 def shortened(text: str, longest: int) -> str:
@@ -30,6 +47,7 @@ def shortened(text: str, longest: int) -> str:
 
 
 def marked(name: str, simulated: bool) -> str:
+    name = without_overrides(name)
     return f"{name} (simulated)" if simulated else name
 
 

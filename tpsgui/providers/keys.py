@@ -130,7 +130,7 @@ class Keys:
         if (secret := self._vault.get_masked(provider.base_url, mask)) is None:
             raise UserError(
                 f"The secret in {place} is missing, so nothing was sent: no keyring here holds it "
-                f"for {origin(provider.base_url)}. Enter it again in place of {mask}."
+                f"for {origin(provider.base_url)}. Replace {mask} with it, or delete that."
             )
         return secret
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from tpsgui.measure.timeline import Lane
+from tpsgui.measure.wording import printable
 from tpsgui.system.errors import UserError
 
 # A model may contain "@", so only one that a scheme follows starts the URL.
@@ -24,6 +25,7 @@ def parse_lane(spec: str) -> Lane:
 def distinct(labels: Sequence[str]) -> list[str]:
     """The labels, with " #2" and so on after each repeat."""
     result: list[str] = []
+    labels = [printable(label) for label in labels]
     for label in labels:
         candidate, number = label, 1
         while candidate in result or (number > 1 and candidate in labels):

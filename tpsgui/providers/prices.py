@@ -126,7 +126,7 @@ def cost_of(timeline: Timeline, tally: Tally, pricing: Pricing) -> Cost | None:
     price, stand_in = pricing.own, ""
     if price is None and pricing.price_id:
         when = datetime.fromisoformat(tally.sent.started_at) if tally.sent else None
-        models = [tally.detail.model, timeline.lane.model]
+        models = [tally.detail.model, timeline.lane.sent_model]
         counts = (usage, input_tokens, output_tokens)
         if listed := listed_price(pricing.price_id, models, *counts, when, timeline.endpoint):
             price, stand_in = listed.price, listed.stand_in

@@ -11,6 +11,9 @@ from tpsgui.providers.provider import Provider
 from tpsgui.race.entries import request_for
 from tpsgui.system.secrets import MASKED
 
+# Printing would drop these, so the body spells them as JSON escapes.
+_UNPRINTED = re.compile(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
 
 def _secret_header(name: str, before_secret: str, variable: str) -> str:
     return f'-H {shlex.quote(f"{name}: {before_secret}")}"${variable}"'
@@ -41,5 +44,7 @@ def curl_command(timeline: Timeline, provider: Provider, has_key: bool) -> str:
         lines += [_secret_header(*header, variable) for header in key_header(provider, "").items()]
     for name in provider.saved.secret_headers:
         lines.append(_secret_header(name, "", "HEADER_" + re.sub(r"\W", "_", name).upper()))
-    lines.append(f"--data-raw {_quoted(json.dumps(request.body, ensure_ascii=False))}")
+    body = json.dumps(request.body, ensure_ascii=False)
+    body = _UNPRINTED.sub(lambda found: f"\\u{ord(found[0]):04x}", body)
+    lines.append(f"--data-raw {_quoted(body)}")
     return " \\\n  ".join(lines)

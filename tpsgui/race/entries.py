@@ -15,6 +15,7 @@ from tpsgui.measure.timeline import Lane, Prompt, Timeline
 from tpsgui.protocols.base import Call, HttpRequest
 from tpsgui.protocols.effort import effort_fields
 from tpsgui.protocols.fields import merged
+from tpsgui.protocols.sent_prompt import sent_prompt
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.keys import Keys
@@ -120,11 +121,34 @@ def prompt_for(lane: Lane, prompt: Prompt) -> Prompt:
     return replace(prompt, max_tokens=lane.max_tokens or prompt.max_tokens, temperature=temperature)
 
 
+def prompt_key_warning(entries: Sequence[Entry]) -> str:
+    """Empty if no prompt holds a key."""
+    if not (masks := {mask for entry in entries for mask in entry.prompt_masks}):
+        return ""
+    keys = "an API key" if len(masks) == 1 else f"{len(masks)} API keys"
+    return (
+        f"The prompt or system prompt seems to hold {keys}. "
+        "Every lane would receive it, and its provider may keep it."
+    )
+
+
+def _plain_request(timeline: Timeline, provider: Provider) -> HttpRequest:
+    lane, prompt = timeline.lane, timeline.typed_prompt or timeline.prompt
+    call = Call(provider.base_url, lane.model, prompt, provider.preset.quirks, lane.upstream)
+    return provider.protocol.request(call)
+
+
+def set_prompt(timeline: Timeline, typed: Prompt, provider: Provider) -> None:
+    """The timeline's prompt becomes what is sent, once extra JSON has had its say."""
+    timeline.prompt, timeline.typed_prompt = typed, None
+    body = _plain_request(timeline, provider).body
+    if (sent := sent_prompt(typed, body, timeline.lane.extra, provider.protocol)) != typed:
+        timeline.prompt, timeline.typed_prompt = sent, typed
+
+
 def request_for(timeline: Timeline, provider: Provider) -> HttpRequest:
     """The whole request but for its credentials. The lane's extra JSON has the last word."""
-    lane, quirks = timeline.lane, provider.preset.quirks
-    call = Call(provider.base_url, lane.model, timeline.prompt, quirks, lane.upstream)
-    request = provider.protocol.request(call)
+    lane, request = timeline.lane, _plain_request(timeline, provider)
     headers = {"Content-Type": "application/json"} | request.headers | provider.headers
     body = merged(request.body, effort_fields(provider.effort_rules, lane.model, lane.effort))
     return HttpRequest(request.url, merged(body, lane.extra), headers)
@@ -155,7 +179,7 @@ def entry_for(
 ) -> Entry:
     """The job holds masks until `Entry.signed_now`. May wait as `credentials_for` does."""
     request = request_for(timeline, keys.addressed(provider))
-    provider.protocol.check_request(timeline.lane.model, request.body)
+    provider.protocol.check_request(timeline.lane.sent_model, request.body)
     try:
         credentials = credentials_for(timeline, provider, keys, options, prompt_masks)
     except UserError as error:
@@ -166,7 +190,7 @@ def entry_for(
         request.headers | credentials.headers_for("POST", request.url, body),
         body,
         provider.protocol.name,
-        timeline.lane.model,
+        timeline.lane.sent_model,
         credentials.secrets,
         options.timeout_s,
     )

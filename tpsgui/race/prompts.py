@@ -46,7 +46,7 @@ def following_up(lane: Progress, prompt: Prompt) -> Prompt:
 
 def shared_prompt(record: RaceRecord) -> Prompt:
     """The race's own prompt, without what single lanes had of their own."""
-    lanes = record.lanes
+    lanes = [replace(each, prompt=each.typed_prompt or each.prompt) for each in record.lanes]
     return replace(
         lanes[0].prompt,
         max_tokens=next((t.prompt.max_tokens for t in lanes if t.lane.max_tokens is None), None),

@@ -1,5 +1,6 @@
 """Owns what races need, from the helper processes to the keys, and starts them."""
 
+import json
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -7,8 +8,8 @@ from functools import partial
 
 from tpsgui.demo.client import DemoServer
 from tpsgui.engine.client import Engine
-from tpsgui.measure.counting import estimate_tokens
-from tpsgui.measure.masked import masked_prompt
+from tpsgui.measure.counting import estimate_tokens, sampled_tokens
+from tpsgui.measure.masked import edited_prompt, masked_prompt
 from tpsgui.measure.timeline import Lane, Prompt, Timeline
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.keys import Keys
@@ -26,6 +27,8 @@ from tpsgui.race.entries import (
     entry_for,
     prompt_for,
     providers_of,
+    request_for,
+    set_prompt,
 )
 from tpsgui.race.experience import Experience
 from tpsgui.race.lane_secrets import LaneSecrets, masks_in
@@ -35,7 +38,7 @@ from tpsgui.race.vocabulary import Vocabulary
 from tpsgui.store.history import History
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
-from tpsgui.system.secrets import SecretFinder
+from tpsgui.system.secrets import SecretFinder, without_masks
 from tpsgui.system.threads import in_background
 
 
@@ -82,8 +85,19 @@ class Racer:
         ]
         entries = await in_background(lambda: self._entries(planned, options))
         await self.vocabulary.settled_locally()
+        await in_background(lambda: self._count_prompts(entries))
         await self.engine.ready()
         return entries
+
+    def remove_prompt_keys(self, entries: Sequence[Entry]) -> None:
+        """Changes the entries, so that "[key removed]" is sent in place of each key."""
+        for entry in entries:
+            timeline, provider = entry.timeline, self.catalog.for_lane(entry.timeline.lane)
+            typed = timeline.typed_prompt or timeline.prompt
+            set_prompt(timeline, edited_prompt(typed, without_masks), provider)
+            if entry.job:
+                body = request_for(timeline, provider).body
+                entry.job.body = json.dumps(body, ensure_ascii=False).encode()
 
     def start(
         self, entries: Sequence[Entry], one_at_a_time: bool = False, save: bool = True
@@ -155,9 +169,17 @@ class Racer:
         masked = {each: masked_prompt(each, finder) for each in {t.prompt for t, _ in planned}}
         later = [finder.text(text) for text in options.later_prompts]
         for timeline, provider in planned:
-            timeline.prompt = masked[timeline.prompt]
+            set_prompt(timeline, masked[timeline.prompt], provider)
             self.vault.hold_masked(provider.base_url, finder.found)
         return masks_in([*masked.values(), *later])
+
+    def _count_prompts(self, entries: Sequence[Entry]) -> None:
+        count, counts = self.vocabulary.count_tokens or estimate_tokens, {}
+        for timeline in (entry.timeline for entry in entries):
+            if (prompt := timeline.prompt) not in counts:
+                texts = (prompt.system, *(message.text for message in prompt.messages))
+                counts[prompt] = sampled_tokens(" ".join(filter(None, texts)), count)
+            timeline.prompt_tokens = counts[prompt]
 
     def _lane_ended(
         self, keeping: Keeping | None, pricings: list[Pricing], race: Race, lane: LiveLane

@@ -4,12 +4,16 @@ import csv
 from collections.abc import Iterable
 from pathlib import Path
 
+from tpsgui.measure.wording import printable
+
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # Excel spills what is past 32,767 UTF-16 units into the next row.
 _LONGEST_CELL_BYTES = 2 * 32_000
 
 
 def fitted(text: str) -> str:
+    """Short enough for a cell, and without terminal codes, since a CSV file may be printed."""
+    text = "\r\n".join(map(printable, text.split("\r\n")))
     if len(units := text.encode("utf-16-le")) <= _LONGEST_CELL_BYTES:
         return text
     return units[:_LONGEST_CELL_BYTES].decode("utf-16-le", "ignore") + "… [cut short]"
@@ -20,7 +24,7 @@ def _csv_cell(value: object) -> object:
         return "TRUE" if value else "FALSE"
     if not isinstance(value, str):
         return value
-    text = fitted(value.replace("\0", ""))
+    text = fitted(value)
     return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 

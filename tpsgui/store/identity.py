@@ -25,7 +25,7 @@ def lane_title(timeline: Timeline) -> str:
         lane.upstream and f"via {lane.upstream}",
         msgspec.json.encode(lane.extra, order="sorted").decode()[:80] if lane.extra else "",
     )
-    return " · ".join(filter(None, (f"{lane.provider}/{lane.model}", *settings)))
+    return " · ".join(filter(None, (f"{lane.provider}/{lane.sent_model}", *settings)))
 
 
 def question_key(timeline: Timeline) -> bytes | None:

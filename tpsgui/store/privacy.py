@@ -1,6 +1,7 @@
 """What private mode keeps: timings, counts and settings, and no text that could quote a prompt."""
 
 import hmac
+import re
 import secrets
 from typing import Any
 
@@ -38,11 +39,14 @@ def timeline_without_text(timeline: Timeline) -> Timeline:
         timeline,
         lane=replace(timeline.lane, extra=extra_without_text(timeline.lane.extra)),
         prompt=replace(timeline.prompt, text="", system="", earlier=()),
+        typed_prompt=None,
         events=[_event(event) for event in timeline.events],
     )
 
 
 def _is_plain(name: str, value: Any) -> bool:
+    if name == "model":
+        return isinstance(value, str) and bool(re.fullmatch(r"[\w./:@-]{1,200}", value))
     if name not in _PLAIN_SETTINGS or isinstance(value, list):
         return False
     if isinstance(value, dict):

@@ -120,7 +120,7 @@ def _competitor(db: sqlite3.Connection, timeline: Timeline) -> int:
         "INSERT OR IGNORE INTO competitors "
         "(key, simulated, provider, provider_title, endpoint, model, title) "
         "VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (key, timeline.simulated, *where, lane.model, lane_title(timeline)),
+        (key, timeline.simulated, *where, lane.sent_model, lane_title(timeline)),
     )
     return int(db.execute("SELECT number FROM competitors WHERE key = ?", (key,)).fetchone()[0])
 

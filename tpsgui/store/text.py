@@ -2,10 +2,12 @@
 
 import unicodedata
 
+from tpsgui.measure.wording import without_overrides
+
 
 def one_line(text: str) -> str:
     """A title or location as it is stored. A command line can hold bytes that are not text."""
-    return " ".join(text.encode(errors="replace").decode().split())
+    return " ".join(without_overrides(text).encode(errors="replace").decode().split())
 
 
 def folded(text: str) -> str:

@@ -50,7 +50,7 @@ def check_timeline(timeline: Timeline, private: bool) -> None:
     _check_events(timeline.events, private)
     _check_totals(Tally.of(timeline))
     prompt = timeline.prompt
-    asks = prompt.text or prompt.system or prompt.earlier
+    asks = prompt.text or prompt.system or prompt.earlier or timeline.typed_prompt
     require(not (private and asks), "a private race holds a prompt")
 
 

@@ -56,6 +56,10 @@ def unmasked(text: str, secrets: Mapping[str, str]) -> str:
     return MASKED.sub(lambda mask: secrets.get(mask[0], mask[0]), text) if secrets else text
 
 
+def without_masks(text: str) -> str:
+    return MASKED.sub("[key removed]", text)
+
+
 def _snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", name).lower()
 

@@ -46,6 +46,8 @@ class Context(QObject):
         self.racer.on_saved = self.race_saved.emit
         self.settings = Settings()
         self.unencrypted_allowed: set[str] = set()
+        self.prompt_keys_allowed = False
+        """While a race that was given --allow-key-in-prompt runs."""
         self.keys_in_prompt: set[str] = set()
         """Lanes' own keys that were found in a prompt, which no shape would give away."""
         self._file = settings_file(self.message.emit)

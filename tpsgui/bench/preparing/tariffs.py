@@ -45,5 +45,5 @@ def _list_price(price_id: str, timeline: Timeline, input_tokens: int) -> ListedP
     """Some vendors charge more for every token once a prompt is long."""
     if not price_id:
         return None
-    models, usage = [timeline.lane.model], Usage(0.0, "")
+    models, usage = [timeline.lane.sent_model], Usage(0.0, "")
     return listed_price(price_id, models, usage, input_tokens, 1000, endpoint=timeline.endpoint)

@@ -1,9 +1,11 @@
 """A benchmark under way."""
 
 import asyncio
+import dataclasses
 import time
 import uuid
 from datetime import datetime
+from functools import partial
 
 from filelock import BaseFileLock
 from msgspec.structs import replace
@@ -30,7 +32,7 @@ from tpsgui.bench.saved.runs import Runs, Saved
 from tpsgui.bench.workloads.prompts import synthetic_bodies
 from tpsgui.race.entries import Options
 from tpsgui.race.racer import Racer
-from tpsgui.system.secrets import SecretFinder
+from tpsgui.system.secrets import SecretFinder, without_masks
 from tpsgui.system.threads import in_background
 
 _ENDINGS = {
@@ -74,15 +76,20 @@ class Benchmark:
         self._waiting = False
 
     @classmethod
-    async def create(cls, racer: Racer, plan: Plan, options: Options) -> "Benchmark":
+    async def create(
+        cls, racer: Racer, plan: Plan, options: Options, remove_keys: bool = False
+    ) -> "Benchmark":
+        """`remove_keys` takes any keys out of the prompts before they are sent."""
         setup = await set_up(racer, with_masked_lanes(checked(plan), racer.secrets.masked), options)
+        if remove_keys:
+            setup = await in_background(partial(_without_prompt_keys, setup))
 
         def work() -> "Benchmark":
             bodies = setup.own_bodies or synthetic_bodies(setup.plan, setup.count_tokens)
-            finder = SecretFinder(key for each in setup.entries for key in each.credentials.secrets)
+            finder = _finder_for(setup)
             heading, runs = masked_heading(_new_heading(setup), finder), Runs(racer.history)
             for entry in setup.entries:  # a resumed run sends the prompts' keys again
-                if not (heading.private or entry.timeline.simulated):
+                if not (remove_keys or heading.private or entry.timeline.simulated):
                     racer.vault.save_masked(entry.timeline.endpoint, entry.prompt_masks)
             claim = claims.claim(heading.id)
             runs.begin(heading, [] if heading.private else [*map(finder.text, bodies)])
@@ -225,6 +232,18 @@ class Benchmark:
                 await self._rounds.run(repeat)
         if len(self._progress.samples) == layout.planned_requests(self.plan):
             self._repeat = None  # the stop came too late to cut anything off
+
+
+def _finder_for(setup: Setup) -> SecretFinder:
+    return SecretFinder(key for entry in setup.entries for key in entry.credentials.secrets)
+
+
+def _without_prompt_keys(setup: Setup) -> Setup:
+    finder, workload = _finder_for(setup), setup.plan.workload
+    texts = (workload.prompt, workload.system, *setup.own_bodies)
+    prompt, system, *bodies = (without_masks(finder.text(text)) for text in texts)
+    plan = replace(setup.plan, workload=replace(workload, prompt=prompt, system=system))
+    return dataclasses.replace(setup, plan=plan, own_bodies=bodies)
 
 
 def _new_heading(setup: Setup) -> Heading:

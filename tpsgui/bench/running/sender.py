@@ -140,6 +140,7 @@ class Sender:
             vocabulary=self._setup.vocabulary,
             evidence=Evidence(),
             events=[],
+            prompt_tokens=None,  # the entry's count is of a stand-in prompt
         )
         body = body_number(self._setup.plan, len(self._bodies), slot.input_length, index)
         return Flight(slot, body, timeline, measured, self._budget.most_usd(slot), time.time())

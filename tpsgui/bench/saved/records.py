@@ -16,6 +16,9 @@ from tpsgui.measure.failures import failure_message
 from tpsgui.measure.figures import figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Timeline
+from tpsgui.protocols.base import Call
+from tpsgui.protocols.registry import PROTOCOLS
+from tpsgui.protocols.sent_prompt import sent_prompt
 from tpsgui.store.privacy import extra_without_text, timeline_without_text
 from tpsgui.system.secrets import SecretFinder
 
@@ -72,11 +75,18 @@ def _served_s(tally: Tally) -> float:
 def with_prompt(timeline: Timeline, plan: Plan, body: str, lane: int) -> Timeline:
     """A system prompt is the first thing that a cache sees, so it gets the opening too."""
     opening, system = timeline.prompt.text, plan.workload.system
-    prompt = replace(timeline.prompt, text=opening + body, system=system and opening + system)
+    typed = timeline.typed_prompt or timeline.prompt
+    prompt = replace(typed, text=opening + body, system=system and opening + system)
     if earlier := plan.plan_lanes[lane].earlier:
         first = replace(earlier[0], text=opening + earlier[0].text)
         prompt = replace(prompt, text=body, earlier=(first, *earlier[1:]))
-    return replace(timeline, prompt=prompt)
+    if timeline.typed_prompt is None:
+        return replace(timeline, prompt=prompt)
+    protocol = PROTOCOLS[timeline.protocol]
+    request = protocol.request(Call(timeline.endpoint, timeline.lane.model, prompt))
+    sent = sent_prompt(prompt, request.body, timeline.lane.extra, protocol)
+    sent = replace(sent, max_tokens=timeline.prompt.max_tokens)  # its field depends on the vendor
+    return replace(timeline, prompt=sent, typed_prompt=prompt)
 
 
 def masked_heading(heading: Heading, finder: SecretFinder) -> Heading:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QTextLayout, QTextOption
 
 from tpsgui.drawing.fonts import FAMILY, load_fonts
+from tpsgui.measure.wording import without_overrides
 from tpsgui.reports.bench import look
 
 WIDTH = 690.0
@@ -60,7 +61,7 @@ def text(
     right: bool = False,
 ) -> Piece:
     """Always plain text, wrapped to `width`."""
-    layout = QTextLayout(words.replace("\n", "\u2028"), _font(size, strong))
+    layout = QTextLayout(without_overrides(words).replace("\n", "\u2028"), _font(size, strong))
     option = QTextOption(Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft)
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     layout.setTextOption(option)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jinja2
 
+from tpsgui.measure.wording import printable
 from tpsgui.reports.bench import look
 from tpsgui.reports.bench.document import document_of
 from tpsgui.reports.bench.inputs import Run
@@ -20,6 +21,7 @@ def write(runs: Sequence[Run], path: Path) -> None:
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_source),
         autoescape=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

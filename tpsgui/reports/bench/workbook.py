@@ -2,7 +2,9 @@
 
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from xlsxwriter import Workbook
@@ -109,7 +111,21 @@ def _lines_in(cell: str) -> int:
 
 
 def write(runs: Sequence[Run], path: Path) -> None:
-    book = Workbook(path, {"constant_memory": True, "use_zip64": True})
+    # XlsxWriter spools rows to files, and deletes them only if it gets to the end.
+    with TemporaryDirectory(prefix="tpsgui-") as spool:
+        book = Workbook(path, {"constant_memory": True, "use_zip64": True, "tmpdir": spool})
+        try:
+            _fill(book, runs)
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from error
+        finally:
+            for sheet in book.worksheets():
+                with suppress(OSError):  # a full disk
+                    sheet.row_data_fh.close()  # Windows deletes no file that is open
+
+
+def _fill(book: Any, runs: Sequence[Run]) -> None:
     styles = {
         "title": book.add_format({"bold": True, "font_size": 16}),
         "strong": book.add_format({"bold": True, "font_size": 12}),
@@ -150,7 +166,3 @@ def write(runs: Sequence[Run], path: Path) -> None:
     add_data("Results", _RESULTS, _results(runs))
     add_data("Percentiles", _STATISTICS, _statistics(runs))
     add_data("Requests", COLUMNS, request_rows(runs))
-    try:
-        book.close()
-    except FileCreateError as error:
-        raise error.args[0] from error

@@ -37,7 +37,7 @@ def _rows(record: RaceRecord) -> list[dict[str, object]]:
                 "output_tokens_estimated": figures[index].count_is_estimate,
                 "warnings": " ".join(result["warnings"]),
                 "provider": lane.provider,
-                "model": lane.model,
+                "model": lane.sent_model,
                 "endpoint": timeline.endpoint,
                 "effort": lane.effort,
                 "max_tokens": timeline.prompt.max_tokens,

@@ -15,7 +15,7 @@ from tpsgui.race.entries import Options
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
 from tpsgui.ui.bench.forecast_dialog import ForecastDialog, resume_dialog
-from tpsgui.ui.consent import may_send
+from tpsgui.ui.consent import ask_about_prompt_keys, may_leave_computer
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted
 
@@ -42,9 +42,12 @@ class Driver(QObject):
         plan = replace(plan, spending_cap_usd=dialog.cap.number())
         context.change(location=dialog.location.text().strip())
         context.save()  # private mode and the location are read from the file
-        if not await may_send(self._screen, context, expected.entries):
+        keys = await ask_about_prompt_keys(self._screen, context, expected.entries)
+        if keys == "cancel" or not await may_leave_computer(
+            self._screen, context, expected.entries
+        ):
             return False
-        self._begin(await Benchmark.create(context.racer, plan, self._options()))
+        self._begin(await Benchmark.create(context.racer, plan, self._options(), keys == "remove"))
         return True
 
     async def resume(self, results: Results, plan_on_screen: Callable[[], Plan]) -> None:

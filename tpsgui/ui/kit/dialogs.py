@@ -1,6 +1,7 @@
 """Dialogs to await. `exec()` would run a second event loop, which breaks asyncio's tasks."""
 
 import asyncio
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -36,6 +37,10 @@ class Dialog(QDialog):
         self.accept_button = button(accept, self.accept, "primary")
         self.accept_button.setDefault(True)
         self._buttons = [button(reject, self.reject)] * bool(reject) + [self.accept_button]
+
+    def add_button(self, text: str, on_click: Callable[[], object]) -> None:
+        """A third choice, just before the main one. Call it before `lay_out`."""
+        self._buttons.insert(-1, button(text, on_click))
 
     def lay_out(self, *parts: Part) -> None:
         layout = column(*parts, self.problem, row(STRETCH, *self._buttons), gap=12)

@@ -6,6 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QTableWidget, QTableWidgetItem
 
+from tpsgui.measure.wording import without_overrides
 from tpsgui.ui.kit.widgets import tooltip
 
 _Index = QModelIndex | QPersistentModelIndex
@@ -57,7 +58,7 @@ class _Rows(QAbstractTableModel):
             return alignment(self.titles[index.column()])
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
             return None
-        text = self.row_at(index.row())[index.column()]
+        text = without_overrides(self.row_at(index.row())[index.column()])
         return text if role == Qt.ItemDataRole.DisplayRole else tooltip(text)
 
 

@@ -11,12 +11,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from tpsgui.measure.wording import without_overrides
 from tpsgui.system.paths import resource
 
 
 def tooltip(text: str) -> str:
     """Qt guesses whether a tooltip is HTML, so this makes it HTML that shows the text as it is."""
-    return "<qt>" + html.escape(text).replace("\n", "<br>") + "</qt>" if text else ""
+    return (
+        "<qt>" + html.escape(without_overrides(text)).replace("\n", "<br>") + "</qt>"
+        if text
+        else ""
+    )
 
 
 def icon(name: str) -> QIcon:
@@ -32,7 +37,7 @@ def set_role(widget: QWidget, role: str) -> None:
 
 
 def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
-    result = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    result = QLabel(without_overrides(text), textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     result.setProperty("role", role)
     if wrap:
         result.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -40,7 +45,7 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
 
 
 def show_message(target: QLabel, text: str, role: str = "") -> None:
-    target.setText(text)
+    target.setText(without_overrides(text))
     set_role(target, role)
     target.setVisible(bool(text))
 
@@ -55,7 +60,7 @@ class ElidedLabel(QLabel):
         self.setProperty("role", role)
 
     def setText(self, text: str) -> None:
-        if (line := " ".join(text.split())) != self.text():
+        if (line := " ".join(without_overrides(text).split())) != self.text():
             super().setText(line)
             self.setToolTip(tooltip(text))
 

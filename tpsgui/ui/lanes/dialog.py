@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QComboBox, QLayout, QWidget
 from tpsgui.measure.timeline import Lane, Price
 from tpsgui.providers.provider import DEMO
 from tpsgui.race.entries import providers_of
+from tpsgui.race.extra_json import parse_extra
 from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog
@@ -69,6 +70,7 @@ class LaneDialog(Dialog):
         self.provider_box.currentIndexChanged.connect(self._show_provider)
         self.picker.field.textChanged.connect(self._show_price)
         self.options.upstream.textChanged.connect(self._show_price)
+        self.options.extra.textChanged.connect(self._show_price)
         self.picker.list.doubleClicked.connect(self.accept)
         self.finished.connect(self.picker.stop)
 
@@ -101,11 +103,10 @@ class LaneDialog(Dialog):
         """A price belongs to a model. One that was only just typed stays."""
         options = self.options
         if not (options.input_price.isModified() or options.output_price.isModified()):
-            options.show_price(
-                self._prices.get(
-                    replace(self._bare_lane(), upstream=options.upstream.text().strip()).price_key
-                )
-            )
+            lane = replace(self._bare_lane(), upstream=options.upstream.text().strip())
+            with suppress(UserError):  # half typed
+                lane = replace(lane, extra=parse_extra(options.extra.toPlainText()))
+            options.show_price(self._prices.get(lane.price_key))
 
     def _show_provider(self) -> None:
         simulated = self.provider_box.currentData() == DEMO

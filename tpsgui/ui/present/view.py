@@ -12,6 +12,7 @@ from tpsgui.drawing.scales import Dial, Dials
 from tpsgui.drawing.scene import Scene, recorded_note
 from tpsgui.drawing.stage import draw_countdown, draw_stage
 from tpsgui.measure.snapshot import snapshots
+from tpsgui.system.secrets import SecretFinder
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.menus import add_shortcut
 from tpsgui.ui.present.show import Act, Show
@@ -85,7 +86,9 @@ class StageView(QWidget):
         record = race.player.replay.record if race.player else None
         raced = lanes[0].timeline.prompt.text
         scene = Scene(
-            record.name if record else raced or race.prompt_bar.prompt().text,
+            record.name
+            if record
+            else raced or SecretFinder().text(race.prompt_bar.prompt().text[:1000]),
             lanes,
             self._context.theme,
             settings.answer_tokens,

@@ -119,7 +119,10 @@ class RaceScreen(QWidget):
         if self.busy:
             raise UserError("A race is running. Stop it first.")
         self._raced_privately = False
-        lanes, prompts = [t.lane for t in record.lanes], [t.prompt for t in record.lanes]
+        lanes, prompts = (
+            [t.lane for t in record.lanes],
+            [t.typed_prompt or t.prompt for t in record.lanes],
+        )
         options = self._conditions().options
         self.borrow(lanes, shared_prompt(record), options, record.one_at_a_time)
         self._prepare(self.session.start(prompts, self._conditions()))
