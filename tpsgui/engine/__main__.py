@@ -9,8 +9,8 @@ import sys
 import threading
 from contextlib import suppress
 
-from tpsgui.engine.measurer import Measurer
 from tpsgui.engine.messages import Cancel, Job, Report, Start
+from tpsgui.engine.runner import JobRunner
 from tpsgui.measure.events import End
 from tpsgui.system.loops import timing_loop
 from tpsgui.system.pipes import read_messages, write_message
@@ -49,23 +49,23 @@ async def _warm_up() -> None:
         writer.close()
 
     ended = asyncio.Event()
-    measurer = Measurer(lambda report: ended.set() if isinstance(report.events[-1], End) else None)
+    runner = JobRunner(lambda report: ended.set() if isinstance(report.events[-1], End) else None)
     async with await asyncio.start_server(reply, "127.0.0.1") as server:
         url = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
-        measurer.obey(Start({0: Job(url, {}, b"{}", "openai-chat", "", [], 2.0)}))
+        runner.handle(Start({0: Job(url, {}, b"{}", "openai-chat", "", [], 2.0)}))
         await ended.wait()
 
 
 async def _serve() -> None:
     loop = asyncio.get_running_loop()
     outbox = Outbox()
-    measurer = Measurer(outbox.add)
+    runner = JobRunner(outbox.add)
     await _warm_up()
     gc.freeze()  # keeps full collections, which stop the loop, short
 
     def read_commands() -> None:
         for command in read_messages(sys.stdin.buffer, Start | Cancel):
-            loop.call_soon_threadsafe(measurer.obey, command)
+            loop.call_soon_threadsafe(runner.handle, command)
         os._exit(0)
 
     threading.Thread(target=read_commands, daemon=True).start()

@@ -10,10 +10,10 @@ import httpx
 from socksio import SOCKSError
 
 from tpsgui.engine.body import Body
+from tpsgui.engine.connection import Connection
 from tpsgui.engine.failures import network_failure
 from tpsgui.engine.messages import Job
 from tpsgui.engine.recorder import Recorder
-from tpsgui.engine.wire import Wire
 from tpsgui.measure.events import Notice
 from tpsgui.protocols.errors import StreamError, http_error, noting_absent_key
 from tpsgui.protocols.registry import PROTOCOLS
@@ -31,27 +31,27 @@ class Attempt:
     def __init__(
         self,
         job: Job,
-        wire: Wire,
+        connection: Connection,
         recorder: Recorder,
-        pass_gate: Callable[[Wire], Awaitable[bool]],
+        pass_gate: Callable[[Connection], Awaitable[bool]],
         notices: list[Notice],
     ) -> None:
         self.rejection = ""
         """The body of a reply of 400 or 422, which may say how to adapt the request."""
         self._job = job
-        self._wire = wire
+        self._connection = connection
         self._recorder = recorder
         self._pass_gate = pass_gate
         self._notices = notices
         self._decoder = PROTOCOLS[job.protocol].decoder(job.model)
-        self._patience = asyncio.timeout(min(job.timeout_s, _CONNECT_TIMEOUT_S))
+        self._timeout = asyncio.timeout(min(job.timeout_s, _CONNECT_TIMEOUT_S))
         self._connect_s: float | None = None
         self._sent = self._proxied = False
 
     async def run(self) -> StreamError | None:
         failure = None
         try:
-            async with self._patience:
+            async with self._timeout:
                 await self._exchange()
         except StreamError as error:
             failure = error
@@ -61,7 +61,7 @@ class Attempt:
             else:
                 failure = network_failure(error, self._job.url, self._proxied, self._sent)
         finally:
-            self._wire.close()
+            self._connection.close()
             reported = self._decoder.error
             self._recorder.events(self._decoder.close())
         if reported or failure is None:
@@ -80,7 +80,7 @@ class Attempt:
             "POST", job.url, headers=headers, content=job.body, extensions={"trace": self._trace}
         )
         transport = httpx.AsyncHTTPTransport(verify=tls_context(), proxy=proxy)
-        transport._pool._network_backend = self._wire  # httpx has no public way to set it
+        transport._pool._network_backend = self._connection  # httpx has no public way to set it
         async with transport, aclosing(await transport.handle_async_request(request)) as response:
             clock_s, received = (
                 response.extensions["network_stream"].clock_s,
@@ -98,26 +98,28 @@ class Attempt:
     async def _trace(self, step: str, info: dict[str, Any]) -> None:
         """httpcore's steps tell where set-up, a proxy's included, ends and the request begins."""
         if step == "http11.send_request_headers.started" and info["request"].method != b"CONNECT":
-            self._connect_s = time.perf_counter() - self._wire.connect_clock_s
-            self._wire.hold()
+            self._connect_s = time.perf_counter() - self._connection.connect_clock_s
+            self._connection.hold()
         elif step == "http11.send_request_body.complete" and self._connect_s is not None:
-            self._patience.reschedule(None)
-            late = [Notice(0.0, "late_start")] if await self._pass_gate(self._wire) else []
+            self._timeout.reschedule(None)
+            late = [Notice(0.0, "late_start")] if await self._pass_gate(self._connection) else []
             self._sent = True
-            self._recorder.sent(self._wire.sent_clock_s, self._connect_s, self._notices + late)
+            self._recorder.sent(
+                self._connection.sent_clock_s, self._connect_s, self._notices + late
+            )
             self._allow(self._job.timeout_s)
-            await self._wire.send_rest()
+            await self._connection.send_rest()
 
     def _allow(self, wait_s: float) -> None:
-        if not self._patience.expired():
-            self._patience.reschedule(asyncio.get_running_loop().time() + wait_s)
+        if not self._timeout.expired():
+            self._timeout.reschedule(asyncio.get_running_loop().time() + wait_s)
 
     async def _read_stream(self, response: httpx.Response) -> None:
         decoder, recorder, body = self._decoder, self._recorder, Body(response)
         while not body.ended:
             texts, was_complete = recorder.texts, decoder.complete
-            for data, clock_s, doubt_s in await body.read():
-                recorder.gather(decoder.feed(data, recorder.at_s(clock_s)), doubt_s)
+            for data, clock_s, lag_s in await body.read():
+                recorder.gather(decoder.feed(data, recorder.at_s(clock_s)), lag_s)
                 if decoder.done:
                     return
             recorder.flush()
@@ -127,7 +129,7 @@ class Attempt:
                 self._allow(min(wait_s, _USAGE_WAIT_S) if decoder.complete else wait_s)
 
     async def _read_error(self, response: httpx.Response) -> None:
-        self._patience.reschedule(None)
+        self._timeout.reschedule(None)
         body = b""
         with suppress(OSError, StreamError):  # the status says enough
             async with asyncio.timeout(min(_ERROR_BODY_WAIT_S, self._job.timeout_s)):

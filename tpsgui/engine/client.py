@@ -29,6 +29,7 @@ class Engine:
         self._commands: _Commands = queue.SimpleQueue()
         self._settled = asyncio.Event()
         self._listeners: dict[int, Listener] = {}
+        self._loop: asyncio.AbstractEventLoop
         self._job_ids = itertools.count()
 
     @property
@@ -40,7 +41,7 @@ class Engine:
             self._child = child = start_child("tpsgui.engine")
             self._commands = queue.SimpleQueue()
             self._settled.clear()
-            loop = asyncio.get_running_loop()
+            self._loop = loop = asyncio.get_running_loop()
             threading.Thread(target=self._read, args=(child, loop), daemon=True).start()
             threading.Thread(target=_write, args=(child, self._commands), daemon=True).start()
 
@@ -75,7 +76,7 @@ class Engine:
         self._settled.set()
         listeners, self._listeners = self._listeners, {}
         for job_id, listener in listeners.items():
-            listener(Report(job_id, [end]))
+            _call(self._loop, listener, Report(job_id, [end]))
 
     def _read(self, child: subprocess.Popen[bytes], loop: asyncio.AbstractEventLoop) -> None:
         assert child.stdout
@@ -90,14 +91,25 @@ class Engine:
             return
         self._settled.set()
         for report in batch:
-            ended = isinstance(report.events[-1], End)
-            listeners = self._listeners
-            (listeners.pop(report.job_id) if ended else listeners[report.job_id])(report)
+            # A listener may have closed the engine, which ends every request.
+            if listener := self._listeners.get(report.job_id):
+                if isinstance(report.events[-1], End):
+                    del self._listeners[report.job_id]
+                _call(self._loop, listener, report)
 
     def _died(self, child: subprocess.Popen[bytes]) -> None:
         if child is self._child:
             self._notify("The measuring process stopped unexpectedly. The next race restarts it.")
             self._shut_down(End(0.0, "error", "engine", "The measuring process stopped"))
+
+
+def _call(loop: asyncio.AbstractEventLoop, listener: Listener, report: Report) -> None:
+    """A listener's exception goes to the loop's handler, and other requests still get reports."""
+    try:
+        listener(report)
+    except Exception as error:
+        context = {"message": "A request's listener failed", "exception": error}
+        loop.call_exception_handler(context)
 
 
 def _write(child: subprocess.Popen[bytes], commands: _Commands) -> None:

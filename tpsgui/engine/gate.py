@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tpsgui.engine.wire import Wire
+from tpsgui.engine.connection import Connection
 
 LONGEST_WAIT_S = 2.0
 # A process that has just been busy connecting is the first to lose its core between two sends.
@@ -13,16 +13,16 @@ class Gate:
     def __init__(self, job_ids: set[int]) -> None:
         self._shared = len(job_ids) > 1
         self._expected = job_ids
-        self._waiting: dict[int, Wire] = {}
+        self._waiting: dict[int, Connection] = {}
         self._opened = asyncio.Event()
         self._deadline = asyncio.get_running_loop().call_later(LONGEST_WAIT_S, self._open)
 
-    async def pass_through(self, job_id: int, wire: Wire) -> bool:
-        """Release the wire's held request with the others. True if they have already left."""
+    async def pass_through(self, job_id: int, connection: Connection) -> bool:
+        """Release the connection's held request with the others. True if they have already left."""
         if self._opened.is_set():
-            wire.release()
+            connection.release()
             return self._shared
-        self._waiting[job_id] = wire
+        self._waiting[job_id] = connection
         self._open_if_all_are_here()
         await self._opened.wait()
         return False
@@ -44,7 +44,7 @@ class Gate:
 
     def _open(self) -> None:
         if not self._opened.is_set():
-            for wire in self._waiting.values():
-                wire.release()
+            for connection in self._waiting.values():
+                connection.release()
             self._deadline.cancel()
             self._opened.set()

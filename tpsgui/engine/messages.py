@@ -37,3 +37,5 @@ class Report(msgspec.Struct):
     """Beside a `Sent` event: its `perf_counter` time, which all processes share."""
     wait_s: float = 0.0
     """Beside an `End` event: the wait that the body of the server's error asked for."""
+    suspended: bool = False
+    """Beside an `End` event: the process was frozen, or the computer slept, during the request."""

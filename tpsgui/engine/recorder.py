@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from datetime import UTC, datetime
 
+from tpsgui.engine.lag import LoopLagMonitor, wall_offset_s
 from tpsgui.engine.messages import Report
 from tpsgui.measure.events import End, Event, Headers, Notice, Sent, Text
 from tpsgui.measure.masked import mask_event
@@ -13,25 +14,29 @@ from tpsgui.system.masking import Masker
 
 _HARMLESS_LAG_S = 0.01
 _HARMLESS_LAG_SHARE = 0.02
-_SLEEP_S = 1.0
+_RECOVERY_S = 1.0
+_CAUSED_BY_SUSPENSION = ("timeout", "cut", "connection", "proxy")
 _LONGEST_CAUSE = 600
 _PRIVATE_HEADERS = ("cookie", "authorization", "api-key")
 
 
-def _wall_offset_s() -> float:
-    """Jumps when the computer sleeps, since on most systems `perf_counter` then stands still."""
-    return time.time() - time.perf_counter()
-
-
 class Recorder:
-    def __init__(self, job_id: int, secrets: list[str], report: Callable[[Report], None]) -> None:
+    def __init__(
+        self,
+        job_id: int,
+        secrets: list[str],
+        report: Callable[[Report], None],
+        monitor: LoopLagMonitor,
+    ) -> None:
         self.texts = 0
         self._job_id = job_id
         self._gathered: list[Event] = []
         self._masker = Masker(secrets)
         self._report = report
         self._sent_clock_s: float | None = None
-        self._wall_offset_s = _wall_offset_s()
+        self._monitor = monitor
+        self._began_clock_s = time.perf_counter()
+        self._last_text_s = 0.0
         self._phases_seen: set[str] = set()
         self._lagged = self._last_text_lagged = False
 
@@ -39,8 +44,9 @@ class Recorder:
         return 0.0 if self._sent_clock_s is None else max(0.0, clock_s - self._sent_clock_s)
 
     def sent(self, clock_s: float, connect_s: float, notices: list[Notice]) -> None:
-        self._sent_clock_s, self._wall_offset_s = clock_s, _wall_offset_s()
-        started_at = datetime.fromtimestamp(clock_s + self._wall_offset_s, UTC)
+        self._monitor.resumed_clock_s()  # a suspension before the sending is not this request's
+        self._sent_clock_s, self._began_clock_s = clock_s, time.perf_counter()
+        started_at = datetime.fromtimestamp(clock_s + wall_offset_s(), UTC)
         sent = Sent(0.0, started_at.isoformat(timespec="microseconds"), connect_s)
         self._report(Report(self._job_id, [sent, *notices], clock_s))
 
@@ -54,34 +60,41 @@ class Recorder:
         self.gather(events, 0.0)
         self.flush()
 
-    def gather(self, events: list[Event], doubt_s: float) -> None:
+    def gather(self, events: list[Event], lag_s: float) -> None:
         """They wait for `flush`, since one report costs less than many."""
         for event in events:
             mask_event(event, self._masker)
             if isinstance(event, Text):
                 self.texts += 1
-                self._note_lag(event, doubt_s)
+                self._last_text_s = event.at_s
+                self._note_lag(event, lag_s)
         self._gathered += events
 
-    def flush(self, wait_s: float = 0.0) -> None:
+    def flush(self) -> None:
         if self._gathered:
-            self._report(Report(self._job_id, self._gathered, wait_s=wait_s))
+            self._report(Report(self._job_id, self._gathered))
             self._gathered = []
 
     def end(self, failure: StreamError | None, cancelled: bool = False) -> None:
         at_s = self.at_s(time.perf_counter())
+        resumed_clock_s = self._monitor.resumed_clock_s()
+        suspended = resumed_clock_s > self._began_clock_s
+        recovered = self._last_text_s > self.at_s(resumed_clock_s) + _RECOVERY_S
+        if suspended and not recovered and failure and failure.kind in _CAUSED_BY_SUSPENSION:
+            cause = "This computer slept, or tpsgui was suspended, during the request"
+            failure = StreamError("engine", cause)
         end = End(at_s, "cancelled" if cancelled else "ok")
         if failure and not cancelled:
             cause = shortened(" ".join(self._masker.whole(failure.cause).split()), _LONGEST_CAUSE)
             end = End(at_s, "error", failure.kind, cause)
-        slept = abs(_wall_offset_s() - self._wall_offset_s) > _SLEEP_S
-        spoiled = self._lagged or self._last_text_lagged or slept
+        spoiled = self._lagged or self._last_text_lagged or suspended
         self.gather([Notice(at_s, "client_lag"), end] if spoiled else [end], 0.0)
-        self.flush(failure.wait_s if failure else 0.0)
+        wait_s = failure.wait_s if failure else 0.0
+        self._report(Report(self._job_id, self._gathered, wait_s=wait_s, suspended=suspended))
 
-    def _note_lag(self, event: Text, doubt_s: float) -> None:
+    def _note_lag(self, event: Text, lag_s: float) -> None:
         """Figures rest on each phase's first arrival and on the last, so only those count."""
-        self._last_text_lagged = doubt_s > max(_HARMLESS_LAG_S, _HARMLESS_LAG_SHARE * event.at_s)
+        self._last_text_lagged = lag_s > max(_HARMLESS_LAG_S, _HARMLESS_LAG_SHARE * event.at_s)
         if event.phase not in self._phases_seen:
             self._phases_seen.add(event.phase)
             self._lagged |= self._last_text_lagged

@@ -27,10 +27,10 @@ class StampedStream(httpcore.AsyncNetworkStream):
             self._unread.extend(await self._next_arrivals())
         if not self._unread:
             return b""
-        data, self.clock_s, doubt_s = self._unread.popleft()
+        data, self.clock_s, lag_s = self._unread.popleft()
         size = (self._by_line and data.find(b"\n", 0, max_bytes) + 1) or max_bytes
         if len(data) > size:
-            self._unread.appendleft((data[size:], self.clock_s, doubt_s))
+            self._unread.appendleft((data[size:], self.clock_s, lag_s))
         return data[:size]
 
     async def _next_arrivals(self) -> list[Arrival]:

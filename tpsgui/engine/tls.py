@@ -81,8 +81,8 @@ class TlsStream(StampedStream):
         if not self._encrypted:
             self._encrypted.extend(await self._inner.arrivals())
         if self._encrypted:
-            data, clock_s, doubt_s = self._encrypted.popleft()
-            self._stamp = (clock_s, doubt_s)
+            data, clock_s, lag_s = self._encrypted.popleft()
+            self._stamp = (clock_s, lag_s)
             self._incoming.write(data)
         else:
             self._incoming.write_eof()

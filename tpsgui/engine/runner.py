@@ -8,11 +8,12 @@ from functools import partial
 from msgspec.structs import replace
 
 from tpsgui.engine.attempt import Attempt
+from tpsgui.engine.connection import Connection
+from tpsgui.engine.failures import engine_failure
 from tpsgui.engine.gate import Gate
+from tpsgui.engine.lag import LoopLagMonitor
 from tpsgui.engine.messages import Cancel, Job, Report, Start
-from tpsgui.engine.pulse import Pulse
 from tpsgui.engine.recorder import Recorder
-from tpsgui.engine.wire import Wire
 from tpsgui.measure.events import Notice
 from tpsgui.protocols.base import Adaptation
 from tpsgui.protocols.errors import StreamError
@@ -21,15 +22,15 @@ from tpsgui.protocols.registry import PROTOCOLS
 _Task = asyncio.Task[StreamError | None]
 
 
-class Measurer:
+class JobRunner:
     def __init__(self, report: Callable[[Report], None]) -> None:
         self._report = report
-        self._pulse = Pulse()
+        self._monitor = LoopLagMonitor()
         self._running: dict[int, tuple[_Task, Gate]] = {}
         # Remembered so that the next request to that model starts level with the others.
         self._adaptations: dict[tuple[str, str], list[Adaptation]] = {}
 
-    def obey(self, command: Start | Cancel) -> None:
+    def handle(self, command: Start | Cancel) -> None:
         if isinstance(command, Cancel):
             for job_id in self._running.keys() & command.job_ids:
                 task, gate = self._running[job_id]
@@ -38,7 +39,7 @@ class Measurer:
             return
         gate = Gate(set(command.jobs))
         for job_id, job in command.jobs.items():
-            recorder = Recorder(job_id, job.secrets, self._report)
+            recorder = Recorder(job_id, job.secrets, self._report, self._monitor)
             task = asyncio.create_task(self._run(job_id, job, gate, recorder))
             self._running[job_id] = task, gate
             task.add_done_callback(partial(self._end, job_id, gate, recorder))
@@ -50,11 +51,13 @@ class Measurer:
         changes = self._adaptations.get(target, [])
         pass_gate = partial(gate.pass_through, job_id)
         try:
-            with self._pulse.watching():
+            with self._monitor.watching():
                 while True:
-                    await self._pulse.take_turn()  # many set-ups at once would delay stamps
+                    await self._monitor.take_turn()  # many set-ups at once would delay stamps
                     adapted, notices = _adapted(job, changes)
-                    attempt = Attempt(adapted, Wire(self._pulse), recorder, pass_gate, notices)
+                    attempt = Attempt(
+                        adapted, Connection(self._monitor), recorder, pass_gate, notices
+                    )
                     failure = await attempt.run()
                     if not attempt.rejection:
                         break
@@ -73,7 +76,7 @@ class Measurer:
         if task.cancelled():
             recorder.end(None, cancelled=True)
         elif error := task.exception():
-            recorder.end(StreamError("engine", f"Unexpected {type(error).__name__}: {error}"))
+            recorder.end(engine_failure(error))
         else:
             recorder.end(task.result())
 

@@ -6,22 +6,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 BEAT_S = 0.01
+_SUSPENSION_S = 1.0
 
 
-class Pulse:
+def wall_offset_s() -> float:
+    """Jumps when the computer sleeps, since on most systems `perf_counter` then stands still."""
+    return time.time() - time.perf_counter()
+
+
+class LoopLagMonitor:
     def __init__(self) -> None:
         self._due_s = 0.0
         self._last_lapse_s = (0.0, 0.0)
+        self._wall_offset_s = 0.0
+        self._resumed_clock_s = float("-inf")
         self._watchers = 0
         self._timer: asyncio.TimerHandle | None = None
         self._turn = asyncio.Lock()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
-        """The pulse beats only while something is measured, so an idle process sleeps."""
+        """The monitor beats only while something is measured, so an idle process sleeps."""
         self._watchers += 1
         if self._timer is None:
-            self._due_s = time.perf_counter()
+            self._due_s, self._wall_offset_s = time.perf_counter(), wall_offset_s()
             self._beat()
         try:
             yield
@@ -34,12 +42,22 @@ class Pulse:
         start_s, end_s = self._last_lapse_s
         return max(0.0, clock_s - self._due_s, min(clock_s, end_s) - start_s)
 
+    def resumed_clock_s(self) -> float:
+        """When the process last woke from a freeze, or the computer from sleep."""
+        now_s, offset_s = time.perf_counter(), wall_offset_s()
+        frozen_s = now_s - max(self._due_s, self._resumed_clock_s)
+        if self._timer and max(frozen_s, abs(offset_s - self._wall_offset_s)) > _SUSPENSION_S:
+            self._resumed_clock_s = now_s
+        self._wall_offset_s = offset_s
+        return self._resumed_clock_s
+
     async def take_turn(self) -> None:
         """One stream parses in each turn of the loop, and every socket is read in between."""
         async with self._turn:
             await asyncio.sleep(0)
 
     def _beat(self) -> None:
+        self.resumed_clock_s()
         now_s = time.perf_counter()
         self._last_lapse_s = (self._due_s, now_s)
         self._due_s = now_s + BEAT_S

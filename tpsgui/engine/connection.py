@@ -12,7 +12,7 @@ from typing import Any
 import aiohappyeyeballs
 import httpcore
 
-from tpsgui.engine.pulse import Pulse
+from tpsgui.engine.lag import LoopLagMonitor
 from tpsgui.engine.stream import Arrival, StampedStream
 from tpsgui.engine.tls import TlsStream
 from tpsgui.protocols.errors import StreamError
@@ -28,14 +28,14 @@ def check_reply_size(size_bytes: int) -> None:
         raise StreamError("limit", f"The reply passed the {MAX_REPLY_BYTES // MB} MB limit")
 
 
-class Wire(httpcore.AsyncNetworkBackend, StampedStream):
+class Connection(httpcore.AsyncNetworkBackend, StampedStream):
     """The network backend for exactly one connection, and that connection's stream."""
 
-    def __init__(self, pulse: Pulse) -> None:
+    def __init__(self, monitor: LoopLagMonitor) -> None:
         super().__init__(by_line=False)  # a SOCKS proxy's replies must be read whole
         self.connect_clock_s = 0.0
         self.sent_clock_s = 0.0
-        self._pulse = pulse
+        self._monitor = monitor
         self._loop = asyncio.get_running_loop()
         self._socket: socket.socket | None = None
         self._held: bytearray | None = None
@@ -81,7 +81,7 @@ class Wire(httpcore.AsyncNetworkBackend, StampedStream):
         self._held, self._by_line = bytearray(), True
 
     def release(self) -> None:
-        """Start the clock and send at once, so that a gate can release many wires together."""
+        """Start the clock and send at once, so that a gate can release many together."""
         assert self._socket and self._held is not None
         self.sent_clock_s = self._latest_s = time.perf_counter()
         with suppress(OSError):  # reading will tell what became of the connection
@@ -113,14 +113,14 @@ class Wire(httpcore.AsyncNetworkBackend, StampedStream):
         while not self._arrivals and not self._ended:
             self._arrived.clear()
             await self._arrived.wait()
-        await self._pulse.take_turn()
+        await self._monitor.take_turn()
         check_reply_size(self._received_bytes)
         taken, room_bytes = [], _PARSE_BYTES
         while self._arrivals and room_bytes > 0:
-            data, clock_s, doubt_s = self._arrivals.popleft()
+            data, clock_s, lag_s = self._arrivals.popleft()
             if len(data) > room_bytes:
-                self._arrivals.appendleft((data[room_bytes:], clock_s, doubt_s))
-            taken.append((data[:room_bytes], clock_s, doubt_s))
+                self._arrivals.appendleft((data[room_bytes:], clock_s, lag_s))
+            taken.append((data[:room_bytes], clock_s, lag_s))
             room_bytes -= len(data)
         return taken
 
@@ -134,8 +134,8 @@ class Wire(httpcore.AsyncNetworkBackend, StampedStream):
         self._received_bytes += len(data)
         if data:
             clock_s = max(clock_s, self._latest_s)  # the kernel's wall clock can be set back
-            doubt_s = min(self._pulse.lag_s(clock_s), clock_s - self._latest_s)
-            self._arrivals.append((data, clock_s, doubt_s))
+            lag_s = min(self._monitor.lag_s(clock_s), clock_s - self._latest_s)
+            self._arrivals.append((data, clock_s, lag_s))
             self._latest_s = clock_s
         if not data or self._received_bytes > MAX_REPLY_BYTES:
             self._loop.remove_reader(sock)
