@@ -14,14 +14,25 @@ from tests.integration.programs import running, wait_until
 MODEL = "smol"
 # One thread each, or two servers on two cores spend their time spinning.
 _MODELFILE = '''FROM {folder}
-TEMPLATE """{{{{ range .Messages }}}}<|im_start|>{{{{ .Role }}}}
-{{{{ .Content }}}}<|im_end|>
+TEMPLATE """{{{{ range .Tools }}}}{{{{ . }}}}
+{{{{ end }}}}{{{{ range .Messages }}}}<|im_start|>{{{{ .Role }}}}
+{{{{ .Content }}}}{{{{ range .ToolCalls }}}}<tool_call>
+{{"name": "{{{{ .Function.Name }}}}", "arguments": {{{{ .Function.Arguments }}}}}}
+</tool_call>{{{{ end }}}}<|im_end|>
 {{{{ end }}}}<|im_start|>assistant
 """
 PARAMETER stop <|im_end|>
 PARAMETER num_thread 1
 PARAMETER num_ctx 2048
 '''
+# ChatML with tools, which the model's own template leaves out.
+_JINJA_TEMPLATE = """{% for tool in tools or [] %}{{ tool | tojson }}
+{% endfor %}{% for message in messages %}<|im_start|>{{ message.role }}
+{{ message.content or "" }}{% for call in message.tool_calls or [] %}<tool_call>
+{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
+</tool_call>{% endfor %}<|im_end|>
+{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant
+{% endif %}"""
 
 
 @dataclass(frozen=True)
@@ -128,7 +139,7 @@ def serve_llama_cpp(program, gguf, folder):
     port, log = _free_port(), folder / "llama-server.log"
     origin = f"http://127.0.0.1:{port}"
     command = [
-        *(program, "--model", str(gguf), "--alias", MODEL, "--chat-template", "chatml"),
+        *(program, "--model", str(gguf), "--alias", MODEL, "--chat-template", _JINJA_TEMPLATE),
         *("--host", "127.0.0.1", "--port", str(port), "--threads", "1"),
         *("--ctx-size", "2048", "--parallel", "1"),
     ]

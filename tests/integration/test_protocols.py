@@ -1,13 +1,16 @@
 """Real llama.cpp over Chat, Responses and Messages, and real Ollama over its own API."""
 
+import json
 from contextlib import closing
 
 import pytest
+from msgspec.structs import replace
 
 from tests.integration.model_servers import MODEL
 from tests.integration.programs import run_python, run_race
 from tests.support.racing import run
-from tpsgui.measure.timeline import Message, Prompt
+from tests.support.requests import AGENT, CALL, SCHEMA, WEATHER
+from tpsgui.measure.prompt import AnswerSchema, Message, Prompt, ToolResult
 from tpsgui.race.racer import Racer
 
 pytestmark = pytest.mark.timeout(300)  # the first test also converts and loads the model
@@ -62,10 +65,36 @@ def test_the_model_is_listed(request, race_env, fixture, protocol, path):
 
 
 async def test_a_follow_up_is_the_same_conversation_by_every_route(request):
-    lanes = [request.getfixturevalue(name).lane(protocol, path) for name, protocol, path in ROUTES]
     earlier = (Message("user", "My name is Ada."), Message("assistant", "Hello, Ada."))
-    with closing(Racer(print)) as racer:
-        results = await run(racer, *lanes, prompt=Prompt("Who am I?", "Be brief.", 4, 0, earlier))
-    assert [result["error"] for result in results] == [None] * len(lanes)
+    results = await by_routes(request, Prompt("Who am I?", "Be brief.", 4, 0, earlier))
     (input_tokens,) = {result["input_tokens"] for result in results}
     assert input_tokens > 35  # the last turn alone is under 15
+
+
+async def by_routes(request, prompt, routes=ROUTES):
+    lanes = [request.getfixturevalue(name).lane(protocol, path) for name, protocol, path in routes]
+    with closing(Racer(print)) as racer:
+        results = await run(racer, *lanes, prompt=prompt)
+    assert [result["error"] for result in results] == [None] * len(lanes)
+    return results
+
+
+@pytest.mark.parametrize("route", ROUTES, ids=lambda route: route[1])
+async def test_an_answer_follows_its_schema(request, route):
+    schema = SCHEMA | {"properties": {"city": {"enum": ["Oslo"]}}, "additionalProperties": False}
+    prompt = Prompt("Say hello.", "", 30, 0, answer_schema=AnswerSchema(json.dumps(schema)))
+    (result,) = await by_routes(request, prompt, [route])
+    assert json.loads(result["answer"]) == {"city": "Oslo"}
+
+
+@pytest.mark.parametrize("route", ROUTES, ids=lambda route: route[1])
+async def test_tools_and_a_tool_result_reach_the_model(request, route):
+    earlier = (Message("user", "Is it wet in Oslo?"), AGENT.earlier[1])
+    short = replace(AGENT, earlier=earlier, max_tokens=2, temperature=0)
+    long_result = replace(short, results=(ToolResult(CALL.id, "Rain" + " rain" * 40),))
+    long_tool = replace(short, tools=(replace(WEATHER, description="Looks" + " rain" * 40),))
+    base, *longer = [
+        (await by_routes(request, prompt, [route]))[0]["input_tokens"]
+        for prompt in (short, long_result, long_tool)
+    ]
+    assert all(tokens >= base + 35 for tokens in longer), (base, longer)

@@ -1,11 +1,16 @@
 """Our requests beside those of the vendors' own SDKs, both received by a loopback server."""
 
+import importlib
+import json
 from dataclasses import replace
 from urllib.parse import parse_qs, urlsplit
 
 import httpx
+import msgspec
 import pytest
 
+from tests.integration.programs import unavailable
+from tests.support.requests import AGENT, JSON_ANSWER, PICTURE, SCHEMA, WEATHER, body_of
 from tests.support.server import response
 from tpsgui.measure.timeline import Lane, Message, Prompt, Timeline
 from tpsgui.providers.catalog import Catalog
@@ -29,7 +34,10 @@ HEADERS = ("authorization", "api-key", "x-api-key", "x-goog-api-key", "anthropic
 
 
 def sdk(module):
-    return pytest.importorskip(module, reason=f"the vendor's SDK, {module}, is not installed")
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError:
+        unavailable(f"the vendor's SDK, {module}, is not installed")
 
 
 class Comparison:
@@ -238,3 +246,94 @@ def test_bedrock(both, monkeypatch, serve, tls, authority, tmp_path):
     assert both.our_list(provider) == secure.theirs(
         lambda: control.list_foundation_models(byOutputModality="TEXT", byInferenceType="ON_DEMAND")
     )
+
+
+# Below, our bodies must fit the types that each SDK publishes, with no field left over.
+FORCED = msgspec.structs.replace(AGENT, required_tool="weather", stop=("END",), cache=True)
+STRICT = msgspec.structs.replace(
+    AGENT, tools=(msgspec.structs.replace(WEATHER, strict=True),), tool_choice="required"
+)
+RICH = pytest.mark.parametrize(
+    "prompt", [AGENT, FORCED, STRICT, JSON_ANSWER], ids=["agent", "forced", "strict", "json"]
+)
+
+
+def plain(value):
+    """Pydantic checks an iterable only as it is read."""
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json", by_alias=True, exclude_unset=True)
+    if isinstance(value, dict):
+        return {name: plain(each) for name, each in value.items()}
+    is_list = hasattr(value, "__iter__") and not isinstance(value, str)
+    return [plain(each) for each in value] if is_list else value
+
+
+def assert_fits(kind, value):
+    """Validation drops the fields that the type lacks, so they show as a difference."""
+    adapter = sdk("pydantic").TypeAdapter(kind)
+    assert plain(adapter.validate_python(value)) == value
+
+
+@RICH
+def test_rich_chat(prompt):
+    types = sdk("openai.types.chat.completion_create_params")
+    assert_fits(types.CompletionCreateParamsStreaming, body_of("openai-chat", prompt))
+
+
+@RICH
+def test_rich_responses(prompt):
+    types = sdk("openai.types.responses.response_create_params")
+    body = body_of("openai-responses", msgspec.structs.replace(prompt, stop=()))
+    assert_fits(types.ResponseCreateParamsStreaming, body)
+
+
+@RICH
+def test_rich_anthropic(prompt):
+    types = sdk("anthropic.types.message_create_params")
+    body = body_of("anthropic", msgspec.structs.replace(prompt, top_p=None))  # gone from the SDK
+    assert_fits(types.MessageCreateParamsStreaming, body)
+
+
+@RICH
+def test_rich_gemini(prompt):
+    types, body = sdk("google.genai.types"), body_of("gemini", prompt)
+    contents = body.pop("contents")
+    for content in contents:  # its models forbid unknown fields
+        types.Content.model_validate_json(json.dumps(content))
+    config = body.pop("generationConfig") | body
+    assert_fits(types.GenerateContentConfig, config)
+    if prompt.tools:
+        assert contents[1]["parts"][0]["thoughtSignature"] == "skip_thought_signature_validator"
+
+
+@RICH
+def test_rich_cohere(both, prompt):
+    cohere, body = sdk("cohere"), body_of("cohere", prompt)
+    client = cohere.ClientV2(api_key=KEY, base_url=both.origin)
+    arguments = {name: value for name, value in body.items() if name != "stream"}
+    assert both.theirs(lambda: list(client.chat_stream(**arguments)))["body"] == body
+    kinds = {"messages": cohere.ChatMessages, "tools": list[cohere.ToolV2]}
+    for name, kind in (kinds | {"response_format": cohere.ResponseFormatV2}).items():
+        if name in body:
+            sdk("pydantic").TypeAdapter(kind).validate_python(body[name], extra="forbid")
+
+
+@pytest.mark.parametrize("prompt", [AGENT, JSON_ANSWER], ids=["agent", "json"])
+def test_rich_ollama(both, prompt):
+    client, body = sdk("ollama").Client(both.origin), body_of("ollama", prompt)
+    theirs = both.theirs(lambda: list(client.chat(**body)))["body"]
+    if prompt.tools:  # the server takes call ids, and the SDK leaves out those and empty text
+        calling, result = body["messages"][2:]
+        del calling["tool_calls"][0]["id"], calling["content"], result["tool_call_id"]
+        assert body["messages"][1]["images"] == [PICTURE.base64]
+    else:
+        assert body["format"] == SCHEMA
+    assert theirs == {"tools": []} | body
+
+
+@RICH
+def test_rich_bedrock(prompt):
+    service = sdk("botocore.session").Session().get_service_model("bedrock-runtime")
+    shape = service.operation_model("ConverseStream").input_shape
+    body = body_of("bedrock", prompt, "anthropic.claude-sonnet-4-5")
+    sdk("botocore.validate").validate_parameters(body | {"modelId": "m"}, shape)

@@ -79,6 +79,18 @@ class Finish(Timed):
     kind: Literal["complete", "token_limit", "filtered"] = "complete"
 
 
+class Continuation(Timed):
+    """What must go back to the vendor with the results of this reply's tool calls.
+
+    It can hold the model's reasoning, so private mode drops it.
+    """
+
+    call_ids: list[str] = []
+    """In the order of the calls. An id is empty where the vendor gave none."""
+    state_json: str = "{}"
+    """Signatures and reasoning, in a form that only the reply's protocol reads."""
+
+
 class Notice(Timed):
     """A warning that only the measuring process can know of."""
 
@@ -92,4 +104,4 @@ class End(Timed):
     cause: str | None = None
 
 
-Event = Sent | Headers | Text | WasReasoning | Usage | Detail | Finish | Notice | End
+Event = Sent | Headers | Text | WasReasoning | Usage | Detail | Finish | Continuation | Notice | End

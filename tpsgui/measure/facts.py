@@ -5,6 +5,7 @@ import re
 from tpsgui.measure import formatting
 from tpsgui.measure.call_text import indented_json
 from tpsgui.measure.events import (
+    Continuation,
     Detail,
     End,
     Event,
@@ -150,6 +151,8 @@ def _describe(event: Event) -> tuple[str, str]:
             return "detail", ", ".join(filter(None, (event.model, event.upstream, hidden, *timed)))
         case Finish():
             return "finish", event.reason
+        case Continuation():
+            return "to send back", f"{' '.join(event.call_ids)} {event.state_json}"
         case Notice():
             return "notice", f"{event.code} {event.detail}"
         case End():

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from tpsgui.measure.events import End, Event, Headers, Text
+from tpsgui.measure.events import Continuation, End, Event, Headers, Text
 from tpsgui.measure.prompt import Message, Prompt
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.system.masking import Masker
@@ -55,12 +55,14 @@ def mask_event(event: Event, masker: Masker) -> None:
     elif isinstance(event, Headers):
         event.headers = {masker.whole(k): masker.whole(v) for k, v in event.headers.items()}
     else:
+        if isinstance(event, Continuation):
+            event.call_ids = [masker.whole(call_id) for call_id in event.call_ids]
         for name in ("cause",) if isinstance(event, End) else _SERVERS_WORDS:
             if isinstance(words := getattr(event, name, None), str):
                 setattr(event, name, masker.whole(words))
 
 
-_SERVERS_WORDS = ("raw_json", "model", "upstream", "reason")
+_SERVERS_WORDS = ("raw_json", "model", "upstream", "reason", "state_json")
 
 
 def echo_masker(finder: SecretFinder) -> Masker:

@@ -1,9 +1,22 @@
 """Anthropic Messages, which llama.cpp, Ollama and several vendors serve too."""
 
+from types import MappingProxyType
+
+from tpsgui.measure.prompt import Message, Prompt, Tool
 from tpsgui.protocols.base import Call, HttpRequest, Protocol
+from tpsgui.protocols.chat_messages import (
+    tool_heading,
+)
+from tpsgui.protocols.conversation import (
+    arguments_object,
+    cache_points,
+    schema_object,
+    with_reasoning,
+)
 from tpsgui.protocols.decoder import Decoder, SseDecoder
 from tpsgui.protocols.effort import EffortRule
 from tpsgui.protocols.errors import error_in_stream
+from tpsgui.protocols.features import Feature
 from tpsgui.protocols.fields import (
     Json,
     at,
@@ -14,6 +27,7 @@ from tpsgui.protocols.fields import (
     total_count,
     without_unset,
 )
+from tpsgui.protocols.kept_state import append_text
 from tpsgui.protocols.model_list import ModelList
 from tpsgui.protocols.openai_chat import upstream_in
 from tpsgui.protocols.openai_usage import reported_cost_usd
@@ -52,6 +66,10 @@ class Anthropic(Protocol):
     request_path = "/messages"
     key_header = "x-api-key"
     effort = CLAUDE_EFFORT
+    sampling_fields = MappingProxyType(
+        {"top_p": "top_p", "top_k": "top_k", "stop": "stop_sequences"}
+    )
+    lacks = frozenset({Feature.ANY_JSON, Feature.LOW_DETAIL})
     model_list = ModelList("/models?limit=1000", cursor="last_id", cursor_parameter="after_id")
 
     def base_path(self, pasted: str) -> str:
@@ -60,16 +78,22 @@ class Anthropic(Protocol):
             return pasted + "/v1"
         return super().base_path(pasted)
 
-    def request(self, call: Call) -> HttpRequest:
-        prompt = call.prompt
-        body = {
+    def _request(self, call: Call, turns: list[Message]) -> HttpRequest:
+        prompt, points = call.prompt, cache_points(call.prompt)
+        system, tools = _text_blocks(prompt.system), list(map(_tool, prompt.tools))
+        body: Json = {
             "model": call.model,
-            "system": prompt.system,
-            "messages": [{"role": m.role, "content": m.text} for m in prompt.messages],
+            "system": _cached(system) if prompt.cache else prompt.system,
+            "messages": [_message(turn, index in points) for index, turn in enumerate(turns)],
             "stream": True,
             "max_tokens": prompt.max_tokens or DEFAULT_MAX_TOKENS,
-            "temperature": prompt.temperature,
+            **self._sampling(prompt),
+            "tools": _cached(tools) if prompt.cache else tools,
+            "tool_choice": _tool_choice(prompt) if tools else None,
         }
+        if prompt.answer_schema:
+            schema = schema_object(prompt.answer_schema.schema_json)
+            body["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
         url = add_path(call.base_url, self.request_path)
         return HttpRequest(url, without_unset(body), {"anthropic-version": API_VERSION})
 
@@ -78,6 +102,50 @@ class Anthropic(Protocol):
 
     def decoder(self, model: str) -> Decoder:
         return MessagesDecoder(model)
+
+
+def _text_blocks(text: str) -> list[Json]:
+    return [{"type": "text", "text": text}] if text else []
+
+
+def _cached(blocks: list[Json]) -> list[Json]:
+    return blocks[:-1] + [last | {"cache_control": {"type": "ephemeral"}} for last in blocks[-1:]]
+
+
+def _tool(tool: Tool) -> Json:
+    strict = {"strict": True} if tool.strict else {}
+    return tool_heading(tool) | {"input_schema": schema_object(tool.schema_json)} | strict
+
+
+def _tool_choice(prompt: Prompt) -> Json | None:
+    choice: Json = {"type": "any" if prompt.tool_choice == "required" else prompt.tool_choice}
+    if prompt.required_tool:
+        choice = {"type": "tool", "name": prompt.required_tool}
+    if not prompt.parallel_calls and choice["type"] != "none":
+        choice |= {"type": choice["type"] or "auto", "disable_parallel_tool_use": True}
+    return choice if choice["type"] else None
+
+
+def _message(turn: Message, ends_cache: bool) -> Json:
+    blocks: list[Json] = [
+        {"type": "tool_result", "tool_use_id": result.call_id, "content": result.text}
+        | ({"is_error": True} if result.is_error else {})
+        for result in turn.results
+    ]
+    calls = [
+        {"type": "tool_use", "id": call.id, "name": call.name, "input": arguments_object(call)}
+        for call in turn.calls
+    ]
+    blocks += with_reasoning(turn, _text_blocks(turn.text), calls)
+    for image in turn.images:
+        source = {"type": "base64", "media_type": image.media_type, "data": image.base64}
+        blocks.append({"type": "image", "source": source})
+    if ends_cache and blocks and "thinking" not in string_at(blocks[-1], "type"):
+        blocks = _cached(blocks)
+    return {
+        "role": turn.role,
+        "content": turn.text if blocks == _text_blocks(turn.text) else blocks,
+    }
 
 
 class MessagesDecoder(SseDecoder):
@@ -101,6 +169,7 @@ class MessagesDecoder(SseDecoder):
                 self._start_block(index, object_at(body, "content_block"))
             case "content_block_delta":
                 self._read_text(object_at(body, "delta"))
+                self._keep_thinking(index, object_at(body, "delta"))
                 if self._calls.has(index):  # tools that the vendor runs itself are no answer
                     self._call_piece(index, arguments=string_at(body, "delta", "partial_json"))
             case "message_delta":
@@ -114,10 +183,18 @@ class MessagesDecoder(SseDecoder):
         kind = string_at(block, "type")
         if kind in ("thinking", "redacted_thinking"):
             self._hidden_reasoning()
+            self._keep_thinking(index, block)
         elif kind == "tool_use":  # its input is an empty placeholder, unless the call comes whole
             name, call_id = string_at(block, "name"), string_at(block, "id")
             self._call_piece(index, name, block.get("input") or None, call_id)
         self._read_text(block)
+
+    def _keep_thinking(self, index: int | None, piece: Json) -> None:
+        for name in ("thinking", "signature", "data"):
+            if isinstance(text := piece.get(name), str):
+                block = self._reasoning_block(index)
+                block["type"] = "redacted_thinking" if name == "data" else "thinking"
+                append_text(block, name, text)
 
     def _read_text(self, holder: Json) -> None:
         self._text("reasoning", string_at(holder, "thinking"))

@@ -2,15 +2,18 @@
 
 import re
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 import msgspec
 
-from tpsgui.measure.timeline import Prompt
+from tpsgui.measure.prompt import Message, Prompt
+from tpsgui.protocols.conversation import check_conversation, turns_for
 from tpsgui.protocols.decoder import Decoder
 from tpsgui.protocols.effort import EffortRule, claude_thinking_budget
-from tpsgui.protocols.fields import Json, at, count_at
+from tpsgui.protocols.features import CannotCarry, Feature, features_of, sampling_of
+from tpsgui.protocols.fields import Json, at, count_at, object_at
 from tpsgui.protocols.model_list import ModelList, ModelPage
 from tpsgui.system.errors import UserError
 
@@ -26,6 +29,13 @@ class Quirks(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     model_path: str = ""
     """Goes before the model's name, where the URL must hold that too."""
     headers: dict[str, str] = {}
+    seed_field: str = "seed"
+    with_tools: Json = {}
+    """Fields for every request that has tools."""
+    with_calls: Json = {}
+    """Fields for every earlier turn that called a tool, unless the turn has its own."""
+    cache_control_models: str = ""
+    """A pattern for the models that cache only where Anthropic's `cache_control` marks a part."""
 
 
 @dataclass(frozen=True)
@@ -63,12 +73,6 @@ class Adaptation:
         return f"{self.field_name} was {change}."
 
 
-def chat_messages(prompt: Prompt) -> list[Json]:
-    """The conversation, for protocols in which the system prompt is its first message."""
-    system = [{"role": "system", "content": prompt.system}] if prompt.system else []
-    return system + [{"role": m.role, "content": m.text} for m in prompt.messages]
-
-
 class Protocol(ABC):
     name: str
     title: str
@@ -82,13 +86,36 @@ class Protocol(ABC):
     """Where a request's body can hold its token limit."""
     replies_path: tuple[str, ...] = ("n",)
     """Where it can ask for several replies, each with that limit."""
+    sampling_fields: Mapping[str, str]
+    """The protocol's name for each sampling setting that it has."""
+    lacks: frozenset[Feature] = frozenset()
 
     def base_path(self, pasted: str) -> str:
         """The base URL's path, from a pasted one without its trailing slash."""
         return re.sub(f"(?:{self.request_path})$", "", pasted)
 
+    def request(self, call: Call) -> HttpRequest:
+        """Raises CannotCarry if any part of the prompt would be lost."""
+        check_conversation(call.prompt)
+        if parts := self.cannot_carry(call):
+            raise CannotCarry(
+                f"{self.title} cannot carry {' or '.join(parts)}. Take that out of the request, "
+                f"or reach {call.model} by another protocol."
+            )
+        return self._request(call, turns_for(call.prompt, self.name, call.model))
+
+    def cannot_carry(self, call: Call) -> list[str]:
+        """The parts of the prompt that this protocol has no way to send, named for the user."""
+        settings = [name for name in sampling_of(call.prompt) if name not in self.sampling_fields]
+        features = sorted(features_of(call.prompt) & self.lacks)
+        return [*features, *(f'the setting "{name}"' for name in settings)]
+
+    def _sampling(self, prompt: Prompt) -> Json:
+        settings = {self.sampling_fields[name]: each for name, each in sampling_of(prompt).items()}
+        return {"temperature": prompt.temperature} | settings
+
     @abstractmethod
-    def request(self, call: Call) -> HttpRequest: ...
+    def _request(self, call: Call, turns: list[Message]) -> HttpRequest: ...
 
     @abstractmethod
     def decoder(self, model: str) -> Decoder: ...
@@ -107,6 +134,12 @@ class Protocol(ABC):
     def check_request(self, model: str, body: Json) -> None:
         """Raises UserError for a request that the vendor is certain to refuse."""
         budget, limit = claude_thinking_budget(model, body), self.most_output_tokens(body)
+        forced = at(body, "tool_choice", "type") in ("any", "tool")
+        if budget and (forced or object_at(body, "toolConfig", "toolChoice").keys() - {"auto"}):
+            raise CannotCarry(
+                f"{model} cannot be made to call a tool while it thinks. Turn its reasoning off, "
+                'or set the tool choice to "auto".'
+            )
         # Thinking between tool calls has a budget for the whole turn, which may pass the limit.
         if limit and budget >= limit and not body.keys() & {"tools", "toolConfig"}:
             raise UserError(

@@ -1,14 +1,30 @@
 """Amazon Bedrock's ConverseStream."""
 
 import re
+from types import MappingProxyType
 from urllib.parse import quote
 
+from tpsgui.measure.prompt import Message, Prompt, Tool
 from tpsgui.protocols.anthropic import CLAUDE_EFFORT, DEFAULT_MAX_TOKENS
 from tpsgui.protocols.aws_frames import Frame, Frames
 from tpsgui.protocols.base import Call, HttpRequest, Protocol
+from tpsgui.protocols.chat_messages import (
+    tool_heading,
+)
+from tpsgui.protocols.conversation import (
+    alternating,
+    arguments_object,
+    cache_points,
+    image_bytes,
+    images_in,
+    result_text,
+    schema_object,
+    with_reasoning,
+)
 from tpsgui.protocols.decoder import Decoder
 from tpsgui.protocols.effort import EffortRule
 from tpsgui.protocols.errors import StreamError, describe_body, error_in_stream
+from tpsgui.protocols.features import Feature
 from tpsgui.protocols.fields import (
     Json,
     at,
@@ -19,6 +35,7 @@ from tpsgui.protocols.fields import (
     total_count,
     without_unset,
 )
+from tpsgui.protocols.kept_state import append_text
 from tpsgui.protocols.model_list import ModelList, ModelPage
 from tpsgui.protocols.server_timings import server_timings
 from tpsgui.system.addresses import add_path
@@ -40,6 +57,10 @@ _PROFILES = ModelList(
 _OWN_FIELDS = "additionalModelRequestFields"
 # Without a limit, Bedrock stops Claude at 4,096 tokens. Models before 3.7 refuse our default.
 _TAKES_DEFAULT_LIMIT = re.compile(r"claude-(3-7|(?!instant|v\d)[a-z])")
+# Other models refuse a cache point, and Nova refuses one among the tools.
+_CACHES_ON_REQUEST = re.compile(r"nova|claude-(3-7|3-5-haiku|(?!instant|v\d)[a-z])")
+_CACHE_POINT: Json = {"cachePoint": {"type": "default"}}
+_MAX_IMAGE_BYTES = 3_750_000
 
 
 class Bedrock(Protocol):
@@ -47,6 +68,17 @@ class Bedrock(Protocol):
     title = "Bedrock ConverseStream"
     request_path = "/model/.+/converse(-stream)?"
     limit_paths = (("inferenceConfig", "maxTokens"),)
+    sampling_fields = MappingProxyType({"top_p": "topP", "top_k": "top_k", "stop": "stopSequences"})
+    lacks = frozenset(
+        {
+            Feature.NO_CALLS,
+            Feature.SINGLE_CALL,
+            Feature.CALLS_WITHOUT_TOOLS,
+            Feature.ANY_JSON,
+            Feature.LOW_DETAIL,
+            Feature.ASSISTANT_FIRST,
+        }
+    )
     effort = (
         *(
             EffortRule(
@@ -59,18 +91,37 @@ class Bedrock(Protocol):
         EffortRule(level={"outputConfig": {"effort": "{level}"}}),
     )
 
-    def request(self, call: Call) -> HttpRequest:
+    def cannot_carry(self, call: Call) -> list[str]:
+        parts = super().cannot_carry(call)
+        if call.prompt.top_k is not None and "claude" not in call.model:
+            parts.append('the setting "top_k"')
+        if any(image_bytes(image) > _MAX_IMAGE_BYTES for image in images_in(call.prompt)):
+            parts.append("an image of over 3.75 MB")
+        return parts
+
+    def _request(self, call: Call, turns: list[Message]) -> HttpRequest:
         prompt = call.prompt
         default_limit = DEFAULT_MAX_TOKENS if _TAKES_DEFAULT_LIMIT.search(call.model) else None
-        config = {
-            "maxTokens": prompt.max_tokens or default_limit,
-            "temperature": prompt.temperature,
-        }
-        body = {
-            "system": prompt.system and [{"text": prompt.system}],
-            "messages": [{"role": m.role, "content": [{"text": m.text}]} for m in prompt.messages],
+        config = {"maxTokens": prompt.max_tokens or default_limit, **self._sampling(prompt)}
+        own_fields = without_unset({"top_k": config.pop("top_k", None)})
+        cache = [_CACHE_POINT] if prompt.cache and _CACHES_ON_REQUEST.search(call.model) else []
+        points = cache_points(prompt)
+        contents: list[tuple[str, list[Json]]] = [
+            (turn.role, _blocks(turn) + (cache if index in points else []))
+            for index, turn in enumerate(turns)
+        ]
+        body: Json = {
+            "system": prompt.system and [{"text": prompt.system}, *cache],
+            "messages": [{"role": role, "content": each} for role, each in alternating(contents)],
             "inferenceConfig": without_unset(config),
+            _OWN_FIELDS: own_fields,
         }
+        if prompt.tools:
+            tools = [*map(_tool, prompt.tools), *(cache if "claude" in call.model else [])]
+            body["toolConfig"] = without_unset({"tools": tools, "toolChoice": _tool_choice(prompt)})
+        if schema := prompt.answer_schema:
+            structure = {"jsonSchema": {"name": schema.name, "schema": schema.schema_json}}
+            body["outputConfig"] = {"textFormat": {"type": "json_schema", "structure": structure}}
         path = f"/model/{quote(call.model, safe='')}/converse-stream"
         return HttpRequest(add_path(call.base_url, path), without_unset(body))
 
@@ -86,6 +137,34 @@ class Bedrock(Protocol):
         if at(body, _ON_DEMAND.entries) is None:
             return _PROFILES.page(body, profiles_url)
         return ModelPage(_ON_DEMAND.page(body, url).names, profiles_url)
+
+
+def _tool(tool: Tool) -> Json:
+    spec = tool_heading(tool) | {"inputSchema": {"json": schema_object(tool.schema_json)}}
+    return {"toolSpec": spec | ({"strict": True} if tool.strict else {})}
+
+
+def _tool_choice(prompt: Prompt) -> Json | None:
+    if prompt.required_tool:
+        return {"tool": {"name": prompt.required_tool}}
+    return {"any": {}} if prompt.tool_choice == "required" else None
+
+
+def _blocks(turn: Message) -> list[Json]:
+    # A result's `status` works on only some models.
+    blocks: list[Json] = [
+        {"toolResult": {"toolUseId": result.call_id, "content": [{"text": result_text(result)}]}}
+        for result in turn.results
+    ]
+    calls = [
+        {"toolUse": {"toolUseId": call.id, "name": call.name, "input": arguments_object(call)}}
+        for call in turn.calls
+    ]
+    blocks += with_reasoning(turn, [{"text": turn.text}] if turn.text else [], calls)
+    for image in turn.images:
+        kind = image.media_type.removeprefix("image/")
+        blocks.append({"image": {"format": kind, "source": {"bytes": image.base64}}})
+    return blocks or [{"text": ""}]
 
 
 class ConverseDecoder(Decoder):
@@ -124,7 +203,7 @@ class ConverseDecoder(Decoder):
             case "contentBlockDelta":
                 if body is None:
                     raise StreamError("bad_response", "The stream held a frame that is not JSON")
-                self._read_delta(object_at(body, "delta"))
+                self._read_delta(index, object_at(body, "delta"))
                 if self._calls.has(index):
                     self._call_piece(index, arguments=at(body, "delta", "toolUse", "input"))
             case "messageStop":
@@ -133,13 +212,24 @@ class ConverseDecoder(Decoder):
                 self._read_metadata(object_at(body))
                 self.done = self.complete
 
-    def _read_delta(self, delta: Json) -> None:
+    def _read_delta(self, index: int | None, delta: Json) -> None:
         if reasoning := object_at(delta, "reasoningContent"):
             self._hidden_reasoning()  # it may be only a signature, or redacted
+            self._keep_reasoning(index, reasoning)
             self._text(
                 "summary" if self._may_summarise else "reasoning", string_at(reasoning, "text")
             )
         self._text("answer", string_at(delta, "text"))
+
+    def _keep_reasoning(self, index: int | None, piece: Json) -> None:
+        content = self._reasoning_block(index).setdefault("reasoningContent", {})
+        if redacted := string_at(piece, "redactedContent"):
+            append_text(content, "redactedContent", redacted)
+            return
+        readable = content.setdefault("reasoningText", {})
+        append_text(readable, "text", string_at(piece, "text"))
+        if signature := string_at(piece, "signature"):
+            append_text(readable, "signature", signature)
 
     def _read_metadata(self, body: Json) -> None:
         self._timings(server_timings(body))

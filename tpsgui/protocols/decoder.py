@@ -5,12 +5,14 @@ import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, Literal
 
 from tpsgui.measure.events import REASONING_PHASES, Detail, Event, Finish, Phase, Text, Usage
 from tpsgui.protocols.errors import StreamError, describe_body, error_in_stream, error_text
 from tpsgui.protocols.fields import Json, at, parse, string_at, well_formed
 from tpsgui.protocols.framing import ServerEvent, ServerEvents
+from tpsgui.protocols.kept_state import KeptState
 from tpsgui.protocols.repeats import ReasoningCopies, Repeats
 from tpsgui.protocols.server_timings import header_timings
 from tpsgui.protocols.think_tags import ThinkTags, without_outer_tags
@@ -65,6 +67,7 @@ class Decoder(ABC):
         self._tags = ThinkTags()
         self._copies = ReasoningCopies()
         self._calls = ToolCalls()
+        self._kept = KeptState()
         self._repeats: dict[tuple[Phase, int], Repeats] = defaultdict(Repeats)
         self._field: tuple[Phase, int] = ("answer", 0)
         """The phase and call of the latest text."""
@@ -95,6 +98,9 @@ class Decoder(ABC):
         self._release_held_text()
         events += [*self._events, *self._tags.flush()]
         self._events = []
+        if calls := [call for call in self._calls.all if call.name or call.arguments]:
+            with suppress(RecursionError):  # the next step then fails with the vendor's own error
+                events.append(self._kept.event(self._at_s, calls))
         if self._refused and not self._finished:
             events.append(Finish(self._at_s, "refusal", "filtered"))
         # Models open a reasoning block and leave it empty; a count of 0 then says so.
@@ -188,8 +194,13 @@ class Decoder(ABC):
         if name or text:
             self._add_to_call(self._calls.call_for(index, call_id, name, text), name, text)
 
-    def _whole_call(self, name: str, arguments: Any) -> None:
-        self._add_to_call(self._calls.new_call(), name, arguments_text(arguments))
+    def _whole_call(self, name: str, arguments: Any, call_id: str) -> Call:
+        call = self._calls.new_call(call_id)
+        self._add_to_call(call, name, arguments_text(arguments))
+        return call
+
+    def _reasoning_block(self, key: object) -> Json:
+        return self._kept.block(key, len(self._calls.all))
 
     def _add_to_call(self, call: Call, name: str, arguments: str) -> None:
         if name and name != call.name and not (call.name and call.arguments):

@@ -1,16 +1,28 @@
 """OpenAI Chat Completions, and the dialects of the many servers that copy it."""
 
 import re
+from types import MappingProxyType
 from typing import Any, Literal
 from urllib.parse import quote
 
 import msgspec
 
 from tpsgui.measure.events import Phase
-from tpsgui.protocols.base import Adaptation, Call, HttpRequest, Protocol, chat_messages
+from tpsgui.measure.prompt import AnswerSchema, Message, Prompt
+from tpsgui.protocols.base import Adaptation, Call, HttpRequest, Protocol
+from tpsgui.protocols.chat_messages import (
+    function_tool,
+    system_messages,
+    turn_messages,
+)
+from tpsgui.protocols.conversation import (
+    cache_points,
+    schema_object,
+)
 from tpsgui.protocols.decoder import Decoder, SseDecoder
 from tpsgui.protocols.effort import EffortRule
 from tpsgui.protocols.errors import error_in_stream
+from tpsgui.protocols.features import SAMPLING_SETTINGS
 from tpsgui.protocols.fields import (
     Json,
     at,
@@ -21,6 +33,8 @@ from tpsgui.protocols.fields import (
     without_unset,
 )
 from tpsgui.protocols.framing import ServerEvent
+from tpsgui.protocols.gemini import UNCHECKED_SIGNATURE
+from tpsgui.protocols.kept_state import append_text
 from tpsgui.protocols.openai_usage import usage_counts
 from tpsgui.protocols.server_timings import server_timings
 from tpsgui.protocols.think_tags import without_outer_tags
@@ -41,18 +55,28 @@ class OpenAIChat(Protocol):
     title = "OpenAI Chat Completions"
     request_path = "/chat/completions"
     limit_paths = tuple((name,) for name in _LIMIT_FIELDS)
+    sampling_fields = MappingProxyType({name: name for name in SAMPLING_SETTINGS})
     effort = (EffortRule(off={"reasoning_effort": "none"}, level={"reasoning_effort": "{level}"}),)
 
-    def request(self, call: Call) -> HttpRequest:
+    def _request(self, call: Call, turns: list[Message]) -> HttpRequest:
         prompt = call.prompt
         body: Json = {
             "model": call.model,
-            "messages": chat_messages(prompt),
+            "messages": _messages(call, turns),
             "stream": True,
             "stream_options": {"include_usage": True} if call.quirks.ask_for_usage else None,
             call.quirks.limit_field: prompt.max_tokens,
-            "temperature": prompt.temperature,
+            **self._sampling(prompt),
+            "response_format": _response_format(prompt),
         }
+        body[call.quirks.seed_field] = body.pop("seed", None)
+        if prompt.tools:
+            named = {"type": "function", "function": {"name": prompt.required_tool}}
+            body |= call.quirks.with_tools | {
+                "tools": [function_tool(tool, tool.strict) for tool in prompt.tools],
+                "tool_choice": named if prompt.required_tool else prompt.tool_choice,
+                "parallel_tool_calls": None if prompt.parallel_calls else False,
+            }
         if call.upstream and call.quirks.pin_upstream == "provider_field":
             body["provider"] = {"only": [call.upstream], "allow_fallbacks": False}
         elif call.upstream and call.quirks.pin_upstream == "model_suffix":
@@ -74,6 +98,42 @@ class OpenAIChat(Protocol):
         if "stream_options" in body and re.search("stream_options|include_usage", rejection):
             changes.append(Adaptation("stream_options"))
         return changes
+
+
+def _messages(call: Call, turns: list[Message]) -> list[Json]:
+    prompt, pattern = call.prompt, call.quirks.cache_control_models
+    marks_cache = prompt.cache and pattern and re.search(pattern, call.model)
+    messages = system_messages(prompt.system)
+    if marks_cache and messages:
+        _mark_for_caching(messages[-1])
+    for index, turn in enumerate(turns):
+        messages += turn_messages(turn)
+        if turn.calls:
+            messages[-1] = call.quirks.with_calls | messages[-1]
+            if "gemini" in call.model.lower() and "reasoning_details" not in messages[-1]:
+                signature = {"google": {"thought_signature": UNCHECKED_SIGNATURE}}
+                messages[-1]["tool_calls"][0].setdefault("extra_content", signature)
+        if marks_cache and index in cache_points(prompt):
+            _mark_for_caching(messages[-1])
+    return messages
+
+
+def _mark_for_caching(message: Json) -> None:
+    if content := message["content"]:
+        parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        message["content"] = [*parts[:-1], parts[-1] | {"cache_control": {"type": "ephemeral"}}]
+
+
+def schema_format(schema: AnswerSchema) -> Json:
+    """As Chat and Responses both spell it."""
+    fields = {"name": schema.name, "schema": schema_object(schema.schema_json)}
+    return fields | {"strict": schema.strict}
+
+
+def _response_format(prompt: Prompt) -> Json | None:
+    if (schema := prompt.answer_schema) and schema.schema_json:
+        return {"type": "json_schema", "json_schema": schema_format(schema)}
+    return {"type": "json_object"} if schema else None
 
 
 class _PlainDelta(msgspec.Struct, forbid_unknown_fields=True, gc=False):
@@ -152,8 +212,22 @@ class ChatDecoder(SseDecoder):
         for call in list_at(delta, "tool_calls"):
             name, arguments = string_at(call, "function", "name"), at(call, "function", "arguments")
             self._call_piece(at(call, "index"), name, arguments, string_at(call, "id"))
+            if extra := object_at(call, "extra_content"):  # Gemini's signature
+                self._calls.keep(at(call, "index"), {"extra_content": extra})
+        self._keep_reasoning(delta)
         if legacy := object_at(delta, "function_call"):
             self._call_piece(0, string_at(legacy, "name"), legacy.get("arguments"))
+
+    def _keep_reasoning(self, delta: Json) -> None:
+        """Reasoning goes back in the field that it came in."""
+        kept = self._kept.message
+        self._kept.add_text("reasoning_content", string_at(delta, "reasoning_content"))
+        for detail in filter(object_at, list_at(delta, "reasoning_details")):
+            _add_detail(kept.setdefault("reasoning_details", []), detail)
+        if "reasoning_details" in kept:  # OpenRouter's other field is a copy
+            kept.pop("reasoning", None)
+        else:
+            self._kept.add_text("reasoning", string_at(delta, "reasoning"))
 
     def _handle_done_marker(self) -> None:
         self.complete, self.done = self._understood, True
@@ -204,6 +278,19 @@ class ChatDecoder(SseDecoder):
                 output_tokens=count_at(timings, "predicted_n"),
                 cached_tokens=cached,
             )
+
+
+def _add_detail(details: list[Json], piece: Json) -> None:
+    """OpenRouter streams a block in pieces, and checks its signature against the joined text."""
+    last = details[-1] if details else {}
+    same_block = all(last.get(name) == piece.get(name) for name in ("type", "index"))
+    if not (last and same_block) or "data" in piece or last.get("signature"):
+        details.append(last := {})
+    for name, value in piece.items():
+        if name in ("text", "summary") and isinstance(value, str):
+            append_text(last, name, value)
+        elif value or name not in last:
+            last[name] = value
 
 
 def upstream_in(body: Json) -> str:

@@ -1,11 +1,24 @@
 """OpenAI Responses, which Azure, xAI, DeepSeek, OpenRouter and llama.cpp serve too."""
 
-from tpsgui.protocols.base import Call, HttpRequest, Protocol
+import re
+from types import MappingProxyType
+
+from tpsgui.measure.prompt import Message, Tool
+from tpsgui.protocols.base import Adaptation, Call, HttpRequest, Protocol
+from tpsgui.protocols.chat_messages import (
+    tool_heading,
+)
+from tpsgui.protocols.conversation import (
+    data_url,
+    result_text,
+    schema_object,
+    with_reasoning,
+)
 from tpsgui.protocols.decoder import Decoder, SseDecoder
 from tpsgui.protocols.effort import EffortRule
 from tpsgui.protocols.errors import error_in_stream
 from tpsgui.protocols.fields import Json, count_at, list_at, object_at, string_at, without_unset
-from tpsgui.protocols.openai_chat import upstream_in
+from tpsgui.protocols.openai_chat import schema_format, upstream_in
 from tpsgui.protocols.openai_usage import usage_counts
 from tpsgui.protocols.server_timings import server_timings
 from tpsgui.system.addresses import add_path
@@ -18,6 +31,7 @@ class OpenAIResponses(Protocol):
     title = "OpenAI Responses"
     request_path = "/responses"
     limit_paths = (("max_output_tokens",),)
+    sampling_fields = MappingProxyType({"top_p": "top_p"})
     effort = (
         EffortRule(
             off={"reasoning": {"effort": "none"}},
@@ -25,24 +39,66 @@ class OpenAIResponses(Protocol):
         ),
     )
 
-    def request(self, call: Call) -> HttpRequest:
+    def _request(self, call: Call, turns: list[Message]) -> HttpRequest:
         prompt = call.prompt
-        body = {
+        body: Json = {
             "model": call.model,
             "instructions": prompt.system,
-            # OpenAI infers the type, but llama.cpp refuses an assistant's turn without it.
-            "input": [
-                {"type": "message", "role": m.role, "content": m.text} for m in prompt.messages
-            ],
+            "input": [item for turn in turns for item in _items(turn)],
             "stream": True,
             "store": False,  # or OpenAI keeps the conversation
             "max_output_tokens": prompt.max_tokens,
-            "temperature": prompt.temperature,
+            **self._sampling(prompt),
         }
+        if (schema := prompt.answer_schema) and schema.schema_json:
+            body["text"] = {"format": {"type": "json_schema", **schema_format(schema)}}
+        elif schema:
+            body["text"] = {"format": {"type": "json_object"}}
+        if prompt.tools:
+            named = {"type": "function", "name": prompt.required_tool}
+            body |= {
+                "tools": list(map(_tool, prompt.tools)),
+                "tool_choice": named if prompt.required_tool else prompt.tool_choice,
+                "parallel_tool_calls": None if prompt.parallel_calls else False,
+                "include": ["reasoning.encrypted_content"],  # to send back, as nothing is stored
+            }
         return HttpRequest(add_path(call.base_url, self.request_path), without_unset(body))
+
+    def adaptations(self, body: Json, rejection: str) -> list[Adaptation]:
+        """Models that do not reason refuse to include reasoning."""
+        refused = re.search(r"\binclude\b|encrypted.content is not supported", rejection, re.I)
+        return [Adaptation("include")] if refused and "include" in body else []
 
     def decoder(self, model: str) -> Decoder:
         return ResponsesDecoder(model)
+
+
+def _tool(tool: Tool) -> Json:
+    # Here, unlike in Chat, leaving out `strict` turns it on.
+    fields = {"parameters": schema_object(tool.schema_json), "strict": tool.strict}
+    return {"type": "function", **tool_heading(tool), **fields}
+
+
+def _items(turn: Message) -> list[Json]:
+    content: str | list[Json] = turn.text
+    if turn.images:
+        text = [{"type": "input_text", "text": turn.text}] if turn.text else []
+        content = text + [
+            {"type": "input_image", "image_url": data_url(image), "detail": image.detail or "auto"}
+            for image in turn.images
+        ]
+    # OpenAI infers the type, but llama.cpp refuses an assistant's turn without it.
+    message: Json = {"type": "message", "role": turn.role, "content": content}
+    results: list[Json] = [
+        {"type": "function_call_output", "call_id": result.call_id, "output": result_text(result)}
+        for result in turn.results
+    ]
+    calls = [
+        {"type": "function_call", "call_id": c.id, "name": c.name, "arguments": c.arguments_json}
+        for c in turn.calls
+    ]
+    said = [message] if content or not (results or calls) else []
+    return results + with_reasoning(turn, said, calls)
 
 
 class ResponsesDecoder(SseDecoder):
@@ -99,6 +155,12 @@ class ResponsesDecoder(SseDecoder):
         kind = string_at(item, "type")
         if kind == "reasoning":
             self._hidden_reasoning()
+            # With only its id, an item would refer to a response that was not stored.
+            if is_whole and (item.get("encrypted_content") or item.get("content")):
+                block = self._reasoning_block(
+                    string_at(item, "id") or count_at(body, "output_index")
+                )
+                block |= {name: value for name, value in item.items() if value is not None}
         elif kind in ("function_call", "custom_tool_call"):
             item_id, self._has_calls = string_at(item, "id"), True
             key = string_at(item, "call_id") or item_id or f"#{count_at(body, 'output_index')}"
@@ -106,7 +168,7 @@ class ResponsesDecoder(SseDecoder):
                 name: key for name in (item_id, f"#{count_at(body, 'output_index')}") if name
             }
             if not self._calls.has(key):
-                self._call_piece(key, string_at(item, "name"))
+                self._call_piece(key, string_at(item, "name"), None, string_at(item, "call_id"))
             if is_whole and key not in self._with_arguments:
                 self._read_arguments(key, string_at(item, "arguments") or string_at(item, "input"))
         elif kind == "message" and is_whole and not self._has_prose:

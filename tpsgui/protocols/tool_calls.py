@@ -13,6 +13,8 @@ class Call:
     id: str = ""
     name: str = ""
     arguments: list[str] = field(default_factory=list)
+    state: dict[str, Any] = field(default_factory=dict)
+    """What the vendor wants back beside this call."""
 
     def is_complete(self) -> bool:
         return self._parsed() is not None
@@ -39,10 +41,14 @@ def arguments_text(arguments: Any) -> str:
 class ToolCalls:
     def __init__(self) -> None:
         self._by_index: dict[str, Call] = {}
-        self._count = 0
+        self.all: list[Call] = []
 
     def has(self, index: object) -> bool:
         return str(index) in self._by_index
+
+    def keep(self, index: object, state: dict[str, Any]) -> None:
+        if call := self._by_index.get(str(index)):
+            call.state |= state
 
     def call_for(self, index: object, call_id: str, name: str, arguments: str) -> Call:
         """Some servers give every call the same index or none, and some repeat id and name."""
@@ -54,10 +60,9 @@ class ToolCalls:
                 is_another = call.is_complete() and (bool(arguments) or name != call.name)
             call = None if is_another else call
         if call is None:
-            call = self._by_index[str(index)] = Call(self._count, call_id)
-            self._count += 1
+            call = self._by_index[str(index)] = self.new_call(call_id)
         return call
 
-    def new_call(self) -> Call:
-        self._count += 1
-        return Call(self._count - 1)
+    def new_call(self, call_id: str) -> Call:
+        self.all.append(Call(len(self.all), call_id))
+        return self.all[-1]
