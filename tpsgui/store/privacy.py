@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from tpsgui.measure.events import End, Event, Finish, Headers, Text, Usage
+from tpsgui.measure.events import Continuation, End, Event, Finish, Headers, Text, Usage
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.timeline import Timeline
 
@@ -38,9 +38,9 @@ def timeline_without_text(timeline: Timeline) -> Timeline:
     return replace(
         timeline,
         lane=replace(timeline.lane, extra=extra_without_text(timeline.lane.extra)),
-        prompt=replace(timeline.prompt, text="", system="", earlier=()),
+        prompt=timeline.prompt.without_text(),
         typed_prompt=None,
-        events=[_event(event) for event in timeline.events],
+        events=[_event(event) for event in timeline.events if not isinstance(event, Continuation)],
     )
 
 
