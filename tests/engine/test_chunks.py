@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tpsgui.engine.body import ChunkedDecoder
+from tpsgui.engine.http import ChunkedDecoder
 from tpsgui.protocols.errors import StreamError
 
 

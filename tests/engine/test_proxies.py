@@ -23,12 +23,15 @@ def use_proxy(racer, monkeypatch):
 @pytest.mark.parametrize("scheme", ["http", "https", "socks5"])
 async def test_racing_through_a_proxy(racer, serve, tls, use_proxy, scheme):
     with Proxy(tls if scheme == "https" else None) as proxy:
-        use_proxy(f"{scheme}://127.0.0.1:{proxy.port}")
+        use_proxy(f"{scheme}://me:hunter2@127.0.0.1:{proxy.port}")
         for lane, context in zip(LANES, (None, tls), strict=True):
             proxy.target = serve(reply("far"), tls=context)
             found = await run(racer, lane, serve(reply("near")).lane())
             assert [(r["error"], r["answer"]) for r in found] == [(None, "far"), (None, "near")]
         assert proxy.hosts == ["model.test"] * 2
+        login = b"\x02me\x07hunter2" if scheme == "socks5" else b"Basic bWU6aHVudGVyMg=="
+        assert proxy.greetings.count(login) == 2
+        assert "proxy-authorization" not in proxy.target.requests[0].headers
 
 
 @pytest.mark.parametrize("scheme", ["http", "socks5", "gopher"])

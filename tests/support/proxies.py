@@ -14,11 +14,17 @@ class Proxy(Listener):
         super().__init__(tls)
         self.target = None
         self.hosts = []
+        self.greetings = b""
+        """What clients sent before their requests were passed on."""
 
     def converse(self, client):
         opening = client.recv(1 << 16)
+        self.greetings += opening
         if opening.startswith(b"\x05"):
-            client.sendall(b"\x05\x00")
+            client.sendall(b"\x05" + opening[-1:])
+            if opening.endswith(b"\x02"):
+                self.greetings += client.recv(512)
+                client.sendall(b"\x01\x00")
             host, opening = client.recv(512)[5:-2].decode(), b""
             client.sendall(b"\x05\x00\x00\x01" + bytes(6))
         elif opening.startswith(b"CONNECT"):

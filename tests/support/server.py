@@ -21,6 +21,18 @@ def head(status=200, headers=None):
     return f"HTTP/1.1 {status} {HTTPStatus(status).phrase}\r\n{lines}\r\n".encode()
 
 
+def chunked(*steps):
+    """A response that leaves its connection open, with a chunk for each step that is bytes."""
+    framed = [b"%x\r\n%s\r\n" % (len(s), s) if isinstance(s, bytes) else s for s in steps]
+    opening = head(200, {"Transfer-Encoding": "chunked", "Connection": "keep-alive"})
+    return [opening, *framed, b"0\r\n\r\n"]
+
+
+def hang_up(_):
+    """A step that closes the connection."""
+    raise ConnectionResetError
+
+
 def response(status, body="", headers=None):
     """A whole response. A body that is not text is sent as JSON."""
     data = (body if isinstance(body, str) else json.dumps(body)).encode()
@@ -93,8 +105,11 @@ class Server(Listener):
     function is called with the `Request` and returns a step. Any other iterable holds more steps.
     """
 
-    def __init__(self, *steps, tls=None):
+    def __init__(self, *steps, tls=None, keep_alive=False):
         super().__init__(tls)
+        self.keep_alive = keep_alive
+        """Play the steps to each further request on a connection, in place of closing it."""
+        self.connections = 0
         self.steps = steps
         self.url = f"{self.origin}/v1"
         self.requests = []
@@ -106,13 +121,18 @@ class Server(Listener):
         return f"openai-chat/{model}@{self.url}"
 
     def converse(self, sock):
-        request = read_request(sock)
-        self.requests.append(request)
-        self.requested.set()
-        try:
-            self._play(self.steps, sock, request)
-        except OSError:
-            self.hung_up.set()
+        self.connections += 1
+        while True:
+            request = read_request(sock)
+            self.requests.append(request)
+            self.requested.set()
+            try:
+                self._play(self.steps, sock, request)
+            except OSError:
+                self.hung_up.set()
+                return
+            if not self.keep_alive:
+                return
 
     def _play(self, step, sock, request):
         if isinstance(step, bytes):

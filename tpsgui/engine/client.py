@@ -29,12 +29,18 @@ class Engine:
         self._commands: _Commands = queue.SimpleQueue()
         self._settled = asyncio.Event()
         self._listeners: dict[int, Listener] = {}
+        self._waiting: set[int] = set()
         self._loop: asyncio.AbstractEventLoop
         self._job_ids = itertools.count()
 
     @property
     def pid(self) -> int | None:
         return self._child.pid if self._child else None
+
+    @property
+    def in_flight(self) -> int:
+        """Jobs under way, without the scheduled ones that have not been sent."""
+        return len(self._listeners) - len(self._waiting)
 
     def launch(self) -> None:
         if self._child is None:
@@ -52,18 +58,27 @@ class Engine:
             raise UserError("The measuring process could not start. Reinstall tpsgui.")
 
     def start(self, jobs: Sequence[tuple[Job, Listener]]) -> list[int]:
-        """Send these together. Each listener hears reports until one that closes with `End`."""
-        if len(self._listeners) + len(jobs) > MAX_STREAMS:
+        """Send these jobs together, except that each scheduled one leaves by itself.
+
+        Each listener gets reports until one that closes with `End`.
+        """
+        immediate = sum(not job.is_scheduled for job, _ in jobs)
+        if immediate and self.in_flight + immediate > MAX_STREAMS:
             raise UserError(f"The limit is {MAX_STREAMS} streams in flight.")
         self.launch()
         numbered = {next(self._job_ids): entry for entry in jobs}
         self._listeners |= {job_id: listener for job_id, (_, listener) in numbered.items()}
+        self._waiting |= {job_id for job_id, (job, _) in numbered.items() if job.is_scheduled}
         self._commands.put(Start({job_id: job for job_id, (job, _) in numbered.items()}))
         return list(numbered)
 
     def cancel(self, *job_ids: int) -> None:
         """Stop these together, so that stopping one does not open the gate for another."""
         self._commands.put(Cancel(list(job_ids)))
+
+    def withdraw(self, *job_ids: int) -> None:
+        """Cancel those of these jobs that have not been sent, and let the others finish."""
+        self._commands.put(Cancel(list(job_ids), unsent_only=True))
 
     def close(self) -> None:
         self._shut_down(End(0.0, "cancelled"))
@@ -74,7 +89,7 @@ class Engine:
             self._commands.put(None)
             stop_child(child)
         self._settled.set()
-        listeners, self._listeners = self._listeners, {}
+        listeners, self._listeners, self._waiting = self._listeners, {}, set()
         for job_id, listener in listeners.items():
             _call(self._loop, listener, Report(job_id, [end]))
 
@@ -93,6 +108,7 @@ class Engine:
         for report in batch:
             # A listener may have closed the engine, which ends every request.
             if listener := self._listeners.get(report.job_id):
+                self._waiting.discard(report.job_id)  # its first report is `Sent` or `End`
                 if isinstance(report.events[-1], End):
                     del self._listeners[report.job_id]
                 _call(self._loop, listener, report)

@@ -46,10 +46,4 @@ def network_failure(error: Exception, url: str, proxied: bool, sent: bool) -> St
         return StreamError("proxy", f"The proxy did not connect to {place}: {reason_for(error)}")
     if not sent:
         return StreamError("connection", f"Could not connect to {place}: {reason_for(error)}")
-    if "disconnected" in str(error) or "closed connection" in str(error):
-        return closed_early()
     return StreamError("bad_response", f"{place} did not answer in valid HTTP: {error}")
-
-
-def closed_early() -> StreamError:
-    return StreamError("cut", "The server closed the connection before the reply was complete")

@@ -1,28 +1,53 @@
-"""The start gate: connected lanes wait here, and their requests leave together."""
+"""The start gate: connected requests wait here, and leave together or when they are due."""
 
 import asyncio
-
-from tpsgui.engine.connection import Connection
+import heapq
+import itertools
+import time
+from collections.abc import Callable
 
 LONGEST_WAIT_S = 2.0
 # A process that has just been busy connecting is the first to lose its core between two sends.
 _REST_S = 0.004
 
 
+class SendTimers:
+    """Timers that code busy with decoding can run, without waiting for the loop's next turn."""
+
+    def __init__(self) -> None:
+        self._heap: list[tuple[float, int, Callable[[], None]]] = []
+        self._order = itertools.count()
+
+    def add(self, due_clock_s: float, callback: Callable[[], None]) -> None:
+        heapq.heappush(self._heap, (due_clock_s, next(self._order), callback))
+        wait_s = due_clock_s - time.perf_counter()
+        asyncio.get_running_loop().call_later(wait_s, self.run_due, due_clock_s)
+
+    def run_due(self, at_least_clock_s: float = 0.0) -> None:
+        heap = self._heap
+        while heap and (heap[0][0] <= time.perf_counter() or heap[0][0] <= at_least_clock_s):
+            heapq.heappop(heap)[2]()
+
+
 class Gate:
-    def __init__(self, job_ids: set[int]) -> None:
+    def __init__(
+        self, job_ids: set[int], timers: SendTimers, due_clock_s: float | None = None
+    ) -> None:
+        self._timers = timers
         self._shared = len(job_ids) > 1
         self._expected = job_ids
-        self._waiting: dict[int, Connection] = {}
+        self._due_clock_s = due_clock_s or 0.0
+        self._waiting: dict[int, Callable[[], None]] = {}
         self._opened = asyncio.Event()
-        self._deadline = asyncio.get_running_loop().call_later(LONGEST_WAIT_S, self._open)
+        if self._shared:
+            asyncio.get_running_loop().call_later(LONGEST_WAIT_S, self._open)
 
-    async def pass_through(self, job_id: int, connection: Connection) -> bool:
-        """Release the connection's held request with the others. True if they have already left."""
+    async def pass_through(self, job_id: int, send: Callable[[], None]) -> bool:
+        """Call `send` when the gate opens. True if other requests have already left."""
         if self._opened.is_set():
-            connection.release()
+            send()
             return self._shared
-        self._waiting[job_id] = connection
+        self._waiting[job_id] = send
         self._open_if_all_are_here()
         await self._opened.wait()
         return False
@@ -38,13 +63,18 @@ class Gate:
         self._open_if_all_are_here()
 
     def _open_if_all_are_here(self) -> None:
-        if len(self._waiting) == len(self._expected):
+        if self._waiting and len(self._waiting) == len(self._expected):
             # Opening on a later turn also makes lanes wake, and so report, in the order they left.
-            asyncio.get_running_loop().call_later(_REST_S if self._shared else 0, self._open)
+            if self._shared:
+                asyncio.get_running_loop().call_later(_REST_S, self._open)
+            elif self._due_clock_s > time.perf_counter():
+                self._timers.add(self._due_clock_s, self._open)
+            else:
+                self._open()
 
     def _open(self) -> None:
         if not self._opened.is_set():
-            for connection in self._waiting.values():
-                connection.release()
-            self._deadline.cancel()
+            for send in self._waiting.values():
+                send()
+            self._waiting.clear()
             self._opened.set()

@@ -40,7 +40,10 @@ class LoopLagMonitor:
         """For how long before `clock_s` the loop may have left its sockets unread."""
         # A process that wakes from a freeze can run its timers before it reads its sockets.
         start_s, end_s = self._last_lapse_s
-        return max(0.0, clock_s - self._due_s, min(clock_s, end_s) - start_s)
+        lapse_s = (clock_s if clock_s < end_s else end_s) - start_s  # min() and max() are slow
+        overdue_s = clock_s - self._due_s
+        lag_s = lapse_s if lapse_s > overdue_s else overdue_s
+        return lag_s if lag_s > 0 else 0.0
 
     def resumed_clock_s(self) -> float:
         """When the process last woke from a freeze, or the computer from sleep."""

@@ -15,19 +15,30 @@ class Job(msgspec.Struct):
     model: str
     secrets: list[str]
     timeout_s: float
+    watched: bool = True
+    """If false, what follows the first text is reported once, with the `End` event."""
+    due_clock_s: float | None = None
+    """Send at this `perf_counter` time, or as soon after it as possible."""
+    after: int | None = None
+    """Send when the job with this id has succeeded. If it did not, end unsent, as cancelled."""
+
+    @property
+    def is_scheduled(self) -> bool:
+        return self.due_clock_s is not None or self.after is not None
 
     def __repr__(self) -> str:
         return f"Job({self.protocol}, {self.model})"
 
 
 class Start(msgspec.Struct, tag=True):
-    """These jobs, by id, share a start gate."""
+    """Jobs by id. Those that are not scheduled share a start gate."""
 
     jobs: dict[int, Job]
 
 
 class Cancel(msgspec.Struct, tag=True):
     job_ids: list[int]
+    unsent_only: bool = False
 
 
 class Report(msgspec.Struct):

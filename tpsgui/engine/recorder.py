@@ -35,17 +35,28 @@ class Recorder:
         self._report = report
         self._sent_clock_s: float | None = None
         self._monitor = monitor
-        self._began_clock_s = time.perf_counter()
+        self._began_clock_s = float("inf")
         self._last_text_s = 0.0
         self._phases_seen: set[str] = set()
         self._lagged = self._last_text_lagged = False
 
+    @property
+    def last_text_clock_s(self) -> float:
+        return (self._sent_clock_s or 0.0) + self._last_text_s
+
+    def begin(self) -> None:
+        """A suspension before now is not this request's."""
+        self._monitor.resumed_clock_s()
+        self._began_clock_s = time.perf_counter()
+
     def at_s(self, clock_s: float) -> float:
-        return 0.0 if self._sent_clock_s is None else max(0.0, clock_s - self._sent_clock_s)
+        sent_s = self._sent_clock_s
+        return clock_s - sent_s if sent_s is not None and clock_s > sent_s else 0.0
 
     def sent(self, clock_s: float, connect_s: float, notices: list[Notice]) -> None:
-        self._monitor.resumed_clock_s()  # a suspension before the sending is not this request's
-        self._sent_clock_s, self._began_clock_s = clock_s, time.perf_counter()
+        self.flush()  # what is left of an earlier attempt
+        self.begin()
+        self._sent_clock_s = clock_s
         started_at = datetime.fromtimestamp(clock_s + wall_offset_s(), UTC)
         sent = Sent(0.0, started_at.isoformat(timespec="microseconds"), connect_s)
         self._report(Report(self._job_id, [sent, *notices], clock_s))
@@ -63,11 +74,19 @@ class Recorder:
     def gather(self, events: list[Event], lag_s: float) -> None:
         """They wait for `flush`, since one report costs less than many."""
         for event in events:
-            mask_event(event, self._masker)
-            if isinstance(event, Text):
+            if type(event) is Text:
+                event.text = self._masker.piece(event.text)
                 self.texts += 1
                 self._last_text_s = event.at_s
-                self._note_lag(event, lag_s)
+                # Figures rest on each phase's first arrival and on the last, so only those count.
+                self._last_text_lagged = (
+                    lag_s > _HARMLESS_LAG_S and lag_s > _HARMLESS_LAG_SHARE * event.at_s
+                )
+                if event.phase not in self._phases_seen:
+                    self._phases_seen.add(event.phase)
+                    self._lagged |= self._last_text_lagged
+            else:
+                mask_event(event, self._masker)
         self._gathered += events
 
     def flush(self) -> None:
@@ -91,10 +110,3 @@ class Recorder:
         self.gather([Notice(at_s, "client_lag"), end] if spoiled else [end], 0.0)
         wait_s = failure.wait_s if failure else 0.0
         self._report(Report(self._job_id, self._gathered, wait_s=wait_s, suspended=suspended))
-
-    def _note_lag(self, event: Text, lag_s: float) -> None:
-        """Figures rest on each phase's first arrival and on the last, so only those count."""
-        self._last_text_lagged = lag_s > max(_HARMLESS_LAG_S, _HARMLESS_LAG_SHARE * event.at_s)
-        if event.phase not in self._phases_seen:
-            self._phases_seen.add(event.phase)
-            self._lagged |= self._last_text_lagged

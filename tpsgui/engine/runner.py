@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import time
+from collections import OrderedDict
 from collections.abc import Callable
 from functools import partial
 
@@ -10,14 +12,19 @@ from msgspec.structs import replace
 from tpsgui.engine.attempt import Attempt
 from tpsgui.engine.connection import Connection
 from tpsgui.engine.failures import engine_failure
-from tpsgui.engine.gate import Gate
+from tpsgui.engine.gate import Gate, SendTimers
 from tpsgui.engine.lag import LoopLagMonitor
 from tpsgui.engine.messages import Cancel, Job, Report, Start
+from tpsgui.engine.pool import ConnectionPool
 from tpsgui.engine.recorder import Recorder
 from tpsgui.measure.events import Notice
 from tpsgui.protocols.base import Adaptation
 from tpsgui.protocols.errors import StreamError
 from tpsgui.protocols.registry import PROTOCOLS
+from tpsgui.system.limits import MAX_STREAMS
+
+_CONNECT_AHEAD_S = 1.0
+_REMEMBERED_SUCCESSES = 20_000
 
 _Task = asyncio.Task[StreamError | None]
 
@@ -26,19 +33,28 @@ class JobRunner:
     def __init__(self, report: Callable[[Report], None]) -> None:
         self._report = report
         self._monitor = LoopLagMonitor()
+        self._pool = ConnectionPool(self._monitor)
+        self._timers = SendTimers()
         self._running: dict[int, tuple[_Task, Gate]] = {}
+        self._in_flight: set[int] = set()
+        # A job can arrive when the one that it follows has already ended.
+        self._succeeded: OrderedDict[int, None] = OrderedDict()
         # Remembered so that the next request to that model starts level with the others.
         self._adaptations: dict[tuple[str, str], list[Adaptation]] = {}
 
     def handle(self, command: Start | Cancel) -> None:
         if isinstance(command, Cancel):
-            for job_id in self._running.keys() & command.job_ids:
-                task, gate = self._running[job_id]
-                gate.hold_back(job_id)
-                task.cancel()
+            for job_id in command.job_ids:
+                spared = command.unsent_only and job_id in self._in_flight
+                if job_id in self._running and not spared:
+                    task, gate = self._running[job_id]
+                    gate.hold_back(job_id)
+                    task.cancel()
             return
-        gate = Gate(set(command.jobs))
+        immediate = {job_id for job_id, job in command.jobs.items() if not job.is_scheduled}
+        shared = Gate(immediate, self._timers)
         for job_id, job in command.jobs.items():
+            gate = Gate({job_id}, self._timers, job.due_clock_s) if job.is_scheduled else shared
             recorder = Recorder(job_id, job.secrets, self._report, self._monitor)
             task = asyncio.create_task(self._run(job_id, job, gate, recorder))
             self._running[job_id] = task, gate
@@ -47,38 +63,68 @@ class JobRunner:
     async def _run(
         self, job_id: int, job: Job, gate: Gate, recorder: Recorder
     ) -> StreamError | None:
+        await self._wait_until_needed(job_id, job)
         target = (job.url, job.model)
         changes = self._adaptations.get(target, [])
-        pass_gate = partial(gate.pass_through, job_id)
-        try:
-            with self._monitor.watching():
-                while True:
-                    await self._monitor.take_turn()  # many set-ups at once would delay stamps
-                    adapted, notices = _adapted(job, changes)
-                    attempt = Attempt(
-                        adapted, Connection(self._monitor), recorder, pass_gate, notices
-                    )
-                    failure = await attempt.run()
-                    if not attempt.rejection:
-                        break
-                    if not (more := _untried_changes(adapted, attempt.rejection, changes)):
-                        changes = []
-                        break
+        pass_gate = partial(self._pass_gate, job_id, gate)
+        may_reuse = True
+        with self._monitor.watching():
+            recorder.begin()
+            while True:
+                adapted, notices = _adapted(job, changes)
+                attempt = Attempt(adapted, self._pool, self._timers, recorder, pass_gate, notices)
+                failure = await attempt.run(may_reuse)
+                if attempt.found_closed and may_reuse:
+                    may_reuse = False
+                elif not attempt.rejection:
+                    break
+                elif more := _untried_changes(adapted, attempt.rejection, changes):
                     changes = changes + more
-        finally:
-            gate.withdraw(job_id)
+                else:
+                    changes = []
+                    break
         self._adaptations[target] = changes
         return failure
 
+    async def _wait_until_needed(self, job_id: int, job: Job) -> None:
+        """Until it is time to take a connection. Cancels a job whose predecessor failed."""
+        if job.after is not None:
+            if job.after in self._running and job.after < job_id:
+                await asyncio.wait([self._running[job.after][0]])
+            if job.after not in self._succeeded:
+                raise asyncio.CancelledError
+        wait_s = (job.due_clock_s or 0.0) - _CONNECT_AHEAD_S - time.perf_counter()
+        if job.due_clock_s and wait_s > 0:
+            await asyncio.sleep(wait_s)
+        if job.after is None:
+            await self._monitor.take_turn()  # many set-ups at once would delay stamps
+
+    async def _pass_gate(self, job_id: int, gate: Gate, connection: Connection) -> bool:
+        def send() -> None:
+            if len(self._in_flight) < MAX_STREAMS or job_id in self._in_flight:
+                connection.release()
+                self._in_flight.add(job_id)
+
+        late = await gate.pass_through(job_id, send)
+        if job_id not in self._in_flight:
+            cause = f"Not sent, since tpsgui's limit is {MAX_STREAMS} streams in flight"
+            raise StreamError("engine", cause)
+        return late
+
     def _end(self, job_id: int, gate: Gate, recorder: Recorder, task: _Task) -> None:
         del self._running[job_id]
-        gate.withdraw(job_id)  # a task cancelled before its first step never ran its own clean-up
+        self._in_flight.discard(job_id)
+        gate.withdraw(job_id)
         if task.cancelled():
             recorder.end(None, cancelled=True)
-        elif error := task.exception():
-            recorder.end(engine_failure(error))
-        else:
-            recorder.end(task.result())
+            return
+        error = task.exception()
+        failure = engine_failure(error) if error else task.result()
+        if failure is None:
+            self._succeeded[job_id] = None
+            if len(self._succeeded) > _REMEMBERED_SUCCESSES:
+                self._succeeded.popitem(last=False)
+        recorder.end(failure)
 
 
 def _adapted(job: Job, changes: list[Adaptation]) -> tuple[Job, list[Notice]]:

@@ -27,6 +27,8 @@ class Masker:
     def __init__(self, secrets: Iterable[str]) -> None:
         self._secrets = [s for s in secrets if len(s) >= SHORTEST_SECRET and not is_placeholder(s)]
         self._recent = ""
+        self._longest = max(map(len, self._secrets), default=0)
+        self._openings = [secret[:SHORTEST_SECRET] for secret in self._secrets]
 
     def whole(self, text: str) -> str:
         """Mask a complete message, where a key may also be cut short or percent-encoded."""
@@ -42,10 +44,15 @@ class Masker:
         if not self._secrets:
             return text
         joined = masked = self._recent + text
+        self._recent = joined[-self._longest :]
+        for opening in self._openings:
+            if opening in joined:
+                break
+        else:
+            return text
         for secret in self._secrets:
             masked = masked.replace(secret, MASK * len(secret))
             start = joined.rfind(secret[:SHORTEST_SECRET])
             if start >= 0 and secret.startswith(joined[start:]):
                 masked = masked[: start + SHORTEST_SECRET].ljust(len(joined), MASK)
-        self._recent = joined[-max(map(len, self._secrets)) :]
         return masked[len(joined) - len(text) :]
