@@ -7,8 +7,9 @@ from tpsgui.protocols.base import Call, Quirks
 from tpsgui.protocols.registry import PROTOCOLS
 
 SCHEMA = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
+SCHEMA_JSON = json.dumps(SCHEMA, separators=(",", ":"))
 PICTURE = Image("image/png", "aGVsbG8h")
-WEATHER = Tool("weather", "Looks outside.", json.dumps(SCHEMA))
+WEATHER = Tool("weather", "Looks outside.", SCHEMA_JSON)
 CALL = ToolUse("call00001", "weather", '{"city":"Oslo"}')
 AGENT = Prompt(
     "",
@@ -19,7 +20,7 @@ AGENT = Prompt(
     tools=(WEATHER,),
     top_p=0.5,
 )
-JSON_ANSWER = Prompt("Where?", max_tokens=50, answer_schema=AnswerSchema(json.dumps(SCHEMA)))
+JSON_ANSWER = Prompt("Where?", max_tokens=50, answer_schema=AnswerSchema(SCHEMA_JSON))
 
 
 def body_of(protocol, prompt, model="m", **quirks):

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tpsgui.bench.plans.layout import prompts_per_repeat, repeat_count
 from tpsgui.bench.plans.plan import Plan
-from tpsgui.bench.workloads.prompt_files import read_prompts
 from tpsgui.bench.workloads.synthetic import TOPICS, synthetic_prompt
+from tpsgui.cases.prompt_files import read_prompts
 from tpsgui.measure.counting import CountTokens
 
 _NUMBERS = 10**12

@@ -1,0 +1,123 @@
+import json
+import re
+import shlex
+
+import pytest
+from msgspec.structs import replace
+
+from tests.support.requests import AGENT, JSON_ANSWER, body_of
+from tpsgui.cases.pasted import looks_like_request, read_request
+from tpsgui.measure.prompt import Prompt
+from tpsgui.system.errors import UserError
+
+KEY = "sk-a1b2c3d4e5f6g7h8i9j0"
+URL = "https://llm.test/v1/chat/completions"
+TEXT = 'It\'s "50%" & $5!\nC:\\new ^é😀'
+BODY = json.dumps(
+    {"model": "m", "messages": [{"role": "user", "content": TEXT}]}, ensure_ascii=False
+)
+
+
+def ansi_quoted(text):
+    text = text.replace("\\", "\\\\").replace("'", "\\'").replace("!", "\\u0021")
+    return "$'" + text.replace("é", "\\xc3\\xa9").replace("😀", "\\ud83d\\ude00") + "'"
+
+
+def caret_quoted(text):
+    escaped = text.replace("\\", "\\\\").replace('"', '\\"')
+    return '^"' + re.sub(r"([^\w\s:,./'-])", r"^\1", escaped) + '^"'
+
+
+def double_quoted(text):
+    return '"' + re.sub(r'(["\\$])', r"\\\1", text) + '"'
+
+
+def cmd_quoted(text):
+    return '"' + re.sub(r'(\\*)"', r'\1\1\\"', text) + '"'
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        f"curl {URL} \\\r\n -H 'Authorization: Bearer {KEY}' \\\r\n -d {shlex.quote(BODY)} | jq .",
+        f"# ours\n$ curl -sSXPOST --url {URL} -H'x-api-key: {KEY}' --json {double_quoted(BODY)}",
+        f"curl '{URL}?key={KEY}' -H 'accept: */*' --data-raw {ansi_quoted(BODY)} --compressed",
+        f'curl ^"{URL}^" ^\n  -H ^"api-key: {KEY}^" ^\n  --data-raw {caret_quoted(BODY)}',
+        f'curl.exe {URL} ^\r\n -H "Authorization: Bearer {KEY}" ^\r\n -d {cmd_quoted(BODY)}',
+    ],
+    ids=["posix", "double quotes", "browser", "browser for cmd", "cmd"],
+)
+def test_every_spelling_of_a_command_is_the_same_request(command):
+    request = read_request(command)
+    assert looks_like_request(command)
+    assert (request.prompt, request.url, request.key) == (Prompt(TEXT), URL, KEY)
+    assert (request.protocol, request.model, request.left_out) == ("openai-chat", "m", ())
+    assert KEY not in repr(request)
+
+
+@pytest.mark.parametrize("protocol", ["openai-chat", "openai-responses", "anthropic"])
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        replace(AGENT, text="And now?", required_tool="weather", parallel_calls=False),
+        replace(AGENT, tool_choice="required", temperature=0),
+        JSON_ANSWER,
+    ],
+    ids=["named", "required", "json"],
+)
+def test_what_we_send_reads_back_the_same(protocol, prompt):
+    request = read_request(json.dumps(body_of(protocol, prompt)))
+    assert (request.prompt, request.protocol) == (prompt, protocol)
+    assert set(request.left_out) <= {"include"}
+
+
+def test_what_is_not_carried_over_is_named_without_its_value():
+    image = {"type": "image_url", "image_url": {"url": "https://llm.test/a.png"}}
+    message = {"role": "user", "name": "x", "content": [{"type": "text", "text": "$TOPIC"}, image]}
+    body = {"messages": [message], "n": 2, "api_key": KEY, "tools": [{"type": "web_search"}]}
+    request = read_request(
+        f'curl https://me:{KEY}@llm.test/chat -u me:{KEY} -H "Cookie: {KEY}" '
+        f'-H "Authorization: Bearer $(cat key)" -d {cmd_quoted(json.dumps(body))}'
+    )
+    assert (request.key, request.url) == ("", "https://llm.test/chat")
+    assert KEY not in repr(request)
+    named = ("api_key", "n", "web_search", "name", "image", "password", "-u", "cookie", "$TOPIC")
+    assert all(word in name for word, name in zip(named, request.left_out, strict=True))
+
+
+def test_pasted_reasoning_goes_back_only_to_its_model():
+    body = body_of("anthropic", AGENT)
+    body["messages"][1]["content"].insert(
+        0, {"type": "thinking", "thinking": "t", "signature": "s"}
+    )
+    prompt = read_request(json.dumps(body)).prompt
+    assert body_of("anthropic", prompt) == body
+    assert body_of("anthropic", prompt, "other") == body_of("anthropic", AGENT, "other")
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        (f"curl {URL} -d @body.json", "from a file.*@body.json"),
+        (f"curl {URL} -d '{{", "never closed"),
+        (f"curl {URL}", "no body"),
+        (f"curl {URL} -d", "needs a value"),
+        (f"curl {URL} -d '{{}}'\ncurl {URL} -d '{{}}'", "more than one"),
+        ('{"messages": [', "not valid JSON"),
+        ('{"contents": []}', 'no "messages"'),
+        ('{"messages": "a"}', "must be a list"),
+        ('{"input": "a", "temperature": "hot"}', "temperature"),
+        ('{"messages": [{"role": "function"}]}', "unknown role"),
+        ("Write a poem.", "neither"),
+    ],
+)
+def test_a_faulty_request_is_refused(text, complaint):
+    with pytest.raises(UserError, match=complaint):
+        read_request(text)
+
+
+@pytest.mark.parametrize(
+    "text", ["curl is a tool. Explain it.", 'Fix {"messages": []}', '{"a": 1}']
+)
+def test_ordinary_prompts_are_not_taken_for_requests(text):
+    assert not looks_like_request(text)

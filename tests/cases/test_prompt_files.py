@@ -1,0 +1,231 @@
+import gzip
+import json
+import os
+from pathlib import Path
+
+import pytest
+from openpyxl import Workbook
+
+from tpsgui.cases import prompt_files
+from tpsgui.cases.layouts import UnknownLayout
+from tpsgui.cases.prompt_files import candidate_fields, read_cases, read_prompts
+from tpsgui.measure.prompt import Case, ExpectedCall, Lengths, Message, Prompt
+from tpsgui.system.errors import UserError
+
+PROMPTS = ["One, two; three", "Écris"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.txt", "One, two; three\r\n\r\nÉcris\r\n"),
+        ("p.txt", "One, two; three\n---\nÉcris"),
+        ("p.csv", "Prompt\nOne, two; three\nÉcris"),
+        ("p.CSV", 'Prompts\n\nid; PROMPT \n1;"One, two; three"\n;\n2;Écris\n'),
+        ("p.tsv", "prompt\tid\nOne, two; three\t1\nÉcris\t2"),
+        ("p.jsonl", '{"Prompt": "One, two; three"}\n\n"Écris"\n'),
+        ("p.json", '[{"prompt": "One, two; three"}, "Écris"]'),
+    ],
+)
+def test_files_as_people_save_them(tmp_path, name, text):
+    (tmp_path / name).write_bytes(text.encode("utf-8-sig"))
+    assert read_prompts(tmp_path / name) == PROMPTS
+
+
+def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
+    workbook = Workbook()
+    sheet = workbook.create_sheet()
+    for row in (["Our tests"], [], ["id", "Prompt"], [1, PROMPTS[0]], [], [2, PROMPTS[1]]):
+        sheet.append(row)
+    workbook.save(tmp_path / "p.xlsx")
+    assert read_prompts(tmp_path / "p.xlsx") == PROMPTS
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "complaint"),
+    [
+        ("p.csv", b"id,text\n1,a", "no column"),
+        ("p.csv", b"id,prompt\n1,a, b", "Line 2 has more cells"),
+        ("p.csv", b'id,prompt\n1,"a\n2,b', "quotes are wrong"),
+        ("p.jsonl", b'"a"\n{"text": "b"}', "line 2"),
+        ("p.txt", b"caf\xe9", "not UTF-8"),
+        ("p.txt", b"a" * 101, "limit"),
+        ("p.yaml", b"- prompt: a", ".yaml file cannot be read"),
+        ("p.csv", b"prompt\n#N/A", "line 2.*#N/A"),
+        ("p.csv", b"prompt,Prompt\na,b", "twice"),
+        ("p.csv", b"Timestamp,Request tokens,Response tokens\n0,1.000,5", "without separators"),
+        ("p.txt.gz", gzip.compress(b"a" * 101), "limit"),
+        ("p.txt.gz", gzip.compress(b"abc")[:-9], "not a whole gzip"),
+        ("p.jsonl", b'{"messages": []}', "no prompts.*no last turn"),
+        ("p.xlsx", b"prompt", "not a sound xlsx"),
+    ],
+)
+def test_a_doubtful_file_is_refused(tmp_path, monkeypatch, name, data, complaint):
+    monkeypatch.setattr(prompt_files, "MAX_PROMPT_FILE_BYTES", 100)
+    (tmp_path / name).write_bytes(data)
+    with pytest.raises(UserError, match=complaint):
+        read_prompts(tmp_path / name)
+
+
+def lines(*rows):
+    return "\n".join(map(json.dumps, rows))
+
+
+def user(text):
+    return {"role": "user", "content": text}
+
+
+SYSTEM, REPLY = {"role": "system", "content": "s"}, {"role": "assistant", "content": "r"}
+SPOKEN = [
+    {"from": who, "value": text} for who, text in [("human", "a"), ("gpt", "r"), ("human", "b")]
+]
+TRACED = [
+    Case(Prompt("", max_tokens=4), at_s=0, lengths=Lengths(10, 4)),
+    Case(Prompt("", max_tokens=6), at_s=1.5, lengths=Lengths(20, 6)),
+]
+LAYOUTS = {
+    "log.jsonl": (
+        lines(
+            {
+                "messages": [SYSTEM, user("a")],
+                "max_tokens": 5,
+                "user": "u",
+                "expected": {"tool": "t"},
+            }
+        ),
+        [Case(Prompt("a", "s", 5), expected=ExpectedCall("t"))],
+        ["Not sent: user (line 1)."],
+    ),
+    "tuning-as-text.txt": (
+        lines({"messages": [user("a"), REPLY]}, {"messages": [REPLY]}),
+        [Case(Prompt("a"))],
+        [
+            "Skipped: The conversation has no last turn by the user, or it is empty (line 2).",
+            "Not sent: the assistant's turn at the end (line 1).",
+        ],
+    ),
+    "batch.jsonl": (
+        lines(
+            {"custom_id": "x", "method": "POST", "url": "/", "body": {"model": "m", "input": "a"}}
+        ),
+        [Case(Prompt("a"), "x")],
+        [],
+    ),
+    "sharegpt.json": (
+        json.dumps([{"conversations": SPOKEN}]),
+        [Case(Prompt("b", earlier=(Message("user", "a"), Message("assistant", "r"))))],
+        [],
+    ),
+    "mt.jsonl": (
+        lines({"turns": ["a", "b"]}),
+        [Case(Prompt("a"))],
+        ["Not sent: every turn after the first (line 1)."],
+    ),
+    "alpaca.json": (
+        json.dumps([{"instruction": "a", "input": text, "output": "c"} for text in ("b", "")]),
+        [Case(Prompt("a\n\nb")), Case(Prompt("a"))],
+        ['Not used: "output" (entry 1 and 1 other).'],
+    ),
+    "sums.jsonl": (
+        lines({"question": "a", "answer": "so\n#### -2,500"}),
+        [Case(Prompt("a"), expected=-2500)],
+        [],
+    ),
+    "table.csv": (
+        "System,prompt,expected\ns,{{name}},007\nSystem,prompt,expected\ns,,\n",
+        [Case(Prompt("{{name}}", "s"), expected="007")],
+        [
+            "Skipped: The prompt is empty (line 4).",
+            "Sent as written: the unfilled variable {{name}} (line 2).",
+        ],
+    ),
+    "excel.txt": ('id\tprompt\n7\t"a\nb"\n', [Case(Prompt("a\nb"), "7")], []),
+    "mooncake.jsonl": (
+        lines({"timestamp": 250, "input_length": 9, "output_length": 2, "hash_ids": [4]}),
+        [Case(Prompt("", max_tokens=2), at_s=0, lengths=Lengths(9, 2, (4,)))],
+        [],
+    ),
+    "azure.csv": (
+        "TIMESTAMP,ContextTokens,GeneratedTokens\n"
+        "2025-01-02 00:00:00.5000000,20,6\n2025-01-01 23:59:59.0000000,10,4",
+        TRACED,
+        [],
+    ),
+    "burst.csv": (
+        "Timestamp,Request tokens,Response tokens\n5,10,4\n6,9,0\n6.5,20,6",
+        TRACED,
+        ["Skipped: A length of 0 tokens marks a request that failed (line 3)."],
+    ),
+    "one.curl": ("""curl http://a.test/v1/responses -d '{"input":"a"}'""", [Case(Prompt("a"))], []),
+}
+
+
+@pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_layouts(tmp_path, name, packed):
+    text, cases, notes = LAYOUTS[name]
+    path = tmp_path / (name + ".gz" * packed)
+    path.write_bytes(gzip.compress(text.encode()) if packed else text.encode())
+    found = read_cases(path)
+    assert (found.cases, found.notes) == (cases, notes)
+    assert found.is_conversations == name.startswith(("log", "tuning", "batch", "share", "one"))
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fields"),
+    [
+        ("p.csv", "Our tickets\nno;Body text\n1;a", ["no", "Body text"]),
+        ("p.jsonl", '{"n": 1, "by": "x", "asked": {"text": "a"}}', ["by", "asked.text"]),
+    ],
+)
+def test_the_user_picks_the_field_of_another_layout(tmp_path, name, text, fields):
+    (path := tmp_path / name).write_text(text)
+    with pytest.raises(UnknownLayout, match=fields[1]) as refusal:
+        read_cases(path)
+    assert refusal.value.fields == candidate_fields(path) == fields
+    assert read_cases(path, fields[1]).cases == [Case(Prompt("a"))]
+
+
+def test_an_uncalculated_formula_is_refused(tmp_path):
+    workbook = Workbook()
+    for row in (["prompt"], ["a"], ['=A2&"b"']):
+        workbook.active.append(row)
+    workbook.save(tmp_path / "p.xlsx")
+    with pytest.raises(UserError, match=r"row 3.*never calculated"):
+        read_cases(tmp_path / "p.xlsx")
+
+
+def test_equal_system_prompts_and_tools_are_held_once(tmp_path):
+    rows = ({"system": "Be brief.", "tools": [{"name": "t"}], "messages": [user(x)]} for x in "ab")
+    (path := tmp_path / "p.jsonl").write_text(lines(*rows))
+    first, second = (case.prompt for case in read_cases(path).cases)
+    assert first.system is second.system and first.tools is second.tools
+
+
+# For each case: its turns, last text, expected answer and time.
+SAMPLES = {
+    "chat-log.jsonl": [
+        (5, "And B22?", ExpectedCall("find_order", {"order_id": "B22"}), None),
+        (1, "How many wheels has a tricycle?", "3", None),
+    ],
+    "fine-tuning.jsonl": [(1, "Do you mend tyres?", None, None)],
+    "batch.jsonl": [(1, "When do you open?", None, None)],
+    "sharegpt.json": [(3, "Another?", None, None)],
+    "turns.jsonl": [(1, "Describe a harbour.", None, None)],
+    "instructions.json": [(1, "Translate into French.\n\nGood morning", None, None)],
+    "questions.jsonl": [(1, "A crate holds 12 jars. How many are in 100 crates?", 1200, None)],
+    "with-columns.csv": [(1, "What colour is a ripe lemon?", "yellow", None)],
+    "saved-from-excel.txt": [(1, "Name a river.", None, None), (1, "Name a lake.", None, None)],
+    "trace.jsonl": [(1, "", None, at_s) for at_s in (0, 0.5, 2)],
+    "trace.csv": [(1, "", None, at_s) for at_s in (0, 0.5, 2)],
+    "request.curl": [(5, "And B22?", None, None)],
+}
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_sample_files(name):
+    if not (folder := os.environ.get("TPSGUI_PROMPT_FILES")):
+        pytest.skip("TPSGUI_PROMPT_FILES does not name a folder of sample prompt files")
+    cases = read_cases(Path(folder, name)).cases
+    read = [(len(c.prompt.messages), c.prompt.text, c.expected, c.at_s) for c in cases]
+    assert read == SAMPLES[name]

@@ -1,0 +1,164 @@
+"""The user's own cases, from text, CSV, xlsx, JSON, JSON Lines or a curl command."""
+
+import gzip
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from tpsgui.cases import tables
+from tpsgui.cases.layouts import CaseFile, CaseReader, Row, UnknownLayout, text_fields
+from tpsgui.cases.pasted import looks_like_request, read_request
+from tpsgui.measure.prompt import Case
+from tpsgui.protocols.fields import parse
+from tpsgui.system.errors import UserError
+from tpsgui.system.limits import MAX_PROMPT_FILE_BYTES, MB
+
+_KINDS = {
+    **dict.fromkeys((".xlsx", ".xlsm"), "workbook"),
+    **dict.fromkeys((".csv", ".tsv"), "table"),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
+    **dict.fromkeys((".curl", ".sh", ".cmd", ".bat"), "curl"),
+    **dict.fromkeys(("", ".txt", ".text", ".md", ".prompt", ".prompts"), "text"),
+}
+_SEPARATOR = re.compile(r"^[ \t]*-{3,}[ \t]*$", re.MULTILINE)
+_BLANK = re.compile(r"\s*")
+_ROWS_SAMPLED = 50
+
+
+def read_cases(path: Path, field: str = "") -> CaseFile:
+    """`field` names the column or field of the prompts, where the layout is not a known one.
+
+    Raises UserError, or its subclass UnknownLayout if naming a field would help.
+    """
+    with _errors_about(path):
+        kind, text = _contents(path, field)
+        reader = CaseReader(field)
+        if kind == "curl":
+            request = read_request(text)
+            reader.add_case(Case(request.prompt), "")
+            for name in request.left_out:
+                reader.note(f"Not sent: {name}")
+            return replace(reader.finish(), is_conversations=True)
+        if kind == "workbook":
+            sheets = tables.read_sheets(path)
+            title, rows = tables.sheet_rows(sheets, field)
+            for other in (name for name, cells in sheets.items() if cells and name != title):
+                reader.note(f'Not used: the sheet "{other}"')
+        elif kind == "table":
+            rows = tables.csv_rows(text, field)
+        elif kind == "json":
+            rows = _json_rows(text)
+        elif field:
+            raise UserError(f'It is plain text, so it has no field "{field}".')
+        else:
+            rows = _text_rows(text)
+        for row in rows:
+            reader.add(row)
+        return reader.finish()
+
+
+def candidate_fields(path: Path) -> list[str]:
+    """The columns or fields that `read_cases` could be told to take the prompts from."""
+    with _errors_about(path):
+        kind, text = _contents(path, "")
+        if kind == "workbook":
+            return tables.sheet_headings(tables.read_sheets(path))
+        if kind == "table" or (kind == "text" and "\t" in text.partition("\n")[0]):
+            return tables.csv_headings(text)
+        rows = islice(_json_rows(text), _ROWS_SAMPLED) if kind == "json" else ()
+        return list(dict.fromkeys(name for row in rows for name in text_fields(row.value)))
+
+
+def read_prompts(path: Path) -> list[str]:
+    """Only the texts, for a caller that can send nothing else."""
+    found = read_cases(path)
+    if found.is_conversations or any(case.lengths for case in found.cases):
+        raise UserError(f"Cannot use the prompts in {path}. It holds conversations or a trace.")
+    return [case.prompt.text for case in found.cases]
+
+
+@contextmanager
+def _errors_about(path: Path) -> Iterator[None]:
+    opening = f"Cannot use the prompts in {path}."
+    try:
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise UserError(f"{opening} It is not a whole gzip file ({error}).") from None
+    except OSError as error:
+        raise UserError(f"Cannot read the prompts in {path}: {error.strerror}.") from error
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8, or as .xlsx.") from None
+    except UnknownLayout as error:
+        raise UnknownLayout(f"{opening} {error.fault}", error.fields) from None
+    except (UserError, ValueError) as error:
+        raise UserError(f"{opening} {error}") from None
+
+
+def _contents(path: Path, field: str) -> tuple[str, str]:
+    """The kind of file, and its text unless it is a workbook."""
+    too_large = f"It is over the {MAX_PROMPT_FILE_BYTES // MB} MB limit."
+    if path.stat().st_size > MAX_PROMPT_FILE_BYTES:
+        raise UserError(too_large)
+    if not path.is_file():
+        raise UserError("It is not a file.")
+    is_packed = path.suffix.lower() == ".gz"
+    kind = _KINDS.get(suffix := Path(path.name.lower().removesuffix(".gz")).suffix)
+    if kind is None or (kind == "workbook" and is_packed):
+        raise UserError(
+            f"A {suffix}{'.gz' * is_packed} file cannot be read. "
+            "Save it as .xlsx, .csv, .jsonl or .txt."
+        )
+    if kind == "workbook":
+        return kind, ""
+    with (gzip.open if is_packed else open)(path, "rt", encoding="utf-8-sig") as file:
+        text = file.read(MAX_PROMPT_FILE_BYTES + 1)
+    if len(text) > MAX_PROMPT_FILE_BYTES:
+        raise UserError(too_large)
+    if "\0" in text:
+        raise UserError("It is not UTF-8 text. Save it as UTF-8.")
+    return _kind_of_text(text, field) if kind == "text" else kind, text
+
+
+def _kind_of_text(text: str, field: str) -> str:
+    """Other layouts get saved as .txt, and each of their lines would be raced as a prompt."""
+    start = text.lstrip()
+    first_line = start.partition("\n")[0].strip()
+    if isinstance(parse(first_line.encode()), dict):
+        return "json"
+    if start.startswith(("{", "[")) and isinstance(parse(text.encode()), dict | list):
+        return "json"
+    if first_line.startswith(("curl ", "curl.exe ")) and looks_like_request(text):
+        return "curl"
+    return "table" if tables.has_tab_header(text, field) else "text"
+
+
+def _text_rows(text: str) -> Iterator[Row]:
+    has_separators = _SEPARATOR.search(text)
+    unit, parts = (
+        ("prompt", _SEPARATOR.split(text)) if has_separators else ("line", text.split("\n"))
+    )
+    return (Row(f"{unit} {number}", part) for number, part in enumerate(parts, 1) if part.strip())
+
+
+def _json_rows(text: str) -> Iterator[Row]:
+    decoder, at, line, counted_to = json.JSONDecoder(), 0, 1, 0
+    while (start := _BLANK.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        try:
+            value, at = decoder.raw_decode(text, start)
+        except (json.JSONDecodeError, RecursionError) as error:
+            raise UserError(f"It is not valid JSON: {error}.") from None
+        line, counted_to = line + text.count("\n", counted_to, start), start
+        if not isinstance(value, list):
+            yield Row(f"line {line}", value)
+        elif value and all(
+            isinstance(each, dict) and each.keys() >= {"role", "content"} for each in value
+        ):
+            yield Row(f"line {line}", {"messages": value})
+        else:
+            within = f" at line {line}" if line > 1 else ""
+            yield from (Row(f"entry {at}{within}", each) for at, each in enumerate(value, 1))
