@@ -80,12 +80,10 @@ def check_prompt_kept(record: RaceRecord) -> None:
 
 
 def check_prompt(prompt: Prompt) -> None:
-    if not prompt.text.strip():
+    if not (prompt.text.strip() or prompt.images or prompt.results):
         raise UserError("The prompt is empty.")
     try:
-        size_bytes = sum(len(m.text.encode()) for m in prompt.messages) + len(
-            prompt.system.encode()
-        )
+        size_bytes = len(prompt.all_text().encode())
     except UnicodeEncodeError:
         raise UserError("The prompt is not valid UTF-8 text.") from None
     if size_bytes > MAX_PROMPT_BYTES:
