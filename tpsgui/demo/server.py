@@ -18,17 +18,23 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.stamps import ask_for_stamps, receive
 
 _HEAD = b"HTTP/1.1 %s\r\nContent-Type: %s\r\nConnection: close\r\n\r\n"
-_STREAM_HEAD = _HEAD % (b"200 OK", b"text/event-stream")
+_STREAM_HEAD = (
+    b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
+)
 _JSON_HEAD = _HEAD % (b"200 OK", b"application/json")
 _BAD_REQUEST = _HEAD % (b"400 Bad Request", b"application/json")
 _LONGEST_HEAD_BYTES = 1 << 16
 _MOST_TRUTHS = 10_000
 
 
+def _http_chunk(data: bytes) -> bytes:
+    return b"%x\r\n%s\r\n" % (len(data), data)
+
+
 def _event(model: str, delta: dict[str, Any], finish: str | None = None, **more: Any) -> bytes:
     choice = {"index": 0, "delta": delta, "finish_reason": finish}
     body = {"object": "chat.completion.chunk", "model": model, "choices": [choice], **more}
-    return b"data: %s\n\n" % msgspec.json.encode(body)
+    return _http_chunk(b"data: %s\n\n" % msgspec.json.encode(body))
 
 
 def _delta(field: str, text: str, opens_call: bool) -> dict[str, Any]:
@@ -96,13 +102,14 @@ class Server:
         with sock, suppress(OSError):
             sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             try:
-                head, body, received_s = await _read_request(sock)
-                if head.startswith(f"DELETE {TRUTH_PATH} ".encode()):
-                    truths = list(self._truths)
-                    self._truths.clear()
-                    await send(sock, _JSON_HEAD + msgspec.json.encode(truths))
-                else:
+                while True:  # a stream leaves its connection open for the next request
+                    head, body, received_s = await _read_request(sock)
+                    if head.startswith(f"DELETE {TRUTH_PATH} ".encode()):
+                        break
                     await self._stream(sock, json.loads(body), received_s)
+                truths = list(self._truths)
+                self._truths.clear()
+                await send(sock, _JSON_HEAD + msgspec.json.encode(truths))
             except (UserError, LookupError, TypeError, ValueError) as error:
                 await send(sock, _BAD_REQUEST + json.dumps({"error": str(error)}).encode())
 
@@ -141,4 +148,5 @@ class Server:
             "completion_tokens_details": {"reasoning_tokens": reasoning + pace.hidden_tokens},
         }
         finish = "length" if next(tokens, None) else "tool_calls" if pace.call else "stop"
-        await send(sock, held + _event(model, {}, finish, usage=usage) + b"data: [DONE]\n\n")
+        ending = _http_chunk(b"data: [DONE]\n\n") + _http_chunk(b"")
+        await send(sock, held + _event(model, {}, finish, usage=usage) + ending)
