@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from tests.engine.test_streams import FAILURES
 from tests.support.chat import DONE, chunk, ending, reply, words
 from tests.support.jobs import Heard, job_for
-from tests.support.racing import until
+from tests.support.racing import run, until
 from tests.support.server import HANG, chunked, hang_up, head, response
 from tpsgui.engine import runner
 from tpsgui.engine.messages import Start
@@ -181,6 +181,16 @@ async def test_a_job_that_is_due_past_the_limit_of_streams_says_so(serve, monkey
     await until(lambda: all(each.events for each in heard))
     more.set()
     assert {(await each.end()).error_kind for each in heard} == {None, "engine"}
+
+
+async def test_the_demo_server_keeps_connections(racer):
+    results = [(await run(racer, "demo/sprinter:ttft=50,tps=100,tokens=5"))[0] for _ in range(2)]
+    assert [(r["status"], r["connect_s"] == 0) for r in results] == [("ok", False), ("ok", True)]
+
+
+async def test_an_interim_response_is_passed_over(send, serve):
+    heard = send(serve(b"HTTP/1.1 103 Early Hints\r\n\r\n", REPLY))
+    assert ((await heard.end()).status, heard.text) == ("ok", "a")
 
 
 async def test_a_header_cannot_add_another_or_show_a_key(racer, serve):

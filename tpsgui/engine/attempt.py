@@ -12,7 +12,7 @@ from socksio import SOCKSError
 from tpsgui.engine.connection import Arrival, Connection
 from tpsgui.engine.failures import network_failure
 from tpsgui.engine.gate import SendTimers
-from tpsgui.engine.http import Body, Exchange, ResponseHead, closed_early
+from tpsgui.engine.http import Body, ResponseHead, closed_early, read_head, request_bytes
 from tpsgui.engine.messages import Job
 from tpsgui.engine.pool import ConnectionPool, route_to
 from tpsgui.engine.recorder import Recorder
@@ -83,14 +83,14 @@ class Attempt:
         job = self._job
         route, target, headers = route_to(job.url)
         self._proxied = route.proxy is not None
-        exchange = Exchange("POST", target, headers | _HEADERS | job.headers, job.body)
+        request = request_bytes("POST", target, headers | _HEADERS | job.headers, job.body)
         reused = self._pool.take(route) if may_reuse else None
         began_s = time.perf_counter()
         connection = reused or await self._pool.connect(route)
         connect_s = 0.0 if reused else time.perf_counter() - began_s
         keep = False
         try:
-            head = await self._send(connection, exchange, connect_s)
+            head = await self._send(connection, request, connect_s)
             self._recorder.headers(head.clock_s, head.status, head.headers)
             at_s = self._recorder.at_s(head.clock_s)
             self._recorder.events(self._decoder.read_headers(head.headers, at_s))
@@ -105,17 +105,15 @@ class Attempt:
             else:
                 connection.close()
 
-    async def _send(
-        self, connection: Connection, exchange: Exchange, connect_s: float
-    ) -> ResponseHead:
-        connection.hold(exchange.request)
+    async def _send(self, connection: Connection, request: bytes, connect_s: float) -> ResponseHead:
+        connection.hold(request)
         self._timeout.reschedule(None)
         late = [Notice(0.0, "late_start")] if await self._pass_gate(connection) else []
         self._sent = True
         self._recorder.sent(connection.sent_clock_s, connect_s, self._notices + late)
         self._allow(self._job.timeout_s)
         await connection.send_rest()
-        head = await exchange.read_head(connection)
+        head = await read_head(connection)
         # Some servers announce the closing of an idle connection with 408.
         unanswered = head.status == 408 if head else not connection.received_bytes
         at_once = time.perf_counter() - connection.sent_clock_s < _CROSSED_CLOSE_S

@@ -1,5 +1,6 @@
 """HTTP/1.1. h11 writes the request and reads the response's head, and we read the body."""
 
+import functools
 import re
 import sys
 import zlib
@@ -12,6 +13,7 @@ from tpsgui.engine.connection import Arrival, Connection, check_reply_size
 from tpsgui.protocols.errors import StreamError
 
 _LONGEST_HEAD_BYTES = 100 * 1024
+_ANY_REQUEST = h11.Request(method="POST", target="/", headers=[("Host", "any")])
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 _STEP_BYTES = 8192
 _STATUSES_WITHOUT_BODY = (204, 304)
@@ -32,34 +34,39 @@ class ResponseHead:
         return 200 <= self.status < 300
 
 
-class Exchange:
-    """One request's bytes, and the parser of its response's head."""
+def request_bytes(method: str, target: bytes, headers: dict[str, str], body: bytes = b"") -> bytes:
+    length = b"Content-Length: %d\r\n" % len(body) if method == "POST" else b""
+    return b"".join((_request_head(method, target, tuple(headers.items())), length, b"\r\n", body))
 
-    def __init__(self, method: str, target: bytes, headers: dict[str, str], body: bytes = b""):
-        self._parser = h11.Connection(h11.CLIENT, _LONGEST_HEAD_BYTES)
-        # Of two names that differ only in case, the later wins.
-        fields = {name.lower(): (name, value) for name, value in headers.items()}
-        if method == "POST":
-            fields["content-length"] = "Content-Length", str(len(body))
-        try:
-            head = h11.Request(method=method, target=target, headers=list(fields.values()))
-            self.request = self._parser.send(head) + body
-        except (h11.LocalProtocolError, UnicodeEncodeError):  # their messages could quote a key
-            cause = "A key or header holds a character that HTTP does not allow"
-            raise StreamError("bad_request", cause) from None
 
-    async def read_head(self, connection: Connection) -> ResponseHead | None:
-        """None if the server closed the connection first."""
-        while arrivals := await connection.arrivals():
-            for number, (data, clock_s, lag_s) in enumerate(arrivals):
-                self._parser.receive_data(data)
-                while isinstance(event := self._parser.next_event(), h11.InformationalResponse):
-                    pass
-                if isinstance(event, h11.Response):
-                    rest = self._parser.trailing_data[0], clock_s, lag_s
-                    connection.put_back([rest, *arrivals[number + 1 :]])
-                    return _head(event, clock_s)
-        return None
+@functools.lru_cache(maxsize=64)
+def _request_head(method: str, target: bytes, headers: tuple[tuple[str, str], ...]) -> bytes:
+    """Without the body's length and the closing blank line."""
+    # Of two names that differ only in case, the later wins.
+    fields = {name.lower(): (name, value) for name, value in headers}
+    fields.pop("content-length", None)
+    try:
+        head = h11.Request(method=method, target=target, headers=list(fields.values()))
+        return h11.Connection(h11.CLIENT).send(head).removesuffix(b"\r\n")
+    except (h11.LocalProtocolError, UnicodeEncodeError):  # their messages could quote a key
+        cause = "A key or header holds a character that HTTP does not allow"
+        raise StreamError("bad_request", cause) from None
+
+
+async def read_head(connection: Connection) -> ResponseHead | None:
+    """The response's status and headers, or None if the server closed the connection first."""
+    parser = h11.Connection(h11.CLIENT, _LONGEST_HEAD_BYTES)
+    parser.send(_ANY_REQUEST)  # or h11 refuses interim responses
+    while arrivals := await connection.arrivals():
+        for number, (data, clock_s, lag_s) in enumerate(arrivals):
+            parser.receive_data(data)
+            while isinstance(event := parser.next_event(), h11.InformationalResponse):
+                pass
+            if isinstance(event, h11.Response):
+                rest = parser.trailing_data[0], clock_s, lag_s
+                connection.put_back([rest, *arrivals[number + 1 :]])
+                return _head(event, clock_s)
+    return None
 
 
 def _head(response: h11.Response, clock_s: float) -> ResponseHead:

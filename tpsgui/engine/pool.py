@@ -12,7 +12,7 @@ import httpx
 from socksio import socks5
 
 from tpsgui.engine.connection import Connection
-from tpsgui.engine.http import Exchange
+from tpsgui.engine.http import read_head, request_bytes
 from tpsgui.engine.lag import LoopLagMonitor
 from tpsgui.system.addresses import DEFAULT_PORTS
 from tpsgui.system.network import proxy_for, tls_context
@@ -119,9 +119,9 @@ class ConnectionPool:
 async def _http_tunnel(connection: Connection, route: Route) -> None:
     host, port = route.server.host, route.server.port
     target = f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-    exchange = Exchange("CONNECT", target.encode(), {"Host": target} | route.proxy_headers())
-    await connection.write(exchange.request)
-    head = await exchange.read_head(connection)
+    request = request_bytes("CONNECT", target.encode(), {"Host": target} | route.proxy_headers())
+    await connection.write(request)
+    head = await read_head(connection)
     if head is None:
         raise h11.RemoteProtocolError("it closed the connection")
     if not head.is_success:

@@ -33,9 +33,9 @@ class Masker:
     def whole(self, text: str) -> str:
         """Mask a complete message, where a key may also be cut short or percent-encoded."""
         for secret in self._secrets:
-            for spelling in (secret, quote(secret, safe="")):
+            for spelling in (secret, quote(secret, safe="")) if "%" in text else (secret,):
                 text = text.replace(spelling, MASK * 4)
-            if len(secret) > _TELLING_PREFIX:
+            if len(secret) > _TELLING_PREFIX and secret[:_TELLING_PREFIX] in text:
                 text = re.sub(re.escape(secret[:_TELLING_PREFIX]) + r"[\w-]*", MASK * 4, text)
         return text
 
