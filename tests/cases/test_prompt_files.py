@@ -88,7 +88,7 @@ LAYOUTS = {
         lines(
             {
                 "messages": [SYSTEM, user("a")],
-                "max_tokens": 5,
+                "max_tokens": 5.0,
                 "user": "u",
                 "expected": {"tool": "t"},
             }
@@ -140,6 +140,9 @@ LAYOUTS = {
         ],
     ),
     "excel.txt": ('id\tprompt\n7\t"a\nb"\n', [Case(Prompt("a\nb"), "7")], []),
+    "titled.txt": ('Ours\t\n"id"\t"prompt"\n7\ta', [Case(Prompt("a"), "7")], []),
+    "commas.txt": ("id,prompt\n7,a", [Case(Prompt("a"), "7")], []),
+    "prose.txt": ("Reply, question, reply", [Case(Prompt("Reply, question, reply"))], []),
     "mooncake.jsonl": (
         lines({"timestamp": 250, "input_length": 9, "output_length": 2, "hash_ids": [4]}),
         [Case(Prompt("", max_tokens=2), at_s=0, lengths=Lengths(9, 2, (4,)))],

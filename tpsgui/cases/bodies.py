@@ -70,7 +70,11 @@ def _json_text(value: object) -> str:
 
 def _typed(holder: Json, name: str, kind: Any, description: str) -> Any:
     value = holder.get(name)
-    if value is None or (isinstance(value, kind) and (kind is bool or type(value) is not bool)):
+    if value is None or type(value) is kind:
+        return value
+    if kind is int and isinstance(value, float) and value.is_integer():  # as pandas writes them
+        return int(value)
+    if isinstance(value, kind) and (kind is bool or type(value) is not bool):
         return value
     raise UserError(f'"{name}" must be {description}.')
 

@@ -134,7 +134,7 @@ def _kind_of_text(text: str, field: str) -> str:
         return "json"
     if first_line.startswith(("curl ", "curl.exe ")) and looks_like_request(text):
         return "curl"
-    return "table" if tables.has_tab_header(text, field) else "text"
+    return "table" if tables.has_header(text, field) else "text"
 
 
 def _text_rows(text: str) -> Iterator[Row]:

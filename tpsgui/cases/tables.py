@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -72,10 +73,14 @@ def _reader(text: str, delimiter: str, strict: bool = False) -> Any:
     return csv.reader(io.StringIO(text), delimiter=delimiter, strict=strict, skipinitialspace=True)
 
 
-def has_tab_header(text: str, field: str) -> bool:
-    """As spreadsheets save "Text (tab delimited)"."""
-    tabbed = [line.split("\t") for line in text.split("\n", 10)[:10] if "\t" in line][:1]
-    return any(_header_row([*tabbed], headings) is not None for headings in heading_sets(field))
+def has_header(text: str, field: str) -> bool:
+    """Whether a text file is a table, as spreadsheets save "Text (tab delimited)"."""
+    lines = text[:10_000].split("\n")[:10]
+    # Prose has commas too, so only a first line of single words counts as such a header.
+    rows = [re.split("[,;]", lines[0])] if re.fullmatch(r'[\w"]+([,;][\w"]+)+', lines[0]) else []
+    rows += (line.split("\t") for line in lines if "\t" in line)
+    top: list[Cells] = [[cell.strip('"') for cell in row] for row in rows]
+    return any(_header_row(top, headings) is not None for headings in heading_sets(field))
 
 
 def csv_headings(text: str) -> list[str]:
