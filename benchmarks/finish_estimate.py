@@ -23,7 +23,7 @@ from tpsgui.measure.events import End, Finish, Sent, Text
 from tpsgui.measure.figures import recent_rate
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Evidence, Lane, Prompt, Reply, Timeline
-from tpsgui.race.experience import _MOST_EVIDENCE, _typical
+from tpsgui.run.experience import _MOST_EVIDENCE, _typical
 
 
 @dataclass(frozen=True)

@@ -18,8 +18,8 @@ import msgspec
 
 from tpsgui.measure.timeline import Lane, Prompt
 from tpsgui.providers.lanes import parse_lane
-from tpsgui.race.entries import Options
-from tpsgui.race.racer import Racer
+from tpsgui.run.racer import Racer
+from tpsgui.run.setup import Options
 
 DATA = Path(__file__).parent / "data"
 MAX_TOKENS = 1024

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from tests.support.results import noisy_results, with_texts
-from tpsgui.bench.plans.plan import Slo
+from tpsgui.model.plan import Slo
 from tpsgui.reports.exporting import export_report
 from tpsgui.reports.formats import REPORT_FORMATS
 

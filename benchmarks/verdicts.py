@@ -16,7 +16,7 @@ from tests.support.results import sample
 from tpsgui.bench.analysis.cells import cell_of
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, metrics_for
 from tpsgui.bench.analysis.verdicts import verdict
-from tpsgui.bench.plans.plan import Plan
+from tpsgui.model.plan import Plan
 
 METRIC = metrics_for(200)[FIRST_ANSWER]
 ROUNDS = 20

@@ -14,7 +14,7 @@ from hypothesis import settings
 
 from tests.support.server import Server
 from tpsgui.providers.presets import presets
-from tpsgui.race.vocabulary import load_local
+from tpsgui.run.vocabulary import load_local
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
-from tpsgui.race.vocabulary import FILE_NAME, Vocabulary
+from tpsgui.run.vocabulary import FILE_NAME, Vocabulary
 from tpsgui.system.paths import resource
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
 
-from tpsgui.race.vocabulary import URL
+from tpsgui.run.vocabulary import URL
 from tpsgui.system.paths import resource
 
 _LICENSES = Path(__file__).parent / "licenses"

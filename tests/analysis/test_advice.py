@@ -1,7 +1,7 @@
 from tests.support.results import results, sample
 from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.as_json import summary_json
-from tpsgui.bench.plans.plan import Slo
+from tpsgui.model.plan import Slo
 
 
 def advice(samples, **plan):

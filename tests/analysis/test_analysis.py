@@ -10,8 +10,8 @@ from tpsgui.bench.analysis.as_json import summary_json
 from tpsgui.bench.analysis.charts import charts
 from tpsgui.bench.analysis.tables import tables
 from tpsgui.bench.analysis.trends import zone_of
-from tpsgui.bench.plans.plan import Schedule, Slo, Workload
 from tpsgui.measure.timeline import Bill, Cost, Price
+from tpsgui.model.plan import Schedule, Slo, Workload
 
 SLO = Slo(first_answer_s=1, tokens_per_s=50)
 NO_SPEED = dict.fromkeys(("standard_tokens_per_s", "answer_standard_tokens_per_s"))

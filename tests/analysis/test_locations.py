@@ -3,7 +3,7 @@ import pytest
 from tests.support.results import results, sample
 from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.locations import Locations
-from tpsgui.bench.plans.plan import Slo, Workload
+from tpsgui.model.plan import Slo, Workload
 
 SLO = Slo(first_answer_s=1)
 
@@ -31,7 +31,7 @@ def test_the_headline_says_what_holds_everywhere(oslo, lima, slo, headline):
 def test_unlike_or_unfinished_runs_get_no_common_choice():
     oslo, longer = run("Oslo", 0.2, 0.6), Workload(output_tokens=900)
     unlike = Locations([oslo, run("Lima", 0.2, 0.6, workload=longer)])
-    assert "different plans" in unlike.recommendation.headline
+    assert "differ in their workload settings" in unlike.recommendation.headline
     assert "" not in [text for row in unlike.table.rows for text in row]
     unfinished = Locations([oslo, run("Lima", 0.2, 0.6, state="capped")])
     assert unfinished.recommendation.headline.startswith("No recommendation")

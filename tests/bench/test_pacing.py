@@ -1,16 +1,15 @@
 import pytest
 
-from tpsgui.bench.plans.checks import failed_checks
-from tpsgui.bench.plans.layout import blocks
-from tpsgui.bench.plans.plan import Checks, Plan, Schedule
-from tpsgui.bench.plans.timetable import Timetable
-from tpsgui.bench.running.retry_after import retry_after_s
+from tpsgui.bench.retry_after import retry_after_s
+from tpsgui.model.checks import failed_checks
+from tpsgui.model.plan import Checks, Plan, Schedule
+from tpsgui.model.stages import Timetable, turns
 
 
-def test_lanes_alternate_in_blocks_only_past_the_stream_limit():
+def test_lanes_alternate_in_turns_only_past_the_stream_limit():
     plan = Plan(["a/b"] * 3, rounds=4)
-    assert list(blocks(plan, 170)) == [(range(3), range(4))]
-    assert list(blocks(plan, 256)) == [
+    assert list(turns(plan, 170)) == [(range(3), range(4))]
+    assert list(turns(plan, 256)) == [
         (range(2), range(2)),
         (range(2, 3), range(2)),
         (range(2, 3), range(2, 4)),

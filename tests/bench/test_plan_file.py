@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tpsgui.bench.plans.plan import Plan, PlanLane, Workload
-from tpsgui.bench.plans.plan_file import checked, read_plan, write_plan
-from tpsgui.bench.plans.presets import SLOS, WORKLOADS
+from tpsgui.model.plan import Plan, PlanLane, Workload
+from tpsgui.model.plan_file import checked, read_plan, write_plan
+from tpsgui.model.presets import SLOS, WORKLOADS
 from tpsgui.system.errors import UserError
 
 LANES = 'lanes = ["demo/sprinter"]\n'
@@ -25,7 +25,7 @@ def read(tmp_path, text):
         (LANES + "[workload]\nrounds = 3", "belongs at the top"),
         ('lanes = [{lane = "a/b", lable = "x"}]', 'Did you mean "label"'),
         (LANES + "rounds = 0", '"rounds" is wrong'),
-        (LANES + "concurrency = [1, 257]", "at most 256"),
+        (LANES + "concurrency = [1, 99999]", "a whole number of at most"),
         (LANES + "timeout_s = nan", '"timeout_s" is wrong'),
         (LANES + "version = 2\nnovelty = 1", "newer tpsgui"),
         (LANES + '[workload]\nprompt = "a"\ninput_tokens = 5', "input_tokens and prompt"),

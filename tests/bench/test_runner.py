@@ -10,15 +10,14 @@ import pytest
 from tests.support.chat import reply
 from tests.support.racing import until
 from tests.support.server import HANG, response
-from tpsgui.bench.plans.plan import Checks, Plan, PlanLane, Schedule, Workload
-from tpsgui.bench.preparing.forecast import forecast
-from tpsgui.bench.running import sender
-from tpsgui.bench.running.runner import Benchmark
-from tpsgui.bench.saved.runs import Runs
+from tpsgui.bench.analysis import analyse
+from tpsgui.bench.benchmark import Benchmark
+from tpsgui.bench.forecast import forecast
 from tpsgui.measure import figures
+from tpsgui.model.plan import Checks, Plan, PlanLane, Schedule, Workload
 from tpsgui.providers.credentials import Credentials
-from tpsgui.race.entries import Options
-from tpsgui.race.racer import Racer
+from tpsgui.run.racer import Racer
+from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
 
 HELLO = reply("Hello", " there")
@@ -41,6 +40,11 @@ def prompts(server):
     return [request.json["messages"][-1]["content"] for request in server.requests]
 
 
+def texts(racer, results):
+    timelines = (outcome.timeline for outcome in racer.history.open(results.id).outcomes())
+    return [(timeline.prompt.text, *reversed(timeline.texts())) for timeline in timelines]
+
+
 def on_request(number, step):
     counter = itertools.count(1)
     return lambda request: step if next(counter) == number else HELLO
@@ -58,14 +62,14 @@ async def test_lanes_share_prompts_that_start_differently(racer, serve, monkeypa
     assert len({prompt[:12] for prompt in prompts(one)}) == 8
     assert [sample.round for sample in results.samples] == [0, 0, 1, 1, 2, 2]
     assert {sample.failed_checks for sample in results.samples} == {("contains",)}
-    runs = Runs(racer.history)
-    assert list(runs.texts(results.id))[::2] == [(p, "Hello there", "") for p in prompts(other)[1:]]
-    assert runs.results(results.id[:8]) == results
+    history = racer.history
+    assert texts(racer, results)[::2] == [(p, "Hello there", "") for p in prompts(other)[1:]]
+    assert history.open(results.id[:8]).results() == results
     assert racer.history.races() == racer.history.leaderboard() == []
     monkeypatch.setattr(figures, "FORMULA_VERSION", figures.FORMULA_VERSION + 1)
     monkeypatch.setattr(figures, "FEWEST_TOKENS_FOR_A_RATE", 1)
     assert "too_short" in results.samples[0].figures.warnings
-    assert "too_short" not in runs.results(results.id).samples[0].figures.warnings
+    assert "too_short" not in history.open(results.id).results().samples[0].figures.warnings
 
 
 async def test_cached_prompts_are_sent_as_they_are(racer, serve):
@@ -115,7 +119,7 @@ async def test_pause_cancel_and_resume_repeat_nothing_finished(racer, serve):
     with pytest.raises(UserError, match="is running"):
         await Benchmark.resume(racer, benchmark.id, Options())
     benchmark.cancel()
-    assert (await running).state == Runs(racer.history).all()[0].state == "interrupted"
+    assert (await running).state == racer.history.benchmarks()[0].state == "interrupted"
     results = await (await Benchmark.resume(racer, benchmark.id, Options())).run()
     assert (results.state, len(results.samples), len(quick.requests)) == ("complete", 6, 3)
     assert len(set(prompts(slow))) == 4
@@ -147,23 +151,42 @@ async def test_a_forecast_sends_nothing_and_claims_only_true_ceilings(racer, ser
     assert server.requests == []
 
 
-async def test_expiring_tokens_are_renewed(racer, serve, monkeypatch):
-    server, numbers, prepare = serve(HELLO), itertools.count(), racer.prepare
+@pytest.fixture
+def sign_ins(racer, monkeypatch):
+    """Makes every lane a cloud's. Each sign-in takes the next of these tokens, or raises it."""
+    tokens, for_lane = [], racer.catalog.for_lane
 
-    async def prepare_with_a_new_token(*arguments):
-        token = str(next(numbers))
-        signing = Credentials(sign=lambda *_: {"X-Token": token})
-        return [replace(entry, credentials=signing) for entry in await prepare(*arguments)]
+    def credentials(*_):
+        if isinstance(token := tokens.pop(0) if tokens else "first", Exception):
+            raise token
+        return Credentials(sign=lambda *_: {"X-Token": token})
 
-    for_lane = racer.catalog.for_lane
-    monkeypatch.setattr(racer, "prepare", prepare_with_a_new_token)
     monkeypatch.setattr(racer.catalog, "for_lane", lambda at: replace(for_lane(at), cloud="aws"))
-    monkeypatch.setattr(racer.keys, "credentials", lambda *_: Credentials())
+    monkeypatch.setattr(racer.keys, "credentials", credentials)
+    return tokens
+
+
+async def test_expiring_tokens_are_renewed(racer, serve, sign_ins, monkeypatch):
+    server, now = serve(HELLO), time.time
     benchmark = await Benchmark.create(racer, Plan([server.lane()], rounds=1), Options())
-    an_hour_on, now = 3600, time.time
-    monkeypatch.setattr(sender.time, "time", lambda: now() + an_hour_on)
+    sign_ins.append("second")
+    monkeypatch.setattr(time, "time", lambda: now() + 3600)
     await benchmark.run()
-    assert [request.headers["x-token"] for request in server.requests] == ["1", "1"]
+    assert [request.headers["x-token"] for request in server.requests] == ["second"] * 2
+
+
+@pytest.mark.parametrize("renewal", ["second", UserError("Run aws sso login.")])
+async def test_an_expired_sign_in_is_not_charged_to_the_vendor(racer, serve, sign_ins, renewal):
+    expired = response(403, {"message": "The security token included in the request is expired"})
+    server = serve(lambda request: expired if request.headers["x-token"] == "first" else HELLO)
+    benchmark = await Benchmark.create(racer, Plan([server.lane()], rounds=2, warmup=0), Options())
+    sign_ins.append(renewal)
+    if isinstance(renewal, str):
+        assert (await benchmark.run()).state == "complete"
+    else:
+        with pytest.raises(UserError, match=r"has expired\. Run aws sso login"):
+            await benchmark.run()
+    assert benchmark.status.errors == 0
 
 
 async def test_a_schedule_skips_what_it_slept_through(racer, serve, monkeypatch):
@@ -173,7 +196,9 @@ async def test_a_schedule_skips_what_it_slept_through(racer, serve, monkeypatch)
     await until(lambda: benchmark.status.next_repeat_at)
     monkeypatch.setattr(time, "time", lambda: now() + 3 * 3600)
     assert [sample.repeat for sample in (await running).samples] == [0, 0, 3, 3]
-    assert (benchmark.status.done, benchmark.status.planned) == (4, 4)
+    assert (benchmark.status.done, benchmark.status.planned) == (4, 8)
+    assert benchmark.status.phase == "Finished, but skipped 2 of its 4 passes."
+    assert "2 of the schedule's 4 passes were skipped" in analyse(benchmark.results()).caveats[0]
 
 
 async def test_a_private_run_keeps_no_text_and_needs_its_plan_to_resume(racer, serve, home):
@@ -187,5 +212,5 @@ async def test_a_private_run_keeps_no_text_and_needs_its_plan_to_resume(racer, s
     results = await (await Benchmark.resume(racer, benchmark.id, Options(), plan=plan)).run()
     assert prompts(server)[-1].endswith("Zanzibar")
     assert (results.location, results.private) == ("Oslo", True)
-    assert list(Runs(racer.history).texts(results.id)) == [("", "", "")] * 2
+    assert texts(racer, results) == [("", "", "")] * 2
     assert b"Zanzibar" not in (home / "history.sqlite3").read_bytes()

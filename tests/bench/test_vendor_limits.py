@@ -5,13 +5,13 @@ import pytest
 
 from tests.support.chat import reply
 from tests.support.server import response
-from tpsgui.bench.plans.plan import Plan, PlanLane
-from tpsgui.bench.plans.presets import WORKLOADS
-from tpsgui.bench.preparing.forecast import forecast
-from tpsgui.bench.running.runner import Benchmark
+from tpsgui.bench.benchmark import Benchmark
+from tpsgui.bench.forecast import forecast
 from tpsgui.measure.timeline import Lane, Prompt
-from tpsgui.race.entries import Options
-from tpsgui.race.racer import Racer
+from tpsgui.model.plan import Plan, PlanLane
+from tpsgui.model.presets import WORKLOADS
+from tpsgui.run.racer import Racer
+from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
 
 CHAT = next(iter(WORKLOADS.values()))
@@ -62,7 +62,7 @@ async def test_a_race_stops_before_sending_a_budget_over_the_limit(racer, serve,
     lanes = [Lane(provider, "claude-haiku-4-5", serve().url, effort="low")]
     with pytest.raises(UserError, match="Raise the limit above 1,024"):
         await racer.prepare(lanes, [Prompt("Hi", max_tokens=1024)], Options())
-    assert (await racer.prepare(lanes, [Prompt("Hi", max_tokens=1025)], Options()))[0].job
+    assert (await racer.prepare(lanes, [Prompt("Hi", max_tokens=1025)], Options())).targets
 
 
 async def test_the_forecast_says_whose_price_stands_in(racer, monkeypatch):

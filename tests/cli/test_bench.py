@@ -14,7 +14,7 @@ import pytest
 from tests.support.chat import reply
 from tests.support.server import HANG, response
 from tpsgui.cli.main import main
-from tpsgui.race.calibration import Calibration
+from tpsgui.store.calibration import Calibration
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 HELLO = reply("Hello", " there")

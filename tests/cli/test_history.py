@@ -2,20 +2,22 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import pytest
 
 from tests.support.chat import chunk, ending, words
 from tests.support.records import record
 from tests.support.server import HANG, head
-from tests.support.timelines import finished
+from tpsgui.cli.consent import mention_retention
 from tpsgui.cli.main import main
-from tpsgui.cli.retention import mention_retention
-from tpsgui.engine.messages import Job
 from tpsgui.measure.explanations import RETENTION_NOTICE
+from tpsgui.measure.prompt import Prompt
 from tpsgui.measure.result import result_of
-from tpsgui.race.entries import Entry
+from tpsgui.providers.lanes import parse_lane
 from tpsgui.reports.race import markdown
+from tpsgui.run.racer import Racer
+from tpsgui.run.setup import Options
 from tpsgui.store.history import History
 
 
@@ -92,10 +94,11 @@ def test_ctrl_c_cancels_an_export(tmp_path, monkeypatch, capsys):
     assert not list(tmp_path.glob("*.md"))
 
 
-def test_retention_is_mentioned_once_and_not_for_this_computer(capsys):
+async def test_retention_is_mentioned_once_and_not_for_this_computer(capsys):
     said = []
     for host in ("127.0.0.1", "model.test", "model.test"):  # no job is sent
-        job = Job(f"https://{host}/v1", {}, b"", "openai-chat", "m", [], 1.0)
-        mention_retention([Entry(finished(1, 9, 9), job)])
+        with closing(Racer(print)) as racer:
+            lane = parse_lane(f"openai-chat/m@https://{host}/v1")
+            mention_retention(await racer.prepare([lane], [Prompt("Hi")], Options()))
         said.append(capsys.readouterr().err.strip())
     assert said == ["", RETENTION_NOTICE, ""]

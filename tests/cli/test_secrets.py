@@ -137,9 +137,9 @@ def test_a_benchmark_resumes_from_the_keyring(serve, memory_keyring, capsys, hom
     )
     assert main(["bench", "plan.toml"]) == 0
     database = History(print).database
-    database.write(lambda db: db.execute("DELETE FROM bench_requests"))
-    database.write(lambda db: db.execute("UPDATE benchmarks SET state = 'interrupted'"))
-    ((run_id,),) = database.read(lambda db: db.execute("SELECT id FROM benchmarks").fetchall())
+    database.write(lambda db: db.execute("DELETE FROM requests"))
+    database.write(lambda db: db.execute("UPDATE runs SET done = 0, state = 'interrupted'"))
+    ((run_id,),) = database.read(lambda db: db.execute("SELECT id FROM runs").fetchall())
     assert main(["bench", "--resume", run_id]) == 0
     sent = [(each.path.endswith(IN_URL), each.json["mcp"]) for each in server.requests]
     assert sent == [(True, [{"token": IN_BODY}])] * 4

@@ -6,7 +6,7 @@ import pytest_asyncio
 
 from tests.support.racing import results, start
 from tpsgui.measure.timeline import Prompt
-from tpsgui.race.racer import Racer
+from tpsgui.run.racer import Racer
 from tpsgui.system.addresses import origin
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -21,7 +21,7 @@ async def racer():
 async def race_and_truths(racer, *changes, prompt=None):
     lanes = [f"demo/sprinter:ttft=50,tps=100,tokens=60,{change}" for change in changes]
     race = await start(racer, *lanes, prompt=prompt or Prompt("Go"))
-    url = origin(race.lanes[0].entry.job.url) + "/truth"
+    url = origin(await racer._demo.base_url()) + "/truth"
     return await results(race), httpx.delete(url, trust_env=False).json()
 
 

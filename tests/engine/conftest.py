@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 import pytest_asyncio
 
-from tpsgui.race.racer import Racer
+from tpsgui.run.racer import Racer
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")

@@ -9,7 +9,7 @@ from tests.support.server import HANG, head, response
 from tpsgui.cli.main import main
 from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.models import fetch_models
-from tpsgui.race.racer import Racer
+from tpsgui.run.racer import Racer
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MB
 

@@ -14,11 +14,11 @@ from tpsgui.measure.result import result_of
 from tpsgui.measure.snapshot import snapshots
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Price, Timeline
+from tpsgui.model.validation import check_timeline
 from tpsgui.protocols.errors import StreamError, http_error
 from tpsgui.protocols.fields import parse
 from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.providers.prices import Pricing, cost_of
-from tpsgui.store.validation import check_timeline
 
 _GAP_S = 0.125
 

@@ -11,7 +11,7 @@ from tests.integration.programs import run_python, run_race
 from tests.support.racing import run
 from tests.support.requests import AGENT, CALL, SCHEMA, WEATHER
 from tpsgui.measure.prompt import AnswerSchema, Message, Prompt, ToolResult
-from tpsgui.race.racer import Racer
+from tpsgui.run.racer import Racer
 
 pytestmark = pytest.mark.timeout(300)  # the first test also converts and loads the model
 

@@ -3,7 +3,7 @@ from pytest import approx
 
 from tests.support.timelines import ending, finished, progress_at, stream, timeline
 from tpsgui.measure.estimate import asked_tokens
-from tpsgui.measure.snapshot import Progress, snapshots
+from tpsgui.measure.snapshot import LaneProgress, snapshots
 from tpsgui.measure.timeline import Evidence, Reply
 
 EARLIER = Evidence(own_replies=(Reply(400, 0, 1.0, 50),))
@@ -11,7 +11,7 @@ EARLIER = Evidence(own_replies=(Reply(400, 0, 1.0, 50),))
 
 def estimate_at(now_s, evidence, tokens=400, others=()):
     lane = progress_at(finished(1, 50, tokens, evidence=evidence), now_s)
-    return snapshots([lane, *map(Progress, others)])[0].estimate
+    return snapshots([lane, *map(LaneProgress, others)])[0].estimate
 
 
 def test_the_range_holds_the_finish_and_narrows():

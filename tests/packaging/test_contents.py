@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tpsgui.race.vocabulary import URL
+from tpsgui.run.vocabulary import URL
 from tpsgui.system.children import CHILDREN
 
 ROOT = Path(__file__).parents[2]

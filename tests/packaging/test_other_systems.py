@@ -15,7 +15,7 @@ import pytest
 from tpsgui.cli.main import _prepare_streams
 from tpsgui.demo.pace import script as demo_script
 from tpsgui.demo.server import Server
-from tpsgui.race import vocabulary
+from tpsgui.run import vocabulary
 from tpsgui.system import children, files, network
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")

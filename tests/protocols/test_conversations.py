@@ -11,10 +11,10 @@ from tests.support.requests import AGENT, CALL, JSON_ANSWER, PICTURE, WEATHER, b
 from tests.support.timelines import timeline
 from tpsgui.measure.events import End
 from tpsgui.measure.prompt import AnswerSchema, Image, Message, Prompt, Tool, ToolResult
+from tpsgui.model.redaction import timeline_without_text
 from tpsgui.protocols.conversation import next_prompt
 from tpsgui.protocols.features import CannotCarry
 from tpsgui.protocols.registry import PROTOCOLS
-from tpsgui.store.privacy import timeline_without_text
 from tpsgui.system.errors import UserError
 
 CHAT, RESPONSES = "openai-chat", "openai-responses"

@@ -18,7 +18,7 @@ from tpsgui.providers.keys import Keys
 from tpsgui.providers.models import fetch_models
 from tpsgui.providers.saved import Endpoint, providers_file
 from tpsgui.providers.vault import Vault
-from tpsgui.race.entries import Options, entry_for
+from tpsgui.run.setup import Options, entry_for
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
 

@@ -13,11 +13,12 @@ import pytest
 
 from tests.support.racing import results
 from tests.support.server import response
-from tpsgui.measure.timeline import Lane, Prompt, Timeline
+from tpsgui.measure.timeline import Lane, Prompt
 from tpsgui.providers.models import fetch_models
 from tpsgui.providers.saved import Endpoint
-from tpsgui.race.entries import Options, entry_for
-from tpsgui.race.racer import Racer
+from tpsgui.run.racer import Racer
+from tpsgui.run.setup import Options
+from tpsgui.run.targets import Target
 from tpsgui.system.errors import UserError
 
 SECRET, TOKEN = "made-up-secret-key", "made-up-session-token"
@@ -102,12 +103,11 @@ async def test_the_final_request_is_signed_and_an_echoed_token_masked(
     assert "no ••••" in result["error"]
 
 
-def test_a_job_that_waited_is_signed_afresh(racer, aws_file):
-    timeline = Timeline(Lane("bedrock", "m"), "", Prompt("hi"))
-    entry = entry_for(timeline, racer.catalog.get("bedrock"), racer.keys, Options())
-    entry.job.headers |= {"X-Amz-Date": "stale", "Authorization": "stale"}
-    fresh = entry.signed_now().headers
-    assert fresh.keys() == entry.job.headers.keys() and "stale" not in fresh.values()
+def test_each_job_is_signed_as_it_leaves(racer, aws_file):
+    provider = racer.catalog.get("bedrock")
+    target = Target(Lane("bedrock", "m"), "", provider, "", racer.keys.credentials(provider))
+    one, other = (target.job(target.timeline(Prompt(text)), 1).headers for text in ("a", "b"))
+    assert "X-Amz-Date" in one and one["Authorization"] != other["Authorization"]
 
 
 def test_vertex_names_the_project_only_without_a_key(racer):

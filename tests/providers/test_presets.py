@@ -18,8 +18,9 @@ from tpsgui.providers.models import NoModelList, fetch_models
 from tpsgui.providers.presets import presets
 from tpsgui.providers.saved import Endpoint, providers_file
 from tpsgui.providers.urls import clean_base_url
-from tpsgui.race.entries import Options, providers_of, request_for
-from tpsgui.race.racer import Racer
+from tpsgui.run.racer import Racer
+from tpsgui.run.setup import Options
+from tpsgui.run.targets import providers_of, request_for
 from tpsgui.system.errors import UserError
 
 

@@ -7,7 +7,7 @@ from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.models import fetch_models
 from tpsgui.providers.saved import Endpoint, providers_file
-from tpsgui.race.entries import providers_of, request_for
+from tpsgui.run.targets import providers_of, request_for
 from tpsgui.system.errors import UserError
 
 WORKSPACE = "anthropic-workspace-id"

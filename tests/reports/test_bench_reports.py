@@ -10,8 +10,8 @@ from rich.console import Console
 
 from tests.support.results import noisy_results, results, sample, with_texts
 from tpsgui.bench.analysis import analyse
-from tpsgui.bench.plans.plan import Checks, Schedule, Slo, Workload
 from tpsgui.cli.bench_summary import print_summary
+from tpsgui.model.plan import Checks, Schedule, Slo, Workload
 from tpsgui.reports.exporting import export_report
 from tpsgui.reports.formats import REPORT_FORMATS
 from tpsgui.system.errors import UserError
@@ -119,5 +119,5 @@ def test_the_terminal_gets_plain_text():
     output = io.StringIO()
     analysis = analyse(noisy_results(labels=["[red]a\x1b[2J", "b", "c"]))
     print_summary(analysis, Console(file=output, width=200, color_system=None))
-    assert "Choose [red]a[2J" in output.getvalue()
+    assert "Choose [red]a:" in output.getvalue()
     assert "\x1b" not in output.getvalue()

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from tests.support.records import record
+from tests.support.records import record, without_text
 from tests.support.timelines import ending, finished, progress_at, stream, timeline, usage
 from tpsgui.measure.events import Text
 from tpsgui.measure.snapshot import snapshots
@@ -17,7 +17,6 @@ from tpsgui.reports.exporting import export_race
 from tpsgui.reports.race import json_export
 from tpsgui.reports.race.markdown import standings_markdown
 from tpsgui.store.history import History
-from tpsgui.store.privacy import without_text
 from tpsgui.store.settings import settings_file
 from tpsgui.system.errors import UserError
 

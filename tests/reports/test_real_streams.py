@@ -3,12 +3,11 @@
 import pytest
 
 from tests.protocols.test_recordings import NAMES, replay
-from tests.support.records import record
+from tests.support.records import record, without_text
 from tpsgui.measure.figures import figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.reports.exporting import export_race
 from tpsgui.reports.race import json_export
-from tpsgui.store.privacy import without_text
 
 
 @pytest.mark.skipif(not NAMES, reason="TPSGUI_RECORDINGS is not set")

@@ -5,7 +5,6 @@ import tempfile
 import pytest
 
 from tests.support.chat import reply
-from tpsgui.bench.saved.runs import Runs
 from tpsgui.cli.main import main
 from tpsgui.measure.events import End
 from tpsgui.measure.failures import failure_message
@@ -34,7 +33,7 @@ def test_a_cancelled_workbook_leaves_nothing(serve, tmp_path, monkeypatch):
     plan = tmp_path / "plan.toml"
     plan.write_text(f"lanes = ['{serve(reply('a', 'b')).lane()}']\nrounds = 1\nwarmup = 0")
     main(["bench", str(plan)])
-    runs, temp = Runs(History(print)), tmp_path / "temp"
+    history, temp = History(print), tmp_path / "temp"
     temp.mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(temp))
 
@@ -43,5 +42,5 @@ def test_a_cancelled_workbook_leaves_nothing(serve, tmp_path, monkeypatch):
         raise SystemExit
 
     with pytest.raises(SystemExit):
-        export_runs(runs, [runs.results(runs.all()[0].id)], temp / "a.xlsx", False, cancel)
+        export_runs(history.latest("benchmark", 1), temp / "a.xlsx", False, cancel)
     assert not any(temp.iterdir())

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.records import record
-from tpsgui.store import database, race_rows
+from tpsgui.store import database, rows
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 
@@ -157,13 +157,13 @@ os._exit(0) if {crashed} else db.close()
 
 
 def test_an_import_that_fails_halfway_changes_nothing(history, monkeypatch):
-    insert = race_rows.insert
+    insert = rows.insert_run
 
-    def insert_then_fill_the_disk(db, *race):
-        insert(db, *race)
+    def insert_then_fill_the_disk(db, *race, **columns):
+        insert(db, *race, **columns)
         db.execute("PRAGMA max_page_count = 1")
 
-    monkeypatch.setattr(race_rows, "insert", insert_then_fill_the_disk)
+    monkeypatch.setattr(rows, "insert_run", insert_then_fill_the_disk)
     with pytest.raises(UserError, match=r"the disk is full\."):
         history.add([record(), record(prompt="long " * 9000)])
     assert history.races() == history.providers() == []

@@ -12,8 +12,9 @@ from tpsgui.measure import figures
 from tpsgui.measure.events import End
 from tpsgui.measure.result import result_of
 from tpsgui.measure.timeline import Cost, Lane
+from tpsgui.model.run import run_of_race
 from tpsgui.reports.race import json_export
-from tpsgui.store import timelines
+from tpsgui.store.rows import RequestRow
 from tpsgui.system.errors import UserError
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -67,14 +68,16 @@ def test_deleted_text_leaves_the_files_though_another_program_has_them_open(hist
     secret = record(finished(1, 9, 30, label="zebra"), prompt="xylophone " * 2000)
     history.add([record()])
     with closing(sqlite3.connect(history.database.path)) as other:
-        other.execute("SELECT * FROM races").fetchall()
+        other.execute("SELECT * FROM runs").fetchall()
         history.add([secret])
         history.rename(secret.id, "quagga")
         history.delete(secret.id)
         left = everything_in(home)
-    for trace in (b"xylophone", b"quagga", b"zebra", timelines.encode(secret.lanes[0])[:60]):
+    run, _, (outcome,) = run_of_race(secret)
+    row = RequestRow.of(run, outcome)
+    for trace in (b"xylophone", b"quagga", b"zebra", row.data[:60]):
         assert trace not in left
-    history.save(secret)  # a late lane of the deleted race
+    assert not history.append(secret.id, [row])  # a late lane of the deleted race
     assert len(history.races()) == 1
 
 

@@ -5,7 +5,7 @@ import asyncio
 from tpsgui.measure.result import result_of
 from tpsgui.measure.timeline import Prompt
 from tpsgui.providers.lanes import parse_lane
-from tpsgui.race.entries import Options
+from tpsgui.run.setup import Options
 
 PROMPT = Prompt("Say words.", max_tokens=1000)
 

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from tests.support.timelines import finished
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.timeline import Prompt
+from tpsgui.model.redaction import timeline_without_text
 
 
 def record(*lanes, day=1, prompt=None, **fields):
@@ -18,3 +19,7 @@ def record(*lanes, day=1, prompt=None, **fields):
 
 def everything_in(folder):
     return b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+def without_text(race):
+    return replace(race, private=True, lanes=[timeline_without_text(lane) for lane in race.lanes])

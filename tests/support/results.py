@@ -4,10 +4,11 @@ import dataclasses
 import itertools
 import random
 
-from tpsgui.bench.plans.plan import Plan
-from tpsgui.bench.results import BenchLane, Results, Sample
 from tpsgui.measure.figures import Figures
 from tpsgui.measure.timeline import Cost
+from tpsgui.model.plan import Plan
+from tpsgui.model.results import Results, Sample
+from tpsgui.model.run import RunLane
 
 START_S = 1_780_000_000.0
 _UNKNOWN = dict.fromkeys(field.name for field in dataclasses.fields(Figures))
@@ -36,7 +37,7 @@ def sample(lane=0, round=0, wait_s=0.5, speed=100.0, *, error=None, usd=None, fi
         "concurrency": 1,
         "input_length": 500,
         "worker": 0,
-        "prompt_index": round,
+        "case": round,
         "started_s": START_S + 60 * round,
         "duration_s": wait_s if error else total_s,
         "error_kind": error,
@@ -61,7 +62,7 @@ def results(samples, labels=None, *, simulated=(), state="complete", location=""
         id="3f2c9a1e-5b7d-4c60-9e11-8a4d2f6b7c01",
         plan=Plan([f"openai-chat/m{n}@http://127.0.0.1:1/v1" for n in range(len(labels))], **plan),
         lanes=[
-            BenchLane(label, "Made up", "openai-chat", "http://127.0.0.1:1/v1", n in simulated)
+            RunLane(label, "Made up", "openai-chat", "http://127.0.0.1:1/v1", n in simulated)
             for n, label in enumerate(labels)
         ],
         created_at="2026-05-28T22:26:40+02:00",
@@ -96,7 +97,7 @@ def noisy_results(lanes=3, *, seed=1, repeats=1, labels=None, simulated=(), loca
                     concurrency=concurrency,
                     input_length=length,
                     worker=worker,
-                    prompt_index=(number * planned.round_count + round) * 256 + worker,
+                    case=round,
                     started_s=clock_s,
                 )
                 samples.append(made)

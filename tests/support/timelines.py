@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tpsgui.measure.counting import TextCounter, estimate_tokens
 from tpsgui.measure.events import End, Finish, Sent, Text, Usage, WasReasoning
 from tpsgui.measure.figures import figures_of
-from tpsgui.measure.snapshot import Progress
+from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Lane, Prompt, Timeline
 
@@ -50,7 +50,7 @@ def finished(first_s, tokens_per_s, tokens, **fields):
 
 def progress_at(whole, now_s):
     """The lane as it stood at that moment."""
-    progress = Progress(replace(whole, events=[e for e in whole.events if e.at_s <= now_s]))
+    progress = LaneProgress(replace(whole, events=[e for e in whole.events if e.at_s <= now_s]))
     progress.now_s = progress.now_s or now_s
     return progress
 

@@ -16,10 +16,10 @@ from tests.support.window import (
     race,
     type_into,
 )
-from tpsgui.bench.plans.plan import Checks, Plan, PlanLane, Schedule, Slo, Workload
-from tpsgui.bench.plans.plan_file import read_plan
+from tpsgui.model.plan import Checks, Plan, PlanLane, Schedule, Slo, Workload
+from tpsgui.model.plan_file import read_plan
 from tpsgui.providers.lanes import parse_lane
-from tpsgui.ui.bench.run_view import ANSWERS
+from tpsgui.ui.bench.run_view import REQUESTS
 
 
 def words(first_s):
@@ -58,10 +58,10 @@ async def test_repeating_a_race_ends_in_a_verdict_answers_and_a_report(serve, tm
         for tab in view.tabs.buttons:
             click(tab)
             window.repaint()
-        assert view.pages.currentIndex() == ANSWERS
-        await until(lambda: view.answers.position.text() == "Prompt 1 of 20")
-        assert "Count the stars." in view.answers.prompt.toPlainText()
-        assert [text.toPlainText().count("word") for _, text in view.answers.columns] == [30, 30]
+        assert view.pages.currentIndex() == REQUESTS
+        await until(lambda: "Count the stars." in view.requests.prompt.toPlainText())
+        assert view.requests.position.text() == "40 of 40 requests"
+        assert [text.toPlainText().count("word") for _, text in view.requests.columns] == [30, 30]
         choose(window.bench.report_button, "Withhold prompts and answers")
         menu = window.bench.report_button.menu()
         choose(

@@ -4,7 +4,8 @@ from PySide6.QtWidgets import QLabel, QPlainTextEdit
 from tests.support.racing import until
 from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, press
 from tpsgui import __version__
-from tpsgui.race import calibration
+from tpsgui.run import calibration
+from tpsgui.store.calibration import latest_calibration
 from tpsgui.ui.error_dialog import ErrorReporter
 
 
@@ -30,11 +31,11 @@ async def test_the_machine_can_be_checked_again(monkeypatch):
         choose(window.help_button, "Check this machine…")
         dialog = await dialog_of(window)
         await until(dialog.again_button.isEnabled)
-        first = calibration.latest_calibration()
+        first = latest_calibration()
         assert dialog.outcome.text() == first.sentence
         click(dialog.again_button)
         await until(dialog.again_button.isEnabled)
-        assert calibration.latest_calibration() != first
+        assert latest_calibration() != first
 
 
 @on_qt_loop

@@ -6,10 +6,10 @@ import pytest
 from tests.support import chat
 from tests.support.racing import until
 from tests.support.window import click, dialog_of, on_qt_loop, opened, race
-from tpsgui.bench.plans.plan import Plan, PlanLane
-from tpsgui.bench.plans.plan_file import checked, read_plan, write_plan
-from tpsgui.bench.saved.records import bare_plan
 from tpsgui.measure.timeline import Message
+from tpsgui.model.plan import Plan, PlanLane
+from tpsgui.model.plan_file import checked, read_plan, write_plan
+from tpsgui.model.redaction import plan_without_text
 from tpsgui.system.errors import UserError
 
 EARLIER = (Message("user", "Name a star."), Message("assistant", "Vega"))
@@ -42,7 +42,7 @@ def test_earlier_turns_are_kept_by_a_plan_file_and_withheld_from_a_private_plan(
     plan = Plan([PlanLane("demo/sprinter", earlier=EARLIER)])
     write_plan(plan, tmp_path / "plan.toml")
     assert read_plan(tmp_path / "plan.toml") == plan
-    assert not re.search(b"star|Vega", msgspec.json.encode(bare_plan(plan)))
+    assert not re.search(b"star|Vega", msgspec.json.encode(plan_without_text(plan)))
 
 
 def test_earlier_turns_must_alternate():

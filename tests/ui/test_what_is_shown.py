@@ -19,12 +19,12 @@ from tpsgui.drawing.standings_rows import column_titles, standings_rows
 from tpsgui.drawing.text_tail import last_lines
 from tpsgui.measure.call_text import indented_json
 from tpsgui.measure.events import Text
-from tpsgui.measure.snapshot import Progress, snapshots
+from tpsgui.measure.snapshot import LaneProgress, snapshots
 from tpsgui.store.settings import settings_file
 
 
 def shown(*timelines, unit="standard_tokens"):
-    return snapshots([Progress(each) for each in timelines], unit)
+    return snapshots([LaneProgress(each) for each in timelines], unit)
 
 
 def calling(done_s):
@@ -124,7 +124,7 @@ def test_calls_are_placed_apart_and_a_short_reply_is_marked(capsys):
         *((2, False), (0, False), (3, True), (1, False))
     ]
     assert not any(cell.best for cell in table[0].cells)
-    print_result([Progress(each) for each in timelines])
+    print_result([LaneProgress(each) for each in timelines])
     prose, calls = capsys.readouterr().out.split("Tool calls, ranked apart")
     assert "1 ⚠" in prose and "short (cut short)" in prose and '"city": "Oslo"' in prose
     assert "Call complete" in calls and "300 ms" in calls

@@ -1,1 +1,1 @@
-"""Benchmarks: plans, workloads, rounds and verdicts."""
+"""Benchmarks: their workloads, forecasts, schedulers and analysis."""

@@ -151,7 +151,7 @@ def _add_sharing(commands: "Commands") -> None:
     _add_withholding(export)
     read = commands.add_parser("import", help="add exported races and benchmarks to the history")
     read.set_defaults(run="sharing:import_saved")
-    read.add_argument("files", metavar="FILE.json", nargs="+")
+    read.add_argument("files", metavar="FILE", nargs="+", help="a .tpsgui or .json export")
 
 
 def _add_check(commands: "Commands") -> None:
@@ -161,10 +161,11 @@ def _add_check(commands: "Commands") -> None:
 
 
 def _add_inspect(commands: "Commands") -> None:
-    inspect = commands.add_parser("inspect", help="show a race's timings, headers and requests")
+    inspect = commands.add_parser("inspect", help="show the timings and headers of requests")
     inspect.set_defaults(run="inspect:run", timeout=None)
     add = inspect.add_argument
-    add("id", metavar="ID", nargs="?", help="a race's id, or its start (default: the latest race)")
+    add("id", metavar="ID", nargs="?", help=f"{ID_HELP} (default: the latest race)")
+    add("--request", type=int, metavar="N", help="one request alone, counted from 1")
     add("--key-env", metavar="NAME", help="with --curl, as for the race: adds the key's header")
     add = inspect.add_mutually_exclusive_group().add_argument
     add("--events", action="store_true", help="list every event with its time too")
@@ -200,7 +201,11 @@ def _add_providers(commands: "Commands") -> None:
     add.add_argument("--protocol", help="for an endpoint of your own (default: openai-chat)")
     add.add_argument("--key-env", metavar="NAME", help="a variable to read its key from")
     for flag, metavar, help_text in (
-        ("--set", "SETTING=VALUE", "something that the preset asks for, such as region=us-east-1"),
+        (
+            "--set",
+            "SETTING=VALUE",
+            "what the preset asks for, such as region=us-east-1 or workspace=ID",
+        ),
         ("--header", "NAME:VALUE", "an extra header; with no value, it is removed"),
         ("--secret-header", "NAME", "a header whose value is asked for and kept in the keyring"),
     ):

@@ -9,23 +9,22 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tpsgui.bench.plans.masked import with_masked_lanes
-from tpsgui.bench.plans.plan import Plan
-from tpsgui.bench.plans.plan_file import read_plan
-from tpsgui.bench.preparing.forecast import Forecast, forecast
-from tpsgui.bench.results import Results
-from tpsgui.bench.running.runner import Benchmark
-from tpsgui.bench.saved.runs import Runs
+from tpsgui.bench.benchmark import Benchmark
+from tpsgui.bench.estimates import set_up
+from tpsgui.bench.forecast import Forecast, forecast
 from tpsgui.cli.bench_progress import forecast_json, forecast_text, show_progress
 from tpsgui.cli.bench_reports import check_destination, print_results, write_report
+from tpsgui.cli.consent import ask_about_prompt_keys, mention_retention, warn_before_sending
 from tpsgui.cli.interrupts import EXIT_INTERRUPTED, handling
-from tpsgui.cli.lane_flags import saved_run_options, warn_before_sending
+from tpsgui.cli.lane_flags import saved_run_options
 from tpsgui.cli.output import print_json, say
-from tpsgui.cli.prompt_keys import should_remove_keys
-from tpsgui.cli.retention import mention_retention
 from tpsgui.measure.wording import printable
-from tpsgui.race.entries import Options
-from tpsgui.race.racer import Racer
+from tpsgui.model.plan import Plan
+from tpsgui.model.plan_file import checked, read_plan
+from tpsgui.model.redaction import with_edited_lanes
+from tpsgui.model.results import Results
+from tpsgui.run.racer import Racer
+from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
 
 
@@ -33,10 +32,10 @@ def run(arguments: argparse.Namespace) -> int:
     if not arguments.plan and not arguments.resume:
         raise UserError("Name a PLAN.toml, or a benchmark to --resume.")
     racer = Racer(say)
-    runs, reports = Runs(racer.history), [Path(file) for file in arguments.report]
+    reports = [Path(file) for file in arguments.report]
     given = read_plan(Path(arguments.plan)) if arguments.plan else None
-    given = given and with_masked_lanes(given, racer.secrets.masked)
-    plan = given or runs.saved(arguments.resume).heading.plan
+    given = given and with_edited_lanes(given, racer.secrets.masked)
+    plan = given or racer.history.open(arguments.resume, "benchmark").run.plan
     plan = replace(plan, spending_cap_usd=arguments.cap or plan.spending_cap_usd)
     if arguments.require_slo and plan.slo is None:
         raise UserError("--require-slo needs an [slo] in the plan.")
@@ -51,9 +50,10 @@ def run(arguments: argparse.Namespace) -> int:
             print(printable(forecast_text(expected, plan)))
         return 0
     results = asyncio.run(_benchmark(racer, plan, given, options, arguments))
-    slo_passed = print_results(runs, results, arguments.json, arguments.withhold_prompts)
+    saved = racer.history.open(results.id)
+    slo_passed = print_results(saved, results, arguments.json, arguments.withhold_prompts)
     for path in reports:
-        write_report(runs, [results], path, arguments.withhold_prompts)
+        write_report([saved], path, arguments.withhold_prompts)
         say(f"Wrote {path}")
     return _exit_status(results, slo_passed or not arguments.require_slo)
 
@@ -72,11 +72,9 @@ async def _benchmark(
                 racer, arguments.resume, options, arguments.cap, given
             )
         else:
-            remove_keys = False
-            if plan.workload.prompt or plan.workload.prompts or plan.workload.system:
-                entries = (await forecast(racer, plan, options)).entries
-                remove_keys = should_remove_keys(entries, arguments.allow_key_in_prompt)
-            benchmark = await Benchmark.create(racer, plan, options, remove_keys)
+            estimates = await set_up(racer, checked(plan), options)
+            ask_about_prompt_keys(estimates.setup, arguments.allow_key_in_prompt)
+            benchmark = await Benchmark.begin(racer, estimates)
         loop = asyncio.get_running_loop()
         cancel = partial(loop.call_soon_threadsafe, benchmark.cancel)
         with handling(signal.SIGINT, signal.SIGTERM, by=cancel):
@@ -86,8 +84,8 @@ async def _benchmark(
 async def _follow(benchmark: Benchmark, arguments: argparse.Namespace) -> Results:
     say(f"Benchmark {benchmark.id}")
     say(forecast_text(benchmark.forecast, benchmark.plan))
-    warn_before_sending(benchmark.forecast.entries)
-    mention_retention(benchmark.forecast.entries)
+    warn_before_sending(benchmark.setup)
+    mention_retention(benchmark.setup)
     running = asyncio.create_task(benchmark.run())
     try:
         await show_progress(benchmark, running)
@@ -115,4 +113,4 @@ def _exit_status(results: Results, slo_is_met: bool) -> int:
         say(f"No request succeeded for {', '.join(never)}.")
     if not slo_is_met:
         say("Not every lane passed the SLO.")
-    return 1 if never or not slo_is_met else 0
+    return 1 if never or results.set_aside or not slo_is_met else 0

@@ -4,18 +4,19 @@ import asyncio
 import sys
 import time
 from contextlib import nullcontext
+from dataclasses import replace
 
 from rich.live import Live
 from rich.text import Text
 
-from tpsgui.bench.plans.plan import Plan
-from tpsgui.bench.preparing.forecast import Forecast
-from tpsgui.bench.results import Results
-from tpsgui.bench.running.progress import Status
-from tpsgui.bench.running.runner import Benchmark
+from tpsgui.bench.benchmark import Benchmark
+from tpsgui.bench.forecast import Forecast
+from tpsgui.bench.progress import RunStatus
 from tpsgui.cli.output import console, say
-from tpsgui.measure.formatting import rough_duration, spending, usd
+from tpsgui.measure.formatting import disk_space, rough_duration, spending, usd
 from tpsgui.measure.wording import printable
+from tpsgui.model.plan import Plan
+from tpsgui.model.results import Results
 
 _REFRESH_S = 0.25
 _LOG_EVERY_S = 5.0
@@ -24,7 +25,8 @@ _LOG_EVERY_S = 5.0
 def forecast_text(forecast: Forecast, plan: Plan) -> str:
     lines = [
         f"Requests: {forecast.requests:,}, and {forecast.warmups:,} to warm up. "
-        f"Time: about {rough_duration(forecast.duration_s)}."
+        f"Time: about {rough_duration(forecast.duration_s)}. "
+        f"Disk space: about {disk_space(forecast.disk_bytes)}."
     ]
     if forecast.likely_usd is not None:
         most = "" if forecast.most_usd is None else f", at most {usd(forecast.most_usd)}"
@@ -35,10 +37,10 @@ def forecast_text(forecast: Forecast, plan: Plan) -> str:
 
 
 def forecast_json(forecast: Forecast) -> dict[str, object]:
-    return {name: value for name, value in vars(forecast).items() if name != "entries"}
+    return {name: value for name, value in vars(forecast).items() if name != "estimates"}
 
 
-def _line(status: Status) -> str:
+def _line(status: RunStatus) -> str:
     facts = (
         f"{status.done:,} of {status.planned:,} requests",
         f"{status.errors:,} failed" if status.errors else "",
@@ -49,18 +51,21 @@ def _line(status: Status) -> str:
 
 
 async def show_progress(benchmark: Benchmark, running: asyncio.Task[Results]) -> None:
-    """In place on a terminal. A log gets a line now and then, and one for a schedule's wait."""
-    in_place = sys.stderr.isatty()
-    logged_s, logged = time.monotonic(), benchmark.status
+    """In place on a terminal. A log gets a line now and then. Both get each wait and its cause."""
+    in_place, notices_said = sys.stderr.isatty(), 0
+    logged_s, logged = time.monotonic(), replace(benchmark.status, next_repeat_at=None)
     live = Live(console=console(stderr=True), auto_refresh=False, transient=True)
     with live if in_place else nullcontext():
-        while not (await asyncio.wait([running], timeout=_REFRESH_S))[0]:
+        while not running.done():
+            await asyncio.wait([running], timeout=_REFRESH_S)
             status = benchmark.status
-            changed = (status.done, status.next_repeat_at) != (logged.done, logged.next_repeat_at)
-            changed |= status.phase[:7] != logged.phase[:7]  # not a countdown's every step
+            for notice in status.notices[notices_said:]:
+                say(notice)
+            notices_said = len(status.notices)
+            is_due = status.done != logged.done and time.monotonic() - logged_s >= _LOG_EVERY_S
             if in_place:
                 live.update(Text(_line(status)), refresh=True)
-            elif changed and time.monotonic() - logged_s >= _LOG_EVERY_S:
+            elif (is_due or status.next_repeat_at != logged.next_repeat_at) and not running.done():
                 logged_s, logged = time.monotonic(), status
                 say(_line(status))
     say(_line(benchmark.status))

@@ -7,15 +7,15 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from tpsgui.bench.results import Results
-from tpsgui.bench.saved.runs import Runs
 from tpsgui.cli.output import console, say
 from tpsgui.measure.result import result_of
 from tpsgui.measure.wording import printable
+from tpsgui.model.redaction import timeline_without_text
+from tpsgui.model.results import Results
 from tpsgui.reports.exporting import export_runs
 from tpsgui.reports.formats import BENCH_FORMATS, format_of
 from tpsgui.store.history import History
-from tpsgui.store.privacy import timeline_without_text
+from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.errors import UserError
 
 
@@ -28,12 +28,12 @@ def check_destination(path: Path) -> None:
         raise UserError(f"Cannot write {path}: it is a folder.")
 
 
-def write_report(runs: Runs, all_results: list[Results], path: Path, withhold: bool) -> None:
+def write_report(runs: list[SavedRun], path: Path, withhold: bool) -> None:
     check_destination(path)
-    export_runs(runs, all_results, path, withhold)
+    export_runs(runs, path, withhold)
 
 
-def print_results(runs: Runs, results: Results, as_json: bool, withhold: bool = False) -> bool:
+def print_results(saved: SavedRun, results: Results, as_json: bool, withhold: bool = False) -> bool:
     """Returns whether every lane passed the SLO."""
     # The analysis is slow to load, which must not delay the start of a run.
     from tpsgui.bench.analysis import analyse
@@ -49,16 +49,18 @@ def print_results(runs: Runs, results: Results, as_json: bool, withhold: bool = 
     # Requests are written one at a time, since each holds its whole prompt.
     sys.stdout.write(json.dumps(head | summary_json(analysis), indent=2).removesuffix("\n}"))
     sys.stdout.write(',\n  "requests": [')
-    for number, request in enumerate(_requests(runs, results, withhold)):
+    for number, request in enumerate(_requests(saved, results, withhold)):
         sys.stdout.write(f"{',' if number else ''}\n    {json.dumps(request)}")
     print("\n  ]\n}", flush=True)
     return analysis.slo_passed
 
 
-def _requests(runs: Runs, results: Results, withhold: bool) -> Iterator[dict[str, object]]:
-    for sample, timeline in zip(results.samples, runs.timelines(results.id), strict=False):
-        shown = timeline_without_text(timeline) if withhold else timeline
+def _requests(saved: SavedRun, results: Results, withhold: bool) -> Iterator[dict[str, object]]:
+    pairs = zip(results.samples, saved.outcomes(), strict=False)
+    for number, (sample, outcome) in enumerate(pairs, 1):
+        shown = timeline_without_text(outcome.timeline) if withhold else outcome.timeline
         yield result_of(shown) | {
+            "request": number,
             "round": sample.round,
             "concurrency": sample.concurrency,
             "prompt": shown.prompt.text,
@@ -70,8 +72,10 @@ def _requests(runs: Runs, results: Results, withhold: bool) -> Iterator[dict[str
 
 
 def report(arguments: argparse.Namespace) -> int:
-    runs, path = Runs(History(say)), Path(arguments.out)
-    by_id = {results.id: results for results in map(runs.results, arguments.ids)}
-    write_report(runs, list(by_id.values()), path, arguments.withhold_prompts)
+    history, path = History(say), Path(arguments.out)
+    by_id = {
+        each.id: each for each in (history.open(given, "benchmark") for given in arguments.ids)
+    }
+    write_report(list(by_id.values()), path, arguments.withhold_prompts)
     print(printable(f"Wrote {path}"))
     return 0

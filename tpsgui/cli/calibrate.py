@@ -7,8 +7,9 @@ from contextlib import closing
 import msgspec
 
 from tpsgui.cli.output import print_json, say
-from tpsgui.race.calibration import Calibration, calibrate
-from tpsgui.race.racer import Racer
+from tpsgui.run.calibration import calibrate
+from tpsgui.run.racer import Racer
+from tpsgui.store.calibration import Calibration
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -4,12 +4,13 @@ import argparse
 import asyncio
 from contextlib import closing
 
-from tpsgui.cli.lane_flags import lanes_from, options_from, warn_before_sending
+from tpsgui.cli.consent import warn_before_sending
+from tpsgui.cli.lane_flags import lanes_from, options_from
 from tpsgui.cli.output import say
 from tpsgui.measure.timeline import Prompt
 from tpsgui.measure.wording import printable
-from tpsgui.race.check import check_prompt_for, finding, follow_check, passed
-from tpsgui.race.racer import Racer
+from tpsgui.run.check import check_prompt_for, finding, follow_check, passed
+from tpsgui.run.racer import Racer
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -20,9 +21,9 @@ async def _check(arguments: argparse.Namespace) -> int:
     with closing(Racer(say)) as racer:
         lanes = lanes_from(arguments, racer.catalog)
         prompt = check_prompt_for(Prompt("", "", arguments.max_tokens, arguments.temperature))
-        entries = await racer.prepare(lanes, [prompt] * len(lanes), options_from(arguments, lanes))
-        warn_before_sending(entries)
-        race = racer.start(entries, arguments.one_at_a_time, save=False)
+        setup = await racer.prepare(lanes, [prompt] * len(lanes), options_from(arguments, lanes))
+        warn_before_sending(setup)
+        race = racer.start(setup, arguments.one_at_a_time, save=False)
         await follow_check(race, lambda _: None)
     for lane in race.lanes:
         print(printable(f"{lane.timeline.label}: {finding(lane)}"))

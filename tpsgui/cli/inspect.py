@@ -11,10 +11,11 @@ from tpsgui.measure import facts
 from tpsgui.measure.explanations import warning_sentences
 from tpsgui.measure.failures import failure_message
 from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
+from tpsgui.measure.snapshot import LaneProgress, Snapshot, snapshots
 from tpsgui.measure.wording import marked, printable
-from tpsgui.race.entries import check_prompt_kept
-from tpsgui.race.racer import Racer
+from tpsgui.model.run import race_of_run
+from tpsgui.run.prompts import check_prompt_kept
+from tpsgui.run.racer import Racer
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 
@@ -23,11 +24,20 @@ def run(arguments: argparse.Namespace) -> int:
     history = History(say)
     if arguments.id is None and not (races := history.races()):
         raise UserError("No races are saved yet.")
-    record = history.load(races[0].id if arguments.id is None else arguments.id)
+    saved = history.open(races[0].id if arguments.id is None else arguments.id)
+    if arguments.request is None and saved.kind == "benchmark":
+        raise UserError(
+            f"That is a benchmark. Name one of its requests with --request N, from 1 to "
+            f"{saved.request_count:,}. Its CSV and `history show --json` give their numbers."
+        )
+    if arguments.request is None:
+        record = saved.race()
+    else:
+        record = race_of_run(saved.run, [saved.outcome(arguments.request)])
     if arguments.curl:
         asyncio.run(_print_curl(record, arguments))
         return 0
-    for lane in snapshots([Progress(timeline) for timeline in record.lanes]):
+    for lane in snapshots([LaneProgress(timeline) for timeline in record.lanes]):
         _print_lane(lane, arguments.events)
     return 0
 

@@ -12,8 +12,9 @@ from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.keys import key_from_environment
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.providers.provider import DEMO
-from tpsgui.race.entries import DEFAULT_TIMEOUT_S, Entry, Options, providers_of
-from tpsgui.race.extra_json import parse_extra
+from tpsgui.run.extra_json import parse_extra
+from tpsgui.run.setup import DEFAULT_TIMEOUT_S, Options
+from tpsgui.run.targets import providers_of
 from tpsgui.store.settings import LineUp, settings_file
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
@@ -70,11 +71,3 @@ def saved_run_options(arguments: argparse.Namespace, lanes: Sequence[Lane]) -> O
     """For the commands that save what they run, and so take --location and --private."""
     options = options_from(arguments, lanes)
     return dataclasses.replace(options, location=arguments.location, private=arguments.private)
-
-
-def warn_before_sending(entries: Sequence[Entry]) -> None:
-    for exposed in sorted({entry.exposed_origin or "" for entry in entries} - {""}):
-        say(f"Warning: the key for {exposed} crosses the network unencrypted. Prefer https.")
-    for timeline in (entry.timeline for entry in entries):
-        if (model := timeline.lane.sent_model) != timeline.lane.model:
-            say(f"The extra JSON of {timeline.label} changes its model to {model}.")

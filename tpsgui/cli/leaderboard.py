@@ -20,9 +20,9 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     listing = table(
         *("Lane", ">First token", ">Std tokens/s", ">Provider's", ">Cost", ">Per million"),
-        *(">n", ">Failed", "First", "Last"),
+        *(">n", ">Failed", ">Cut short", "First", "Last"),
     )
-    for lane in sorted(lanes, key=lambda lane: -(lane.standard_tokens_per_s or 0)):
+    for lane in lanes:
         listing.add_row(
             marked(printable(lane.title), lane.simulated),
             formatting.duration(lane.ttft_s),
@@ -32,12 +32,14 @@ def run(arguments: argparse.Namespace) -> int:
             formatting.usd(lane.usd_per_million, lane.cost_is_estimate),
             str(lane.n),
             str(lane.failures),
+            f"⚠ {lane.fell_short}" if lane.fell_short else "0",
             f"{lane.first_at:%Y-%m-%d}",
             f"{lane.last_at:%Y-%m-%d}",
         )
     console().print(listing)
     say(
         "Medians of the n replies that succeeded. Provider's is the speed in its own tokens. "
-        "Per million output tokens includes the prompt."
+        "Per million output tokens includes the prompt. Cut short counts replies whose "
+        "prompt or answer the server cut, which flatters their times."
     )
     return 0

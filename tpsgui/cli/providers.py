@@ -61,6 +61,9 @@ def show(arguments: argparse.Namespace) -> int:
         address = provider.base_url or f"(set its {asks})"
         listing.add_row(name, provider.protocol.name, address, keys.source(provider) or without)
     console().print(listing)
+    for provider in catalog.all().values():
+        if provider.preset.note:
+            say(f"{provider.title}: {provider.preset.note}")
     return 0
 
 

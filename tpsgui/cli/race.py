@@ -7,17 +7,17 @@ import signal
 import sys
 from contextlib import closing
 
+from tpsgui.cli.consent import ask_about_prompt_keys, mention_retention, warn_before_sending
 from tpsgui.cli.interrupts import handling
-from tpsgui.cli.lane_flags import lanes_from, saved_run_options, warn_before_sending
+from tpsgui.cli.lane_flags import lanes_from, saved_run_options
 from tpsgui.cli.output import print_json, say
-from tpsgui.cli.prompt_keys import should_remove_keys
 from tpsgui.cli.race_output import print_result, show_progress
-from tpsgui.cli.retention import mention_retention
 from tpsgui.measure.result import result_of
 from tpsgui.measure.timeline import Lane, Prompt
-from tpsgui.race.entries import Options, check_prompt
-from tpsgui.race.live import Race
-from tpsgui.race.racer import Racer
+from tpsgui.run.prompts import check_prompt
+from tpsgui.run.race import Race
+from tpsgui.run.racer import Racer
+from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_PROMPT_BYTES
 
@@ -65,14 +65,13 @@ async def _race(
     racer: Racer, lanes: list[Lane], prompt: Prompt, options: Options, arguments: argparse.Namespace
 ) -> Race:
     with closing(racer):
-        entries = await racer.prepare(lanes, [prompt] * len(lanes), options)
-        if should_remove_keys(entries, arguments.allow_key_in_prompt):
-            racer.remove_prompt_keys(entries)
-        warn_before_sending(entries)
-        mention_retention(entries)
+        setup = await racer.prepare(lanes, [prompt] * len(lanes), options)
+        ask_about_prompt_keys(setup, arguments.allow_key_in_prompt)
+        warn_before_sending(setup)
+        mention_retention(setup)
         if racer.vocabulary.count_tokens is None:
             say("Standard tokens are estimates until `tpsgui vocabulary` has run.")
-        race = racer.start(entries, arguments.one_at_a_time)
+        race = racer.start(setup, arguments.one_at_a_time)
         loop = asyncio.get_running_loop()
         with handling(signal.SIGINT, by=lambda: loop.call_soon_threadsafe(race.stop)):
             await show_progress(race)

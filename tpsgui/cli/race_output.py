@@ -12,12 +12,12 @@ from tpsgui.measure import formatting
 from tpsgui.measure.call_text import answer_with_calls
 from tpsgui.measure.explanations import cost_source, warning_sentences
 from tpsgui.measure.failures import failure_message
-from tpsgui.measure.snapshot import Progress, Snapshot, State, snapshots
+from tpsgui.measure.snapshot import LaneProgress, Snapshot, State, snapshots
 from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS
 from tpsgui.measure.standings_text import shortfall_text
 from tpsgui.measure.wording import marked, printable
-from tpsgui.race.live import Race
 from tpsgui.reports.race.standings import Group, ranked_groups
+from tpsgui.run.race import Race
 
 _REFRESH_S = 0.125
 
@@ -70,7 +70,7 @@ def _standings_table(group: Group) -> Table:
     return result
 
 
-def print_result(progress: Sequence[Progress]) -> None:
+def print_result(progress: Sequence[LaneProgress]) -> None:
     lanes = snapshots(progress)
     for lane in lanes:
         if answer := answer_with_calls(lane.timeline).strip():

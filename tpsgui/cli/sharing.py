@@ -5,7 +5,6 @@ import signal
 import sys
 from pathlib import Path
 
-from tpsgui.bench.saved.runs import Runs
 from tpsgui.cli.bench_reports import write_report
 from tpsgui.cli.interrupts import handling
 from tpsgui.cli.output import say
@@ -44,12 +43,12 @@ class _Meter:
 
 
 def export_saved(arguments: argparse.Namespace) -> int:
-    history, path = History(say), Path(arguments.file)
-    if (runs := Runs(history)).is_benchmark(arguments.id):
-        write_report(runs, [runs.results(arguments.id)], path, arguments.withhold_prompts)
+    saved, path = History(say).open(arguments.id), Path(arguments.file)
+    if saved.kind == "benchmark":
+        write_report([saved], path, arguments.withhold_prompts)
         print(printable(f"Wrote {path}"))
         return 0
-    record, meter = history.load(arguments.id), _Meter()
+    record, meter = saved.race(), _Meter()
     if arguments.withhold_prompts:
         raise UserError("--withhold-prompts is for benchmarks, and this is a race.")
     try:
@@ -67,8 +66,8 @@ def export_saved(arguments: argparse.Namespace) -> int:
 
 def import_saved(arguments: argparse.Namespace) -> int:
     imported = import_files(History(say), [Path(file) for file in arguments.files])
-    for each in imported:
+    for each, _ in imported:
         print(printable(f"{each.id}  {each.name}"))
-    added = sum(each.new for each in imported)
+    added = sum(is_new for _, is_new in imported)
     print(f"Imported {added} new, {len(imported) - added} already saved.")
     return 0

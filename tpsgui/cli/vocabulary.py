@@ -4,7 +4,7 @@ import argparse
 import asyncio
 from pathlib import Path
 
-from tpsgui.race.vocabulary import Vocabulary
+from tpsgui.run.vocabulary import Vocabulary
 
 
 def run(arguments: argparse.Namespace) -> int:

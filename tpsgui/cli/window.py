@@ -9,8 +9,8 @@ from tpsgui.system.errors import UserError
 
 if TYPE_CHECKING:
     from tpsgui.measure.timeline import Lane, Prompt
-    from tpsgui.race.entries import Options
-    from tpsgui.race.live import Race
+    from tpsgui.run.race import Race
+    from tpsgui.run.setup import Options
     from tpsgui.ui.window import Window
 
 

@@ -10,7 +10,7 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.paths import resource
 
 
-class Pace(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class DemoPace(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     ttft_ms: Annotated[int, Meta(ge=0, le=60_000)] = msgspec.field(name="ttft")
     tokens_per_s: Annotated[int, Meta(ge=1, le=5000)] = msgspec.field(name="tps")
     reasoning_tokens: Annotated[int, Meta(ge=0, le=100_000)] = msgspec.field(
@@ -32,7 +32,7 @@ class Pace(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class DemoType(msgspec.Struct, frozen=True):
     title: str
-    pace: Pace
+    pace: DemoPace
     in_line_up: bool = True
 
 
@@ -58,11 +58,11 @@ def type_of(model: str) -> DemoType:
     return script().types[name]
 
 
-def pace_of(model: str) -> Pace:
+def pace_of(model: str) -> DemoPace:
     changes = (change.partition("=") for change in model.partition(":")[2].split(",") if change)
     fields = msgspec.to_builtins(type_of(model).pace) | {name: value for name, _, value in changes}
     try:
-        return msgspec.convert(fields, Pace, strict=False)
+        return msgspec.convert(fields, DemoPace, strict=False)
     except msgspec.ValidationError as error:
         raise UserError(
             f'The demo pace "{model}" is wrong: {error}. Write it like sprinter:ttft=100,tps=250; '
@@ -70,7 +70,7 @@ def pace_of(model: str) -> Pace:
         ) from None
 
 
-def model_with_pace(model: str, pace: Pace) -> str:
+def model_with_pace(model: str, pace: DemoPace) -> str:
     usual = msgspec.to_builtins(type_of(model).pace)
     changes = [f"{k}={v}" for k, v in msgspec.to_builtins(pace).items() if v != usual[k]]
     return model.partition(":")[0] + (":" + ",".join(changes) if changes else "")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import cycle, groupby, islice
 from typing import NamedTuple
 
-from tpsgui.demo.pace import Pace, script
+from tpsgui.demo.pace import DemoPace, script
 
 _TOKEN = re.compile(r"[ /_-]?[A-Za-z]+|[\d_]| ?[^\w\s]+\n*|\s")
 _STALL_AT_SHARE = 0.35
@@ -29,7 +29,7 @@ def tokens_of(text: str) -> list[str]:
 _script_tokens = functools.cache(tokens_of)
 
 
-def schedule(pace: Pace, prompt: str) -> Iterator[Token]:
+def schedule(pace: DemoPace, prompt: str) -> Iterator[Token]:
     opening = "" if prompt.strip() == script().prompt else script().other_prompt_opening
     sample = _script_tokens(opening + script().answer)
     answer_tokens = pace.answer_tokens or len(sample)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tpsgui.measure.figures import Unit
+from tpsgui.measure.figures import Unit, figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Cost
 
@@ -176,6 +176,8 @@ def _evidence(code: str, tally: Tally) -> list[str]:
 
 
 def warning_message(code: str, tally: Tally) -> str:
+    if code == "hit_token_limit" and "cut_short" in figures_of(tally).warnings:
+        return "The limit was the server's own, so raising yours will not help."
     if code == "buffered" and tally.calls:
         return (
             "The tool call came whole, so it has no speed. Compare the time to the complete call."

@@ -75,6 +75,13 @@ def price(known: Price) -> str:
     return f"{exact(known.input_usd_per_million)} in, {exact(known.output_usd_per_million)} out"
 
 
+def disk_space(size_bytes: float) -> str:
+    megabytes = size_bytes / 1e6
+    if megabytes < 1000:
+        return f"{max(0.1, megabytes):.{1 if megabytes < 10 else 0}f} MB"
+    return f"{megabytes / 1000:.1f} GB"
+
+
 def day_and_time(when: datetime) -> str:
     return f"{when.day} {when:%b %Y, %H:%M}"
 

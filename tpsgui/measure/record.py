@@ -2,6 +2,7 @@
 
 import msgspec
 
+from tpsgui.measure.prompt import Prompt
 from tpsgui.measure.timeline import Timeline
 from tpsgui.measure.wording import printable
 
@@ -28,5 +29,11 @@ class RaceRecord(msgspec.Struct):
 
     @property
     def name(self) -> str:
-        prompt = " ".join(self.lanes[0].prompt.text[:400].split())[:200]
-        return printable(self.title or prompt) or "Private race"
+        return printable(self.title) or race_name(self.lanes[0].prompt)
+
+
+def race_name(prompt: Prompt) -> str:
+    """The name of a race that has no title: the latest that the user wrote."""
+    texts = [each.text for each in prompt.messages if each.role == "user" and each.text.strip()]
+    words = " ".join(texts[-1][:400].split())[:200] if texts else ""
+    return printable(words) or ("Untitled race" if prompt.has_content else "Private race")

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from tpsgui.measure.events import Sent
 from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import Progress, State
+from tpsgui.measure.snapshot import LaneProgress, State
 from tpsgui.measure.timeline import Timeline
 
 
@@ -55,6 +55,6 @@ class Replay:
             index = bisect_left(self._moments_s, self.position_s) - 1
         self.seek(self._moments_s[min(max(0, index), len(self._moments_s) - 1)])
 
-    def _at_the_gate(self) -> list[Progress]:
+    def _at_the_gate(self) -> list[LaneProgress]:
         waiting = State.QUEUED if self.record.one_at_a_time else State.CONNECTING
-        return [Progress(replace(whole, events=[]), waiting) for whole in self.record.lanes]
+        return [LaneProgress(replace(whole, events=[]), waiting) for whole in self.record.lanes]

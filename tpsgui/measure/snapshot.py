@@ -33,7 +33,7 @@ class State(Enum):
 _ENDINGS = {"ok": State.FINISHED, "error": State.FAILED, "cancelled": State.STOPPED}
 
 
-class Progress:
+class LaneProgress:
     """A timeline as far as it has been run or replayed."""
 
     def __init__(self, timeline: Timeline, state_before_sending: State = State.READY) -> None:
@@ -118,7 +118,7 @@ class Snapshot:
         return self.running or far_fewer or self.speed_is_estimate
 
 
-def _state(progress: Progress) -> State:
+def _state(progress: LaneProgress) -> State:
     tally = progress.tally
     if tally.end:
         return _ENDINGS[tally.end.status]
@@ -156,7 +156,7 @@ def _with_ongoing_stall(figures: Figures, tally: Tally, now_s: float) -> Figures
     )
 
 
-def _snapshot(progress: Progress, unit: Unit, finished: tuple[Reply, ...]) -> Snapshot:
+def _snapshot(progress: LaneProgress, unit: Unit, finished: tuple[Reply, ...]) -> Snapshot:
     timeline, tally, now_s = progress.timeline, progress.tally, progress.now_s
     figures, state = figures_of(tally), _state(progress)
     if state is State.STALLED:
@@ -177,7 +177,7 @@ def _snapshot(progress: Progress, unit: Unit, finished: tuple[Reply, ...]) -> Sn
     )
 
 
-def snapshots(lanes: Sequence[Progress], unit: Unit = "standard_tokens") -> list[Snapshot]:
+def snapshots(lanes: Sequence[LaneProgress], unit: Unit = "standard_tokens") -> list[Snapshot]:
     replies = [(lane.timeline.simulated, reply_of(lane.tally)) for lane in lanes]
     return [
         _snapshot(

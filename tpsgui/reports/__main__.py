@@ -8,7 +8,6 @@ import sys
 import threading
 from pathlib import Path
 
-from tpsgui.bench.saved.runs import Runs
 from tpsgui.reports.background import Order, ReportOrder, Update
 from tpsgui.reports.exporting import export_race, export_runs
 from tpsgui.store.history import History
@@ -32,9 +31,8 @@ def main() -> None:
     threading.Thread(target=watch, daemon=True).start()
     try:
         if isinstance(order, ReportOrder):
-            runs = Runs(History(lambda _: None))
-            found = [runs.results(run_id) for run_id in order.run_ids]
-            export_runs(runs, found, Path(order.path), order.withhold, progress)
+            runs = [History(lambda _: None).open(run_id) for run_id in order.run_ids]
+            export_runs(runs, Path(order.path), order.withhold, progress)
         else:
             export_race(order.record, Path(order.path), progress)
         write_message(sys.stdout.buffer, Update(1.0, done=True))

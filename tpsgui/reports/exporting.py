@@ -1,16 +1,17 @@
 """Writing races and benchmarks. A file that is there already stays unless the export succeeds."""
 
 import importlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
-from tpsgui.bench.results import Results
-from tpsgui.bench.saved.runs import Runs
 from tpsgui.measure.record import RaceRecord
+from tpsgui.model.results import Results
+from tpsgui.reports.archive import portable
 from tpsgui.reports.formats import (
     BENCH_FORMATS,
     RACE_FORMATS,
@@ -19,6 +20,7 @@ from tpsgui.reports.formats import (
     OnProgress,
     format_of,
 )
+from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.errors import UserError
 from tpsgui.system.files import replacing
 
@@ -29,20 +31,20 @@ _TEXTS_PER_UPDATE = 100
 
 
 @contextmanager
-def _writing(path: Path, formats: dict[str, Format]) -> Iterator[tuple[Callable[..., None], Path]]:
-    """The format's writer, and where it is to write."""
+def _writing(path: Path, formats: dict[str, Format]) -> Iterator[tuple[ModuleType, Path]]:
+    """The format's module, and where it is to write."""
     module = importlib.import_module(f"tpsgui.reports.{format_of(path, formats).module}")
     try:
         with replacing(path) as scratch:
             scratch.touch()  # a bad folder is found before the work, and Qt would not name it
-            yield module.write, scratch
+            yield module, scratch
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 def export_race(record: RaceRecord, path: Path, progress: OnProgress = lambda share: None) -> None:
-    with _writing(path, RACE_FORMATS) as (write, scratch):
-        write(record, scratch, progress)
+    with _writing(path, RACE_FORMATS) as (module, scratch):
+        module.write(record, scratch, progress)
         progress(1.0)
 
 
@@ -51,28 +53,27 @@ def export_report(
 ) -> None:
     from tpsgui.reports.bench.inputs import prepare  # the analysis is slow to load
 
-    with _writing(path, REPORT_FORMATS) as (write, scratch):
-        write(prepare(runs, withhold_prompts), scratch)
+    with _writing(path, REPORT_FORMATS) as (module, scratch):
+        module.write(prepare(runs, withhold_prompts), scratch)
 
 
 def export_runs(
-    runs: Runs,
-    all_results: list[Results],
-    path: Path,
-    withhold: bool,
-    progress: OnProgress = lambda share: None,
+    runs: Sequence[SavedRun], path: Path, withhold: bool, progress: OnProgress = lambda share: None
 ) -> None:
-    def texts(results: Results) -> Iterator[tuple[str, str, str]]:
-        count = len(results.samples)  # a run that is under way has saved more since
-        for index, text in enumerate(islice(runs.texts(results.id), count)):
+    def texts(saved: SavedRun, count: int) -> Iterator[tuple[str, str, str]]:
+        # A run that is under way has saved more since it was counted.
+        for index, outcome in enumerate(islice(saved.outcomes(), count)):
             if index % _TEXTS_PER_UPDATE == 0:
                 progress(index / count)
-            yield text
+            reasoning, answer = outcome.timeline.texts()
+            yield outcome.timeline.prompt.text, answer, reasoning
 
-    if path.suffix.lower() != ".json":
-        export_report([(each, partial(texts, each)) for each in all_results], path, withhold)
-    elif len(all_results) == 1:
-        with _writing(path, BENCH_FORMATS) as (write, scratch):
-            write(runs, all_results[0].id, scratch, withhold)
+    if format_of(path, BENCH_FORMATS) in REPORT_FORMATS.values():
+        found = [(saved, saved.results()) for saved in runs]
+        reports = [(each, partial(texts, saved, len(each.samples))) for saved, each in found]
+        export_report(reports, path, withhold)
+    elif len(runs) == 1:
+        with _writing(path, BENCH_FORMATS) as (module, scratch):
+            module.write_run(portable(runs[0], withhold), scratch, progress, runs[0].request_count)
     else:
-        raise UserError("A JSON export holds one benchmark. Export each to its own file.")
+        raise UserError(f"A {path.suffix} export holds one benchmark. Export each to its own file.")

@@ -23,6 +23,7 @@ RACE_FORMATS = {
     ".csv": Format("CSV table", "race.csv_export"),
     ".md": Format("Markdown standings", "race.markdown"),
     ".json": Format("JSON for import", "race.json_export"),
+    ".tpsgui": Format("Archive for another computer", "archive"),
 }
 # write(runs: Sequence[Run], path: Path)
 REPORT_FORMATS = {
@@ -31,8 +32,12 @@ REPORT_FORMATS = {
     ".xlsx": Format("Excel workbook", "bench.workbook"),
     ".csv": Format("CSV of every request", "bench.csv_export"),
 }
-# JSON is no report: it holds the timelines of one run, and nothing worked out from them.
-BENCH_FORMATS = REPORT_FORMATS | {".json": Format("JSON for import", "bench.json_export")}
+# These hold the timelines of one run, and nothing worked out from them.
+# write_run(source: PortableRun, path: Path, progress: OnProgress, request_count: int)
+BENCH_FORMATS = REPORT_FORMATS | {
+    ".json": Format("JSON for import", "bench.json_export"),
+    ".tpsgui": Format("Archive for another computer", "archive"),
+}
 
 
 def format_of(path: Path, formats: dict[str, Format]) -> Format:

@@ -1,27 +1,17 @@
 """Adding exported races and benchmarks to the history."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
-from tpsgui.bench.saved.runs import Runs
-from tpsgui.measure.record import RaceRecord
+from tpsgui.reports import archive
 from tpsgui.reports.bench import json_export as bench_json
 from tpsgui.reports.race import json_export
-from tpsgui.store.history import History
+from tpsgui.store.history import History, RunSummary
+from tpsgui.store.importing import PortableRun, import_runs
 from tpsgui.system.errors import UserError
-
-
-@dataclass(frozen=True)
-class Imported:
-    kind: Literal["race", "benchmark"]
-    id: str
-    name: str
-    new: bool
 
 
 class _Kind(msgspec.Struct):
@@ -29,28 +19,19 @@ class _Kind(msgspec.Struct):
     verdicts: object = None
 
 
-def import_files(history: History, paths: Sequence[Path]) -> list[Imported]:
-    """Saves nothing unless every file is sound."""
-    found = [each for path in paths for each in _read(path)]
-    races = [each for each in found if isinstance(each, RaceRecord)]
-    unknown_ids = {race.id for race in races if not history.has(race.id)}
-    if races:
-        history.add(races)
-    imported = []
-    for each in found:
-        if isinstance(each, RaceRecord):
-            imported.append(Imported("race", each.id, each.name, each.id in unknown_ids))
-            unknown_ids.discard(each.id)
-        else:
-            new = Runs(history).adopt(each.heading, each.state, each.bodies, each.rows)
-            imported.append(Imported("benchmark", each.heading.id, each.heading.title, new))
-    return imported
+def import_files(history: History, paths: Sequence[Path]) -> list[tuple[RunSummary, bool]]:
+    """Each run, and whether it was new. Saves nothing unless every file is sound."""
+    imported = import_runs(history.database, (run for path in paths for run in _read(path)))
+    saved = {summary.id: summary for summary in history.runs()}
+    return [(saved[run_id], is_new) for run_id, is_new in imported]
 
 
-def _read(path: Path) -> Sequence[RaceRecord | bench_json.Parcel]:
+def _read(path: Path) -> Iterable[PortableRun]:
     kind, text = _Kind(), ""
     # The races' reader names whatever is wrong with a file that is not JSON at all.
-    with suppress(OSError, ValueError, msgspec.DecodeError, RecursionError):
+    with suppress(OSError, ValueError, RecursionError):
+        if path.is_file() and archive.is_archive(path):
+            return archive.read(path)
         if path.is_file() and path.stat().st_size <= json_export.MAX_EXPORT_BYTES:
             text = path.read_text(encoding="utf-8-sig")
             kind = msgspec.json.decode(text, type=_Kind)
@@ -59,6 +40,6 @@ def _read(path: Path) -> Sequence[RaceRecord | bench_json.Parcel]:
     if kind.verdicts is not None:
         raise UserError(
             f"{path} is output of `bench --json`, which has no timelines, not an export. "
-            "Make one with `tpsgui export ID FILE.json`."
+            "Make one with `tpsgui export ID FILE.tpsgui`."
         )
-    return json_export.read(path)
+    return map(PortableRun.of_race, json_export.read(path))

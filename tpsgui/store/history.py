@@ -1,31 +1,36 @@
-"""Saved races. Any thread may call; every method waits for the disk and may raise UserError."""
+"""Saved races and benchmarks: listing, writing, importing and deleting them."""
 
 import sqlite3
-from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
-from tpsgui.measure.masked import masked_timeline
+from tpsgui.measure.prompt import Case
 from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.timeline import Reply
-from tpsgui.store import figure_cache, leaderboard, race_rows
+from tpsgui.model.run import Run, RunKind, RunState
+from tpsgui.model.stages import planned_requests
+from tpsgui.store import leaderboard, rows, run_lock
 from tpsgui.store.database import Database
-from tpsgui.store.ids import starting_with, the_one
-from tpsgui.store.leaderboard import LaneSummary, TrendPoint
-from tpsgui.store.race_rows import PackedLane
-from tpsgui.store.text import folded, one_line
+from tpsgui.store.importing import PortableRun, import_runs
+from tpsgui.store.leaderboard import LaneFigures, LaneSummary, PastReply, TrendPoint
+from tpsgui.store.rows import RequestRow, RunRow
+from tpsgui.store.saved_run import SavedRun, state_of
+from tpsgui.store.text import one_line
+from tpsgui.system.errors import UserError
 from tpsgui.system.secrets import SecretFinder
 
-_NAMES = msgspec.json.Decoder(tuple[str, ...])
-_REPLY = msgspec.json.Decoder(Reply)
-_RACES = "SELECT number, id FROM races"
-_MOST_SEARCH_WORDS = 32
+_ROWS_IN_A_COMMIT = 500
+"""Few enough that a run under way is saved without a wait."""
 
 
-class RaceSummary(msgspec.Struct, frozen=True):
+class RunSummary(msgspec.Struct, frozen=True):
+    """A run as lists show it."""
+
     id: str
+    kind: RunKind
     created_at: str
     """ISO 8601, with the offset of the place where it ran."""
     name: str
@@ -34,157 +39,167 @@ class RaceSummary(msgspec.Struct, frozen=True):
     private: bool
     lane_names: tuple[str, ...]
     failed: int
-
-
-class PastReply(NamedTuple):
-    created_s: float
-    race_id: str
-    position: int
-    lane_key: str
-    question_key: bytes | None
-    reply: Reply
+    state: RunState
+    done: int
+    planned: int
+    imported: bool
+    """It was measured elsewhere, so it cannot be resumed here."""
 
 
 class History:
+    """Any thread may call. Every method waits for the disk and may raise UserError."""
+
     def __init__(self, notify: Callable[[str], None]) -> None:
         self.database = Database(notify)
-        self._deleted_ids: set[str] = set()
 
-    def races(self, search: str = "", provider: str = "", model: str = "") -> list[RaceSummary]:
+    def runs(
+        self, search: str = "", provider: str = "", model: str = "", kind: str = ""
+    ) -> list[RunSummary]:
         """Newest first. Every word of `search` must occur, and one lane must fit both filters."""
-        words = folded(one_line(search)).split()[:_MOST_SEARCH_WORDS]
-        conditions, values = ["1"], []
-        if words:
-            holds = " AND ".join(["(instr(title, ?) OR instr(rest, ?))"] * len(words))
-            conditions.append(f"number IN (SELECT race FROM race_search WHERE {holds})")
-            values += [word for word in words for _ in ("title", "rest")]
-        if provider or model:
-            conditions.append(
-                "number IN (SELECT race FROM lanes WHERE competitor IN (SELECT number "
-                "FROM competitors WHERE ? IN ('', provider) AND ? IN ('', model)))"
-            )
-            values += [one_line(provider), model.encode(errors="replace").decode()]
-        rows = self._rows(
-            "SELECT id, created_at, coalesce(nullif(title, ''), untitled_name), location, "
-            f"simulated, private, lane_names, failed FROM races WHERE {' AND '.join(conditions)} "
-            "ORDER BY created_s DESC, number DESC",
-            *values,
-        )
-        masked = SecretFinder().url  # the first release saved secrets in names
-        return [
-            RaceSummary(
-                id_,
-                at,
-                masked(name),
-                place,
-                bool(demo),
-                bool(private),
-                tuple(map(masked, _NAMES.decode(lanes))),
-                bad,
-            )
-            for id_, at, name, place, demo, private, lanes, bad in rows
-        ]
+        found = self.database.read(lambda db: rows.newest_first(db, kind, search))
+        runs = ((row, rows.decoded(row.heading, Run)) for row in found)
+        return [_summary(row, run) for row, run in runs if _has_lane(run, provider, model)]
 
-    def has(self, id_or_prefix: str) -> bool:
-        return bool(self.database.read(lambda db: starting_with(db, _RACES, id_or_prefix)))
+    def races(self, search: str = "", provider: str = "", model: str = "") -> list[RunSummary]:
+        return self.runs(search, provider, model, "race")
+
+    def benchmarks(self) -> list[RunSummary]:
+        return self.runs(kind="benchmark")
+
+    def open(self, id_or_prefix: str, kind: str = "") -> SavedRun:
+        return SavedRun(
+            self.database, self.database.read(lambda db: rows.find(db, id_or_prefix, kind))
+        )
+
+    def latest(self, kind: str, most: int) -> list[SavedRun]:
+        found = self.database.read(lambda db: rows.newest_first(db, kind, most=most))
+        return [SavedRun(self.database, row) for row in found]
 
     def load(self, id_or_prefix: str) -> RaceRecord:
-        """A lane that never ended comes back cancelled."""
-        return self.database.read(lambda db: race_rows.select(db, _find(db, id_or_prefix)[0]))
+        """A race. A lane that never ended comes back cancelled."""
+        return self.open(id_or_prefix, "race").race()
 
-    def rename(self, id_or_prefix: str, title: str) -> None:
-        """An empty title gives the race its prompt's name again."""
-        title = one_line(title)
-
+    def change(self, id_or_prefix: str, edit: Callable[[Run], Run], **columns: object) -> None:
         def work(db: sqlite3.Connection) -> None:
-            race, _ = _find(db, id_or_prefix)
-            db.execute("UPDATE races SET title = ? WHERE number = ?", (title, race))
-            db.execute("UPDATE race_search SET title = ? WHERE race = ?", (folded(title), race))
+            row = rows.find(db, id_or_prefix)
+            rows.set_heading(db, row.number, edit(rows.decoded(row.heading, Run)))
+            if columns:
+                rows.update(db, row.number, **columns)
 
         self.database.write(work)
 
+    def rename(self, id_or_prefix: str, title: str) -> None:
+        """An empty title gives a race its prompt's name again."""
+        title = one_line(title)
+        self.change(id_or_prefix, lambda run: replace(run, plan=replace(run.plan, title=title)))
+
+    def locate(self, id_or_prefix: str, location: str) -> None:
+        self.change(id_or_prefix, lambda run: replace(run, location=one_line(location)))
+
     def delete(self, *ids_or_prefixes: str) -> None:
-        """All of them, or none if one is unknown."""
+        """All of them, or none if one is unknown or is a benchmark that is running."""
+        found = self.database.read(lambda db: {rows.find(db, each) for each in ids_or_prefixes})
+        benchmark_ids = [row.id for row in found if row.kind == "benchmark"]
 
-        def work(db: sqlite3.Connection) -> list[str]:
-            found = dict(_find(db, each) for each in ids_or_prefixes)
-            race_rows.delete(db, set(found))
-            return list(found.values())
+        def work(db: sqlite3.Connection) -> None:
+            for row in found:
+                if number := rows.number_of(db, row.id):
+                    rows.delete_run(db, number)
 
-        self._deleted_ids.update(self.database.write(work))
+        with ExitStack() as locks:
+            for run_id in benchmark_ids:
+                locks.callback(run_lock.acquire(run_id).release)
+            self.database.write(work)
+        for run_id in benchmark_ids:
+            run_lock.remove(run_id)
         self.database.empty_log()
 
-    def add(self, records: Iterable[RaceRecord]) -> int:
-        """Save all of them or none, and return how many were new."""
-        records = [replace(each, lanes=[*map(masked_timeline, each.lanes)]) for each in records]
-        packed = [(record, [PackedLane.of(lane) for lane in record.lanes]) for record in records]
+    def begin(self, run: Run, cases: Sequence[Case], requests: Sequence[RequestRow] = ()) -> None:
+        """Saves a run as it starts. `requests` hold the places of those that have not ended."""
+        data = [rows.packed(case) for case in cases]
 
-        def work(db: sqlite3.Connection) -> int:
-            added = 0
-            for record, lanes in packed:
-                if race_rows.number_of(db, record.id) is None:
-                    race_rows.insert(db, record, lanes)
-                    added += 1
-            return added
+        def work(db: sqlite3.Connection) -> None:
+            number = rows.insert_run(db, run, cases)
+            rows.add_cases(db, number, data)
+            rows.add_requests(db, number, requests)
+
+        self.database.write(work)
+
+    def append(self, run_id: str, requests: Sequence[RequestRow], **columns: object) -> bool:
+        """Saves requests that have ended. False if the run is no longer in the history."""
+
+        def work(db: sqlite3.Connection) -> bool:
+            if number := rows.number_of(db, run_id):
+                rows.add_requests(db, number, requests)
+                if columns:
+                    rows.update(db, number, **columns)
+            return bool(number)
 
         return self.database.write(work)
 
-    def save(self, record: RaceRecord) -> None:
-        """Bring a race that is under way up to date, unless the user has deleted it."""
-
-        def work(db: sqlite3.Connection) -> None:
-            if race := race_rows.number_of(db, record.id):
-                race_rows.end_lanes(db, race, record)
-            elif record.id not in self._deleted_ids:
-                race_rows.insert(db, record, [PackedLane.of(lane) for lane in record.lanes])
-
-        self.database.write(work)
+    def add(self, records: Iterable[RaceRecord]) -> int:
+        """Imports races, and returns how many were new."""
+        return sum(
+            is_new for _, is_new in import_runs(self.database, map(PortableRun.of_race, records))
+        )
 
     def providers(self) -> list[str]:
-        """Their names, as lanes spell them."""
-        return [
-            name for (name,) in self._rows("SELECT DISTINCT provider FROM competitors ORDER BY 1")
-        ]
+        """Those that have raced, as lanes spell them."""
+        return self._names("SELECT DISTINCT provider FROM competitors ORDER BY 1")
 
     def models(self, provider: str = "") -> list[str]:
         query = "SELECT DISTINCT model FROM competitors WHERE ? IN ('', provider) ORDER BY 1"
-        return [model for (model,) in self._rows(query, provider)]
+        return self._names(query, provider)
 
     def leaderboard(self, simulated: bool = False) -> list[LaneSummary]:
         """Either the real lanes or the simulated ones, fastest first."""
-        figure_cache.refresh(self.database)
+        self._refresh_leaderboard()
         return self.database.read(lambda db: leaderboard.summaries(db, simulated))
 
     def trend(self, key: str) -> list[TrendPoint]:
-        figure_cache.refresh(self.database)
+        self._refresh_leaderboard()
         return self.database.read(lambda db: leaderboard.trend(db, key))
 
     def past_replies(self, lanes: Iterable[tuple[str, bytes | None]], most: int) -> list[PastReply]:
-        """For each lane and question: the latest replies by the lane, to the question, and both."""
-        query = (
-            "SELECT lanes.created_s, id, position, key, question, reply FROM lanes "
-            "JOIN races ON races.number = race JOIN competitors ON competitors.number = competitor "
-            "WHERE reply IS NOT NULL AND {} ORDER BY lanes.created_s DESC LIMIT :most"
-        )
-        conditions = (
-            "key = :key",
-            "key = :key AND question = :question",
-            "key != :key AND question = :question",
-        )
-        wanted = [{"key": key, "question": question, "most": most} for key, question in set(lanes)]
-        return self.database.read(
-            lambda db: [
-                PastReply._make((*row, _REPLY.decode(reply)))
-                for values in wanted
-                for condition in conditions
-                for *row, reply in db.execute(query.format(condition), values)
-            ]
-        )
+        return self.database.read(partial(leaderboard.past_replies, lanes=set(lanes), most=most))
 
-    def _rows(self, query: str, *values: str) -> list[sqlite3.Row]:
-        return self.database.read(lambda db: db.execute(query, values).fetchall())
+    def _names(self, query: str, *values: str) -> list[str]:
+        return self.database.read(lambda db: [name for (name,) in db.execute(query, values)])
+
+    def _refresh_leaderboard(self) -> None:
+        """Works out again whatever other formulas left."""
+        while stale := self.database.read(partial(leaderboard.stale, most=_ROWS_IN_A_COMMIT)):
+            fresh: dict[int, LaneFigures | None] = {}
+            for run_id, requests in stale.items():
+                fresh |= dict.fromkeys(requests.values())
+                with suppress(UserError):  # opening that race tells of the damage
+                    for each in self.open(run_id).outcomes():
+                        if number := requests.get(each.request.key):
+                            fresh[number] = LaneFigures.of(each.timeline)
+            self.database.write(partial(leaderboard.refresh, fresh=fresh))
 
 
-def _find(db: sqlite3.Connection, id_or_prefix: str) -> tuple[int, str]:
-    number, race_id = the_one(db, _RACES, id_or_prefix, "race")
-    return number, race_id
+def _has_lane(run: Run, provider: str, model: str) -> bool:
+    if not (provider or model):
+        return True
+    lanes = (lane.as_lane() for lane in run.plan.plan_lanes)
+    return any(provider in ("", lane.provider) and model in ("", lane.model) for lane in lanes)
+
+
+def _summary(row: RunRow, run: Run) -> RunSummary:
+    shown: Callable[[str], str] = str if row.masked else SecretFinder().url
+    return RunSummary(
+        run.id,
+        run.kind,
+        run.created_at,
+        shown(run.plan.title or row.untitled_name),
+        run.location,
+        any(lane.simulated for lane in run.lanes),
+        run.private,
+        tuple(shown(lane.label) for lane in run.lanes),
+        row.failed,
+        state_of(row),
+        row.done,
+        len(run.lanes) if run.kind == "race" else planned_requests(run.plan),
+        bool(row.imported),
+    )

@@ -31,4 +31,5 @@ def lane_title(timeline: Timeline) -> str:
 def question_key(timeline: Timeline) -> bytes | None:
     """None for a private timeline, which has no prompt."""
     prompt = timeline.prompt
-    return _digest(timeline.simulated, prompt.system, prompt.messages) if prompt.text else None
+    asked = (prompt.system, prompt.messages, *prompt.tools, *filter(None, [prompt.answer_schema]))
+    return _digest(timeline.simulated, *asked) if prompt.has_content else None

@@ -1,6 +1,9 @@
 """The database's schema, as numbered steps. A released step never changes: add another."""
 
 import sqlite3
+from collections.abc import Callable
+
+from tpsgui.store.migration_3 import merge_races_and_benchmarks
 
 _RACES = (
     # Kept apart from the rows that lists scan.
@@ -100,7 +103,11 @@ _BENCHMARKS = (
     )""",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_RACES, _BENCHMARKS)
+MIGRATIONS: tuple[tuple[str, ...] | Callable[[sqlite3.Connection], None], ...] = (
+    _RACES,
+    _BENCHMARKS,
+    merge_races_and_benchmarks,
+)
 
 
 def version_of(connection: sqlite3.Connection) -> int:
@@ -112,6 +119,9 @@ def migrate(connection: sqlite3.Connection) -> None:
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         for number in range(version_of(connection), len(MIGRATIONS)):
-            for statement in MIGRATIONS[number]:
-                connection.execute(statement)
+            if callable(step := MIGRATIONS[number]):
+                step(connection)
+            else:
+                for statement in step:
+                    connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {number + 1}")

@@ -13,8 +13,8 @@ from tpsgui.drawing.fonts import font
 from tpsgui.drawing.theme import DARK, LIGHT, Theme
 from tpsgui.measure.masked import masked_prompt
 from tpsgui.measure.timeline import Lane
-from tpsgui.race.lane_secrets import masks_in
-from tpsgui.race.racer import Racer
+from tpsgui.run.lane_secrets import masks_in
+from tpsgui.run.racer import Racer
 from tpsgui.store.settings import LineUp, Settings, settings_file
 from tpsgui.system.errors import UserError
 from tpsgui.system.secrets import SecretFinder

@@ -38,11 +38,11 @@ async def import_file(parent: QWidget, context: Context) -> None:
     from tpsgui.reports.importing import import_files  # it brings all of the benchmark code
 
     if path := await choose_file(
-        parent, "Import results", "tpsgui exports (*.json);;All files (*)"
+        parent, "Import results", "tpsgui exports (*.tpsgui *.json);;All files (*)"
     ):
         found = await in_background(lambda: import_files(context.racer.history, [path]))
-        place = "Benchmark" if any(each.kind == "benchmark" for each in found) else "History"
-        is_new = any(each.new for each in found)
+        place = "Benchmark" if any(each.kind == "benchmark" for each, _ in found) else "History"
+        is_new = any(is_new for _, is_new in found)
         context.news.emit(f"{'Imported into' if is_new else 'That is already in'} {place}.")
 
 

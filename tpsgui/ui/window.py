@@ -71,6 +71,7 @@ class Window(QWidget):
 
         screen = BenchScreen(self.context, self.race)
         screen.driver.started.connect(self.banner.dismiss)
+        screen.view.requests.replay_wanted.connect(self.replay)
         self._screens.addWidget(screen)
         return screen
 

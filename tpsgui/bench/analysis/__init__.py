@@ -5,7 +5,7 @@ from functools import cached_property
 from tpsgui.bench.analysis.caveats import caveats
 from tpsgui.bench.analysis.findings import Findings
 from tpsgui.bench.analysis.recommendation import Recommendation, recommend
-from tpsgui.bench.results import Results
+from tpsgui.model.results import Results
 
 
 class Analysis(Findings):

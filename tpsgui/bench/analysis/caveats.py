@@ -2,17 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from datetime import datetime
+from itertools import groupby
 from statistics import median
 
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.findings import Findings
 from tpsgui.bench.analysis.metrics import STANDARD_SPEED, rounds_in
+from tpsgui.bench.analysis.trends import zone_of
 from tpsgui.measure.explanations import WARNINGS
+from tpsgui.measure.formatting import rough_duration
 from tpsgui.measure.wording import counted, listed
+from tpsgui.model.results import Sample
+from tpsgui.model.stages import repeat_count
 
 ONE_PLACE = "This is one run from one place. Providers vary by hour, region and account."
 
 _FEW_ROUNDS = 20
+_DOWN = ("connection", "server", "cut", "timeout", "tls", "bad_response")
+_FAILURES_IN_AN_OUTAGE = 3
 _TERSE_SHARE = 0.4
 _SPLIT_ROUND_S = 5.0
 _SHORT_OF_CONCURRENCY = 0.7
@@ -45,6 +53,43 @@ def _split_rounds(findings: Findings) -> int:
         if sample.concurrency == 1 and not findings.plan.one_at_a_time:
             starts_s[sample.repeat, sample.input_length, sample.round].append(sample.started_s)
     return sum(max(each) - min(each) > _SPLIT_ROUND_S for each in starts_s.values())
+
+
+def _longest_outage(samples: list[Sample]) -> tuple[list[Sample], float] | None:
+    """Failures in a row, on a lane that also had successes, and for how long they went on."""
+    ordered = sorted(samples, key=lambda sample: sample.started_s)
+    spells = [
+        list(spell) for down, spell in groupby(ordered, lambda s: s.error_kind in _DOWN) if down
+    ]
+    longest = max(spells, key=len, default=[])
+    if len(longest) < _FAILURES_IN_AN_OUTAGE or all(sample.error_kind for sample in samples):
+        return None
+    back = next(
+        (s for s in ordered if s.started_s > longest[-1].started_s and not s.error_kind),
+        longest[-1],
+    )
+    return longest, back.started_s - longest[0].started_s
+
+
+def _interruptions(findings: Findings) -> Iterator[str]:
+    results, passes = findings.results, repeat_count(findings.plan)
+    if skipped := results.skipped_passes:
+        yield (
+            f"{skipped:,} of the schedule's {passes:,} passes were skipped, because tpsgui was "
+            "closed, asleep or still busy when they were due. The figures miss those hours."
+        )
+    for lane, name in enumerate(findings.names):
+        if aside := [each for each in results.set_aside if each.lane == lane]:
+            when = f" in {len(aside):,} of {passes:,} passes" * (passes > 1)
+            yield f"{name} was set aside{when} because {aside[0].reason}."
+        if outage := _longest_outage([s for s in results.samples if s.lane == lane]):
+            failed, length_s = outage
+            began = datetime.fromtimestamp(failed[0].started_s, zone_of(results))
+            yield (
+                f"{name} had an outage of about {rough_duration(length_s)} from "
+                f"{began:%H:%M:%S} on {began.day} {began:%b}: "
+                f"{len(failed):,} requests in a row failed."
+            )
 
 
 def _warnings(findings: Findings) -> Iterator[str]:
@@ -90,6 +135,7 @@ def caveats(findings: Findings) -> Iterator[str]:
         yield "Lanes marked simulated follow a script, and say nothing about any real provider."
     if not findings.complete:
         yield f"The run {_UNFINISHED[results.state]}, so all figures are provisional."
+    yield from _interruptions(findings)
     if failures := sum(cell.errors.total() for cell in findings.cells):
         lanes = _lanes_where(findings, lambda cell: cell.errors)
         yield (

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from tpsgui.bench.analysis.metrics import Distribution, Metric, distribution, succeeded, usable
 from tpsgui.bench.analysis.slo import Attainment, SloStatus, attainment
-from tpsgui.bench.plans.plan import Plan
-from tpsgui.bench.results import Sample
 from tpsgui.measure.figures import SHORTFALLS
+from tpsgui.model.plan import Plan
+from tpsgui.model.results import Sample
 
 _OFTEN = 0.05
 _SHORTFALL_PHRASES = {

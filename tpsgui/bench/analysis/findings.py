@@ -7,8 +7,8 @@ from tpsgui.bench.analysis import trends
 from tpsgui.bench.analysis.cells import Cell, Setting, cell_of
 from tpsgui.bench.analysis.metrics import metrics_for
 from tpsgui.bench.analysis.verdicts import Verdict, verdict
-from tpsgui.bench.results import Results
 from tpsgui.measure.wording import marked
+from tpsgui.model.results import Results
 
 
 class Findings:
@@ -38,17 +38,24 @@ class Findings:
         return next(iter(self.by_setting.values()), [])
 
     @property
+    def lanes_set_aside(self) -> set[int]:
+        """They missed part of the plan, so their figures do not show that they can do it."""
+        return {each.lane for each in self.results.set_aside}
+
+    @property
     def slo_passed(self) -> bool:
         """Every lane passed at every setting of a complete run, or there is no SLO."""
         passes = sum(cell.slo_status == "pass" for cell in self.cells)
         planned = len(self.names) * len(self.plan.concurrencies) * len(self.plan.input_lengths)
-        return self.plan.slo is None or (self.complete and passes == planned)
+        return self.plan.slo is None or (
+            self.complete and passes == planned and not self.lanes_set_aside
+        )
 
     @property
     def lanes_passing_everywhere(self) -> set[int]:
         """They passed the SLO at every setting that has samples."""
         doubted = {cell.lane for cell in self.cells if cell.slo_status != "pass"}
-        return {cell.lane for cell in self.cells} - doubted
+        return {cell.lane for cell in self.cells} - doubted - self.lanes_set_aside
 
     @cached_property
     def verdicts(self) -> list[Verdict]:

@@ -2,16 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+
+from msgspec.structs import replace
 
 from tpsgui.bench.analysis import Analysis
 from tpsgui.bench.analysis.caveats import ONE_PLACE
 from tpsgui.bench.analysis.recommendation import Recommendation
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.tables import summary_of
-from tpsgui.bench.results import Results
 from tpsgui.measure.formatting import DASH
 from tpsgui.measure.wording import listed
+from tpsgui.model.redaction import without_folders
+from tpsgui.model.results import Results
 from tpsgui.providers.lanes import distinct
 
 
@@ -29,16 +32,31 @@ def _passing(analysis: Analysis) -> set[str]:
     return {analysis.names[lane] for lane in analysis.lanes_passing_everywhere}
 
 
+def _differences(runs: Sequence[Results]) -> Iterator[str]:
+    """What keeps the runs from being compared. A prompt file counts by contents, not path."""
+    by_contents = all(run.cases_digest for run in runs)
+    parts: dict[str, Callable[[Results], object]] = {
+        "prompts": lambda run: (
+            run.cases_digest if by_contents else without_folders(run.plan).workload.prompts,
+            run.plan.workload.prompt,
+            run.plan.input_lengths,
+        ),
+        "system prompt": lambda run: run.plan.workload.system,
+        "workload settings": lambda run: replace(
+            run.plan.workload, prompts="", prompt="", input_tokens=None, system=""
+        ),
+        "SLO": lambda run: run.plan.slo,
+        "checks": lambda run: run.plan.checks,
+        "concurrency": lambda run: run.plan.concurrencies,
+    }
+    return (name for name, read in parts.items() if any(read(run) != read(runs[0]) for run in runs))
+
+
 class Locations:
     def __init__(self, analyses: Sequence[Analysis]) -> None:
         self._analyses = analyses
         self.places = dict(zip(place_names([a.results for a in analyses]), analyses, strict=True))
-        first = analyses[0].plan
-        self._alike = all(
-            (each.plan.workload, each.plan.slo, each.plan.checks, each.plan.concurrencies)
-            == (first.workload, first.slo, first.checks, first.concurrencies)
-            for each in analyses
-        )
+        self._differences = listed(_differences([each.results for each in analyses]))
 
     @property
     def recommendation(self) -> Recommendation:
@@ -49,8 +67,8 @@ class Locations:
         analyses = self._analyses
         if not all(each.complete for each in analyses):
             return "No recommendation until every run is complete."
-        if not self._alike:
-            return "The runs followed different plans, so each has its own recommendation."
+        if self._differences:
+            return f"The runs differ in their {self._differences}, so each has its own choice."
         choices = set(map(_choice, analyses))
         if len(choices) == 1 and (choice := next(iter(choices))):
             return f"{choice} is the choice in every location."
@@ -89,9 +107,9 @@ class Locations:
                 where[caveat].append(place)
         where.pop(ONE_PLACE, None)
         shared = [caveat for caveat, at in where.items() if len(at) == len(self.places)]
-        unlike = "The runs followed different plans, so their figures may not compare."
+        unlike = f"The runs differ in their {self._differences}, so their figures may not compare."
         return [
-            *([] if self._alike else [unlike]),
+            *([unlike] if self._differences else []),
             *(f"{listed(at)}: {caveat}" for caveat, at in where.items() if caveat not in shared),
             "Locations ran apart, so no verdict is given between them.",
             # A count in one of these is of one run, and not of all together.

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from tpsgui.bench.results import Sample
 from tpsgui.measure import formatting
 from tpsgui.measure.standings import ranked_time_s
 from tpsgui.measure.statistics import Percentile, percentile
+from tpsgui.model.results import Sample
 
 TIME_FOR_ANSWER = "time_for_answer_s"
 FIRST_ANSWER = "first_answer_s"

@@ -45,6 +45,7 @@ def _shown_unreliable(cell: Cell) -> bool:
 def _without_shortfalls(findings: Findings, cells: list[Cell]) -> tuple[list[Cell], list[str]]:
     """A lane that skips part of the work, at any setting, is quick and cheap for that reason."""
     short = {cell.lane: cell.shortfall for cell in findings.cells if cell.shortfall}
+    short |= dict.fromkeys(findings.lanes_set_aside, "refused requests for a long time")
     said = [
         f"{findings.names[cell.lane]} is set aside because it {short[cell.lane]}."
         for cell in cells

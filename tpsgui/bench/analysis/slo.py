@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tpsgui.bench.analysis.metrics import answered, rounds_in, usable
-from tpsgui.bench.plans.plan import Slo
-from tpsgui.bench.results import Sample
 from tpsgui.measure import formatting
 from tpsgui.measure.statistics import highest_share, lowest_share
+from tpsgui.model.plan import Slo
+from tpsgui.model.results import Sample
 
 SloStatus = Literal["pass", "fail", "not_enough_data"]
 

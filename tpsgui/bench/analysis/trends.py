@@ -17,7 +17,7 @@ from tpsgui.bench.analysis.metrics import (
     distribution,
     succeeded,
 )
-from tpsgui.bench.results import Results
+from tpsgui.model.results import Results
 
 _THROTTLED_DROP = 0.2
 _THROTTLED_WAIT_RATIO = 2

@@ -1,57 +1,78 @@
-"""A request's prompt: an opening of its own that defeats caches, then a body that many share."""
+"""A benchmark's cases, which case each request takes, and the markers that defeat caches."""
 
+import hashlib
 import secrets
 from pathlib import Path
 
-from tpsgui.bench.plans.layout import prompts_per_repeat, repeat_count
-from tpsgui.bench.plans.plan import Plan
 from tpsgui.bench.workloads.synthetic import TOPICS, synthetic_prompt
 from tpsgui.cases.prompt_files import read_prompts
 from tpsgui.measure.counting import CountTokens
+from tpsgui.measure.prompt import Case, Prompt
+from tpsgui.model.plan import Plan
+from tpsgui.model.run import Request
+from tpsgui.model.stages import Stage, repeat_count
+from tpsgui.run.setup import Setup
+from tpsgui.system.addresses import origin
 
-_NUMBERS = 10**12
-# Shares no factor with _NUMBERS, so no number repeats, and neighbours differ from the first digit.
-_STRIDE = 618_033_988_749
 _LONGEST_VARIED_TOKENS = 20_000
 
 
-class Openings:
-    """New for each sitting, so that a request which was cut off is not sent again as it was."""
-
-    def __init__(self, cached: bool) -> None:
-        self._cached = cached
-        self._start = secrets.randbelow(_NUMBERS)
-        self._spare_index = 0
-
-    def of(self, prompt_index: int) -> str:
-        number = (self._start + prompt_index * _STRIDE) % _NUMBERS
-        return "" if self._cached else f"{number:012d} (ignore this number)\n\n"
-
-    def spare(self) -> str:
-        self._spare_index -= 1
-        return self.of(self._spare_index)
+def _marker(number: int) -> str:
+    return f"{number % 10**12:012d} (ignore this number)\n\n"
 
 
-def own_bodies(plan: Plan) -> list[str]:
-    """As many of the user's prompts as the plan will reach. Empty for a synthetic workload."""
+def sample_marker(plan: Plan) -> str:
+    """As long as those that will be sent."""
+    return "" if plan.workload.cached else _marker(618_033_988_749)
+
+
+class Markers:
+    """Lanes share a request's marker, unless they would then warm each other's cache.
+
+    They are new each time a run starts or resumes, so a request is never sent twice as it was.
+    """
+
+    def __init__(self, setup: Setup) -> None:
+        self._needed = bool(sample_marker(setup.plan))
+        self._salt = secrets.token_bytes(16)
+        caches = [(origin(each.provider.base_url), each.lane.sent_model) for each in setup.targets]
+        self._earlier_twins = [caches[:lane].count(cache) for lane, cache in enumerate(caches)]
+
+    def of(self, request: Request, attempt: int) -> str:
+        name = f"{request.place} {self._earlier_twins[request.lane]} {attempt}"
+        digest = hashlib.blake2b(name.encode(), digest_size=8, key=self._salt).digest()
+        return _marker(int.from_bytes(digest)) if self._needed else ""
+
+
+def _cases_per_pass(plan: Plan) -> int:
+    return plan.round_count * plan.concurrencies[0]
+
+
+def cases_for(plan: Plan, count: CountTokens) -> list[Case]:
+    """The user's, as far as the plan will reach, or else some of each length, shortest first."""
     workload = plan.workload
     if workload.prompts:
-        return read_prompts(Path(workload.prompts))[: prompts_per_repeat(plan) * repeat_count(plan)]
-    return [workload.prompt] if workload.prompt else []
+        texts = read_prompts(Path(workload.prompts))[: _cases_per_pass(plan) * repeat_count(plan)]
+    elif workload.prompt:
+        texts = [workload.prompt]
+    else:
+        lengths = [length for length in plan.input_lengths if length]
+        varied = not workload.cached and max(lengths) <= _LONGEST_VARIED_TOKENS
+        texts = [
+            synthetic_prompt(length - count(sample_marker(plan)), plan.answer_tokens, topic, count)
+            for length in lengths
+            for topic in TOPICS[: None if varied else 1]
+        ]
+    return [Case(Prompt(text)) for text in texts]
 
 
-def synthetic_bodies(plan: Plan, count: CountTokens) -> list[str]:
-    """As many for each length, shortest first."""
-    lengths = [length for length in plan.input_lengths if length]
-    varied = not plan.workload.cached and max(lengths) <= _LONGEST_VARIED_TOKENS
-    opening_tokens = count(Openings(plan.workload.cached).of(0))
-    return [
-        synthetic_prompt(length - opening_tokens, plan.answer_tokens, topic, count)
-        for length in lengths
-        for topic in TOPICS[: None if varied else 1]
-    ]
+def case_number(plan: Plan, case_count: int, stage: Stage, repeat: int, position: int) -> int:
+    """For a lane's request at that position in a stage.
 
-
-def body_number(plan: Plan, bodies: int, input_length: int | None, prompt_index: int) -> int:
-    each = bodies // len(plan.input_lengths)
-    return plan.input_lengths.index(input_length) * each + prompt_index % each
+    Every stage goes round the cases of the lightest, or a sorted file would look like throttling.
+    """
+    lengths, per_pass = plan.input_lengths, _cases_per_pass(plan)
+    each = case_count // len(lengths)
+    return (
+        lengths.index(stage.input_length) * each + (repeat * per_pass + position % per_pass) % each
+    )

@@ -19,7 +19,7 @@ COLUMNS = (
     *(TIME_FOR_ANSWER, "tokens_per_s_estimated", "standard_tokens_estimated"),
     *("output_tokens_estimated", "met_slo", "failed_checks", "cost_usd", "cost_source"),
     *("cost_estimated", "warnings", "error_kind", "error", "returned_model", "upstream"),
-    *("benchmark_id", "prompt", "answer", "reasoning"),
+    *("benchmark_id", "prompt", "answer", "reasoning", "request"),
 )
 
 
@@ -27,7 +27,7 @@ def request_rows(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
     for run in runs:
         results, slo = run.analysis.results, run.analysis.plan.slo
         time_for_answer = run.analysis.metrics[TIME_FOR_ANSWER]
-        for sample, texts in zip(results.samples, run.texts(), strict=True):
+        for number, (sample, texts) in enumerate(zip(results.samples, run.texts(), strict=True), 1):
             lane, figures, cost = results.lanes[sample.lane], sample.figures, sample.cost
             started = datetime.fromtimestamp(sample.started_s, UTC)
             yield (
@@ -41,7 +41,7 @@ def request_rows(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
                 " ".join(sample.failed_checks),
                 *((cost.usd, cost.source, cost.estimate) if cost else (None, None, None)),
                 *(" ".join(figures.warnings), sample.error_kind, sample.error),
-                *(sample.returned_model, sample.upstream, results.id, *texts),
+                *(sample.returned_model, sample.upstream, results.id, *texts, number),
             )
 
 

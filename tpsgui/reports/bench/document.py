@@ -10,8 +10,8 @@ from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.analysis.recommendation import Recommendation
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.tables import summary_of, tables
-from tpsgui.bench.results import Sample
 from tpsgui.measure.wording import counted, shortened
+from tpsgui.model.results import Sample
 from tpsgui.reports.bench.inputs import Run
 from tpsgui.reports.bench.method import formulas, period, tested
 
@@ -103,9 +103,9 @@ def _answers(run: Run) -> Iterator[Block]:
         yield Paragraph("Prompts and answers are withheld from this report.")
         return
     samples, names = run.analysis.results.samples, run.analysis.names
-    by_prompt: dict[int, dict[int, int]] = defaultdict(dict)
+    by_prompt: dict[str, dict[int, int]] = defaultdict(dict)
     for index, sample in enumerate(samples):
-        by_prompt[sample.prompt_index].setdefault(sample.lane, index)
+        by_prompt[sample.request.place].setdefault(sample.lane, index)
     fullest = sorted(by_prompt.values(), key=len, reverse=True)
     chosen = fullest[: _PROMPTS_SHOWN if len(names) <= 6 else 1]
     wanted = {index for lanes in chosen for index in lanes.values()}

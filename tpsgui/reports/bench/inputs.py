@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from tpsgui.bench.analysis import Analysis, analyse
 from tpsgui.bench.analysis.locations import place_names
-from tpsgui.bench.results import Results
+from tpsgui.model.redaction import run_without_text, without_folders
+from tpsgui.model.results import Results
 
 ReadTexts = Callable[[], Iterator[tuple[str, str, str]]]
 """Gives each sample's prompt, answer and reasoning, in order."""
@@ -25,32 +26,16 @@ class Run:
     withheld: bool
 
 
-def _hidden(text: str | None) -> str:
-    return WITHHELD if text else ""
-
-
 def _without_text(results: Results) -> Results:
-    """Extra JSON and servers' error messages go too, as either can quote a prompt."""
-    plan, workload, checks = results.plan, results.plan.workload, results.plan.checks
-    plan = replace(
-        plan,
-        lanes=[
-            replace(lane, extra=dict.fromkeys(lane.extra, WITHHELD)) for lane in plan.plan_lanes
-        ],
-        workload=replace(
-            workload,
-            prompt=_hidden(workload.prompt),
-            prompts=_hidden(workload.prompts),
-            system=_hidden(workload.system),
-        ),
-        checks=checks
-        and replace(checks, contains=_hidden(checks.contains), pattern=_hidden(checks.pattern)),
-    )
+    """Servers' error messages go too, as they can quote a prompt, and so does its file's name."""
+    plan = run_without_text(results).plan
+    workload = replace(plan.workload, prompts=plan.workload.prompts and WITHHELD)
     samples = [replace(s, error=WITHHELD) if s.error else s for s in results.samples]
-    return replace(results, plan=plan, samples=samples)
+    return replace(results, plan=replace(plan, workload=workload), samples=samples)
 
 
 def _run(results: Results, texts: ReadTexts, location: str, withhold: bool) -> Run:
+    results = replace(results, plan=without_folders(results.plan))
     if not (withhold or results.private):
         return Run(analyse(results), texts, location, withheld=False)
     nothing = (WITHHELD, WITHHELD, WITHHELD)

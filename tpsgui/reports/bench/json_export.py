@@ -1,21 +1,21 @@
-"""The versioned JSON file that holds a whole benchmark, for `import` on any machine."""
+"""The versioned JSON file that holds a whole benchmark, for scripts and for `import`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from tpsgui.bench.plans.layout import planned_requests
-from tpsgui.bench.results import Heading, RunState
-from tpsgui.bench.saved.packing import packed
-from tpsgui.bench.saved.records import Request, heading_without_text, without_folders
-from tpsgui.bench.saved.runs import Runs
-from tpsgui.bench.saved.validation import check_request, checked_heading
+from tpsgui.measure.events import Seconds
+from tpsgui.measure.prompt import Case, Prompt
+from tpsgui.measure.timeline import Timeline
+from tpsgui.model.run import Outcome, Request, Run, RunState, with_typed_prompt
+from tpsgui.model.stages import Stage
+from tpsgui.model.validation import require
+from tpsgui.reports import archive
+from tpsgui.reports.formats import OnProgress
 from tpsgui.reports.race.json_export import MAX_EXPORT_BYTES
-from tpsgui.store.bench_rows import RequestRow
-from tpsgui.store.validation import require
+from tpsgui.store.importing import PortableRun
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MB
 
@@ -23,12 +23,54 @@ FORMAT = "tpsgui-benchmark"
 VERSION = 1
 
 
-class _Export(msgspec.Struct):
+class _Request(msgspec.Struct, omit_defaults=True):
+    slot: tuple[int, int, int, int | None, int, int]
+    """Lane, pass, concurrency, input length, round and worker."""
+    body: int
+    """An index into the export's prompts."""
+    attempted_s: float
+    waited_s: Seconds
+    failed_checks: tuple[str, ...]
+    timeline: Timeline
+    """The text of its prompt is only the request's marker."""
+
+    @classmethod
+    def of(cls, outcome: Outcome) -> "_Request":
+        request, timeline, stage = outcome.request, outcome.timeline, outcome.request.stage
+        prompt = replace(timeline.typed_prompt or timeline.prompt, text=request.marker)
+        return cls(
+            (
+                request.lane,
+                request.repeat,
+                stage.concurrency,
+                stage.input_length,
+                request.block,
+                request.worker,
+            ),
+            request.case,
+            outcome.attempted_s,
+            outcome.waited_s,
+            outcome.failed_checks,
+            with_typed_prompt(timeline, prompt),
+        )
+
+    def outcome(self) -> Outcome:
+        lane, repeat, concurrency, length, block, worker = self.slot
+        marker = (self.timeline.typed_prompt or self.timeline.prompt).text
+        request = Request(
+            lane, self.body, Stage(concurrency, length), repeat, block, worker, marker
+        )
+        return Outcome(request, self.timeline, self.attempted_s, self.waited_s, self.failed_checks)
+
+
+class _Export(msgspec.Struct, omit_defaults=True, kw_only=True):
     format: str
     version: int
-    benchmark: Heading
+    benchmark: Run
     state: RunState
     prompts: list[str]
+    cases: list[Case] = []
+    """Only if one holds more than its text in `prompts`."""
     requests: list[msgspec.Raw]
     """Last, and decoded one at a time, so that a long run never sits in memory as objects."""
 
@@ -37,65 +79,46 @@ class _Version(msgspec.Struct):
     version: int
 
 
-@dataclass(frozen=True)
-class Parcel:
-    """A benchmark that has been read and found sound."""
-
-    heading: Heading
-    state: RunState
-    bodies: list[str]
-    rows: list[RequestRow]
-
-
-def write(runs: Runs, id_or_prefix: str, path: Path, withhold: bool = False) -> None:
-    """`withhold` leaves out what private mode does: replies too, which can quote their prompts."""
+def write_run(source: PortableRun, path: Path, progress: OnProgress, request_count: int) -> None:
     with path.open("wb") as file:
-        for piece in _pieces(runs, id_or_prefix, withhold):
+        for piece in _pieces(source):
             file.write(piece)
             if file.tell() > MAX_EXPORT_BYTES:
-                limit = f"{MAX_EXPORT_BYTES // MB} MB"
-                raise UserError(f"This benchmark is over the {limit} limit for an export.")
+                raise UserError(
+                    f"This benchmark is over the {MAX_EXPORT_BYTES // MB} MB limit for JSON. "
+                    "Export it as an archive, FILE.tpsgui."
+                )
 
 
-def _pieces(runs: Runs, id_or_prefix: str, withhold: bool) -> Iterator[bytes]:
-    saved = runs.saved(id_or_prefix)
-    strip = withhold and not saved.heading.private
-    heading = heading_without_text(saved.heading) if strip else saved.heading
-    heading = replace(heading, plan=without_folders(heading.plan))
-    state = "interrupted" if saved.state == "running" else saved.state
-    bodies = [] if heading.private else runs.bodies(heading.id)
-    yield msgspec.json.encode(_Export(FORMAT, VERSION, heading, state, bodies, []))[: -len("]}")]
-    for number, request in enumerate(runs.requests(heading.id)):
-        yield b",\n" if number else b"\n"
-        yield msgspec.json.encode(request.without_text() if strip else request)
+def _pieces(source: PortableRun) -> Iterator[bytes]:
+    texts = [case.prompt.text for case in source.cases]
+    is_plain = list(source.cases) == [Case(Prompt(text)) for text in texts]
+    export = _Export(
+        format=FORMAT,
+        version=VERSION,
+        benchmark=source.run,
+        state=source.state,
+        prompts=texts,
+        cases=[] if is_plain else list(source.cases),
+        requests=[],
+    )
+    yield msgspec.json.encode(export)[: -len("]}")]
+    for number, outcome in enumerate(source.outcomes):
+        yield (b",\n" if number else b"\n") + msgspec.json.encode(_Request.of(outcome))
     yield b"\n]}\n"
 
 
-def decode(path: Path, text: str) -> Parcel:
+def decode(path: Path, text: str) -> PortableRun:
     try:
         version = msgspec.json.decode(text, type=_Version).version
         if version > VERSION:
             raise UserError(f"{path} is from a newer tpsgui. Upgrade tpsgui to import it.")
         require(version >= 1, "its version is below 1")
-        return _parcel(msgspec.json.decode(text, type=_Export))
-    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        export = msgspec.json.decode(text, type=_Export)
+        require(export.benchmark.kind == "benchmark", "it holds no benchmark")
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not a sound tpsgui export: {error}.") from error
-
-
-def _parcel(export: _Export) -> Parcel:
-    heading, decoder = checked_heading(export.benchmark), msgspec.json.Decoder(Request)
-    planned, count = planned_requests(heading.plan), len(export.requests)
-    require(not (heading.private and export.prompts), "a private benchmark holds prompts")
-    whole = count == planned or heading.plan.schedule
-    require(whole or export.state != "complete", "it is marked complete, but lacks requests")
-    rows = []
-    for number, raw in enumerate(export.requests, start=1):
-        try:
-            request = decoder.decode(raw)
-            check_request(request, heading, len(export.prompts))
-        except (ValueError, msgspec.DecodeError) as fault:
-            raise ValueError(f"in request {number}, {fault}") from None
-        rows.append(packed(request, request.sample(heading.plan)))
-    require(len({row.slot for row in rows}) == count, "it holds a request twice")
-    state = "interrupted" if export.state == "running" else export.state
-    return Parcel(heading, state, export.prompts, rows)
+    cases = export.cases or [Case(Prompt(text)) for text in export.prompts]
+    decoder = msgspec.json.Decoder(_Request)
+    outcomes = (decoder.decode(raw).outcome() for raw in export.requests)
+    return archive.checked(PortableRun(export.benchmark, export.state, cases, outcomes), path)

@@ -7,11 +7,11 @@ import msgspec
 from tpsgui.bench.analysis import slo
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.trends import zone_of
-from tpsgui.bench.plans.plan import Checks, Plan, PlanLane
 from tpsgui.measure import formatting
 from tpsgui.measure.explanations import FIGURES, UNITS
 from tpsgui.measure.formatting import DASH, usd
 from tpsgui.measure.wording import shortened
+from tpsgui.model.plan import Checks, Plan, PlanLane
 from tpsgui.reports.bench.inputs import Run
 
 _LONGEST_TEXT = 600

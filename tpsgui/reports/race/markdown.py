@@ -8,7 +8,7 @@ from tpsgui.measure.explanations import warning_title
 from tpsgui.measure.failures import failure_title
 from tpsgui.measure.figures import Unit
 from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
+from tpsgui.measure.snapshot import LaneProgress, Snapshot, snapshots
 from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS
 from tpsgui.measure.wording import marked, printable
 from tpsgui.reports.formats import OnProgress
@@ -47,7 +47,7 @@ def _table(group: Group) -> str:
 def standings_markdown(
     record: RaceRecord, length: int = DEFAULT_ANSWER_TOKENS, unit: Unit = "standard_tokens"
 ) -> str:
-    lanes = snapshots([Progress(timeline) for timeline in record.lanes], unit)
+    lanes = snapshots([LaneProgress(timeline) for timeline in record.lanes], unit)
     context = (
         f"{datetime.fromisoformat(record.created_at):%Y-%m-%d %H:%M} {record.time_zone}",
         record.location,

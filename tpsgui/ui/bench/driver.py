@@ -1,21 +1,23 @@
 """Starts and resumes benchmarks for the window, one at a time."""
 
-from collections.abc import Callable
+import dataclasses
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from tpsgui.bench.plans.plan import Plan
-from tpsgui.bench.preparing.forecast import forecast
-from tpsgui.bench.results import Results
-from tpsgui.bench.running.runner import Benchmark
-from tpsgui.bench.saved.runs import Runs
-from tpsgui.race.entries import Options
+from tpsgui.bench.benchmark import Benchmark
+from tpsgui.bench.forecast import forecast
+from tpsgui.model.plan import Plan
+from tpsgui.model.plan_file import checked
+from tpsgui.model.results import Results
+from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
 from tpsgui.ui.bench.forecast_dialog import ForecastDialog, resume_dialog
-from tpsgui.ui.consent import ask_about_prompt_keys, may_leave_computer
+from tpsgui.ui.consent import may_send
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted
 
@@ -27,36 +29,34 @@ class Driver(QObject):
     def __init__(self, screen: QWidget, context: Context, options: Callable[[], Options]) -> None:
         super().__init__(screen)
         self.running: Benchmark | None = None
+        self._is_starting = False
         self._screen, self._context, self._options = screen, context, options
 
     async def start(self, plan: Plan) -> bool:
         """False if the user thought better of it."""
         context = self._context
-        self._check_idle()
-        expected = await forecast(context.racer, plan, self._options())
-        dialog = ForecastDialog(
-            self._screen, expected, plan.spending_cap_usd, context.settings.location
-        )
-        if not await accepted(dialog):
-            return False
-        plan = replace(plan, spending_cap_usd=dialog.cap.number())
-        context.change(location=dialog.location.text().strip())
-        context.save()  # private mode and the location are read from the file
-        keys = await ask_about_prompt_keys(self._screen, context, expected.entries)
-        if keys == "cancel" or not await may_leave_computer(
-            self._screen, context, expected.entries
-        ):
-            return False
-        self._begin(await Benchmark.create(context.racer, plan, self._options(), keys == "remove"))
-        return True
+        with self._starting():
+            context.save()  # private mode is read from the file
+            expected = await forecast(context.racer, plan, self._options())
+            setup, cap_usd = expected.estimates.setup, plan.spending_cap_usd
+            dialog = ForecastDialog(self._screen, expected, cap_usd, setup.options.location or "")
+            if not await accepted(dialog):
+                return False
+            location = " ".join(dialog.location.text().split())
+            setup.plan = checked(replace(setup.plan, spending_cap_usd=dialog.cap.number()))
+            setup.options = dataclasses.replace(setup.options, location=location)
+            context.change(location=location)
+            if agreed := await may_send(self._screen, context, setup):
+                self._begin(await Benchmark.begin(context.racer, expected.estimates))
+            return agreed
 
     async def resume(self, results: Results, plan_on_screen: Callable[[], Plan]) -> None:
         """A private run kept none of its own text, which the plan on screen must supply."""
-        self._check_idle()
-        dialog = resume_dialog(self._screen, results)
-        if await accepted(dialog):
-            plan = plan_on_screen() if results.private else None
-            await self._resume(results.id, dialog.cap.number(), plan)
+        with self._starting():
+            dialog = resume_dialog(self._screen, results)
+            if await accepted(dialog):
+                plan = plan_on_screen() if results.private else None
+                await self._resume(results.id, dialog.cap.number(), plan)
 
     async def carry_on(self) -> None:
         """A schedule that was running when the window closed goes on by itself."""
@@ -64,8 +64,10 @@ class Driver(QObject):
         if not (run_id := context.settings.scheduled_benchmark):
             return
         context.change(scheduled_benchmark="")
-        runs = await in_background(Runs(context.racer.history).all)
-        if any(run.id == run_id and run.state == "interrupted" for run in runs):
+        with self._starting():
+            runs = await in_background(context.racer.history.benchmarks)
+            if not any(run.id == run_id and run.state == "interrupted" for run in runs):
+                return
             await self._resume(run_id, None, None)
             context.news.emit("A scheduled benchmark is running again. See Benchmark.")
 
@@ -77,11 +79,19 @@ class Driver(QObject):
         if benchmark := self.running:
             (benchmark.unpause if benchmark.status.paused else benchmark.pause)()
 
-    def _check_idle(self) -> None:
-        if self.running:
+    @contextmanager
+    def _starting(self) -> Iterator[None]:
+        """Loading a benchmark takes a while, and no other may start meanwhile."""
+        if self.running or self._is_starting:
+            doing = "running" if self.running else "starting"
             raise UserError(
-                "A benchmark is running, and two would disturb each other. Stop it first."
+                f"A benchmark is {doing}, and two would disturb each other. Stop it first."
             )
+        self._is_starting = True
+        try:
+            yield
+        finally:
+            self._is_starting = False
 
     async def _resume(self, run_id: str, cap_usd: float | None, plan: Plan | None) -> None:
         self._begin(

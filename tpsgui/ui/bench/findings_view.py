@@ -10,9 +10,9 @@ from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.analysis.recommendation import Recommendation
 from tpsgui.bench.analysis.slo import STATUS_TITLES
 from tpsgui.bench.analysis.table_parts import Table
-from tpsgui.bench.results import Results
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import lane_letter
+from tpsgui.model.results import Results
 
 SUMMARY_TABLES = ("summary", "slo", "cost", "prices", "load", "throttling", "verdicts")
 

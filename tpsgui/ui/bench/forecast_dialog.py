@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tpsgui.bench.preparing.forecast import Forecast
-from tpsgui.bench.results import Results
-from tpsgui.measure.formatting import rough_duration, spending, usd
+from tpsgui.bench.forecast import Forecast
+from tpsgui.measure.formatting import disk_space, rough_duration, spending, usd
+from tpsgui.model.results import Results
 from tpsgui.system.errors import UserError
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
@@ -45,10 +45,13 @@ def _facts(forecast: Forecast) -> dict[str, str]:
     facts = {
         "Requests": f"{forecast.requests:,}, and {forecast.warmups:,} to warm up",
         "Time": f"≈ {rough_duration(forecast.duration_s)}",
+        "Disk space": f"≈ {disk_space(forecast.disk_bytes)}",
         "Likely cost": "unknown" if forecast.likely_usd is None else usd(forecast.likely_usd, True),
         "At most": "unknown" if forecast.most_usd is None else usd(forecast.most_usd),
     }
-    if not forecast.likely_usd and all(entry.timeline.simulated for entry in forecast.entries):
+    if not forecast.likely_usd and all(
+        target.simulated for target in forecast.estimates.setup.targets
+    ):
         del facts["Likely cost"], facts["At most"]
     return facts
 

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from tpsgui.bench.plans.plan import Checks, Slo
-from tpsgui.bench.plans.presets import SLOS
+from tpsgui.model.plan import Checks, Slo
+from tpsgui.model.presets import SLOS
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
 from tpsgui.ui.kit.layouts import form
 

@@ -7,11 +7,11 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
-from tpsgui.bench.plans.plan import PlanLane
 from tpsgui.drawing.names import lane_title
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.measure.timeline import Lane
 from tpsgui.measure.wording import marked
+from tpsgui.model.plan import PlanLane
 from tpsgui.providers.provider import DEMO
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.context import Context

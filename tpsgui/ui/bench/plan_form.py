@@ -8,10 +8,10 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
-from tpsgui.bench.plans.masked import with_masked_lanes
-from tpsgui.bench.plans.plan import DEFAULT_ROUNDS, DEFAULT_ROUNDS_WITH_SLO, Plan, Schedule
-from tpsgui.bench.plans.plan_file import checked, read_plan, write_plan
 from tpsgui.measure.timeline import Lane
+from tpsgui.model.plan import DEFAULT_ROUNDS, DEFAULT_ROUNDS_WITH_SLO, Plan, Schedule
+from tpsgui.model.plan_file import checked, read_plan, write_plan
+from tpsgui.model.redaction import with_edited_lanes
 from tpsgui.system.errors import UserError
 from tpsgui.ui.bench.goals_form import ChecksForm, SloForm
 from tpsgui.ui.bench.lane_list import LaneList
@@ -151,7 +151,7 @@ class PlanForm(QWidget):
 
     async def _open(self) -> None:
         if path := await choose_file(self, "Open a plan", "Plans (*.toml);;All files (*)"):
-            plan = with_masked_lanes(read_plan(path), self._context.racer.secrets.masked)
+            plan = with_edited_lanes(read_plan(path), self._context.racer.secrets.masked)
             if await self.may_replace():
                 self.set_plan(plan)
 

@@ -5,12 +5,11 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from tpsgui.bench.results import Results
-from tpsgui.bench.saved.runs import Runs
-from tpsgui.bench.saved.summaries import RunSummary
 from tpsgui.measure.wording import counted
+from tpsgui.model.results import Results
 from tpsgui.reports.background import ReportOrder
 from tpsgui.reports.formats import BENCH_FORMATS, REPORT_FORMATS
+from tpsgui.store.history import RunSummary
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import ask_text, choose_save_path, confirm
@@ -20,9 +19,10 @@ from tpsgui.ui.sharing import export_with_progress, suggested_name
 
 class RunActions:
     def __init__(
-        self, screen: QWidget, context: Context, runs: Runs, reload: Callable[[], Awaitable[None]]
+        self, screen: QWidget, context: Context, reload: Callable[[], Awaitable[None]]
     ) -> None:
-        self._screen, self._context, self._runs, self._reload = screen, context, runs, reload
+        self._screen, self._context, self._reload = screen, context, reload
+        self._history = context.racer.history
         self._withhold = False
 
     def fill_report_menu(self, menu: QMenu, chosen: list[RunSummary]) -> None:
@@ -44,7 +44,7 @@ class RunActions:
         add_action(menu, "Delete…", lambda: spawn(self._delete(results)), not running)
 
     async def _export(self, chosen: list[RunSummary], suffix: str) -> None:
-        name = suggested_name(chosen[0].created_at, chosen[0].title)
+        name = suggested_name(chosen[0].created_at, chosen[0].name)
         if path := await choose_save_path(self._screen, BENCH_FORMATS[suffix].title, name, suffix):
             order = ReportOrder([run.id for run in chosen], str(path), self._withhold)
             await export_with_progress(self._screen, self._context, order)
@@ -52,18 +52,18 @@ class RunActions:
     async def _rename(self, results: Results) -> None:
         title = await ask_text(self._screen, "Rename", "Title of the benchmark", results.plan.title)
         if title is not None:
-            await in_background(lambda: self._runs.rename(results.id, title))
+            await in_background(lambda: self._history.rename(results.id, title))
             await self._reload()
 
     async def _locate(self, results: Results) -> None:
         place = await ask_text(self._screen, "Location", "Where did it run?", results.location)
         if place is not None:
-            await in_background(lambda: self._runs.locate(results.id, place))
+            await in_background(lambda: self._history.locate(results.id, place))
             await self._reload()
 
     async def _delete(self, results: Results) -> None:
         requests = counted(len(results.samples), "request")
         question = f"“{results.title}” and its {requests} will be gone, with no undo."
         if await confirm(self._screen, "Delete for good?", question, "Delete"):
-            await in_background(lambda: self._runs.delete(results.id))
+            await in_background(lambda: self._history.delete(results.id))
             await self._reload()

@@ -5,7 +5,7 @@ from datetime import datetime
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
-from tpsgui.bench.saved.summaries import RunSummary
+from tpsgui.store.history import RunSummary
 from tpsgui.ui.bench.run_view import STATES
 from tpsgui.ui.kit.widgets import tooltip
 
@@ -36,8 +36,8 @@ class RunList(QListWidget):
                     run.location,
                     "simulated" * run.simulated,
                 )
-                item = QListWidgetItem(f"{run.title[:60]}\n{' · '.join(filter(None, notes))}")
-                item.setToolTip(tooltip("\n".join([item.text(), *run.lane_labels])))
+                item = QListWidgetItem(f"{run.name[:60]}\n{' · '.join(filter(None, notes))}")
+                item.setToolTip(tooltip("\n".join([item.text(), *run.lane_names])))
                 item.setSizeHint(QSize(0, _ROW_PX))
                 self.addItem(item)
                 item.setSelected(run.id in chosen_ids)

@@ -1,4 +1,4 @@
-"""One benchmark, running or saved: its progress, findings, charts and answers."""
+"""One benchmark, running or saved: its progress, findings, charts and requests."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,18 +10,18 @@ from PySide6.QtWidgets import QLabel, QProgressBar, QStackedWidget, QWidget
 from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.charts import Chart, charts
 from tpsgui.bench.analysis.tables import tables
-from tpsgui.bench.results import Results
-from tpsgui.bench.running.progress import Status
+from tpsgui.bench.progress import RunStatus
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import day_and_time, lane_letter, rough_duration, spending
 from tpsgui.measure.wording import simulated_mark
-from tpsgui.ui.bench.answers_view import AnswersView
+from tpsgui.model.results import Results
 from tpsgui.ui.bench.charts_view import ChartsView
 from tpsgui.ui.bench.findings_view import FindingsView, details_page, summary_page
+from tpsgui.ui.bench.requests_view import RequestsView
 from tpsgui.ui.kit.layouts import STRETCH, Tabs, boxed, column, row
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
 
-SUMMARY, CHARTS, DETAILS, ANSWERS = range(4)
+SUMMARY, CHARTS, DETAILS, REQUESTS = range(4)
 STATES = {
     "complete": "Finished",
     "running": "Under way",
@@ -50,7 +50,9 @@ class Pages:
 
 
 class RunView(QWidget):
-    def __init__(self, report_button: QWidget, more_button: QWidget) -> None:
+    def __init__(
+        self, report_button: QWidget, more_button: QWidget, requests: RequestsView
+    ) -> None:
         super().__init__()
         self.title, self.status = ElidedLabel("heading"), ElidedLabel("muted")
         self.simulated = label()
@@ -59,17 +61,17 @@ class RunView(QWidget):
         self.pause_button, self.stop_button = button("Pause"), button("Stop")
         self.resume_button = button("Resume…")
         self.summary, self.details = FindingsView("Summary"), FindingsView("Details")
-        self.charts, self.answers = ChartsView(), AnswersView()
+        self.charts, self.requests = ChartsView(), requests
         self._legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.pages = QStackedWidget()
         for page in (
             self.summary,
             boxed(column(self._legend, self.charts)),
             self.details,
-            self.answers,
+            self.requests,
         ):
             self.pages.addWidget(page)
-        self.tabs = Tabs(["Summary", "Charts", "Details", "Answers"], self.pages.setCurrentIndex)
+        self.tabs = Tabs(["Summary", "Charts", "Details", "Requests"], self.pages.setCurrentIndex)
         controls = (
             self.pause_button,
             self.stop_button,
@@ -96,7 +98,7 @@ class RunView(QWidget):
         waiting = "" if pages.charts else "<br><br>Charts appear as requests finish."
         self._legend.setText(" &nbsp; &nbsp; ".join(keys) + waiting)
 
-    def show_running(self, status: Status) -> None:
+    def show_running(self, status: RunStatus) -> None:
         parts = (
             f"{status.done:,} of {status.planned:,} requests",
             f"{status.errors:,} failed" * bool(status.errors),

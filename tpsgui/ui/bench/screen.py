@@ -8,20 +8,19 @@ from msgspec.structs import replace
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from tpsgui.bench.plans.plan import DEFAULT_ROUNDS, Plan, Workload
-from tpsgui.bench.plans.presets import WORKLOADS
-from tpsgui.bench.results import Results
-from tpsgui.bench.saved.runs import Runs
+from tpsgui.model.plan import DEFAULT_ROUNDS, Plan, Workload
+from tpsgui.model.presets import WORKLOADS
+from tpsgui.model.results import Results
 from tpsgui.system.threads import in_background
-from tpsgui.ui.bench.answers_view import comparisons
 from tpsgui.ui.bench.comparison_view import ComparisonView
 from tpsgui.ui.bench.driver import Driver
 from tpsgui.ui.bench.findings_view import comparison_page
 from tpsgui.ui.bench.lane_list import plan_lane
 from tpsgui.ui.bench.plan_form import PlanForm
+from tpsgui.ui.bench.requests_view import RequestsView
 from tpsgui.ui.bench.run_actions import RunActions
 from tpsgui.ui.bench.run_list import RunList
-from tpsgui.ui.bench.run_view import ANSWERS, CHARTS, SUMMARY, Pages, RunView
+from tpsgui.ui.bench.run_view import CHARTS, REQUESTS, SUMMARY, Pages, RunView
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.layouts import GAP_PX, Card, column, row
 from tpsgui.ui.kit.menus import add_action, menu_button
@@ -38,16 +37,20 @@ class BenchScreen(QWidget):
     def __init__(self, context: Context, race: RaceScreen) -> None:
         super().__init__()
         self._context, self._race = context, race
-        self._runs = Runs(context.racer.history)
+        self._history = context.racer.history
         self._results: Results | None = None
         self._suggested: Plan | None = None
         self._watching: asyncio.Task[None] | None = None
-        self._actions = RunActions(self, context, self._runs, self._reload)
+        self._actions = RunActions(self, context, self._reload)
         self.driver = Driver(self, context, lambda: race.session.options)
         self.form = PlanForm(context, lambda: race.session.lanes)
         self.report_button = menu_button("Report", self._fill_report_menu, "primary")
         self.more_button = menu_button("More", self._fill_more_menu, "")
-        self.view = RunView(self.report_button, self.more_button)
+        self.view = RunView(
+            self.report_button,
+            self.more_button,
+            RequestsView(context, lambda: race.session.options),
+        )
         self.comparison_button = menu_button("Report on all", self._fill_report_menu, "primary")
         self.comparison = ComparisonView(self.comparison_button)
         self.list = RunList()
@@ -73,9 +76,7 @@ class BenchScreen(QWidget):
         view.resume_button.clicked.connect(
             lambda: self._results and spawn(driver.resume(self._results, self.form.plan))
         )
-        view.pages.currentChanged.connect(
-            lambda page: page == ANSWERS and spawn(self._load_answers())
-        )
+        view.pages.currentChanged.connect(self._show_requests)
         driver.started.connect(lambda run_id: spawn(self._reload(run_id, CHARTS)))
         driver.ended.connect(lambda run_id: spawn(self._reload(page=SUMMARY)))
         self.list.itemSelectionChanged.connect(self._show_chosen)
@@ -135,7 +136,7 @@ class BenchScreen(QWidget):
         self._stack.setCurrentWidget(self.form)
 
     async def _reload(self, run_id: str = "", page: int | None = None) -> None:
-        runs = await in_background(self._runs.all)
+        runs = await in_background(self._history.benchmarks)
         self.list.show_runs(runs, [run_id] if run_id else [run.id for run in self.list.chosen()])
         if page is not None:
             self.view.tabs.choose(page)
@@ -153,7 +154,9 @@ class BenchScreen(QWidget):
 
     async def _compare(self, run_ids: list[str]) -> None:
         theme = self._context.theme
-        found = await in_background(lambda: [self._runs.results(each) for each in run_ids])
+        found = await in_background(
+            lambda: [self._history.open(each).results() for each in run_ids]
+        )
         page = await in_background(lambda: comparison_page(found, theme))
         self.comparison.show_page(len(found), page, theme)
         self._stack.setCurrentWidget(self.comparison)
@@ -172,7 +175,7 @@ class BenchScreen(QWidget):
                 )
                 analysed = status.done
             await asyncio.sleep(_STATUS_S)
-        results = await in_background(lambda: self._runs.results(run_id))
+        results = await in_background(lambda: self._history.open(run_id).results())
         await self._show(results)
         self.view.show_saved(results, not imported and results.state in ("interrupted", "capped"))
 
@@ -182,15 +185,13 @@ class BenchScreen(QWidget):
         self._results = results
         self.view.show_pages(pages)
         self._stack.setCurrentWidget(self.view)
-        if another and self.view.pages.currentIndex() == ANSWERS:
-            await self._load_answers()
+        if another:
+            self._show_requests()
 
-    async def _load_answers(self) -> None:
-        if shown := self._results:
-            results = await in_background(lambda: self._runs.results(shown.id))
-            found = await in_background(lambda: comparisons(self._runs, results))
-            if self._results and self._results.id == results.id:
-                self.view.answers.show_answers(results, found)
+    def _show_requests(self) -> None:
+        """Not with every new request, or rows would move under the pointer."""
+        if self._results and self.view.pages.currentIndex() == REQUESTS:
+            self.view.requests.show_results(self._results)
 
     def _fill_report_menu(self, menu: QMenu) -> None:
         self._actions.fill_report_menu(menu, self.list.chosen())

@@ -5,8 +5,8 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
-from tpsgui.bench.plans.plan import Workload
-from tpsgui.bench.plans.presets import WORKLOADS
+from tpsgui.model.plan import Workload
+from tpsgui.model.presets import WORKLOADS
 from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import choose_file

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QWidget
 
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.wording import counted
-from tpsgui.store.history import RaceSummary
+from tpsgui.store.history import RunSummary
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import ask_text, confirm
@@ -21,7 +21,7 @@ from tpsgui.ui.kit.widgets import button, label
 from tpsgui.ui.sharing import fill_share_menu
 
 
-def _row(race: RaceSummary) -> tuple[str, ...]:
+def _row(race: RunSummary) -> tuple[str, ...]:
     notes = {
         "simulated lanes": race.simulated,
         "private": race.private,
@@ -53,7 +53,7 @@ class RaceList(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self._context, self._history = context, context.racer.history
-        self._races: list[RaceSummary] = []
+        self._races: list[RunSummary] = []
         self._loading: asyncio.Task[None] | None = None
         self.search = QLineEdit(placeholderText="Search prompts, names, notes and locations")
         self.search.setClearButtonEnabled(True)
@@ -136,7 +136,7 @@ class RaceList(QWidget):
         self.count.setText(counted(len(races), "race"))
         self._enable_buttons()
 
-    def _chosen(self) -> list[RaceSummary]:
+    def _chosen(self) -> list[RunSummary]:
         return [self._races[index] for index in self.table.chosen_rows()]
 
     def _enable_buttons(self) -> None:

@@ -39,7 +39,10 @@ class Trend(QWidget):
         span = (min(times_s) - margin_s, max(times_s) + margin_s)
         figures = {
             "First token": ([point.ttft_s for point in points], lane.ttft_s),
-            "Provider's tokens/s": ([point.tokens_per_s for point in points], lane.tokens_per_s),
+            "Standard tokens/s": (
+                [p.standard_tokens_per_s for p in points],
+                lane.standard_tokens_per_s,
+            ),
         }
         for index, (title, (values, median)) in enumerate(figures.items()):
             plot = self._plots[index]

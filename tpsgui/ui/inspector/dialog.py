@@ -11,7 +11,7 @@ from tpsgui.measure import facts
 from tpsgui.measure.explanations import warning_sentences
 from tpsgui.measure.failures import failure_message
 from tpsgui.measure.gaps import gaps_of, stalls_in
-from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
+from tpsgui.measure.snapshot import LaneProgress, Snapshot, snapshots
 from tpsgui.ui.inspector.waterfall import Waterfall
 from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, column, row, size_on_screen
 from tpsgui.ui.kit.plot import Plot, seconds_text
@@ -75,7 +75,12 @@ class Inspector(QDialog):
     """It follows its lane for as long as it is open."""
 
     def __init__(
-        self, parent: QWidget, current: Callable[[], Progress], colour: str, theme: Theme, curl: str
+        self,
+        parent: QWidget,
+        current: Callable[[], LaneProgress],
+        colour: str,
+        theme: Theme,
+        curl: str,
     ) -> None:
         """`curl` is empty if the request cannot be made again."""
         super().__init__(parent)

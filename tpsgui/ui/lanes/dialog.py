@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QComboBox, QLayout, QWidget
 
 from tpsgui.measure.timeline import Lane, Price
 from tpsgui.providers.provider import DEMO
-from tpsgui.race.entries import providers_of
-from tpsgui.race.extra_json import parse_extra
+from tpsgui.run.extra_json import parse_extra
+from tpsgui.run.targets import providers_of
 from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog

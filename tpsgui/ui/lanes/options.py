@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 
 from tpsgui.measure.timeline import Lane, Price
 from tpsgui.providers.provider import Provider
-from tpsgui.race.extra_json import parse_extra
+from tpsgui.run.extra_json import parse_extra
 from tpsgui.system.errors import UserError
 from tpsgui.ui.kit.inputs import OptionalNumber
 from tpsgui.ui.kit.layouts import boxed, form, row

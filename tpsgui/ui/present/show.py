@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from msgspec.structs import replace
 
-from tpsgui.measure.snapshot import Progress
+from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.timeline import Prompt
 from tpsgui.ui.context import Context
 from tpsgui.ui.race.screen import RaceScreen
@@ -43,11 +43,13 @@ class Show:
             self._made_replay = False
             self._race.show_replay(None)
 
-    def lanes(self) -> list[Progress]:
+    def lanes(self) -> list[LaneProgress]:
         lanes = self._race.source.progress
         if self.act is not Act.COUNTDOWN:
             return lanes
-        return [Progress(replace(lane.timeline, events=[], prompt=Prompt(""))) for lane in lanes]
+        return [
+            LaneProgress(replace(lane.timeline, events=[], prompt=Prompt(""))) for lane in lanes
+        ]
 
     def start(self) -> None:
         """What the user starts is live again, if only the loop had made it a replay."""

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.snapshot import Progress
+from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.timeline import Lane, Prompt
-from tpsgui.race.check import check_prompt_for, finding, follow_check, passed
+from tpsgui.run.check import check_prompt_for, finding, follow_check, passed
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted
 from tpsgui.ui.kit.layouts import STRETCH, boxed, column, size_on_screen
@@ -19,7 +19,7 @@ from tpsgui.ui.race.session import Conditions
 
 
 class CheckDialog(Dialog):
-    def __init__(self, parent: QWidget, lanes: Sequence[Progress], theme: Theme) -> None:
+    def __init__(self, parent: QWidget, lanes: Sequence[LaneProgress], theme: Theme) -> None:
         super().__init__(parent, "Check line-up", "Close", reject="")
         self.summary = label(role="strong")
         self.findings = [label(wrap=True) for _ in lanes]
@@ -38,7 +38,7 @@ class CheckDialog(Dialog):
         self.lay_out(self.summary, scroller)
         self.resize(size_on_screen(self, QSize(720, min(560, 150 + 44 * len(lanes)))))
 
-    def show_lanes(self, lanes: Sequence[Progress]) -> None:
+    def show_lanes(self, lanes: Sequence[LaneProgress]) -> None:
         for lane, text in zip(lanes, self.findings, strict=True):
             role = "good" if passed(lane) else "danger" if lane.tally.end else "muted"
             show_message(text, finding(lane), role)
@@ -52,9 +52,9 @@ async def check_line_up(
     parent: QWidget, context: Context, lanes: Sequence[Lane], prompt: Prompt, how: Conditions
 ) -> None:
     prompts = [check_prompt_for(prompt)] * len(lanes)
-    entries = await context.racer.prepare(lanes, prompts, how.options)
-    if await how.consent(entries):
-        race = context.racer.start(entries, how.one_at_a_time, save=False)
+    setup = await context.racer.prepare(lanes, prompts, how.options)
+    if await how.consent(setup):
+        race = context.racer.start(setup, how.one_at_a_time, save=False)
         dialog = CheckDialog(parent, race.lanes, context.theme)
         checking = context.spawn(follow_check(race, dialog.show_lanes))
         await accepted(dialog)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from tpsgui.measure.call_text import answer_with_calls
-from tpsgui.measure.snapshot import Progress, Snapshot, State
+from tpsgui.measure.snapshot import LaneProgress, Snapshot, State
 from tpsgui.measure.timeline import Lane
 from tpsgui.providers.provider import DEMO
 from tpsgui.system.errors import UserError
@@ -25,8 +25,8 @@ class LaneActions:
         screen: QWidget,
         context: Context,
         session: Session,
-        rerun: Callable[[Progress], None],
-        follow: Callable[[int], Callable[[], Progress]],
+        rerun: Callable[[LaneProgress], None],
+        follow: Callable[[int], Callable[[], LaneProgress]],
     ) -> None:
         self._follow = follow
         self._screen, self._context, self._session, self._rerun = screen, context, session, rerun

@@ -4,7 +4,7 @@ import time
 
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.replay import Replay
-from tpsgui.measure.snapshot import Progress
+from tpsgui.measure.snapshot import LaneProgress
 
 
 class Player:
@@ -15,7 +15,7 @@ class Player:
         self._ticked_s = 0.0
 
     @property
-    def progress(self) -> list[Progress]:
+    def progress(self) -> list[LaneProgress]:
         return self.replay.progress
 
     @property

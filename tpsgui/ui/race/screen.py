@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from tpsgui.demo.pace import script
 from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import Progress
+from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.timeline import Lane, Prompt
-from tpsgui.race.entries import DEFAULT_TIMEOUT_S, Options, check_prompt_kept
-from tpsgui.race.live import Race
-from tpsgui.race.prompts import following_up, read_prompt, shared_prompt
+from tpsgui.run.prompts import check_prompt_kept, following_up, read_prompt, shared_prompt
+from tpsgui.run.race import Race
+from tpsgui.run.setup import DEFAULT_TIMEOUT_S, Options
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.consent import may_send
@@ -174,12 +174,12 @@ class RaceScreen(QWidget):
             self._preparing.cancel()
         self.session.stop()
 
-    def _follow(self, index: int) -> Callable[[], Progress]:
+    def _follow(self, index: int) -> Callable[[], LaneProgress]:
         """A way to one lane's latest state, wherever it is moved or its replay is wound."""
         player, lane = self.player, self.source.progress[index]
         return lambda: player.progress[index] if player else lane
 
-    def _rerun(self, lane: Progress) -> None:
+    def _rerun(self, lane: LaneProgress) -> None:
         self._prepare(self.session.rerun(lane, self.prompt_bar.prompt(), self._conditions()))
 
     def _prepare(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[Any]:

@@ -8,14 +8,15 @@ from msgspec.structs import replace
 
 from tpsgui.demo.pace import script
 from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import Progress
+from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.timeline import Lane, Prompt, Timeline
 from tpsgui.providers.lanes import distinct
 from tpsgui.providers.provider import DEMO
-from tpsgui.race.entries import Entry, Options
-from tpsgui.race.live import LiveLane, Race
-from tpsgui.race.prompts import following_up
-from tpsgui.race.racer import Racer
+from tpsgui.run.executor import LiveRequest
+from tpsgui.run.prompts import following_up
+from tpsgui.run.race import Race
+from tpsgui.run.racer import Racer
+from tpsgui.run.setup import Options, Setup
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 
@@ -24,7 +25,7 @@ from tpsgui.system.limits import MAX_LANES
 class Conditions:
     options: Options
     one_at_a_time: bool
-    consent: Callable[[Sequence[Entry]], Awaitable[bool]]
+    consent: Callable[[Setup], Awaitable[bool]]
     """Asks the user whatever must be asked before these requests may leave."""
 
 
@@ -37,9 +38,9 @@ class Session:
         self.on_change: Callable[[], None] = lambda: None
         self.options = Options()
         self._racer = racer
-        self._races: dict[Progress, Race] = {}
+        self._races: dict[LaneProgress, Race] = {}
         self._prompt: Prompt | None = None
-        self.progress: list[Progress] = []
+        self.progress: list[LaneProgress] = []
         self.set_lanes(lanes)
 
     @property
@@ -52,7 +53,7 @@ class Session:
 
     def tick(self) -> None:
         for lane in self.progress:
-            if isinstance(lane, LiveLane):
+            if isinstance(lane, LiveRequest):
                 lane.tick()
 
     def set_lanes(self, lanes: Sequence[Lane]) -> None:
@@ -64,7 +65,7 @@ class Session:
             raise UserError(f"A race takes at most {MAX_LANES} lanes.")
         self._show([*self.progress[:index], self._ready(lane), *self.progress[index:]])
 
-    def edit(self, old: Progress, lane: Lane) -> None:
+    def edit(self, old: LaneProgress, lane: Lane) -> None:
         """A new label keeps the result, and new settings keep the conversation."""
         before, new = old.timeline.lane, old
         if replace(before, label=lane.label, note=lane.note) == lane:
@@ -75,7 +76,7 @@ class Session:
                 new.timeline.prompt = following_up(old, Prompt(""))
         self._show([new if each is old else each for each in self.progress])
 
-    def remove(self, lane: Progress) -> None:
+    def remove(self, lane: LaneProgress) -> None:
         self._show([each for each in self.progress if each is not lane] or [lane])
 
     def move(self, index: int, to_index: int) -> None:
@@ -105,7 +106,7 @@ class Session:
             self._prompt = max(prompts, key=lambda prompt: len(prompt.earlier))
         return race
 
-    async def rerun(self, lane: Progress, prompt: Prompt, how: Conditions) -> None:
+    async def rerun(self, lane: LaneProgress, prompt: Prompt, how: Conditions) -> None:
         """Beside other results it gets their prompt's text, so that the standings stay fair."""
         others = any(each.tally.sent for each in self.progress if each is not lane)
         if self._prompt and (others or lane.timeline.prompt.earlier):
@@ -120,32 +121,32 @@ class Session:
             return [self._last_turn(lane, prompt) for lane in self.progress]
         return [prompt] * len(self.progress)
 
-    def _last_turn(self, lane: Progress, prompt: Prompt) -> Prompt:
+    def _last_turn(self, lane: LaneProgress, prompt: Prompt) -> Prompt:
         assert self._prompt
         earlier = lane.timeline.prompt.earlier[: len(self._prompt.earlier)]
         return replace(prompt, text=self._prompt.text, earlier=earlier)
 
-    def stop(self, only: Progress | None = None) -> None:
+    def stop(self, only: LaneProgress | None = None) -> None:
         for race in set(self._races.values()):
             if only is None:
                 race.stop()
-            elif isinstance(only, LiveLane) and only in race.lanes:
+            elif isinstance(only, LiveRequest) and only in race.lanes:
                 race.stop(only)
 
     async def _run(
-        self, chosen: list[Progress], prompts: list[Prompt], how: Conditions
+        self, chosen: list[LaneProgress], prompts: list[Prompt], how: Conditions
     ) -> Race | None:
         lanes = [lane.timeline.lane for lane in chosen]
-        entries = await self._racer.prepare(lanes, prompts, how.options)
-        if not await how.consent(entries) or not all(lane in self.progress for lane in chosen):
+        setup = await self._racer.prepare(lanes, prompts, how.options)
+        if not await how.consent(setup) or not all(lane in self.progress for lane in chosen):
             return None
-        race = self._racer.start(entries, how.one_at_a_time)
-        fresh: dict[Progress, Progress] = dict(zip(chosen, race.lanes, strict=True))
+        race = self._racer.start(setup, how.one_at_a_time)
+        fresh: dict[LaneProgress, LaneProgress] = dict(zip(chosen, race.lanes, strict=True))
         self._races |= dict.fromkeys(race.lanes, race)
         self._show([fresh.get(lane, lane) for lane in self.progress])
         return race
 
-    def _show(self, progress: list[Progress]) -> None:
+    def _show(self, progress: list[LaneProgress]) -> None:
         for gone in [lane for lane in self._races if lane not in progress]:
             self.stop(gone)
             del self._races[gone]
@@ -155,11 +156,11 @@ class Session:
             each.timeline.label = label
         self.on_change()
 
-    def _ready(self, lane: Lane) -> Progress:
+    def _ready(self, lane: Lane) -> LaneProgress:
         try:
             title = self._racer.catalog.for_lane(lane).title
         except UserError:  # said in full when the lane is raced
             title = lane.provider
-        return Progress(
+        return LaneProgress(
             Timeline(lane, lane.spec, Prompt(""), title, simulated=lane.provider == DEMO)
         )

@@ -1,0 +1,279 @@
+"""A benchmark under way: starting, resuming, pausing and ending it."""
+
+import asyncio
+import time
+from contextlib import closing, nullcontext, suppress
+from datetime import datetime
+
+from filelock import BaseFileLock
+from msgspec.structs import replace
+
+from tpsgui.bench.budget import Budget
+from tpsgui.bench.dispatcher import POLL_S, Dispatcher
+from tpsgui.bench.estimates import Estimates, set_up, with_thinking_budgets
+from tpsgui.bench.forecast import forecast_of
+from tpsgui.bench.progress import RunProgress, RunStatus
+from tpsgui.bench.schedulers import Pass
+from tpsgui.model.plan import Plan
+from tpsgui.model.plan_file import checked
+from tpsgui.model.redaction import (
+    WITHHELD,
+    WITHHELD_FIELD,
+    masked_plan,
+    plan_without_text,
+    with_edited_lanes,
+    without_folders,
+)
+from tpsgui.model.results import Results, Sample
+from tpsgui.model.run import Run, RunState
+from tpsgui.model.stages import Timetable, planned_requests, repeat_count
+from tpsgui.run.racer import Racer
+from tpsgui.run.setup import Options
+from tpsgui.run.writer import ResultWriter
+from tpsgui.store import run_lock
+from tpsgui.store.saved_run import SavedRun, cases_digest
+from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder
+from tpsgui.system.threads import in_background
+
+_ENDINGS = {
+    "complete": "Finished.",
+    "interrupted": "Stopped. What had finished is saved.",
+    "capped": "Stopped before the spending cap could be passed.",
+}
+
+
+class Benchmark:
+    """Made by `create`, `begin` or `resume`, which lock its id until `run` returns."""
+
+    def __init__(
+        self,
+        racer: Racer,
+        estimates: Estimates,
+        saved: SavedRun,
+        samples: list[Sample],
+        lock: BaseFileLock,
+    ) -> None:
+        """Waits for the disk."""
+        self.id, self.setup, self.plan = saved.id, estimates.setup, estimates.setup.plan
+        self.forecast = forecast_of(estimates)
+        """Of the whole plan, even after a resume."""
+        self._run, self._lock, self._history = saved.run, lock, racer.history
+        kept = self.setup.cases if self.plan.workload.prompts and not self._run.private else []
+        self._cases_digest = cases_digest(kept)
+        self._timetable = Timetable(self.plan, self._run.created_s)
+        self._progress = RunProgress(estimates, self._run.set_aside)
+        self._budget = Budget(estimates, saved.spent_usd)
+        for sample in samples:
+            self._progress.add(sample)
+            self._budget.learn(sample.request, sample.cost.usd if sample.cost else 0.0)
+        self._writer = writer = ResultWriter(
+            racer.history, self._run, self.setup.cases, self._budget.charge_usd
+        )
+        writer.spent_usd, writer.not_before_s = saved.spent_usd, saved.not_before_s
+        self._dispatcher = Dispatcher(racer, estimates, self._budget, writer, self._progress)
+        self._state: RunState = "running"
+        self._repeat = self._next_repeat()
+        self._pass: Pass | None = None
+        """None while a schedule waits."""
+
+    @classmethod
+    async def create(cls, racer: Racer, plan: Plan, options: Options) -> "Benchmark":
+        return await cls.begin(racer, await set_up(racer, checked(plan), options))
+
+    @classmethod
+    async def begin(cls, racer: Racer, estimates: Estimates) -> "Benchmark":
+        """From a forecast's estimates, once the user has agreed to it."""
+        setup = estimates.setup
+
+        def work() -> "Benchmark":
+            run = setup.new_run()
+            for target in setup.targets:  # a resumed run sends the prompts' keys again
+                if not (run.private or target.simulated):
+                    racer.vault.save_masked(target.provider.base_url, setup.prompt_masks)
+            lock, writer = run_lock.acquire(run.id), ResultWriter(racer.history, run, setup.cases)
+            with closing(writer):
+                writer.begin().result()
+            return cls(racer, estimates, racer.history.open(run.id), [], lock)
+
+        return await in_background(work)
+
+    @classmethod
+    async def resume(
+        cls,
+        racer: Racer,
+        id_or_prefix: str,
+        options: Options,
+        spending_cap_usd: float | None = None,
+        plan: Plan | None = None,
+    ) -> "Benchmark":
+        """The cap is for the whole run. `plan` has the text that a private run did not keep."""
+        history = racer.history
+        run_id = (await in_background(lambda: history.open(id_or_prefix, "benchmark"))).id
+        lock = await in_background(lambda: run_lock.acquire(run_id))
+        try:
+            saved = await in_background(lambda: history.open(run_id))
+            cases, run = await in_background(lambda: (list(saved.cases()), saved.run))
+            # Without a keyring, secrets come from the plan given, or from an old run's own record.
+            for lane in run.lanes:
+                racer.vault.hold_masked(lane.endpoint, saved.secrets.found)
+            if plan:
+                plan = with_edited_lanes(plan, racer.secrets.masked)
+                plan = with_thinking_budgets(plan, racer.catalog)[0]  # as it was saved
+            estimates = await set_up(
+                racer, plan_to_resume(saved, plan, spending_cap_usd), options, cases
+            )
+            cap_usd = estimates.setup.plan.spending_cap_usd
+
+            def capped(run: Run) -> Run:
+                return replace(run, plan=replace(run.plan, spending_cap_usd=cap_usd))
+
+            def work() -> "Benchmark":
+                history.change(run_id, capped, state="running")
+                return cls(racer, estimates, history.open(run_id), saved.results().samples, lock)
+
+            return await in_background(work)
+        except BaseException:
+            lock.release()
+            raise
+
+    async def run(self) -> Results:
+        """Raises UserError if a fault of this computer stops it. It can then be resumed."""
+        dispatcher = self._dispatcher
+        try:
+            await self._run_passes()
+        except BaseException:
+            dispatcher.stop()
+            raise
+        finally:
+            dispatcher.close()
+            self._state = (
+                "complete" if self._repeat is None else dispatcher.stopped or "interrupted"
+            )
+            try:
+                with suppress(UserError) if dispatcher.failure else nullcontext():
+                    self._save_ending()
+            finally:
+                self._lock.release()
+        if dispatcher.failure:
+            raise dispatcher.failure
+        return self.results()
+
+    def pause(self) -> None:
+        """Requests in flight run to their end."""
+        self._dispatcher.paused = True
+
+    def unpause(self) -> None:
+        self._dispatcher.paused = False
+
+    def cancel(self) -> None:
+        """Requests in flight are dropped, and a resumed run sends them again."""
+        self._dispatcher.stop()
+
+    def results(self) -> Results:
+        run = replace(self._run, set_aside=tuple(self._progress.set_aside))
+        return Results.of(run, self._state, self._progress.samples.copy(), self._cases_digest)
+
+    @property
+    def status(self) -> RunStatus:
+        progress, repeat, running = self._progress, self._repeat, self._state == "running"
+        remaining_s, next_at = 0.0, None
+        if repeat is not None and running:
+            last = repeat_count(self.plan) - 1
+            remaining_s = max(
+                0.0, self._timetable.due_s(last) - time.time()
+            ) + progress.remaining_s(last)
+            if repeat and self._pass is None:
+                next_at = datetime.fromtimestamp(self._timetable.due_s(repeat)).astimezone()
+        return RunStatus(
+            self._sentence(next_at),
+            len(progress.samples),
+            planned_requests(self.plan),
+            progress.errors,
+            self._budget.spent_usd,
+            progress.some_unpriced,
+            remaining_s,
+            self._dispatcher.paused and running,
+            next_at,
+            tuple(self._dispatcher.notices),
+        )
+
+    def _sentence(self, next_at: datetime | None) -> str:
+        dispatcher, repeats = self._dispatcher, repeat_count(self.plan)
+        if self._state == "complete" and (skipped := self.results().skipped_passes):
+            return f"Finished, but skipped {skipped:,} of its {repeats:,} passes."
+        if self._state != "running":
+            return _ENDINGS[self._state]
+        if dispatcher.stopped:
+            return "Stopping."
+        if dispatcher.paused:
+            return "Pausing once the requests in flight end." if dispatcher.in_flight else "Paused."
+        if next_at:
+            return f"Waiting for the next pass, at {next_at:%H:%M on %A}."
+        for lane, until_s in self._writer.not_before_s.items():
+            if (wait_s := until_s - time.time()) > 0.5 and not self._progress.is_set_aside(
+                lane, self._repeat or 0
+            ):
+                return f"Waiting {wait_s:,.0f} s, as {self._run.lanes[lane].label} asked."
+        which = f"Pass {(self._repeat or 0) + 1} of {repeats}. " if repeats > 1 else ""
+        return which + (self._pass.phase if self._pass else "Starting.")
+
+    def _next_repeat(self) -> int | None:
+        return self._timetable.next_repeat(time.time(), self._progress.settled_by_pass)
+
+    async def _run_passes(self) -> None:
+        dispatcher = self._dispatcher
+        while not dispatcher.stopped:
+            self._repeat, self._pass = (repeat := self._next_repeat()), None
+            if repeat is None:
+                return
+            if dispatcher.paused or (repeat and time.time() < self._timetable.due_s(repeat)):
+                await asyncio.sleep(POLL_S)
+            else:
+                self._pass = Pass(self.setup, dispatcher, repeat)
+                await self._pass.run()
+        await dispatcher.all_saved()
+        if self._progress.settled_by_pass.total() == planned_requests(self.plan):
+            self._repeat = None  # the stop came too late to cut anything off
+
+    def _save_ending(self) -> None:
+        """If a damaged history lost some of its requests, the run stays open to a resume."""
+        whole = self._history.open(self.id).request_count >= len(self._progress.samples)
+        set_aside, state = tuple(self._progress.set_aside), self._state if whole else "interrupted"
+        self._history.change(self.id, lambda run: replace(run, set_aside=set_aside), state=state)
+
+
+def plan_to_resume(saved: SavedRun, given: Plan | None, spending_cap_usd: float | None) -> Plan:
+    run, name = saved.run, f"Benchmark {saved.id[:8]}"
+    plan = run.plan
+    if saved.state == "complete":
+        raise UserError(f"{name} is complete. For more rounds, start a fresh run.")
+    if saved.imported:
+        raise UserError(f"{name} was imported. Resume it on the computer where it ran.")
+    if given:
+        if _essence(given) != _essence(plan):
+            raise UserError(f"{name} was started with a different plan.")
+        if run.private:
+            plan = replace(given, spending_cap_usd=plan.spending_cap_usd)
+    elif run.private and _lacks_text(plan):
+        raise UserError(
+            f"{name} is private, so its plan's text was not saved. Give the plan too: "
+            f"tpsgui bench PLAN.toml --resume {run.id[:8]}"
+        )
+    if spending_cap_usd is not None:
+        plan = replace(plan, spending_cap_usd=spending_cap_usd)
+    return checked(plan)
+
+
+def _lacks_text(plan: Plan) -> bool:
+    texts = [plan.workload.prompt, plan.workload.system]
+    texts += [plan.checks.contains, plan.checks.pattern] if plan.checks else []
+    texts += [message.text for lane in plan.plan_lanes for message in lane.earlier]
+    return WITHHELD in texts or any(WITHHELD_FIELD in lane.extra for lane in plan.plan_lanes)
+
+
+def _essence(plan: Plan) -> Plan:
+    """What a private run keeps, less what may change between sittings."""
+    plan = without_folders(plan_without_text(masked_plan(plan, SecretFinder())))
+    lanes = [replace(lane, extra=lane.extra | {WITHHELD_FIELD: ""}) for lane in plan.plan_lanes]
+    return replace(plan, lanes=[*lanes], title="", spending_cap_usd=None)

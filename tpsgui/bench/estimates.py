@@ -1,0 +1,277 @@
+"""Sets a benchmark up, and estimates each request's size, cost and time before any is sent."""
+
+import dataclasses
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from statistics import median
+
+from msgspec.structs import replace
+
+from tpsgui.bench.workloads.prompts import cases_for, sample_marker
+from tpsgui.demo.pace import pace_of, script
+from tpsgui.demo.reply import tokens_of
+from tpsgui.measure.counting import estimate_tokens, sampled_tokens
+from tpsgui.measure.events import Usage
+from tpsgui.measure.figures import Figures
+from tpsgui.measure.prompt import Case, Prompt
+from tpsgui.measure.timeline import Lane, Price, Reply, Timeline
+from tpsgui.model.plan import Plan
+from tpsgui.model.redaction import with_edited_lanes
+from tpsgui.model.run import Request, prompt_of
+from tpsgui.model.stages import Stage, lane_groups, most_streams, stages
+from tpsgui.protocols.effort import claude_thinking_budget
+from tpsgui.providers.catalog import Catalog
+from tpsgui.providers.prices import listed_price
+from tpsgui.run.experience import Experience
+from tpsgui.run.prompts import check_prompt
+from tpsgui.run.racer import Racer
+from tpsgui.run.setup import Options, Setup
+from tpsgui.run.targets import Target, providers_of, request_for
+from tpsgui.store.history import History
+from tpsgui.system.errors import UserError
+from tpsgui.system.open_files import check_open_file_limit
+from tpsgui.system.threads import in_background
+
+_TEMPLATE_TOKENS = 256
+_MOST_TOKENS_PER_STANDARD = 2  # in plain English
+_LIKELY_IMAGE_TOKENS, _MOST_IMAGE_TOKENS = 1000, 5000
+_RECENT_RUNS, _RECENT_SAMPLES = 20, 400
+
+
+@dataclass(frozen=True)
+class Speed:
+    first_answer_s: float
+    tokens_per_s: float
+    answer_tokens: float
+    reasoning_tokens: float
+
+
+GUESSED_SPEED = Speed(first_answer_s=1.0, tokens_per_s=50.0, answer_tokens=400, reasoning_tokens=0)
+
+
+@dataclass(frozen=True)
+class PromptSize:
+    likely_tokens: int
+    most_tokens: int
+    """By any vendor's tokenizer, with its chat template."""
+
+
+@dataclass(frozen=True)
+class LaneEstimate:
+    price: Price | None
+    """The user's, or else the list price for the plan's longest prompt."""
+    stand_in_price: str
+    """Whose price that is, if the list has none for exactly this lane."""
+    token_limits: dict[int | None, int | None]
+    """The most that a reply can have, by the limit of its case. None if nothing bounds it."""
+    earlier: PromptSize
+    """Of the lane's own conversation, which precedes every case."""
+    speed: Speed | None
+
+    @property
+    def is_bounded(self) -> bool:
+        return all(self.token_limits.values())
+
+    def usd(self, input_tokens: float, output_tokens: float) -> float:
+        """0 without a price."""
+        return self.price.usd(input_tokens, output_tokens) if self.price else 0.0
+
+
+@dataclass(frozen=True)
+class Estimates:
+    setup: Setup
+    sizes: list[PromptSize]
+    """One for each case."""
+    lanes: list[LaneEstimate]
+    limit_notes: list[str]
+    """A sentence for each lane whose token limit has been raised."""
+    made_s: float = field(default_factory=time.time)
+
+    def token_limit(self, lane: int, case: int) -> int | None:
+        return self.lanes[lane].token_limits[self.setup.cases[case].prompt.max_tokens]
+
+    def likely_output_tokens(self, lane: int, case: int = 0) -> float:
+        speed, plan = self.lanes[lane].speed or GUESSED_SPEED, self.setup.plan
+        # Only synthetic prompts ask for a length, and the demo does not listen.
+        unasked = plan.input_lengths == [None] or self.setup.targets[lane].simulated
+        tokens = (speed.answer_tokens if unasked else plan.answer_tokens) + speed.reasoning_tokens
+        return min(tokens, self.token_limit(lane, case) or tokens)
+
+    def likely_duration_s(self, lane: int) -> float:
+        speed = self.lanes[lane].speed or GUESSED_SPEED
+        answer_tokens = max(0, self.likely_output_tokens(lane) - speed.reasoning_tokens)
+        return speed.first_answer_s + answer_tokens / speed.tokens_per_s
+
+    def likely_usd(self, lane: int, case: int, output_tokens: float | None = None) -> float:
+        input_tokens = self.sizes[case].likely_tokens + self.lanes[lane].earlier.likely_tokens
+        likely = self.likely_output_tokens(lane, case) if output_tokens is None else output_tokens
+        return self.lanes[lane].usd(input_tokens, likely)
+
+    def most_usd(self, lane: int, case: int) -> float:
+        """Without a token limit, a reply of the likely length stands in."""
+        input_tokens = self.sizes[case].most_tokens + self.lanes[lane].earlier.most_tokens
+        output_tokens = self.token_limit(lane, case) or self.likely_output_tokens(lane, case)
+        return self.lanes[lane].usd(input_tokens, output_tokens)
+
+
+def pass_duration_s(plan: Plan, lane_s: Callable[[int, Stage], float]) -> float:
+    """`lane_s` gives the time that a lane needs for a stage."""
+    return sum(
+        max(lane_s(lane, stage) for lane in group)
+        for stage in stages(plan)
+        for group in lane_groups(plan, stage.concurrency)
+    )
+
+
+async def set_up(
+    racer: Racer, plan: Plan, options: Options, saved_cases: list[Case] | None = None
+) -> Estimates:
+    """Raises UserError for whatever would stop the plan. A resumed run gives `saved_cases`."""
+    plan = with_edited_lanes(plan, racer.secrets.masked)
+    check_open_file_limit(most_streams(plan))
+    await racer.vocabulary.settled_locally()
+    count = racer.vocabulary.count_tokens or estimate_tokens
+    cases = saved_cases or await in_background(lambda: cases_for(plan, count))
+    notes: list[str] = []
+    if saved_cases is None:  # a resumed run keeps the limits that it began with
+        plan, notes = with_thinking_budgets(plan, racer.catalog)
+    lanes = [lane.as_lane() for lane in plan.plan_lanes]
+    options = dataclasses.replace(options, timeout_s=plan.timeout_s)
+    setup = await racer.set_up("benchmark", plan, lanes, cases, options)
+    if errors := [target.error for target in setup.targets if target.error]:
+        raise UserError(" ".join(dict.fromkeys(errors)))
+
+    def work() -> Estimates:
+        sizes = list(_sizes(setup))
+        longest = max(range(len(sizes)), key=lambda case: sizes[case].most_tokens)
+        check_prompt(setup.timeline(Request(0, longest)).prompt)
+        speeds = _known_speeds(racer.history, setup)
+        found = [
+            _lane_estimate(setup, lane, sizes[longest], speed) for lane, speed in enumerate(speeds)
+        ]
+        return Estimates(setup, sizes, found, notes)
+
+    return await in_background(work)
+
+
+def with_thinking_budgets(plan: Plan, catalog: Catalog) -> tuple[Plan, list[str]]:
+    """The plan, and a note for each change. A lane's own limit is never changed.
+
+    The new limit becomes the lane's setting, so the saved plan and its report state it.
+    """
+    if (limit := plan.workload.max_tokens) is None:
+        return plan, []
+    plan_lanes, notes = list(plan.lanes), []
+    lanes = [each.as_lane() for each in plan.plan_lanes]
+    for index, (lane, provider) in enumerate(zip(lanes, providers_of(lanes, catalog), strict=True)):
+        body = request_for(Timeline(lane, "", Prompt("", max_tokens=limit)), provider).body
+        budget = claude_thinking_budget(lane.model, body)
+        inherits_limit = not lane.max_tokens and provider.protocol.most_output_tokens(body) == limit
+        if inherits_limit and budget >= limit:
+            plan_lanes[index] = replace(plan.plan_lanes[index], max_tokens=budget + limit)
+            notes.append(
+                f"{plan.labels[index]} gets a token limit of {budget + limit:,}: the workload's "
+                f"{limit:,} plus its thinking budget of {budget:,}, which Claude counts towards it."
+            )
+    return replace(plan, lanes=plan_lanes), notes
+
+
+def _sizes(setup: Setup) -> Iterator[PromptSize]:
+    """No tokenizer makes more than a token of a byte, which bounds text that we did not write."""
+    plan, marker = setup.plan, sample_marker(setup.plan)
+    plain = replace(plan, lanes=[plan.plan_lanes[0].lane])  # a lane's conversation is added later
+    lengths = [length for length in plan.input_lengths if length]
+
+    def prompt(number: int) -> Prompt:
+        return prompt_of("benchmark", plain, Request(0, number, marker=marker), setup.cases[number])
+
+    step = 1 + len(setup.cases) // 50
+    sample = " ".join(prompt(n).all_text() for n in range(0, len(setup.cases), step))
+    tokens_per_byte = sampled_tokens(sample, setup.count_tokens) / max(1, len(sample.encode()))
+    for number in range(len(setup.cases)):
+        asked = prompt(number)
+        if lengths:
+            length = lengths[number * len(lengths) // len(setup.cases)]
+            likely = setup.count_tokens(asked.system) + length
+            most = len(asked.system.encode()) + length * _MOST_TOKENS_PER_STANDARD
+        else:
+            size_bytes = len(asked.all_text().encode())
+            images = sum(len(message.images) for message in asked.messages)
+            likely = round(size_bytes * tokens_per_byte) + images * _LIKELY_IMAGE_TOKENS
+            most = size_bytes + images * _MOST_IMAGE_TOKENS
+        yield PromptSize(likely, most + _TEMPLATE_TOKENS)
+
+
+def _features(prompt: Prompt) -> object:
+    """Cases that agree in these are alike to a protocol, so only one of them needs checking."""
+    kinds = {
+        (bool(m.calls), bool(m.results), *(i.media_type for i in m.images)) for m in prompt.messages
+    }
+    return replace(prompt, text="", system="", earlier=(), images=(), results=()), frozenset(kinds)
+
+
+def _lane_estimate(
+    setup: Setup, lane: int, longest: PromptSize, speed: Speed | None
+) -> LaneEstimate:
+    target, limits = setup.targets[lane], {}
+    for number in {_features(case.prompt): n for n, case in enumerate(setup.cases)}.values():
+        body = setup.check(Request(lane, number))
+        limits[setup.cases[number].prompt.max_tokens] = target.provider.protocol.most_output_tokens(
+            body
+        )
+    price, stand_in = target.pricing.own, ""
+    if price is None and (price_id := target.pricing.price_id):
+        # Some vendors charge more for every token once a prompt is long.
+        models, usage, url = [target.lane.sent_model], Usage(0.0, ""), target.endpoint
+        if listed := listed_price(price_id, models, usage, longest.most_tokens, 1000, endpoint=url):
+            price, stand_in = listed.price, listed.stand_in
+    earlier = Prompt("", earlier=setup.plan.plan_lanes[lane].earlier).all_text()
+    size = PromptSize(sampled_tokens(earlier, setup.count_tokens), len(earlier.encode()))
+    return LaneEstimate(price, stand_in, limits, size, speed)
+
+
+def _known_speeds(history: History, setup: Setup) -> list[Speed | None]:
+    """From the latest benchmark of each lane, or else its races."""
+
+    def bare(lane: Lane) -> Lane:
+        return replace(lane, label="", note="")
+
+    wanted = [bare(target.lane) for target in setup.targets]
+    speeds: list[Speed | None] = [None] * len(wanted)
+    with suppress(UserError):  # a forecast can do without
+        for saved in history.latest("benchmark", _RECENT_RUNS):
+            lanes = [bare(each.as_lane()) for each in saved.run.plan.plan_lanes]
+            missing = [at for at, lane in enumerate(wanted) if lane in lanes and not speeds[at]]
+            samples = saved.first_samples(_RECENT_SAMPLES) if missing else []
+            for at in missing:
+                speeds[at] = _typical([s.figures for s in samples if lanes[s.lane] == wanted[at]])
+    timelines = [setup.timeline(Request(lane, 0)) for lane in range(len(wanted))]
+    known = zip(speeds, setup.targets, Experience(history).evidence(timelines), strict=True)
+    return [speed or _in_races(target, evidence.usual_reply) for speed, target, evidence in known]
+
+
+def _typical(replies: list[Figures]) -> Speed | None:
+    speeds = [
+        (first_s, rate, max(0.0, total_s - first_s) * rate, figures.reasoning_tokens or 0)
+        for figures in replies
+        if figures.status == "ok"
+        and (first_s := figures.first_answer_s) is not None
+        and (total_s := figures.total_s) is not None
+        and (rate := figures.answer_standard_tokens_per_s)
+    ]
+    return Speed(*map(median, zip(*speeds, strict=True))) if speeds else None
+
+
+def _in_races(target: Target, reply: Reply | None) -> Speed | None:
+    if target.simulated:
+        pace = pace_of(target.lane.model)
+        first_s = pace.ttft_ms / 1000 + pace.reasoning_tokens / pace.tokens_per_s
+        tokens = pace.answer_tokens or len(tokens_of(script().answer))
+        return Speed(first_s, pace.tokens_per_s, tokens, pace.reasoning_tokens)
+    if reply is None or not reply.tokens_per_s or reply.tokens_per_s < 0:
+        return None
+    return Speed(
+        reply.first_answer_s, reply.tokens_per_s, reply.answer_tokens, reply.reasoning_tokens
+    )

@@ -1,0 +1,179 @@
+"""What a plan will send, take and cost."""
+
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from tpsgui.bench.estimates import GUESSED_SPEED, Estimates, LaneEstimate, pass_duration_s, set_up
+from tpsgui.bench.workloads.prompts import case_number
+from tpsgui.measure.formatting import disk_space
+from tpsgui.measure.statistics import trials_to_show
+from tpsgui.model import stages
+from tpsgui.model.plan import Plan
+from tpsgui.model.plan_file import checked
+from tpsgui.model.stages import Stage, Timetable
+from tpsgui.run.racer import Racer
+from tpsgui.run.setup import Options
+from tpsgui.run.targets import Target
+from tpsgui.system.paths import data_dir
+
+_SHORTEST_SYNTHETIC_TOKENS = 25
+_FEW_ROUNDS = 10
+# Measured: a request's rows, and each token's event once compressed.
+_DISK_BYTES_PER_REQUEST, _DISK_BYTES_PER_TOKEN = 1800, 16
+
+
+@dataclass(frozen=True)
+class Forecast:
+    requests: int
+    warmups: int
+    duration_s: float
+    """A schedule's waits included."""
+    most_usd: float | None
+    """None unless every lane has a price and a token limit."""
+    likely_usd: float | None
+    """None unless every lane has a price."""
+    disk_bytes: int
+    """About what the run will add to the history."""
+    notes: list[str]
+    estimates: Estimates
+
+
+async def forecast(racer: Racer, plan: Plan, options: Options | None = None) -> Forecast:
+    """Sends nothing. Raises UserError for whatever would stop the plan from starting."""
+    return forecast_of(await set_up(racer, checked(plan), options or Options()))
+
+
+def forecast_of(estimates: Estimates) -> Forecast:
+    plan, uses = estimates.setup.plan, _uses(estimates)
+    repeats, lanes = stages.repeat_count(plan), range(len(plan.lanes))
+
+    def total(of_request: Callable[[int, int], float]) -> float:
+        return sum(count * of_request(lane, case) for lane in lanes for case, count in uses.items())
+
+    likely_usd, requests = total(estimates.likely_usd), stages.planned_requests(plan)
+    priced = all(lane.price for lane in estimates.lanes)
+    bounded = priced and all(lane.is_bounded for lane in estimates.lanes)
+    disk_bytes = round(
+        requests * _DISK_BYTES_PER_REQUEST
+        + total(estimates.likely_output_tokens) * _DISK_BYTES_PER_TOKEN
+        + sum(size.likely_tokens for size in estimates.sizes) * 2
+    )
+    return Forecast(
+        requests,
+        repeats * len(stages.warmup_lengths(plan)) * len(lanes),
+        Timetable(plan, 0.0).due_s(repeats - 1) + _pass_s(estimates),
+        total(estimates.most_usd) if bounded else None,
+        likely_usd if priced else None,
+        disk_bytes,
+        [
+            *estimates.limit_notes,
+            *_round_notes(plan),
+            *_cost_notes(estimates, likely_usd),
+            *_time_notes(estimates),
+            *_prompt_notes(estimates),
+            *_disk_notes(disk_bytes),
+        ],
+        estimates,
+    )
+
+
+def _uses(estimates: Estimates) -> Counter[int]:
+    """How often each lane gets each case, warm-ups included."""
+    plan, count = estimates.setup.plan, len(estimates.setup.cases)
+    uses = Counter[int]()
+    for repeat in range(stages.repeat_count(plan)):
+        for stage in stages.stages(plan):
+            positions = range(plan.round_count * stage.concurrency)
+            uses.update(case_number(plan, count, stage, repeat, at) for at in positions)
+        uses.update(
+            case_number(plan, count, Stage(1, n), 0, 0) for n in stages.warmup_lengths(plan)
+        )
+    return uses
+
+
+def _pass_s(estimates: Estimates) -> float:
+    plan, lane_s = estimates.setup.plan, estimates.likely_duration_s
+    warmup_s = sum(max(map(lane_s, group)) for group in stages.lane_groups(plan, 1))
+    rounds_s = pass_duration_s(plan, lambda lane, _: plan.round_count * lane_s(lane))
+    return rounds_s + warmup_s * len(stages.warmup_lengths(plan))
+
+
+def _labels(estimates: Estimates, holds: Callable[[Target, LaneEstimate], object]) -> str:
+    pairs = zip(estimates.setup.targets, estimates.lanes, strict=True)
+    return ", ".join(target.label for target, lane in pairs if holds(target, lane))
+
+
+def _round_notes(plan: Plan) -> Iterator[str]:
+    rounds = plan.round_count * stages.repeat_count(plan)
+    if len(plan.lanes) > 1 and rounds < _FEW_ROUNDS:
+        yield f"Under {_FEW_ROUNDS} rounds may be too few to name a winner, however wide the gap."
+    if plan.slo and rounds < (needed := trials_to_show(plan.slo.attainment)):
+        yield f"No lane can pass the SLO in {rounds:,} rounds: it takes {needed:,}."
+
+
+def _cost_notes(estimates: Estimates, likely_usd: float) -> Iterator[str]:
+    cap_usd = estimates.setup.plan.spending_cap_usd
+    if names := _labels(estimates, lambda target, lane: target.simulated and not lane.price):
+        yield f"Simulated, so free of charge: {names}."
+    if names := _labels(estimates, lambda target, lane: not (target.simulated or lane.price)):
+        unguarded = ", and the cap counts only what the server says it charged" if cap_usd else ""
+        yield f"No price is known for {names}, so the cost is unknown{unguarded}."
+    if names := _labels(estimates, lambda _, lane: lane.price and not lane.is_bounded):
+        unguarded = ", and long replies can overshoot the cap" if cap_usd else ""
+        yield f"No token limit is set for {names}, so the cost has no ceiling{unguarded}."
+    for target, lane in zip(estimates.setup.targets, estimates.lanes, strict=True):
+        if lane.stand_in_price:
+            yield (
+                f"The cost of {target.label} is approximate (≈): it uses {lane.stand_in_price}."
+                " Set your own price for an exact cost."
+            )
+    if cap_usd and likely_usd > cap_usd:
+        yield "The spending cap will probably stop this run early, and so without verdicts."
+    elif cap_usd and _most_in_flight_usd(estimates) + likely_usd > cap_usd:
+        yield "The cap counts requests in flight at the most they can cost, so it may stop the run."
+
+
+def _most_in_flight_usd(estimates: Estimates) -> float:
+    plan, sizes = estimates.setup.plan, estimates.sizes
+    longest, workers = (
+        max(range(len(sizes)), key=lambda n: sizes[n].most_tokens),
+        plan.concurrencies[-1],
+    )
+    groups = stages.lane_groups(plan, workers)
+    return workers * max(sum(estimates.most_usd(lane, longest) for lane in each) for each in groups)
+
+
+def _time_notes(estimates: Estimates) -> Iterator[str]:
+    plan = estimates.setup.plan
+    if names := _labels(estimates, lambda _, lane: lane.speed is None):
+        yield (
+            f"The time is a guess: nothing is saved about {names}, so it assumes "
+            f"{GUESSED_SPEED.first_answer_s:g} s and then {GUESSED_SPEED.tokens_per_s:g} tokens/s."
+        )
+    if plan.schedule and _pass_s(estimates) > plan.schedule.every_minutes * 60:
+        yield "A pass may take longer than the schedule's interval. Missed passes are skipped."
+    crowded = [each for each in plan.concurrencies if len(stages.lane_groups(plan, each)) > 1]
+    if crowded and not plan.one_at_a_time:
+        yield f"From concurrency {crowded[0]}, lanes take turns to stay within the stream limit."
+
+
+def _prompt_notes(estimates: Estimates) -> Iterator[str]:
+    setup, plan = estimates.setup, estimates.setup.plan
+    if plan.workload.prompts:
+        yield f"Prompts used from the file: {len(setup.cases):,}."
+    if (plan.input_lengths[0] or _SHORTEST_SYNTHETIC_TOKENS) < _SHORTEST_SYNTHETIC_TOKENS:
+        yield f"A synthetic prompt needs some {_SHORTEST_SYNTHETIC_TOKENS} tokens, so it is longer."
+    limits = [limit for lane in estimates.lanes for limit in lane.token_limits.values() if limit]
+    if plan.input_lengths != [None] and any(limit < plan.answer_tokens for limit in limits):
+        yield f"A token limit will cut answers short of the {plan.answer_tokens} tokens asked for."
+    if setup.vocabulary is None:
+        yield "Standard tokens are estimates, since the vocabulary is not installed."
+
+
+def _disk_notes(needed_bytes: int) -> Iterator[str]:
+    with suppress(OSError):  # the folder may not be there yet
+        if (free_bytes := shutil.disk_usage(data_dir()).free) < needed_bytes:
+            yield f"The disk has only {disk_space(free_bytes)} free, so the run will stop early."

@@ -1,1 +1,0 @@
-"""What a benchmark will do, and in what order."""

@@ -1,1 +1,0 @@
-"""What is worked out before a benchmark sends anything."""

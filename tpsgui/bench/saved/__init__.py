@@ -1,1 +1,0 @@
-"""Benchmarks in the history."""

@@ -1,0 +1,139 @@
+"""What a benchmark will do. The fields are the keys of a plan file."""
+
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, field
+
+from tpsgui.measure.timeline import Lane, Message, Price
+from tpsgui.providers.lanes import distinct, parse_lane
+from tpsgui.system.limits import MAX_LANES, MAX_STREAMS
+
+MAX_CONCURRENCY = MAX_STREAMS
+DEFAULT_ROUNDS = 20
+DEFAULT_ROUNDS_WITH_SLO = 60
+
+Positive = Annotated[float, Meta(gt=0, le=1e12)]
+Amount = Annotated[float, Meta(ge=0, le=1e12)]
+Tokens = Annotated[int, Meta(ge=1, le=2_000_000)]
+Concurrency = Annotated[int, Meta(ge=1, le=MAX_CONCURRENCY)]
+
+
+class _Section(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    pass
+
+
+class PlanLane(_Section, frozen=True):
+    lane: str
+    label: str = ""
+    note: str = ""
+    effort: str = ""
+    upstream: str = ""
+    max_tokens: Tokens | None = None
+    temperature: Amount | None = None
+    extra: dict[str, Any] = field(default_factory=dict)
+    input_usd_per_million: Amount | None = None
+    output_usd_per_million: Amount | None = None
+    earlier: tuple[Message, ...] = ()
+    """This lane's conversation so far. Every prompt is sent as its next turn."""
+
+    @classmethod
+    def of(cls, lane: Lane) -> "PlanLane":
+        return cls(lane.spec, **{name: getattr(lane, name) for name in _LANE_SETTINGS})
+
+    @property
+    def price(self) -> Price | None:
+        if self.input_usd_per_million is None or self.output_usd_per_million is None:
+            return None
+        return Price(self.input_usd_per_million, self.output_usd_per_million)
+
+    def as_lane(self) -> Lane:
+        settings = {name: getattr(self, name) for name in _LANE_SETTINGS}
+        return msgspec.structs.replace(parse_lane(self.lane), **settings)
+
+
+_LANE_SETTINGS = ("label", "note", "effort", "upstream", "max_tokens", "temperature", "extra")
+
+
+class Workload(_Section, frozen=True):
+    """Synthetic prompts of `input_tokens`, unless `prompts` or `prompt` gives the user's own."""
+
+    input_tokens: Tokens | Annotated[list[Tokens], Meta(min_length=1)] | None = None
+    prompts: str = ""
+    """A file, relative to the plan."""
+    prompt: str = ""
+    output_tokens: Tokens | None = None
+    """The answer length that synthetic prompts ask for."""
+    max_tokens: Tokens | None = None
+    system: str = ""
+    temperature: Amount | None = None
+    cached: bool = False
+    """Send the very same prompt each time, to measure prompt caches on purpose."""
+
+
+class Slo(_Section, frozen=True):
+    first_answer_s: Positive | None = None
+    ttft_s: Positive | None = None
+    total_s: Positive | None = None
+    tokens_per_s: Positive | None = None
+    attainment: Annotated[float, Meta(gt=0, lt=1)] = 0.95
+
+
+class Checks(_Section, frozen=True):
+    contains: str = ""
+    pattern: str = ""
+    valid_json: bool = False
+    min_characters: Annotated[int, Meta(ge=0)] = 0
+
+
+class Schedule(_Section, frozen=True):
+    every_minutes: Positive
+    for_hours: Positive = 72
+
+
+class Plan(_Section, frozen=True):
+    lanes: Annotated[list[str | PlanLane], Meta(min_length=1, max_length=MAX_LANES)]
+    version: int = 1
+    title: str = ""
+    rounds: Annotated[int, Meta(ge=1, le=100_000)] | None = None
+    warmup: Annotated[int, Meta(ge=0, le=100)] = 1
+    concurrency: Concurrency | Annotated[list[Concurrency], Meta(min_length=1)] = 1
+    one_at_a_time: bool = False
+    timeout_s: Positive = 300
+    spending_cap_usd: Positive | None = None
+    monthly_requests: Annotated[int, Meta(ge=1, le=10**12)] | None = None
+    workload: Workload = Workload()
+    slo: Slo | None = None
+    checks: Checks | None = None
+    schedule: Schedule | None = None
+
+    @property
+    def plan_lanes(self) -> list[PlanLane]:
+        return [PlanLane(lane) if isinstance(lane, str) else lane for lane in self.lanes]
+
+    @property
+    def labels(self) -> list[str]:
+        return distinct([lane.label or lane.lane for lane in self.plan_lanes])
+
+    @property
+    def round_count(self) -> int:
+        return self.rounds or (DEFAULT_ROUNDS_WITH_SLO if self.slo else DEFAULT_ROUNDS)
+
+    @property
+    def concurrencies(self) -> list[int]:
+        given = self.concurrency
+        return sorted(set(given)) if isinstance(given, list) else [given]
+
+    @property
+    def input_lengths(self) -> list[int | None]:
+        """None stands for the user's own prompts."""
+        workload = self.workload
+        if workload.prompts or workload.prompt:
+            return [None]
+        given = workload.input_tokens or 500
+        return [*sorted(set(given))] if isinstance(given, list) else [given]
+
+    @property
+    def answer_tokens(self) -> int:
+        """The length that synthetic prompts ask for, and at which lanes are compared."""
+        return self.workload.output_tokens or 200

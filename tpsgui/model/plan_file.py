@@ -1,0 +1,175 @@
+"""Plans as TOML files, and what a plan must be like beyond its types."""
+
+import difflib
+import json
+import math
+import re
+import tomllib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import tomli_w
+from msgspec.structs import replace
+
+from tpsgui.model.checks import compiled
+from tpsgui.model.plan import Checks, Plan, PlanLane, Schedule, Slo, Workload
+from tpsgui.model.redaction import masked_plan
+from tpsgui.model.stages import MAX_REQUESTS, planned_requests
+from tpsgui.system.errors import UserError
+from tpsgui.system.files import write_whole
+from tpsgui.system.limits import MAX_LANES, MAX_PROMPT_BYTES, MB
+from tpsgui.system.secrets import SecretFinder
+
+VERSION = 1
+
+_LARGEST_FILE_BYTES = 2 * MAX_PROMPT_BYTES
+_TABLES = {"workload": Workload, "slo": Slo, "checks": Checks, "schedule": Schedule}
+_KEYS = {
+    "at the top": Plan.__struct_fields__,
+    "in a lane": PlanLane.__struct_fields__,
+    **{f"under [{name}]": kind.__struct_fields__ for name, kind in _TABLES.items()},
+}
+_PLAIN_WORDS = {
+    "`int`": "a whole number",
+    "`float`": "a number",
+    "`str`": "text",
+    "`bool`": "true or false",
+    "`array`": "a list",
+    "`object`": "a table",
+    ">=": "of at least",
+    "<=": "of at most",
+    " > ": " above ",
+    " < ": " below ",
+}
+
+
+def read_plan(path: Path) -> Plan:
+    try:
+        with path.open("rb") as file:
+            data = file.read(_LARGEST_FILE_BYTES + 1)
+        if len(data) > _LARGEST_FILE_BYTES:
+            raise UserError(f"It is over the {_LARGEST_FILE_BYTES // MB} MB limit for a plan.")
+        plan = _plan_of(tomllib.loads(data.decode("utf-8-sig")))
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid TOML: {error}.") from None
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+    if prompts := plan.workload.prompts:
+        with suppress(RuntimeError):  # a name that starts with ~ and is nobody's home
+            prompts = str(Path(prompts).expanduser())
+        plan = _with_prompts(plan, str(path.absolute().parent / prompts))
+    return plan
+
+
+def checked(plan: Plan) -> Plan:
+    """Building a `Plan` checks nothing, so this holds it to the rules of a file."""
+    return _plan_of(msgspec.to_builtins(plan))
+
+
+def write_plan(plan: Plan, path: Path) -> None:
+    plan = masked_plan(checked(plan), SecretFinder())
+    if plan.workload.prompts:
+        prompts, folder = Path(plan.workload.prompts).absolute(), path.absolute().parent
+        inside = prompts.is_relative_to(folder)  # then the two can be moved together
+        plan = _with_prompts(plan, (prompts.relative_to(folder) if inside else prompts).as_posix())
+    fields = {"version": VERSION} | json.loads(msgspec.json.encode(plan))
+    try:
+        write_whole(path, tomli_w.dumps(fields).encode())
+    except TypeError:
+        raise UserError("A lane's extra JSON holds null, which a plan file cannot.") from None
+    except OSError as error:
+        raise UserError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _with_prompts(plan: Plan, prompts: str) -> Plan:
+    return replace(plan, workload=replace(plan.workload, prompts=prompts))
+
+
+def _plan_of(fields: dict[str, Any]) -> Plan:
+    version = fields.get("version", VERSION)
+    if isinstance(version, int) and version > VERSION:
+        raise UserError(f"The plan has version {version}, from a newer tpsgui. Upgrade tpsgui.")
+    _check_keys(fields, "at the top")
+    for name in _TABLES:
+        _check_keys(fields.get(name), f"under [{name}]")
+    lanes = fields.get("lanes")
+    if not lanes or not isinstance(lanes, list):
+        raise UserError('A plan needs a list of lanes, as in lanes = ["demo/sprinter"].')
+    if len(lanes) > MAX_LANES:
+        raise UserError(f"The limit is {MAX_LANES} lanes, and the plan has {len(lanes)}.")
+    for lane in lanes:
+        _check_keys(lane, "in a lane")
+    try:
+        plan = msgspec.convert(fields, Plan)
+        msgspec.json.encode(plan)
+    except msgspec.ValidationError as error:
+        raise UserError(_in_plain_words(str(error))) from None
+    except UnicodeEncodeError:
+        raise UserError("The plan holds something that is not valid UTF-8 text.") from None
+    _check_lanes(plan)
+    _check_sense(plan)
+    return plan
+
+
+def _check_keys(table: object, place: str) -> None:
+    for key in table if isinstance(table, dict) else ():
+        if key in _KEYS[place]:
+            continue
+        if homes := [home for home, keys in _KEYS.items() if key in keys]:
+            advice = f"It belongs {' or '.join(homes)}."
+        elif close := difflib.get_close_matches(key.lower(), _KEYS[place], 1):
+            advice = f'Did you mean "{close[0]}"?'
+        else:
+            advice = f"The keys there are {', '.join(_KEYS[place])}."
+        raise UserError(f'There is no key "{key}" {place}. {advice}')
+
+
+def _in_plain_words(message: str) -> str:
+    fault, _, place = message.partition(" - at `$.")
+    fault = re.sub(r"(?<=\d)\.0\b", "", fault.replace(" | null", "").replace(" | ", "` or `"))
+    for jargon, plain in _PLAIN_WORDS.items():
+        fault = fault.replace(jargon, plain)
+    return f'"{place.rstrip("`")}" is wrong. {fault}.'
+
+
+def _check_lanes(plan: Plan) -> None:
+    for lane in plan.plan_lanes:
+        name = SecretFinder().url(lane.as_lane().spec)
+        roles = [message.role for message in lane.earlier]
+        if roles != ["user", "assistant"] * (len(roles) // 2):
+            raise UserError(
+                f'"earlier" of {lane.lane} must hold pairs of messages: user, then assistant.'
+            )
+        if (lane.input_usd_per_million is None) != (lane.output_usd_per_million is None):
+            raise UserError(f"Give {name} both input_usd_per_million and output_usd_per_million.")
+        try:
+            json.dumps(lane.extra, allow_nan=False)
+        except (TypeError, ValueError):
+            raise UserError(f'"extra" of {name} holds a value that JSON cannot.') from None
+
+
+def _check_sense(plan: Plan) -> None:
+    workload, slo, schedule = plan.workload, plan.slo, plan.schedule
+    if plan.version < 1:
+        raise UserError('"version" must be 1.')
+    sources = [key for key in ("input_tokens", "prompts", "prompt") if getattr(workload, key)]
+    if len(sources) > 1:
+        raise UserError(f"[workload] has {' and '.join(sources)}. Keep one source of prompts.")
+    if slo and not (slo.first_answer_s or slo.ttft_s or slo.total_s or slo.tokens_per_s):
+        raise UserError("[slo] needs one of first_answer_s, ttft_s, total_s and tokens_per_s.")
+    if plan.checks:
+        compiled(plan.checks.pattern)
+    if schedule and schedule.every_minutes > schedule.for_hours * 60:
+        raise UserError("[schedule] would never repeat: every_minutes is longer than for_hours.")
+    endless = schedule and not math.isfinite(schedule.for_hours * 60 / schedule.every_minutes)
+    if endless or planned_requests(plan) > MAX_REQUESTS:
+        raise UserError(
+            f"The plan is over the limit of {MAX_REQUESTS:,} requests. "
+            "Lower its rounds, its concurrency or how often it repeats."
+        )

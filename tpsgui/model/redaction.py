@@ -1,0 +1,158 @@
+"""What is kept out of files: secrets always, and in private mode any text of a prompt or reply.
+
+Private mode and `--withhold-prompts` keep the same things: timings, counts and plain settings.
+"""
+
+import hmac
+import re
+import secrets
+from collections.abc import Callable
+from pathlib import PureWindowsPath
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from tpsgui.measure.events import Continuation, End, Event, Finish, Headers, Text, Usage
+from tpsgui.measure.masked import edited_prompt, masked_lane
+from tpsgui.measure.prompt import Message, Prompt
+from tpsgui.measure.timeline import Lane, Timeline
+from tpsgui.model.plan import Plan, PlanLane
+from tpsgui.model.run import Outcome, Run
+from tpsgui.system.secrets import SecretFinder
+
+AnyRun = TypeVar("AnyRun", bound=Run)
+
+WITHHELD = "(withheld)"
+WITHHELD_CAUSE = "Private mode did not keep the message"
+WITHHELD_FIELD = "withheld"
+"""In a private lane's extra JSON, in place of what was left out. It is not for sending."""
+
+# Extra JSON can hold text under any name, so only settings that are known to hold none stay.
+_PLAIN_SETTINGS = {
+    *("top_p", "top_k", "min_p", "seed", "temperature", "frequency_penalty", "presence_penalty"),
+    *("service_tier", "speed", "reasoning", "reasoning_effort", "effort", "verbosity", "think"),
+    *("thinking", "type", "enabled", "budget_tokens", "chat_template_kwargs", "enable_thinking"),
+    *("provider", "sort", "allow_fallbacks", "options", "num_ctx", "num_gpu", "num_thread"),
+    *("keep_alive", "cache_prompt", "ignore_eos"),
+}
+# Never saved, so that a guess at the withheld fields cannot be tested.
+_SALT = secrets.token_bytes(32)
+
+
+def with_edited_lanes(plan: Plan, edit: Callable[[Lane], Lane]) -> Plan:
+    def edited(given: str | PlanLane, lane: PlanLane) -> str | PlanLane:
+        if (new := edit(lane.as_lane())) == lane.as_lane():
+            return given
+        if isinstance(given, str):
+            return new.spec
+        return replace(lane, lane=new.spec, label=new.label, note=new.note, extra=new.extra)
+
+    return replace(plan, lanes=list(map(edited, plan.lanes, plan.plan_lanes)))
+
+
+def with_edited_prompts(plan: Plan, edit: Callable[[str], str]) -> Plan:
+    """Passes every text of the plan that is sent as part of a prompt through `edit`."""
+
+    def edited(lane: str | PlanLane) -> str | PlanLane:
+        if isinstance(lane, str):
+            return lane
+        return replace(lane, earlier=edited_prompt(Prompt("", earlier=lane.earlier), edit).earlier)
+
+    workload = plan.workload
+    workload = replace(workload, prompt=edit(workload.prompt), system=edit(workload.system))
+    return replace(plan, workload=workload, lanes=list(map(edited, plan.lanes)))
+
+
+def masked_plan(plan: Plan, finder: SecretFinder) -> Plan:
+    plan = with_edited_lanes(plan, lambda lane: masked_lane(lane, finder))
+    return replace(with_edited_prompts(plan, finder.text), title=finder.text(plan.title))
+
+
+def masked_run(run: Run, finder: SecretFinder) -> Run:
+    plan = masked_plan(run.plan, finder)
+    lanes = [
+        replace(each, label=finder.url(each.label), endpoint=finder.url(each.endpoint))
+        for each in run.lanes
+    ]
+    return replace(run, plan=plan, lanes=lanes)
+
+
+def without_folders(plan: Plan) -> Plan:
+    """Folders name their user, and mean nothing on another computer."""
+    name = PureWindowsPath(plan.workload.prompts).name  # it splits at either kind of slash
+    return replace(plan, workload=replace(plan.workload, prompts=name))
+
+
+def plan_without_text(plan: Plan) -> Plan:
+    def withheld(text: str) -> str:
+        return text and WITHHELD
+
+    def bare(lane: str | PlanLane) -> str | PlanLane:
+        if isinstance(lane, str):
+            return lane
+        earlier = tuple(Message(message.role, WITHHELD) for message in lane.earlier)
+        return replace(lane, extra=extra_without_text(lane.extra), earlier=earlier)
+
+    if checks := plan.checks:
+        checks = replace(
+            checks, contains=withheld(checks.contains), pattern=withheld(checks.pattern)
+        )
+    return replace(
+        with_edited_prompts(plan, withheld), lanes=list(map(bare, plan.lanes)), checks=checks
+    )
+
+
+def run_without_text(run: AnyRun) -> AnyRun:
+    return replace(run, private=True, plan=plan_without_text(run.plan))
+
+
+def outcome_without_text(outcome: Outcome) -> Outcome:
+    request = replace(outcome.request, marker="")
+    return replace(outcome, request=request, timeline=timeline_without_text(outcome.timeline))
+
+
+def timeline_without_text(timeline: Timeline) -> Timeline:
+    return replace(
+        timeline,
+        lane=replace(timeline.lane, extra=extra_without_text(timeline.lane.extra)),
+        prompt=timeline.prompt.without_text(),
+        typed_prompt=None,
+        events=[_event(event) for event in timeline.events if not isinstance(event, Continuation)],
+    )
+
+
+def _is_plain(name: str, value: Any) -> bool:
+    if name == "model":
+        return isinstance(value, str) and bool(re.fullmatch(r"[\w./:@-]{1,200}", value))
+    if name not in _PLAIN_SETTINGS or isinstance(value, list):
+        return False
+    if isinstance(value, dict):
+        return all(_is_plain(*field) for field in value.items())
+    return not isinstance(value, str) or (value.isascii() and value.isalnum() and len(value) <= 12)
+
+
+def extra_without_text(extra: dict[str, Any]) -> dict[str, Any]:
+    """A mark stands for what is left out, so that the leaderboard tells such lanes apart."""
+    kept = {name: value for name, value in extra.items() if _is_plain(name, value)}
+    if WITHHELD_FIELD in extra:  # it has been through here before
+        kept[WITHHELD_FIELD] = str(extra[WITHHELD_FIELD])[:8]
+    elif len(kept) < len(extra):
+        whole = msgspec.json.encode(extra, order="sorted")
+        kept[WITHHELD_FIELD] = hmac.digest(_SALT, whole, "sha256")[:4].hex()
+    return kept
+
+
+def _event(event: Event) -> Event:
+    match event:
+        case Text():
+            return replace(event, text="")
+        case Headers():
+            return replace(event, headers={})
+        case Usage():
+            return replace(event, raw_json="{}")
+        case Finish():
+            return replace(event, reason=event.kind)
+        case End(cause=str()):
+            return replace(event, cause=WITHHELD_CAUSE)
+    return event

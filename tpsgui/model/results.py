@@ -1,0 +1,122 @@
+"""What a run has measured, without its timelines: all that analysis and reports need."""
+
+from datetime import datetime
+
+import msgspec
+
+from tpsgui.measure.failures import failure_message
+from tpsgui.measure.figures import Figures, figures_of
+from tpsgui.measure.tally import Tally
+from tpsgui.measure.timeline import Cost
+from tpsgui.model.run import Outcome, Request, Run, RunState
+from tpsgui.model.stages import Stage, planned_requests, repeat_count
+
+
+class Sample(msgspec.Struct, frozen=True, array_like=True, gc=False):
+    """The figures of one measured request, worked out from its timeline and cached."""
+
+    lane: int
+    """An index into the plan's lanes."""
+    repeat: int
+    concurrency: int
+    input_length: int | None
+    round: int
+    """The request's block."""
+    worker: int
+    case: int
+    started_s: float
+    """Unix time of the request's leaving, or of the attempt if it never left."""
+    duration_s: float
+    figures: Figures
+    error_kind: str | None
+    error: str | None
+    standard_output_tokens: int
+    returned_model: str
+    upstream: str
+    cost: Cost | None
+    failed_checks: tuple[str, ...]
+    """Keys of the plan's `checks`."""
+
+    @property
+    def is_unpriced(self) -> bool:
+        return self.cost is None and self.figures.status == "ok"
+
+    @property
+    def request(self) -> Request:
+        """Without its marker."""
+        stage = Stage(self.concurrency, self.input_length)
+        return Request(self.lane, self.case, stage, self.repeat, self.round, self.worker)
+
+
+def sample_of(outcome: Outcome, tally: Tally | None = None) -> Sample:
+    tally, request = tally or Tally.of(outcome.timeline), outcome.request
+    sent, end = tally.sent, tally.end
+    return Sample(
+        lane=request.lane,
+        repeat=request.repeat,
+        concurrency=request.stage.concurrency,
+        input_length=request.stage.input_length,
+        round=request.block,
+        worker=request.worker,
+        case=request.case,
+        started_s=datetime.fromisoformat(sent.started_at).timestamp()
+        if sent
+        else outcome.attempted_s,
+        duration_s=_served_s(tally) if sent else outcome.waited_s,
+        figures=figures_of(tally),
+        error_kind=end.error_kind if end else None,
+        error=failure_message(end),
+        standard_output_tokens=round(tally.text.total()),
+        returned_model=tally.detail.model,
+        upstream=tally.detail.upstream,
+        cost=outcome.timeline.cost,
+        failed_checks=outcome.failed_checks,
+    )
+
+
+def _served_s(tally: Tally) -> float:
+    """An ending is stamped when we get to it. Our backlog must not pass for the server's load."""
+    end_s = tally.end.at_s if tally.end else 0.0
+    refused = tally.headers and tally.headers.status >= 300
+    if not (tally.succeeded or refused):
+        return end_s
+    stamped = (tally.headers, tally.usage, tally.finish)
+    stamps_s = [*tally.text.times_s[-1:], *(event.at_s for event in stamped if event)]
+    return max(stamps_s, default=end_s)
+
+
+class Results(Run, frozen=True, kw_only=True):
+    state: RunState
+    """Verdicts are given only when it is "complete"."""
+    planned_requests: int
+    samples: list[Sample]
+    """In the order that they ended. Request number N is at index N - 1."""
+    cases_digest: str = ""
+    """Equal for runs that took the same prompts from a file. Empty if the text was not kept."""
+
+    @classmethod
+    def of(
+        cls, run: Run, state: RunState, samples: list[Sample], cases_digest: str = ""
+    ) -> "Results":
+        return cls(
+            **msgspec.structs.asdict(run),
+            state=state,
+            planned_requests=planned_requests(run.plan),
+            samples=samples,
+            cases_digest=cases_digest,
+        )
+
+    @property
+    def spent_usd(self) -> float:
+        """Without warm-ups, which make no samples."""
+        return sum(sample.cost.usd for sample in self.samples if sample.cost)
+
+    @property
+    def some_unpriced(self) -> bool:
+        return any(s.is_unpriced and not self.lanes[s.lane].simulated for s in self.samples)
+
+    @property
+    def skipped_passes(self) -> int:
+        """Of a finished schedule: those that fell due while tpsgui was closed, asleep or busy."""
+        begun = {each.repeat for each in self.samples} | {each.repeat for each in self.set_aside}
+        return repeat_count(self.plan) - len(begun) if self.state == "complete" else 0

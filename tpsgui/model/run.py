@@ -1,0 +1,211 @@
+"""A run, its requests and their outcomes. The versions of the history and exports cover these."""
+
+import uuid
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+import msgspec
+from msgspec.structs import replace
+
+from tpsgui.measure.events import End, Seconds, Sent
+from tpsgui.measure.prompt import Case, Prompt
+from tpsgui.measure.record import RaceRecord
+from tpsgui.measure.timeline import Lane, Timeline
+from tpsgui.model.plan import Plan, PlanLane
+from tpsgui.model.stages import Stage
+
+RunKind = Literal["race", "benchmark"]
+RunState = Literal["complete", "running", "interrupted", "capped"]
+
+
+class RunLane(msgspec.Struct, frozen=True):
+    """Where a lane of the plan turned out to be."""
+
+    label: str
+    provider_title: str
+    protocol: str
+    endpoint: str
+    simulated: bool
+
+    @classmethod
+    def of(cls, timeline: Timeline) -> "RunLane":
+        return cls(*(getattr(timeline, name) for name in cls.__struct_fields__))
+
+
+class SetAside(msgspec.Struct, frozen=True):
+    """A lane that was sent nothing more in one pass."""
+
+    lane: int
+    repeat: int
+    reason: str
+    """Completes the sentence "It was set aside because"."""
+
+
+class Run(msgspec.Struct, frozen=True):
+    """A race or a benchmark: what was planned, where and when."""
+
+    id: str
+    plan: Plan
+    lanes: list[RunLane]
+    created_at: str
+    """ISO 8601 in local time, with its offset."""
+    time_zone: str
+    location: str
+    app_version: str
+    private: bool
+    calibration: str = ""
+    """The latest check of the machine that measured, as a sentence."""
+    kind: RunKind = "benchmark"
+    set_aside: tuple[SetAside, ...] = ()
+
+    @property
+    def created_s(self) -> float:
+        return datetime.fromisoformat(self.created_at).timestamp()
+
+    @property
+    def title(self) -> str:
+        return self.plan.title or self.kind.capitalize()
+
+
+class Request(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One case, sent to one lane in one stage. Everything counts from 0."""
+
+    lane: int
+    case: int
+    stage: Stage = Stage()
+    repeat: int = 0
+    """Which pass of a schedule."""
+    block: int = 0
+    """The unit of statistics: requests of one block ran together. Reports call it a round."""
+    worker: int = 0
+    """Tells apart a lane's requests within a block."""
+    marker: str = ""
+    """Text that no other request has, which keeps caches from helping."""
+
+    @property
+    def place(self) -> str:
+        """Its place in the plan. The other lanes' requests for the same case share it."""
+        stage = self.stage
+        return f"{self.repeat} {stage.concurrency} {stage.input_length} {self.block} {self.worker}"
+
+    @property
+    def key(self) -> str:
+        """Unique within a run."""
+        return f"{self.place} {self.lane}"
+
+
+def prompt_of(kind: RunKind, plan: Plan, request: Request, case: Case) -> Prompt:
+    """What the request asks, before the lane's own token limit and temperature are applied."""
+    prompt, workload, lane = case.prompt, plan.workload, plan.lanes[request.lane]
+    if kind == "race":
+        return prompt
+    prompt = replace(
+        prompt,
+        system=prompt.system or workload.system,
+        max_tokens=workload.max_tokens or prompt.max_tokens,
+        temperature=prompt.temperature if workload.temperature is None else workload.temperature,
+        earlier=(() if isinstance(lane, str) else lane.earlier) + prompt.earlier,
+    )
+    return prompt.with_marker(request.marker, "exact" if workload.cached else "none")
+
+
+def with_typed_prompt(timeline: Timeline, prompt: Prompt) -> Timeline:
+    """Where a lane's extra JSON changed the prompt, what was really sent stays as it is."""
+    if timeline.typed_prompt is None:
+        return replace(timeline, prompt=prompt)
+    return replace(timeline, typed_prompt=prompt)
+
+
+class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A request and what happened to it."""
+
+    request: Request
+    timeline: Timeline
+    attempted_s: float = 0.0
+    waited_s: Seconds = 0.0
+    """From the attempt to its end. Both matter only for a request that never left."""
+    failed_checks: tuple[str, ...] = ()
+
+    @property
+    def ended_timeline(self) -> Timeline:
+        """A request that was running when tpsgui was killed counts as stopped."""
+        events = self.timeline.events
+        if events and isinstance(events[-1], End):
+            return self.timeline
+        end = End(max((event.at_s for event in events), default=0.0), "cancelled")
+        return replace(self.timeline, events=[*events, end])
+
+    def without_case(self) -> "Outcome":
+        """As it is stored, since many requests share a case. `with_case` undoes it."""
+        typed = self.timeline.typed_prompt or self.timeline.prompt
+        return replace(self, timeline=with_typed_prompt(self.timeline, typed.without_text()))
+
+    def with_case(self, run: Run, case: Case) -> "Outcome":
+        kept = self.timeline.typed_prompt or self.timeline.prompt
+        prompt = replace(
+            prompt_of(run.kind, run.plan, self.request, case),
+            max_tokens=kept.max_tokens,
+            temperature=kept.temperature,
+            cache=kept.cache,
+        )
+        return replace(self, timeline=with_typed_prompt(self.timeline, prompt))
+
+
+def race_plan(
+    lanes: Sequence[Lane], one_at_a_time: bool = False, title: str = "", concurrency: int = 1
+) -> Plan:
+    """The plan of a race: one round, with no warm-up. Its lanes' settings are in its timelines."""
+    return Plan(
+        [PlanLane(lane.spec, note=lane.note) for lane in lanes],
+        title=title,
+        rounds=1,
+        warmup=0,
+        concurrency=concurrency,
+        one_at_a_time=one_at_a_time,
+    )
+
+
+def race_requests(prompts: Sequence[Prompt]) -> tuple[list[Case], list[Request]]:
+    """From each lane's prompt. Lanes with the same prompt share a case."""
+    numbers = {prompt: number for number, prompt in enumerate(dict.fromkeys(prompts))}
+    requests = [Request(lane, numbers[prompt]) for lane, prompt in enumerate(prompts)]
+    return [Case(prompt) for prompt in numbers], requests
+
+
+def run_of_race(record: RaceRecord) -> tuple[Run, list[Case], list[Outcome]]:
+    timelines = record.lanes
+    plan = race_plan(
+        [each.lane for each in timelines], record.one_at_a_time, record.title, record.concurrency
+    )
+    when_and_where = (record.created_at, record.time_zone, record.location, record.app_version)
+    lanes = [RunLane.of(each) for each in timelines]
+    run = Run(record.id, plan, lanes, *when_and_where, record.private, kind="race")
+    cases, requests = race_requests([each.typed_prompt or each.prompt for each in timelines])
+    return run, cases, list(map(Outcome, requests, timelines))
+
+
+def race_of_run(run: Run, outcomes: Sequence[Outcome]) -> RaceRecord:
+    """A race, or one round of a benchmark, as replays and pictures take it."""
+    first, plan = outcomes[0], run.plan
+    timelines = [
+        each.ended_timeline for each in sorted(outcomes, key=lambda each: each.request.lane)
+    ]
+    record = RaceRecord(
+        *(run.id, run.created_at, run.time_zone, run.app_version, timelines, plan.title),
+        *(run.location, plan.one_at_a_time, plan.concurrencies[0], run.private),
+    )
+    if run.kind == "race":
+        return record
+    sent = next((e for e in first.timeline.events[:1] if isinstance(e, Sent)), None)
+    zone = datetime.fromisoformat(run.created_at).tzinfo
+    return replace(
+        record,
+        id=str(uuid.uuid5(uuid.UUID(run.id), first.request.place)),
+        created_at=datetime.fromisoformat(sent.started_at if sent else run.created_at)
+        .astimezone(zone)
+        .isoformat(),
+        title=f"{run.title}, round {first.request.block + 1}",
+        one_at_a_time=False,
+        concurrency=first.request.stage.concurrency,
+    )

@@ -1,1 +1,0 @@
-"""Runs one race, for the window and the terminal alike."""

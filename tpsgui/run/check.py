@@ -1,0 +1,50 @@
+"""Checking a line-up before a demo: each lane is tried, which also loads a local model."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from tpsgui.measure.failures import failure_message
+from tpsgui.measure.formatting import duration
+from tpsgui.measure.snapshot import LaneProgress
+from tpsgui.measure.timeline import Prompt
+from tpsgui.measure.wording import marked
+from tpsgui.run.race import Race
+
+_POLL_S = 0.05
+
+
+def check_prompt_for(prompt: Prompt) -> Prompt:
+    """The race's own settings, since a model may refuse them, around a text that costs little."""
+    return replace(prompt, text="Reply with one word: ready.", system="", earlier=())
+
+
+def passed(lane: LaneProgress) -> bool:
+    end = lane.tally.end
+    return bool(end and end.status != "error" and (lane.tally.text or end.status == "ok"))
+
+
+def finding(lane: LaneProgress) -> str:
+    if lane.tally.end is None:
+        return "Waiting for the model…"
+    if not passed(lane):
+        return failure_message(lane.tally.end) or "Not checked."
+    if not lane.tally.text:
+        return "Accepted, but sent no text. Its token limit may be too low."
+    first_s = duration(lane.tally.text.times_s[0])
+    return f"Ready. First token after {marked(first_s, lane.timeline.simulated)}."
+
+
+async def follow_check(race: Race, show: Callable[[Sequence[LaneProgress]], None]) -> None:
+    """A lane has passed with its first text, and is stopped there to spend no more."""
+    try:
+        while not race.finished.is_set():
+            show(race.lanes)
+            for lane in race.lanes:
+                if lane.tally.text:
+                    race.stop(lane)
+            await asyncio.sleep(_POLL_S)
+        show(race.lanes)
+    finally:
+        race.stop()

@@ -1,0 +1,135 @@
+"""Hands requests to the measuring process, and turns its reports into timelines."""
+
+import re
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+
+from msgspec.structs import replace
+
+from tpsgui.engine.client import Engine
+from tpsgui.engine.messages import Report
+from tpsgui.measure.counting import TextCounter
+from tpsgui.measure.events import Detail, End, Event, Notice, Sent, Text, WasReasoning
+from tpsgui.measure.snapshot import LaneProgress, State
+from tpsgui.measure.tally import Tally
+from tpsgui.model.checks import failed_checks
+from tpsgui.model.run import Outcome, Request
+from tpsgui.providers.prices import cost_of
+from tpsgui.run.setup import Setup
+from tpsgui.system.errors import UserError
+
+_REMEMBERED_COUNTS = 8192
+
+
+class TooManyStreamsError(UserError):
+    """Another run in this process holds the last of the streams."""
+
+
+def _breaks_pin(pinned: str, served_by: str) -> bool:
+    """Routers spell one upstream in several ways: "google-vertex" serves as "Google"."""
+    one, other = (re.sub(r"[\W_]", "", name).lower() for name in (pinned, served_by))
+    return one not in other and other not in one
+
+
+class LiveRequest(LaneProgress):
+    """A request from its making to its saving. Its events wait in `received` until `update`."""
+
+    def __init__(self, setup: Setup, request: Request, count_tokens: Callable[[str], int]) -> None:
+        super().__init__(setup.timeline(request), State.QUEUED)
+        self.request = request
+        self.job_id: int | None = None
+        self.sent_clock_s: float | None = None
+        self.attempted_s = time.time()
+        self.waited_s = 0.0
+        self.received: list[Event] = []
+        self._setup = setup
+        self._counters: dict[str, TextCounter] = defaultdict(lambda: TextCounter(count_tokens))
+
+    def tick(self) -> None:
+        if self.sent_clock_s is not None and self.tally.end is None:
+            self.now_s = time.perf_counter() - self.sent_clock_s
+
+    def update(self) -> None:
+        """Counts and tallies what has been received, and prices the reply if it has ended."""
+        events, self.received = self.received, []
+        for event in events:
+            self._add(event)
+
+    def outcome(self) -> Outcome:
+        checks = self._setup.plan.checks if self.tally.succeeded else None
+        failed = failed_checks(checks, self.timeline.texts()[1]) if checks else ()
+        return Outcome(self.request, self.timeline, self.attempted_s, self.waited_s, failed)
+
+    def _add(self, event: Event) -> None:
+        timeline = self.timeline
+        if isinstance(event, Text):
+            self._counters[event.phase].count(event)
+        elif isinstance(event, Sent):  # a request that is sent again starts afresh
+            timeline.prompt_tokens = self._setup.count_prompt(self.request, timeline.prompt)
+            timeline.events.clear()
+            self.tally = Tally(timeline)
+        elif isinstance(event, Detail) and _breaks_pin(timeline.lane.upstream, event.upstream):
+            self._add(Notice(event.at_s, "wrong_upstream"))
+        elif isinstance(event, WasReasoning):
+            self._counters.pop("answer", None)
+        timeline.events.append(event)
+        self.tally.add(event)
+        if isinstance(event, End):
+            self.now_s = event.at_s
+            pricing = self._setup.targets[self.request.lane].pricing
+            timeline.cost = cost_of(timeline, self.tally, pricing)
+
+
+Watcher = Callable[[LiveRequest, Report], None]
+"""Is told of each report, after the request has received it."""
+
+
+class Executor:
+    def __init__(self, engine: Engine, setup: Setup, watcher: Watcher) -> None:
+        self.in_flight: set[LiveRequest] = set()
+        self._engine, self._setup, self._watcher = engine, setup, watcher
+        # Replies are counted a word or two at a time, and most of those recur.
+        self._count_tokens = lru_cache(_REMEMBERED_COUNTS)(setup.count_tokens)
+
+    def create(self, request: Request) -> LiveRequest:
+        return LiveRequest(self._setup, request, self._count_tokens)
+
+    def send(self, requests: Sequence[LiveRequest]) -> None:
+        """Sends them through one start gate."""
+        setup, clock_s = self._setup, time.perf_counter()
+        jobs = [
+            (
+                setup.targets[live.request.lane].job(live.timeline, setup.options.timeout_s),
+                partial(self._on_report, live, clock_s),
+            )
+            for live in requests
+        ]
+        try:
+            job_ids = self._engine.start(jobs)
+        except UserError as error:
+            raise TooManyStreamsError(str(error)) from None
+        for live, job_id in zip(requests, job_ids, strict=True):
+            live.job_id, live.attempted_s = job_id, time.time()
+            live.state_before_sending = State.CONNECTING
+        self.in_flight.update(requests)
+
+    def end_unsent(self, live: LiveRequest, end: End) -> None:
+        self._on_report(live, time.perf_counter(), Report(-1, [end]))
+
+    def cancel(self, requests: Sequence[LiveRequest]) -> None:
+        """Each then ends as cancelled."""
+        if job_ids := [live.job_id for live in requests if live.job_id is not None]:
+            self._engine.cancel(*job_ids)
+
+    def _on_report(self, live: LiveRequest, attempt_clock_s: float, report: Report) -> None:
+        live.sent_clock_s = report.sent_clock_s or live.sent_clock_s
+        live.received += report.events
+        if isinstance(end := report.events[-1], End):
+            now_s = time.perf_counter()
+            live.waited_s = now_s - attempt_clock_s
+            if not end.at_s and live.sent_clock_s:  # the engine could not stamp it, so it is now
+                live.received[-1] = replace(end, at_s=now_s - live.sent_clock_s)
+            self.in_flight.discard(live)
+        self._watcher(live, report)

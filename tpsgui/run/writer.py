@@ -1,0 +1,105 @@
+"""Counts, checks, redacts and saves ended requests, on a thread that keeps that off the loop."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+import msgspec
+from msgspec.structs import replace
+
+from tpsgui.measure.prompt import Case
+from tpsgui.measure.tally import Tally
+from tpsgui.model.redaction import outcome_without_text, run_without_text
+from tpsgui.model.results import Sample
+from tpsgui.model.run import Outcome, Run
+from tpsgui.run.executor import LiveRequest
+from tpsgui.store.history import History
+from tpsgui.store.rows import RequestRow
+
+_MOST_IN_A_COMMIT = 64
+
+
+class Written(NamedTuple):
+    sample: Sample | None
+    charge_usd: float
+    """What the request counts for towards a spending cap."""
+
+
+def _cost_usd(live: LiveRequest) -> float:
+    return live.timeline.cost.usd if live.timeline.cost else 0.0
+
+
+class ResultWriter:
+    def __init__(
+        self,
+        history: History,
+        run: Run,
+        cases: Sequence[Case],
+        charge_usd: Callable[[LiveRequest], float] = _cost_usd,
+    ) -> None:
+        self.run = run_without_text(run) if run.private else run
+        self.spent_usd = 0.0
+        self.not_before_s: dict[int, float] = {}
+        """By lane. Saved with each commit, so that a resumed run waits too."""
+        self._history, self._charge_usd = history, charge_usd
+        self._cases = [] if run.private else cases
+        self._waiting: deque[tuple[LiveRequest, bool, Future[Written]]] = deque()
+        self._thread = ThreadPoolExecutor(1, "result-writer")  # the program's exit waits for it
+
+    def begin(self, requests: Sequence[LiveRequest] = ()) -> Future[None]:
+        """Saves the run. If tpsgui is killed, those of `requests` still running show as stopped."""
+        outcomes = [
+            live.outcome()
+            if live.tally.end
+            else Outcome(live.request, replace(live.timeline, events=[]))
+            for live in requests
+        ]
+        return self._thread.submit(
+            lambda: self._history.begin(self.run, self._cases, [*map(self._row, outcomes)])
+        )
+
+    def write(self, live: LiveRequest, measured: bool = True) -> Future[Written]:
+        """Done once the request is on disk. If it is not measured, only its charge is kept."""
+        written: Future[Written] = Future()
+        written.set_running_or_notify_cancel()
+        self._waiting.append((live, measured, written))
+        self._thread.submit(self._commit_some)
+        return written
+
+    def close(self, wait: bool = True) -> None:
+        """What was handed over is still written."""
+        self._thread.shutdown(wait)
+
+    def _row(self, outcome: Outcome, tally: Tally | None = None) -> RequestRow:
+        if self.run.private:
+            return RequestRow.of(self.run, outcome_without_text(outcome))
+        return RequestRow.of(self.run, outcome, tally)
+
+    def _commit_some(self) -> None:
+        count = min(len(self._waiting), _MOST_IN_A_COMMIT)
+        if not (batch := [self._waiting.popleft() for _ in range(count)]):
+            return
+        try:
+            rows, results = [], []
+            for live, measured, _ in batch:
+                live.update()
+                if row := self._row(live.outcome(), live.tally) if measured else None:
+                    rows.append(row)
+                results.append(Written(row.sample if row else None, self._charge_usd(live)))
+            self.spent_usd += sum(each.charge_usd for each in results)
+            self._append(rows)
+        except Exception as error:  # whatever it is, the run must hear of it
+            for *_, written in batch:
+                written.set_exception(error)
+        else:
+            for (*_, written), result in zip(batch, results, strict=True):
+                written.set_result(result)
+
+    def _append(self, rows: list[RequestRow]) -> None:
+        waits = msgspec.json.encode(self.not_before_s.copy()).decode()
+        run, columns = self.run, {"spent_usd": self.spent_usd, "waits": waits}
+        # A race may be deleted as it runs. A benchmark cannot be, so a damaged history lost it.
+        if not self._history.append(run.id, rows, **columns) and run.kind == "benchmark":
+            self._history.begin(run, self._cases)
+            self._history.append(run.id, rows, **columns)

@@ -1,0 +1,127 @@
+"""Adding runs from elsewhere to the history: all or none, and in constant memory."""
+
+import sqlite3
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+
+from msgspec.structs import replace
+
+from tpsgui.measure.masked import masked_prompt, masked_timeline
+from tpsgui.measure.prompt import Case
+from tpsgui.measure.record import RaceRecord
+from tpsgui.model.redaction import masked_run
+from tpsgui.model.run import Outcome, Run, RunState, run_of_race
+from tpsgui.store import rows, run_lock
+from tpsgui.store.database import Database
+from tpsgui.store.rows import STAGED, RequestRow
+from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder
+
+_Step = Callable[[sqlite3.Connection], object]
+_ROWS_IN_A_COMMIT = 500
+"""Few enough that a run under way is saved without a wait."""
+
+
+@dataclass(frozen=True)
+class PortableRun:
+    """A run on its way to or from a file. Its outcomes lack their cases, and are read once."""
+
+    run: Run
+    state: RunState
+    cases: Sequence[Case]
+    outcomes: Iterable[Outcome]
+
+    @classmethod
+    def of_race(cls, record: RaceRecord) -> "PortableRun":
+        run, cases, outcomes = run_of_race(record)
+        stored = [outcome.without_case() for outcome in outcomes]
+        return cls(run, "complete", [] if run.private else cases, stored)
+
+
+def import_runs(database: Database, incoming: Iterable[PortableRun]) -> list[tuple[str, bool]]:
+    """Each run's id, and whether it was new. A fuller export replaces an earlier import.
+
+    A small import is one transaction. A large one goes in under hidden ids, a batch at a time, and
+    its last transaction shows them.
+    """
+    staged_ids: list[str] = []
+
+    def all_steps() -> Iterator[_Step]:
+        for each in incoming:
+            staged_ids.append(f"{STAGED}{uuid.uuid4()} {each.run.id}")
+            yield from _import_steps(each, staged_ids[-1])
+
+    def write(batch: list[_Step], is_last: bool, db: sqlite3.Connection) -> list[tuple[str, bool]]:
+        for step in batch:
+            step(db)
+        return [_publish(db, each) for each in staged_ids] if is_last else []
+
+    steps = all_steps()
+    batch = list(islice(steps, _ROWS_IN_A_COMMIT))
+    if len(batch) < _ROWS_IN_A_COMMIT:
+        return database.write(partial(write, batch, True))
+    lock = run_lock.acquire("import", "Another import is under way. Wait for it to end.")
+    try:
+        database.write(_drop_staged)  # what a killed import left
+        while batch:
+            database.write(partial(write, batch, False))
+            batch = list(islice(steps, _ROWS_IN_A_COMMIT))
+        return database.write(partial(write, [], True))
+    except BaseException:
+        with suppress(UserError):
+            database.write(_drop_staged)
+        raise
+    finally:
+        lock.release()
+
+
+def _import_steps(incoming: PortableRun, staged_id: str) -> Iterator[_Step]:
+    """A step for each row. Early releases exported secrets, so they are masked on the way in."""
+    finder = SecretFinder()
+    run = masked_run(incoming.run, finder)
+    cases = [replace(each, prompt=masked_prompt(each.prompt, finder)) for each in incoming.cases]
+
+    def number(db: sqlite3.Connection) -> int:
+        return rows.number_of(db, staged_id) or 0
+
+    def add_case(position: int, data: bytes, db: sqlite3.Connection) -> None:
+        rows.add_cases(db, number(db), [data], position)
+
+    def add_request(row: RequestRow, db: sqlite3.Connection) -> None:
+        if not rows.add_requests(db, number(db), [row]):
+            raise UserError(f"The export of {run.kind} {run.id[:8]} holds a request twice.")
+
+    yield lambda db: rows.insert_run(db, run, cases, staged_id, imported=True, state=incoming.state)
+    for position, case in enumerate(cases):
+        yield partial(add_case, position, rows.packed(case))
+    for outcome in incoming.outcomes:
+        if cases:
+            outcome = outcome.with_case(run, cases[outcome.request.case])
+        row = RequestRow.of(
+            run, replace(outcome, timeline=masked_timeline(outcome.timeline, finder))
+        )
+        yield partial(add_request, row)
+
+
+def _drop_staged(db: sqlite3.Connection) -> None:
+    for (number,) in db.execute("SELECT number FROM runs WHERE id >= ?", (STAGED,)).fetchall():
+        rows.delete_run(db, number)
+
+
+def _publish(db: sqlite3.Connection, staged_id: str) -> tuple[str, bool]:
+    run_id, query = staged_id.partition(" ")[2], "SELECT number, done, state FROM runs WHERE id = ?"
+    number, done, state = db.execute(query, (staged_id,)).fetchone()
+    is_new = True
+    for known in rows.starting_with(db, run_id):
+        finishes = done == known.done and known.state not in (state, "complete")
+        is_new = (
+            known.kind == "benchmark" and bool(known.imported) and (done > known.done or finishes)
+        )
+        rows.delete_run(db, known.number if is_new else number)
+    if is_new:
+        rows.update(db, number, id=run_id)
+    return run_id, is_new

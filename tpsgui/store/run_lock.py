@@ -1,0 +1,41 @@
+"""Who runs a benchmark. The system drops a lock when its process dies, which tells of a crash."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import BaseFileLock, FileLock, Timeout
+
+from tpsgui.system.errors import UserError
+from tpsgui.system.paths import data_dir
+
+_WAIT_S = 0.3  # another process may only be looking
+
+
+def _path(name: str) -> Path:
+    return data_dir() / "running" / f"{name}.lock"
+
+
+def acquire(name: str, busy: str = "") -> BaseFileLock:
+    """`name` is a benchmark's id, unless `busy` gives another message for a lock that is held."""
+    lock = FileLock(_path(name), thread_local=False)
+    try:
+        _path(name).parent.mkdir(parents=True, exist_ok=True)
+        lock.acquire(timeout=_WAIT_S)
+    except Timeout:
+        raise UserError(busy or f"Benchmark {name[:8]} is running. Stop it there first.") from None
+    except OSError as error:
+        raise UserError(f"Cannot save to {data_dir()}: {error.strerror}.") from error
+    return lock
+
+
+def is_held(run_id: str) -> bool:
+    try:
+        with FileLock(_path(run_id), timeout=0):
+            return False
+    except OSError as error:
+        return isinstance(error, Timeout)
+
+
+def remove(run_id: str) -> None:
+    with suppress(OSError):
+        _path(run_id).unlink()

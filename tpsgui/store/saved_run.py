@@ -1,0 +1,161 @@
+"""Reading one saved race or benchmark, a page at a time so that any size fits in memory."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from tpsgui.measure import figures
+from tpsgui.measure.masked import masked_prompt, masked_timeline
+from tpsgui.measure.prompt import Case
+from tpsgui.measure.record import RaceRecord
+from tpsgui.model.redaction import masked_run
+from tpsgui.model.results import Results, Sample, sample_of
+from tpsgui.model.run import Outcome, Run, RunState, race_of_run
+from tpsgui.store import run_lock
+from tpsgui.store.calibration import latest_calibration
+from tpsgui.store.database import Database
+from tpsgui.store.rows import RunRow, cached_sample, decoded
+from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder
+
+_PAGE = 200
+_OUTCOMES = "SELECT number, data FROM requests JOIN outcomes ON request = number WHERE run = ?"
+
+
+def state_of(row: RunRow) -> RunState:
+    if row.kind == "race":
+        return "complete"
+    crashed = row.state == "running" and not run_lock.is_held(row.id)
+    return "interrupted" if crashed else row.state
+
+
+class SavedRun:
+    """Any thread may call. Every method waits for the disk and may raise UserError."""
+
+    def __init__(self, database: Database, row: RunRow) -> None:
+        self.id, self.kind, self.state = row.id, row.kind, state_of(row)
+        self.imported, self.request_count = bool(row.imported), row.done
+        self.spent_usd = row.spent_usd
+        """Warm-ups and cancelled requests included."""
+        self.not_before_s = decoded(row.waits, dict[int, float])
+        """By lane, the Unix time before which the server asked for no more requests."""
+        self._database, self._row = database, row
+        self._case = lru_cache(maxsize=16)(self._read_case)
+
+    @cached_property
+    def secrets(self) -> SecretFinder:
+        """Those that an early release left in the plan and cases. What is read here is masked."""
+        finder = SecretFinder()
+        if not self._row.masked:
+            masked_run(decoded(self._row.heading, Run), finder)
+            for _, data in self._pages(
+                "SELECT position, data FROM cases WHERE run = ?", "position"
+            ):
+                masked_prompt(decoded(data, Case, is_packed=True).prompt, finder)
+        return finder
+
+    @cached_property
+    def run(self) -> Run:
+        """With this machine's latest check, unless the run was measured on another."""
+        run = decoded(self._row.heading, Run)
+        run = run if self._row.masked else masked_run(run, self.secrets)
+        check = None if self.imported or self.kind == "race" else latest_calibration()
+        return replace(run, calibration=check.sentence) if check else run
+
+    def cases(self) -> Iterator[Case]:
+        """A private run has none."""
+        pages = self._pages("SELECT position, data FROM cases WHERE run = ?", "position")
+        return (self._decoded_case(data) for _, data in pages)
+
+    def outcomes(self, with_prompts: bool = True) -> Iterator[Outcome]:
+        """In the order of `Results.samples`."""
+        return (self._outcome(data, with_prompts) for _, data in self._pages(_OUTCOMES, "number"))
+
+    def outcome(self, number: int) -> Outcome:
+        """Requests are numbered from 1, in the order of `Results.samples`."""
+        nth = "SELECT number FROM requests WHERE run = ?1 ORDER BY number LIMIT 1 OFFSET ?2"
+        query = f"SELECT data FROM outcomes WHERE request = ({nth})"
+        if not (0 < number < 2**62 and (found := self._rows(query, number - 1))):
+            raise UserError(
+                f"{self.kind.capitalize()} {self.id[:8]} has no request {number}. "
+                f"Its requests are numbered from 1 to {self.request_count:,}."
+            )
+        return self._outcome(found[0][0])
+
+    def same_round(self, number: int) -> list[Outcome]:
+        """That request, and those that took the same case to the other lanes, by lane."""
+        place = self.outcome(number).request.place
+        found = self._rows(f"{_OUTCOMES} AND key BETWEEN ? AND ?", f"{place} ", f"{place} ~")
+        return sorted((self._outcome(data) for _, data in found), key=lambda o: o.request.lane)
+
+    def race(self, request_number: int = 1) -> RaceRecord:
+        """The race itself or, of a benchmark, the round that holds that request."""
+        return race_of_run(self.run, self.same_round(request_number))
+
+    def results(self) -> Results:
+        query = "SELECT number, formula_version, sample FROM requests WHERE run = ?"
+        rows = self._pages(query, "number", 25 * _PAGE)
+        samples = {number: cached_sample(version, data) for number, version, data in rows}
+        if stale := {number for number, sample in samples.items() if sample is None}:
+            samples |= self._recompute(stale)
+        digest = cases_digest(self.cases()) if self.run.plan.workload.prompts else ""
+        return Results.of(self.run, self.state, [*filter(None, samples.values())], digest)
+
+    def first_samples(self, most: int) -> list[Sample]:
+        """Those whose figures are cached already, so that this is quick."""
+        query = "SELECT formula_version, sample FROM requests WHERE run = ? ORDER BY number LIMIT ?"
+        return [*filter(None, (cached_sample(*row) for row in self._rows(query, most)))]
+
+    def _recompute(self, stale: set[int]) -> dict[int, Sample]:
+        pages = self._pages(_OUTCOMES, "number")
+        fresh = {n: sample_of(self._outcome(data)) for n, data in pages if n in stale}
+        query = "UPDATE requests SET formula_version = ?, sample = ? WHERE number = ?"
+        rows = [(figures.FORMULA_VERSION, msgspec.msgpack.encode(s), n) for n, s in fresh.items()]
+        with suppress(UserError):  # a history that cannot be written is only slower to read
+            self._database.write(lambda db: db.executemany(query, rows))
+        return fresh
+
+    def _outcome(self, data: bytes, with_prompt: bool = True) -> Outcome:
+        outcome = decoded(data, Outcome, is_packed=True)
+        if with_prompt and not self.run.private and (case := self._case(outcome.request.case)):
+            outcome = outcome.with_case(self.run, case)
+        if self._row.masked:
+            return outcome
+        return replace(outcome, timeline=masked_timeline(outcome.timeline, self.secrets))
+
+    def _read_case(self, position: int) -> Case | None:
+        """None if it was lost when a damaged history was salvaged."""
+        found = self._rows("SELECT data FROM cases WHERE run = ? AND position = ?", position)
+        return self._decoded_case(found[0][0]) if found else None
+
+    def _decoded_case(self, data: bytes) -> Case:
+        case = decoded(data, Case, is_packed=True)
+        if self._row.masked:
+            return case
+        return replace(case, prompt=masked_prompt(case.prompt, self.secrets))
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        number = self._row.number
+        return self._database.read(lambda db: db.execute(query, (number, *values)).fetchall())
+
+    def _pages(self, query: str, column: str, size: int = _PAGE) -> Iterator[Any]:
+        """`column` comes first in each row. No reader holds the database between pages."""
+        after, paged = -1, f"{query} AND {column} > ? ORDER BY {column} LIMIT {size}"
+        while page := self._rows(paged, after):
+            yield from page
+            if len(page) < size:
+                return
+            after = page[-1][0]
+
+
+def cases_digest(cases: Iterator[Case] | list[Case]) -> str:
+    """Empty if there are none."""
+    digest, count = hashlib.sha256(), 0
+    for count, case in enumerate(cases, 1):  # noqa: B007
+        digest.update(msgspec.json.encode(case.prompt))
+    return digest.hexdigest()[:16] if count else ""

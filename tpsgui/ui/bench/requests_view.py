@@ -1,0 +1,227 @@
+"""Every request of a benchmark, to sort and filter, and the lanes' answers to the chosen one."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import (
+    QComboBox,
+    QGridLayout,
+    QPlainTextEdit,
+    QScrollArea,
+    QSplitter,
+    QWidget,
+)
+
+from tpsgui.measure import formatting
+from tpsgui.measure.call_text import answer_with_calls
+from tpsgui.measure.explanations import warning_title
+from tpsgui.measure.failures import FAILURES
+from tpsgui.measure.formatting import count, duration, lane_letter, rate
+from tpsgui.measure.record import RaceRecord
+from tpsgui.measure.snapshot import LaneProgress
+from tpsgui.measure.wording import SAVED_WITHOUT_TEXT, marked
+from tpsgui.model.results import Results, Sample, sample_of
+from tpsgui.model.run import Outcome
+from tpsgui.run.setup import Options
+from tpsgui.store.saved_run import SavedRun
+from tpsgui.system.errors import UserError
+from tpsgui.system.threads import in_background
+from tpsgui.ui.context import Context
+from tpsgui.ui.inspector.dialog import Inspector
+from tpsgui.ui.kit.layouts import STRETCH, boxed, column, row
+from tpsgui.ui.kit.tables import TextTable
+from tpsgui.ui.kit.widgets import ElidedLabel, button, label, set_role
+
+_LONGEST_SHOWN = 20_000
+_MOST_COLUMNS = 4
+
+Found = TypeVar("Found")
+Filter = Callable[[Sample], object]
+_FILTERS: dict[str, Filter] = {
+    "All requests": lambda sample: True,
+    "Failed": lambda sample: sample.error_kind,
+    "Failed a check": lambda sample: sample.failed_checks,
+    "With a warning": lambda sample: sample.figures.warnings,
+}
+
+
+def _result_text(sample: Sample) -> str:
+    if sample.error_kind:
+        return FAILURES.get(sample.error_kind, ("Failed", ""))[0]
+    if sample.failed_checks:
+        return f"Failed: {', '.join(sample.failed_checks).replace('_', ' ')}"
+    return ", ".join(map(warning_title, sample.figures.warnings)) or "OK"
+
+
+def _speed_text(sample: Sample) -> str:
+    return rate(sample.figures.standard_tokens_per_s, sample.figures.standard_is_estimate)
+
+
+# For each column after the number and the lane: its width, what it sorts by, and its text.
+_COLUMNS: dict[str, tuple[int, Callable[[Sample], Any], Callable[[Sample], str]]] = {
+    ">At once": (76, lambda s: s.concurrency, lambda s: count(s.concurrency)),
+    ">Round": (66, lambda s: (s.repeat, s.round), lambda s: count(s.round + 1)),
+    ">First answer": (
+        104,
+        lambda s: s.figures.first_answer_s,
+        lambda s: duration(s.figures.first_answer_s),
+    ),
+    ">Std tokens/s": (108, lambda s: s.figures.standard_tokens_per_s, _speed_text),
+    ">Total": (76, lambda s: s.duration_s, lambda s: duration(s.duration_s)),
+    ">Cost": (92, lambda s: s.cost and s.cost.usd, lambda s: formatting.cost(s.cost)),
+    "Result": (140, _result_text, _result_text),
+}
+
+
+class RequestsView(QWidget):
+    replay_wanted = Signal(RaceRecord)
+
+    def __init__(self, context: Context, options: Callable[[], Options]) -> None:
+        super().__init__()
+        self._context, self._options = context, options
+        self._results: Results | None = None
+        self._numbers: list[int] = []
+        """Those of the requests in the table, from 1."""
+        self._loading: asyncio.Task[None] | None = None
+        self.lane_box, self.filter_box = QComboBox(), QComboBox()
+        self.lane_box.setAccessibleName("Lane")
+        self.filter_box.setAccessibleName("Which requests")
+        self.filter_box.addItems(list(_FILTERS))
+        self.position = label(role="muted")
+        self.inspect_button = button("Inspect…", lambda: context.spawn(self._inspect()))
+        self.replay_button = button("Replay as a race", lambda: context.spawn(self._replay()))
+        widths_px = [72, 0, *(width for width, _, _ in _COLUMNS.values())]
+        self.table = TextTable("Requests", [">No.", "Lane", *_COLUMNS], [], widths_px)
+        self.table.setSelectionMode(TextTable.SelectionMode.SingleSelection)
+        self.prompt = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.prompt.setAccessibleName("Prompt")
+        self.prompt.setFixedHeight(52)
+        self.columns: list[tuple[ElidedLabel, QPlainTextEdit]] = []
+        self._scroller = QScrollArea(widgetResizable=True)
+        halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        halves.addWidget(self.table)
+        halves.addWidget(boxed(column(self.prompt, self._scroller)))
+        halves.setSizes([1000, 1000])
+        filters = (self.lane_box, self.filter_box, self.position)
+        self.setLayout(
+            column(row(*filters, STRETCH, self.inspect_button, self.replay_button), halves)
+        )
+        header = self.table.horizontalHeader()
+        header.setSectionsClickable(True)
+        header.setSortIndicatorShown(True)
+        header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
+        header.sortIndicatorChanged.connect(self._show_rows)
+        self.lane_box.currentIndexChanged.connect(self._show_rows)
+        self.filter_box.currentIndexChanged.connect(self._show_rows)
+        self.table.selectionModel().selectionChanged.connect(self._show_chosen)
+        self.table.activated.connect(self.inspect_button.click)
+
+    def show_results(self, results: Results) -> None:
+        """The same run with more requests keeps its filters."""
+        is_another = self._results is None or self._results.id != results.id
+        self._results = results
+        if is_another:
+            self._numbers = []
+            self._lay_out_lanes(results)
+        self._show_rows()
+
+    def _lay_out_lanes(self, results: Results) -> None:
+        self.columns, grid = [], QGridLayout()
+        grid.setContentsMargins(0, 0, 0, 0)
+        withheld = SAVED_WITHOUT_TEXT * results.private
+        self.prompt.setPlaceholderText(withheld)
+        names = [marked(lane.label, lane.simulated) for lane in results.lanes]
+        with QSignalBlocker(self.lane_box):
+            self.lane_box.clear()
+            self.lane_box.addItems(["All lanes", *(name[:40] for name in names)])
+        for index, title in enumerate(names):
+            name, remark = ElidedLabel("strong"), ElidedLabel()
+            name.setText(f"{lane_letter(index)} · {title}")
+            text = QPlainTextEdit(readOnly=True, tabChangesFocus=True, placeholderText=withheld)
+            text.setAccessibleName(f"Answer of {title}")
+            text.setMinimumHeight(70)
+            self.columns.append((remark, text))
+            line, place = divmod(index, _MOST_COLUMNS)
+            grid.addLayout(column(name, remark, text, gap=3), line, place)
+            grid.setColumnStretch(place, 1)
+        self._scroller.setWidget(boxed(grid))
+
+    def _show_rows(self) -> None:
+        if (results := self._results) is None:
+            return
+        samples, header, chosen = results.samples, self.table.horizontalHeader(), self._chosen()
+        lane, holds = self.lane_box.currentIndex() - 1, _FILTERS[self.filter_box.currentText()]
+        by = [lambda _: 0, lambda s: s.lane, *(key for _, key, _ in _COLUMNS.values())]
+        key = by[header.sortIndicatorSection()]
+        found = [(key(s), n) for n, s in enumerate(samples, 1) if lane in (-1, s.lane) and holds(s)]
+        descending = header.sortIndicatorOrder() is Qt.SortOrder.DescendingOrder
+        known = sorted((each for each in found if each[0] is not None), reverse=descending)
+        self._numbers = numbers = [n for _, n in known] + [n for value, n in found if value is None]
+
+        def row_at(index: int) -> list[str]:
+            sample = samples[numbers[index] - 1]
+            name = marked(results.lanes[sample.lane].label, results.lanes[sample.lane].simulated)
+            return [count(numbers[index]), name, *(text(sample) for *_, text in _COLUMNS.values())]
+
+        self.table.show_rows(len(numbers), row_at)
+        self.position.setText(f"{len(numbers):,} of {len(samples):,} requests")
+        self.table.selectRow(
+            numbers.index(chosen) if chosen in numbers and self.sender() is None else 0
+        )
+        self._show_chosen()
+
+    def _chosen(self) -> int:
+        """The request's number, or 0."""
+        rows = self.table.chosen_rows()
+        return self._numbers[rows[0]] if rows and self._numbers else 0
+
+    def _show_chosen(self) -> None:
+        if self._loading:
+            self._loading.cancel()
+        for control in (self.inspect_button, self.replay_button):
+            control.setEnabled(bool(self._chosen()))
+        self._loading = self._context.spawn(self._show_answers())
+
+    async def _read(self, read: Callable[[SavedRun, int], Found]) -> Found:
+        assert self._results
+        history, run_id, number = self._context.racer.history, self._results.id, self._chosen()
+        return await in_background(lambda: read(history.open(run_id), number))
+
+    async def _show_answers(self) -> None:
+        outcomes: list[Outcome] = []
+        with suppress(UserError):  # it has just been deleted
+            outcomes = await self._read(SavedRun.same_round) if self._chosen() else []
+        prompt = outcomes[0].timeline.prompt if outcomes else None
+        self.prompt.setPlainText(" ".join(prompt.text[:_LONGEST_SHOWN].split()) if prompt else "")
+        by_lane = {outcome.request.lane: outcome for outcome in outcomes}
+        for lane, (remark, text) in enumerate(self.columns):
+            outcome = by_lane.get(lane)
+            said, role = (
+                _remark(sample_of(outcome)) if outcome else ("Not sent" * bool(outcomes), "muted")
+            )
+            remark.setText(said)
+            set_role(remark, role)
+            text.setPlainText(
+                answer_with_calls(outcome.timeline)[:_LONGEST_SHOWN].strip() if outcome else ""
+            )
+
+    async def _inspect(self) -> None:
+        outcome, curl, theme = await self._read(SavedRun.outcome), "", self._context.theme
+        with suppress(UserError):  # its provider has been removed since
+            if outcome.timeline.prompt.has_content:
+                curl = await self._context.racer.curl(outcome.timeline, self._options())
+        lane = LaneProgress(outcome.timeline)
+        Inspector(self, lambda: lane, theme.lane(outcome.request.lane), theme, curl).show()
+
+    async def _replay(self) -> None:
+        self.replay_wanted.emit(await self._read(SavedRun.race))
+
+
+def _remark(sample: Sample) -> tuple[str, str]:
+    if sample.error or sample.failed_checks:
+        return sample.error or _result_text(sample), "danger"
+    first = duration(sample.figures.first_answer_s)
+    return f"First answer {first}, {_speed_text(sample)} standard tokens/s", "muted"
