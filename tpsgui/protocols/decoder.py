@@ -35,12 +35,16 @@ _SOUNDS_LIKE_AN_ERROR = re.compile(
 _ERROR_EVENT = re.compile(r"error|exception", re.IGNORECASE)
 _OUTPUT_COUNTS = ("output_tokens", "reasoning_tokens", "billed_output_tokens", "cost_usd")
 _LONGEST_NAME = 200
+_USUAL_KEYS = {"id", "object", "created", "model", "choices", "usage", "system_fingerprint"}
+_CHUNK = "chat.completion.chunk"
 
 
 def reports_an_error(body: Any) -> bool:
     """The shapes that servers and gateways give an error under HTTP 200, in any protocol."""
     if isinstance(body, list):
         return any(isinstance(entry, dict) and reports_an_error(entry) for entry in body)
+    if isinstance(body, dict) and body.keys() <= _USUAL_KEYS and body.get("object") == _CHUNK:
+        return False
     labels = (string_at(body, name) for name in ("type", "object", "status"))
     codes = (at(body, name) for name in ("code", "status", "status_code", "statusCode"))
     return bool(
@@ -145,18 +149,25 @@ class Decoder(ABC):
     def _text(self, phase: Phase, text: str, call: int = 0) -> None:
         if not text:
             return
-        # Some servers cut an emoji's surrogate pair between two chunks.
-        text, self._half_pair = self._half_pair + text, ""
-        if "\ud800" <= text[-1] <= "\udbff":
-            text, self._half_pair = text[:-1], text[-1]
-        if not (text := well_formed(text)):
-            return
+        if self._half_pair or not text.isascii():
+            # Some servers cut an emoji's surrogate pair between two chunks.
+            text, self._half_pair = self._half_pair + text, ""
+            if "\ud800" <= text[-1] <= "\udbff":
+                text, self._half_pair = text[:-1], text[-1]
+            if not (text := well_formed(text)):
+                return
         if self._field != (phase, call):
             self._release_held_text()
             self._field = (phase, call)
         self._text_since_counts = True
-        for at_s, piece in self._repeats[phase, call].feed(text, self._at_s):
-            self._emit(at_s, piece)
+        repeats = self._repeats[self._field]
+        if not repeats.passes(text):
+            for at_s, piece in repeats.feed(text, self._at_s):
+                self._emit(at_s, piece)
+        elif phase == "answer" and self._tags.passes(text):
+            self._events.append(Text(self._at_s, phase, text))
+        else:
+            self._emit(self._at_s, text)
 
     def _release_held_text(self) -> None:
         alone = len(self._repeats) == 1  # or the count is of other text too

@@ -32,6 +32,10 @@ class Lines:
             if piece.endswith((b"\n", b"\r")):
                 yield self.rest()
 
+    @property
+    def is_between_lines(self) -> bool:
+        return not self._partial and not self._after_cr
+
     def rest(self) -> bytes:
         line = bytes(self._partial).rstrip(b"\r\n").removeprefix(_BOM)
         self._partial.clear()
@@ -58,6 +62,17 @@ class ServerEvents:
                 self._add(line)
             else:
                 yield from self._dispatch()
+
+    def is_one_event(self, data: bytes) -> bool:
+        """Whether `data` is a whole event of one data line, which `feed` need not be given."""
+        return (
+            data.startswith(b"data:")
+            and data.find(b"\n") == len(data) - 2 < MAX_EVENT_BYTES
+            and data[-1] == 10
+            and 13 not in data
+            and not (self._name or self._data)
+            and self._lines.is_between_lines
+        )
 
     def close(self) -> Iterator[ServerEvent]:
         """The last event, if the server left it unterminated."""

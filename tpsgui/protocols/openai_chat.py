@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from tpsgui.measure.events import Phase
+from tpsgui.measure.events import Event, Phase
 from tpsgui.measure.prompt import AnswerSchema, Message, Prompt
 from tpsgui.protocols.base import Adaptation, Call, HttpRequest, Protocol
 from tpsgui.protocols.chat_messages import (
@@ -137,7 +137,8 @@ def _response_format(prompt: Prompt) -> Json | None:
 
 
 class _PlainDelta(msgspec.Struct, forbid_unknown_fields=True, gc=False):
-    content: str
+    content: str = ""
+    role: str = ""
 
 
 class _PlainChoice(msgspec.Struct, forbid_unknown_fields=True, gc=False):
@@ -167,6 +168,25 @@ _PLAIN_CHUNK = msgspec.json.Decoder(_PlainChunk)
 class ChatDecoder(SseDecoder):
     _has_usage = _has_deltas = False
 
+    def feed(self, data: bytes, at_s: float) -> list[Event]:
+        """Nearly every read is one whole event of answer text, which needs no framing."""
+        if self.done or not self._framing.is_one_event(data):
+            return super().feed(data, at_s)
+        try:
+            chunk = _PLAIN_CHUNK.decode(data[5:])
+        except ValueError:
+            return super().feed(data, at_s)
+        self._at_s = at_s
+        self._read_plain(chunk)
+        events, self._events = self._events, []
+        return events
+
+    def _read_plain(self, chunk: _PlainChunk) -> None:
+        self._understood = self._has_deltas = True
+        if chunk.model != self._names[0]:
+            self._served_by(chunk.model)
+        self._text("answer", chunk.choices[0].delta.content)
+
     def _dispatch(self, event: ServerEvent, terminated: bool) -> None:
         """The short way keeps up with 256 streams. Anything unusual takes the long one."""
         try:
@@ -176,9 +196,7 @@ class ChatDecoder(SseDecoder):
         if chunk is None:
             super()._dispatch(event, terminated)
         else:
-            self._understood = self._has_deltas = True
-            self._served_by(chunk.model)
-            self._text("answer", chunk.choices[0].delta.content)
+            self._read_plain(chunk)
 
     def _handle(self, body: Json, event_name: str) -> None:
         self._understood |= "choices" in body
@@ -198,6 +216,8 @@ class ChatDecoder(SseDecoder):
             self._finish(reason, string_at(choice, "native_finish_reason"))
 
     def _read_delta(self, delta: Json) -> None:
+        if not delta:
+            return
         content = delta.get("content")
         phase, reasoning = self._reasoning_in(delta)
         if isinstance(content, str) and reasoning and without_outer_tags(content) == reasoning:

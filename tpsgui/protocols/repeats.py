@@ -29,6 +29,17 @@ class Repeats:
         self._held: list[Piece] = []
         self._cumulative: bool | None = None
 
+    def passes(self, text: str) -> bool:
+        """Take in a piece that is plainly new, as nearly all are. If false, call `feed`."""
+        size = len(text)
+        if self._cumulative is not False or self._held or size >= self._characters:
+            return False
+        self._sent.append(text)
+        self._characters += size
+        if size > self._longest:
+            self._longest = size
+        return True
+
     def feed(self, text: str, at_s: float) -> list[Piece]:
         if self._cumulative:
             return self._growth([(at_s, text)])

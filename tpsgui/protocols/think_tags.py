@@ -38,6 +38,10 @@ class _State(Enum):
     ANSWERING = auto()
 
 
+_ANSWERING = (_State.ANSWERING_SO_FAR, _State.ANSWERING)
+_OPEN_SIZE = len(_OPEN)
+
+
 class ThinkTags:
     """A tag may be split across chunks, never close, lack its opening, or be left over."""
 
@@ -62,6 +66,15 @@ class ThinkTags:
         if self._state is _State.ANSWERING_SO_FAR:
             self._state = _State.ANSWERING
         return self.flush()  # held text came first, and must stay first
+
+    def passes(self, text: str) -> bool:
+        """Take in answer text that can be no part of a tag. If false, call `feed`."""
+        if self._state not in _ANSWERING or self._held or self._just_opened:
+            return False
+        if "<" in text or "<" in self._previous or self._closing[0] in text:
+            return False
+        self._previous = (self._previous + text)[-_OPEN_SIZE:]
+        return True
 
     def feed(self, text: str, at_s: float) -> Iterator[Event]:
         settled = self._state is not _State.NO_ANSWER_YET
