@@ -12,7 +12,8 @@ NO_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 CHILD_FLAG = "--child"
 CHILDREN = ("tpsgui.demo", "tpsgui.engine", "tpsgui.reports")
 
-_OPEN_FILES = 8 * MAX_STREAMS  # while it connects, a stream may try several addresses at once
+# Connections also stand idle or ready, and try several addresses at once. macOS allows 10,240.
+_OPEN_FILES = 4 * MAX_STREAMS
 
 
 def _tpsgui_command() -> tuple[list[str], dict[str, str]]:
