@@ -1,8 +1,9 @@
 """How smooth, quick and small the real window is. It needs a display of 1920x1080, such as Xvfb.
 
-    python benchmarks/window.py [frames] [long] [launch] [idle] [memory]
+    python benchmarks/window.py [cost] [frames] [stage] [long] [launch] [idle] [memory]
 
 Run it while nothing else is running. Streams come from a server in a process of its own.
+To measure another version of tpsgui, run this file with that version's Python.
 """
 
 import asyncio
@@ -109,8 +110,44 @@ class Trial:
         ours = [psutil.Process(), *psutil.Process().children()]
         return [process for process in ours if process.pid != self.server_pid]
 
-    async def frames(self) -> None:
+    async def cost(self) -> None:
+        """Replays a race by 1/60 s a frame, so that every version and machine draws the same."""
+        race = await self.race("prose_5400_1800", 8)
+        await race.finished.wait()
+        await asyncio.sleep(1)
+        for on_stage in (False, True):
+            cost_ms = 1000 * await self.replayed_frame_s(race.record(), on_stage)
+            report(f"CPU time per frame, {'stage' if on_stage else 'window'}", cost_ms, "ms", 17)
+
+    async def replayed_frame_s(self, record, on_stage: bool) -> float:
+        self.window.replay(record)
+        player, costs_s, done = self.window.race.player, [], asyncio.Event()
+        began_s = time.thread_time()
+
+        def tick() -> None:
+            nonlocal began_s
+            costs_s.append(time.thread_time() - began_s)
+            player.replay.seek(len(costs_s) / 60)
+            began_s = time.thread_time()
+            if player.at_end:
+                done.set()
+
+        player.tick = tick
+        self.window.present(on_stage)
+        self.window.setGeometry(0, 0, 1920, 1080)  # full screen needs a window manager
+        await done.wait()
+        self.window.present(False)
+        self.window.race.show_replay(None)
+        return fmean(costs_s[30:-10])
+
+    async def stage(self) -> None:
+        await self.frames(on_stage=True)
+
+    async def frames(self, on_stage: bool = False) -> None:
         race = await self.race("prose_18000_1800", 8)
+        self.window.present(on_stage)
+        self.window.setGeometry(0, 0, 1920, 1080)  # full screen needs a window manager
+        cpu_s: list[float] = []
         board, paints_s, delays_ms, drawn = self.window.race.board, [], [], [0] * 8
         shown: list[tuple[int, float]] = []
 
@@ -120,8 +157,11 @@ class Trial:
             shown[:] = [(len(lane.tally.text), now_s - lane.now_s) for lane in race.lanes]
 
         def note_paint() -> None:
+            if on_stage:  # the stage has no signal for a frame, and paints all that has come
+                note_frame()
             if all(lane.tally.text and not lane.tally.end for lane in race.lanes):
                 paints_s.append(now_s := time.perf_counter())
+                cpu_s.append(time.thread_time())
                 for index, (count, sent_s) in enumerate(shown):
                     fresh_s = race.lanes[index].tally.text.times_s[drawn[index] : count]
                     delays_ms.extend(1000 * (now_s - sent_s - at_s) for at_s in fresh_s)
@@ -132,7 +172,11 @@ class Trial:
         await race.finished.wait()
         board.frame_shown.disconnect(note_frame)
         intervals_ms = [1000 * (b - a) for a, b in pairwise(paints_s)]
-        report("Paint interval, 8 lanes at 1,800 tokens/s, median", median(intervals_ms), "ms", 17)
+        self.window.present(False)
+        print(f"{'The stage' if on_stage else 'The window'}, 8 lanes at 1,800 tokens/s:")
+        cost_ms = 1000 * (cpu_s[-1] - cpu_s[0]) / (len(cpu_s) - 1)
+        report("CPU time per paint, reading the streams included", cost_ms, "ms", 17)
+        report("Paint interval, median", median(intervals_ms), "ms", 17)
         report("Paint interval, p99", p99(intervals_ms), "ms", 33)
         report("Arrival to drawn, p99", p99(delays_ms), "ms", 50)
 
@@ -199,7 +243,7 @@ def main(parts: list[str]) -> None:
         try:
             with server() as (url, pid):
                 trial = Trial(window, url, pid)
-                for part in ("idle", "memory", "frames", "long"):
+                for part in ("idle", "memory", "cost", "frames", "stage", "long"):
                     if part in parts:
                         await getattr(trial, part)()
                         trial.on_paint = lambda: None
@@ -214,4 +258,4 @@ if __name__ == "__main__":
         asyncio.run(serve())
     with tempfile.TemporaryDirectory() as home:
         os.environ |= {"TPSGUI_HOME": home, "TPSGUI_NO_DOWNLOAD": "1"}
-        main(sys.argv[1:] or ["launch", "idle", "memory", "frames", "long"])
+        main(sys.argv[1:] or ["launch", "idle", "memory", "cost", "frames", "stage", "long"])

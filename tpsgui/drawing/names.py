@@ -1,8 +1,13 @@
-"""What a lane is called on screen."""
+"""What tells lanes apart on screen: their names and colours."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
-from operator import attrgetter
+from itertools import chain, count
+from operator import attrgetter, is_
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont, QFontMetricsF
 
 from tpsgui.demo.pace import script
 from tpsgui.measure.snapshot import Snapshot, State
@@ -53,3 +58,50 @@ def list_titles(timelines: Sequence[Timeline]) -> list[str]:
             for timeline, title in zip(timelines, titles, strict=True)
         ]
     return titles
+
+
+def _shared_start(one: str, other: str) -> int:
+    pairs = enumerate(zip(one, other, strict=False))
+    return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
+
+
+def fitted_title(title: str, others: Sequence[str], face: QFont, width_px: float) -> str:
+    """The title cut to the width, keeping the part that tells it from the other titles."""
+    metrics = QFontMetricsF(face)
+
+    def cut(text: str) -> str:
+        return metrics.elidedText(text, Qt.TextElideMode.ElideRight, width_px)
+
+    if (shown := cut(title)) == title:
+        return title
+    shared = max((_shared_start(title, o) for o in others if o != title), default=0)
+    if shared < len(shown) - 1:
+        return shown
+    word_starts = [found.end() for found in re.finditer(r"[\s/:_-]+", title[:shared])]
+    rests = ["…" + title[start:] for start in word_starts]
+    if whole := next((rest for rest in rests if cut(rest) == rest), None):
+        return whole
+    for start in [*word_starts[-1:], max(0, shared - 2)]:
+        if len(shown := cut("…" + title[start:])) - 2 > shared - start:
+            break
+    return shown
+
+
+def kept_colours(
+    before: Sequence[Timeline], numbers: Sequence[int], after: Sequence[Timeline]
+) -> list[int]:
+    """The colour number of each lane in `after`. A lane that was there before keeps its own."""
+    spare = dict(enumerate(zip(before, numbers, strict=True)))
+    found: dict[int, int] = {}
+    for same in (is_, lambda old, new: old.lane == new.lane):
+        for index, timeline in enumerate(after):
+            match = next((at for at, (old, _) in spare.items() if same(old, timeline)), None)
+            if index not in found and match is not None:
+                found[index] = spare.pop(match)[1]
+    if not found:
+        return list(range(len(after)))
+    for index in range(len(after)):
+        if index not in found:
+            edited = [spare[index][1]] if index in spare and len(before) == len(after) else []
+            found[index] = next(n for n in chain(edited, count()) if n not in found.values())
+    return [found[index] for index in range(len(after))]

@@ -52,15 +52,15 @@ def finish(lane: Snapshot) -> Readout:
     if lane.tally.end or lane.tally.finish:
         if done_s := lane.figures.call_done_s:
             return Readout(CALL_TIME_TITLE, duration(done_s), "", FIGURES["call_done_s"])
-        return Readout("Finished in", duration(lane.figures.total_s), "", FIGURES["total_s"])
+        return Readout("Total time", duration(lane.figures.total_s), "", FIGURES["total_s"])
     if (estimate := lane.estimate) is None:
         detail = ""
         if lane.running:
             detail = "no text arriving" if lane.state is State.STALLED else "no speed yet"
             detail = "calling a tool" if lane.tally.calls else detail
-        return Readout("Finishes in", DASH, detail, FIGURES["finish"])
+        return Readout("Time left", DASH, detail, FIGURES["finish"])
     return Readout(
-        "Finishes in",
+        "Time left",
         f"≈ {formatting.rough_duration(estimate.remaining_s)}",
         formatting.rough_range(estimate.soonest_s, estimate.latest_s),
         _paragraphs(FIGURES["finish"], f"The length is judged from {estimate.basis}."),

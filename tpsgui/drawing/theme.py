@@ -1,6 +1,7 @@
 """The colours. HTML reports use them too, so this does without Qt."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -17,10 +18,14 @@ class Theme:
     warning: str
     danger: str
     lanes: tuple[str, ...]
-    """Okabe and Ito's hues for colour-blind viewers, shaded to read as text on `card`."""
+    """They read as text on `card`. The first four follow Okabe and Ito's colour-blind set."""
 
     def lane(self, index: int) -> str:
         return self.lanes[index % len(self.lanes)]
+
+    def with_lane_colours(self, numbers: Sequence[int]) -> "Theme":
+        """This theme with the first lane in colour `numbers[0]`, and so on."""
+        return replace(self, lanes=tuple(map(self.lane, numbers))) if numbers else self
 
 
 DARK = Theme(
@@ -47,7 +52,7 @@ LIGHT = Theme(
     faint="#b4bcc9",
     accent="#0b6bc2",
     good="#007a59",
-    warning="#8a5d00",
+    warning="#b04f00",
     danger="#bd2a20",
-    lanes=("#0072b2", "#a86500", "#b04a8a", "#007f5c", "#5a52cc", "#6b7500", "#4d5563", "#7d3b1e"),
+    lanes=("#0b72e7", "#d9530b", "#d12a8c", "#00895e", "#7048e8", "#00849e", "#475569", "#c9182b"),
 )

@@ -127,7 +127,8 @@ def gap_summary(lane: Snapshot) -> str:
         for stall in stalls[:_MOST_STALLS_LISTED]
     )
     return (
-        f"{len(text):,} arrivals of {text.total() / len(text):.1f} standard tokens on average. "
+        f"{len(text):,} pieces of text arrived, "
+        f"holding {text.total() / len(text):.1f} standard tokens each on average. "
         f"Median gap {duration(median_gap_s(gaps))}, longest {duration(text.longest_gap_s)}. "
         + (f"{counted(len(stalls), 'stall')}: {listed}." if stalls else "No stalls.")
     )

@@ -25,6 +25,8 @@ class LineUp(msgspec.Struct):
 
 class Settings(Versioned):
     lanes: Lanes = msgspec.field(default_factory=list)
+    lane_colours: list[int] = msgspec.field(default_factory=list)
+    """For each of `lanes`, its number among the theme's colours."""
     line_ups: dict[str, LineUp] = msgspec.field(default_factory=dict)
     one_at_a_time: bool = False
     prompt: Prompt | None = None

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QGraphicsView, QWidget
 
+from tpsgui.drawing.chart import seconds_text as seconds_text
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.shapes import faded
 from tpsgui.drawing.theme import Theme
@@ -15,10 +16,6 @@ _REPAINT_DELAY_MS = 14
 _UNSEEN_SHARE = 0.002
 _LABEL_HEIGHT_PX = 14
 _LABEL_STEPS = (0, 1, 2, *range(-1, -9, -1), *range(3, 12))
-
-
-def seconds_text(value: float) -> str:
-    return f"{value * 1000:g} ms" if 0 < value < 0.1 else f"{value:g} s"
 
 
 def _without_straights(xs: Sequence[float], ys: Sequence[float]) -> tuple[list[float], list[float]]:

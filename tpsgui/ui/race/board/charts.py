@@ -2,6 +2,12 @@
 
 from collections.abc import Sequence
 
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from tpsgui.drawing.cached_picture import CachedPicture
+from tpsgui.drawing.chart import Chart, seconds_text
 from tpsgui.drawing.curves import amount_curve, projection, speed_curve
 from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.theme import Theme
@@ -12,7 +18,6 @@ from tpsgui.measure.standings import Crossover, Pace, crossovers
 from tpsgui.measure.standings_text import SHORTFALL_MARK
 from tpsgui.measure.wording import shortened, simulated_mark
 from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, column, row
-from tpsgui.ui.kit.plot import Plot, seconds_text
 from tpsgui.ui.kit.widgets import ElidedLabel, tooltip
 
 _AMOUNT, _SPEED, _LENGTH = range(3)
@@ -40,6 +45,20 @@ def _told(crossing: Crossover) -> str:
     return f"{ahead} passes {behind} at {crossing.tokens:,.0f}"
 
 
+class ChartView(QWidget):
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.theme, self.chart = theme, Chart()
+        self._picture = CachedPicture()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        box, chart, theme = QRectF(self.rect()), self.chart, self.theme
+        with QPainter(self) as painter:
+            self._picture.draw(painter, box, theme.card, chart, lambda p: chart.draw(p, box, theme))
+
+
 class Charts(Card):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
@@ -49,9 +68,7 @@ class Charts(Card):
         self._frame: tuple[Sequence[Snapshot], float, int] | None = None
         self.tabs = Tabs(["Tokens over time", "Speed", _LENGTH_TITLE], self._choose)
         self.caption = ElidedLabel("muted")
-        self.plot = Plot(theme)
-        self.plot.set_axes(seconds_text, axis_number)
-        self.plot.view.getViewBox().sigResized.connect(lambda: self._draw())
+        self.plot = ChartView(theme)
         self.hold(column(row(self.tabs, STRETCH, self.caption), self.plot, gap=2), 10, 6)
 
     def show_lanes(self, lanes: Sequence[Snapshot], span_s: float, answer_tokens: int) -> None:
@@ -63,9 +80,6 @@ class Charts(Card):
 
     def _choose(self, chart: int) -> None:
         self._chart = chart
-        self.plot.set_axes(
-            *((axis_number, seconds_text) if chart == _LENGTH else (seconds_text, axis_number))
-        )
         self._draw()
 
     def _draw(self) -> None:
@@ -74,7 +88,8 @@ class Charts(Card):
         lanes, span_s, answer_tokens = self._frame
         self.tabs.buttons[_AMOUNT].setText(f"{AMOUNTS[lanes[0].unit].capitalize()} over time")
         self._titles = list_titles([lane.timeline for lane in lanes])
-        self.plot.begin()
+        self.plot.chart = Chart(axis_number, seconds_text) if self._chart == _LENGTH else Chart()
+        self.plot.update()
         self.plot.setToolTip("")
         if self._chart == _LENGTH:
             caption = self._draw_lengths(lanes, answer_tokens)
@@ -91,25 +106,28 @@ class Charts(Card):
             + lane_letter(index)
             + (f"  {title}" if len(lanes) <= _MOST_NAMED_LANES else "")
         )
-        self.plot.label(x, y, text, self.plot.theme.lane(index), beside=self._chart != _AMOUNT)
+        self.plot.chart.label(
+            x, y, text, self.plot.theme.lane(index), beside=self._chart != _AMOUNT
+        )
 
     def _draw_over_time(self, lanes: Sequence[Snapshot], span_s: float) -> str:
         top = 0.0
         for index, lane in enumerate(lanes):
             colour = self.plot.theme.lane(index)
             xs, ys = amount_curve(lane) if self._chart == _AMOUNT else speed_curve(lane)
-            self.plot.curve(xs, ys, colour)
+            self.plot.chart.curve(xs, ys, colour)
             if self._chart == _AMOUNT and (ahead := projection(lane))[0]:
-                self.plot.curve(*ahead, colour, dashed=True)
+                self.plot.chart.curve(*ahead, colour, dashed=True)
                 xs, ys = ahead
             if xs:
                 self._name(lanes, index, min(xs[-1], span_s), ys[-1])
                 top = max(top, *ys)
         if top and (now_s := max(lane.now_s * lane.running for lane in lanes)):
-            self.plot.curve([now_s, now_s], [0.0, top], self.plot.theme.faint, dashed=True)
+            self.plot.chart.curve([now_s, now_s], [0.0, top], self.plot.theme.faint, dashed=True)
         started = any(lane.clock_s for lane in lanes)
         margin = 1.04 if self._chart == _AMOUNT else _room_for_names(lanes)
-        self.plot.end((0.0, span_s * margin if started else 10.0), top or 400.0)
+        self.plot.chart.right = span_s * margin if started else 10.0
+        self.plot.chart.top = top or 400.0
         unit = UNITS[lanes[0].unit][0]
         if self._chart == _SPEED:
             return f"{unit.capitalize()} over the last half second."
@@ -126,21 +144,21 @@ class Charts(Card):
             if pace:
                 xs = [0.0, min(most, pace.head_start_tokens), most]
                 ys = [pace.time_for_s(tokens) for tokens in xs]
-                self.plot.curve(xs, ys, self.plot.theme.lane(index))
+                self.plot.chart.curve(xs, ys, self.plot.theme.lane(index))
                 self._name(lanes, index, most, ys[-1])
                 top = max(top, ys[-1])
         theme = self.plot.theme
         found = [c for c in crossovers(paces, most) if _is_telling(c, paces)]
-        self.plot.dots([c.tokens for c in found], [c.time_s for c in found], theme.text)
+        self.plot.chart.dots = [(c.tokens, c.time_s, theme.text) for c in found]
         earliest = sorted(found, key=lambda c: c.time_s)[:_MOST_CROSSOVER_LABELS]
         for place, crossing in enumerate(sorted(earliest, key=lambda c: c.tokens)):
             # Named high up, where the lines leave room.
             x, y = crossing.tokens, max(crossing.time_s, top * (1 - 0.17 * place))
-            self.plot.curve([x, x], [crossing.time_s, y], theme.muted, dashed=True)
-            self.plot.label(x, y, _told(crossing), theme.text, beside=True)
+            self.plot.chart.curve([x, x], [crossing.time_s, y], theme.muted, dashed=True)
+            self.plot.chart.label(x, y, _told(crossing), theme.text, beside=True)
         self.plot.setToolTip(
             tooltip("\n".join(f"{_told(c)} {AMOUNTS[lanes[0].unit]}" for c in found))
         )
-        self.plot.end((0.0, most * _room_for_names(lanes)), top or 10.0)
+        self.plot.chart.right, self.plot.chart.top = most * _room_for_names(lanes), top or 10.0
         called = any(lane.figures.call_done_s for lane in lanes)
         return f"Length in {UNIT_NAMES[lanes[0].unit]}." + " Tool calls are left out." * called

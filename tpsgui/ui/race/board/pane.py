@@ -15,7 +15,7 @@ from tpsgui.measure.failures import failure_message, failure_title
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.wording import SAVED_WITHOUT_TEXT
-from tpsgui.ui.kit.layouts import STRETCH, Card, boxed, column, row, rule
+from tpsgui.ui.kit.layouts import STRETCH, Card, column, row, rule
 from tpsgui.ui.kit.widgets import button, icon, label, tooltip
 from tpsgui.ui.race.board.dashboard_view import DashboardView
 from tpsgui.ui.race.board.pane_header import PaneHeader
@@ -25,7 +25,7 @@ _ROOMY_HEIGHT_PX = 290
 _TWO_LINE_HEIGHT_PX = 205
 _NARROW_PX = 290
 _LONGEST_WARNINGS = 24
-_TALLEST_DASHBOARD_SHARE = 0.46
+_TALLEST_DASHBOARD_SHARE = 0.36
 
 
 class Pane(Card):
@@ -53,19 +53,20 @@ class Pane(Card):
         self.warnings.setMinimumWidth(18)
         self.fold_button = button("", self._toggle_reasoning, "fold")
         self.fold_button.setIconSize(QSize(11, 11))
-        self.reply = ReplyView(theme)
+        self.reply = ReplyView(theme, theme.lane(index))
         self.reply.setAccessibleName(f"Lane {letter} reply")
 
         self._rule = rule()
-        self._notes = boxed(row(self.fold_button, self.warnings, STRETCH, gap=6))
+        self._above, self._below = row(self.fold_button, STRETCH), row(self.warnings, STRETCH)
         self._layout = column(
             self.header,
             self.dashboard,
             self._rule,
             self.failure,
             row(self.key_button, STRETCH),
-            self._notes,
+            self._above,
             self.reply,
+            self._below,
             gap=5,
         )
         self._layout.setStretchFactor(self.reply, 1)
@@ -73,27 +74,27 @@ class Pane(Card):
         self.set_theme(theme)
 
     def tab_stops(self) -> list[QWidget]:
-        buttons = [self.key_button, self.fold_button, self.warnings]
+        buttons = [self.key_button, self.fold_button]
         return [
             self.header.menu_button,
             self.header.inspect_button,
             self.dashboard,
             *buttons,
             self.reply,
+            self.warnings,
         ]
 
     def set_theme(self, theme: Theme) -> None:
         self._theme, self._shown = theme, None
         self.header.set_theme(theme)
-        self.reply.set_theme(theme)
+        self.reply.set_theme(theme, theme.lane(self._index))
 
-    def show_lane(self, lane: Snapshot, dial: Dial, figures_due: bool, text_due: bool) -> None:
+    def show_lane(self, lane: Snapshot, dial: Dial, figures_due: bool) -> None:
         self._lane = lane
         self.dashboard.show_lane(
             lane, dial, self._theme.lane(self._index), self._theme, figures_due
         )
-        if text_due or lane.tally.end:
-            self.reply.show_lane(lane)
+        self.reply.show_lane(lane)
         self._show_labels(lane)
 
     def _show_labels(self, lane: Snapshot) -> None:
@@ -122,7 +123,9 @@ class Pane(Card):
         self.key_button.setVisible(bool(end and end.error_kind == "auth"))
         titles = " · ".join(map(warning_title, lane.figures.warnings))
         first, *others = titles.split(" · ")
-        brief = f"{first} and {len(others)} more" if len(titles) > _LONGEST_WARNINGS else titles
+        brief = titles
+        if others and len(titles) > _LONGEST_WARNINGS:
+            brief = f"{len(others) + 1} warnings: {first}, …"
         self.warnings.setText("⚠" if self._compact else f"⚠ {brief}")
         self.warnings.setAccessibleName(f"Warnings: {titles}")
         self.warnings.setToolTip(tooltip(self._warning_text()))
@@ -136,7 +139,6 @@ class Pane(Card):
             f"{'Fold' if self.reply.reasoning_shown else 'Unfold'} {kind}"
         )
         self.fold_button.setVisible(thought)
-        self._notes.setVisible(thought or not self.warnings.isHidden())
         ready = lane.state is State.READY
         withheld = SAVED_WITHOUT_TEXT * (not lane.timeline.prompt.text)
         self.reply.setPlaceholderText("The reply streams in here." if ready else withheld)
@@ -160,13 +162,12 @@ class Pane(Card):
 
     def _rearrange(self, compact: bool, low: bool, narrow: bool) -> None:
         self._compact, self._low, self._narrow = compact, low, narrow
-        self.header.line.removeWidget(self._notes)
+        for home in (self.header.line, self._above, self._below):
+            home.removeWidget(self.fold_button)
+            home.removeWidget(self.warnings)
         self.header.arrange(low, narrow)
-        self._layout.removeWidget(self._notes)
-        if compact:
-            self.header.line.insertWidget(2, self._notes)
-        else:
-            self._layout.insertWidget(self._layout.indexOf(self.reply), self._notes)
+        for note, line in ((self.warnings, self._below), (self.fold_button, self._above)):
+            (self.header.line if compact else line).insertWidget(2 if compact else 0, note)
         self._rule.setVisible(not compact)
         if self._lane:
             self._show_labels(self._lane)
@@ -176,11 +177,8 @@ class Pane(Card):
         self._layout.setContentsMargins(*((10, 5, 10, 5) if compact else (14, 9, 14, 10)))
         self._layout.setSpacing(2 if compact else 5)
         large = self.width() > 350 and self.height() > 480
-        for part, size_px in (
-            (self.reply, 15 if large else 13),
-            (self.failure, 15 if large else 13),
-        ):
-            part.setFont(font(size_px))
+        self.reply.set_text_size(15 if large else 13)
+        self.failure.setFont(font(15 if large else 13))
         self.header.title.setFont(font(20 if large else 14, strong=True))
         least_px = dashboard_height(0)
         height_px = min(

@@ -1,12 +1,13 @@
 """The top of a pane: who the lane is, its state, and its menu."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QPoint, QSize
+from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QLabel, QMenu, QWidget
 
 from tpsgui.drawing.dashboard import state_colour
-from tpsgui.drawing.names import lane_subtitle, numbered_title
+from tpsgui.drawing.names import fitted_title, lane_subtitle, numbered_title
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import lane_letter
@@ -16,13 +17,26 @@ from tpsgui.ui.kit.menus import menu_button
 from tpsgui.ui.kit.widgets import ElidedLabel, button, icon, label, tooltip
 
 
+class LaneTitle(ElidedLabel):
+    """A name that, when cut short, keeps what tells it from the other lanes' names."""
+
+    others: Sequence[str] = ()
+
+    def shown_text(self) -> str:
+        return fitted_title(self.text(), self.others, self.font(), self.width() + 1)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, self.shown_text())
+
+
 class PaneHeader(QWidget):
     def __init__(self, index: int, fill_menu: Callable[[QMenu], None]) -> None:
         super().__init__()
         self._index, letter = index, lane_letter(index)
         self._low = self._narrow = False
         self._badge = QLabel()
-        self.title, self.subtitle = ElidedLabel(), ElidedLabel("muted")
+        self.title, self.subtitle = LaneTitle(), ElidedLabel("muted")
         self.subtitle.setMinimumWidth(26)
         self.state = label(role="strong")
         self.menu_button = menu_button("", fill_menu)
@@ -57,7 +71,7 @@ class PaneHeader(QWidget):
         self._low, self._narrow = low, narrow
         direction = QBoxLayout.Direction
         self._names.setDirection(direction.LeftToRight if low else direction.TopToBottom)
-        self._names.setStretch(1, int(low))
+        self._names.setStretch(1, int(low and not narrow))
         self.line.removeWidget(self.state)
         self._second_line.removeWidget(self.state)
         if narrow and not low:
@@ -71,6 +85,10 @@ class PaneHeader(QWidget):
         self.subtitle.setText(brief if self._low and self._narrow else lane_subtitle(lane))
         self.subtitle.setToolTip(tooltip(lane_subtitle(lane)))
         self.state.setText(lane.state.value)
+        # In the smallest panes the name needs the room, and the figures show the usual states.
+        cramped = self._low and self._narrow
+        self.state.setHidden(cramped and lane.state not in (State.STALLED, State.QUEUED))
+        self.subtitle.setHidden(cramped and not brief)
         colour = state_colour(lane, theme.lane(self._index), theme)
         self.state.setStyleSheet(f"color: {colour}; font-size: 12px")
         self.inspect_button.setHidden(lane.state is State.READY or self._low)

@@ -1,230 +1,264 @@
-"""A lane's text: plain while it streams, Markdown once it has finished."""
+"""A lane's text in its pane: formatted as it streams, and it can be scrolled and selected."""
 
-import html
 import textwrap
-from typing import Literal
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QTextCharFormat, QTextCursor
-from PySide6.QtWidgets import QAbstractSlider, QTextBrowser
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtGui import (
+    QColor,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication
 
+from tpsgui.drawing.markdown import Block, shown_text
+from tpsgui.drawing.reply_blocks import reply_blocks
+from tpsgui.drawing.text_painter import Position, Scroll, TextPainter, TextStyle, utf16_length
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.call_text import calls_text
-from tpsgui.measure.events import TOOL_PHASES, Event, Text, WasReasoning
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.timeline import Timeline
-from tpsgui.ui.race.board import markdown
+from tpsgui.ui.kit.menus import add_shortcut
 
-# Qt lays a paragraph out afresh on every change, so an endless one is shown in parts.
-_LONGEST_PARAGRAPH = 1200
 _MOST_TURNS_SHOWN = 3
-_LONGEST_MARKDOWN = 100_000
+_BAR_PX = 10  # always left free, so that the text does not wrap anew when the bar appears
+_LINE_PX = 20
+_STEPS_PER_BLOCK = 100  # the bar counts in blocks, since text out of view has no known height
+_CHANGES_PER_BAR_UPDATE = 8
 
-_Kind = Literal["reasoning", "prose", "calls"]
+_Action = QAbstractSlider.SliderAction
 
 
-class ReplyView(QTextBrowser):
-    def __init__(self, theme: Theme) -> None:
+class ReplyView(QAbstractScrollArea):
+    def __init__(self, theme: Theme, colour: str) -> None:
         super().__init__()
+        self.setProperty("role", "reply")
         # Or Qt would repaint the pane and the window beneath it for every line.
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setOpenLinks(False)
-        self.setUndoRedoEnabled(False)
+        self.viewport().setCursor(Qt.CursorShape.IBeamCursor)
         self.setMinimumHeight(20)
-        self.setTextInteractionFlags(
-            Qt.TextInteractionFlag.TextSelectableByMouse
-            | Qt.TextInteractionFlag.TextSelectableByKeyboard
-        )
-        self.document().setDocumentMargin(0)
-        self.document().setIndentWidth(22)
-        option = self.document().defaultTextOption()
-        option.setTextDirection(Qt.LayoutDirection.LayoutDirectionAuto)
-        self.document().setDefaultTextOption(option)
-        self._theme = theme
+        self._theme, self._colour, self._size_px = theme, colour, 13
+        self._text = TextPainter()
+        self._blocks: list[Block] = []
+        self._placeholder = ""
         self._lane: Snapshot | None = None
-        self._timeline: Timeline | None = None
+        self._shown: object = None
+        self._shown_reasoning = False
+        self._changes = 0
         self._reasoning_choice: bool | None = None
-        self._following = True
-        self._seen = 0
-        self._first_event: Event | None = None
-        self._formatted = self._caret_shown = False
-        self._kind: _Kind | None = None
-        self._calls_shown = ""
-        bar = self.verticalScrollBar()
-        bar.rangeChanged.connect(self._follow)
-        bar.actionTriggered.connect(self._scrolled)
-        self.selectionChanged.connect(self._selection_changed)
+        self._scroll: Scroll | None = None
+        """None while the view follows the end of the text."""
+        self._anchor = self._cursor = Position(0, 0)
+        self.verticalScrollBar().actionTriggered.connect(self._bar_moved)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        for title, keys, act in (
+            ("Copy", "Ctrl+C", self.copy),
+            ("Select all", "Ctrl+A", self.selectAll),
+        ):
+            action = add_shortcut(self, [keys], act)
+            action.setText(title)
+            action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
 
     @property
     def reasoning_shown(self) -> bool:
-        """Unless the user chose, reasoning folds away once a finished answer can take its place."""
+        """Unless the user chose, reasoning folds away when the answer starts."""
         if self._reasoning_choice is not None:
             return self._reasoning_choice
-        return not (self._formatted and self._lane and self._lane.tally.answer)
+        return not (self._lane and self._lane.tally.answer)
 
     def toggle_reasoning(self) -> None:
         self._reasoning_choice = not self.reasoning_shown
-        self._redraw()
-
-    def set_theme(self, theme: Theme) -> None:
-        self._theme = theme
-        self._redraw()
-
-    def show_lane(self, lane: Snapshot) -> None:
-        events = lane.timeline.events
-        if lane.timeline is not self._timeline:
-            self._timeline, self._reasoning_choice, self._following = lane.timeline, None, True
-            self._restart()
-        elif self._seen and (len(events) < self._seen or events[0] is not self._first_event):
-            self._restart()
-        self._lane = lane
-        if self._caret_shown != (writing := bool(lane.running and lane.tally.text)):
-            self._caret_shown = writing
-            self.viewport().update()
-        fresh = events[self._seen :]
-        phases = {event.phase for event in fresh if isinstance(event, Text)}
-        calls = self._calls_shown
-        if not phases.isdisjoint(TOOL_PHASES) or (calls and phases):
-            calls = calls_text(lane.timeline)
-        # Calls stand last, so anything but more of the last call needs a fresh start.
-        outdated = self._calls_shown and (
-            not phases.issubset(TOOL_PHASES) or not calls.startswith(self._calls_shown)
-        )
-        if outdated or any(isinstance(event, WasReasoning) for event in fresh):
-            self._restart()
-            fresh = _as_now_understood(events)
-        if not self._seen and events and (transcript := _transcript(lane.timeline)):
-            self._insert("reasoning", transcript)
-            self._kind = None
-        self._seen, self._first_event = len(events), events[0] if events else None
-        # Formatting would take a selection away, so it waits for the selection to go.
-        if lane.tally.end and not self._formatted and not self.textCursor().hasSelection():
-            self._formatted = True
-            if self._format(lane.timeline):
-                return
-        self._append(fresh)
-        if more := calls[len(self._calls_shown) :]:
-            self._insert("calls", more)
-            self._calls_shown = calls
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self.viewport()) as painter:
-            painter.fillRect(event.rect(), QColor(self._theme.card))
-        super().paintEvent(event)
-        if self._caret_shown:
-            self._draw_caret()
-
-    def _draw_caret(self) -> None:
-        end = QTextCursor(self.document())
-        end.movePosition(QTextCursor.MoveOperation.End)
-        leftwards = end.block().textDirection() is Qt.LayoutDirection.RightToLeft
-        box = self.cursorRect(end).adjusted(0, 1, 0, -1).translated(-6 if leftwards else 3, 0)
-        box.setWidth(3)
-        with QPainter(self.viewport()) as painter:
-            painter.fillRect(box, QColor(self._theme.muted))
-
-    def _restart(self) -> None:
-        self.clear()
-        self._seen = 0
-        self._formatted = False
-        self._kind, self._calls_shown = None, ""
-
-    def _redraw(self) -> None:
-        self._restart()
         if self._lane:
             self.show_lane(self._lane)
+            if self._reasoning_choice and not self._lane.running:
+                self._scroll_to(Scroll())
 
-    def _append(self, events: list[Event]) -> None:
-        runs: list[tuple[_Kind, list[str]]] = []
-        for event in events:
-            if not isinstance(event, Text) or event.phase in TOOL_PHASES:
-                continue
-            kind: _Kind = "prose" if event.phase == "answer" else "reasoning"
-            if kind == "prose" or self.reasoning_shown:
-                if not runs or runs[-1][0] != kind:
-                    runs.append((kind, []))
-                runs[-1][1].append(event.text)
-        for kind, pieces in runs:
-            self._insert(kind, "".join(pieces))
+    def set_theme(self, theme: Theme, colour: str) -> None:
+        self._theme, self._colour = theme, colour
+        self._refresh()
 
-    def _insert(self, kind: _Kind, text: str) -> None:
-        cursor = QTextCursor(self.document())
-        cursor.movePosition(QTextCursor.MoveOperation.End)
-        selection = self.textCursor()
-        anchor, position = selection.anchor(), selection.position()
-        if kind != self._kind:
-            if not (text := text.lstrip()):
-                return
-            if cursor.positionInBlock():
-                text = "\n\n" + text
-            self._kind = kind
-        style = QTextCharFormat()
-        style.setFontItalic(kind == "reasoning")
-        style.setForeground(QColor(self._theme.muted if kind == "reasoning" else self._theme.text))
-        if kind == "calls":
-            style.setFontFamilies(["monospace"])
-            style.setProperty(QTextCharFormat.Property.FontPixelSize, 12)
-        cursor.beginEditBlock()
-        for start in range(0, len(text), _LONGEST_PARAGRAPH):
-            piece = text[start : start + _LONGEST_PARAGRAPH]
-            if cursor.positionInBlock() > _LONGEST_PARAGRAPH:
-                piece = piece.replace(" ", "\n", 1) if " " in piece else "\n" + piece
-            cursor.insertText(piece, style)
-        cursor.endEditBlock()
-        if anchor != position and (selection.anchor(), selection.position()) != (anchor, position):
-            self._select(anchor, position)  # a selection that reaches the end would grow with it
+    def set_text_size(self, size_px: int) -> None:
+        self._size_px = size_px
+        self._refresh()
 
-    def _select(self, anchor: int, position: int) -> None:
-        cursor, scrolled = QTextCursor(self.document()), self.verticalScrollBar().value()
-        cursor.setPosition(anchor)
-        cursor.setPosition(position, QTextCursor.MoveMode.KeepAnchor)
-        self.setTextCursor(cursor)
-        self.verticalScrollBar().setValue(scrolled)
+    def placeholderText(self) -> str:
+        return self._placeholder
 
-    def _format(self, timeline: Timeline) -> bool:
-        reasoning, answer = timeline.texts()
-        reasoning = (_transcript(timeline) + reasoning * self.reasoning_shown).strip()
-        calls = calls_text(timeline)
-        if len(reasoning) + len(answer) + len(calls) > _LONGEST_MARKDOWN:
-            return False
-        scrolled = 0 if self._following else self.verticalScrollBar().value()
-        self._following = False
-        thoughts = f'<p class="reasoning">{html.escape(reasoning)}</p>' if reasoning else ""
-        self.document().setDefaultStyleSheet(markdown.css(self._theme))
-        self.setHtml(thoughts + markdown.to_html(answer) + markdown.code_box(calls))
-        self.verticalScrollBar().setValue(scrolled)
-        return True
+    def setPlaceholderText(self, text: str) -> None:
+        self._placeholder = text
+        self._refresh()
 
-    def _follow(self) -> None:
-        # Set here, as a style sheet clears it, and then every widget beneath repaints with the bar.
-        self.verticalScrollBar().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        if self._following and not self.textCursor().hasSelection():
-            self.verticalScrollBar().setValue(self.verticalScrollBar().maximum())
+    def toPlainText(self) -> str:
+        return self._text_between(Position(0, 0), self._last_position())
 
-    def _scrolled(self, action: QAbstractSlider.SliderAction) -> None:
+    def selectedText(self) -> str:
+        return self._text_between(*sorted((self._anchor, self._cursor)))
+
+    def selectAll(self) -> None:
+        self._anchor, self._cursor = Position(0, 0), self._last_position()
+        self.viewport().update()
+
+    def copy(self) -> None:
+        if text := self.selectedText():
+            QApplication.clipboard().setText(text)
+
+    def show_lane(self, lane: Snapshot) -> None:
+        same_reply = self._lane is not None and self._lane.tally is lane.tally
+        had_reasoning, self._lane = self._shown_reasoning, lane
+        if not same_reply:
+            self._reasoning_choice = None
+        self._shown_reasoning = self.reasoning_shown and bool(lane.tally.reasoning)
+        shown = (lane.tally, len(lane.timeline.events), self._shown_reasoning)
+        if shown == self._shown:
+            return
+        self._shown = shown
+        reply = reply_blocks(lane)
+        reasoning = reply.reasoning if self._shown_reasoning else []
+        blocks = _transcript(lane.timeline) + reasoning + reply.answer
+        if not same_reply or (had_reasoning != self._shown_reasoning and self._blocks):
+            self._scroll, self._anchor, self._cursor = None, Position(0, 0), Position(0, 0)
+        self._blocks = blocks
+        self._changes += 1
+        self._refresh(not lane.running or self._changes % _CHANGES_PER_BAR_UPDATE == 0)
+
+    def _refresh(self, with_bar: bool = True) -> None:
+        placeholder = [Block("aside", self._placeholder)] if self._placeholder else []
+        style = TextStyle(self.width() - _BAR_PX, self._size_px, self._colour, self._theme)
+        self._text.show(self._blocks or placeholder, style)
         bar = self.verticalScrollBar()
-        self._following = bar.sliderPosition() >= bar.maximum() - 2 and not self._formatted
+        if with_bar or not bar.maximum() or len(self._blocks) < _CHANGES_PER_BAR_UPDATE:
+            # Set here, as a style sheet clears it, and then every widget beneath would repaint.
+            bar.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+            end = self._bar_value(self._end())
+            bar.setPageStep(max(1, len(self._blocks) * _STEPS_PER_BLOCK - end))
+            bar.setMaximum(end)
+            if not bar.isSliderDown():
+                bar.setValue(self._bar_value(self._top()))
+        self.viewport().update()
 
-    def _selection_changed(self) -> None:
-        lane = self._lane
-        waiting = lane and lane.tally.end and self._seen and not self._formatted
-        if lane and waiting and not self.textCursor().hasSelection():
-            self.show_lane(lane)
+    def _end(self) -> Scroll:
+        return self._text.end(self.viewport().height()) if self._blocks else Scroll()
+
+    def _top(self) -> Scroll:
+        return self._end() if self._scroll is None else min(self._scroll, self._end())
+
+    def _bar_value(self, scroll: Scroll) -> int:
+        share = scroll.hidden_px and scroll.hidden_px / self._text.layout(scroll.block).height_px
+        return round((scroll.block + share) * _STEPS_PER_BLOCK)
+
+    def _scroll_to(self, scroll: Scroll) -> None:
+        self._scroll = scroll if scroll < self._end() else None
+        self._refresh()
+
+    def _scroll_by(self, down_px: float) -> None:
+        self._scroll_to(self._text.moved(self._top(), down_px))
+
+    def _bar_moved(self, action: int) -> None:
+        bar, page_px = self.verticalScrollBar(), self.viewport().height() - _LINE_PX
+        steps_px = {
+            _Action.SliderSingleStepAdd: _LINE_PX,
+            _Action.SliderSingleStepSub: -_LINE_PX,
+            _Action.SliderPageStepAdd: page_px,
+            _Action.SliderPageStepSub: -page_px,
+        }
+        if _Action(action) in steps_px:
+            self._scroll_by(steps_px[_Action(action)])
+        elif bar.sliderPosition() >= bar.maximum():
+            self._scroll_to(self._end())
+        else:
+            index, share = divmod(bar.sliderPosition() / _STEPS_PER_BLOCK, 1)
+            index = min(int(index), len(self._blocks) - 1)
+            self._scroll_to(Scroll(index, round(share * self._text.layout(index).height_px)))
+
+    def scrollContentsBy(self, dx: int, dy: int) -> None:
+        """The view paints from its own scroll position, not from the bar's."""
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._refresh()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        before = self._top()
+        self._scroll_by(-(event.pixelDelta().y() or event.angleDelta().y() / 40 * _LINE_PX))
+        event.setAccepted(self._top() != before)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Home:
+            self._scroll_to(Scroll())
+        elif event.key() == Qt.Key.Key_End:
+            self._scroll_to(self._end())
+        else:
+            super().keyPressEvent(event)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.FocusIn:  # for screen readers
+            self.setAccessibleDescription(self.toPlainText())
+        return super().event(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() is Qt.MouseButton.LeftButton:
+            self._anchor = self._cursor = self._position_at(event.position())
+            self.viewport().update()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            y_px = event.position().y()
+            self._scroll_by(min(0, y_px) + max(0, y_px - self.viewport().height()))
+            self._scroll, self._cursor = self._top(), self._position_at(event.position())
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._blocks:
+            index = self._position_at(event.position()).block
+            self._anchor = Position(index, 0)
+            self._cursor = Position(index, utf16_length(shown_text(self._blocks[index])))
+            self.viewport().update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        box = QRectF(self.viewport().rect())
+        writing = bool(self._lane and self._lane.running and self._lane.tally.text and self._blocks)
+        start, end = sorted((self._anchor, self._cursor))
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(box, QColor(self._theme.card))
+            self._text.draw(
+                painter, box, self._top(), writing, (start, end) if start < end else None
+            )
+
+    def _position_at(self, point: QPointF) -> Position:
+        if not self._blocks:
+            return Position(0, 0)
+        *_, (index, top_px) = self._text.in_view(self._top(), max(1.0, point.y()))
+        layout = self._text.layout(index)
+        if point.y() > top_px + layout.height_px:
+            return self._last_position()
+        return Position(index, layout.offset_at(point - QPointF(0, top_px)))
+
+    def _last_position(self) -> Position:
+        if not self._blocks:
+            return Position(0, 0)
+        return Position(len(self._blocks) - 1, utf16_length(shown_text(self._blocks[-1])))
+
+    def _text_between(self, start: Position, end: Position) -> str:
+        pieces: list[str] = []
+        for index, block in enumerate(self._blocks[start.block : end.block + 1], start.block):
+            first = 2 * start.offset * (index == start.block)
+            units = shown_text(block).encode("utf-16-le", "replace")
+            text = units[first : 2 * end.offset if index == end.block else None]
+            if pieces and not block.continued:
+                pieces.append("\n" * (1 + block.spaced))
+            marker = f"{block.marker} " * bool(block.marker and text and not first)
+            pieces.append(marker + text.decode("utf-16-le", "ignore"))
+        return "".join(pieces)
 
 
-def _transcript(timeline: Timeline) -> str:
+def _transcript(timeline: Timeline) -> list[Block]:
     """How the conversation got here, a line for each turn."""
-    messages = timeline.prompt.messages if timeline.prompt.earlier else ()
-    return "".join(
-        f"{'You' if message.role == 'user' else 'Model'}: "
-        f"{textwrap.shorten(message.text[:400], 90, placeholder='…')}\n"
+    messages = timeline.prompt.messages if timeline.prompt.earlier and timeline.events else ()
+    return [
+        Block(
+            "aside",
+            f"{'You' if message.role == 'user' else 'Model'}: "
+            + textwrap.shorten(message.text[:400], 90, placeholder="…"),
+        )
         for message in messages[-_MOST_TURNS_SHOWN:]
-    ) + "\n" * bool(messages)
-
-
-def _as_now_understood(events: list[Event]) -> list[Event]:
-    """The text, with what came before a lone `</think>` marked as the reasoning that it was."""
-    close = max((i for i, e in enumerate(events) if isinstance(e, WasReasoning)), default=0)
-    texts = (e for e in events[:close] if isinstance(e, Text) and e.phase not in TOOL_PHASES)
-    before = (Text(e.at_s, "reasoning", e.text) for e in texts)
-    return [*before, *events[close:]]
+    ]

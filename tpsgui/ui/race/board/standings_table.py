@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTableWidget, QTableWidgetItem
 
 from tpsgui.drawing.fonts import font
-from tpsgui.drawing.names import list_titles
+from tpsgui.drawing.names import fitted_title, list_titles
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.standings_rows import Row, column_titles, standings_rows
 from tpsgui.drawing.theme import Theme
@@ -94,13 +94,15 @@ class StandingsTable(Card):
         self.table.verticalHeader().setDefaultSectionSize(25 if self.table.rowCount() <= 4 else 20)
         self.table.clearSpans()
         titles = list_titles([lane.timeline for lane in lanes])
+        room_px = self.table.columnWidth(_NAME) - 38 if self.isVisible() else 1000
         line = 0
         for each in rows:
             if each.heading:
                 self._show_heading(line, each.heading)
                 line += 1
             index = each.standing.lane_index
-            self._show_row(line, each, lanes[index], titles[index])
+            title = fitted_title(titles[index], titles, self.table.font(), room_px)
+            self._show_row(line, each, lanes[index], title)
             line += 1
         self._show_note(lanes, rows)
 

@@ -9,8 +9,11 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
+from tpsgui.drawing.names import kept_colours, numbered_title
+from tpsgui.drawing.sampling import Sampler
 from tpsgui.drawing.scales import Dials
-from tpsgui.measure.snapshot import Snapshot, State, snapshots
+from tpsgui.measure.snapshot import Snapshot, State
+from tpsgui.measure.timeline import Timeline
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import inform
 from tpsgui.ui.kit.layouts import GAP_PX, boxed, row
@@ -45,9 +48,13 @@ class Board(QSplitter):
     ) -> None:
         super().__init__(Qt.Orientation.Vertical, handleWidth=GAP_PX)
         self.lanes: list[Snapshot] = []
+        self.colours: list[int] = []
+        """For each lane on screen, its number among the theme's colours."""
+        self.theme = context.theme
+        self._line_up: list[Timeline] = []
         self._context, self._source, self._fill_menu = context, source, fill_menu
         self._tab_stop_before = tab_stop_before
-        self._dials = Dials()
+        self._dials, self._sampler = Dials(), Sampler()
         self._frames = 0
         self._last_frame_s = 0.0
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
@@ -75,11 +82,31 @@ class Board(QSplitter):
 
     def refresh(self, rescale: bool = False) -> None:
         """Draw everything now, and keep drawing for as long as anything moves."""
+        self._keep_colours()
         if rescale:
             self._dials.reset()
             self.standings.table.scrollToTop()
         self._last_frame_s = time.perf_counter()
         self._draw_frame(everything=True)
+        titles = [numbered_title(lane.timeline) for lane in self.lanes]
+        for pane in self.panes:
+            pane.header.title.others = titles
+
+    def _keep_colours(self) -> None:
+        source, saved = self._source(), self._context.settings.lane_colours
+        timelines = [lane.timeline for lane in source.progress]
+        colours = list(range(len(timelines)))
+        if isinstance(source, Session):
+            before = self._line_up or timelines
+            if len(saved) == len(before):
+                colours = kept_colours(before, saved, timelines)
+            self._line_up = timelines
+            self._context.settings.lane_colours = colours
+            if saved and colours != saved:
+                self._context.change(lane_colours=colours)
+        if colours != self.colours:
+            self.colours = colours
+            self._apply_theme()
 
     def _draw_frame(self, everything: bool = False) -> None:
         calm = self._context.reduced_motion
@@ -87,22 +114,27 @@ class Board(QSplitter):
         elapsed_s, self._last_frame_s = now_s - self._last_frame_s, now_s
         source = self._source()
         source.tick()
-        self.lanes = lanes = snapshots(source.progress, self.standings.unit)
+        self._frames += 1
+        # The costly parts take turns, so that no frame has them all. Many lanes take longer.
+        few = len(source.progress) <= _FEW_LANES
+        turns = _FRAMES_PER_ROUND * (1 if few else 2)
+        turn = self._frames % turns
+        everything |= calm or not self.isVisible()
+        due = everything or not source.running or turn == 1
+        self.lanes = lanes = self._sampler.sample(source.progress, self.standings.unit, due)
         dials = self._dials.advance(lanes, math.inf if calm else elapsed_s)
         self._match_pane_count(len(lanes))
         moving = (self._dials.moving or source.running) and self.isVisible()
-        everything |= calm or not moving
-        self._frames += 1
-        # The costly parts take turns, so that no frame has them all.
-        turn = self._frames % _FRAMES_PER_ROUND
+        everything |= not moving
         for index, (pane, lane, dial) in enumerate(zip(self.panes, lanes, dials, strict=True)):
             every_other = everything or turn % 2 == index % 2
-            once = everything or turn == 2 + index % (_FRAMES_PER_ROUND - 2)
-            figures_due = every_other if lane.state is State.WAITING else once
-            pane.show_lane(lane, dial, figures_due, every_other or len(lanes) <= _FEW_LANES)
+            once = everything or turn == 2 + index % (turns - 2)
+            if few or every_other:
+                figures_due = every_other if lane.state is State.WAITING else once
+                pane.show_lane(lane, dial, figures_due)
         if everything or turn == 0:
             self.charts.show_lanes(lanes, dials[0].span_s, self.standings.answer_tokens)
-        if everything or self._frames % (2 * _FRAMES_PER_ROUND) == _FRAMES_PER_ROUND - 1:
+        if everything or self._frames % (2 * turns) == turns - 1:
             self.standings.show_lanes(lanes)
         interval_ms = _CALM_FRAME_MS if calm else _FRAME_MS
         if not moving:
@@ -115,7 +147,7 @@ class Board(QSplitter):
         while len(self.panes) > count:
             self.grid.remove_last()
         for index in range(len(self.panes), count):
-            pane = Pane(index, self._context.theme, partial(self._fill_menu, index))
+            pane = Pane(index, self.theme, partial(self._fill_menu, index))
             pane.edit_wanted.connect(partial(self.edit_wanted.emit, index))
             pane.key_wanted.connect(partial(self.key_wanted.emit, index))
             pane.header.inspect_button.clicked.connect(
@@ -160,8 +192,12 @@ class Board(QSplitter):
         self.refresh(rescale=True)
 
     def _change_theme(self) -> None:
-        for pane in self.panes:
-            pane.set_theme(self._context.theme)
-        self.charts.plot.set_theme(self._context.theme)
-        self.standings.set_theme(self._context.theme)
+        self._apply_theme()
         self.refresh()
+
+    def _apply_theme(self) -> None:
+        self.theme = self._context.theme.with_lane_colours(self.colours)
+        for pane in self.panes:
+            pane.set_theme(self.theme)
+        self.charts.plot.theme = self.theme
+        self.standings.set_theme(self.theme)

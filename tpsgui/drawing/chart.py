@@ -1,0 +1,112 @@
+"""A line chart that is cheap enough to repaint during a race, for the window and the card."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_text, faded, fill_rounded, text_width
+from tpsgui.drawing.theme import Theme
+from tpsgui.measure.formatting import axis_number
+
+_LABEL_STEPS = (0, -1, -2, *range(1, 9), *range(-3, -12, -1))
+_UNSEEN_PX = 0.4
+
+
+def seconds_text(value: float) -> str:
+    return f"{value * 1000:g} ms" if 0 < value < 0.1 else f"{value:g} s"
+
+
+def _ticks(top: float, most: float) -> list[float]:
+    least = top / max(1.5, most)
+    power = 10.0 ** math.floor(math.log10(least))
+    step = next(power * times for times in (1, 2, 5, 10) if power * times >= least)
+    return [index * step for index in range(int(top / step + 1e-9) + 1)]
+
+
+def _without_straights(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    """Drops points that do not bend the line visibly: smooth segments are dear to draw."""
+    kept = [0]
+    for end in range(2, len(points)):
+        (x0, y0), (x1, y1) = points[kept[-1]], points[end]
+        limit = _UNSEEN_PX * math.hypot(x1 - x0, y1 - y0)
+        for x, y in (points[end - 1], points[(kept[-1] + end) // 2]):
+            if abs((x - x0) * (y1 - y0) - (y - y0) * (x1 - x0)) > limit:
+                kept.append(end - 1)
+                break
+    return [points[index] for index in (*kept, -1)]
+
+
+@dataclass
+class Chart:
+    """Both axes start at zero."""
+
+    x_text: Callable[[float], str] = seconds_text
+    y_text: Callable[[float], str] = axis_number
+    right: float = 10.0
+    top: float = 400.0
+    text_px: float = 11
+    curves: list[tuple[Sequence[float], Sequence[float], str, bool, float]] = field(
+        default_factory=list
+    )
+    dots: list[tuple[float, float, str]] = field(default_factory=list)
+    labels: list[tuple[float, float, str, str, bool]] = field(default_factory=list)
+
+    def curve(
+        self,
+        xs: Sequence[float],
+        ys: Sequence[float],
+        colour: str,
+        dashed: bool = False,
+        width_px: float = 0,
+    ) -> None:
+        if len(xs) > 1:
+            self.curves.append((xs, ys, colour, dashed, width_px or (1 if dashed else 2)))
+
+    def label(self, x: float, y: float, text: str, colour: str, beside: bool = False) -> None:
+        """Above the point, or to its right."""
+        self.labels.append((x, y, text, colour, beside))
+
+    def draw(self, painter: QPainter, box: QRectF, theme: Theme) -> None:
+        size = self.text_px
+        plot = box.adjusted(4 * size, 2 * size, -1.5 * size, -2 * size)
+        if plot.isEmpty():
+            return
+        left, bottom = plot.left(), plot.bottom()
+        across, up = plot.width() / self.right, plot.height() / self.top
+        for tick in _ticks(self.top, plot.height() / (3.2 * size)):
+            y = round(bottom - tick * up)
+            painter.fillRect(QRectF(left, y, plot.width(), 1), QColor(theme.border))
+            place = QRectF(box.left() - size, y - size, 4.3 * size, 2 * size)
+            draw_text(painter, place, self.y_text(tick), size, theme.muted, RIGHT)
+        for tick in _ticks(self.right, plot.width() / (7 * size)):
+            place = QRectF(left + tick * across - 3 * size, bottom + 3, 6 * size, 2 * size - 3)
+            draw_text(painter, place, self.x_text(tick), size, theme.muted, CENTRE)
+        painter.save()
+        painter.setClipRect(box)
+        for xs, ys, colour, dashed, width_px in self.curves:
+            pairs = zip(xs, ys, strict=True)
+            points = _without_straights([(left + x * across, bottom - y * up) for x, y in pairs])
+            style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
+            painter.setPen(QPen(QColor(colour), width_px, style, Qt.PenCapStyle.RoundCap))
+            painter.drawLines([QLineF(*start, *end) for start, end in pairwise(points)])
+        painter.restore()
+        for x, y, colour in self.dots:
+            dot = QRectF(0, 0, size * 0.9, size * 0.9)
+            dot.moveCenter(QPointF(left + x * across, bottom - y * up))
+            fill_rounded(painter, dot, size, colour)
+        taken: list[QRectF] = []
+        for x, y, text, colour, beside in sorted(self.labels, key=lambda label: -label[1]):
+            place = QRectF(0, 0, text_width(text, size, True) + 4, size * 1.3)
+            shift = QPointF(place.width() / 2 + 3, 0) if beside else QPointF(0, -size * 1.2)
+            place.moveCenter(QPointF(left + x * across, bottom - y * up) + shift)
+            place.moveLeft(max(left, min(place.left(), box.right() - place.width())))
+            tried = (place.translated(0, step * size * 0.7) for step in _LABEL_STEPS)
+            free = (p for p in tried if box.top() <= p.top() and p.bottom() <= bottom)
+            place = next((p for p in free if not any(map(p.intersects, taken))), place)
+            taken.append(place)
+            painter.fillRect(place, faded(theme.card, 0.75))
+            draw_text(painter, place, text, size, colour, CENTRE, strong=True)

@@ -1,0 +1,71 @@
+"""A lane's reasoning, answer and tool calls as blocks of text. Each event is read once."""
+
+from weakref import WeakKeyDictionary
+
+from tpsgui.drawing.markdown import Block, MarkdownStream
+from tpsgui.measure.call_text import calls_text
+from tpsgui.measure.events import TOOL_PHASES, Text, WasReasoning
+from tpsgui.measure.snapshot import Snapshot
+from tpsgui.measure.tally import Tally
+
+CALL_MARK = "→ "
+
+
+class ReplyBlocks:
+    def __init__(self) -> None:
+        self.reasoning: list[Block] = []
+        self.answer: list[Block] = []
+        """Prose, and then any tool calls."""
+        self._seen = 0
+        self._reasoning, self._prose = MarkdownStream("aside"), MarkdownStream()
+        self._calls: list[Block] = []
+
+    def catch_up(self, lane: Snapshot) -> None:
+        if not (fresh := lane.timeline.events[self._seen :]):
+            return
+        self._seen += len(fresh)
+        reasoning: list[str] = []
+        prose: list[str] = []
+        called = reread = False
+        for event in fresh:
+            if not isinstance(event, Text):
+                reread |= isinstance(event, WasReasoning)
+            elif event.phase == "answer":
+                prose.append(event.text)
+            elif event.phase in TOOL_PHASES:
+                called = True
+            else:
+                reasoning.append(event.text)
+        if reread:  # a lone </think> showed that the answer so far was reasoning
+            self._reasoning, self._prose = MarkdownStream("aside"), MarkdownStream()
+            reasoning, prose = ([text] for text in lane.timeline.texts())
+        if called:
+            self._calls = _call_blocks(calls_text(lane.timeline))
+        self._reasoning.add("".join(reasoning))
+        self._prose.add("".join(prose))
+        if lane.tally.end:
+            self._reasoning.end()
+            self._prose.end()
+        self.reasoning, self.answer = self._reasoning.blocks(), self._prose.blocks() + self._calls
+
+
+def _call_blocks(calls: str) -> list[Block]:
+    lines = MarkdownStream("call")
+    lines.add(calls + "\n")
+    return [
+        block._replace(
+            first=block.spaced, language="" if block.source.startswith(CALL_MARK) else "json"
+        )
+        for block in lines.blocks()
+    ]
+
+
+# A lane gets a new tally whenever its events start afresh.
+_REPLIES: WeakKeyDictionary[Tally, ReplyBlocks] = WeakKeyDictionary()
+
+
+def reply_blocks(lane: Snapshot) -> ReplyBlocks:
+    if (reply := _REPLIES.get(lane.tally)) is None:
+        reply = _REPLIES[lane.tally] = ReplyBlocks()
+    reply.catch_up(lane)
+    return reply

@@ -1,0 +1,23 @@
+"""Snapshots for each frame of a race, with the costly figures worked out only now and then."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tpsgui.measure.figures import Unit
+from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
+
+
+class Sampler:
+    def __init__(self) -> None:
+        self._lanes: list[Snapshot] = []
+        self._stages: object = None
+
+    def sample(self, progress: Sequence[Progress], unit: Unit, due: bool) -> list[Snapshot]:
+        """Text and clocks are always current. Figures are when due, or when a lane moves on."""
+        tallies = [lane.tally for lane in progress]
+        stages = (unit, [(t, t.sent, bool(t.text), bool(t.answer), t.end) for t in tallies])
+        if due or stages != self._stages:
+            self._lanes, self._stages = snapshots(progress, unit), stages
+            return self._lanes
+        pairs = zip(self._lanes, progress, strict=True)
+        return [replace(lane, now_s=current.now_s) for lane, current in pairs]
