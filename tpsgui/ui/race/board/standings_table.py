@@ -31,7 +31,7 @@ _UNIT_TITLES: dict[Unit, str] = {
     "characters": "Characters/s",
 }
 _RANK, _NAME, _TIME = 0, 1, 4
-_COLUMN_WIDTHS_PX = {_RANK: 28, 2: 86, 3: 96, _TIME: 112}
+_COLUMN_WIDTHS_PX = {_RANK: 26, 2: 86, 3: 96, _TIME: 110}
 
 
 class StandingsTable(Card):
@@ -94,7 +94,7 @@ class StandingsTable(Card):
         self.table.verticalHeader().setDefaultSectionSize(25 if self.table.rowCount() <= 4 else 20)
         self.table.clearSpans()
         titles = list_titles([lane.timeline for lane in lanes])
-        room_px = self.table.columnWidth(_NAME) - 38 if self.isVisible() else 1000
+        room_px = self.table.columnWidth(_NAME) - 33 if self.isVisible() else 1000
         line = 0
         for each in rows:
             if each.heading:
