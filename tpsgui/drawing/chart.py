@@ -78,7 +78,7 @@ class Chart:
         left, bottom = plot.left(), plot.bottom()
         across, up = plot.width() / self.right, plot.height() / self.top
         for tick in _ticks(self.top, plot.height() / (3.2 * size)):
-            y = round(bottom - tick * up)
+            y = float(round(bottom - tick * up))
             painter.fillRect(QRectF(left, y, plot.width(), 1), QColor(theme.border))
             place = QRectF(box.left() - size, y - size, 4.3 * size, 2 * size)
             draw_text(painter, place, self.y_text(tick), size, theme.muted, RIGHT)
