@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tpsgui.measure.figures import Unit
-from tpsgui.measure.snapshot import Progress, Snapshot, snapshots
+from tpsgui.measure.snapshot import LaneProgress, Snapshot, snapshots
 
 
 class Sampler:
@@ -12,7 +12,7 @@ class Sampler:
         self._lanes: list[Snapshot] = []
         self._stages: object = None
 
-    def sample(self, progress: Sequence[Progress], unit: Unit, due: bool) -> list[Snapshot]:
+    def sample(self, progress: Sequence[LaneProgress], unit: Unit, due: bool) -> list[Snapshot]:
         """Text and clocks are always current. Figures are when due, or when a lane moves on."""
         tallies = [lane.tally for lane in progress]
         stages = (unit, [(t, t.sent, bool(t.text), bool(t.answer), t.end) for t in tallies])
