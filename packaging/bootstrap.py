@@ -1,7 +1,7 @@
 """Set tpsgui up in `.venv`, then start it or its tests. Needs nothing but Python 3.11 or newer.
 
 python3 packaging/bootstrap.py run [tpsgui arguments]
-python3 packaging/bootstrap.py test [pytest arguments]
+python3 packaging/bootstrap.py test [pytest arguments]     in parallel, unless given -n0
 python3 packaging/bootstrap.py setup     what `test` needs, without running it
 """
 
@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import NoReturn
 
 OLDEST_PYTHON = (3, 11)
+MOST_TEST_WORKERS = 6  # each takes about 500 MB
 ROOT = Path(__file__).resolve().parent.parent
 CONSTRAINTS = ROOT / "packaging" / "constraints.txt"
 VENV = ROOT / ".venv"
@@ -178,7 +179,8 @@ def main(arguments: list[str]) -> None:
     if action == "test":
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
         os.chdir(ROOT)
-        hand_over("-m", "pytest", *rest)
+        workers = min(max(2, os.cpu_count() or 1) + 1, MOST_TEST_WORKERS)  # tests also wait
+        hand_over("-m", "pytest", f"--numprocesses={workers}", "--dist=loadgroup", *rest)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Every test runs in a scratch home, with none of the developer's keys, proxies or keyring."""
 
+import gc
 import os
 import re
 import ssl
@@ -26,6 +27,23 @@ os.environ.update(_NO_METADATA)
 
 _PERSONAL = re.compile(r".*_(API_KEY|PROXY)|(AWS|GOOGLE|GCLOUD|CLOUDSDK|GCE)_.*", re.IGNORECASE)
 _CLOUD_PATHS = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG", "CLOUDSDK_CONFIG")
+
+
+@pytest.hookimpl(tryfirst=True)  # before pytest-xdist reads the groups
+def pytest_collection_modifyitems(items):
+    """Tests that share a costly fixture run in one worker, so that it is set up once."""
+    for item in items:
+        fixtures = getattr(item, "_fixtureinfo", None)
+        scopes = {each[-1].scope for each in fixtures.name2fixturedefs.values()} if fixtures else ()
+        if "ollama" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("model-servers"))
+        elif "module" in scopes:
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{item.path.stem}"))
+
+
+def pytest_collection_finish():
+    gc.collect()
+    gc.freeze()  # or each later collection walks every imported module and collected test
 
 
 def _preset_variables():

@@ -1,6 +1,7 @@
 """tiktoken's `o200k_base`, loaded in the background. Until it is there, counts are estimates."""
 
 import asyncio
+import functools
 import hashlib
 import os
 from collections.abc import Callable
@@ -119,10 +120,15 @@ def _install(data: bytes) -> CountTokens:
 
 
 def _load(folder: Path) -> CountTokens:
+    # With a genuine file in this folder, tiktoken never starts its own download.
+    os.environ["TIKTOKEN_CACHE_DIR"] = str(folder)
+    return _counter()
+
+
+@functools.cache  # it takes half a second to build, and every genuine file is the same
+def _counter() -> CountTokens:
     import tiktoken
     from tiktoken_ext.openai_public import o200k_base
 
-    # With a genuine file in this folder, tiktoken never starts its own download.
-    os.environ["TIKTOKEN_CACHE_DIR"] = str(folder)
     encoding = tiktoken.Encoding(**o200k_base())
     return lambda text: len(encoding.encode_ordinary(text))
