@@ -8,11 +8,15 @@ from openpyxl import Workbook
 
 from tpsgui.cases import prompt_files
 from tpsgui.cases.layouts import UnknownLayout
-from tpsgui.cases.prompt_files import candidate_fields, read_cases, read_prompts
+from tpsgui.cases.prompt_files import candidate_fields, read_cases
 from tpsgui.measure.prompt import Case, ExpectedCall, Lengths, Message, Prompt
 from tpsgui.system.errors import UserError
 
 PROMPTS = ["One, two; three", "Écris"]
+
+
+def texts(path):
+    return [case.prompt.text for case in read_cases(path).cases]
 
 
 @pytest.mark.parametrize(
@@ -29,7 +33,7 @@ PROMPTS = ["One, two; three", "Écris"]
 )
 def test_files_as_people_save_them(tmp_path, name, text):
     (tmp_path / name).write_bytes(text.encode("utf-8-sig"))
-    assert read_prompts(tmp_path / name) == PROMPTS
+    assert texts(tmp_path / name) == PROMPTS
 
 
 def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
@@ -38,7 +42,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
     for row in (["Our tests"], [], ["id", "Prompt"], [1, PROMPTS[0]], [], [2, PROMPTS[1]]):
         sheet.append(row)
     workbook.save(tmp_path / "p.xlsx")
-    assert read_prompts(tmp_path / "p.xlsx") == PROMPTS
+    assert texts(tmp_path / "p.xlsx") == PROMPTS
 
 
 @pytest.mark.parametrize(
@@ -64,7 +68,7 @@ def test_a_doubtful_file_is_refused(tmp_path, monkeypatch, name, data, complaint
     monkeypatch.setattr(prompt_files, "MAX_PROMPT_FILE_BYTES", 100)
     (tmp_path / name).write_bytes(data)
     with pytest.raises(UserError, match=complaint):
-        read_prompts(tmp_path / name)
+        read_cases(tmp_path / name)
 
 
 def lines(*rows):

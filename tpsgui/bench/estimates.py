@@ -10,6 +10,7 @@ from statistics import median
 from msgspec.structs import replace
 
 from tpsgui.bench.workloads.prompts import cases_for, sample_marker
+from tpsgui.cases.layouts import CaseFile
 from tpsgui.demo.pace import pace_of, script
 from tpsgui.demo.reply import tokens_of
 from tpsgui.measure.counting import estimate_tokens, sampled_tokens
@@ -85,8 +86,8 @@ class Estimates:
     sizes: list[PromptSize]
     """One for each case."""
     lanes: list[LaneEstimate]
-    limit_notes: list[str]
-    """A sentence for each lane whose token limit has been raised."""
+    notes: list[str]
+    """What the prompt file held that is not sent, and each token limit that has been raised."""
     made_s: float = field(default_factory=time.time)
 
     def token_limit(self, lane: int, case: int) -> int | None:
@@ -97,6 +98,8 @@ class Estimates:
         # Only synthetic prompts ask for a length, and the demo does not listen.
         unasked = plan.input_lengths == [None] or self.setup.targets[lane].simulated
         tokens = (speed.answer_tokens if unasked else plan.answer_tokens) + speed.reasoning_tokens
+        if traced := self.setup.cases[case].lengths:
+            tokens = traced.output_tokens
         return min(tokens, self.token_limit(lane, case) or tokens)
 
     def likely_duration_s(self, lane: int) -> float:
@@ -133,10 +136,14 @@ async def set_up(
     check_open_file_limit(most_streams(plan))
     await racer.vocabulary.settled_locally()
     count = racer.vocabulary.count_tokens or estimate_tokens
-    cases = saved_cases or await in_background(lambda: cases_for(plan, count))
-    notes: list[str] = []
+    if saved_cases:
+        found = CaseFile(saved_cases, [])
+    else:
+        found = await in_background(lambda: cases_for(plan, count))
+    cases, notes = found.cases, found.notes
     if saved_cases is None:  # a resumed run keeps the limits that it began with
-        plan, notes = with_thinking_budgets(plan, racer.catalog)
+        plan, limit_notes = with_thinking_budgets(plan, racer.catalog)
+        notes = [*notes, *limit_notes]
     lanes = [lane.as_lane() for lane in plan.plan_lanes]
     options = dataclasses.replace(options, timeout_s=plan.timeout_s)
     setup = await racer.set_up("benchmark", plan, lanes, cases, options)
@@ -190,13 +197,18 @@ def _sizes(setup: Setup) -> Iterator[PromptSize]:
     step = 1 + len(setup.cases) // 50
     sample = " ".join(prompt(n).all_text() for n in range(0, len(setup.cases), step))
     tokens_per_byte = sampled_tokens(sample, setup.count_tokens) / max(1, len(sample.encode()))
+    system = plan.workload.system and marker + plan.workload.system
+    system_tokens, system_bytes = setup.count_tokens(system), len(system.encode())
     for number in range(len(setup.cases)):
-        asked = prompt(number)
-        if lengths:
-            length = lengths[number * len(lengths) // len(setup.cases)]
-            likely = setup.count_tokens(asked.system) + length
-            most = len(asked.system.encode()) + length * _MOST_TOKENS_PER_STANDARD
+        if traced := setup.cases[number].lengths:
+            length = traced.input_tokens
         else:
+            length = lengths[number * len(lengths) // len(setup.cases)] if lengths else 0
+        if length:
+            likely = system_tokens + length
+            most = system_bytes + length * _MOST_TOKENS_PER_STANDARD
+        else:
+            asked = prompt(number)
             size_bytes = len(asked.all_text().encode())
             images = sum(len(message.images) for message in asked.messages)
             likely = round(size_bytes * tokens_per_byte) + images * _LIKELY_IMAGE_TOKENS

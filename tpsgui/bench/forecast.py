@@ -69,7 +69,7 @@ def forecast_of(estimates: Estimates) -> Forecast:
         likely_usd if priced else None,
         disk_bytes,
         [
-            *estimates.limit_notes,
+            *estimates.notes,
             *_round_notes(plan),
             *_cost_notes(estimates, likely_usd),
             *_time_notes(estimates),

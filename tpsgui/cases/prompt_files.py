@@ -74,14 +74,6 @@ def candidate_fields(path: Path) -> list[str]:
         return list(dict.fromkeys(name for row in rows for name in text_fields(row.value)))
 
 
-def read_prompts(path: Path) -> list[str]:
-    """Only the texts, for a caller that can send nothing else."""
-    found = read_cases(path)
-    if found.is_conversations or any(case.lengths for case in found.cases):
-        raise UserError(f"Cannot use the prompts in {path}. It holds conversations or a trace.")
-    return [case.prompt.text for case in found.cases]
-
-
 @contextmanager
 def _errors_about(path: Path) -> Iterator[None]:
     opening = f"Cannot use the prompts in {path}."

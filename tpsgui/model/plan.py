@@ -61,6 +61,8 @@ class Workload(_Section, frozen=True):
     input_tokens: Tokens | Annotated[list[Tokens], Meta(min_length=1)] | None = None
     prompts: str = ""
     """A file, relative to the plan."""
+    field: str = ""
+    """The column or field of that file that holds the prompts, if its layout is not known."""
     prompt: str = ""
     output_tokens: Tokens | None = None
     """The answer length that synthetic prompts ask for."""

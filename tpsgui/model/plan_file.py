@@ -161,6 +161,8 @@ def _check_sense(plan: Plan) -> None:
     sources = [key for key in ("input_tokens", "prompts", "prompt") if getattr(workload, key)]
     if len(sources) > 1:
         raise UserError(f"[workload] has {' and '.join(sources)}. Keep one source of prompts.")
+    if workload.field and not workload.prompts:
+        raise UserError('[workload] has "field" but no "prompts" file to take that field from.')
     if slo and not (slo.first_answer_s or slo.ttft_s or slo.total_s or slo.tokens_per_s):
         raise UserError("[slo] needs one of first_answer_s, ttft_s, total_s and tokens_per_s.")
     if plan.checks:

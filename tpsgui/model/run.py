@@ -14,6 +14,7 @@ from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.model.plan import Plan, PlanLane
 from tpsgui.model.stages import Stage
+from tpsgui.model.trace_text import generated_prompt
 
 RunKind = Literal["race", "benchmark"]
 RunState = Literal["complete", "running", "interrupted", "capped"]
@@ -100,10 +101,12 @@ def prompt_of(kind: RunKind, plan: Plan, request: Request, case: Case) -> Prompt
     prompt, workload, lane = case.prompt, plan.workload, plan.lanes[request.lane]
     if kind == "race":
         return prompt
+    if case.lengths:
+        prompt = generated_prompt(prompt, case.lengths, request.case)
     prompt = replace(
         prompt,
         system=prompt.system or workload.system,
-        max_tokens=workload.max_tokens or prompt.max_tokens,
+        max_tokens=min(filter(None, (workload.max_tokens, prompt.max_tokens)), default=None),
         temperature=prompt.temperature if workload.temperature is None else workload.temperature,
         earlier=(() if isinstance(lane, str) else lane.earlier) + prompt.earlier,
     )

@@ -1,11 +1,13 @@
 """A benchmark's cases, which case each request takes, and the markers that defeat caches."""
 
+import dataclasses
 import hashlib
 import secrets
 from pathlib import Path
 
 from tpsgui.bench.workloads.synthetic import TOPICS, synthetic_prompt
-from tpsgui.cases.prompt_files import read_prompts
+from tpsgui.cases.layouts import CaseFile
+from tpsgui.cases.prompt_files import read_cases
 from tpsgui.measure.counting import CountTokens
 from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.model.plan import Plan
@@ -48,12 +50,12 @@ def _cases_per_pass(plan: Plan) -> int:
     return plan.round_count * plan.concurrencies[0]
 
 
-def cases_for(plan: Plan, count: CountTokens) -> list[Case]:
+def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
     """The user's, as far as the plan will reach, or else some of each length, shortest first."""
     workload = plan.workload
     if workload.prompts:
-        texts = read_prompts(Path(workload.prompts))[: _cases_per_pass(plan) * repeat_count(plan)]
-    elif workload.prompt:
+        return _within_reach(read_cases(Path(workload.prompts), workload.field), plan)
+    if workload.prompt:
         texts = [workload.prompt]
     else:
         lengths = [length for length in plan.input_lengths if length]
@@ -63,7 +65,15 @@ def cases_for(plan: Plan, count: CountTokens) -> list[Case]:
             for length in lengths
             for topic in TOPICS[: None if varied else 1]
         ]
-    return [Case(Prompt(text)) for text in texts]
+    return CaseFile([Case(Prompt(text)) for text in texts], [])
+
+
+def _within_reach(file: CaseFile, plan: Plan) -> CaseFile:
+    cases = file.cases[: _cases_per_pass(plan) * repeat_count(plan)]
+    if len(cases) == len(file.cases):
+        return file
+    note = f"The plan uses only the first {len(cases):,} of the file's {len(file.cases):,} prompts."
+    return dataclasses.replace(file, cases=cases, notes=[note, *file.notes])
 
 
 def case_number(plan: Plan, case_count: int, stage: Stage, repeat: int, position: int) -> int:
