@@ -4,6 +4,8 @@ import threading
 import pytest
 from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication
+from tpsgui.drawing.plain_lines import PlainLines
+from tpsgui.drawing.text_tail import last_lines
 
 from tests.support import chat
 from tests.support.racing import until
@@ -13,10 +15,8 @@ from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, r
 from tpsgui.cli.race_output import print_result
 from tpsgui.demo.pace import script
 from tpsgui.drawing import readouts
-from tpsgui.drawing.plain_lines import PlainLines
 from tpsgui.drawing.stage import finishing_places, state_text
 from tpsgui.drawing.standings_rows import column_titles, standings_rows
-from tpsgui.drawing.text_tail import last_lines
 from tpsgui.measure.call_text import indented_json
 from tpsgui.measure.events import Text
 from tpsgui.measure.snapshot import LaneProgress, snapshots

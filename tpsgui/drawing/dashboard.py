@@ -106,30 +106,20 @@ def _places_beside(top: QRectF, compact: bool) -> tuple[QRectF, QRectF, QRectF]:
     return gauge, first, first.translated(0, top.height() / 2)
 
 
-def _places_beneath(top: QRectF) -> tuple[QRectF, QRectF, QRectF]:
-    gauge_px = min(top.width() * 0.9, top.height() * 0.7 / HEIGHT_SHARE)
-    gauge = QRectF(top.center().x() - gauge_px / 2, top.top(), gauge_px, gauge_px * HEIGHT_SHARE)
-    first = QRectF(
-        top.left(), gauge.bottom() + 4, top.width() / 2 - 9, top.bottom() - gauge.bottom()
-    )
-    return gauge, first, first.translated(top.width() / 2 + 9, 0)
-
-
 class Dashboard:
     """Laid out for one box. Figures and needles draw apart, since needles move in every frame."""
 
-    def __init__(self, box: QRectF, tall: bool = False) -> None:
-        """`tall` gives the gauge the whole width."""
+    def __init__(self, box: QRectF) -> None:
         box = box.adjusted(0, 3, 0, 0)
         compact = box.height() - _FOOT_PX < _STACKED_READOUTS_PX
-        foot_share = 0.0 if tall else _FOOT_PX / (_USUAL_GAUGE_PX * HEIGHT_SHARE + _FOOT_PX)
+        foot_share = _FOOT_PX / (_USUAL_GAUGE_PX * HEIGHT_SHARE + _FOOT_PX)
         foot_px = 27 if compact else max(_FOOT_PX, box.height() * foot_share)
         top = box.adjusted(0, 0, 0, -foot_px)
-        self.gauge, *self._places = _places_beneath(top) if tall else _places_beside(top, compact)
+        self.gauge, *self._places = _places_beside(top, compact)
         self.bar = QRectF(box.left(), top.bottom() + foot_px * 0.18, box.width(), foot_px * 0.2)
         self._line = QRectF(self.bar.bottomLeft(), box.bottomRight()).adjusted(0, 2, 0, 0)
         zoom = self.gauge.width() / _USUAL_GAUGE_PX
-        self._zoom = max(1.3, 0.8 * zoom) if tall else max(1.0, zoom)
+        self._zoom = max(1.0, zoom)
         self._small_px = 11 if compact else 12 * (foot_px / _FOOT_PX) ** 0.6
 
     def draw_figures(

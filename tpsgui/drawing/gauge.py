@@ -76,3 +76,17 @@ def draw_gauge_face(
     draw_text(painter, row(0.85, 0.86), "0", caption_px * 0.92, theme.muted, LEFT)
     top = f"{dial.top_speed / 1000:g}k" if dial.top_speed >= 1000 else f"{dial.top_speed:g}"
     draw_text(painter, row(0.85, 0.96), top, caption_px * 0.92, theme.muted, RIGHT)
+
+
+def draw_plain_gauge(
+    painter: QPainter, box: QRectF, speed: Readout, share: float, colour: str, theme: Theme
+) -> None:
+    """For an audience: the speed and its unit, with no small print."""
+    size, (ring, stroke) = box.width(), _ring(box)
+    _draw_arc(painter, ring, 1.0, theme.raised, stroke)
+    draw_needle(painter, box, share, colour)
+    figure = QRectF(box.left() + size * 0.16, box.top(), size * 0.68, size * 0.96)
+    shade = theme.muted if speed.provisional else theme.text
+    draw_figure(painter, figure, speed.value, size * 0.29, shade, CENTRE)
+    unit = QRectF(box.left() - 6, box.top() + size * 0.8, size + 12, size * 0.14)
+    draw_text(painter, unit, speed.title, max(10, size * 0.12), theme.muted, CENTRE)

@@ -1,145 +1,225 @@
-"""The closing card: the standings, with a bar for each lane's time."""
+"""The result card: a headline, each lane's curve to the finish line, and the standings."""
 
 from PySide6.QtCore import QRectF, QSize
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QColor, QPainter
 
-from tpsgui.drawing.scene import Scene, framed
+from tpsgui.drawing.chart import Chart
+from tpsgui.drawing.fonts import font
+from tpsgui.drawing.headline import headline
+from tpsgui.drawing.names import fitted_title
+from tpsgui.drawing.runners import answer_scale, runners
+from tpsgui.drawing.scene import Scene, draw_footer, draw_marks, scaled
 from tpsgui.drawing.shapes import (
     CENTRE,
     RIGHT,
-    draw_badge,
     draw_figure,
+    draw_panel,
     draw_text,
-    faded,
     fill_rounded,
+    fitting_size,
     text_width,
+    wrapped,
 )
-from tpsgui.drawing.standings_rows import ANSWER_SPEED_TITLE, Row, column_titles, standings_rows
-from tpsgui.measure.explanations import UNIT_NAMES, UNITS, warning_title
+from tpsgui.drawing.standings_rows import Row, standings_rows
+from tpsgui.measure import formatting
+from tpsgui.measure.explanations import AMOUNTS, UNIT_NAMES, warning_title
 from tpsgui.measure.failures import failure_title
-from tpsgui.measure.standings_text import CALL_TIME_TITLE, SHORTFALL_MARK, shortfall_text
+from tpsgui.measure.figures import text_unit
+from tpsgui.measure.standings_text import SHORTFALL_MARK, shortfall_text, speed_title
+from tpsgui.measure.wording import shortened
 
-_COLUMN_WIDTHS = (150, 150, 185)
-_BAR_WIDTH = 270
-_NAME_WIDTH = 310
-_TALLEST_ROW = 150
-_TWO_LINE_HEIGHT = 64
-_HEADING_HEIGHT = 40
-
-
-def _caveat(scene: Scene, rows: list[Row]) -> str:
-    ranking = (
-        "Ranked by the wait (grey) plus the time to write an answer of equal length, in "
-        f"{UNIT_NAMES[scene.lanes[0].unit]}."
-    )
-    if rows[0].standing.is_call:
-        ranking = "Ranked by the time to the complete tool call."
-    return f"{ranking} One race is one sample, and speed is not quality."
+_GAP_PX = 10
+_LEAST_TILE_PX = 84
+_LONGEST_NAME = 44
+_MOST_LABELLED_CURVES = 8
+_MOST_POINTS = 300
 
 
-def _columns(line: QRectF) -> list[QRectF]:
-    right = line.right() - _BAR_WIDTH
-    return [
-        QRectF(right - sum(_COLUMN_WIDTHS[index:]) + 10, line.top(), width - 10, line.height())
-        for index, width in enumerate(_COLUMN_WIDTHS)
-    ]
+def _draw_headline(painter: QPainter, room: QRectF, scene: Scene) -> float:
+    """Returns where it ends. It wraps rather than lose a word of its reservations."""
+    theme, titles = scene.theme, scene.titles
+    names = [fitted_title(title, titles, font(14), 8 * _LONGEST_NAME) for title in titles]
+    found = headline(scene.lanes, names, scene.answer_tokens)
+    colour = theme.text if found.lane_index is None else theme.lane(found.lane_index)
+    text = f"{found.subject} {found.claim}".strip()
+    size_px = fitting_size(text, room.width(), 62, 42 if room.width() > 700 else 54, True)
+    top, subject_left = room.top(), len(found.subject)
+    for line in wrapped(text, room.width(), size_px, True):
+        box = QRectF(room.left(), top, room.width(), size_px * 1.2)
+        subject, claim = line[:subject_left], line[subject_left:]
+        draw_text(painter, box, subject, size_px, colour, strong=True)
+        box.setLeft(box.left() + text_width(subject, size_px, True))
+        draw_text(painter, box.adjusted(0, 0, 4, 0), claim, size_px, theme.text, strong=True)
+        top, subject_left = box.bottom(), max(0, subject_left - len(line) - 1)
+    size_px = fitting_size(found.detail, room.width(), 26, 21, False)
+    for line in wrapped(found.detail, room.width(), size_px):
+        draw_text(painter, QRectF(room.left(), top, room.width(), 36), line, size_px, theme.muted)
+        top += size_px * 1.35
+    return top + 22
 
 
-def _draw_row(painter: QPainter, line: QRectF, scene: Scene, row: Row, longest_s: float) -> None:
-    theme, index, height = scene.theme, row.standing.lane_index, line.height()
-    lane, colour = scene.lanes[index], theme.lane(index)
-    size_px = min(32, height * 0.52)
-    rank = QRectF(line.left(), line.top(), 36, height)
-    rank_colour = theme.warning if lane.figures.shortfalls else theme.muted
-    draw_text(painter, rank, str(row.standing.rank or ""), size_px * 0.9, rank_colour, CENTRE, True)
-    badge = min(42, height * 0.7)
-    draw_badge(
-        painter,
-        QRectF(rank.right() + 12, line.center().y() - badge / 2, badge, badge),
-        index,
-        theme,
-    )
-
-    name = QRectF(rank.right() + badge + 26, line.top(), _NAME_WIDTH, height)
-    _draw_name(painter, name, scene, row)
-
-    columns = _columns(line)
-    track = QRectF(columns[-1].right() + 20, line.top(), _BAR_WIDTH - 20, height)
-    if row.compared and (time_s := row.standing.time_s):
-        wait_s, px_per_s = lane.figures.first_answer_s or 0, track.width() / longest_s
-        thickness = min(18, height * 0.3)
-        bar = QRectF(track.left(), line.center().y() - thickness / 2, 0, thickness)
-        bar.setWidth(max(2.0, wait_s * px_per_s))
-        fill_rounded(painter, bar, 3, faded(theme.muted, 0.55))
-        bar.moveLeft(bar.right() + 1)
-        bar.setWidth((time_s - wait_s) * px_per_s)
-        fill_rounded(painter, bar, 3, faded(colour, 0.4) if lane.figures.shortfalls else colour)
-    plain = theme.text if row.compared else theme.muted
-    note_px = min(14, max(10, height * 0.24))
-    for box, cell in zip(columns, row.cells, strict=True):
-        if cell.note and height < _TWO_LINE_HEIGHT:
-            box.translate(0, -note_px / 2)
-        draw_figure(painter, box, cell.text, size_px, colour if cell.best else plain, RIGHT)
-        below = box.translated(0, size_px * 0.45 + note_px * 0.75)
-        draw_text(painter, below, cell.note, note_px, theme.muted, RIGHT)
+def _chart(scene: Scene, rows: list[Row]) -> tuple[Chart, str]:
+    """Each answer as it arrived, and a dot on the finish line at its time in the standings."""
+    length, calls = scene.answer_tokens, rows[0].standing.is_call
+    chart = Chart(text_px=15, top=100 if calls else length, right=0.0)
+    projected = False
+    for row in reversed([row for row in rows if row.standing.is_call == calls]):
+        lane, time_s = scene.lanes[row.standing.lane_index], row.standing.time_s
+        colour, answer = scene.theme.lane(row.standing.lane_index), lane.tally.answer
+        if not (row.compared and time_s and answer):
+            continue
+        totals = answer.totals[text_unit(lane.unit)]
+        scale = 100 / max(1, totals[-1]) if calls else answer_scale(lane)
+        end = next((i for i, n in enumerate(totals) if n * scale >= chart.top), len(totals) - 1)
+        picked = [*range(0, end, 1 + end // _MOST_POINTS), end]
+        xs = [0.0, answer.times_s[0], *(answer.times_s[i] for i in picked)]
+        ys = [0.0, 0.0, *(min(chart.top, totals[i] * scale) for i in picked)]
+        chart.curve(xs, ys, colour, width_px=5 if row.cells[-1].best else 3)
+        if ys[-1] < 0.99 * chart.top or abs(xs[-1] - time_s) > 0.02 * time_s:
+            start = -1 if ys[-1] < chart.top else 2
+            chart.curve([xs[start], time_s], [ys[start], chart.top], colour, True, 1.5)
+            projected = True
+        chart.dots.append((time_s, chart.top, colour))
+        if len(rows) <= _MOST_LABELLED_CURVES or row.standing.rank == 1:
+            mark = f" {SHORTFALL_MARK}" * bool(lane.figures.shortfalls)
+            chart.label(time_s, chart.top, row.cells[-1].text + mark, colour)
+        chart.right = max(chart.right, 1.05 * time_s, 1.05 * xs[-1])
+    if calls:
+        return chart, "Percent of the tool call received"
+    caption = f"{AMOUNTS[scene.lanes[0].unit].capitalize()} of the answer received"
+    return chart, caption + ". Dashes are at the lane's average speed." * projected
 
 
-def _draw_name(painter: QPainter, box: QRectF, scene: Scene, row: Row) -> None:
-    """A shortfall is drawn before all else, so that a long name cannot push it out."""
-    theme, lane = scene.theme, scene.lanes[row.standing.lane_index]
-    title, subtitle = scene.name(row.standing.lane_index)
-    figures, title_px = lane.figures, min(23, box.height() * 0.45)
-    remarks = [
-        "Unranked" * (lane.tally.succeeded and not row.compared),
-        *(warning_title(code) for code in figures.warnings if code not in figures.shortfalls),
-    ]
+def _remark(scene: Scene, row: Row) -> tuple[str, str]:
+    """What to say beside a lane's name, and in which colour."""
+    lane, theme = scene.lanes[row.standing.lane_index], scene.theme
     if lane.tally.end and lane.tally.end.status == "error":
-        remarks = [failure_title(lane.tally.end)]
-    notes = " · ".join(filter(None, (subtitle, *remarks)))
-    shortfall = f"{SHORTFALL_MARK} {shortfall_text(lane)}" if figures.shortfalls else ""
-    shortfall_px = text_width(shortfall, 14, strong=True) + 10 * bool(shortfall)
-    if (notes or shortfall) and box.height() >= 50:
-        below = box.translated(0, 14)
-        draw_text(painter, below, shortfall, 14, theme.warning, strong=True)
-        draw_text(painter, below.adjusted(shortfall_px, 0, 0, 0), notes, 14, theme.muted)
-        draw_text(painter, box.translated(0, -10), title, title_px, theme.text, strong=True)
-        return
-    draw_text(painter, box, shortfall, 14, theme.warning, RIGHT, strong=True)
-    title = " · ".join(filter(None, (title, notes)))
-    draw_text(
-        painter, box.adjusted(0, 0, -shortfall_px, 0), title, title_px, theme.text, strong=True
+        return failure_title(lane.tally.end), theme.danger
+    if lane.figures.shortfalls:
+        return f"{SHORTFALL_MARK} {shortfall_text(lane)}", theme.warning
+    notes = (
+        "Tool call" * row.standing.is_call,
+        "Unranked" * (lane.tally.succeeded and not row.compared),
+        row.cells[-1].note,
+        scene.name(row.standing.lane_index)[1],
+        *map(warning_title, lane.figures.warnings),
     )
+    return " · ".join(filter(None, notes)), theme.muted
+
+
+def _figures(scene: Scene, row: Row) -> dict[str, str]:
+    found = {"First answer": row.cells[0].text, speed_title(scene.lanes): row.cells[1].text}
+    if any(lane.timeline.cost for lane in scene.lanes):
+        found["Cost"] = formatting.cost(scene.lanes[row.standing.lane_index].timeline.cost)
+    return found
+
+
+def _draw_name(painter: QPainter, line: QRectF, scene: Scene, row: Row, size_px: int) -> None:
+    """The remark is measured first, so that a long name cannot push it out."""
+    theme, index, side = scene.theme, row.standing.lane_index, min(32, line.height() - 3)
+    badge = QRectF(line.left(), line.center().y() - side / 2, side, side)
+    fill_rounded(painter, badge, side * 0.27, theme.lane(index))
+    rank = str(row.standing.rank or formatting.DASH)
+    draw_text(painter, badge, rank, side * 0.58, theme.card, CENTRE, True)
+    line = line.adjusted(side + 10, 0, 0, 0)
+    remark, colour = _remark(scene, row)
+    urgent = colour != theme.muted or row.standing.is_call
+    kept_px = min(text_width(remark, 13) + 10, line.width() * 0.55) * urgent
+    room_px = line.width() - kept_px
+    title = fitted_title(scene.titles[index], scene.titles, font(size_px, True), room_px)
+    draw_text(painter, line, title, size_px, theme.text, strong=True)
+    line.setLeft(line.left() + text_width(title, size_px, True) + 9)
+    if line.width() > 40:
+        draw_text(painter, line.translated(0, 1), remark, 13, colour)
+
+
+def _draw_tiles(painter: QPainter, box: QRectF, scene: Scene, rows: list[Row]) -> None:
+    theme, step = scene.theme, min(170, (box.height() + _GAP_PX) / len(rows))
+    field = runners(scene.lanes, scene.answer_tokens)
+    for place, row in enumerate(rows):
+        index = row.standing.lane_index
+        tile = QRectF(box.left(), box.top() + place * step, box.width(), step - _GAP_PX)
+        draw_panel(painter, tile, theme, theme.lane(index) * field[index].winner)
+        zoom = min(1.25, tile.height() / 104)
+        top = tile.center().y() - 44 * zoom
+        line = QRectF(tile.left() + 18, top, tile.width() - 36, 34 * zoom)
+        _draw_name(painter, line, scene, row, round(min(23, 22 * zoom)))
+        title = "Call complete" if row.standing.is_call else "Finish time"
+        figures = {title: row.cells[-1].text} | _figures(scene, row)
+        width = line.width() / len(figures)
+        for column, (title, value) in enumerate(figures.items()):
+            cell = QRectF(line.left() + column * width, top + 41 * zoom, width - 8, 18 * zoom)
+            draw_text(painter, cell, title, 13, theme.muted)
+            shade = theme.text if row.compared else theme.muted
+            draw_figure(painter, cell.translated(0, 23 * zoom), value, 23 * zoom, shade)
+
+
+def _draw_table(painter: QPainter, box: QRectF, scene: Scene, rows: list[Row]) -> None:
+    theme = scene.theme
+    draw_panel(painter, box, theme)
+    step = (box.height() - 42) / len(rows)
+    size_px = round(min(18, step * 0.62))
+    for place, row in enumerate(rows):
+        line = QRectF(box.left() + 14, box.top() + 34 + place * step, box.width() - 28, step)
+        painter.fillRect(QRectF(line.left(), line.top(), line.width(), 1), QColor(theme.border))
+        figures = _figures(scene, row) | {"Finish time": row.cells[-1].text}
+        for title, value in reversed(figures.items()):
+            cell = QRectF(line.right() - 82, line.top(), 82, step)
+            if place == 0:
+                heading = QRectF(cell.left(), box.top() + 8, 82, 24)
+                draw_text(painter, heading, title, 12, theme.muted, RIGHT)
+            shade = theme.text if row.compared else theme.muted
+            draw_figure(painter, cell, value, size_px, shade, RIGHT)
+            line.setRight(cell.left() - 4)
+        _draw_name(painter, line, scene, row, size_px)
 
 
 def draw_result_card(painter: QPainter, size: QSize, scene: Scene) -> None:
-    theme = scene.theme
-    rows = standings_rows(scene.lanes, scene.answer_tokens)
-    longest_s = max((row.standing.time_s or 0 for row in rows if row.compared), default=0)
-    fixed = 100 + _HEADING_HEIGHT * sum(bool(row.heading) for row in rows)
-    with framed(painter, size, scene) as card:
-        height = min(_TALLEST_ROW, (card.height() - fixed) / len(rows))
-        spare = card.height() - fixed - height * len(rows)
-        card.adjust(0, spare / 2, 0, -spare / 2)
-        fill_rounded(painter, card, 14, theme.card)
-        line = QRectF(card.left() + 24, card.top() + 12, card.width() - 52, 44)
-        draw_text(painter, line, "Result", 21, theme.text, strong=True)
-        titles = column_titles(scene.lanes, scene.answer_tokens)
-        for box, title in zip(_columns(line), titles, strict=True):
-            if title == ANSWER_SPEED_TITLE:
-                unit = UNITS[scene.lanes[0].unit][0]
-                draw_text(painter, box.translated(0, 11), unit, 13, theme.muted, RIGHT)
-                box.translate(0, -7)
-            draw_text(painter, box, title, 17, theme.muted, RIGHT)
-        for row in rows:
-            if row.heading:
-                line = QRectF(line.left(), line.bottom(), line.width(), _HEADING_HEIGHT)
-                fill_rounded(painter, line, 0, theme.raised)
-                draw_text(
-                    painter, line.adjusted(12, 0, 0, 0), row.heading, 17, theme.text, strong=True
-                )
-                draw_text(painter, _columns(line)[-1], CALL_TIME_TITLE, 17, theme.muted, RIGHT)
-            line = QRectF(line.left(), line.bottom(), line.width(), height)
-            fill_rounded(painter, QRectF(line.left(), line.top(), line.width(), 1), 0, theme.border)
-            _draw_row(painter, line, scene, row, longest_s or 1.0)
-        caveat = QRectF(line.left(), line.bottom(), line.width(), 40)
-        draw_text(painter, caveat, _caveat(scene, rows), 14, theme.muted)
+    theme, rows = scene.theme, standings_rows(scene.lanes, scene.answer_tokens)
+    painter.fillRect(0, 0, size.width(), size.height(), QColor(theme.page))
+    with scaled(painter, size) as page:
+        wide = page.width() > 1.2 * page.height()
+        room = page.adjusted(48, 26, -48, -12) if wide else page.adjusted(36, 30, -36, -14)
+        line = QRectF(room.left(), room.top(), room.width(), 40)
+        marks_left = draw_marks(painter, scene, line, "One sample")
+        if page.height() > page.width():
+            line.translate(0, 44)
+        else:
+            line.setRight(marks_left - 8)
+        prompt = shortened(" ".join(scene.title[:400].split()), 200)
+        draw_text(painter, line, f"“{prompt}”", 22, theme.muted)
+        footer = QRectF(room.left(), room.bottom() - 44, room.width(), 44)
+        method = f"Counted in {UNIT_NAMES[scene.lanes[0].unit]}. Speed is not quality."
+        notes = [
+            scene.footnote,
+            " ".join(filter(None, (scene.recorded and f"{scene.recorded}.", method))),
+        ]
+        if wide and not scene.footnote:
+            draw_footer(painter, scene, footer, notes[1])
+        else:
+            first, second = reversed(notes) if scene.footnote else (scene.recorded, method)
+            draw_footer(painter, scene, footer, second)
+            footer.translate(0, -22)
+            draw_text(painter, footer.adjusted(0, 0, -100, 0), first, 14, theme.muted)
+        room.setCoords(room.left(), line.bottom() + 4, room.right(), footer.top() - 2)
+        room.setTop(_draw_headline(painter, room, scene))
+
+        plot, standings = QRectF(room), QRectF(room)
+        if wide:
+            plot.setWidth(room.width() * (0.57 if len(rows) <= 4 else 0.45))
+            standings.setLeft(plot.right() + _GAP_PX + 4)
+        else:
+            wanted_px = len(rows) * (124 if room.height() > 700 else 96)
+            most_px = room.height() * (0.58 if len(rows) <= 8 else 0.66)
+            plot.setHeight(room.height() - min(wanted_px, most_px))
+            standings.setTop(plot.bottom() + _GAP_PX)
+        chart, caption = _chart(scene, rows)
+        if chart.dots:
+            draw_panel(painter, plot, theme)
+            caption_box = QRectF(plot.left() + 18, plot.top() + 8, plot.width() - 36, 24)
+            draw_text(painter, caption_box, caption, 13, theme.muted)
+            chart.draw(painter, plot.adjusted(0, 34, -8, -8), theme)
+        else:
+            standings = room
+        tiled = (standings.height() + _GAP_PX) / len(rows) - _GAP_PX >= _LEAST_TILE_PX
+        (_draw_tiles if tiled else _draw_table)(painter, standings, scene, rows)

@@ -3,7 +3,7 @@
 import functools
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPixmap
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPixmap
 
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.theme import Theme
@@ -90,3 +90,25 @@ def faded(colour: str, opacity: float) -> QColor:
     result = QColor(colour)
     result.setAlphaF(opacity)
     return result
+
+
+def draw_panel(painter: QPainter, box: QRectF, theme: Theme, outline: str = "") -> None:
+    painter.setPen(QPen(QColor(outline or theme.border), 2.5 if outline else 1))
+    painter.setBrush(QColor(theme.card))
+    painter.drawRoundedRect(box, 12, 12)
+
+
+def fitting_size(text: str, width_px: float, most_px: int, least_px: int, strong: bool) -> int:
+    """The largest size of type, within these limits, at which the text fits the width."""
+    fits_px = int(0.98 * most_px * width_px / max(1.0, text_width(text, most_px, strong)))
+    return max(least_px, min(most_px, fits_px))
+
+
+def wrapped(text: str, width_px: float, size_px: int, strong: bool = False) -> list[str]:
+    lines: list[str] = []
+    for word in text.split(" "):
+        if lines and text_width(f"{lines[-1]} {word}", size_px, strong) <= width_px:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(word)
+    return lines

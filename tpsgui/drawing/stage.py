@@ -4,151 +4,128 @@ import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import QRectF, QSize
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QPainter
 
-from tpsgui.drawing.dashboard import (
-    COMPACT_HEIGHT_PX,
-    Dashboard,
-    dashboard_height,
-    state_colour,
-)
+from tpsgui.drawing.cached_picture import CachedPicture
+from tpsgui.drawing.runners import runners
 from tpsgui.drawing.scales import Dial
-from tpsgui.drawing.scene import Scene, framed
+from tpsgui.drawing.scene import Scene, draw_footer, draw_marks, scaled
 from tpsgui.drawing.shapes import (
     CENTRE,
     RIGHT,
-    draw_badge,
+    draw_figure,
+    draw_panel,
     draw_text,
     faded,
     fill_rounded,
+    fitting_size,
     text_width,
+    wrapped,
 )
-from tpsgui.drawing.text_tail import draw_text_tail
-from tpsgui.measure.explanations import warning_title
-from tpsgui.measure.failures import failure_title
-from tpsgui.measure.snapshot import Snapshot, State
-from tpsgui.measure.standings import places
-from tpsgui.measure.standings_text import SHORTFALL_MARK, shortfall_text
-from tpsgui.measure.wording import SAVED_WITHOUT_TEXT
+from tpsgui.drawing.stage_lane import StageLane
+from tpsgui.drawing.track import Track, finish_title, track_height
+from tpsgui.measure.formatting import duration
+from tpsgui.measure.snapshot import Snapshot
+from tpsgui.measure.wording import listed
 
-_GAP = 12
-_ROOMY_HEIGHT = 250
-_TALL_HEIGHT = 480
-_ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
-
-
-def finishing_places(lanes: Sequence[Snapshot]) -> dict[int, int]:
-    """By lane index. This is the order of finishing, which unlike the standings favours brevity.
-
-    Prose and calls are placed apart, and a lane alone of its kind beside the other has no place.
-    """
-    prose: dict[int, float] = {}
-    calls: dict[int, float] = {}
-    for index, lane in enumerate(lanes):
-        figures = lane.figures
-        if lane.tally.succeeded and lane.tally.answer and figures.total_s:
-            (calls if figures.call_done_s else prose)[index] = (
-                figures.call_done_s or figures.total_s
-            )
-    undecided = any(lane.running for lane in lanes)
-    return {
-        index: place
-        for times_s in (prose, calls)
-        if len(times_s) > 1 or undecided or not (prose and calls)
-        for index, place in places(times_s).items()
-    }
+_GAP_PX = 12
+_MARGIN_PX = 28
+_FOOTER_PX = 40
+_CLOCK_PX = 170
+_LEAST_PANEL_WIDTH_PX = 225
+_LANES_PER_FRAME = 4
 
 
-def state_text(lane: Snapshot, place: int) -> str:
-    if lane.tally.end and lane.state is State.FAILED:
-        return failure_title(lane.tally.end)
-    if not lane.tally.succeeded:
-        return lane.state.value
-    ordinal = f"{place}{_ORDINAL_ENDINGS.get(place, 'th')}" if place else ""
-    if lane.figures.shortfalls:
-        return " ".join(filter(None, (ordinal, SHORTFALL_MARK, shortfall_text(lane))))
-    if lane.figures.call_done_s:
-        return f"{ordinal} tool call" if place else "Called a tool"
-    return f"{ordinal} to finish" if place else lane.state.value
+def _clock_text(lanes: Sequence[Snapshot]) -> str:
+    running_s = [lane.now_s for lane in lanes if lane.running]
+    seconds = max(running_s or [lane.clock_s for lane in lanes])
+    return f"{seconds:.2f} s" if seconds < 9.995 else duration(seconds)
 
 
-def _draw_heading(painter: QPainter, box: QRectF, scene: Scene, index: int, place: int) -> None:
-    lane, theme = scene.lanes[index], scene.theme
-    title, subtitle = scene.name(index)
-    two_lines = box.height() > 40
-    top = QRectF(box.left(), box.top(), box.width(), 28 if two_lines else box.height())
-    badge = 38 if two_lines else 22
-    draw_badge(
-        painter, QRectF(box.left(), box.center().y() - badge / 2, badge, badge), index, theme
-    )
-    top.setLeft(box.left() + badge + 10)
-
-    state = state_text(lane, place)
-    size_px = (17 if place else 15) if two_lines and box.width() > 240 else 13
-    below = top.translated(0, 24).adjusted(0, 0, 0, -6)
-    colour = state_colour(lane, theme.lane(index), theme)
-    if lane.tally.succeeded and lane.figures.shortfalls:
-        colour, size_px = theme.warning, min(size_px, 15)
-    draw_text(painter, below if two_lines else box, state, size_px, colour, RIGHT, strong=True)
-    taken = text_width(state, size_px, strong=True) + 8
-    if not two_lines:
-        top.setRight(top.right() - taken)
-    title_px = 21.0 if two_lines else 15.0
-    title_px = title_px if text_width(title, title_px, True) <= top.width() else title_px * 0.8
-    draw_text(painter, top, title, title_px, theme.text, strong=True)
-    if two_lines:
-        draw_text(painter, below.adjusted(0, 0, -taken, 0), subtitle, 14, theme.muted)
-
-
-def _draw_lane(
-    painter: QPainter, card: QRectF, scene: Scene, index: int, dial: Dial, place: int
-) -> None:
-    lane, theme, colour = scene.lanes[index], scene.theme, scene.theme.lane(index)
-    painter.setPen(QColor(theme.border))
-    painter.setBrush(QColor(theme.card))
-    painter.drawRoundedRect(card, 14, 14)
-    roomy = card.height() >= _ROOMY_HEIGHT
-    box = card.adjusted(16, 12, -16, -12) if roomy else card.adjusted(12, 6, -12, -5)
-    heading = QRectF(box.left(), box.top(), box.width(), 48 if roomy else 26)
-    _draw_heading(painter, heading, scene, index, place)
-
-    top = heading.bottom() + (8 if roomy else 2)
-    height = min(dashboard_height(box.width()), box.height() * 0.56) if roomy else COMPACT_HEIGHT_PX
-    tall = card.height() >= _TALL_HEIGHT and box.width() < 420
-    height = box.height() * 0.62 if tall else height
-    instruments = QRectF(box.left(), top, box.width(), height)
-    dashboard = Dashboard(instruments, tall)
-    dashboard.draw_figures(painter, lane, dial, theme)
-    dashboard.draw_needles(painter, lane, dial, colour, theme)
-    text = QRectF(box.left(), instruments.bottom() + (8 if roomy else 2), box.width(), 0)
-    text.setBottom(box.bottom())
-    if lane.figures.warnings and text.height() >= 18:
-        titles = " · ".join(map(warning_title, lane.figures.warnings))
-        draw_text(
-            painter, QRectF(text.left(), text.top(), text.width(), 18), titles, 14, theme.warning
-        )
-        text.setTop(text.top() + 22)
-    if lane.tally.text and not lane.timeline.prompt.text:
-        text.setHeight(min(text.height(), 22))
-        draw_text(painter, text, SAVED_WITHOUT_TEXT * roomy, 14, theme.muted)
-    draw_text_tail(painter, text, lane, 18 if card.height() >= _TALL_HEIGHT else 14, theme)
-
-
-def draw_stage(painter: QPainter, size: QSize, scene: Scene, dials: Sequence[Dial]) -> None:
-    count = len(scene.lanes)
-    rows = 1 if count <= 5 else math.ceil(count / 4)
+def _panels(room: QRectF, count: int) -> list[QRectF]:
+    most = max(1, int((room.width() + _GAP_PX) / (_LEAST_PANEL_WIDTH_PX + _GAP_PX)))
+    if room.height() > room.width() and count <= 3:
+        most = 1
+    rows = math.ceil(count / most)
     columns = math.ceil(count / rows)
-    finishers = finishing_places(scene.lanes)
-    with framed(painter, size, scene) as room:
-        across, down = (room.width() + _GAP) / columns, (room.height() + _GAP) / rows
-        for index, dial in enumerate(dials):
-            line, column = divmod(index, columns)
-            left, top = room.left() + column * across, room.top() + line * down
-            card = QRectF(left, top, across - _GAP, down - _GAP)
-            _draw_lane(painter, card, scene, index, dial, finishers.get(index, 0))
+    across, down = (room.width() + _GAP_PX) / columns, (room.height() + _GAP_PX) / rows
+    first = QRectF(room.left(), room.top(), across - _GAP_PX, down - _GAP_PX)
+    return [first.translated(i % columns * across, i // columns * down) for i in range(count)]
+
+
+class Stage:
+    """Keeps the parts of a frame that have not changed, so use one for a whole race."""
+
+    def __init__(self) -> None:
+        self._backdrop = CachedPicture()
+        self._lanes: list[StageLane] = []
+        self._frames = 0
+
+    def draw(self, painter: QPainter, size: QSize, scene: Scene, dials: Sequence[Dial]) -> None:
+        count, theme = len(scene.lanes), scene.theme
+        self._lanes += [StageLane() for _ in range(count - len(self._lanes))]
+        self._frames += 1
+        field = runners(scene.lanes, scene.answer_tokens, dials[0].track_s)
+        winners = [runner.winner for runner in field]
+        with scaled(painter, size) as page:
+            room = page.adjusted(_MARGIN_PX, 0, -_MARGIN_PX, -_FOOTER_PX)
+            header = QRectF(room.left(), 4, room.width(), 68 if page.width() > 1100 else 124)
+            course = QRectF(room.left(), header.bottom(), room.width(), 0)
+            course.setHeight(track_height(count, page.height()))
+            room.setTop(course.bottom() + _GAP_PX)
+            track, panels = Track(course, count), _panels(room, count)
+            clock = QRectF(header.right() - _CLOCK_PX, header.top(), _CLOCK_PX, 68)
+
+            def draw_backdrop(inner: QPainter) -> None:
+                _draw_header(inner, header, clock, scene, winners)
+                track.draw_course(inner, scene, winners)
+                for index, panel in enumerate(panels):
+                    draw_panel(inner, panel, theme, theme.lane(index) * winners[index])
+                note = "   ·   ".join(filter(None, (scene.footnote, scene.recorded)))
+                footer = QRectF(room.left(), room.bottom(), room.width(), _FOOTER_PX)
+                draw_footer(inner, scene, footer, note)
+
+            words = (scene.title, scene.titles, scene.recorded, scene.footnote, finish_title(scene))
+            simulated = [lane.timeline.simulated for lane in scene.lanes]
+            content = (words, simulated, theme, winners, id(scene.logo))
+            self._backdrop.draw(painter, page, theme.page, content, draw_backdrop)
+            draw_figure(painter, clock, _clock_text(scene.lanes), 42, theme.text, RIGHT)
+            track.draw_runners(painter, scene, field)
+            turns = math.ceil(count / _LANES_PER_FRAME)
+            for index, panel in enumerate(panels):
+                due = self._frames % turns == index % turns
+                self._lanes[index].draw(painter, panel, scene, index, dials[index], due)
+
+
+def _draw_header(
+    painter: QPainter, box: QRectF, clock: QRectF, scene: Scene, winners: Sequence[bool]
+) -> None:
+    theme = scene.theme
+    line = QRectF(box.left(), box.top(), box.width() - clock.width() - 8, clock.height())
+    line.setRight(draw_marks(painter, scene, line, "Recorded" * bool(scene.recorded)) - 6)
+    won = [index for index, winner in enumerate(winners) if winner]
+    stacked = box.height() > clock.height()
+    if won:
+        text = f"{listed(scene.titles[i] for i in won)} {'wins' if len(won) == 1 else 'tie'}"
+        size_px = fitting_size(text, (line.width() if stacked else 380) - 36, 26, 14, True)
+        width = min(line.width(), text_width(text, size_px, True) + 36)
+        left = line.left() if stacked else line.right() - width
+        banner = QRectF(left, line.center().y() - 22, width, 44)
+        fill_rounded(painter, banner, 22, theme.lane(won[0]) if len(won) == 1 else theme.text)
+        draw_text(painter, banner.adjusted(8, 0, -8, 0), text, size_px, theme.card, CENTRE, True)
+        line.setRight(banner.left() - 14)
+    if stacked:
+        line = QRectF(box.left(), clock.bottom() - 8, box.width(), box.height() - clock.height())
+    title = " ".join(scene.title[:400].split())
+    size_px = fitting_size(title, line.width(), 29, 21, True)
+    first, *rest = wrapped(title, line.width(), size_px, True)
+    draw_text(
+        painter, line.translated(0, -13 * bool(rest)), first, size_px, theme.text, strong=True
+    )
+    draw_text(painter, line.translated(0, 13), " ".join(rest), size_px, theme.text, strong=True)
 
 
 def draw_countdown(painter: QPainter, size: QSize, scene: Scene, number: int) -> None:
     whole = QRectF(0, 0, size.width(), size.height())
-    fill_rounded(painter, whole, 0, faded(scene.theme.page, 0.8))
+    fill_rounded(painter, whole, 0, faded(scene.theme.page, 0.7))
     draw_text(painter, whole, str(number), size.height() * 0.45, scene.theme.text, CENTRE, True)

@@ -15,12 +15,25 @@ from tpsgui.system.paths import config_dir
 MOST_ANSWER_TOKENS = 100_000
 
 ThemeChoice = Literal["system", "light", "dark"]
+Shape = Literal["wide", "square", "tall"]
 Lanes = Annotated[list[Lane], msgspec.Meta(max_length=MAX_LANES)]
 
 
-class LineUp(msgspec.Struct):
+class Show(msgspec.Struct):
+    """What makes a line-up a show: its prompts, and the settings to present them with."""
+
+    prompts: Annotated[list[Prompt], msgspec.Meta(min_length=1)]
+    unit: Unit = "standard_tokens"
+    answer_tokens: Annotated[int, msgspec.Meta(ge=1, le=MOST_ANSWER_TOKENS)] = DEFAULT_ANSWER_TOKENS
+    countdown: bool = True
+    blind: bool = False
+    booth_loop: bool = False
+
+
+class LineUp(msgspec.Struct, omit_defaults=True):
     lanes: Lanes
     one_at_a_time: bool = False
+    show: Show | None = None
 
 
 class Settings(Versioned):
@@ -45,6 +58,9 @@ class Settings(Versioned):
     countdown: bool = True
     blind: bool = False
     booth_loop: bool = False
+    shape: Shape = "wide"
+    logo: str = ""
+    """The path of an image for the stage and for pictures."""
 
     def __post_init__(self) -> None:
         # Files without `unit_chosen` hold "tokens" as their default, whether or not it was wanted.

@@ -33,6 +33,8 @@ SHORTCUTS = {
     "Replaying": {"Space": "Play or pause", ",": "Step back", ".": "Step forward"},
     "Presenting": {
         "Space": "Start",
+        "Right": "The show's next prompt; Left for the one before",
+        "T": "Type a prompt",
         "S": "Result card or lanes",
         "R": "Reveal the names",
         "B": "Blind mode",

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget
 from tpsgui.measure.record import RaceRecord
 from tpsgui.reports.background import Order, RaceOrder, export_in_background
 from tpsgui.reports.formats import RACE_FORMATS
+from tpsgui.reports.race.choices import PICTURE_SUFFIXES, PictureOptions
 from tpsgui.reports.race.markdown import standings_markdown
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
@@ -68,16 +69,20 @@ async def export_with_progress(parent: QWidget, context: Context, order: Order) 
 
 
 def fill_share_menu(
-    menu: QMenu, parent: QWidget, context: Context, record: Callable[[], RaceRecord] | None
+    menu: QMenu,
+    parent: QWidget,
+    context: Context,
+    record: Callable[[], RaceRecord] | None,
+    colours: Sequence[int] = (),
 ) -> None:
     """`record` may read the database. Without it there is nothing to share yet."""
 
-    async def export(suffix: str) -> None:
+    async def export(suffix: str, options: PictureOptions) -> None:
         if record:
             race = await in_background(record)
             name = suggested_name(race.created_at, race.name)
             if path := await choose_save_path(parent, RACE_FORMATS[suffix].title, name, suffix):
-                await export_with_progress(parent, context, RaceOrder(race, str(path)))
+                await export_with_progress(parent, context, RaceOrder(race, str(path), options))
 
     async def copy() -> None:
         if record:
@@ -86,10 +91,21 @@ def fill_share_menu(
             QApplication.clipboard().setText(text)
             context.news.emit("The standings are on the clipboard.")
 
-    def start_export(suffix: str) -> None:
-        context.spawn(export(suffix))
+    async def preview() -> None:
+        from tpsgui.ui.picture_dialog import PictureDialog  # loaded late, for a quick launch
 
+        if record:
+            context.save()  # pictures follow the saved theme, unit and answer length
+            dialog = PictureDialog(parent, context, await in_background(record), colours)
+            if await accepted(dialog):
+                await export(dialog.suffix, dialog.options)
+
+    def start_export(suffix: str) -> None:
+        context.spawn(export(suffix, PictureOptions()))
+
+    add_action(menu, "Picture or video…", lambda: context.spawn(preview()), bool(record))
     add_action(menu, "Copy as Markdown", lambda: context.spawn(copy()), bool(record))
     menu.addSeparator()
     for suffix, (title, _) in RACE_FORMATS.items():
-        add_action(menu, f"{title}…", partial(start_export, suffix), bool(record))
+        if suffix not in PICTURE_SUFFIXES:
+            add_action(menu, f"{title}…", partial(start_export, suffix), bool(record))

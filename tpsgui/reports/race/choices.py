@@ -1,7 +1,27 @@
-"""The theme, unit and answer length last chosen in the window, which exports follow."""
+"""How a race's pictures look: each export's options, and the choices last made in the window."""
 
-from tpsgui.store.settings import Settings, settings_file
+import msgspec
+
+from tpsgui.store.settings import Settings, Shape, settings_file
 from tpsgui.system.errors import UserError
+
+SHAPES: dict[Shape, tuple[int, int]] = {
+    "wide": (1920, 1080),
+    "square": (1080, 1080),
+    "tall": (1080, 1920),
+}
+PICTURE_SUFFIXES = (".png", ".gif", ".mp4")
+
+
+class PictureOptions(msgspec.Struct, frozen=True):
+    shape: Shape = "wide"
+    logo: str = ""
+    """The path of an image file."""
+    hide_rivals: bool = False
+    named_lane: int | None = None
+    """The lane that keeps its name when rivals are hidden. None is the winner."""
+    colours: tuple[int, ...] = ()
+    """Each lane's number among the theme's colours."""
 
 
 def window_choices() -> Settings:

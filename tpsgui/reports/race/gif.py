@@ -4,13 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtCore import QSize
 
 from tpsgui.measure.record import RaceRecord
+from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.reports.race.frames import Film
 from tpsgui.reports.race.png import to_pillow
 
-_SIZE = QSize(960, 540)
+_SCALE = 0.5
 _FRAME_MS = 60  # a GIF counts in hundredths of a second
 _LONGEST_S = 30  # Pillow holds every frame in memory
 
@@ -18,14 +18,19 @@ _LONGEST_S = 30  # Pillow holds every frame in memory
 def _palette(film: Film) -> Image.Image:
     """One palette for all frames: colours do not flicker, and only changes are stored."""
     samples = [film.still(0.4), film.still(1.0), film.card()]
-    sheet = Image.new("RGB", (_SIZE.width(), _SIZE.height() * len(samples)))
+    sheet = Image.new("RGB", (film.size.width(), film.size.height() * len(samples)))
     for index, sample in enumerate(samples):
-        sheet.paste(to_pillow(sample), (0, index * _SIZE.height()))
+        sheet.paste(to_pillow(sample), (0, index * film.size.height()))
     return sheet.quantize(255, Image.Quantize.FASTOCTREE)
 
 
-def write(record: RaceRecord, path: Path, progress: Callable[[float], None]) -> None:
-    film = Film(record, _SIZE, _LONGEST_S)
+def write(
+    record: RaceRecord,
+    path: Path,
+    progress: Callable[[float], None],
+    options: PictureOptions = PictureOptions(),
+) -> None:  # noqa: B008
+    film = Film(record, options, _SCALE, _LONGEST_S)
     palette = _palette(film)
     frames = (
         to_pillow(frame).quantize(palette=palette, dither=Image.Dither.NONE)

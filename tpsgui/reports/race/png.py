@@ -4,19 +4,22 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PIL import Image
-from PySide6.QtCore import QSize
 from PySide6.QtGui import QImage
 
 from tpsgui.measure.record import RaceRecord
+from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.reports.race.frames import Film
-
-_SIZE = QSize(1920, 1080)
 
 
 def to_pillow(image: QImage) -> Image.Image:
     size = (image.width(), image.height())
-    return Image.frombytes("RGB", size, bytes(image.constBits()), "raw", "RGBX")
+    return Image.frombytes("RGB", size, bytes(image.constBits()), "raw", "BGRX")
 
 
-def write(record: RaceRecord, path: Path, progress: Callable[[float], None]) -> None:
-    to_pillow(Film(record, _SIZE).card()).save(path, "PNG")
+def write(
+    record: RaceRecord,
+    path: Path,
+    progress: Callable[[float], None],
+    options: PictureOptions = PictureOptions(),
+) -> None:  # noqa: B008
+    to_pillow(Film(record, options).card()).save(path, "PNG")

@@ -1,6 +1,7 @@
 """The running order of a presentation: countdown, race, result card, and round again."""
 
 import math
+import random
 import time
 from collections.abc import Callable
 from enum import Enum, auto
@@ -18,6 +19,7 @@ CARD_IN_LOOP_S = 8.0
 
 
 class Act(Enum):
+    READY = auto()
     STILL = auto()
     COUNTDOWN = auto()
     RACE = auto()
@@ -25,18 +27,23 @@ class Act(Enum):
     CARD = auto()
 
 
-class Show:
+class Presentation:
     def __init__(self, context: Context, race: RaceScreen, leave: Callable[[], None]) -> None:
         self.act = Act.STILL
         self.count = 0
         self.revealed = False
+        self.prompts: list[Prompt] = []
+        """The open show's, if one is open."""
+        self.prompt_index = 0
+        self._places: list[int] = []
+        self._colours: list[int] = []
         self._context, self._race, self._leave = context, race, leave
         self._since_s = 0.0
         self._made_replay = False
 
     def open(self) -> None:
-        self.revealed = False
-        self._enter(Act.RACE if self._running else Act.STILL)
+        self._shuffle()
+        self._enter(Act.RACE if self._running else Act.READY)
 
     def close(self) -> None:
         if self._made_replay:
@@ -45,11 +52,34 @@ class Show:
 
     def lanes(self) -> list[LaneProgress]:
         lanes = self._race.source.progress
-        if self.act is not Act.COUNTDOWN:
+        if len(self._places) != len(lanes):
+            self._shuffle()
+        if self._context.settings.blind:
+            lanes = [lanes[index] for index in self._places]
+        preparing = self._race.busy and not self._race.session.running and not self._race.player
+        if self.act not in (Act.READY, Act.COUNTDOWN) and not preparing:
             return lanes
         return [
             LaneProgress(replace(lane.timeline, events=[], prompt=Prompt(""))) for lane in lanes
         ]
+
+    def colours(self) -> list[int]:
+        return self._colours if self._context.settings.blind else self._race.board.colours
+
+    def step_prompt(self, step: int) -> None:
+        if self.prompts and self.idle:
+            self.prompt_index = (self.prompt_index + step) % len(self.prompts)
+            self.set_prompt(self.prompts[self.prompt_index])
+
+    def set_prompt(self, prompt: Prompt) -> None:
+        self._made_replay = False
+        self._race.show_replay(None)
+        self._race.prompt_bar.set_prompt(prompt)
+        self.open()
+
+    @property
+    def idle(self) -> bool:
+        return self._made_replay or self.act not in (Act.COUNTDOWN, Act.RACE)
 
     def start(self) -> None:
         """What the user starts is live again, if only the loop had made it a replay."""
@@ -59,7 +89,7 @@ class Show:
 
     def stop_or_leave(self) -> None:
         if self.act is Act.COUNTDOWN:
-            self._enter(Act.STILL)
+            self._enter(Act.READY)
         elif self._race.busy:
             self._race.stop()
         else:
@@ -69,30 +99,27 @@ class Show:
         self.revealed = not self.revealed
 
     def switch_card(self) -> None:
-        if self.act in (Act.STILL, Act.LINGER, Act.CARD) and self._has_result:
+        if self.act in (Act.READY, Act.STILL, Act.LINGER, Act.CARD) and self._has_result:
             self._enter(Act.STILL if self.act is Act.CARD else Act.CARD)
 
     def hints(self) -> str:
         settings = self._context.settings
         if self.act in (Act.COUNTDOWN, Act.RACE, Act.LINGER) or self._made_replay:
             return ""
-        switches = {
-            "B blind": settings.blind,
-            "C countdown": settings.countdown,
-            "L loop": settings.booth_loop,
-        }
+        ready = self.act is Act.READY
         keys = [
-            "Space play" if self._race.player else "Space race",
-            "R reveal" * (settings.blind and not self.revealed),
-            ("S lanes" if self.act is Act.CARD else "S standings") * self._has_result,
-            *(
-                f"{name} {'on' if on else 'off'}"
-                for name, on in switches.items()
-                if not self._has_result or (settings.blind and name == "B blind")
-            ),
-            "Esc leave",
+            "Space  play" if self._race.player else "Space  race",
+            f"→  next prompt (this is {self.prompt_index + 1} of {len(self.prompts)})"
+            * (len(self.prompts) > 1),
+            "T  type a prompt",
+            "R  reveal names" * (settings.blind and not self.revealed and not ready),
+            ("S  show lanes" if self.act is Act.CARD else "S  show result") * (not ready),
+            f"B  {'show' if settings.blind else 'hide'} names" * ready,
+            f"C  {'skip' if settings.countdown else 'use'} countdown" * ready,
+            f"L  {'stop looping' if settings.booth_loop else 'loop'}" * ready,
+            "Esc  leave",
         ]
-        return "   ·   ".join(filter(None, keys))
+        return "       ".join(filter(None, keys))
 
     def advance(self, now_s: float) -> None:
         elapsed_s = now_s - self._since_s
@@ -121,8 +148,14 @@ class Show:
     def _enter(self, act: Act) -> None:
         self.act, self._since_s = act, time.perf_counter()
 
-    def _line_up(self) -> None:
+    def _shuffle(self) -> None:
+        """Or an audience would know a blind lane by its place or colour in the last race."""
+        count = len(self._race.source.progress)
+        self._places, self._colours = (random.sample(range(count), count) for _ in range(2))
         self.revealed = False
+
+    def _line_up(self) -> None:
+        self._shuffle()
         if self._context.settings.countdown:
             self._enter(Act.COUNTDOWN)
         else:

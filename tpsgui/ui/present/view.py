@@ -3,23 +3,35 @@
 import math
 import time
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter, QPaintEvent, QShowEvent
-from PySide6.QtWidgets import QWidget
+from PySide6.QtGui import (
+    QHideEvent,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QShowEvent,
+)
+from PySide6.QtWidgets import QLineEdit, QWidget
 
+from tpsgui.drawing.fonts import font
 from tpsgui.drawing.result_card import draw_result_card
+from tpsgui.drawing.sampling import Sampler
 from tpsgui.drawing.scales import Dial, Dials
 from tpsgui.drawing.scene import Scene, recorded_note
-from tpsgui.drawing.stage import draw_countdown, draw_stage
-from tpsgui.measure.snapshot import snapshots
+from tpsgui.drawing.stage import Stage, draw_countdown
+from tpsgui.measure.formatting import lane_letter
 from tpsgui.system.secrets import SecretFinder
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.menus import add_shortcut
-from tpsgui.ui.present.show import Act, Show
+from tpsgui.ui.present.show import Act, Presentation
 from tpsgui.ui.race.screen import RaceScreen
 
 _FRAME_MS = 16
 _STILL_FRAME_MS = 200
+_FRAMES_PER_SAMPLE = 8
 
 
 class StageView(QWidget):
@@ -31,10 +43,15 @@ class StageView(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setCursor(Qt.CursorShape.BlankCursor)
-        self.show_runner = Show(context, race, self.leave_wanted.emit)
+        self.show_runner = Presentation(context, race, self.leave_wanted.emit)
         self.scene: Scene | None = None
         self._context, self._race = context, race
-        self._dials = Dials()
+        self._dials, self._sampler, self._stage = Dials(), Sampler(), Stage()
+        self._logo: QImage | None = None
+        self._frames = 0
+        self.prompt_field = QLineEdit(self, placeholderText="Type a prompt, then press Enter")
+        self.prompt_field.setAccessibleName("Prompt")
+        self.prompt_field.hide()
         self._readings: list[Dial] = []
         self._last_frame_s = 0.0
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
@@ -43,6 +60,9 @@ class StageView(QWidget):
         keys = {
             ("Space", "Return", "Ctrl+Return", "PgDown"): show.start,
             ("Esc",): show.stop_or_leave,
+            ("Right",): lambda: show.step_prompt(1),
+            ("Left",): lambda: show.step_prompt(-1),
+            ("T",): lambda: self._set_typing(show.idle),
             ("R",): show.reveal,
             ("S", "PgUp"): show.switch_card,
             ("B",): lambda: context.change(blind=not settings.blind),
@@ -53,13 +73,38 @@ class StageView(QWidget):
             add_shortcut(self, names, action).triggered.connect(self._next_frame)
 
     def showEvent(self, event: QShowEvent) -> None:
+        logo = QImage(self._context.settings.logo)
+        self._logo = None if logo.isNull() else logo
         self._next_frame()
 
     def hideEvent(self, event: QHideEvent) -> None:
         self._timer.stop()
+        self._set_typing(False)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Hears the keys that the prompt's field does not use."""
+        enter = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if self.prompt_field.isVisible() and (enter or event.key() == Qt.Key.Key_Escape):
+            self._set_typing(False)
+            if enter and (text := self.prompt_field.text().strip()):
+                self.show_runner.set_prompt(replace(self._race.prompt_bar.prompt(), text=text))
+                self._next_frame()
+
+    def _set_typing(self, typing: bool) -> None:
+        field, height_px = self.prompt_field, self.height() // 11
+        for action in self.actions():
+            action.setEnabled(not typing)
+        field.setVisible(typing)
+        if typing:
+            field.clear()
+            field.setFont(font(int(height_px * 0.42), strong=True))
+            field.setGeometry(height_px // 3, height_px // 10, self.width() * 4 // 5, height_px)
+        if self.isVisible():
+            (field if typing else self).setFocus()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self.show_runner.start()
+        if not self.prompt_field.isVisible():
+            self.show_runner.start()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if (scene := self.scene) is None:
@@ -69,7 +114,7 @@ class StageView(QWidget):
             if show.act is Act.CARD:
                 draw_result_card(painter, self.size(), scene)
             else:
-                draw_stage(painter, self.size(), scene, self._readings)
+                self._stage.draw(painter, self.size(), scene, self._readings)
             if show.act is Act.COUNTDOWN:
                 draw_countdown(painter, self.size(), scene, show.count)
 
@@ -81,7 +126,10 @@ class StageView(QWidget):
         elapsed_s, self._last_frame_s = now_s - self._last_frame_s, now_s
         race.source.tick()
         show.advance(now_s)
-        lanes = snapshots(show.lanes(), settings.unit)
+        self._frames += 1
+        due = calm or show.act is not Act.RACE or self._frames % _FRAMES_PER_SAMPLE == 0
+        lanes = self._sampler.sample(show.lanes(), settings.unit, due)
+        hidden = settings.blind and not show.revealed
         self._readings = self._dials.advance(lanes, math.inf if calm else elapsed_s)
         record = race.player.replay.record if race.player else None
         raced = lanes[0].timeline.prompt.text
@@ -90,16 +138,17 @@ class StageView(QWidget):
             if record
             else raced or SecretFinder().text(race.prompt_bar.prompt().text[:1000]),
             lanes,
-            self._context.theme,
+            self._context.theme.with_lane_colours(show.colours()),
             settings.answer_tokens,
             recorded_note(record) if record else "",
-            settings.blind and not show.revealed,
+            [f"Lane {lane_letter(index)}" for index in range(len(lanes))] * hidden,
             show.hints(),
+            self._logo,
         )
         self.scene = scene
         self.setAccessibleDescription(f"{show.act.name.capitalize()}. {scene.footnote}")
         self.update()
-        moving = self._dials.moving or show.act in (Act.RACE, Act.COUNTDOWN)
+        moving = self._dials.moving or show.act in (Act.RACE, Act.COUNTDOWN, Act.LINGER)
         interval_ms = _FRAME_MS if moving and not calm else _STILL_FRAME_MS
         if not self._timer.isActive() or self._timer.interval() != interval_ms:
             self._timer.start(interval_ms)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from msgspec.structs import replace
 from PySide6.QtWidgets import QMenu, QWidget
 
 from tpsgui.store.settings import LineUp
@@ -41,7 +42,8 @@ class LineUpMenu:
         return LineUp(self._session.lanes, self._context.settings.one_at_a_time)
 
     def _name(self) -> str | None:
-        matches = [name for name, line_up in self._named().items() if line_up == self._current()]
+        current, named = self._current(), self._named().items()
+        matches = [name for name, each in named if replace(each, show=None) == current]
         if matches:
             self._last_name = matches[-1] if matches[-1] != _DEMO else ""
         return matches[-1] if matches else None
@@ -60,16 +62,17 @@ class LineUpMenu:
         add_action(menu, "One lane at a time", self._switch_mode, checked=settings.one_at_a_time)
 
     def _run_load(self, name: str) -> None:
-        self._context.spawn(self._load(name))
+        self._context.spawn(self.load(name))
 
     async def _may_leave(self, title: str) -> bool:
         question = "The lanes on screen are not saved as a line-up."
         return bool(self._name()) or await confirm(self._parent, title, question, "Replace them")
 
-    async def _load(self, name: str) -> None:
-        if await self._may_leave(f"Switch to {name}?"):
+    async def load(self, name: str) -> bool:
+        if agreed := await self._may_leave(f"Switch to {name}?"):
             self._context.change(one_at_a_time=self._named()[name].one_at_a_time)
             self._session.set_lanes(self._named()[name].lanes)
+        return agreed
 
     async def _new(self) -> None:
         if await self._may_leave("Start a new line-up?") and (
@@ -90,7 +93,8 @@ class LineUpMenu:
         if name not in saved or await confirm(
             self._parent, f"Replace {name}?", question, "Replace"
         ):
-            self._context.change(line_ups=saved | {name: self._current()})
+            show = saved[name].show if name in saved else None
+            self._context.change(line_ups=saved | {name: replace(self._current(), show=show)})
             self.show_name()
 
     def _delete(self, name: str) -> None:

@@ -81,6 +81,10 @@ class StandingsTable(Card):
     def answer_tokens(self) -> int:
         return self.length_box.value()
 
+    def compare_by(self, unit: Unit, answer_tokens: int) -> None:
+        self.unit_box.setCurrentIndex(list(_UNIT_TITLES).index(unit))
+        self.length_box.setValue(answer_tokens)
+
     def set_theme(self, theme: Theme) -> None:
         self._theme = theme
         self._badges = [QIcon(badge_pixmap(index, theme, 17)) for index in range(MAX_LANES)]

@@ -1,0 +1,82 @@
+"""Where each lane stands on the track. Places and times are the standings' own."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tpsgui.measure import formatting, standings_text
+from tpsgui.measure.figures import text_unit
+from tpsgui.measure.snapshot import Snapshot, State
+from tpsgui.measure.standings import Standing
+from tpsgui.measure.standings_text import SHORTFALL_MARK
+
+_ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
+_SAFE_LEAD = 1.1  # a rival that is still writing can improve its time
+
+
+@dataclass(frozen=True)
+class Runner:
+    share: float
+    """Of the way to the finish line."""
+    written_share: float
+    """Beyond this the reply had ended, and the lane runs on at its measured speed."""
+    text: str
+    place: int | None = None
+    winner: bool = False
+
+
+def answer_scale(lane: Snapshot) -> float:
+    """What turns the answer's counted text into the lane's unit."""
+    standard = lane.figures.answer_standard_tokens_per_s
+    if lane.unit == "tokens" and standard and lane.answer_speed:
+        return lane.answer_speed / standard
+    return 1.0
+
+
+def _could_beat(rival: Snapshot, time_s: float, length: int) -> bool:
+    if not rival.running:
+        return False
+    if rival.now_s < time_s or (rival.tally.call_done_s or math.inf) <= time_s:
+        return True
+    if rival.pace:
+        return rival.pace.time_for_s(length) <= _SAFE_LEAD * time_s
+    return rival.tally.answer.total(text_unit(rival.unit)) >= length
+
+
+def _runner(
+    lanes: Sequence[Snapshot], standing: Standing, length: int, clock_s: float, may_win: bool
+) -> Runner:
+    lane, time_s = lanes[standing.lane_index], standing.time_s
+    amount = lane.tally.answer.total(text_unit(lane.unit)) * answer_scale(lane)
+    written = 0.0 if lane.tally.calls else min(1.0, amount / length)
+    if lane.state is State.STALLED or not (lane.tally.succeeded or lane.pace):
+        calling = lane.running and lane.tally.calls
+        return Runner(written, written, "calling a tool" if calling else lane.state.value.lower())
+    time_text = standings_text.time_text(lane, standing, length)
+    if time_s is None or not time_text:
+        return Runner(written, written, "unranked")
+    share = written = 1.0 if standing.is_call else written
+    if (pace := lane.pace) and not lane.running:
+        ahead = pace.head_start_tokens + (clock_s - pace.first_answer_s) * pace.tokens_per_s
+        share = 1.0 if clock_s >= time_s else max(written, min(1.0, ahead / length))
+    if share < 1:
+        left_s = max(0.1, time_s - (lane.now_s if lane.running else clock_s))
+        return Runner(share, written, f"≈ {formatting.rough_duration(left_s)} to go")
+    time_text = f"call {time_text}" if standing.is_call else time_text
+    mark = f" {SHORTFALL_MARK}" * bool(lane.figures.shortfalls)
+    undecided = lane.running or any(_could_beat(rival, time_s, length) for rival in lanes)
+    if undecided or standing.rank is None or len(lanes) == 1:
+        return Runner(1.0, written, time_text + mark)
+    text = f"{standing.rank}{_ORDINAL_ENDINGS.get(standing.rank, 'th')}{mark}  {time_text}"
+    return Runner(1.0, written, text, standing.rank, may_win and standing.rank == 1 and not mark)
+
+
+def runners(lanes: Sequence[Snapshot], length: int, clock_s: float = math.inf) -> list[Runner]:
+    """In the lanes' order. Beside prose, a tool call has a place of its own but cannot win."""
+    found = {}
+    for number, group in enumerate(standings_text.groups(lanes, length)):
+        rivals = [each for each in group if each.rank or lanes[each.lane_index].running]
+        for each in group:
+            may_win = number == 0 and len(rivals) > 1
+            found[each.lane_index] = _runner(lanes, each, length, clock_s, may_win)
+    return [found[index] for index in range(len(lanes))]
