@@ -11,6 +11,7 @@ from PIL import Image, ImageChops
 
 from tests.support.racing import until
 from tests.support.timelines import finished, stream, timeline
+from tpsgui.cli.main import main
 from tpsgui.measure.events import End
 from tpsgui.measure.record import RaceRecord
 from tpsgui.reports.background import RaceOrder, export_in_background
@@ -39,8 +40,9 @@ def test_a_gif_moves_and_lasts_as_long_as_the_race_and_its_card(tmp_path):
         for index in range(gif.n_frames):
             gif.seek(index)
             length_ms += gif.info["duration"]
-        assert gif.n_frames > 10 and ImageChops.difference(first, gif.convert("RGB")).getbbox()
-    assert length_ms == pytest.approx(600 + 5800, abs=120)
+        assert gif.n_frames > 10
+        assert not ImageChops.difference(first, gif.convert("RGB")).getbbox()  # the thumbnail
+    assert length_ms == pytest.approx(600 + 7000, abs=120)
 
 
 @needs_ffmpeg
@@ -53,8 +55,8 @@ def test_the_terminal_makes_video_and_a_card_with_no_display(tmp_path):
         subprocess.run(command, check=True, env=environment, cwd=tmp_path, capture_output=True)
     probe = ["ffprobe", "-of", "json", "-show_streams", tmp_path / "-a race.mp4"]
     (video,) = json.loads(subprocess.run(probe, capture_output=True, check=True).stdout)["streams"]
-    assert (video["width"], video["height"], video["pix_fmt"]) == (1280, 720, "yuv420p")
-    assert float(video["duration"]) == pytest.approx(6.4, abs=0.1)
+    assert (video["width"], video["height"], video["pix_fmt"]) == (1920, 1080, "yuv420p")
+    assert float(video["duration"]) == pytest.approx(7.6, abs=0.1)
     with Image.open(tmp_path / "card.PNG") as card:
         assert card.size == (1920, 1080) and len(card.getcolors(1 << 20)) > 100
 
@@ -86,3 +88,21 @@ async def test_a_background_export_reports_why_it_failed(tmp_path):
         await export_in_background(
             RaceOrder(record(), str(tmp_path / "missing" / "card.png")), lambda _: None
         )
+
+
+def test_the_terminal_offers_shapes_a_logo_and_hidden_rivals(tmp_path, capsys):
+    def card(rival, *flags):
+        race = record(finished(0.1, 200, 400, label="ours"), finished(0.2, 90, 400, label=rival))
+        History(pytest.fail).add([race])
+        if main(["export", race.id, str(tmp_path / "card.png"), *flags]):
+            return capsys.readouterr().err
+        with Image.open(tmp_path / "card.png") as image:
+            return image.copy()
+
+    Image.new("RGB", (40, 20), "#ff00ff").save(logo := tmp_path / "logo.png")
+    tall = card("one", "--shape", "tall", "--logo", str(logo))
+    assert tall.size == (1080, 1920) and (255, 0, 255) in [c for _, c in tall.getcolors(1 << 20)]
+    assert card("one", "--hide-rivals") == card("other", "--hide-rivals")
+    assert card("one", "--hide-rivals", "B") != card("other", "--hide-rivals", "B")
+    assert "A to B" in card("one", "--hide-rivals", "C")
+    assert "Cannot read the logo" in card("one", "--logo", str(tmp_path / "missing.png"))

@@ -18,7 +18,7 @@ from tests.support.window import (
     type_into,
 )
 from tpsgui.drawing.readouts import spoken
-from tpsgui.drawing.stage import finishing_places
+from tpsgui.drawing.runners import runners
 from tpsgui.ui.present import show
 from tpsgui.ui.present.show import Act
 
@@ -163,10 +163,16 @@ async def test_presenting_blind_hides_names_and_addresses(serve, brisk):
         await press(window, Qt.Key.Key_Space)
         assert stage.show_runner.act is Act.COUNTDOWN
         await until(lambda: stage.show_runner.act is Act.CARD)
-        assert finishing_places(stage.scene.lanes) == {1: 1, 0: 2}
-        assert [stage.scene.name(i) for i in (0, 2)] == [("Lane A", "Simulated"), ("Lane C", "")]
+        assert stage.scene.titles[0].startswith("Lane A")
+        assert "hidden-model" not in str([stage.scene.name(i) for i in range(3)])
         await press(window, Qt.Key.Key_R)
-        assert stage.scene.name(2) == ("hidden-model", "")
+        places = [runner.place for runner in runners(stage.scene.lanes, 400)]
+        assert dict(zip(stage.scene.titles, places, strict=True)) == {
+            "Sprinter (simulated)": 1,
+            "Staller (simulated)": 2,
+            "hidden-model": None,
+        }
+        assert "127.0.0.1" not in str([stage.scene.name(i) for i in range(3)])
         window.repaint()
         await press(window, Qt.Key.Key_Escape)
         assert not window.isFullScreen() and states(window) == ["Finished", "Finished", "Failed"]

@@ -4,8 +4,6 @@ import threading
 import pytest
 from msgspec.structs import replace
 from PySide6.QtWidgets import QApplication
-from tpsgui.drawing.plain_lines import PlainLines
-from tpsgui.drawing.text_tail import last_lines
 
 from tests.support import chat
 from tests.support.racing import until
@@ -15,7 +13,9 @@ from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, r
 from tpsgui.cli.race_output import print_result
 from tpsgui.demo.pace import script
 from tpsgui.drawing import readouts
-from tpsgui.drawing.stage import finishing_places, state_text
+from tpsgui.drawing.markdown import MarkdownStream, shown_text
+from tpsgui.drawing.reply_blocks import reply_blocks
+from tpsgui.drawing.runners import runners
 from tpsgui.drawing.standings_rows import column_titles, standings_rows
 from tpsgui.measure.call_text import indented_json
 from tpsgui.measure.events import Text
@@ -25,6 +25,10 @@ from tpsgui.store.settings import settings_file
 
 def shown(*timelines, unit="standard_tokens"):
     return snapshots([LaneProgress(each) for each in timelines], unit)
+
+
+def last_lines(lane):
+    return [shown_text(block) for block in reply_blocks(lane).answer]
 
 
 def calling(done_s):
@@ -91,10 +95,14 @@ def test_the_old_default_unit_is_not_taken_for_a_choice(saved, unit):
 def test_code_keeps_its_marks_on_stage(size):
     code = ["# a `b` **c**", "    x = (700 / nm) ** 4", "```"]
     text = "\n".join(["# A **bold** `**kw` and 2**4", "````py", *code, "````", "**End** `a ** b"])
-    lines = PlainLines()
+    lines = MarkdownStream()
     for start in range(0, len(text), size):
         lines.add(text[start : start + size])
-    assert lines.lines() == ["A bold **kw and 2**4", *code, "End a ** b"]
+    assert [shown_text(block) for block in lines.blocks()] == [
+        "A bold **kw and 2**4",
+        *code,
+        "End a ** b",
+    ]
 
 
 def test_code_keeps_its_marks_long_after_its_fence_has_scrolled_away():
@@ -114,10 +122,10 @@ def test_arguments_are_indented_and_only_ever_grow():
 def test_calls_are_placed_apart_and_a_short_reply_is_marked(capsys):
     timelines = finished(0.5, 100, 400), calling(0.9), cut_short(), calling(0.3)
     lanes = shown(*timelines)
-    places = finishing_places(lanes)
-    assert [state_text(lane, places[index]) for index, lane in enumerate(lanes)] == [
-        *("2nd to finish", "2nd tool call", "1st ⚠ Cut short", "1st tool call")
+    assert [runner.text for runner in runners(lanes, 400)] == [
+        *("2nd  4.49 s", "2nd  call 900 ms", "1st ⚠  ≈ 898 ms", "1st  call 300 ms")
     ]
+    assert not any(runner.winner for runner in runners(lanes, 400))
     assert last_lines(lanes[1]) == ["→ look_up", "{", '  "city": "Oslo"', "}"]
     table = standings_rows(lanes, 400)
     assert [(row.standing.lane_index, bool(row.heading)) for row in table] == [

@@ -149,6 +149,18 @@ def _add_sharing(commands: "Commands") -> None:
         help=f"a race's ends in {', '.join(RACE_FORMATS)}; a benchmark's {REPORT_HELP}",
     )
     _add_withholding(export)
+    picture = export.add_argument_group("for a race's .png, .gif or .mp4")
+    picture.add_argument(
+        "--shape", choices=("wide", "square", "tall"), help="16:9 (the default), 1:1 or 9:16"
+    )
+    picture.add_argument("--logo", metavar="IMAGE", help="your logo, for the lower corner")
+    picture.add_argument(
+        "--hide-rivals",
+        nargs="?",
+        const="winner",
+        metavar="LETTER",
+        help="name only the winner, or only the lane with this letter (A is the first)",
+    )
     read = commands.add_parser("import", help="add exported races and benchmarks to the history")
     read.set_defaults(run="sharing:import_saved")
     read.add_argument("files", metavar="FILE", nargs="+", help="a .tpsgui or .json export")

@@ -10,7 +10,9 @@ from tpsgui.cli.interrupts import handling
 from tpsgui.cli.output import say
 from tpsgui.measure.wording import printable
 from tpsgui.reports.exporting import export_race
+from tpsgui.reports.formats import PICTURE_SUFFIXES
 from tpsgui.reports.importing import import_files
+from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 
@@ -42,8 +44,22 @@ class _Meter:
             print(" " * 20, end="\r", file=sys.stderr, flush=True)
 
 
+def _picture_options(arguments: argparse.Namespace) -> PictureOptions:
+    named, is_picture = (
+        arguments.hide_rivals,
+        Path(arguments.file).suffix.lower() in PICTURE_SUFFIXES,
+    )
+    if not is_picture and (arguments.shape or arguments.logo or named is not None):
+        raise UserError("--shape, --logo and --hide-rivals are for a race's .png, .gif or .mp4.")
+    if named not in (None, "winner") and len(named) != 1:
+        raise UserError(f"--hide-rivals takes a lane's letter, such as A, not {named!r}.")
+    lane = None if named in (None, "winner") else ord(named.upper()[0]) - ord("A")
+    return PictureOptions(arguments.shape or "wide", arguments.logo or "", named is not None, lane)
+
+
 def export_saved(arguments: argparse.Namespace) -> int:
     saved, path = History(say).open(arguments.id), Path(arguments.file)
+    options = _picture_options(arguments)
     if saved.kind == "benchmark":
         write_report([saved], path, arguments.withhold_prompts)
         print(printable(f"Wrote {path}"))
@@ -53,7 +69,7 @@ def export_saved(arguments: argparse.Namespace) -> int:
         raise UserError("--withhold-prompts is for benchmarks, and this is a race.")
     try:
         with handling(signal.SIGINT, by=meter.interrupt):
-            export_race(record, path, meter)
+            export_race(record, path, meter, options)
     except KeyboardInterrupt:
         meter.clear()
         say("Cancelled. Nothing was written.")

@@ -24,10 +24,8 @@ def lane_title(lane: Lane) -> str:
 def numbered_title(timeline: Timeline) -> str:
     """With the " #2" that tells a repeated lane from the first."""
     lane = timeline.lane
-    return (
-        lane_title(lane)
-        + printable(timeline.label).removeprefix(printable(lane.label or lane.spec))[:5]
-    )
+    number = printable(timeline.label).removeprefix(printable(lane.label or lane.spec))
+    return lane_title(lane) + number * bool(re.fullmatch(r" #\d+", number))
 
 
 def lane_subtitle(lane: Snapshot) -> str:

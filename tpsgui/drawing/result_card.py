@@ -21,11 +21,17 @@ from tpsgui.drawing.shapes import (
     wrapped,
 )
 from tpsgui.drawing.standings_rows import Row, standings_rows
+from tpsgui.drawing.track import finish_title
 from tpsgui.measure import formatting
 from tpsgui.measure.explanations import AMOUNTS, UNIT_NAMES, warning_title
 from tpsgui.measure.failures import failure_title
 from tpsgui.measure.figures import text_unit
-from tpsgui.measure.standings_text import SHORTFALL_MARK, shortfall_text, speed_title
+from tpsgui.measure.standings_text import (
+    CALL_TIME_TITLE,
+    SHORTFALL_MARK,
+    shortfall_text,
+    speed_title,
+)
 from tpsgui.measure.wording import shortened
 
 _GAP_PX = 10
@@ -144,7 +150,7 @@ def _draw_tiles(painter: QPainter, box: QRectF, scene: Scene, rows: list[Row]) -
         top = tile.center().y() - 44 * zoom
         line = QRectF(tile.left() + 18, top, tile.width() - 36, 34 * zoom)
         _draw_name(painter, line, scene, row, round(min(23, 22 * zoom)))
-        title = "Call complete" if row.standing.is_call else "Finish time"
+        title = CALL_TIME_TITLE if row.standing.is_call else finish_title(scene)
         figures = {title: row.cells[-1].text} | _figures(scene, row)
         width = line.width() / len(figures)
         for column, (title, value) in enumerate(figures.items()):
@@ -158,11 +164,11 @@ def _draw_table(painter: QPainter, box: QRectF, scene: Scene, rows: list[Row]) -
     theme = scene.theme
     draw_panel(painter, box, theme)
     step = (box.height() - 42) / len(rows)
-    size_px = round(min(18, step * 0.62))
+    size_px = round(min(16, step * 0.62))
     for place, row in enumerate(rows):
         line = QRectF(box.left() + 14, box.top() + 34 + place * step, box.width() - 28, step)
         painter.fillRect(QRectF(line.left(), line.top(), line.width(), 1), QColor(theme.border))
-        figures = _figures(scene, row) | {"Finish time": row.cells[-1].text}
+        figures = _figures(scene, row) | {finish_title(scene): row.cells[-1].text}
         for title, value in reversed(figures.items()):
             cell = QRectF(line.right() - 82, line.top(), 82, step)
             if place == 0:
@@ -194,7 +200,7 @@ def draw_result_card(painter: QPainter, size: QSize, scene: Scene) -> None:
             scene.footnote,
             " ".join(filter(None, (scene.recorded and f"{scene.recorded}.", method))),
         ]
-        if wide and not scene.footnote:
+        if wide and not scene.footnote and text_width(notes[1], 12) < room.width() - 240:
             draw_footer(painter, scene, footer, notes[1])
         else:
             first, second = reversed(notes) if scene.footnote else (scene.recorded, method)

@@ -74,7 +74,7 @@ class StageLane:
         )
         text = QRectF(box.left(), head.bottom() + 3, box.width(), 0)
         text.setBottom(box.bottom())
-        size_px = (17 if box.width() > 330 else 15) if roomy else 12
+        size_px = (17 if box.width() > 330 else 14) if roomy else 12
         style = TextStyle(text.width(), size_px, theme.lane(index), theme)
         content = (lane.tally, self._events, style)
         self._words.draw(

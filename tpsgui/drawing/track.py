@@ -45,7 +45,7 @@ class Track:
             for index in range(lanes)
         ]
         self._text_px = round(min(20, row_px * 0.72))
-        self._start = inside.left() + min(260, inside.width() * 0.28)
+        self._start = inside.left() + min(260, inside.width() * 0.33)
         self._finish = inside.right() - max(150, 8.4 * self._text_px)
 
     def _bar(self, row: QRectF, share: float) -> QRectF:

@@ -34,7 +34,7 @@ def main() -> None:
             runs = [History(lambda _: None).open(run_id) for run_id in order.run_ids]
             export_runs(runs, Path(order.path), order.withhold, progress)
         else:
-            export_race(order.record, Path(order.path), progress)
+            export_race(order.record, Path(order.path), progress, order.options)
         write_message(sys.stdout.buffer, Update(1.0, done=True))
     except UserError as error:
         write_message(sys.stdout.buffer, Update(0.0, error=str(error)))

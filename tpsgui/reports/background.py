@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from tpsgui.measure.record import RaceRecord
+from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.system.children import start_child
 from tpsgui.system.errors import UserError
 from tpsgui.system.pipes import read_messages, write_message
@@ -17,6 +18,7 @@ from tpsgui.system.threads import in_background
 class RaceOrder(msgspec.Struct, tag=True):
     record: RaceRecord
     path: str
+    options: PictureOptions | None = None
 
 
 class ReportOrder(msgspec.Struct, tag=True):

@@ -14,12 +14,14 @@ from tpsgui.model.results import Results
 from tpsgui.reports.archive import portable
 from tpsgui.reports.formats import (
     BENCH_FORMATS,
+    PICTURE_SUFFIXES,
     RACE_FORMATS,
     REPORT_FORMATS,
     Format,
     OnProgress,
     format_of,
 )
+from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.errors import UserError
 from tpsgui.system.files import replacing
@@ -42,9 +44,17 @@ def _writing(path: Path, formats: dict[str, Format]) -> Iterator[tuple[ModuleTyp
         raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def export_race(record: RaceRecord, path: Path, progress: OnProgress = lambda share: None) -> None:
+def export_race(
+    record: RaceRecord,
+    path: Path,
+    progress: OnProgress = lambda share: None,
+    options: PictureOptions | None = None,
+) -> None:
     with _writing(path, RACE_FORMATS) as (module, scratch):
-        module.write(record, scratch, progress)
+        if path.suffix.lower() in PICTURE_SUFFIXES:
+            module.write(record, scratch, progress, options or PictureOptions())
+        else:
+            module.write(record, scratch, progress)
         progress(1.0)
 
 

@@ -25,6 +25,8 @@ RACE_FORMATS = {
     ".json": Format("JSON for import", "race.json_export"),
     ".tpsgui": Format("Archive for another computer", "archive"),
 }
+PICTURE_SUFFIXES = (".png", ".gif", ".mp4")
+"""Their `write` also takes `PictureOptions`."""
 # write(runs: Sequence[Run], path: Path)
 REPORT_FORMATS = {
     ".html": Format("HTML report", "bench.web_page"),

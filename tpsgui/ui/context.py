@@ -72,6 +72,11 @@ class Context(QObject):
         QApplication.setFont(font(13))
 
     @property
+    def line_up_theme(self) -> Theme:
+        """The theme with the colours that the line-up's lanes have kept."""
+        return self.theme.with_lane_colours(self.settings.lane_colours)
+
+    @property
     def reduced_motion(self) -> bool:
         wish = self._hints.accessibility().motionPreference()
         return self.settings.reduced_motion or wish is Qt.MotionPreference.ReducedMotion

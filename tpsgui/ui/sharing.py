@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget
 
 from tpsgui.measure.record import RaceRecord
 from tpsgui.reports.background import Order, RaceOrder, export_in_background
-from tpsgui.reports.formats import RACE_FORMATS
-from tpsgui.reports.race.choices import PICTURE_SUFFIXES, PictureOptions
+from tpsgui.reports.formats import PICTURE_SUFFIXES, RACE_FORMATS
+from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.reports.race.markdown import standings_markdown
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context

@@ -17,6 +17,7 @@ from tpsgui.ui.help_menu import fill_help_menu, show_shortcuts
 from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Tabs, boxed, column, row, size_on_screen
 from tpsgui.ui.kit.menus import add_action, add_shortcut, menu_button, pop_up_menu
 from tpsgui.ui.kit.widgets import icon, label
+from tpsgui.ui.present.saved_shows import SavedShows
 from tpsgui.ui.present.view import StageView
 from tpsgui.ui.race.screen import RaceScreen
 from tpsgui.ui.settings_menu import add_switch, fill_settings_menu
@@ -46,6 +47,9 @@ class Window(QWidget):
 
         self.race = RaceScreen(context)
         self.stage = StageView(context, self.race)
+        self._shows = SavedShows(
+            context, self.race, self.stage.show_runner, lambda: self.present(True)
+        )
         self._screens = QStackedWidget()
         self._screens.addWidget(self.race)
         self.tabs = Tabs(list(_SCREENS), self._open_screen)
@@ -96,9 +100,8 @@ class Window(QWidget):
 
     def _lay_out(self) -> QWidget:
         context = self.context
-        self._race_tools = boxed(
-            row(self.race.tools, menu_button("Present", self._fill_present_menu))
-        )
+        self.present_button = menu_button("Present", self._fill_present_menu)
+        self._race_tools = boxed(row(self.race.tools, self.present_button))
         self.private_mark = label("Private mode", "warning")
         self._show_private_mark()
         self.settings_button = menu_button("Settings", partial(fill_settings_menu, self, context))
@@ -190,7 +193,8 @@ class Window(QWidget):
 
     def _fill_present_menu(self, menu: QMenu) -> None:
         add_action(menu, "Full screen\tF11", lambda: self.present(True))
+        self._shows.fill_menu(menu)
         menu.addSeparator()
         add_switch(menu, self.context, "countdown", "Count down from 3")
-        add_switch(menu, self.context, "blind", "Blind: hide names until R reveals them")
+        add_switch(menu, self.context, "blind", "Blind: shuffle the lanes and hide their names")
         add_switch(menu, self.context, "booth_loop", "Loop for a booth: replay the race")

@@ -10,7 +10,6 @@ SHAPES: dict[Shape, tuple[int, int]] = {
     "square": (1080, 1080),
     "tall": (1080, 1920),
 }
-PICTURE_SUFFIXES = (".png", ".gif", ".mp4")
 
 
 class PictureOptions(msgspec.Struct, frozen=True):

@@ -28,8 +28,8 @@ def write(
     record: RaceRecord,
     path: Path,
     progress: Callable[[float], None],
-    options: PictureOptions = PictureOptions(),
-) -> None:  # noqa: B008
+    options: PictureOptions,
+) -> None:
     film = Film(record, options, _SCALE, _LONGEST_S)
     palette = _palette(film)
     frames = (

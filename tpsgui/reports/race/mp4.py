@@ -26,8 +26,8 @@ def write(
     record: RaceRecord,
     path: Path,
     progress: Callable[[float], None],
-    options: PictureOptions = PictureOptions(),
-) -> None:  # noqa: B008
+    options: PictureOptions,
+) -> None:
     if (ffmpeg := shutil.which("ffmpeg")) is None:
         raise UserError("MP4 needs ffmpeg, which is not on the PATH. Install it, or export a GIF.")
     path.touch()  # a folder that cannot be written gets the usual message

@@ -20,6 +20,6 @@ def write(
     record: RaceRecord,
     path: Path,
     progress: Callable[[float], None],
-    options: PictureOptions = PictureOptions(),
-) -> None:  # noqa: B008
+    options: PictureOptions,
+) -> None:
     to_pillow(Film(record, options).card()).save(path, "PNG")

@@ -73,7 +73,8 @@ class StageView(QWidget):
             add_shortcut(self, names, action).triggered.connect(self._next_frame)
 
     def showEvent(self, event: QShowEvent) -> None:
-        logo = QImage(self._context.settings.logo)
+        path = self._context.settings.logo
+        logo = QImage(path) if path else QImage()
         self._logo = None if logo.isNull() else logo
         self._next_frame()
 
@@ -124,6 +125,8 @@ class StageView(QWidget):
         show, race, settings = self.show_runner, self._race, self._context.settings
         now_s, calm = time.perf_counter(), self._context.reduced_motion
         elapsed_s, self._last_frame_s = now_s - self._last_frame_s, now_s
+        if self.window().focusWidget() not in (self, self.prompt_field):
+            self.setFocus()  # the hidden race screen takes it, keys and all, when a replay ends
         race.source.tick()
         show.advance(now_s)
         self._frames += 1

@@ -55,7 +55,7 @@ async def check_line_up(
     setup = await context.racer.prepare(lanes, prompts, how.options)
     if await how.consent(setup):
         race = context.racer.start(setup, how.one_at_a_time, save=False)
-        dialog = CheckDialog(parent, race.lanes, context.theme)
+        dialog = CheckDialog(parent, race.lanes, context.line_up_theme)
         checking = context.spawn(follow_check(race, dialog.show_lanes))
         await accepted(dialog)
         checking.cancel()

@@ -53,6 +53,8 @@ class LaneActions:
 
     async def inspect(self, index: int) -> None:
         curl, theme, current = "", self._context.theme, self._follow(index)
+        if current() in self._session.progress:
+            theme = self._context.line_up_theme
         lane = current()
         with suppress(UserError):  # its provider has been removed since
             if lane.timeline.prompt.text:

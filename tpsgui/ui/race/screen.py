@@ -245,4 +245,6 @@ class RaceScreen(QWidget):
 
     def _fill_share_menu(self, menu: QMenu) -> None:
         record = self.player.replay.record if self.player else self.session.record()
-        fill_share_menu(menu, self, self._context, (lambda: record) if record else None)
+        fill_share_menu(
+            menu, self, self._context, (lambda: record) if record else None, self.board.colours
+        )
