@@ -88,5 +88,5 @@ def draw_plain_gauge(
     figure = QRectF(box.left() + size * 0.16, box.top(), size * 0.68, size * 0.96)
     shade = theme.muted if speed.provisional else theme.text
     draw_figure(painter, figure, speed.value, size * 0.29, shade, CENTRE)
-    unit = QRectF(box.left() - 6, box.top() + size * 0.8, size + 12, size * 0.14)
+    unit = QRectF(box.left() - 6, box.top() + size * 0.83, size + 12, size * 0.14)
     draw_text(painter, unit, speed.title, max(10, size * 0.12), theme.muted, CENTRE)

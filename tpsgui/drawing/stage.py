@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from PySide6.QtCore import QRectF, QSize
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QRegion
 
 from tpsgui.drawing.cached_picture import CachedPicture
 from tpsgui.drawing.runners import runners
@@ -60,11 +60,24 @@ class Stage:
         self._backdrop = CachedPicture()
         self._lanes: list[StageLane] = []
         self._frames = 0
+        self._content: object = None
+        self._all_changing = True
+        self.changing = QRegion()
+        """What the next frame of a race will change, going by the last one."""
 
-    def draw(self, painter: QPainter, size: QSize, scene: Scene, dials: Sequence[Dial]) -> None:
+    def draw(
+        self,
+        painter: QPainter,
+        size: QSize,
+        scene: Scene,
+        dials: Sequence[Dial],
+        only_changing: bool = False,
+    ) -> None:
+        """`only_changing` is for a painter that is clipped to the region `changing`."""
         count, theme = len(scene.lanes), scene.theme
         self._lanes += [StageLane() for _ in range(count - len(self._lanes))]
         self._frames += 1
+        only_changing &= not self._all_changing
         field = runners(scene.lanes, scene.answer_tokens, dials[0].track_s)
         winners = [runner.winner for runner in field]
         with scaled(painter, size) as page:
@@ -89,12 +102,20 @@ class Stage:
             simulated = [lane.timeline.simulated for lane in scene.lanes]
             content = (words, simulated, theme, winners, id(scene.logo))
             self._backdrop.draw(painter, page, theme.page, content, draw_backdrop)
+            self._all_changing, self._content = content != self._content, content
+            changing = [page] if self._all_changing else [clock, course]
             draw_figure(painter, clock, _clock_text(scene.lanes), 42, theme.text, RIGHT)
             track.draw_runners(painter, scene, field)
             turns = math.ceil(count / _LANES_PER_FRAME)
             for index, panel in enumerate(panels):
                 due = self._frames % turns == index % turns
-                self._lanes[index].draw(painter, panel, scene, index, dials[index], due)
+                if due or not only_changing:
+                    self._lanes[index].draw(painter, panel, scene, index, dials[index], due)
+                if (self._frames + 1) % turns == index % turns:
+                    changing.append(panel)
+            self.changing = QRegion()
+            for box in changing:
+                self.changing += painter.transform().mapRect(box).toAlignedRect()
 
 
 def _draw_header(

@@ -126,4 +126,5 @@ class StageLane:
             if name is not None:  # the tool's name stays in view
                 layout = text.layout(name)
                 strip = QRectF(box.left(), box.top(), box.width(), layout.height_px - layout.gap_px)
-                text.draw(painter, strip, Scroll(name, layout.gap_px))
+                painter.fillRect(strip, QColor(style.theme.card))
+                text.draw(painter, strip, Scroll(name, layout.gap_px), fade_top=False)

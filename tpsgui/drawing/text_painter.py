@@ -6,7 +6,15 @@ from typing import NamedTuple
 from unicodedata import bidirectional
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QTextCharFormat, QTextLayout, QTextOption
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QLinearGradient,
+    QPainter,
+    QTextCharFormat,
+    QTextLayout,
+    QTextOption,
+)
 
 from tpsgui.drawing.cached_picture import CachedPicture
 from tpsgui.drawing.fonts import code_font, font
@@ -252,6 +260,7 @@ class TextPainter:
         scroll: Scroll,
         caret: bool = False,
         selection: tuple[Position, Position] | None = None,
+        fade_top: bool = True,
     ) -> None:
         assert self._style
         painter.save()
@@ -268,4 +277,10 @@ class TextPainter:
             layout.draw(painter, corner, selected)
             if caret and index == len(self.blocks) - 1:
                 painter.fillRect(layout.caret().translated(corner), QColor(self._style.colour))
+        if fade_top and scroll != Scroll():  # or half a line would stand at the top
+            card, edge = self._style.theme.card, QRectF(box)
+            edge.setHeight(min(1.3 * self._style.size_px, box.height() / 4))
+            fade = QLinearGradient(edge.topLeft(), edge.bottomLeft())
+            fade.setStops([(0.0, QColor(card)), (1.0, faded(card, 0.0))])
+            painter.fillRect(edge, fade)
         painter.restore()

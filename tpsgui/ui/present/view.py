@@ -49,6 +49,7 @@ class StageView(QWidget):
         self._dials, self._sampler, self._stage = Dials(), Sampler(), Stage()
         self._logo: QImage | None = None
         self._frames = 0
+        self._racing = False
         self.prompt_field = QLineEdit(self, placeholderText="Type a prompt, then press Enter")
         self.prompt_field.setAccessibleName("Prompt")
         self.prompt_field.hide()
@@ -99,7 +100,7 @@ class StageView(QWidget):
         if typing:
             field.clear()
             field.setFont(font(int(height_px * 0.42), strong=True))
-            field.setGeometry(height_px // 3, height_px // 10, self.width() * 4 // 5, height_px)
+            field.setGeometry(height_px // 3, height_px // 10, self.width() * 7 // 10, height_px)
         if self.isVisible():
             (field if typing else self).setFocus()
 
@@ -115,7 +116,8 @@ class StageView(QWidget):
             if show.act is Act.CARD:
                 draw_result_card(painter, self.size(), scene)
             else:
-                self._stage.draw(painter, self.size(), scene, self._readings)
+                partly = event.region() == self._stage.changing
+                self._stage.draw(painter, self.size(), scene, self._readings, partly)
             if show.act is Act.COUNTDOWN:
                 draw_countdown(painter, self.size(), scene, show.count)
 
@@ -150,7 +152,8 @@ class StageView(QWidget):
         )
         self.scene = scene
         self.setAccessibleDescription(f"{show.act.name.capitalize()}. {scene.footnote}")
-        self.update()
+        was_racing, self._racing = self._racing, show.act is Act.RACE and not calm
+        self.update(self._stage.changing if was_racing and self._racing else self.rect())
         moving = self._dials.moving or show.act in (Act.RACE, Act.COUNTDOWN, Act.LINGER)
         interval_ms = _FRAME_MS if moving and not calm else _STILL_FRAME_MS
         if not self._timer.isActive() or self._timer.interval() != interval_ms:
