@@ -16,7 +16,9 @@ from tpsgui.drawing.headline import headline
 from tpsgui.drawing.markdown import MarkdownStream, cells, shown_text
 from tpsgui.drawing.names import fitted_title
 from tpsgui.drawing.runners import runners
+from tpsgui.drawing.scene import Scene
 from tpsgui.drawing.standings_rows import standings_rows
+from tpsgui.drawing.theme import DARK
 from tpsgui.measure.events import Text
 from tpsgui.measure.replay import Replay
 from tpsgui.measure.snapshot import snapshots
@@ -133,3 +135,7 @@ async def test_a_show_is_saved_stepped_through_and_takes_the_audiences_prompt(se
         await until(lambda: stage.show_runner.act is Act.LINGER)
         assert server.requests[-1].json["messages"][-1]["content"] == "Best of luck"
         assert window.isFullScreen() and not window.context.settings.blind
+
+
+def test_lanes_of_one_name_are_told_apart_in_a_headline():
+    assert Scene("", shown(QUICK, QUICK), DARK, 400).titles == ["lane (A)", "lane (B)"]

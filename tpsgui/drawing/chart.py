@@ -82,7 +82,7 @@ class Chart:
             painter.fillRect(QRectF(left, y, plot.width(), 1), QColor(theme.border))
             place = QRectF(box.left() - size, y - size, 4.3 * size, 2 * size)
             draw_text(painter, place, self.y_text(tick), size, theme.muted, RIGHT)
-        for tick in _ticks(self.right, plot.width() / (7 * size)):
+        for tick in _ticks(self.right, plot.width() / (5.5 * size)):
             place = QRectF(left + tick * across - 3 * size, bottom + 3, 6 * size, 2 * size - 3)
             draw_text(painter, place, self.x_text(tick), size, theme.muted, CENTRE)
         painter.save()
@@ -94,11 +94,12 @@ class Chart:
             painter.setPen(QPen(QColor(colour), width_px, style, Qt.PenCapStyle.RoundCap))
             painter.drawLines([QLineF(*start, *end) for start, end in pairwise(points)])
         painter.restore()
+        taken: list[QRectF] = []
         for x, y, colour in self.dots:
             dot = QRectF(0, 0, size * 0.9, size * 0.9)
             dot.moveCenter(QPointF(left + x * across, bottom - y * up))
             fill_rounded(painter, dot, size, colour)
-        taken: list[QRectF] = []
+            taken.append(dot)
         for x, y, text, colour, beside in sorted(self.labels, key=lambda label: -label[1]):
             place = QRectF(0, 0, text_width(text, size, True) + 4, size * 1.3)
             shift = QPointF(place.width() / 2 + 3, 0) if beside else QPointF(0, -size * 1.2)

@@ -168,7 +168,9 @@ def _draw_table(painter: QPainter, box: QRectF, scene: Scene, rows: list[Row]) -
     for place, row in enumerate(rows):
         line = QRectF(box.left() + 14, box.top() + 34 + place * step, box.width() - 28, step)
         painter.fillRect(QRectF(line.left(), line.top(), line.width(), 1), QColor(theme.border))
-        figures = _figures(scene, row) | {finish_title(scene): row.cells[-1].text}
+        among_prose = row.standing.is_call and not rows[0].standing.is_call
+        time = "call " * among_prose + row.cells[-1].text
+        figures = _figures(scene, row) | {finish_title(scene): time}
         for title, value in reversed(figures.items()):
             cell = QRectF(line.right() - 82, line.top(), 82, step)
             if place == 0:

@@ -14,7 +14,7 @@ from PySide6.QtGui import QImage, QPainter
 from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_text, faded, fill_rounded, text_width
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import day_and_time
+from tpsgui.measure.formatting import day_and_time, lane_letter
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.wording import marked, simulated_mark
@@ -38,8 +38,9 @@ class Scene:
 
     @cached_property
     def titles(self) -> list[str]:
-        """A simulated lane among real ones says so wherever it is named."""
+        """No two are alike, and a simulated lane among real ones says so."""
         titles = list_titles([lane.timeline for lane in self.lanes])
+        titles = [t + f" ({lane_letter(i)})" * (titles.count(t) > 1) for i, t in enumerate(titles)]
         mixed = not all(lane.timeline.simulated for lane in self.lanes)
         return [
             marked(alias or title, mixed and lane.timeline.simulated)
