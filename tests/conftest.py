@@ -32,6 +32,8 @@ _CLOUD_PATHS = ("AWS_CONFIG_FILE", "AWS_SHARED_CREDENTIALS_FILE", "BOTO_CONFIG",
 @pytest.hookimpl(tryfirst=True)  # before pytest-xdist reads the groups
 def pytest_collection_modifyitems(items):
     """Tests that share a costly fixture run in one worker, so that it is set up once."""
+    # The slowest start first, or one worker would end with them while the others stand idle.
+    items.sort(key=lambda item: item.path.parent.name not in ("integration", "ui"))
     for item in items:
         fixtures = getattr(item, "_fixtureinfo", None)
         scopes = {each[-1].scope for each in fixtures.name2fixturedefs.values()} if fixtures else ()

@@ -119,14 +119,14 @@ def test_a_lock_that_is_never_released_is_named(history, monkeypatch):
             history.add([record()])
 
 
-@pytest.mark.parametrize("damage", ["header", "pages", "truncated"])
-def test_a_damaged_database_is_kept_aside_with_its_log(history, home, notices, damage):
+@pytest.mark.parametrize("damage", ["header", "schema", "truncated"])
+def test_a_database_that_does_not_open_is_kept_aside_with_its_log(history, home, notices, damage):
     history.add([record()])
     path, log = history.database.path, b"left by a crash" * 9
     sound = path.read_bytes()
     damaged = {
         "header": b"x" * 100 + sound[100:],
-        "pages": sound[:8192].ljust(len(sound), b"\xff"),
+        "schema": sound[:100].ljust(len(sound), b"\xff"),
         "truncated": sound[:5000],
     }[damage]
     path.write_bytes(damaged)

@@ -3,27 +3,43 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from tpsgui.store import migrations
+from tpsgui.store.salvage import salvage
 from tpsgui.system.errors import UserError
-from tpsgui.system.files import keep_aside
+from tpsgui.system.files import damaged_name, keep_aside, replacing
 from tpsgui.system.paths import data_dir
 
 Result = TypeVar("Result")
 Work = Callable[[sqlite3.Connection], Result]
 
 BUSY_TIMEOUT_S = 10.0
+_SALVAGE_TIMEOUT_S = 3600.0
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 class _DamageError(Exception):
     pass
+
+
+class _SalvageUnderWayError(Exception):
+    pass
+
+
+@contextmanager
+def _naming_damage() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE_CODES:
+            raise _DamageError(error) from error
+        raise
 
 
 class Database:
@@ -45,28 +61,33 @@ class Database:
 
     def _run(self, work: Work[Result], writing: bool) -> Result:
         try:
-            identity = self._identity()
-            try:
-                return self._attempt(work, writing)
-            except _DamageError as damage:
-                self._keep_aside(identity, damage)
-            return self._attempt(work, writing)
+            with suppress(_DamageError, _SalvageUnderWayError):
+                return self._attempt(work, writing, has_salvage_lock=False)
+            with self._salvage_lock(_SALVAGE_TIMEOUT_S):
+                try:  # another thread or process may have salvaged it by now
+                    return self._attempt(work, writing, has_salvage_lock=True)
+                except _DamageError as damage:
+                    self._salvage(str(damage))
+                return self._attempt(work, writing, has_salvage_lock=True)
         except (OSError, sqlite3.Error, msgspec.DecodeError, _DamageError) as error:
             verb = "save to" if writing else "read"
             raise UserError(f"Cannot {verb} {self.path}: {self._cause(error)}.") from error
 
-    def _attempt(self, work: Work[Result], writing: bool) -> Result:
-        try:
-            with self._guarding_log() as guard, closing(self._open(writing)) as connection:
-                with connection:
+    def _attempt(self, work: Work[Result], writing: bool, has_salvage_lock: bool) -> Result:
+        with (
+            _naming_damage(),
+            self._guarding_log() as guard,
+            closing(self._open(writing)) as connection,
+        ):
+            with connection:
+                try:
                     connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
-                    result = work(connection)
-                guard.close()
-                return result
-        except sqlite3.DatabaseError as error:
-            if getattr(error, "sqlite_errorcode", 0) & 0xFF in _DAMAGE_CODES:
-                raise _DamageError(error) from error
-            raise
+                finally:
+                    if writing and not has_salvage_lock:
+                        self._give_way_to_salvage()
+                result = work(connection)
+            guard.close()
+            return result
 
     @contextmanager
     def _guarding_log(self) -> Iterator[ExitStack]:
@@ -103,8 +124,8 @@ class Database:
             raise
         return connection
 
-    def _connect(self, query: str) -> sqlite3.Connection:
-        address = f"{self.path.as_uri()}?{query}"
+    def _connect(self, query: str, path: Path | None = None) -> sqlite3.Connection:
+        address = f"{(path or self.path).as_uri()}?{query}"
         return sqlite3.connect(address, timeout=BUSY_TIMEOUT_S, isolation_level=None, uri=True)
 
     def _checked_version(self, connection: sqlite3.Connection) -> int:
@@ -120,18 +141,49 @@ class Database:
             raise _DamageError("it is not a tpsgui history")
         return int(version)
 
-    def _keep_aside(self, identity: int | None, damage: _DamageError) -> None:
-        with self._lock():
-            if identity is None or self._identity() != identity:
-                return  # another thread or process has done it
+    def _give_way_to_salvage(self) -> None:
+        """A commit between a salvage's copy and its swap would be lost."""
+        try:
+            with self._salvage_lock(0):
+                return
+        except Timeout:
+            raise _SalvageUnderWayError from None
+
+    def _salvage(self, damage: str) -> None:
+        """The swap goes through SQLite, so other processes' open connections stay valid."""
+        kept = self._keep_original()
+        reading = "mode=ro" if Path(f"{kept}-wal").exists() else "mode=ro&immutable=1"
+        scratch = self._beside(".salvaged")
+        scratch.unlink(missing_ok=True)  # left by a salvage that was killed
+        with ExitStack() as stack:
+            stack.callback(scratch.unlink, missing_ok=True)
+            damaged = stack.enter_context(closing(self._connect(reading, kept)))
+            fresh = stack.enter_context(closing(self._connect("mode=rwc", scratch)))
+            fresh.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")
+            account = salvage(damaged, fresh)
+            live = stack.enter_context(closing(self._connect("mode=rwc")))
+            with self._lock():
+                live.execute("PRAGMA journal_mode = WAL")
+                fresh.backup(live)
+        self._notify(f"The history was damaged ({damage}). {account} The original is now {kept}.")
+
+    def _keep_original(self) -> Path:
+        try:
+            with _naming_damage(), self._guarding_log(), closing(self._connect("mode=rw")) as live:
+                self._checked_version(live)
+                live.executescript("BEGIN IMMEDIATE; ROLLBACK")  # waits out a commit under way
+                kept = damaged_name(self.path)
+                with replacing(kept) as scratch, closing(sqlite3.connect(scratch)) as copy:
+                    live.backup(copy)  # page by page, the bad ones too
+        except _DamageError:  # it does not even open, so no process can be using it
             kept = keep_aside(self.path)
             for suffix in ("-wal", "-shm"):
                 if self._beside(suffix).exists():
                     self._beside(suffix).rename(f"{kept}{suffix}")
-        self._notify(f"The history is damaged ({damage}). It was kept as {kept}.")
+        return kept
 
-    def _identity(self) -> int | None:
-        return self.path.stat().st_ino if self.path.exists() else None
+    def _salvage_lock(self, timeout_s: float) -> FileLock:
+        return FileLock(self.path.with_suffix(".salvage.lock"), timeout=timeout_s)
 
     def _beside(self, suffix: str) -> Path:
         return self.path.with_name(self.path.name + suffix)

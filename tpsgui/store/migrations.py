@@ -114,11 +114,11 @@ def version_of(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def migrate(connection: sqlite3.Connection) -> None:
+def migrate(connection: sqlite3.Connection, up_to: int = len(MIGRATIONS)) -> None:
     """All the missing steps or none of them."""
     with connection:
         connection.execute("BEGIN IMMEDIATE")
-        for number in range(version_of(connection), len(MIGRATIONS)):
+        for number in range(version_of(connection), up_to):
             if callable(step := MIGRATIONS[number]):
                 step(connection)
             else:

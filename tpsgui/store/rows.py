@@ -137,13 +137,17 @@ def insert_run(
     }
     statement = f"INSERT INTO runs ({', '.join(row)}) VALUES (:{', :'.join(row)})"
     number = db.execute(statement, row).lastrowid or 0
+    index_for_search(db, number, run, prompts)
+    return number
+
+
+def index_for_search(db: sqlite3.Connection, number: int, run: Run, prompts: list[Prompt]) -> None:
     texts = [run.plan.workload.prompt, *(prompt.text for prompt in prompts)]
     for lane, planned in zip(run.lanes, run.plan.plan_lanes, strict=True):
         texts += [lane.label, planned.lane, lane.provider_title, planned.note]
     rest = folded("\n".join(dict.fromkeys(texts)))
     db.execute("INSERT INTO run_search VALUES (?, '', ?)", (number, rest))
     set_heading(db, number, run)
-    return number
 
 
 def set_heading(db: sqlite3.Connection, number: int, run: Run) -> None:

@@ -41,6 +41,10 @@ def write_whole(path: Path, data: bytes) -> None:
         scratch.write_bytes(data)
 
 
+def damaged_name(path: Path) -> Path:
+    return path.with_name(f"{path.name}.damaged-{datetime.now():%Y%m%d-%H%M%S-%f}")
+
+
 def keep_aside(path: Path) -> Path:
     """Rename a damaged file, so that a new one does not overwrite it."""
-    return _rename(path, path.with_name(f"{path.name}.damaged-{datetime.now():%Y%m%d-%H%M%S-%f}"))
+    return _rename(path, damaged_name(path))
