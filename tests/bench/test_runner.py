@@ -89,14 +89,17 @@ async def test_workers_do_not_wait_for_each_other(racer, serve):
     assert len((await running).samples) == len(set(prompts(server))) == 12
 
 
-async def test_a_backlog_of_ours_under_load_is_owned_up_to(racer, serve):
+async def test_workers_go_on_while_our_loop_stalls_and_own_up_when_they_run_dry(racer, serve):
     held = threading.Event()
     server = serve(held, HELLO)
-    running = asyncio.create_task(run(racer, [server.lane()], rounds=1, warmup=0, concurrency=2))
+    running = asyncio.create_task(run(racer, [server.lane()], rounds=3, warmup=0, concurrency=2))
     await until(lambda: len(server.requests) == 2)
     held.set()
-    time.sleep(1.5)  # blocks the loop while the replies arrive
-    assert ["client_lag" in each.figures.warnings for each in (await running).samples] == [True] * 2
+    while len(server.requests) < 4:
+        time.sleep(0.01)  # blocks the loop
+    time.sleep(1)
+    late = [each.round for each in (await running).samples if "light_load" in each.figures.warnings]
+    assert late == [2, 2]
 
 
 async def test_a_429_counts_and_its_wait_is_honoured(racer, serve):

@@ -210,7 +210,8 @@ class Benchmark:
             return "Pausing once the requests in flight end." if dispatcher.in_flight else "Paused."
         if next_at:
             return f"Waiting for the next pass, at {next_at:%H:%M on %A}."
-        for lane, until_s in self._writer.not_before_s.items():
+        heeds_waits = not (self.plan.has_rate and (dispatcher.in_flight or dispatcher.has_waiting))
+        for lane, until_s in self._writer.not_before_s.items() if heeds_waits else ():
             if (wait_s := until_s - time.time()) > 0.5 and not self._progress.is_set_aside(
                 lane, self._repeat or 0
             ):
@@ -230,7 +231,7 @@ class Benchmark:
             if dispatcher.paused or (repeat and time.time() < self._timetable.due_s(repeat)):
                 await asyncio.sleep(POLL_S)
             else:
-                self._pass = Pass(self.setup, dispatcher, repeat)
+                self._pass = Pass(self.setup, dispatcher, self._progress, repeat)
                 await self._pass.run()
         await dispatcher.all_saved()
         if self._progress.settled_by_pass.total() == planned_requests(self.plan):
@@ -251,6 +252,8 @@ def plan_to_resume(saved: SavedRun, given: Plan | None, spending_cap_usd: float 
     if saved.imported:
         raise UserError(f"{name} was imported. Resume it on the computer where it ran.")
     if given:
+        if given.arrivals == "trace" and given.rate is None:  # the run took these from the trace
+            given = replace(given, rate=plan.rate, duration_s=plan.duration_s)
         if _essence(given) != _essence(plan):
             raise UserError(f"{name} was started with a different plan.")
         if run.private:

@@ -5,10 +5,12 @@ What forbids sending: a pause, a wait that the server asked for, an old cloud to
 
 import asyncio
 import itertools
+import math
 import re
 import time
-from collections import Counter
-from collections.abc import Sequence
+from bisect import insort
+from collections import Counter, deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -20,7 +22,7 @@ from tpsgui.bench.progress import RunProgress
 from tpsgui.bench.retry_after import retry_after_s
 from tpsgui.bench.workloads.prompts import Markers
 from tpsgui.engine.messages import Report
-from tpsgui.measure.events import End, Headers, Notice, Text
+from tpsgui.measure.events import End, Headers, Notice, Sent, Text
 from tpsgui.measure.formatting import rough_duration
 from tpsgui.model.run import Request, RunState, SetAside
 from tpsgui.run.executor import Executor, LiveRequest, TooManyStreamsError
@@ -33,6 +35,8 @@ POLL_S = 0.1
 """Long waits are made of these, since timers stand still while the computer sleeps."""
 LONGEST_WAIT_S = 300.0
 """A lane that asks for a longer wait is set aside for the rest of the pass."""
+SLOW_CONNECT_S = 0.5
+"""A request that is due starts to connect twice this long ahead."""
 
 _NOTABLE_WAIT_S = 2.0
 # Cloud libraries renew a token that has under four minutes left.
@@ -40,7 +44,11 @@ _TOKENS_GOOD_FOR_S = 120.0
 _EXPIRED = re.compile(r"expired|invalid authentication credentials", re.IGNORECASE)
 _SLEEP_S = 5.0
 _MOST_OWN_FAULTS = 3
-_HARMLESS_BACKLOG_S, _HARMLESS_BACKLOG_SHARE = 0.1, 0.1
+_HARMLESS_GAP_S, _HARMLESS_GAP_SHARE = 0.1, 0.1
+_HARMLESS_LATENESS_S = 0.05
+_QUEUED_WORK_S, _MOST_QUEUED = 0.5, 8
+"""A worker's next requests wait in the measuring process, in case this one is slow to answer."""
+_LONGEST_QUEUED_WITH_TOKEN_S = 60.0
 _PASSING_FAILURES = ("connection", "server", "cut", "rate_limit", "stream")
 _PAUSE_BEFORE_ANY_SUCCESS_S = 0.5
 
@@ -48,14 +56,33 @@ Saving = asyncio.Future[Written]
 
 
 @dataclass
-class _Sending:
+class Sending:
+    live: LiveRequest
     measured: bool
-    """False for a warm-up, and for a request that a fault of ours spoiled."""
+    """False for a warm-up, and for a request that was withdrawn or spoiled by a fault of ours."""
     held_usd: float
-    ended: asyncio.Future[Saving] = field(default_factory=asyncio.Future)
-    behind_s: float = 0.0
-    """How long after its arrival we heard of the latest text."""
-    error_kind: str | None = None
+    ended: asyncio.Future[None] = field(default_factory=asyncio.Future)
+    saving: Saving | None = None
+    connect_s: float = 0.0
+    has_text: bool = False
+    end: End | None = None
+    previous: "Sending | None" = None
+    """Its worker's last request, unless the worker then had to wait. Dropped at the end."""
+
+    @property
+    def was_sent_late(self) -> bool:
+        """Through this computer's fault, and not for a slow connection."""
+        live = self.live
+        if live.sent_clock_s is None or self.end is None:
+            return False
+        if live.due_clock_s:
+            late_s = live.sent_clock_s - live.due_clock_s
+            return late_s > _HARMLESS_LATENESS_S and self.connect_s < late_s + SLOW_CONNECT_S
+        last = self.previous
+        if not (last and last.end and last.end.status == "ok" and last.live.sent_clock_s):
+            return False
+        gap_s = live.sent_clock_s - self.connect_s - last.live.sent_clock_s - last.end.at_s
+        return gap_s > max(_HARMLESS_GAP_S, _HARMLESS_GAP_SHARE * self.end.at_s)
 
 
 class Dispatcher:
@@ -67,7 +94,8 @@ class Dispatcher:
         writer: ResultWriter,
         progress: RunProgress,
     ) -> None:
-        self.paused = False
+        self._paused = False
+        self.pauses = 0
         self.stopped: RunState | None = None
         self.failure: BaseException | None = None
         self.notices: list[str] = []
@@ -77,15 +105,49 @@ class Dispatcher:
         self._markers, self._attempts = Markers(self._setup), itertools.count(1)
         self._signed_in_s = estimates.made_s
         self._signing_in = asyncio.Lock()
-        self._sending: dict[LiveRequest, _Sending] = {}
+        self._sending: dict[LiveRequest, Sending] = {}
+        self._renewal: asyncio.Task[None] | None = None
+        self._holdups = 0
+        """Grows whenever sending is held back on purpose."""
         self._saving: set[Saving] = set()
         self._own_faults = Counter[str]()
+        self._spoiled: set[str] = set()
+        """Keys of requests that left once, and so need a new marker."""
         self._announced_until_s: dict[int, float] = {}
         self._closed = False
 
     @property
-    def in_flight(self) -> int:
-        return len(self._sending)
+    def paused(self) -> bool:
+        return self._paused
+
+    @paused.setter
+    def paused(self, paused: bool) -> None:
+        self._paused = paused
+        if paused:
+            self.pauses += 1
+            self.withdraw()
+
+    @property
+    def in_flight(self) -> list[Sending]:
+        """Those that have left and not ended."""
+        return [each for each in self._sending.values() if each.live.sent_clock_s]
+
+    @property
+    def has_waiting(self) -> bool:
+        return bool(self._waiting())
+
+    @property
+    def unsaved(self) -> int:
+        return len(self._saving)
+
+    def withdraw(self, lane: int | None = None) -> None:
+        """Takes back scheduled requests that have not left, of one lane or of all."""
+        self._holdups += 1
+        self._executor.withdraw([e for e in self._waiting() if lane in (None, e.request.lane)])
+
+    def _waiting(self) -> list[LiveRequest]:
+        unsent = (live for live in self._sending if live.sent_clock_s is None)
+        return [live for live in unsent if live.due_clock_s or live.after is not None]
 
     def stop(self, failure: BaseException | None = None) -> None:
         self.stopped = "interrupted"
@@ -100,37 +162,106 @@ class Dispatcher:
         while self._saving:
             await asyncio.wait(self._saving)
 
-    async def send(self, requests: Sequence[Request], measured: bool = True) -> list[Saving]:
+    async def all_ended(self) -> None:
+        if self._sending:
+            await asyncio.wait([each.ended for each in self._sending.values()])
+
+    async def send(self, requests: Sequence[Request], measured: bool = True) -> None:
         """Through one start gate. Returns when all have ended, which is before they are saved."""
-        savings: list[Saving] = []
         attempt = 0 if measured else next(self._attempts)
-        while requests := await self._cleared(requests, measured):
+        while requests := await self.cleared(requests, measured):
             began_s = time.perf_counter()
             if not (sent := self._start(requests, attempt, measured)):
                 await asyncio.sleep(POLL_S)
                 continue
             await asyncio.wait([each.ended for each in sent])
-            savings += [each.ended.result() for each in sent]
-            pairs = list(zip(requests, sent, strict=True))
             if measured:
-                await self._pace_failures(pairs, began_s)
+                await self._pace_failures(sent, began_s)
+            pairs = zip(requests, sent, strict=True)
             requests = [request for request, each in pairs if measured and not each.measured]
             attempt = next(self._attempts)
-        return savings
 
-    async def _pace_failures(self, pairs: list[tuple[Request, _Sending]], began_s: float) -> None:
+    async def send_in_turn(self, requests: Iterable[Request]) -> None:
+        """As one worker. The measuring process sends each request when the last has succeeded."""
+        unsent = deque(filter(self._progress.is_due, requests))
+        chain: deque[Sending] = deque()
+        savings: deque[Saving] = deque()
+        head, holdups = None, self._holdups
+        while chain or unsent:
+            if not chain:
+                if not await self.cleared([unsent[0]]):
+                    return
+                if not (started := self._start([unsent[0]], self._attempt_of(unsent[0]))):
+                    await asyncio.sleep(POLL_S)
+                    continue
+                unsent.popleft()
+                chain += started
+                started[0].previous = head if holdups == self._holdups else None
+            head, holdups = chain[0], self._holdups
+            self._extend(chain, unsent)
+            await self._wait_for_end(head)
+            chain.popleft()
+            await self._pace_failures([head], head.live.attempted_clock_s)
+            if not head.measured:
+                insort(unsent, head.live.request, key=lambda each: each.block)
+            if chain and not chain[0].end:
+                chain[0].live.begin_attempt()
+            savings += filter(None, [head.saving])
+            while len(savings) > max(1, len(chain)):  # a slow disk holds the worker back
+                if not (saving := savings.popleft()).done():
+                    await asyncio.wait([saving])
+
+    def _extend(self, chain: deque[Sending], unsent: deque[Request]) -> None:
+        lane, stage = chain[0].live.request.lane, chain[0].live.request.stage
+        usual_s = self._progress.usual_duration_s(lane, stage) or _QUEUED_WORK_S
+        most = min(_MOST_QUEUED, math.ceil(_QUEUED_WORK_S / usual_s))
+        while unsent and len(chain) <= most:
+            request, last, budget = unsent[0], chain[-1], self._budget
+            forbidden = self.stopped or self.paused or self._tokens_are_old()
+            if forbidden or self._wait_s(request) > 0 or not self._progress.is_due(request):
+                return
+            # Near the cap, requests that only wait must not use up what is left.
+            if not budget.allows(budget.most_usd(request) + budget.held_usd):
+                return
+            if any(each.end and each.end.status != "ok" for each in chain):
+                return
+            chain += self._start([unsent.popleft()], self._attempt_of(request), after=last)
+            chain[-1].previous = last
+
+    async def _wait_for_end(self, sending: Sending) -> None:
+        lane = sending.live.request.lane
+        if self._setup.targets[lane].provider.cloud:
+            await asyncio.wait([sending.ended], timeout=_LONGEST_QUEUED_WITH_TOKEN_S)
+            if not sending.ended.done():  # the tokens of those behind it grow old
+                self.withdraw(lane)
+        await asyncio.shield(sending.ended)
+
+    def send_when_due(self, requests: list[Request], due_clock_s: float) -> bool:
+        """False, and none is sent, if the cap forbids it. No server's request to wait is heeded."""
+        if not self._budget.allows(sum(map(self._budget.most_usd, requests))):
+            return False
+        if self._tokens_are_old() and (self._renewal is None or self._renewal.done()):
+            self._renewal = asyncio.create_task(self._sign_in_again())  # the old ones still serve
+        for request in requests:
+            self._start([request], self._attempt_of(request), due_clock_s=due_clock_s)
+        return True
+
+    def _attempt_of(self, request: Request) -> int:
+        return next(self._attempts) if request.key in self._spoiled else 0
+
+    async def _pace_failures(self, sent: list[Sending], began_s: float) -> None:
         """A failure takes as long as a success, or a brief outage would use up every round."""
         pauses_s = [
-            self._progress.usual_duration_s(request.lane, request.stage)
-            or _PAUSE_BEFORE_ANY_SUCCESS_S * (each.error_kind in _PASSING_FAILURES)
-            for request, each in pairs
-            if each.error_kind and each.measured
+            self._progress.usual_duration_s(each.live.request.lane, each.live.request.stage)
+            or _PAUSE_BEFORE_ANY_SUCCESS_S * (each.end.error_kind in _PASSING_FAILURES)
+            for each in sent
+            if each.end and each.end.error_kind and each.measured
         ]
         until_s = began_s + max(pauses_s, default=0.0)
         while not self.stopped and (left_s := until_s - time.perf_counter()) > 0:
             await asyncio.sleep(min(left_s, POLL_S))
 
-    async def _cleared(self, requests: Sequence[Request], measured: bool) -> list[Request]:
+    async def cleared(self, requests: Sequence[Request], measured: bool = True) -> list[Request]:
         """Those that may now be sent. Nothing is awaited between the last check and the sending."""
         progress = self._progress
         while not self.stopped:
@@ -154,11 +285,15 @@ class Dispatcher:
                 await self._sign_in_again()
             elif self._budget.allows(sum(map(self._budget.most_usd, due))):
                 return due
+            elif self.has_waiting:
+                self.withdraw()
+                await asyncio.sleep(POLL_S)
             elif self._saving:
                 await asyncio.wait(self._saving, return_when=asyncio.FIRST_COMPLETED)
             else:
                 # Going on as streams end would measure a lighter load than the one named.
                 self.stopped = "capped"
+            self._holdups += 1
         return []
 
     def _wait_s(self, request: Request) -> float:
@@ -196,51 +331,71 @@ class Dispatcher:
                     self.stop(UserError(f"The sign-in for {target.label} has expired. {error}"))
             self._signed_in_s = time.time()
 
-    def _start(self, requests: list[Request], attempt: int, measured: bool) -> list[_Sending]:
+    def _start(
+        self,
+        requests: list[Request],
+        attempt: int,
+        measured: bool = True,
+        due_clock_s: float | None = None,
+        after: Sending | None = None,
+    ) -> list[Sending]:
         """Empty if a race in this window holds the last of the streams."""
         marked = (replace(each, marker=self._markers.of(each, attempt)) for each in requests)
         lives = [self._executor.create(request) for request in marked]
+        for live in lives:
+            live.due_clock_s, live.after = due_clock_s, after.live.job_id if after else None
         try:
             self._executor.send(lives)
         except TooManyStreamsError:
             return []
-        sent = [_Sending(measured, self._budget.most_usd(request)) for request in requests]
+        sent = [Sending(live, measured, self._budget.most_usd(live.request)) for live in lives]
         self._sending |= zip(lives, sent, strict=True)
         self._budget.held_usd += sum(each.held_usd for each in sent)
         return sent
 
     def _on_report(self, live: LiveRequest, report: Report) -> None:
-        sending, lane = self._sending[live], live.request.lane
+        sending = self._sending[live]
         for event in report.events:
-            if isinstance(event, Text) and live.sent_clock_s:
-                sending.behind_s = time.perf_counter() - live.sent_clock_s - event.at_s
+            if isinstance(event, Text):
+                sending.has_text = True
+                break
+            if isinstance(event, Sent):
+                sending.connect_s = event.connect_s
             elif isinstance(event, Headers) and event.status >= 400:
-                self._delay_lane(lane, retry_after_s(event.headers, time.time()))
+                self._delay_lane(live, retry_after_s(event.headers, time.time()))
         if isinstance(end := report.events[-1], End):
             if report.wait_s:
-                self._delay_lane(lane, report.wait_s)
+                self._delay_lane(live, report.wait_s)
             del self._sending[live]
             if not self._closed:
-                sending.ended.set_result(self._on_end(live, sending, end, report.suspended))
+                self._on_end(sending, end, report.suspended)
+                sending.ended.set_result(None)
 
-    def _delay_lane(self, lane: int, wait_s: float) -> None:
-        waits = self._writer.not_before_s
+    def _delay_lane(self, live: LiveRequest, wait_s: float) -> None:
+        waits, lane = self._writer.not_before_s, live.request.lane
         waits[lane] = max(waits.get(lane, 0), time.time() + wait_s)
+        if wait_s > 0 and not live.due_clock_s:
+            self.withdraw(lane)
 
-    def _on_end(self, live: LiveRequest, sending: _Sending, end: End, suspended: bool) -> Saving:
-        sending.error_kind = end.error_kind
+    def _on_end(self, sending: Sending, end: End, suspended: bool) -> None:
+        live, sending.end = sending.live, end
+        scheduled = live.due_clock_s or live.after is not None
+        unsent = end.status == "cancelled" and live.sent_clock_s is None
+        if scheduled and unsent and self._racer.engine.pid:  # withdrawn, or its forerunner failed
+            sending.measured = False
+            self._budget.held_usd -= sending.held_usd
+            return
         if not sending.measured and end.status == "ok":
             self._progress.note_success(live.request, live.waited_s)
         if self._is_our_fault(live, end, suspended):
             sending.measured = False
-        harmless_s = max(_HARMLESS_BACKLOG_S, _HARMLESS_BACKLOG_SHARE * end.at_s)
-        if live.request.stage.concurrency > 1 and sending.behind_s > harmless_s:
-            # Its worker sends late, so the server meets less load than was planned.
-            live.received.insert(-1, Notice(end.at_s, "client_lag"))
-        saving = asyncio.wrap_future(self._writer.write(live, sending.measured))
+            self._spoiled.add(live.request.key)
+        if sending.was_sent_late:
+            live.received.insert(-1, Notice(end.at_s, "light_load"))
+        sending.previous = None
+        sending.saving = saving = asyncio.wrap_future(self._writer.write(live, sending.measured))
         self._saving.add(saving)
         saving.add_done_callback(partial(self._on_saved, live.request, sending.held_usd))
-        return saving
 
     def _is_our_fault(self, live: LiveRequest, end: End, suspended: bool) -> bool:
         """Such a request is sent again. If the fault persists, the run stops and can be resumed."""
@@ -248,10 +403,13 @@ class Dispatcher:
         slept = time.time() - live.attempted_s - live.waited_s > _SLEEP_S
         if end.status == "cancelled":
             self.stopped = "interrupted"
-        if end.status == "cancelled" or suspended or (slept and end.status == "error"):
             return True
         if end.error_kind == "engine" and self._racer.engine.pid is None:
             self.stop(UserError("The measuring process stopped."))
+            return True
+        if live.due_clock_s and end.error_kind != "auth":
+            return False  # an arrival cannot be had again, so it is saved and spoils its stage
+        if suspended or (slept and end.status == "error"):
             return True
         if end.error_kind == "engine":
             cause = f"This computer could not measure a request: {end.cause}."

@@ -9,6 +9,7 @@ from statistics import median
 
 from msgspec.structs import replace
 
+from tpsgui.bench.arrivals import with_trace_rate
 from tpsgui.bench.workloads.prompts import cases_for, sample_marker
 from tpsgui.cases.layouts import CaseFile
 from tpsgui.demo.pace import pace_of, script
@@ -140,7 +141,7 @@ async def set_up(
         found = CaseFile(saved_cases, [])
     else:
         found = await in_background(lambda: cases_for(plan, count))
-    cases, notes = found.cases, found.notes
+    (plan, cases), notes = with_trace_rate(plan, found.cases), found.notes
     if saved_cases is None:  # a resumed run keeps the limits that it began with
         plan, limit_notes = with_thinking_budgets(plan, racer.catalog)
         notes = [*notes, *limit_notes]

@@ -5,18 +5,21 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from statistics import fmean
 
 from tpsgui.bench.estimates import GUESSED_SPEED, Estimates, LaneEstimate, pass_duration_s, set_up
 from tpsgui.bench.workloads.prompts import case_number
 from tpsgui.measure.formatting import disk_space
 from tpsgui.measure.statistics import trials_to_show
 from tpsgui.model import stages
+from tpsgui.model.load_text import load_text, rate_text
 from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked
 from tpsgui.model.stages import Stage, Timetable
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.run.targets import Target
+from tpsgui.system.limits import MAX_STREAMS
 from tpsgui.system.paths import data_dir
 
 _SHORTEST_SYNTHETIC_TOKENS = 25
@@ -70,7 +73,7 @@ def forecast_of(estimates: Estimates) -> Forecast:
         disk_bytes,
         [
             *estimates.notes,
-            *_round_notes(plan),
+            *(_rate_notes(estimates) if plan.has_rate else _round_notes(plan)),
             *_cost_notes(estimates, likely_usd),
             *_time_notes(estimates),
             *_prompt_notes(estimates),
@@ -86,7 +89,7 @@ def _uses(estimates: Estimates) -> Counter[int]:
     uses = Counter[int]()
     for repeat in range(stages.repeat_count(plan)):
         for stage in stages.stages(plan):
-            positions = range(plan.round_count * stage.concurrency)
+            positions = range(stages.stage_size(plan, stage))
             uses.update(case_number(plan, count, stage, repeat, at) for at in positions)
         uses.update(
             case_number(plan, count, Stage(1, n), 0, 0) for n in stages.warmup_lengths(plan)
@@ -97,8 +100,13 @@ def _uses(estimates: Estimates) -> Counter[int]:
 def _pass_s(estimates: Estimates) -> float:
     plan, lane_s = estimates.setup.plan, estimates.likely_duration_s
     warmup_s = sum(max(map(lane_s, group)) for group in stages.lane_groups(plan, 1))
-    rounds_s = pass_duration_s(plan, lambda lane, _: plan.round_count * lane_s(lane))
-    return rounds_s + warmup_s * len(stages.warmup_lengths(plan))
+
+    def stage_s(lane: int, stage: Stage) -> float:
+        if stage.rate:
+            return stages.stage_size(plan, stage) / stage.rate + lane_s(lane)
+        return plan.round_count * lane_s(lane)
+
+    return pass_duration_s(plan, stage_s) + warmup_s * len(stages.warmup_lengths(plan))
 
 
 def _labels(estimates: Estimates, holds: Callable[[Target, LaneEstimate], object]) -> str:
@@ -112,6 +120,31 @@ def _round_notes(plan: Plan) -> Iterator[str]:
         yield f"Under {_FEW_ROUNDS} rounds may be too few to name a winner, however wide the gap."
     if plan.slo and rounds < (needed := trials_to_show(plan.slo.attainment)):
         yield f"No lane can pass the SLO in {rounds:,} rounds: it takes {needed:,}."
+
+
+def _rate_notes(estimates: Estimates) -> Iterator[str]:
+    plan, all_stages = estimates.setup.plan, stages.stages(estimates.setup.plan)
+    highest = all_stages[-1].load
+    tokens = highest * 60 * fmean(size.likely_tokens for size in estimates.sizes)
+    yield (
+        f"Each lane gets up to {rate_text(highest)} requests a second, or about {tokens:,.0f} "
+        "input tokens a minute, however slowly it answers. Check that your quota allows this, "
+        "and that nothing in production shares it."
+    )
+    if plan.is_search:
+        yield "These are the figures of the longest search. One that finds a limit ends sooner."
+    size = stages.stage_size(plan, all_stages[0]) * stages.repeat_count(plan)
+    if plan.slo and size < (needed := trials_to_show(plan.slo.attainment)):
+        yield (
+            f"No lane can pass the SLO at {load_text(all_stages[0])}: that stage has {size:,} "
+            f"requests, and a pass takes {needed:,}."
+        )
+    together = (sum(map(estimates.likely_duration_s, each)) for each in stages.lane_groups(plan, 0))
+    if highest * max(together) > MAX_STREAMS:
+        yield (
+            f"The highest rate may need over {MAX_STREAMS:,} streams in flight, which is tpsgui's "
+            "limit. Such a stage gets no pass or fail."
+        )
 
 
 def _cost_notes(estimates: Estimates, likely_usd: float) -> Iterator[str]:
@@ -143,6 +176,8 @@ def _most_in_flight_usd(estimates: Estimates) -> float:
         plan.concurrencies[-1],
     )
     groups = stages.lane_groups(plan, workers)
+    if plan.has_rate:
+        workers = stages.most_streams(plan) // len(groups[0])
     return workers * max(sum(estimates.most_usd(lane, longest) for lane in each) for each in groups)
 
 

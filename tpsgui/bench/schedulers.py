@@ -1,35 +1,58 @@
 """Decides which requests of a pass are sent when, with a scheduler for each kind of load."""
 
 import asyncio
+import time
+from collections import deque
 
-from tpsgui.bench.dispatcher import Dispatcher, Saving
+from tpsgui.bench.analysis.slo import misses_to_stop
+from tpsgui.bench.arrivals import arrival_times_s
+from tpsgui.bench.dispatcher import POLL_S, SLOW_CONNECT_S, Dispatcher
+from tpsgui.bench.progress import RunProgress
 from tpsgui.bench.workloads.prompts import case_number
+from tpsgui.measure.wording import listed
 from tpsgui.model import stages
+from tpsgui.model.load_text import rate_text
 from tpsgui.model.run import Request
 from tpsgui.model.stages import Stage
 from tpsgui.run.setup import Setup
+
+_LEAD_S = 2 * SLOW_CONNECT_S + POLL_S
+"""How long before it is due a request goes to the measuring process."""
+_LEAST_LEAD_S = 0.3
+_MOST_UNSAVED = 2000
+"""Beyond this the load gives way, which spoils the stage, since memory would otherwise."""
+
+_Arrivals = deque[tuple[int, float]]
+"""Positions in a stage, each with its time from the start."""
 
 
 class Pass:
     """One pass through a plan. The dispatcher leaves out requests that have been saved already."""
 
-    def __init__(self, setup: Setup, dispatcher: Dispatcher, repeat: int) -> None:
+    def __init__(
+        self, setup: Setup, dispatcher: Dispatcher, progress: RunProgress, repeat: int
+    ) -> None:
         self.phase = "Starting."
-        self._plan, self._case_count = setup.plan, len(setup.cases)
+        self._plan, self._cases, self._progress = setup.plan, setup.cases, progress
         self._dispatcher, self._repeat = dispatcher, repeat
 
     async def run(self) -> None:
         await self._warm_up()
+        if self._plan.has_rate:
+            await self._run_rates()
+            return
         if 1 in self._plan.concurrencies:
             await self._run_together()
         for stage in stages.stages(self._plan):
             if stage.concurrency > 1:
                 await self._run_workers(stage)
 
-    def _request(self, lane: int, stage: Stage, block: int, worker: int = 0) -> Request:
-        position = block * stage.concurrency + worker
-        case = case_number(self._plan, self._case_count, stage, self._repeat, position)
-        return Request(lane, case, stage, self._repeat, block, worker)
+    def _request(
+        self, lane: int, stage: Stage, block: int, worker: int = 0, part: int = 0
+    ) -> Request:
+        position = block * stages.round_size(self._plan, stage) + worker
+        case = case_number(self._plan, len(self._cases), stage, self._repeat, position)
+        return Request(lane, case, stage, self._repeat, block, worker, part=part)
 
     async def _send_and_save(
         self, lanes: range, stage: Stage, block: int, measured: bool = True
@@ -61,18 +84,90 @@ class Pass:
         self.phase = f"{stage.concurrency} at once{length}."
         for lanes, blocks in stages.turns(self._plan, stage.concurrency):
             workers = [(lane, worker) for worker in range(stage.concurrency) for lane in lanes]
-            await asyncio.gather(
-                *(self._work(lane, stage, blocks, worker) for lane, worker in workers)
-            )
+            await asyncio.gather(*(self._work(lane, stage, blocks, n) for lane, n in workers))
             await self._dispatcher.all_saved()
 
     async def _work(self, lane: int, stage: Stage, blocks: range, worker: int) -> None:
-        """A request is saved while the next one runs. A slower disk holds the worker back."""
-        earlier: list[Saving] = []
-        for block in blocks:
-            if self._dispatcher.stopped:
-                return
-            latest = await self._dispatcher.send([self._request(lane, stage, block, worker)])
-            if unsaved := [saving for saving in earlier if not saving.done()]:
-                await asyncio.wait(unsaved)
-            earlier = latest
+        await self._dispatcher.send_in_turn(self._request(lane, stage, n, worker) for n in blocks)
+
+    async def _run_rates(self) -> None:
+        """Lanes meet each rate together. In a search, each goes its own way, step by step."""
+        plan, dispatcher, step = self._plan, self._dispatcher, 0
+        for length in plan.input_lengths:
+            while not dispatcher.stopped and (due := self._next_stages(length)):
+                for lanes in stages.rotated_groups(plan, 0, step):
+                    await self._run_arrivals({lane: due[lane] for lane in lanes if lane in due})
+                step += 1
+
+    def _next_stages(self, length: int | None) -> dict[int, Stage]:
+        due = {
+            lane: stage
+            for lane in range(len(self._plan.lanes))
+            if (stage := self._progress.next_stage(self._repeat, lane, length))
+        }
+        lightest = min(due.values(), default=None, key=lambda stage: stage.load)
+        return {n: stage for n, stage in due.items() if self._plan.is_search or stage == lightest}
+
+    def _remaining(self, lane: int, stage: Stage) -> _Arrivals:
+        """What is left of a stage takes its last arrival times, and so meets its full rate."""
+        record = self._progress.record(self._repeat, lane, stage)
+        size = stages.round_size(self._plan, stage)
+        saved = {sample.round * size + sample.worker for sample in record.samples}
+        times_s = arrival_times_s(self._plan, self._cases, stage, self._repeat)
+        positions = (n for n in range(len(times_s)) if n not in saved)
+        times_s = times_s[len(saved) :]
+        return deque(zip(positions, (each - times_s[0] for each in times_s), strict=False))
+
+    async def _run_arrivals(self, due: dict[int, Stage]) -> None:
+        """Until the stages end, or something interrupts them. Then waits for what has left."""
+        dispatcher, plan = self._dispatcher, self._plan
+        left = {lane: self._remaining(lane, stage) for lane, stage in due.items()}
+        parts = {n: self._progress.record(self._repeat, n, due[n]).next_part for n in due}
+
+        def request(lane: int, position: int) -> Request:
+            block, worker = divmod(position, stages.round_size(plan, due[lane]))
+            return self._request(lane, due[lane], block, worker, parts[lane])
+
+        cleared = await dispatcher.cleared([request(lane, left[lane][0][0]) for lane in due])
+        left = {each.lane: left[each.lane] for each in cleared}
+        rates = listed(map(rate_text, sorted({stage.load for stage in due.values()})))
+        self.phase = f"{'Trying' if plan.is_search else 'Sending'} {rates} requests a second."
+        start_s, pauses = time.perf_counter() + _LEAD_S, dispatcher.pauses
+        while left and not dispatcher.stopped and dispatcher.pauses == pauses:
+            for lane in [lane for lane in left if self._has_failed(lane, due[lane])]:
+                del left[lane]
+                dispatcher.withdraw(lane)
+            if not any(left.values()) and not dispatcher.has_waiting:
+                break
+            now_s = time.perf_counter() - start_s
+            while dispatcher.unsaved < _MOST_UNSAVED and any(left.values()):
+                at_s = min(arrivals[0][1] for arrivals in left.values() if arrivals)
+                if at_s > now_s + _LEAD_S:
+                    break
+                lanes = [lane for lane in left if left[lane] and left[lane][0][1] == at_s]
+                requests = [request(lane, left[lane][0][0]) for lane in lanes]
+                if not dispatcher.send_when_due(requests, start_s + at_s):
+                    if at_s < now_s + _LEAST_LEAD_S:  # until then, a reply may free some money
+                        dispatcher.stopped = "capped"
+                    break
+                for lane in lanes:
+                    left[lane].popleft()
+            await asyncio.sleep(POLL_S)
+        self.phase = "Waiting for the stage's last replies."
+        await dispatcher.all_ended()
+        await dispatcher.all_saved()
+
+    def _has_failed(self, lane: int, stage: Stage) -> bool:
+        """A request in flight that is already past a limit counts, since a queue hides the rest."""
+        if (slo := self._plan.slo) is None:
+            return False
+        now_s, misses = time.perf_counter(), self._progress.record(self._repeat, lane, stage).misses
+        for each in self._dispatcher.in_flight:
+            if each.live.request.lane == lane:
+                limits_s = [
+                    slo.total_s,
+                    *(() if each.has_text else (slo.ttft_s, slo.first_answer_s)),
+                ]
+                waited_s = now_s - (each.live.sent_clock_s or now_s) - POLL_S
+                misses += any(limit_s and waited_s > limit_s for limit_s in limits_s)
+        return misses >= misses_to_stop(self._plan, stage)

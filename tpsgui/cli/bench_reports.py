@@ -62,7 +62,8 @@ def _requests(saved: SavedRun, results: Results, withhold: bool) -> Iterator[dic
         yield result_of(shown) | {
             "request": number,
             "round": sample.round,
-            "concurrency": sample.concurrency,
+            "concurrency": sample.concurrency or None,
+            "rate": sample.rate,
             "prompt": shown.prompt.text,
             "repeat": sample.repeat,
             "worker": sample.worker,

@@ -25,6 +25,8 @@ class Sent(Timed):
     connect_s: Seconds
     offset_s: Seconds = 0.0
     """How long after the race's first request this one left."""
+    late_s: Seconds | None = None
+    """How long after it was due it left. Only requests sent at a rate are due."""
 
 
 class Headers(Timed):

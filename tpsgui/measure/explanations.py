@@ -132,6 +132,11 @@ WARNINGS = {
         "This computer was too busy, or asleep, to time every arrival. Close other programs and "
         "race again.",
     ),
+    "light_load": (
+        "Sent late",
+        "This computer fell behind in sending, so the server met a lighter load than planned. "
+        "Close other programs, or lower the load.",
+    ),
     "wrong_upstream": (
         "Other upstream",
         "The router named another upstream than the one this lane is pinned to, so these figures "

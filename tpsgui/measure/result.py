@@ -29,6 +29,8 @@ def result_of(timeline: Timeline) -> dict[str, Any]:
             for call in timeline.tool_calls()
         ],
         "started_at": tally.sent.started_at if tally.sent else None,
+        "rate": None,  # a benchmark fills it in
+        "late_s": tally.sent.late_s if tally.sent else None,
         "connect_s": figures.connect_s,
         "ttft_s": figures.ttft_s,
         "first_answer_s": figures.first_answer_s,

@@ -1,6 +1,6 @@
 """What a benchmark will do. The fields are the keys of a plan file."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, field
@@ -12,11 +12,16 @@ from tpsgui.system.limits import MAX_LANES, MAX_STREAMS
 MAX_CONCURRENCY = MAX_STREAMS
 DEFAULT_ROUNDS = 20
 DEFAULT_ROUNDS_WITH_SLO = 60
+MIN_RATE, MAX_RATE = 0.001, 10_000
+DEFAULT_DURATION_S = 60
+DEFAULT_MAX_RATE = 100
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 Amount = Annotated[float, Meta(ge=0, le=1e12)]
 Tokens = Annotated[int, Meta(ge=1, le=2_000_000)]
 Concurrency = Annotated[int, Meta(ge=1, le=MAX_CONCURRENCY)]
+Rate = Annotated[float, Meta(ge=MIN_RATE, le=MAX_RATE)]
+Arrivals = Literal["poisson", "constant", "trace"]
 
 
 class _Section(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -108,6 +113,13 @@ class Plan(_Section, frozen=True):
     slo: Slo | None = None
     checks: Checks | None = None
     schedule: Schedule | None = None
+    rate: Rate | Annotated[list[Rate], Meta(min_length=1)] | Literal["search"] | None = None
+    """Requests a second for each lane, in place of `concurrency` and `rounds`."""
+    arrivals: Arrivals = "poisson"
+    duration_s: Positive | None = None
+    """Of each stage with a rate."""
+    max_rate: Rate | None = None
+    """Where a search stops."""
 
     @property
     def plan_lanes(self) -> list[PlanLane]:
@@ -118,7 +130,19 @@ class Plan(_Section, frozen=True):
         return distinct([lane.label or lane.lane for lane in self.plan_lanes])
 
     @property
+    def has_rate(self) -> bool:
+        """Requests leave when they are due. A trace brings a rate of its own."""
+        return self.rate is not None or self.arrivals == "trace"
+
+    @property
+    def is_search(self) -> bool:
+        return self.rate == "search"
+
+    @property
     def round_count(self) -> int:
+        """A stage with a rate is cut into at most this many runs of neighbouring requests."""
+        if self.has_rate:
+            return DEFAULT_ROUNDS_WITH_SLO
         return self.rounds or (DEFAULT_ROUNDS_WITH_SLO if self.slo else DEFAULT_ROUNDS)
 
     @property

@@ -7,14 +7,14 @@ import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 import tomli_w
 from msgspec.structs import replace
 
 from tpsgui.model.checks import compiled
-from tpsgui.model.plan import Checks, Plan, PlanLane, Schedule, Slo, Workload
+from tpsgui.model.plan import Arrivals, Checks, Plan, PlanLane, Schedule, Slo, Workload
 from tpsgui.model.redaction import masked_plan
 from tpsgui.model.stages import MAX_REQUESTS, planned_requests
 from tpsgui.system.errors import UserError
@@ -105,6 +105,12 @@ def _plan_of(fields: dict[str, Any]) -> Plan:
         raise UserError(f"The limit is {MAX_LANES} lanes, and the plan has {len(lanes)}.")
     for lane in lanes:
         _check_keys(lane, "in a lane")
+    if isinstance(rate := fields.get("rate"), str) and rate != "search":
+        raise UserError('"rate" is wrong. Give requests a second, a list of them, or "search".')
+    if fields.get("arrivals", "poisson") not in get_args(Arrivals):
+        raise UserError('"arrivals" is wrong. Give "poisson", "constant" or "trace".')
+    if "rate" in fields and "concurrency" in fields:
+        raise UserError('Give "rate" or "concurrency", not both.')
     try:
         plan = msgspec.convert(fields, Plan)
         msgspec.json.encode(plan)
@@ -113,6 +119,7 @@ def _plan_of(fields: dict[str, Any]) -> Plan:
     except UnicodeEncodeError:
         raise UserError("The plan holds something that is not valid UTF-8 text.") from None
     _check_lanes(plan)
+    _check_load(plan)
     _check_sense(plan)
     return plan
 
@@ -154,6 +161,21 @@ def _check_lanes(plan: Plan) -> None:
             raise UserError(f'"extra" of {name} holds a value that JSON cannot.') from None
 
 
+def _check_load(plan: Plan) -> None:
+    if not plan.has_rate and (plan.duration_s or plan.arrivals != "poisson"):
+        raise UserError(f'"{"duration_s" if plan.duration_s else "arrivals"}" needs a "rate".')
+    if plan.has_rate and plan.concurrency != 1:
+        raise UserError('A trace sets its own load. Leave out "concurrency".')
+    if plan.has_rate and plan.rounds:
+        raise UserError('With a rate, "duration_s" sets the size of a stage. Leave out "rounds".')
+    if plan.max_rate and not plan.is_search:
+        raise UserError('"max_rate" is where a search stops, so it needs rate = "search".')
+    if plan.is_search and not plan.slo:
+        raise UserError("A search finds the highest rate that meets the SLO, so it needs an [slo].")
+    if plan.arrivals == "trace" and not plan.workload.prompts:
+        raise UserError('arrivals = "trace" takes its times from "prompts" under [workload].')
+
+
 def _check_sense(plan: Plan) -> None:
     workload, slo, schedule = plan.workload, plan.slo, plan.schedule
     if plan.version < 1:
@@ -171,7 +193,8 @@ def _check_sense(plan: Plan) -> None:
         raise UserError("[schedule] would never repeat: every_minutes is longer than for_hours.")
     endless = schedule and not math.isfinite(schedule.for_hours * 60 / schedule.every_minutes)
     if endless or planned_requests(plan) > MAX_REQUESTS:
+        load = "duration, its highest rate" if plan.has_rate else "rounds, its concurrency"
         raise UserError(
             f"The plan is over the limit of {MAX_REQUESTS:,} requests. "
-            "Lower its rounds, its concurrency or how often it repeats."
+            f"Lower its {load} or how often it repeats."
         )

@@ -19,6 +19,7 @@ class Sample(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """An index into the plan's lanes."""
     repeat: int
     concurrency: int
+    """0 with a rate."""
     input_length: int | None
     round: int
     """The request's block."""
@@ -36,6 +37,15 @@ class Sample(msgspec.Struct, frozen=True, array_like=True, gc=False):
     cost: Cost | None
     failed_checks: tuple[str, ...]
     """Keys of the plan's `checks`."""
+    rate: float | None = None
+    late_s: float | None = None
+    """With a rate: from when the request was due to when it left."""
+    part: int = 0
+    """With a rate: how often its stage had been interrupted."""
+
+    @property
+    def stage(self) -> Stage:
+        return Stage(self.concurrency, self.input_length, self.rate)
 
     @property
     def is_unpriced(self) -> bool:
@@ -44,8 +54,8 @@ class Sample(msgspec.Struct, frozen=True, array_like=True, gc=False):
     @property
     def request(self) -> Request:
         """Without its marker."""
-        stage = Stage(self.concurrency, self.input_length)
-        return Request(self.lane, self.case, stage, self.repeat, self.round, self.worker)
+        place = (self.stage, self.repeat, self.round, self.worker)
+        return Request(self.lane, self.case, *place, part=self.part)
 
 
 def sample_of(outcome: Outcome, tally: Tally | None = None) -> Sample:
@@ -71,6 +81,9 @@ def sample_of(outcome: Outcome, tally: Tally | None = None) -> Sample:
         upstream=tally.detail.upstream,
         cost=outcome.timeline.cost,
         failed_checks=outcome.failed_checks,
+        rate=request.stage.rate,
+        late_s=sent.late_s if sent else None,
+        part=request.part,
     )
 
 

@@ -83,12 +83,15 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True):
     """Tells apart a lane's requests within a block."""
     marker: str = ""
     """Text that no other request has, which keeps caches from helping."""
+    part: int = 0
+    """How often its stage had been interrupted, and so its queue drained. Only with a rate."""
 
     @property
     def place(self) -> str:
         """Its place in the plan. The other lanes' requests for the same case share it."""
         stage = self.stage
-        return f"{self.repeat} {stage.concurrency} {stage.input_length} {self.block} {self.worker}"
+        load = f"{stage.rate}/s" if stage.rate else stage.concurrency
+        return f"{self.repeat} {load} {stage.input_length} {self.block} {self.worker}"
 
     @property
     def key(self) -> str:
@@ -210,5 +213,5 @@ def race_of_run(run: Run, outcomes: Sequence[Outcome]) -> RaceRecord:
         .isoformat(),
         title=f"{run.title}, round {first.request.block + 1}",
         one_at_a_time=False,
-        concurrency=first.request.stage.concurrency,
+        concurrency=first.request.stage.concurrency or 1,
     )

@@ -5,13 +5,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tpsgui.model.plan import Plan
+from tpsgui.model.plan import DEFAULT_DURATION_S, DEFAULT_MAX_RATE, Plan
+from tpsgui.model.search import costliest_search
+from tpsgui.system.limits import MAX_STREAMS
 
 MAX_REQUESTS = 1_000_000
 
 _STREAMS_TOGETHER = 512
 """Lanes that would come to more than this take turns."""
 _MOST_ROUNDS_IN_A_TURN = 10
+_USUAL_REPLY_S = 4
 _TOLERATED_LATENESS = 0.25
 """As a share of the interval. A later start would crowd the pass after it."""
 
@@ -20,12 +23,69 @@ class Stage(NamedTuple):
     """One load that every lane meets. At concurrency 1 the lanes' requests leave together."""
 
     concurrency: int = 1
+    """0 in a stage with a rate, which has no workers."""
     input_length: int | None = None
     """Of synthetic prompts, in standard tokens. None for the user's own."""
+    rate: float | None = None
+    """Requests a second for each lane."""
+
+    @property
+    def load(self) -> float:
+        """Its rate or its concurrency. A plan has only one kind."""
+        return self.rate or self.concurrency
+
+
+def rates(plan: Plan) -> list[float]:
+    """Rising. Of a search, those that it tries when it sends the most."""
+    if isinstance(plan.rate, str):
+        return costliest_search(*search_range(plan), lambda rate: _size_at(plan, rate))
+    given = plan.rate if isinstance(plan.rate, list) else [plan.rate]
+    return sorted({float(rate) for rate in given if rate})
+
+
+def search_range(plan: Plan) -> tuple[float, float]:
+    """The first rate and the highest. A stage below the first would need as many requests."""
+    first = _size_to_pass(plan) / (plan.duration_s or DEFAULT_DURATION_S)
+    return max(1.0, round(first)), float(plan.max_rate or DEFAULT_MAX_RATE)
 
 
 def stages(plan: Plan) -> list[Stage]:
+    if plan.has_rate:
+        return [Stage(0, length, rate) for rate in rates(plan) for length in plan.input_lengths]
     return [Stage(each, length) for each in plan.concurrencies for length in plan.input_lengths]
+
+
+def has_stage(plan: Plan, stage: Stage) -> bool:
+    if not plan.is_search:
+        return stage in stages(plan)
+    in_range = 0 < (stage.rate or 0) <= search_range(plan)[1]
+    return in_range and not stage.concurrency and stage.input_length in plan.input_lengths
+
+
+def _size_to_pass(plan: Plan) -> int:
+    """Twice the run of successes that shows the SLO's attainment, so that a miss can be borne."""
+    return 2 * math.ceil(math.log(0.05) / math.log(plan.slo.attainment)) if plan.slo else 1
+
+
+def _size_at(plan: Plan, rate: float) -> int:
+    least = _size_to_pass(plan) if plan.is_search or plan.duration_s is None else 1
+    return max(least, round(rate * (plan.duration_s or DEFAULT_DURATION_S)))
+
+
+def stage_size(plan: Plan, stage: Stage) -> int:
+    """How many requests each lane gets."""
+    return _size_at(plan, stage.rate) if stage.rate else plan.round_count * stage.concurrency
+
+
+def round_size(plan: Plan, stage: Stage) -> int:
+    return math.ceil(stage_size(plan, stage) / plan.round_count)
+
+
+def cases_per_pass(plan: Plan) -> int:
+    """How many cases every stage goes round: as many as the lightest has requests."""
+    if plan.arrivals == "trace":
+        return MAX_REQUESTS
+    return _size_to_pass(plan) if plan.is_search else stage_size(plan, stages(plan)[0])
 
 
 def repeat_count(plan: Plan) -> int:
@@ -36,8 +96,8 @@ def repeat_count(plan: Plan) -> int:
 
 
 def requests_per_lane(plan: Plan) -> int:
-    """In one pass."""
-    return plan.round_count * sum(stage.concurrency for stage in stages(plan))
+    """In one pass. With a rate, a lane that clearly fails gets fewer."""
+    return sum(stage_size(plan, stage) for stage in stages(plan))
 
 
 def planned_requests(plan: Plan) -> int:
@@ -51,12 +111,16 @@ def warmup_lengths(plan: Plan) -> list[int | None]:
 
 def lane_groups(plan: Plan, concurrency: int) -> list[range]:
     """The lanes that run at the same time."""
-    size = 1 if plan.one_at_a_time else max(1, _STREAMS_TOGETHER // concurrency)
+    size = 1 if plan.one_at_a_time else max(1, _STREAMS_TOGETHER // max(1, concurrency))
     lanes = range(len(plan.lanes))
     return [lanes[first : first + size] for first in lanes[::size]]
 
 
 def most_streams(plan: Plan) -> int:
+    """With a rate this is a guess, since it hangs on how long replies take."""
+    if plan.has_rate:
+        together = max(rates(plan), default=1) * len(lane_groups(plan, 0)[0])
+        return min(MAX_STREAMS, math.ceil(together * _USUAL_REPLY_S))
     return max(each * len(lane_groups(plan, each)[0]) for each in plan.concurrencies)
 
 

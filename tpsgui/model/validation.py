@@ -24,7 +24,7 @@ from tpsgui.measure.timeline import Evidence, Timeline
 from tpsgui.model.checks import CHECK_KEYS
 from tpsgui.model.plan_file import checked
 from tpsgui.model.run import Outcome, Request, Run
-from tpsgui.model.stages import repeat_count, stages
+from tpsgui.model.stages import has_stage, repeat_count, round_size
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES, MAX_STREAMS
 
@@ -84,9 +84,10 @@ def _is_planned(request: Request, run: Run) -> bool:
     return (
         0 <= request.lane < len(plan.lanes)
         and 0 <= request.repeat < repeat_count(plan)
-        and (request.stage in stages(plan) or run.kind == "race")
+        and (has_stage(plan, request.stage) or run.kind == "race")
         and 0 <= request.block < plan.round_count
-        and 0 <= request.worker < request.stage.concurrency
+        and 0 <= request.worker < round_size(plan, request.stage)
+        and request.part >= 0
     )
 
 

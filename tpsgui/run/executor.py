@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from msgspec.structs import replace
 
 from tpsgui.engine.client import Engine
-from tpsgui.engine.messages import Report
+from tpsgui.engine.messages import Job, Report
 from tpsgui.measure.counting import TextCounter
 from tpsgui.measure.events import Detail, End, Event, Notice, Sent, Text, WasReasoning
 from tpsgui.measure.snapshot import LaneProgress, State
@@ -42,10 +42,21 @@ class LiveRequest(LaneProgress):
         self.job_id: int | None = None
         self.sent_clock_s: float | None = None
         self.attempted_s = time.time()
+        self.attempted_clock_s = time.perf_counter()
+        self.due_clock_s: float | None = None
+        """When it is to leave, by `perf_counter`."""
+        self.after: int | None = None
+        """The job that must succeed before it leaves."""
         self.waited_s = 0.0
         self.received: list[Event] = []
         self._setup = setup
         self._counters: dict[str, TextCounter] = defaultdict(lambda: TextCounter(count_tokens))
+
+    def begin_attempt(self) -> None:
+        """Now, or when it is due. A wait for its turn is no part of the attempt."""
+        now_s = time.perf_counter()
+        self.attempted_clock_s = self.due_clock_s or now_s
+        self.attempted_s = time.time() + self.attempted_clock_s - now_s
 
     def tick(self) -> None:
         if self.sent_clock_s is not None and self.tally.end is None:
@@ -97,38 +108,46 @@ class Executor:
         return LiveRequest(self._setup, request, self._count_tokens)
 
     def send(self, requests: Sequence[LiveRequest]) -> None:
-        """Sends them through one start gate."""
-        setup, clock_s = self._setup, time.perf_counter()
-        jobs = [
-            (
-                setup.targets[live.request.lane].job(live.timeline, setup.options.timeout_s),
-                partial(self._on_report, live, clock_s),
-            )
-            for live in requests
-        ]
+        """Sends them through one start gate, except those that are due or follow another."""
+        jobs = [(self._job(live), partial(self._on_report, live)) for live in requests]
         try:
             job_ids = self._engine.start(jobs)
         except UserError as error:
             raise TooManyStreamsError(str(error)) from None
         for live, job_id in zip(requests, job_ids, strict=True):
-            live.job_id, live.attempted_s = job_id, time.time()
+            live.job_id = job_id
+            live.begin_attempt()
             live.state_before_sending = State.CONNECTING
         self.in_flight.update(requests)
 
     def end_unsent(self, live: LiveRequest, end: End) -> None:
-        self._on_report(live, time.perf_counter(), Report(-1, [end]))
+        live.attempted_clock_s = time.perf_counter()
+        self._on_report(live, Report(-1, [end]))
 
     def cancel(self, requests: Sequence[LiveRequest]) -> None:
         """Each then ends as cancelled."""
         if job_ids := [live.job_id for live in requests if live.job_id is not None]:
             self._engine.cancel(*job_ids)
 
-    def _on_report(self, live: LiveRequest, attempt_clock_s: float, report: Report) -> None:
+    def withdraw(self, requests: Sequence[LiveRequest]) -> None:
+        """Those that have not left then end as cancelled."""
+        if job_ids := [live.job_id for live in requests if live.job_id is not None]:
+            self._engine.withdraw(*job_ids)
+
+    def _job(self, live: LiveRequest) -> Job:
+        setup = self._setup
+        job = setup.targets[live.request.lane].job(live.timeline, setup.options.timeout_s)
+        job.watched, job.due_clock_s, job.after = setup.kind == "race", live.due_clock_s, live.after
+        return job
+
+    def _on_report(self, live: LiveRequest, report: Report) -> None:
         live.sent_clock_s = report.sent_clock_s or live.sent_clock_s
+        if live.due_clock_s and report.sent_clock_s and isinstance(sent := report.events[0], Sent):
+            sent.late_s = max(0.0, report.sent_clock_s - live.due_clock_s)
         live.received += report.events
         if isinstance(end := report.events[-1], End):
             now_s = time.perf_counter()
-            live.waited_s = now_s - attempt_clock_s
+            live.waited_s = max(0.0, now_s - live.attempted_clock_s)
             if not end.at_s and live.sent_clock_s:  # the engine could not stamp it, so it is now
                 live.received[-1] = replace(end, at_s=now_s - live.sent_clock_s)
             self.in_flight.discard(live)

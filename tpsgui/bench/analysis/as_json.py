@@ -18,7 +18,11 @@ def _lane(analysis: Analysis, index: int) -> Json:
 
 
 def _setting(setting: Setting) -> Json:
-    return {"concurrency": setting.concurrency, "input_tokens": setting.input_length}
+    return {
+        "concurrency": setting.concurrency or None,
+        "rate": setting.rate,
+        "input_tokens": setting.input_length,
+    }
 
 
 def _distribution(metric: Metric, distribution: Distribution) -> Json:

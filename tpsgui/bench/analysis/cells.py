@@ -1,17 +1,17 @@
-"""Everything measured of one lane at one concurrency and input length."""
+"""Everything measured of one lane at one load and input length."""
 
 import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
 
 from tpsgui.bench.analysis.metrics import Distribution, Metric, distribution, succeeded, usable
-from tpsgui.bench.analysis.slo import Attainment, SloStatus, attainment
+from tpsgui.bench.analysis.slo import Attainment, SloStatus, attainment, load_was_light
 from tpsgui.measure.figures import SHORTFALLS
 from tpsgui.model.plan import Plan
 from tpsgui.model.results import Sample
+from tpsgui.model.stages import Stage
 
 _OFTEN = 0.05
 _SHORTFALL_PHRASES = {
@@ -20,9 +20,8 @@ _SHORTFALL_PHRASES = {
 }
 
 
-class Setting(NamedTuple):
-    concurrency: int
-    input_length: int | None
+Setting = Stage
+"""Reports call a stage a setting."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +49,8 @@ class Cell:
     achieved_concurrency: float | None
     slo: Attainment | None
     costs: Costs | None
+    load_was_light: bool
+    """This computer did not send the load that was planned."""
 
     @property
     def requests(self) -> int:
@@ -61,7 +62,8 @@ class Cell:
 
     @property
     def client_bottleneck(self) -> bool:
-        return self.warnings["client_lag"] > _OFTEN * self.requests
+        often = self.warnings["client_lag"] > _OFTEN * self.requests
+        return often or self.load_was_light
 
     @property
     def shortfall(self) -> str:
@@ -105,10 +107,10 @@ def cell_of(plan: Plan, metrics: dict[str, Metric], samples: list[Sample]) -> Ce
     first, busy_s = samples[0], _busy_s(samples)
     good = [sample.figures for sample in samples if succeeded(sample)]
     tokens = sum(figures.output_tokens or 0 for figures in good)
-    slo = attainment(plan.slo, samples) if plan.slo else None
+    slo = attainment(plan, samples) if plan.slo else None
     return Cell(
         lane=first.lane,
-        setting=Setting(first.concurrency, first.input_length),
+        setting=first.stage,
         samples=samples,
         errors=Counter(s.error_kind or "unknown" for s in samples if not succeeded(s)),
         unusable=sum(not usable(sample) for sample in samples),
@@ -120,4 +122,5 @@ def cell_of(plan: Plan, metrics: dict[str, Metric], samples: list[Sample]) -> Ce
         achieved_concurrency=sum(s.duration_s for s in samples) / busy_s if busy_s else None,
         slo=slo,
         costs=_costs(plan, samples, slo),
+        load_was_light=load_was_light(samples),
     )

@@ -9,6 +9,7 @@ from tpsgui.bench.analysis.metrics import metrics_for
 from tpsgui.bench.analysis.verdicts import Verdict, verdict
 from tpsgui.measure.wording import marked
 from tpsgui.model.results import Results
+from tpsgui.model.stages import stages
 
 
 class Findings:
@@ -23,7 +24,7 @@ class Findings:
         self.simulated = any(lane.simulated for lane in results.lanes)
         groups = defaultdict(list)
         for sample in results.samples:
-            groups[sample.input_length or 0, sample.concurrency, sample.lane].append(sample)
+            groups[sample.input_length or 0, sample.stage.load, sample.lane].append(sample)
         self.cells = [cell_of(self.plan, self.metrics, groups[key]) for key in sorted(groups)]
         self.by_setting: dict[Setting, list[Cell]] = {}
         self.sweeps: dict[tuple[int, int | None], list[Cell]] = {}
@@ -34,7 +35,7 @@ class Findings:
 
     @property
     def headline_cells(self) -> list[Cell]:
-        """At the shortest input and the lowest concurrency."""
+        """At the shortest input and the lightest load."""
         return next(iter(self.by_setting.values()), [])
 
     @property
@@ -46,7 +47,7 @@ class Findings:
     def slo_passed(self) -> bool:
         """Every lane passed at every setting of a complete run, or there is no SLO."""
         passes = sum(cell.slo_status == "pass" for cell in self.cells)
-        planned = len(self.names) * len(self.plan.concurrencies) * len(self.plan.input_lengths)
+        planned = len(self.names) * len(stages(self.plan))
         return self.plan.slo is None or (
             self.complete and passes == planned and not self.lanes_set_aside
         )
@@ -72,10 +73,10 @@ class Findings:
 
     @cached_property
     def by_length(self) -> dict[int, list[Cell]]:
-        """Each lane's cells at the lowest concurrency, if it has several input lengths."""
+        """Each lane's cells at the lightest load, if it has several input lengths."""
         lanes = defaultdict(list)
         for cell in self.cells:
-            if cell.setting.concurrency == self.plan.concurrencies[0]:
+            if cell.setting.load == self.cells[0].setting.load:
                 lanes[cell.lane].append(cell)
         return {lane: cells for lane, cells in lanes.items() if len(cells) > 1}
 
@@ -92,6 +93,6 @@ class Findings:
 
     def drop_from_idle(self, cell: Cell) -> float | None:
         idle = self.sweeps[cell.lane, cell.setting.input_length][0]
-        if idle is cell or idle.setting.concurrency > 1:
+        if idle is cell or idle.setting.concurrency != 1:
             return None
         return trends.speed_drop(idle, cell)

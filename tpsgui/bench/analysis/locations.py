@@ -15,6 +15,7 @@ from tpsgui.measure.formatting import DASH
 from tpsgui.measure.wording import listed
 from tpsgui.model.redaction import without_folders
 from tpsgui.model.results import Results
+from tpsgui.model.stages import rates
 from tpsgui.providers.lanes import distinct
 
 
@@ -48,6 +49,7 @@ def _differences(runs: Sequence[Results]) -> Iterator[str]:
         "SLO": lambda run: run.plan.slo,
         "checks": lambda run: run.plan.checks,
         "concurrency": lambda run: run.plan.concurrencies,
+        "rates": lambda run: (rates(run.plan), run.plan.arrivals, run.plan.duration_s),
     }
     return (name for name, read in parts.items() if any(read(run) != read(runs[0]) for run in runs))
 

@@ -10,6 +10,7 @@ from tpsgui.bench.analysis.metrics import (
     Metric,
 )
 from tpsgui.measure.formatting import DASH, count
+from tpsgui.model.load_text import rate_text
 
 UNSUPPORTED = "†"
 
@@ -31,12 +32,14 @@ _Row = tuple[int, Setting, list[str]]
 
 
 def setting_cells(analysis: Analysis, setting: Setting) -> dict[str, str]:
-    """Only what the plan varies."""
+    """Only the rate, and what the plan varies."""
     cells = {}
     if len(analysis.plan.input_lengths) > 1:
         cells[">Tokens in"] = count(setting.input_length)
     if len(analysis.plan.concurrencies) > 1:
         cells[">Concurrency"] = count(setting.concurrency)
+    if analysis.plan.has_rate:
+        cells[">Requests/s"] = rate_text(setting.rate or 0)
     return cells
 
 

@@ -162,7 +162,7 @@ def verdict(metric: Metric, cells: Sequence[Cell]) -> Verdict | None:
     if len(lanes) < 2 or all(cell.median(metric.key) is None for cell in cells):
         return None
     setting = cells[0].setting
-    leader, duels = _lead(lanes, under_load=setting.concurrency > 1)
+    leader, duels = _lead(lanes, under_load=setting.concurrency != 1)
     # Any of the lanes might have come first by luck, so they share the 5%.
     needed_score = -NORMAL.inv_cdf(ALPHA / len(lanes))
     unbeaten = [lane for lane, duel in duels.items() if duel.score < needed_score or duel.trifling]

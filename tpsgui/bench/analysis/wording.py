@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from tpsgui.bench.analysis.cells import Setting
 from tpsgui.bench.analysis.verdicts import LEAST_RATIO, Verdict
 from tpsgui.measure.wording import counted, listed
+from tpsgui.model.load_text import load_text
 
 
 def setting_text(setting: Setting) -> str:
     length = setting.input_length
     prompts = f"{length:,} tokens in" if length else "your own prompts"
-    return f"{prompts}, concurrency {setting.concurrency}"
+    return f"{prompts}, {load_text(setting)}"
 
 
 def gap_text(ratio: float) -> str:

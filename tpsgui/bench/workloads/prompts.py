@@ -12,7 +12,7 @@ from tpsgui.measure.counting import CountTokens
 from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.model.plan import Plan
 from tpsgui.model.run import Request
-from tpsgui.model.stages import Stage, repeat_count
+from tpsgui.model.stages import Stage, cases_per_pass, repeat_count
 from tpsgui.run.setup import Setup
 from tpsgui.system.addresses import origin
 
@@ -46,10 +46,6 @@ class Markers:
         return _marker(int.from_bytes(digest)) if self._needed else ""
 
 
-def _cases_per_pass(plan: Plan) -> int:
-    return plan.round_count * plan.concurrencies[0]
-
-
 def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
     """The user's, as far as the plan will reach, or else some of each length, shortest first."""
     workload = plan.workload
@@ -69,7 +65,7 @@ def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
 
 
 def _within_reach(file: CaseFile, plan: Plan) -> CaseFile:
-    cases = file.cases[: _cases_per_pass(plan) * repeat_count(plan)]
+    cases = file.cases[: cases_per_pass(plan) * repeat_count(plan)]
     if len(cases) == len(file.cases):
         return file
     note = f"The plan uses only the first {len(cases):,} of the file's {len(file.cases):,} prompts."
@@ -81,7 +77,9 @@ def case_number(plan: Plan, case_count: int, stage: Stage, repeat: int, position
 
     Every stage goes round the cases of the lightest, or a sorted file would look like throttling.
     """
-    lengths, per_pass = plan.input_lengths, _cases_per_pass(plan)
+    if plan.arrivals == "trace":
+        return position % case_count
+    lengths, per_pass = plan.input_lengths, cases_per_pass(plan)
     each = case_count // len(lengths)
     return (
         lengths.index(stage.input_length) * each + (repeat * per_pass + position % per_pass) % each

@@ -19,7 +19,7 @@ COLUMNS = (
     *(TIME_FOR_ANSWER, "tokens_per_s_estimated", "standard_tokens_estimated"),
     *("output_tokens_estimated", "met_slo", "failed_checks", "cost_usd", "cost_source"),
     *("cost_estimated", "warnings", "error_kind", "error", "returned_model", "upstream"),
-    *("benchmark_id", "prompt", "answer", "reasoning", "request"),
+    *("benchmark_id", "prompt", "answer", "reasoning", "request", "rate", "late_s"),
 )
 
 
@@ -32,7 +32,7 @@ def request_rows(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
             started = datetime.fromtimestamp(sample.started_s, UTC)
             yield (
                 *(lane.label, lane.simulated, results.location, sample.repeat, sample.round),
-                *(sample.concurrency, sample.worker, sample.input_length),
+                *(sample.concurrency or None, sample.worker, sample.input_length),
                 *(started.isoformat(timespec="milliseconds"), figures.status),
                 *(getattr(figures, name) for name in _FIGURES),
                 *(sample.standard_output_tokens, time_for_answer.value(sample)),
@@ -42,6 +42,7 @@ def request_rows(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
                 *((cost.usd, cost.source, cost.estimate) if cost else (None, None, None)),
                 *(" ".join(figures.warnings), sample.error_kind, sample.error),
                 *(sample.returned_model, sample.upstream, results.id, *texts, number),
+                *(sample.rate, sample.late_s),
             )
 
 

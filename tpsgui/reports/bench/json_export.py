@@ -33,6 +33,8 @@ class _Request(msgspec.Struct, omit_defaults=True):
     failed_checks: tuple[str, ...]
     timeline: Timeline
     """The text of its prompt is only the request's marker."""
+    rate: float | None = None
+    part: int = 0
 
     @classmethod
     def of(cls, outcome: Outcome) -> "_Request":
@@ -52,13 +54,22 @@ class _Request(msgspec.Struct, omit_defaults=True):
             outcome.waited_s,
             outcome.failed_checks,
             with_typed_prompt(timeline, prompt),
+            stage.rate,
+            request.part,
         )
 
     def outcome(self) -> Outcome:
         lane, repeat, concurrency, length, block, worker = self.slot
         marker = (self.timeline.typed_prompt or self.timeline.prompt).text
         request = Request(
-            lane, self.body, Stage(concurrency, length), repeat, block, worker, marker
+            lane,
+            self.body,
+            Stage(concurrency, length, self.rate),
+            repeat,
+            block,
+            worker,
+            marker,
+            self.part,
         )
         return Outcome(request, self.timeline, self.attempted_s, self.waited_s, self.failed_checks)
 

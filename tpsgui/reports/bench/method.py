@@ -11,6 +11,7 @@ from tpsgui.measure import formatting
 from tpsgui.measure.explanations import FIGURES, UNITS
 from tpsgui.measure.formatting import DASH, usd
 from tpsgui.measure.wording import shortened
+from tpsgui.model.load_text import rate_plan_text
 from tpsgui.model.plan import Checks, Plan, PlanLane
 from tpsgui.reports.bench.inputs import Run
 
@@ -79,6 +80,16 @@ def _prompts(plan: Plan) -> str:
     return plan.workload.prompt or generated
 
 
+def _load(plan: Plan) -> dict[str, str]:
+    in_turn = ", one lane at a time" * plan.one_at_a_time
+    if plan.has_rate:
+        return {"Load": rate_plan_text(plan) + in_turn, "Warm-up requests": str(plan.warmup)}
+    return {
+        "Rounds": f"{plan.round_count:,} at each setting, after {plan.warmup} to warm up",
+        "Concurrency": ", ".join(map(str, plan.concurrencies)) + in_turn,
+    }
+
+
 def _plan(run: Run) -> Table:
     results, plan = run.analysis.results, run.analysis.plan
     workload, schedule = plan.workload, plan.schedule
@@ -86,9 +97,7 @@ def _plan(run: Run) -> Table:
         "When": period(run),
         "Where": f"{run.location} ({results.time_zone})",
         "Requests": f"{len(results.samples):,} of {results.planned_requests:,} ({results.state})",
-        "Rounds": f"{plan.round_count:,} at each setting, after {plan.warmup} to warm up",
-        "Concurrency": ", ".join(map(str, plan.concurrencies))
-        + (", one lane at a time" if plan.one_at_a_time else ""),
+        **_load(plan),
         "Schedule": f"Every {schedule.every_minutes:g} min for {schedule.for_hours:g} h"
         if schedule
         else "",

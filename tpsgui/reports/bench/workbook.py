@@ -23,13 +23,14 @@ _ROWS_IN_A_SHEET = 1_048_576
 _SUMMARY_WIDTH, _LINE_PT, _TALLEST_ROW_PT = 30, 15, 409
 _STATISTICS = (
     *("lane", "simulated", "location", "concurrency", "planned_input_tokens", "metric", "n"),
-    *("percentile", "value", "low_95", "high_95", "supported", "estimated"),
+    *("percentile", "value", "low_95", "high_95", "supported", "estimated", "rate"),
 )
 _RESULTS = (
     *("lane", "simulated", "location", "concurrency", "planned_input_tokens", "requests", "failed"),
     *(f"median_{key}" for key in metrics_for(1)),
     *("aggregate_tokens_per_s", "slo", "slo_attainment", "usd_per_1000_requests", "usd_per_month"),
     "any_estimated",
+    "rate",
 )
 
 
@@ -49,12 +50,14 @@ def _results(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
             lane, slo, costs = results.lanes[cell.lane], cell.slo, cell.costs
             parts = (*cell.distributions.values(), costs)
             yield (
-                *(lane.label, lane.simulated, results.location, *cell.setting),
+                *(lane.label, lane.simulated, results.location),
+                *(cell.setting.concurrency or None, cell.setting.input_length),
                 *(cell.requests, cell.errors.total(), *map(cell.median, run.analysis.metrics)),
                 cell.aggregate_tokens_per_s,
                 *((slo.status, slo.share) if slo else (None, None)),
                 *((costs.per_thousand_usd, costs.per_month_usd) if costs else (None, None)),
                 cell.aggregate_is_estimate or any(part and part.estimate for part in parts),
+                cell.setting.rate,
             )
 
 
@@ -80,9 +83,10 @@ def _statistics(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
             for key, found in cell.distributions.items():
                 for percent, figure in found.percentiles.items():
                     yield (
-                        *(lane.label, lane.simulated, results.location, *cell.setting, key),
+                        *(lane.label, lane.simulated, results.location),
+                        *(cell.setting.concurrency or None, cell.setting.input_length, key),
                         *(len(found.ordered), percent, figure.value, figure.low, figure.high),
-                        *(figure.supported, found.estimate),
+                        *(figure.supported, found.estimate, cell.setting.rate),
                     )
 
 

@@ -1,0 +1,144 @@
+import asyncio
+import threading
+from contextlib import closing
+from itertools import pairwise
+from statistics import fmean, stdev
+
+import pytest
+
+from tests.support.chat import reply
+from tests.support.racing import until
+from tests.support.server import response
+from tpsgui.bench.analysis import analyse
+from tpsgui.bench.analysis.as_json import summary_json
+from tpsgui.bench.arrivals import arrival_times_s, with_trace_rate
+from tpsgui.bench.benchmark import Benchmark
+from tpsgui.measure.prompt import Case, Prompt
+from tpsgui.model.plan import Plan, PlanLane, Slo, Workload
+from tpsgui.model.plan_file import checked
+from tpsgui.model.search import bracket, next_rate
+from tpsgui.model.stages import Stage, stages
+from tpsgui.run.racer import Racer
+from tpsgui.run.setup import Options
+from tpsgui.system.errors import UserError
+
+HELLO = reply("Hello", " there")
+
+
+@pytest.fixture
+async def racer(monkeypatch):
+    monkeypatch.delenv("TIKTOKEN_CACHE_DIR", raising=False)
+    with closing(Racer(print)) as racer:
+        yield racer
+
+
+async def create(racer, lanes, **settings):
+    return await Benchmark.create(racer, Plan(lanes, warmup=0, **settings), Options())
+
+
+def test_poisson_arrivals_are_seeded_and_have_exponential_gaps():
+    plan, stage = Plan(["a/b"], rate=50), Stage(0, 500, 50.0)
+    times_s = arrival_times_s(plan, [], stage, 0)
+    assert times_s == arrival_times_s(plan, [], stage, 0) != arrival_times_s(plan, [], stage, 1)
+    gaps_s = [after - before for before, after in pairwise(times_s)]
+    assert len(times_s) == 3000
+    assert [fmean(gaps_s), stdev(gaps_s)] == pytest.approx([0.02, 0.02], rel=0.06)
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected_s"),
+    [
+        ({}, [0, 0.5, 2]),
+        ({"duration_s": 1}, [0, 0.5]),
+        ({"rate": 2, "duration_s": 2.5}, [0, 0.25, 1, 1.5, 1.75]),
+    ],
+)
+def test_a_trace_keeps_its_times_unless_a_rate_scales_them(settings, expected_s):
+    cases = [Case(Prompt("x"), at_s=at_s) for at_s in (2, 0, 0.5)]
+    plan, cases = with_trace_rate(Plan(["a/b"], arrivals="trace", **settings), cases)
+    assert arrival_times_s(plan, cases, stages(plan)[0], 0) == pytest.approx(expected_s)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"rate": 2, "concurrency": 4}, "not both"),
+        ({"rate": 2, "rounds": 4}, '"rounds"'),
+        ({"rate": "fast"}, '"search"'),
+        ({"rate": 0}, '"rate" is wrong'),
+        ({"rate": "search"}, "needs an .slo."),
+        ({"rate": 2, "max_rate": 9}, '"max_rate"'),
+        ({"duration_s": 5}, 'needs a "rate"'),
+        ({"arrivals": "trace"}, '"prompts"'),
+        ({"rate": 9000, "duration_s": 9000}, "over the limit"),
+    ],
+)
+def test_a_wrong_load_is_refused_by_name(settings, cause):
+    with pytest.raises(UserError, match=cause):
+        checked(Plan(["a/b"], **settings))
+
+
+@pytest.mark.parametrize("capacity", [0.3, 1.9, 2, 8, 37.5, 99])
+def test_a_search_closes_in_to_a_tenth(capacity):
+    tried = {}
+    while rate := next_rate(tried, 2, 100):
+        tried[rate] = "passed" if rate <= capacity else "missed"
+    held, failed_at = bracket(tried)
+    assert held <= capacity < failed_at < 1.1 * held
+    assert len(tried) <= 10
+
+
+async def test_requests_leave_though_none_has_ended_and_lanes_get_the_same(racer, serve):
+    held = threading.Event()
+    one, other = serve(held, HELLO), serve(HELLO)
+    benchmark = await create(racer, [one.lane(), other.lane()], rate=40, duration_s=0.5)
+    running = asyncio.create_task(benchmark.run())
+    await until(lambda: len(one.requests) == 20)
+    held.set()
+    results = await running
+    assert results.state == "complete"
+    assert racer.history.open(results.id).results() == results
+    assert sorted(each.body for each in one.requests) == sorted(r.body for r in other.requests)
+    assert all(each.late_s >= 0 for each in results.samples)
+    output = summary_json(analyse(results))
+    rows = output["summary"] + output["verdicts"]
+    assert {(row["rate"], row["concurrency"]) for row in rows} == {(40, None)}
+
+
+async def test_a_429_is_a_miss_that_puts_nothing_off(racer, serve):
+    server = serve(response(429, headers={"Retry-After": "200"}))
+    results = await (await create(racer, [server.lane()], rate=20, duration_s=1.5)).run()
+    assert [each.error_kind for each in results.samples] == ["rate_limit"] * 30
+
+
+async def test_a_lane_that_clearly_fails_is_stopped_and_spared(racer, serve):
+    lanes = [serve(response(500)).lane(), serve(HELLO).lane()]
+    benchmark = await create(racer, lanes, rate=[30, 31], duration_s=1.5, slo=Slo(total_s=30))
+    results = await benchmark.run()
+    sent = {(cell.lane, cell.setting.rate): cell.requests for cell in analyse(results).cells}
+    assert 10 <= sent.pop((0, 30)) < 45
+    assert (results.state, sent) == ("complete", {(1, 30): 45, (1, 31): 46})
+
+
+async def test_a_paused_stage_goes_on_as_another_part(racer, serve):
+    server = serve(HELLO)
+    benchmark = await create(racer, [server.lane()], rate=20, duration_s=1.5)
+    running = asyncio.create_task(benchmark.run())
+    await until(lambda: server.requests)
+    benchmark.pause()
+    await until(lambda: benchmark.status.phase == "Paused.")
+    benchmark.unpause()
+    results = await running
+    assert len({each.request.key for each in results.samples}) == len(server.requests) == 30
+    assert {each.part for each in results.samples} == {0, 1}
+
+
+async def test_the_cap_stops_a_stage_and_a_resume_sends_only_the_rest(racer, serve):
+    server = serve(HELLO)
+    lane = PlanLane(server.lane(), input_usd_per_million=0, output_usd_per_million=1e6)
+    settings = {"rate": 20, "duration_s": 1, "workload": Workload(max_tokens=2)}
+    capped = await (await create(racer, [lane], spending_cap_usd=15, **settings)).run()
+    assert (capped.state, capped.spent_usd) == ("capped", 14)
+    results = await (await Benchmark.resume(racer, capped.id, Options(), 100)).run()
+    assert (results.state, len(results.samples), len(server.requests)) == ("complete", 20, 20)
+    assert [each.part for each in results.samples] == [0] * 7 + [1] * 13
