@@ -74,6 +74,8 @@ _COLUMNS: dict[str, tuple[int, Callable[[Sample], Any], Callable[[Sample], str]]
     ">Cost": (92, lambda s: s.cost and s.cost.usd, lambda s: formatting.cost(s.cost)),
     "Result": (140, _result_text, _result_text),
 }
+_TITLES = (">No.", "Lane", *_COLUMNS)
+_HIGHER_IS_WORSE = (">First answer", ">Total", ">Cost")
 
 
 class RequestsView(QWidget):
@@ -85,6 +87,7 @@ class RequestsView(QWidget):
         self._results: Results | None = None
         self._numbers: list[int] = []
         """Those of the requests in the table, from 1."""
+        self._sorted_by = 0
         self._loading: asyncio.Task[None] | None = None
         self.lane_box, self.filter_box = QComboBox(), QComboBox()
         self.lane_box.setAccessibleName("Lane")
@@ -94,16 +97,16 @@ class RequestsView(QWidget):
         self.inspect_button = button("Inspect…", lambda: context.spawn(self._inspect()))
         self.replay_button = button("Replay as a race", lambda: context.spawn(self._replay()))
         widths_px = [72, 0, *(width for width, _, _ in _COLUMNS.values())]
-        self.table = TextTable("Requests", [">No.", "Lane", *_COLUMNS], [], widths_px)
+        self.table = TextTable("Requests", _TITLES, [], widths_px)
         self.table.setSelectionMode(TextTable.SelectionMode.SingleSelection)
         self.prompt = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.prompt.setAccessibleName("Prompt")
-        self.prompt.setFixedHeight(52)
+        self.prompt.setFixedHeight(48)
         self.columns: list[tuple[ElidedLabel, QPlainTextEdit]] = []
         self._scroller = QScrollArea(widgetResizable=True)
         halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         halves.addWidget(self.table)
-        halves.addWidget(boxed(column(self.prompt, self._scroller)))
+        halves.addWidget(boxed(column(row(label("Prompt", "strong"), self.prompt), self._scroller)))
         halves.setSizes([1000, 1000])
         filters = (self.lane_box, self.filter_box, self.position)
         self.setLayout(
@@ -113,7 +116,7 @@ class RequestsView(QWidget):
         header.setSectionsClickable(True)
         header.setSortIndicatorShown(True)
         header.setSortIndicator(0, Qt.SortOrder.AscendingOrder)
-        header.sortIndicatorChanged.connect(self._show_rows)
+        header.sortIndicatorChanged.connect(self._sort)
         self.lane_box.currentIndexChanged.connect(self._show_rows)
         self.filter_box.currentIndexChanged.connect(self._show_rows)
         self.table.selectionModel().selectionChanged.connect(self._show_chosen)
@@ -126,6 +129,12 @@ class RequestsView(QWidget):
         if is_another:
             self._numbers = []
             self._lay_out_lanes(results)
+        unneeded = {
+            ">At once": all(sample.concurrency == 1 for sample in results.samples),
+            ">Cost": not any(sample.cost for sample in results.samples),
+        }
+        for title, is_hidden in unneeded.items():
+            self.table.setColumnHidden(_TITLES.index(title), is_hidden)
         self._show_rows()
 
     def _lay_out_lanes(self, results: Results) -> None:
@@ -149,6 +158,14 @@ class RequestsView(QWidget):
             grid.setColumnStretch(place, 1)
         self._scroller.setWidget(boxed(grid))
 
+    def _sort(self, section: int) -> None:
+        """A first click on a figure puts the worst first, since those are what people look for."""
+        header = self.table.horizontalHeader()
+        is_another, self._sorted_by = section != self._sorted_by, section
+        if is_another and _TITLES[section] in _HIGHER_IS_WORSE:
+            header.setSortIndicator(section, Qt.SortOrder.DescendingOrder)
+        self._show_rows()
+
     def _show_rows(self) -> None:
         if (results := self._results) is None:
             return
@@ -164,6 +181,7 @@ class RequestsView(QWidget):
         def row_at(index: int) -> list[str]:
             sample = samples[numbers[index] - 1]
             name = marked(results.lanes[sample.lane].label, results.lanes[sample.lane].simulated)
+            name = f"{lane_letter(sample.lane)} · {name}"
             return [count(numbers[index]), name, *(text(sample) for *_, text in _COLUMNS.values())]
 
         self.table.show_rows(len(numbers), row_at)
@@ -199,14 +217,12 @@ class RequestsView(QWidget):
         by_lane = {outcome.request.lane: outcome for outcome in outcomes}
         for lane, (remark, text) in enumerate(self.columns):
             outcome = by_lane.get(lane)
-            said, role = (
-                _remark(sample_of(outcome)) if outcome else ("Not sent" * bool(outcomes), "muted")
-            )
+            sample = sample_of(outcome) if outcome else None
+            said, role = _remark(sample) if sample else ("Not sent" * bool(outcomes), "muted")
             remark.setText(said)
             set_role(remark, role)
-            text.setPlainText(
-                answer_with_calls(outcome.timeline)[:_LONGEST_SHOWN].strip() if outcome else ""
-            )
+            answer = answer_with_calls(outcome.timeline)[:_LONGEST_SHOWN].strip() if outcome else ""
+            text.setPlainText("\n\n".join(filter(None, (sample and sample.error, answer))))
 
     async def _inspect(self) -> None:
         outcome, curl, theme = await self._read(SavedRun.outcome), "", self._context.theme
@@ -222,6 +238,6 @@ class RequestsView(QWidget):
 
 def _remark(sample: Sample) -> tuple[str, str]:
     if sample.error or sample.failed_checks:
-        return sample.error or _result_text(sample), "danger"
+        return _result_text(sample), "danger"
     first = duration(sample.figures.first_answer_s)
     return f"First answer {first}, {_speed_text(sample)} standard tokens/s", "muted"
