@@ -178,6 +178,8 @@ def main(arguments: list[str]) -> None:
         hand_over("-P", "-m", "tpsgui", *rest)
     if action == "test":
         os.environ["QT_QPA_PLATFORM"] = "offscreen"
+        # Tests start hundreds of processes, which would each compile tpsgui afresh.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.chdir(ROOT)
         workers = min(max(2, os.cpu_count() or 1) + 1, MOST_TEST_WORKERS)  # tests also wait
         hand_over("-m", "pytest", f"--numprocesses={workers}", "--dist=loadgroup", *rest)

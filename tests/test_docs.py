@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import shlex
@@ -10,6 +11,7 @@ import pytest
 
 from tests.support.server import refused_url
 from tpsgui.cli.arguments import build_parser
+from tpsgui.cli.main import main
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -26,22 +28,32 @@ def commands(page):
     return re.findall(r"^    tpsgui (.*)", text, re.MULTILINE)
 
 
-def tpsgui(*words):
-    run = [sys.executable, "-m", "tpsgui", *words]
-    return subprocess.run(run, capture_output=True, stdin=subprocess.DEVNULL)
+@pytest.fixture
+def tpsgui(page, capsys, qapp, monkeypatch):
+    """Returns the exit status, output and errors. The README's commands get real processes."""
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))
+
+    def run(*words):
+        if page.name != "README.md":
+            return main(words), *capsys.readouterr()
+        command = [sys.executable, "-m", "tpsgui", *words]
+        done = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL)
+        return done.returncode, done.stdout, done.stderr
+
+    return run
 
 
-def saved_id(page, command):
+def saved_id(tpsgui, page, command):
     """Something of the kind that the reader would have by then."""
     if page.name != "benchmarks.md":
         words = ["race", "Hello", "--lane", QUICK_LANE]
     else:
         words = ["bench", "plan.toml", *(["--cap", "1e-9"] if "--resume" in command else [])]
-    return json.loads(tpsgui(*words, "--json").stdout)["id"]
+    return json.loads(tpsgui(*words, "--json")[1])["id"]
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda p: p.name)
-def test_the_commands_on_a_page_work(page, tmp_path, monkeypatch):
+def test_the_commands_on_a_page_work(page, tpsgui, tmp_path, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", refused_url())  # so that no new example can leave loopback
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "docs", "docs")
@@ -50,8 +62,10 @@ def test_the_commands_on_a_page_work(page, tmp_path, monkeypatch):
         words = shlex.split(command, comments=True)
         build_parser().parse_args(words)
         if not NEEDS_A_PROVIDER.search(command):
-            done = tpsgui(*(saved_id(page, command) if word == "ID" else word for word in words))
-            assert done.returncode == 0, (command, done.stderr)
+            status, _, errors = tpsgui(
+                *(saved_id(tpsgui, page, command) if word == "ID" else word for word in words)
+            )
+            assert status == 0, (command, errors)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
