@@ -25,7 +25,7 @@ from tpsgui.system.paths import data_dir
 _SHORTEST_SYNTHETIC_TOKENS = 25
 _FEW_ROUNDS = 10
 # Measured: a request's rows, and each token's event once compressed.
-_DISK_BYTES_PER_REQUEST, _DISK_BYTES_PER_TOKEN = 1800, 16
+_DISK_BYTES_PER_REQUEST, _DISK_BYTES_PER_TOKEN = 2400, 16
 
 
 @dataclass(frozen=True)

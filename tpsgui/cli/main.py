@@ -43,7 +43,6 @@ def _reader_has_left(error: OSError) -> bool:
 def main(argv: Sequence[str] | None = None) -> int:
     # httpx does without its own command line, whose imports are a quarter of a child's start.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # idle ones spin as numpy loads
     _prepare_streams()
     words = sys.argv[1:] if argv is None else list(argv)
     if len(words) == 2 and words[0] == CHILD_FLAG and words[1] in CHILDREN:
