@@ -222,7 +222,8 @@ class RequestsView(QWidget):
             remark.setText(said)
             set_role(remark, role)
             answer = answer_with_calls(outcome.timeline)[:_LONGEST_SHOWN].strip() if outcome else ""
-            text.setPlainText("\n\n".join(filter(None, (sample and sample.error, answer))))
+            error = sample.error if sample else None
+            text.setPlainText(f"{error}\n\n{answer}".strip() if error else answer)
 
     async def _inspect(self) -> None:
         outcome, curl, theme = await self._read(SavedRun.outcome), "", self._context.theme
