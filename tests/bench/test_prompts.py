@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tpsgui.bench.workloads.prompts import cases_for, sample_marker
+from tpsgui.bench.workloads.caching import sample_marker
+from tpsgui.bench.workloads.prompts import cases_for
 from tpsgui.measure.prompt import Case, Lengths, Prompt
 from tpsgui.model.plan import Plan, Workload
 from tpsgui.model.run import Request, prompt_of

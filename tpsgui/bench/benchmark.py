@@ -14,6 +14,7 @@ from tpsgui.bench.estimates import Estimates, set_up, with_thinking_budgets
 from tpsgui.bench.forecast import forecast_of
 from tpsgui.bench.progress import RunProgress, RunStatus
 from tpsgui.bench.schedulers import Pass
+from tpsgui.bench.workloads.prompts import with_system_text
 from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked
 from tpsgui.model.redaction import (
@@ -118,7 +119,7 @@ class Benchmark:
             for lane in run.lanes:
                 racer.vault.hold_masked(lane.endpoint, saved.secrets.found)
             if plan:
-                plan = with_edited_lanes(plan, racer.secrets.masked)
+                plan = with_edited_lanes(with_system_text(plan), racer.secrets.masked)
                 plan = with_thinking_budgets(plan, racer.catalog)[0]  # as it was saved
             estimates = await set_up(
                 racer, plan_to_resume(saved, plan, spending_cap_usd), options, cases
@@ -254,6 +255,8 @@ def plan_to_resume(saved: SavedRun, given: Plan | None, spending_cap_usd: float 
     if given:
         if given.arrivals == "trace" and given.rate is None:  # the run took these from the trace
             given = replace(given, rate=plan.rate, duration_s=plan.duration_s)
+        if not (given.workload.cache or given.workload.cached):  # set-up chose the mode
+            given = replace(given, workload=replace(given.workload, cache=plan.workload.cache))
         if _essence(given) != _essence(plan):
             raise UserError(f"{name} was started with a different plan.")
         if run.private:
@@ -279,4 +282,6 @@ def _essence(plan: Plan) -> Plan:
     """What a private run keeps, less what may change between sittings."""
     plan = without_folders(plan_without_text(masked_plan(plan, SecretFinder())))
     lanes = [replace(lane, extra=lane.extra | {WITHHELD_FIELD: ""}) for lane in plan.plan_lanes]
-    return replace(plan, lanes=[*lanes], title="", spending_cap_usd=None)
+    workload = replace(plan.workload, cache=plan.workload.cache_mode, cached=False)
+    plan = replace(plan, lanes=[*lanes], workload=workload)
+    return replace(plan, title="", spending_cap_usd=None, monthly_requests=None)

@@ -14,13 +14,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from msgspec.structs import replace
-
 from tpsgui.bench.budget import Budget
 from tpsgui.bench.estimates import Estimates
 from tpsgui.bench.progress import RunProgress
 from tpsgui.bench.retry_after import retry_after_s
-from tpsgui.bench.workloads.prompts import Markers
+from tpsgui.bench.workloads.caching import Markers
 from tpsgui.engine.messages import Report
 from tpsgui.measure.events import End, Headers, Notice, Sent, Text
 from tpsgui.measure.formatting import rough_duration
@@ -340,7 +338,7 @@ class Dispatcher:
         after: Sending | None = None,
     ) -> list[Sending]:
         """Empty if a race in this window holds the last of the streams."""
-        marked = (replace(each, marker=self._markers.of(each, attempt)) for each in requests)
+        marked = (self._markers.marked(each, attempt) for each in requests)
         lives = [self._executor.create(request) for request in marked]
         for live in lives:
             live.due_clock_s, live.after = due_clock_s, after.live.job_id if after else None

@@ -5,19 +5,20 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import median
 
 from msgspec.structs import replace
 
 from tpsgui.bench.arrivals import with_trace_rate
-from tpsgui.bench.workloads.prompts import cases_for, sample_marker
+from tpsgui.bench.workloads.caching import cache_notes, has_shared_prefix, sample_marker
+from tpsgui.bench.workloads.prompts import read_workload
 from tpsgui.cases.layouts import CaseFile
 from tpsgui.demo.pace import pace_of, script
 from tpsgui.demo.reply import tokens_of
 from tpsgui.measure.counting import estimate_tokens, sampled_tokens
-from tpsgui.measure.events import Usage
 from tpsgui.measure.figures import Figures
-from tpsgui.measure.prompt import Case, Prompt
+from tpsgui.measure.prompt import BLOCK_TOKENS, Case, Prompt
 from tpsgui.measure.timeline import Lane, Price, Reply, Timeline
 from tpsgui.model.plan import Plan
 from tpsgui.model.redaction import with_edited_lanes
@@ -25,7 +26,7 @@ from tpsgui.model.run import Request, prompt_of
 from tpsgui.model.stages import Stage, lane_groups, most_streams, stages
 from tpsgui.protocols.effort import claude_thinking_budget
 from tpsgui.providers.catalog import Catalog
-from tpsgui.providers.prices import listed_price
+from tpsgui.providers.prices import listed_rates
 from tpsgui.run.experience import Experience
 from tpsgui.run.prompts import check_prompt
 from tpsgui.run.racer import Racer
@@ -58,6 +59,8 @@ class PromptSize:
     likely_tokens: int
     most_tokens: int
     """By any vendor's tokenizer, with its chat template."""
+    cached_tokens: int = 0
+    """How many of the likely tokens a cache should hold."""
 
 
 @dataclass(frozen=True)
@@ -75,10 +78,6 @@ class LaneEstimate:
     @property
     def is_bounded(self) -> bool:
         return all(self.token_limits.values())
-
-    def usd(self, input_tokens: float, output_tokens: float) -> float:
-        """0 without a price."""
-        return self.price.usd(input_tokens, output_tokens) if self.price else 0.0
 
 
 @dataclass(frozen=True)
@@ -111,13 +110,15 @@ class Estimates:
     def likely_usd(self, lane: int, case: int, output_tokens: float | None = None) -> float:
         input_tokens = self.sizes[case].likely_tokens + self.lanes[lane].earlier.likely_tokens
         likely = self.likely_output_tokens(lane, case) if output_tokens is None else output_tokens
-        return self.lanes[lane].usd(input_tokens, likely)
+        price = self.lanes[lane].price
+        return price.usd(input_tokens, likely, self.sizes[case].cached_tokens) if price else 0.0
 
     def most_usd(self, lane: int, case: int) -> float:
         """Without a token limit, a reply of the likely length stands in."""
         input_tokens = self.sizes[case].most_tokens + self.lanes[lane].earlier.most_tokens
         output_tokens = self.token_limit(lane, case) or self.likely_output_tokens(lane, case)
-        return self.lanes[lane].usd(input_tokens, output_tokens)
+        price = self.lanes[lane].price
+        return price.most_usd(input_tokens, output_tokens) if price else 0.0
 
 
 def pass_duration_s(plan: Plan, lane_s: Callable[[int, Stage], float]) -> float:
@@ -140,7 +141,7 @@ async def set_up(
     if saved_cases:
         found = CaseFile(saved_cases, [])
     else:
-        found = await in_background(lambda: cases_for(plan, count))
+        plan, found = await in_background(partial(read_workload, plan, count))
     (plan, cases), notes = with_trace_rate(plan, found.cases), found.notes
     if saved_cases is None:  # a resumed run keeps the limits that it began with
         plan, limit_notes = with_thinking_budgets(plan, racer.catalog)
@@ -159,7 +160,7 @@ async def set_up(
         found = [
             _lane_estimate(setup, lane, sizes[longest], speed) for lane, speed in enumerate(speeds)
         ]
-        return Estimates(setup, sizes, found, notes)
+        return Estimates(setup, sizes, found, [*notes, *cache_notes(setup)])
 
     return await in_background(work)
 
@@ -200,6 +201,8 @@ def _sizes(setup: Setup) -> Iterator[PromptSize]:
     tokens_per_byte = sampled_tokens(sample, setup.count_tokens) / max(1, len(sample.encode()))
     system = plan.workload.system and marker + plan.workload.system
     system_tokens, system_bytes = setup.count_tokens(system), len(system.encode())
+    mode, is_shared = plan.workload.cache_mode, has_shared_prefix(setup.cases)
+    seen_blocks: set[int] = set()
     for number in range(len(setup.cases)):
         if traced := setup.cases[number].lengths:
             length = traced.input_tokens
@@ -208,13 +211,20 @@ def _sizes(setup: Setup) -> Iterator[PromptSize]:
         if length:
             likely = system_tokens + length
             most = system_bytes + length * _MOST_TOKENS_PER_STANDARD
+            blocks = traced.block_ids[: length // BLOCK_TOKENS] if traced else ()
+            cached = system_tokens + BLOCK_TOKENS * len(seen_blocks.intersection(blocks))
+            seen_blocks.update(blocks)
         else:
             asked = prompt(number)
             size_bytes = len(asked.all_text().encode())
             images = sum(len(message.images) for message in asked.messages)
             likely = round(size_bytes * tokens_per_byte) + images * _LIKELY_IMAGE_TOKENS
             most = size_bytes + images * _MOST_IMAGE_TOKENS
-        yield PromptSize(likely, most + _TEMPLATE_TOKENS)
+            prefix = Prompt("", asked.system, tools=asked.tools).all_text() * is_shared[number]
+            cached = round(len(prefix.encode()) * tokens_per_byte)
+        if mode == "exact" and (lengths or len(setup.cases) == 1):
+            cached = likely
+        yield PromptSize(likely, most + _TEMPLATE_TOKENS, 0 if mode == "none" else cached)
 
 
 def _features(prompt: Prompt) -> object:
@@ -237,9 +247,11 @@ def _lane_estimate(
     price, stand_in = target.pricing.own, ""
     if price is None and (price_id := target.pricing.price_id):
         # Some vendors charge more for every token once a prompt is long.
-        models, usage, url = [target.lane.sent_model], Usage(0.0, ""), target.endpoint
-        if listed := listed_price(price_id, models, usage, longest.most_tokens, 1000, endpoint=url):
+        model = target.lane.sent_model
+        if listed := listed_rates(price_id, model, longest.most_tokens, target.endpoint):
             price, stand_in = listed.price, listed.stand_in
+            if setup.plan.workload.cache_mode == "none":  # nothing asks for a cache to be written
+                price = replace(price, cache_write_usd_per_million=None)
     earlier = Prompt("", earlier=setup.plan.plan_lanes[lane].earlier).all_text()
     size = PromptSize(sampled_tokens(earlier, setup.count_tokens), len(earlier.encode()))
     return LaneEstimate(price, stand_in, limits, size, speed)

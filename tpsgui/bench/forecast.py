@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from tpsgui.bench.estimates import GUESSED_SPEED, Estimates, LaneEstimate, pass_duration_s, set_up
-from tpsgui.bench.workloads.prompts import case_number
+from tpsgui.bench.workloads.prompts import case_number, warmups
 from tpsgui.measure.formatting import disk_space
 from tpsgui.measure.statistics import trials_to_show
 from tpsgui.model import stages
@@ -66,7 +66,7 @@ def forecast_of(estimates: Estimates) -> Forecast:
     )
     return Forecast(
         requests,
-        repeats * len(stages.warmup_lengths(plan)) * len(lanes),
+        repeats * len(warmups(plan, estimates.setup.cases)) * len(lanes),
         Timetable(plan, 0.0).due_s(repeats - 1) + _pass_s(estimates),
         total(estimates.most_usd) if bounded else None,
         likely_usd if priced else None,
@@ -91,9 +91,7 @@ def _uses(estimates: Estimates) -> Counter[int]:
         for stage in stages.stages(plan):
             positions = range(stages.stage_size(plan, stage))
             uses.update(case_number(plan, count, stage, repeat, at) for at in positions)
-        uses.update(
-            case_number(plan, count, Stage(1, n), 0, 0) for n in stages.warmup_lengths(plan)
-        )
+        uses.update(case for _, case in warmups(plan, estimates.setup.cases, repeat))
     return uses
 
 
@@ -106,7 +104,7 @@ def _pass_s(estimates: Estimates) -> float:
             return stages.stage_size(plan, stage) / stage.rate + lane_s(lane)
         return plan.round_count * lane_s(lane)
 
-    return pass_duration_s(plan, stage_s) + warmup_s * len(stages.warmup_lengths(plan))
+    return pass_duration_s(plan, stage_s) + warmup_s * len(warmups(plan, estimates.setup.cases))
 
 
 def _labels(estimates: Estimates, holds: Callable[[Target, LaneEstimate], object]) -> str:

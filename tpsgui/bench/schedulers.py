@@ -8,7 +8,7 @@ from tpsgui.bench.analysis.slo import misses_to_stop
 from tpsgui.bench.arrivals import arrival_times_s
 from tpsgui.bench.dispatcher import POLL_S, SLOW_CONNECT_S, Dispatcher
 from tpsgui.bench.progress import RunProgress
-from tpsgui.bench.workloads.prompts import case_number
+from tpsgui.bench.workloads.prompts import case_number, warmups
 from tpsgui.measure.wording import listed
 from tpsgui.model import stages
 from tpsgui.model.load_text import rate_text
@@ -34,6 +34,7 @@ class Pass:
     ) -> None:
         self.phase = "Starting."
         self._plan, self._cases, self._progress = setup.plan, setup.cases, progress
+        self._warmups = warmups(setup.plan, setup.cases, repeat)
         self._dispatcher, self._repeat = dispatcher, repeat
 
     async def run(self) -> None:
@@ -54,17 +55,17 @@ class Pass:
         case = case_number(self._plan, len(self._cases), stage, self._repeat, position)
         return Request(lane, case, stage, self._repeat, block, worker, part=part)
 
-    async def _send_and_save(
-        self, lanes: range, stage: Stage, block: int, measured: bool = True
-    ) -> None:
-        await self._dispatcher.send([self._request(lane, stage, block) for lane in lanes], measured)
+    async def _send_and_save(self, lanes: range, stage: Stage, block: int) -> None:
+        await self._dispatcher.send([self._request(lane, stage, block) for lane in lanes])
         await self._dispatcher.all_saved()
 
     async def _warm_up(self) -> None:
         self.phase = "Warming up."
-        for length in stages.warmup_lengths(self._plan):
+        for stage, case in self._warmups:
             for lanes in stages.lane_groups(self._plan, 1):
-                await self._send_and_save(lanes, Stage(1, length), 0, measured=False)
+                requests = [Request(lane, case, stage, self._repeat) for lane in lanes]
+                await self._dispatcher.send(requests, measured=False)
+                await self._dispatcher.all_saved()
 
     async def _run_together(self) -> None:
         """Lengths alternate, so that a drift over time does not tilt the slope of TTFT."""

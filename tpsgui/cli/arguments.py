@@ -191,6 +191,18 @@ def _add_price(commands: "Commands") -> None:
     for name in ("input", "output"):
         help_text = f"USD for a million {name} tokens"
         price.add_argument(name, metavar=name.upper(), nargs="?", type=float, help=help_text)
+    for flag, tokens in (("--cached", "read from"), ("--cache-write", "written to")):
+        help_text = f"USD for a million input tokens {tokens} a cache (default: as INPUT)"
+        price.add_argument(flag, metavar="USD", type=float, help=help_text)
+    price.add_argument(
+        "--run",
+        dest="run_id",
+        metavar="ID",
+        help="change a saved benchmark's prices instead; LANE is then a label or a letter too",
+    )
+    price.add_argument(
+        "--monthly-requests", type=int, metavar="N", help="with --run: your volume, or 0 for none"
+    )
     price.add_argument("--upstream", default="", metavar="NAME", help="for a pinned lane")
     price.add_argument("--forget", action="store_true", help="delete the lane's price")
 

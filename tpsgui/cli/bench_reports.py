@@ -64,7 +64,7 @@ def _requests(saved: SavedRun, results: Results, withhold: bool) -> Iterator[dic
             "round": sample.round,
             "concurrency": sample.concurrency or None,
             "rate": sample.rate,
-            "prompt": shown.prompt.text,
+            "prompt": shown.prompt.last_turn_text,
             "repeat": sample.repeat,
             "worker": sample.worker,
             "planned_input_tokens": sample.input_length,

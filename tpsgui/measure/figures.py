@@ -50,6 +50,11 @@ class Figures:
     warnings: tuple[str, ...]
     call_done_s: float | None = None
     """When the last tool call was complete. None for a reply without one."""
+    cached_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    billed_input_tokens: int | None = None
+    """What a price applies to. Without a count from the provider, the standard tokens sent."""
+    billed_output_tokens: int | None = None
 
     @property
     def shortfalls(self) -> tuple[str, ...]:
@@ -214,7 +219,7 @@ def _warnings(tally: Tally, counts: _Counts) -> tuple[str, ...]:
         "hit_token_limit": finish == "token_limit",
         "filtered": finish == "filtered",
         "no_answer": tally.succeeded and not tally.answer,
-        "cached_prompt": tally.usage and tally.usage.cached_tokens,
+        "cached_prompt": tally.usage and tally.usage.cached_tokens and not tally.prompt.cache,
     }
     codes = [code for code, holds in applies.items() if holds]
     return tuple(dict.fromkeys(codes + [notice.code for notice in tally.notices]))
@@ -227,14 +232,16 @@ def figures_of(tally: Tally) -> Figures:
     has_rate = why_no_rate(window) is None
     reasoning_rate, answer_rate = _phase_rates(tally, counts, count)
     estimated_output = max(1, text.total()) if text else None
+    output_tokens = estimated_output if counts.output is None else counts.output
+    usage = tally.usage or Usage(0.0, "")
     return Figures(
         status=tally.end.status if tally.end else None,
         connect_s=tally.sent.connect_s if tally.sent else None,
         ttft_s=text.times_s[0] if text else None,
         first_answer_s=answer.times_s[0] if answer else None,
         total_s=text.times_s[-1] if text else None,
-        input_tokens=(tally.usage or Usage(0.0, "")).input_tokens or None,
-        output_tokens=estimated_output if counts.output is None else counts.output,
+        input_tokens=usage.input_tokens or None,
+        output_tokens=output_tokens,
         reasoning_tokens=counts.reasoning,
         tokens_per_s=_rate_of(window, count),
         standard_tokens_per_s=window.rate() if has_rate else None,
@@ -250,6 +257,10 @@ def figures_of(tally: Tally) -> Figures:
         standard_is_estimate=not tally.vocabulary,
         warnings=_warnings(tally, counts),
         call_done_s=tally.call_done_s,
+        cached_tokens=usage.cached_tokens,
+        cache_write_tokens=usage.cache_write_tokens,
+        billed_input_tokens=usage.billed_input_tokens or usage.input_tokens or tally.prompt_tokens,
+        billed_output_tokens=usage.billed_output_tokens or output_tokens,
     )
 
 

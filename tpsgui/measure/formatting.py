@@ -72,7 +72,13 @@ def price(known: Price) -> str:
     def exact(amount: float) -> str:
         return re.sub(r"0{1,4}$", "", f"${amount:,.6f}")
 
-    return f"{exact(known.input_usd_per_million)} in, {exact(known.output_usd_per_million)} out"
+    rates = {
+        "in": known.input_usd_per_million,
+        "cached": known.cached_input_usd_per_million,
+        "cache write": known.cache_write_usd_per_million,
+        "out": known.output_usd_per_million,
+    }
+    return ", ".join(f"{exact(rate)} {name}" for name, rate in rates.items() if rate is not None)
 
 
 def disk_space(size_bytes: float) -> str:

@@ -1,12 +1,13 @@
 """Lanes, prompts, events and timelines with masks in place of their secrets."""
 
 from collections.abc import Callable
+from typing import Any
 from urllib.parse import unquote
 
 from msgspec.structs import replace
 
 from tpsgui.measure.events import Continuation, End, Event, Headers, Text
-from tpsgui.measure.prompt import Message, Prompt
+from tpsgui.measure.prompt import Case, ExpectedCall, Message, Prompt
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.system.masking import Masker
 from tpsgui.system.secrets import SecretFinder
@@ -20,6 +21,23 @@ def masked_lane(lane: Lane, finder: SecretFinder) -> Lane:
 
 def masked_prompt(prompt: Prompt, finder: SecretFinder) -> Prompt:
     return edited_prompt(prompt, finder.text)
+
+
+def edited_case(case: Case, mask: Callable[[str], str]) -> Case:
+    expected = case.expected
+    if isinstance(expected, str):
+        expected = mask(expected)
+    elif isinstance(expected, ExpectedCall):
+        expected = replace(expected, arguments=_edited_value(expected.arguments, mask))
+    return replace(case, prompt=edited_prompt(case.prompt, mask), expected=expected)
+
+
+def _edited_value(value: Any, mask: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _edited_value(inner, mask) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_edited_value(inner, mask) for inner in value]
+    return mask(value) if isinstance(value, str) else value
 
 
 def edited_prompt(prompt: Prompt, mask: Callable[[str], str]) -> Prompt:

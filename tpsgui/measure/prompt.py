@@ -115,6 +115,12 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
         """False once private mode has removed it. Empty `text` alone does not show that."""
         return bool(self.text or self.images or self.results)
 
+    @property
+    def last_turn_text(self) -> str:
+        """For showing the prompt, whose last turn can be only tool results or images."""
+        images = (f"[{image.media_type}]" for image in self.images)
+        return "\n\n".join(filter(None, (*(r.text for r in self.results), self.text, *images)))
+
     def with_messages(self, messages: tuple[Message, ...]) -> "Prompt":
         """The same settings for another conversation, which ends with a user's turn."""
         last = messages[-1]

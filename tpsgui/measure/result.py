@@ -46,6 +46,8 @@ def result_of(timeline: Timeline) -> dict[str, Any]:
         "inter_token_s": figures.inter_token_s,
         "longest_stall_s": figures.longest_stall_s,
         "input_tokens": figures.input_tokens,
+        "cached_tokens": figures.cached_tokens,
+        "cache_write_tokens": figures.cache_write_tokens,
         "output_tokens": figures.output_tokens,
         "reasoning_tokens": figures.reasoning_tokens,
         "returned_model": tally.detail.model or None,

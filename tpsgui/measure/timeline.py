@@ -69,21 +69,51 @@ class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
 Usd = Annotated[float, msgspec.Meta(ge=0, le=1e18)]
 
 
-class Price(msgspec.Struct, frozen=True):
+class Price(msgspec.Struct, frozen=True, omit_defaults=True):
     input_usd_per_million: Usd
     output_usd_per_million: Usd
+    cached_input_usd_per_million: Usd | None = None
+    """For tokens read from a cache. None charges them as other input."""
+    cache_write_usd_per_million: Usd | None = None
+    """The whole price of tokens written to a cache. None charges them as other input."""
 
-    def usd(self, input_tokens: float, output_tokens: float) -> float:
-        input_usd = input_tokens * self.input_usd_per_million
-        return (input_usd + output_tokens * self.output_usd_per_million) / 1e6
+    def usd(
+        self,
+        input_tokens: float,
+        output_tokens: float,
+        cached_tokens: float = 0,
+        cache_write_tokens: float = 0,
+    ) -> float:
+        """`input_tokens` includes those read from a cache and those written to it."""
+        total = output_tokens * self.output_usd_per_million
+        for tokens, rate in (
+            (cached_tokens, self.cached_input_usd_per_million),
+            (cache_write_tokens, self.cache_write_usd_per_million),
+        ):
+            if rate is not None:
+                charged = min(tokens, input_tokens)
+                total, input_tokens = total + charged * rate, input_tokens - charged
+        return (total + input_tokens * self.input_usd_per_million) / 1e6
+
+    def most_usd(self, input_tokens: float, output_tokens: float) -> float:
+        """Whatever a cache does. Writing to one can cost more than not using it."""
+        cache_uses = ((0, 0), (input_tokens, 0), (0, input_tokens))
+        return max(self.usd(input_tokens, output_tokens, *use) for use in cache_uses)
 
 
-class Bill(msgspec.Struct, frozen=True):
+class Bill(msgspec.Struct, frozen=True, omit_defaults=True):
     """What a cost was worked out from. A list price is as it came out, discounts included."""
 
     price: Price
     input_tokens: Count
     output_tokens: Count
+    cached_tokens: Count = 0
+    cache_write_tokens: Count = 0
+
+    @property
+    def usd(self) -> float:
+        cache_use = (self.cached_tokens, self.cache_write_tokens)
+        return self.price.usd(self.input_tokens, self.output_tokens, *cache_use)
 
 
 class Cost(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, field
 
+from tpsgui.measure.prompt import CacheMode
 from tpsgui.measure.timeline import Lane, Message, Price
 from tpsgui.providers.lanes import distinct, parse_lane
 from tpsgui.system.limits import MAX_LANES, MAX_STREAMS
@@ -41,6 +42,8 @@ class PlanLane(_Section, frozen=True):
     output_usd_per_million: Amount | None = None
     earlier: tuple[Message, ...] = ()
     """This lane's conversation so far. Every prompt is sent as its next turn."""
+    cached_input_usd_per_million: Amount | None = None
+    cache_write_usd_per_million: Amount | None = None
 
     @classmethod
     def of(cls, lane: Lane) -> "PlanLane":
@@ -50,7 +53,7 @@ class PlanLane(_Section, frozen=True):
     def price(self) -> Price | None:
         if self.input_usd_per_million is None or self.output_usd_per_million is None:
             return None
-        return Price(self.input_usd_per_million, self.output_usd_per_million)
+        return Price(*(getattr(self, name) for name in Price.__struct_fields__))
 
     def as_lane(self) -> Lane:
         settings = {name: getattr(self, name) for name in _LANE_SETTINGS}
@@ -75,7 +78,15 @@ class Workload(_Section, frozen=True):
     system: str = ""
     temperature: Amount | None = None
     cached: bool = False
-    """Send the very same prompt each time, to measure prompt caches on purpose."""
+    """The same as `cache = "exact"`."""
+    cache: CacheMode | None = None
+    """What prompt caches may hold. Set-up settles it, so a saved run has the mode that ran."""
+    system_file: str = ""
+    """A file, relative to the plan. Set-up moves its text into `system`."""
+
+    @property
+    def cache_mode(self) -> CacheMode:
+        return self.cache or ("exact" if self.cached else "none")
 
 
 class Slo(_Section, frozen=True):

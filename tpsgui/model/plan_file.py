@@ -5,6 +5,7 @@ import json
 import math
 import re
 import tomllib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, get_args
@@ -60,11 +61,13 @@ def read_plan(path: Path) -> Plan:
         raise UserError(f"{path} is not valid TOML: {error}.") from None
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
-    if prompts := plan.workload.prompts:
+
+    def absolute(name: str) -> str:
         with suppress(RuntimeError):  # a name that starts with ~ and is nobody's home
-            prompts = str(Path(prompts).expanduser())
-        plan = _with_prompts(plan, str(path.absolute().parent / prompts))
-    return plan
+            name = str(Path(name).expanduser())
+        return str(path.absolute().parent / name)
+
+    return _with_files(plan, absolute)
 
 
 def checked(plan: Plan) -> Plan:
@@ -73,11 +76,12 @@ def checked(plan: Plan) -> Plan:
 
 
 def write_plan(plan: Plan, path: Path) -> None:
-    plan = masked_plan(checked(plan), SecretFinder())
-    if plan.workload.prompts:
-        prompts, folder = Path(plan.workload.prompts).absolute(), path.absolute().parent
-        inside = prompts.is_relative_to(folder)  # then the two can be moved together
-        plan = _with_prompts(plan, (prompts.relative_to(folder) if inside else prompts).as_posix())
+    def portable(name: str) -> str:
+        file, folder = Path(name).absolute(), path.absolute().parent
+        inside = file.is_relative_to(folder)  # then the two can be moved together
+        return (file.relative_to(folder) if inside else file).as_posix()
+
+    plan = _with_files(masked_plan(checked(plan), SecretFinder()), portable)
     fields = {"version": VERSION} | json.loads(msgspec.json.encode(plan))
     try:
         write_whole(path, tomli_w.dumps(fields).encode())
@@ -87,8 +91,11 @@ def write_plan(plan: Plan, path: Path) -> None:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _with_prompts(plan: Plan, prompts: str) -> Plan:
-    return replace(plan, workload=replace(plan.workload, prompts=prompts))
+def _with_files(plan: Plan, edit: Callable[[str], str]) -> Plan:
+    """Passes the name of each file that the plan reads through `edit`."""
+    workload = plan.workload
+    prompts, system = (name and edit(name) for name in (workload.prompts, workload.system_file))
+    return replace(plan, workload=replace(workload, prompts=prompts, system_file=system))
 
 
 def _plan_of(fields: dict[str, Any]) -> Plan:
@@ -139,6 +146,8 @@ def _check_keys(table: object, place: str) -> None:
 
 def _in_plain_words(message: str) -> str:
     fault, _, place = message.partition(" - at `$.")
+    if place == "workload.cache`":
+        return '"workload.cache" must be "none", "prefix" or "exact".'
     fault = re.sub(r"(?<=\d)\.0\b", "", fault.replace(" | null", "").replace(" | ", "` or `"))
     for jargon, plain in _PLAIN_WORDS.items():
         fault = fault.replace(jargon, plain)
@@ -155,6 +164,12 @@ def _check_lanes(plan: Plan) -> None:
             )
         if (lane.input_usd_per_million is None) != (lane.output_usd_per_million is None):
             raise UserError(f"Give {name} both input_usd_per_million and output_usd_per_million.")
+        cache_prices = (lane.cached_input_usd_per_million, lane.cache_write_usd_per_million)
+        if lane.price is None and cache_prices != (None, None):
+            raise UserError(
+                f"{name} has a price for cached tokens, so give it input_usd_per_million and "
+                "output_usd_per_million too."
+            )
         try:
             json.dumps(lane.extra, allow_nan=False)
         except (TypeError, ValueError):
@@ -183,6 +198,10 @@ def _check_sense(plan: Plan) -> None:
     sources = [key for key in ("input_tokens", "prompts", "prompt") if getattr(workload, key)]
     if len(sources) > 1:
         raise UserError(f"[workload] has {' and '.join(sources)}. Keep one source of prompts.")
+    if workload.system and workload.system_file:
+        raise UserError("[workload] has system and system_file. Keep one system prompt.")
+    if workload.cached and workload.cache_mode != "exact":
+        raise UserError('[workload] has cached = true, which means cache = "exact". Keep one.')
     if workload.field and not workload.prompts:
         raise UserError('[workload] has "field" but no "prompts" file to take that field from.')
     if slo and not (slo.first_answer_s or slo.ttft_s or slo.total_s or slo.tokens_per_s):

@@ -3,13 +3,16 @@
 from datetime import datetime
 
 import msgspec
+from msgspec.structs import replace
 
 from tpsgui.measure.failures import failure_message
 from tpsgui.measure.figures import Figures, figures_of
 from tpsgui.measure.tally import Tally
-from tpsgui.measure.timeline import Cost
+from tpsgui.measure.timeline import Cost, Price
+from tpsgui.model.repricing import repriced_plan
 from tpsgui.model.run import Outcome, Request, Run, RunState
 from tpsgui.model.stages import Stage, planned_requests, repeat_count
+from tpsgui.providers.prices import cost_at
 
 
 class Sample(msgspec.Struct, frozen=True, array_like=True, gc=False):
@@ -56,6 +59,9 @@ class Sample(msgspec.Struct, frozen=True, array_like=True, gc=False):
         """Without its marker."""
         place = (self.stage, self.repeat, self.round, self.worker)
         return Request(self.lane, self.case, *place, part=self.part)
+
+    def at_price(self, price: Price | None) -> "Sample":
+        return replace(self, cost=cost_at(price, self.figures) or self.cost) if price else self
 
 
 def sample_of(outcome: Outcome, tally: Tally | None = None) -> Sample:
@@ -111,6 +117,9 @@ class Results(Run, frozen=True, kw_only=True):
     def of(
         cls, run: Run, state: RunState, samples: list[Sample], cases_digest: str = ""
     ) -> "Results":
+        if run.later_prices:
+            run = replace(run, plan=repriced_plan(run))
+            samples = [sample.at_price(run.later_prices.get(sample.lane)) for sample in samples]
         return cls(
             **msgspec.structs.asdict(run),
             state=state,

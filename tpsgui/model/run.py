@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from tpsgui.measure.events import End, Seconds, Sent
 from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.timeline import Lane, Timeline
+from tpsgui.measure.timeline import Lane, Price, Timeline
 from tpsgui.model.plan import Plan, PlanLane
 from tpsgui.model.stages import Stage
 from tpsgui.model.trace_text import generated_prompt
@@ -59,6 +59,8 @@ class Run(msgspec.Struct, frozen=True):
     """The latest check of the machine that measured, as a sentence."""
     kind: RunKind = "benchmark"
     set_aside: tuple[SetAside, ...] = ()
+    later_prices: dict[int, Price] = {}
+    """By lane, the prices that the user set after the run. They replace the saved costs."""
 
     @property
     def created_s(self) -> float:
@@ -85,6 +87,8 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True):
     """Text that no other request has, which keeps caches from helping."""
     part: int = 0
     """How often its stage had been interrupted, and so its queue drained. Only with a rate."""
+    lane_marker: str = ""
+    """Text that opens all of one lane's prompts, where another lane shares its cache."""
 
     @property
     def place(self) -> str:
@@ -113,7 +117,9 @@ def prompt_of(kind: RunKind, plan: Plan, request: Request, case: Case) -> Prompt
         temperature=prompt.temperature if workload.temperature is None else workload.temperature,
         earlier=(() if isinstance(lane, str) else lane.earlier) + prompt.earlier,
     )
-    return prompt.with_marker(request.marker, "exact" if workload.cached else "none")
+    if request.lane_marker:
+        prompt = prompt.with_marker(request.lane_marker, "none")
+    return prompt.with_marker(request.marker, workload.cache_mode)
 
 
 def with_typed_prompt(timeline: Timeline, prompt: Prompt) -> Timeline:

@@ -106,7 +106,7 @@ def planned_requests(plan: Plan) -> int:
 
 def warmup_lengths(plan: Plan) -> list[int | None]:
     """One for each warm-up of a lane. The shortest prompt will do, unless caches must be filled."""
-    return plan.input_lengths[: None if plan.workload.cached else 1] * plan.warmup
+    return plan.input_lengths[: None if plan.workload.cache_mode == "exact" else 1] * plan.warmup
 
 
 def lane_groups(plan: Plan, concurrency: int) -> list[range]:

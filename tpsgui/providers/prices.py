@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 
-from tpsgui.measure.counting import estimate_tokens
 from tpsgui.measure.events import Usage
-from tpsgui.measure.figures import figures_of
+from tpsgui.measure.figures import Figures, figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Bill, Cost, Lane, Price, Timeline
 from tpsgui.system.json_file import JsonFile, Versioned
@@ -112,26 +112,53 @@ def _stand_in(found: "PriceCalculation", model: str, endpoint: str) -> str:
     return ""
 
 
+def listed_rates(price_id: str, model: str, input_tokens: int, endpoint: str) -> ListedPrice | None:
+    """With the rates for cached tokens apart, for a forecast. Long prompts can cost more."""
+    plain, cached, written = (
+        listed_price(price_id, [model], usage, input_tokens, 1000, endpoint=endpoint)
+        for usage in (
+            Usage(0.0, ""),
+            Usage(0.0, "", cached_tokens=input_tokens),
+            Usage(0.0, "", cache_write_tokens=input_tokens),
+        )
+    )
+    if not (plain and cached and written):
+        return plain
+    price = replace(
+        plain.price,
+        cached_input_usd_per_million=cached.price.input_usd_per_million,
+        cache_write_usd_per_million=written.price.input_usd_per_million,
+    )
+    return ListedPrice(price, plain.stand_in)
+
+
+def cost_at(price: Price, figures: Figures) -> Cost | None:
+    """At the user's own price. None for a request whose tokens cannot be counted."""
+    if not figures.billed_input_tokens or figures.billed_output_tokens is None:
+        return None
+    bill = Bill(
+        price,
+        figures.billed_input_tokens,
+        figures.billed_output_tokens,
+        figures.cached_tokens or 0,
+        figures.cache_write_tokens or 0,
+    )
+    return Cost(bill.usd, "own", figures.input_tokens is None or figures.count_is_estimate, bill)
+
+
 def cost_of(timeline: Timeline, tally: Tally, pricing: Pricing) -> Cost | None:
     figures, usage = figures_of(tally), tally.usage or Usage(0.0, "")
-    input_tokens = usage.billed_input_tokens or figures.input_tokens
-    output_tokens = usage.billed_output_tokens or figures.output_tokens
-    estimate = input_tokens is None or figures.count_is_estimate
-    if input_tokens is None:
-        input_tokens = estimate_tokens(timeline.prompt.all_text())
-    if usage.cost_usd is not None and (pricing.own is None or output_tokens is None):
+    if pricing.own and (cost := cost_at(pricing.own, figures)):
+        return cost
+    if usage.cost_usd is not None:
         return Cost(usage.cost_usd, "stream")
-    if output_tokens is None:
+    if figures.billed_output_tokens is None or not pricing.price_id:
         return None
-    price, stand_in = pricing.own, ""
-    if price is None and pricing.price_id:
-        when = datetime.fromisoformat(tally.sent.started_at) if tally.sent else None
-        models = [tally.detail.model, timeline.lane.sent_model]
-        counts = (usage, input_tokens, output_tokens)
-        if listed := listed_price(pricing.price_id, models, *counts, when, timeline.endpoint):
-            price, stand_in = listed.price, listed.stand_in
-    if price is None:
+    when = datetime.fromisoformat(tally.sent.started_at) if tally.sent else None
+    models = [tally.detail.model, timeline.lane.sent_model]
+    counts = (figures.billed_input_tokens or 0, figures.billed_output_tokens)
+    listed = listed_price(pricing.price_id, models, usage, *counts, when, timeline.endpoint)
+    if not (listed and (cost := cost_at(listed.price, figures))):
         return None
-    usd, bill = price.usd(input_tokens, output_tokens), Bill(price, input_tokens, output_tokens)
-    estimate |= bool(stand_in)
-    return Cost(usd, "own" if pricing.own else "genai-prices", estimate, bill, stand_in)
+    estimate = cost.estimate or bool(listed.stand_in)
+    return replace(cost, source="genai-prices", estimate=estimate, stand_in_price=listed.stand_in)

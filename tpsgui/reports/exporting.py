@@ -76,7 +76,7 @@ def export_runs(
             if index % _TEXTS_PER_UPDATE == 0:
                 progress(index / count)
             reasoning, answer = outcome.timeline.texts()
-            yield outcome.timeline.prompt.text, answer, reasoning
+            yield outcome.timeline.prompt.last_turn_text, answer, reasoning
 
     if format_of(path, BENCH_FORMATS) in REPORT_FORMATS.values():
         found = [(saved, saved.results()) for saved in runs]

@@ -4,14 +4,12 @@ import dataclasses
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
-
-from msgspec.structs import replace
 
 from tpsgui.demo.client import DemoServer
 from tpsgui.engine.client import Engine
-from tpsgui.measure.masked import masked_prompt
+from tpsgui.measure.masked import edited_case
 from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.model.plan import Plan
@@ -175,7 +173,8 @@ class Racer:
                 own_keys += self.credentials(target, options).secrets
         finder = SecretFinder(own_keys)
         plan = with_edited_prompts(plan, finder.text)
-        cases = [replace(case, prompt=masked_prompt(case.prompt, finder)) for case in cases]
+        masked = cache(finder.text)  # a log repeats its system prompts, tools and histories
+        cases = [edited_case(case, masked) for case in cases]
         earlier = [lane.earlier for lane in plan.plan_lanes]
         masks = list(
             dict.fromkeys(m for part in (plan.workload, earlier, *cases) for m in masks_in(part))

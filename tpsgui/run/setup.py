@@ -4,11 +4,9 @@ import uuid
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from msgspec.structs import replace
-
 from tpsgui import __version__
 from tpsgui.measure.counting import CountTokens, estimate_tokens, sampled_tokens
-from tpsgui.measure.masked import edited_prompt
+from tpsgui.measure.masked import edited_case
 from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.measure.timeline import Evidence, Timeline
 from tpsgui.model.plan import Plan
@@ -81,7 +79,7 @@ class Setup:
     def remove_prompt_keys(self) -> None:
         """ "[key removed]" is then sent in place of each key."""
         self.plan, self.prompt_masks = with_edited_prompts(self.plan, without_masks), []
-        self.cases = [replace(c, prompt=edited_prompt(c.prompt, without_masks)) for c in self.cases]
+        self.cases = [edited_case(case, without_masks) for case in self.cases]
 
     def timeline(self, request: Request) -> Timeline:
         prompt = prompt_of(self.kind, self.plan, request, self.cases[request.case])

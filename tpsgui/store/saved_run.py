@@ -14,6 +14,7 @@ from tpsgui.measure.masked import masked_prompt, masked_timeline
 from tpsgui.measure.prompt import Case
 from tpsgui.measure.record import RaceRecord
 from tpsgui.model.redaction import masked_run
+from tpsgui.model.repricing import repriced_outcome
 from tpsgui.model.results import Results, Sample, sample_of
 from tpsgui.model.run import Outcome, Run, RunState, race_of_run
 from tpsgui.store import run_lock
@@ -73,8 +74,9 @@ class SavedRun:
         return (self._decoded_case(data) for _, data in pages)
 
     def outcomes(self, with_prompts: bool = True) -> Iterator[Outcome]:
-        """In the order of `Results.samples`."""
-        return (self._outcome(data, with_prompts) for _, data in self._pages(_OUTCOMES, "number"))
+        """In the order of `Results.samples`. Without prompts, they keep their saved costs too."""
+        found = (self._outcome(data, with_prompts) for _, data in self._pages(_OUTCOMES, "number"))
+        return (repriced_outcome(self.run, each) for each in found) if with_prompts else found
 
     def outcome(self, number: int) -> Outcome:
         """Requests are numbered from 1, in the order of `Results.samples`."""
@@ -85,13 +87,14 @@ class SavedRun:
                 f"{self.kind.capitalize()} {self.id[:8]} has no request {number}. "
                 f"Its requests are numbered from 1 to {self.request_count:,}."
             )
-        return self._outcome(found[0][0])
+        return repriced_outcome(self.run, self._outcome(found[0][0]))
 
     def same_round(self, number: int) -> list[Outcome]:
         """That request, and those that took the same case to the other lanes, by lane."""
         place = self.outcome(number).request.place
         found = self._rows(f"{_OUTCOMES} AND key BETWEEN ? AND ?", f"{place} ", f"{place} ~")
-        return sorted((self._outcome(data) for _, data in found), key=lambda o: o.request.lane)
+        outcomes = (repriced_outcome(self.run, self._outcome(data)) for _, data in found)
+        return sorted(outcomes, key=lambda o: o.request.lane)
 
     def race(self, request_number: int = 1) -> RaceRecord:
         """The race itself or, of a benchmark, the round that holds that request."""

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from tpsgui.bench.analysis import Analysis
+from tpsgui.bench.analysis.caching import cache_use
 from tpsgui.bench.analysis.cells import Cell, Setting
 from tpsgui.bench.analysis.metrics import Distribution, Metric
 from tpsgui.bench.analysis.verdicts import Verdict
@@ -59,6 +60,7 @@ def _cell(analysis: Analysis, cell: Cell) -> Json:
         "throttling_begins_at": throttling.concurrency if throttling else None,
         "client_bottleneck": cell.client_bottleneck,
         **_distributions(analysis, cell.distributions),
+        **{f"cache_{name}": value for name, value in asdict(cache_use(cell.samples)).items()},
         "slo": asdict(cell.slo) if cell.slo else None,
         "cost": asdict(cell.costs) if cell.costs else None,
     }
@@ -85,6 +87,7 @@ def summary_json(analysis: Analysis) -> Json:
         "summary": [_cell(analysis, cell) for cell in analysis.cells],
         "verdicts": [_verdict(analysis, verdict) for verdict in analysis.verdicts],
         "answer_tokens": analysis.plan.answer_tokens,
+        "cache": analysis.plan.workload.cache_mode,
         "slo_passed": analysis.slo_passed if analysis.plan.slo else None,
         "recommendation": {
             "lane": None if advice.lane is None else analysis.results.lanes[advice.lane].label,

@@ -6,6 +6,7 @@ from datetime import datetime
 from itertools import groupby
 from statistics import median
 
+from tpsgui.bench.analysis.caching import cache_caveats
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.findings import Findings
 from tpsgui.bench.analysis.metrics import STANDARD_SPEED, rounds_in
@@ -154,10 +155,12 @@ def caveats(findings: Findings) -> Iterator[str]:
     if fewest < _FEW_ROUNDS:
         yield f"Some figures rest on only {counted(fewest, 'round')}, so they are rough."
     yield from _warnings(findings)
-    if plan.workload.cached:
-        yield "Prompts were repeated on purpose, so caches may have shortened the waits."
+    yield from cache_caveats(findings)
     if plan.one_at_a_time:
         yield "Lanes took turns, so they did not meet the network at the same instant."
+    if results.later_prices:
+        repriced = listed(findings.names[lane] for lane in sorted(results.later_prices))
+        yield f"The costs of {repriced} use prices that were entered after the run."
     if plan.schedule is None:
         yield ONE_PLACE
     checked = "checked only by simple rules" if plan.checks else "not checked"

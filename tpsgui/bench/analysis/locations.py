@@ -43,8 +43,15 @@ def _differences(runs: Sequence[Results]) -> Iterator[str]:
             run.plan.input_lengths,
         ),
         "system prompt": lambda run: run.plan.workload.system,
+        "cache mode": lambda run: run.plan.workload.cache_mode,
         "workload settings": lambda run: replace(
-            run.plan.workload, prompts="", prompt="", input_tokens=None, system=""
+            run.plan.workload,
+            prompts="",
+            prompt="",
+            input_tokens=None,
+            system="",
+            cache=None,
+            cached=False,
         ),
         "SLO": lambda run: run.plan.slo,
         "checks": lambda run: run.plan.checks,

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tpsgui.bench.analysis import Analysis, slo
+from tpsgui.bench.analysis.caching import MODE_SENTENCES
 from tpsgui.bench.analysis.cells import Cell, Setting
-from tpsgui.bench.analysis.cost_tables import amounts, cost_table, prices_table
+from tpsgui.bench.analysis.cost_tables import amounts, cache_table, cost_table, prices_table
 from tpsgui.bench.analysis.metrics import (
     FIRST_ANSWER,
     STANDARD_SPEED,
@@ -64,6 +65,7 @@ def summary_of(analysis: Analysis) -> Table:
     for cell in cells:
         if cell.shortfall:
             note += f" {analysis.names[cell.lane]} {cell.shortfall}, which flatters its figures."
+    note += f" {MODE_SENTENCES[analysis.plan.workload.cache_mode]}"
     if monthly:
         note += f" A month is {analysis.plan.monthly_requests:,} requests."
     if analysis.plan.slo:
@@ -229,7 +231,7 @@ def tables(analysis: Analysis) -> list[Table]:
     """Only those that have rows."""
     if not analysis.cells:
         return []
-    makers = [summary_of, _verdicts, _slo, cost_table, prices_table]
+    makers = [summary_of, _verdicts, _slo, cost_table, prices_table, cache_table]
     makers += [_load, _throttling, _input, _time, _failures]
     made = [make(analysis) for make in makers]
     made += [_percentiles(analysis, metric) for metric in analysis.metrics.values()]

@@ -1,49 +1,46 @@
-"""A benchmark's cases, which case each request takes, and the markers that defeat caches."""
+"""A benchmark's cases, and which case each request takes."""
 
 import dataclasses
-import hashlib
-import secrets
+from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from tpsgui.bench.workloads.caching import sample_marker, shared_prefix_cases
+from tpsgui.bench.workloads.overrides import override_notes
 from tpsgui.bench.workloads.synthetic import TOPICS, synthetic_prompt
 from tpsgui.cases.layouts import CaseFile
 from tpsgui.cases.prompt_files import read_cases
 from tpsgui.measure.counting import CountTokens
 from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.model.plan import Plan
-from tpsgui.model.run import Request
-from tpsgui.model.stages import Stage, cases_per_pass, repeat_count
-from tpsgui.run.setup import Setup
-from tpsgui.system.addresses import origin
+from tpsgui.model.stages import Stage, cases_per_pass, repeat_count, warmup_lengths
+from tpsgui.run.prompts import read_prompt
 
 _LONGEST_VARIED_TOKENS = 20_000
+_MOST_PREFIXES_WARMED = 20
 
 
-def _marker(number: int) -> str:
-    return f"{number % 10**12:012d} (ignore this number)\n\n"
+def with_system_text(plan: Plan) -> Plan:
+    """The plan with the text of its system prompt's file in place of the file's name."""
+    if not (file := plan.workload.system_file):
+        return plan
+    workload = replace(plan.workload, system=read_prompt(Path(file)), system_file="")
+    return replace(plan, workload=workload)
 
 
-def sample_marker(plan: Plan) -> str:
-    """As long as those that will be sent."""
-    return "" if plan.workload.cached else _marker(618_033_988_749)
-
-
-class Markers:
-    """Lanes share a request's marker, unless they would then warm each other's cache.
-
-    They are new each time a run starts or resumes, so a request is never sent twice as it was.
-    """
-
-    def __init__(self, setup: Setup) -> None:
-        self._needed = bool(sample_marker(setup.plan))
-        self._salt = secrets.token_bytes(16)
-        caches = [(origin(each.provider.base_url), each.lane.sent_model) for each in setup.targets]
-        self._earlier_twins = [caches[:lane].count(cache) for lane, cache in enumerate(caches)]
-
-    def of(self, request: Request, attempt: int) -> str:
-        name = f"{request.place} {self._earlier_twins[request.lane]} {attempt}"
-        digest = hashlib.blake2b(name.encode(), digest_size=8, key=self._salt).digest()
-        return _marker(int.from_bytes(digest)) if self._needed else ""
+def read_workload(plan: Plan, count: CountTokens) -> tuple[Plan, CaseFile]:
+    """The plan with its system prompt and cache mode settled, and its cases. Waits for the disk."""
+    plan = with_system_text(plan)
+    found, workload = cases_for(plan, count), plan.workload
+    has_prefixes = found.is_conversations or any(
+        case.lengths and case.lengths.block_ids for case in found.cases
+    )
+    is_unset = not (workload.cache or workload.cached)
+    mode = "prefix" if is_unset and has_prefixes else workload.cache_mode
+    notes = [*found.notes, *override_notes(plan, found.cases)]
+    plan = replace(plan, workload=replace(workload, cache=mode))
+    return plan, dataclasses.replace(found, notes=notes)
 
 
 def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
@@ -55,7 +52,7 @@ def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
         texts = [workload.prompt]
     else:
         lengths = [length for length in plan.input_lengths if length]
-        varied = not workload.cached and max(lengths) <= _LONGEST_VARIED_TOKENS
+        varied = workload.cache_mode != "exact" and max(lengths) <= _LONGEST_VARIED_TOKENS
         texts = [
             synthetic_prompt(length - count(sample_marker(plan)), plan.answer_tokens, topic, count)
             for length in lengths
@@ -84,3 +81,16 @@ def case_number(plan: Plan, case_count: int, stage: Stage, repeat: int, position
     return (
         lengths.index(stage.input_length) * each + (repeat * per_pass + position % per_pass) % each
     )
+
+
+def warmups(plan: Plan, cases: Sequence[Case], repeat: int = 0) -> list[tuple[Stage, int]]:
+    """The stage and case of each warm-up that every lane gets before a pass.
+
+    Where caches are wanted, they hold the prefixes that a file's cases share, as in real use.
+    """
+    if plan.workload.prompts and plan.workload.cache_mode != "none":
+        shared = shared_prefix_cases(cases)[:_MOST_PREFIXES_WARMED]
+        if shared:
+            return [(Stage(), case) for case in shared] * plan.warmup
+    stages = (Stage(1, length) for length in warmup_lengths(plan))
+    return [(stage, case_number(plan, len(cases), stage, repeat, 0)) for stage in stages]

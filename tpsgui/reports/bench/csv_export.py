@@ -20,6 +20,7 @@ COLUMNS = (
     *("output_tokens_estimated", "met_slo", "failed_checks", "cost_usd", "cost_source"),
     *("cost_estimated", "warnings", "error_kind", "error", "returned_model", "upstream"),
     *("benchmark_id", "prompt", "answer", "reasoning", "request", "rate", "late_s"),
+    *("cached_tokens", "cache_write_tokens"),
 )
 
 
@@ -43,6 +44,7 @@ def request_rows(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
                 *(" ".join(figures.warnings), sample.error_kind, sample.error),
                 *(sample.returned_model, sample.upstream, results.id, *texts, number),
                 *(sample.rate, sample.late_s),
+                *(figures.cached_tokens, figures.cache_write_tokens),
             )
 
 

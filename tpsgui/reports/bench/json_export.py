@@ -35,6 +35,7 @@ class _Request(msgspec.Struct, omit_defaults=True):
     """The text of its prompt is only the request's marker."""
     rate: float | None = None
     part: int = 0
+    lane_marker: str = ""
 
     @classmethod
     def of(cls, outcome: Outcome) -> "_Request":
@@ -56,6 +57,7 @@ class _Request(msgspec.Struct, omit_defaults=True):
             with_typed_prompt(timeline, prompt),
             stage.rate,
             request.part,
+            request.lane_marker,
         )
 
     def outcome(self) -> Outcome:
@@ -70,6 +72,7 @@ class _Request(msgspec.Struct, omit_defaults=True):
             worker,
             marker,
             self.part,
+            self.lane_marker,
         )
         return Outcome(request, self.timeline, self.attempted_s, self.waited_s, self.failed_checks)
 

@@ -5,6 +5,7 @@ from datetime import datetime
 import msgspec
 
 from tpsgui.bench.analysis import slo
+from tpsgui.bench.analysis.caching import MODE_SENTENCES
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.trends import zone_of
 from tpsgui.measure import formatting
@@ -103,9 +104,7 @@ def _plan(run: Run) -> Table:
         else "",
         "Prompts": _prompts(plan),
         "System prompt": workload.system,
-        "Prompt caches": "Invited, by repeating prompts"
-        if workload.cached
-        else "Avoided, by starting each request differently",
+        "Prompt caches": MODE_SENTENCES[workload.cache_mode],
         "Token limit": f"{workload.max_tokens:,}" if workload.max_tokens else "Not set",
         "Temperature": "Not set" if workload.temperature is None else f"{workload.temperature:g}",
         "Longest wait for text": f"{plan.timeout_s:g} s",

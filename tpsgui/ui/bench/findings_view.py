@@ -14,7 +14,7 @@ from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.model.results import Results
 
-SUMMARY_TABLES = ("summary", "slo", "cost", "prices", "load", "throttling", "verdicts")
+SUMMARY_TABLES = ("summary", "slo", "cost", "prices", "cache", "load", "throttling", "verdicts")
 
 
 def _table(table: Table, theme: Theme) -> str:

@@ -1,29 +1,46 @@
 """The lanes of a plan."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from msgspec.structs import asdict, replace
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
 
 from tpsgui.drawing.names import lane_title
 from tpsgui.drawing.shapes import badge_pixmap
-from tpsgui.measure.timeline import Lane
-from tpsgui.measure.wording import marked
+from tpsgui.measure import formatting
+from tpsgui.measure.timeline import Lane, Price
+from tpsgui.measure.wording import counted, marked
 from tpsgui.model.plan import PlanLane
 from tpsgui.providers.provider import DEMO
+from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted
 from tpsgui.ui.kit.layouts import STRETCH, column, row
-from tpsgui.ui.kit.widgets import button, label
+from tpsgui.ui.kit.widgets import button, label, tooltip
 from tpsgui.ui.lanes.dialog import SET_UP_PROVIDER, LaneDialog
 
 
 def plan_lane(lane: Lane) -> PlanLane:
     """A demo lane goes by its title, where a real one's provider and model say more."""
     return PlanLane.of(replace(lane, label=lane_title(lane)) if lane.provider == DEMO else lane)
+
+
+def _description(planned: PlanLane, own_prices: dict[str, Price]) -> str:
+    lane, turns = planned.as_lane(), len(planned.earlier) // 2
+    is_demo, model = lane.provider == DEMO, f"{lane.provider}/{lane.sent_model}"
+    price = planned.price or own_prices.get(lane.price_key)
+    parts = (
+        marked(planned.label or model, is_demo),
+        lane.sent_model * bool(planned.label and not is_demo),
+        formatting.price(price) if price else "",
+        f"continues a conversation of {counted(turns, 'turn')}" * bool(turns),
+        lane.base_url * (not planned.label),
+    )
+    return " · ".join(filter(None, parts))
 
 
 class LaneList(QWidget):
@@ -35,6 +52,7 @@ class LaneList(QWidget):
         self.list.setProperty("role", "boxed")
         self.list.setAccessibleName("Lanes of the benchmark")
         self.list.setFixedHeight(116)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setIconSize(QSize(16, 16))
         self.add_button = button("Add…", lambda: context.spawn(self._edit(None)), "quiet")
         self.edit_button = button(
@@ -70,13 +88,16 @@ class LaneList(QWidget):
     def set_lanes(self, lanes: Sequence[PlanLane]) -> None:
         self.lanes = list(lanes)
         self.list.clear()
+        own_prices = {}
+        with suppress(UserError):  # starting the plan reports a damaged file of prices
+            own_prices = self._context.racer.prices.all()
         for index, lane in enumerate(self.lanes):
-            name = marked(lane.label or lane.lane, lane.as_lane().provider == DEMO)
-            if turns := len(lane.earlier) // 2:
-                name += f" · continues a conversation of {turns} turn{'s' * (turns > 1)}"
+            name = _description(lane, own_prices)
             badge = QIcon(badge_pixmap(index, self._context.theme, 16))
             badge.addPixmap(badge_pixmap(index, self._context.theme, 16), QIcon.Mode.Selected)
-            self.list.addItem(QListWidgetItem(badge, name))
+            item = QListWidgetItem(badge, name)
+            item.setToolTip(tooltip(f"{name}\n{lane.lane}"))
+            self.list.addItem(item)
         self.list.setCurrentRow(0)
         self.add_button.setEnabled(len(lanes) < MAX_LANES)
         self.edit_button.setEnabled(bool(lanes))
@@ -108,7 +129,7 @@ class LaneList(QWidget):
                 self._context.provider_wanted.emit(dialog.provider_box.currentData())
             return
         lane = plan_lane(dialog.lane())
-        if price := dialog.options.price():  # in the plan, so that it travels with the file
+        if price := dialog.options.prices.price():  # in the plan, so that it travels with the file
             lane = replace(lane, **asdict(price))
         if index is None:
             lanes.append(lane)

@@ -1,4 +1,4 @@
-"""What can be done with saved benchmarks: report on them, relabel them, delete them."""
+"""What can be done with saved benchmarks: report on them, reprice or relabel them, delete them."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -6,13 +6,16 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QWidget
 
 from tpsgui.measure.wording import counted
+from tpsgui.model.repricing import with_later_prices, with_volume
 from tpsgui.model.results import Results
+from tpsgui.model.run import Run
 from tpsgui.reports.background import ReportOrder
 from tpsgui.reports.formats import BENCH_FORMATS, REPORT_FORMATS
 from tpsgui.store.history import RunSummary
 from tpsgui.system.threads import in_background
+from tpsgui.ui.bench.prices_dialog import PricesDialog
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.dialogs import ask_text, choose_save_path, confirm
+from tpsgui.ui.kit.dialogs import accepted, ask_text, choose_save_path, confirm
 from tpsgui.ui.kit.menus import add_action
 from tpsgui.ui.sharing import export_with_progress, suggested_name
 
@@ -39,6 +42,7 @@ class RunActions:
     def add_changes(self, menu: QMenu, results: Results, running: bool) -> None:
         """A run that is under way shows the heading that it started with."""
         spawn = self._context.spawn
+        add_action(menu, "Prices and volume…", lambda: spawn(self._reprice(results)), not running)
         add_action(menu, "Rename…", lambda: spawn(self._rename(results)), not running)
         add_action(menu, "Set the location…", lambda: spawn(self._locate(results)), not running)
         add_action(menu, "Delete…", lambda: spawn(self._delete(results)), not running)
@@ -48,6 +52,17 @@ class RunActions:
         if path := await choose_save_path(self._screen, BENCH_FORMATS[suffix].title, name, suffix):
             order = ReportOrder([run.id for run in chosen], str(path), self._withhold)
             await export_with_progress(self._screen, self._context, order)
+
+    async def _reprice(self, results: Results) -> None:
+        dialog = PricesDialog(self._screen, results)
+        if await accepted(dialog):
+            prices, volume = dialog.changed_prices(), dialog.monthly_requests.whole_number()
+
+            def edited(run: Run) -> Run:
+                return with_volume(with_later_prices(run, prices), volume)
+
+            await in_background(lambda: self._history.change(results.id, edited))
+            await self._reload()
 
     async def _rename(self, results: Results) -> None:
         title = await ask_text(self._screen, "Rename", "Title of the benchmark", results.plan.title)

@@ -3,24 +3,38 @@
 from pathlib import Path
 
 from msgspec.structs import replace
-from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from tpsgui.model.plan import Workload
 from tpsgui.model.presets import WORKLOADS
 from tpsgui.system.errors import UserError
+from tpsgui.ui.bench.preview_dialog import PreviewDialog
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.dialogs import choose_file
+from tpsgui.ui.kit.dialogs import accepted, choose_file
 from tpsgui.ui.kit.editor import GrowingEditor
 from tpsgui.ui.kit.inputs import NumberList, OptionalNumber
 from tpsgui.ui.kit.layouts import boxed, form, row
-from tpsgui.ui.kit.widgets import button
+from tpsgui.ui.kit.widgets import ElidedLabel, button
 
 _GENERATED, _ONE_PROMPT, _FILE = (
     "Generated, other lengths",
     "One prompt of my own",
     "My prompts from a file",
 )
-_PROMPT_FILES = "Prompts (*.txt *.md *.csv *.tsv *.jsonl *.xlsx);;All files (*)"
+_PROMPT_FILES = (
+    "Prompts (*.txt *.md *.csv *.tsv *.json *.jsonl *.ndjson *.xlsx *.curl *.gz);;All files (*)"
+)
+_CACHE_MODES = {
+    None: "Automatic: prefixes for conversations, else none",
+    "none": "None: no cache can help",
+    "prefix": "Prefix: tools, system prompt and history",
+    "exact": "Exact: each prompt is sent unchanged",
+}
+
+
+def _path_in(field: QLineEdit) -> str:
+    name = field.text().strip()
+    return name and str(Path(name).expanduser().absolute())
 
 
 class WorkloadForm(QWidget):
@@ -32,40 +46,56 @@ class WorkloadForm(QWidget):
         self.prompt = GrowingEditor("Prompt", "The prompt", bare=False)
         self.file = QLineEdit(placeholderText="text, CSV, JSON Lines or xlsx")
         self.file.setAccessibleName("Prompt file")
-        self._file_row = boxed(
-            row(self.file, button("Choose…", lambda: context.spawn(self._choose())))
-        )
+        self._context, self._field = context, ""
+        self.choose_button = button("Choose…", lambda: context.spawn(self._choose()))
+        self.preview_button = button("Preview…", lambda: context.spawn(self._preview()))
+        self._file_row = boxed(row(self.file, self.choose_button, self.preview_button))
+        self._field_label = ElidedLabel()
+        self._field_label.setContentsMargins(0, 6, 0, 0)
         self.output_tokens = OptionalNumber("Answer length in tokens", "200")
         self.max_tokens = OptionalNumber("Token limit", "none")
         self.system = GrowingEditor("System prompt", "none", bare=False)
         self.temperature = OptionalNumber("Temperature", "default", decimals=True)
-        self.cached = QCheckBox("Repeat the prompt exactly, to measure caches")
+        self.system_file = QLineEdit(clearButtonEnabled=True)
+        self.system_file.hide()
+        self.system_file.setAccessibleName("File of the system prompt")
+        self.system_button = button("From a file…", lambda: context.spawn(self._choose_system()))
+        self.cache = QComboBox(minimumContentsLength=12)
+        self.cache.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        for mode, title in _CACHE_MODES.items():
+            self.cache.addItem(title, mode)
         self._form = form(
             {
                 "Prompts": self.kind,
                 "Input tokens": self.input_tokens,
                 "Prompt": self.prompt,
                 "File": self._file_row,
+                "Field or column": self._field_label,
                 "Answer tokens": self.output_tokens,
                 "Token limit": self.max_tokens,
-                "System prompt": self.system,
+                "System prompt": boxed(row(self.system, self.system_file, self.system_button)),
                 "Temperature": self.temperature,
-                "": self.cached,
+                "Prompt cache": self.cache,
             }
         )
         self.setLayout(self._form)
         self.kind.currentTextChanged.connect(self._show_kind)
+        self.system_file.textChanged.connect(self._show_system)
+        self.file.textEdited.connect(lambda: self._set_field(""))
         for field in (self.input_tokens, self.output_tokens):
             field.textEdited.connect(self._leave_preset)
 
     def workload(self) -> Workload:
-        kind = self.kind.currentText()
+        kind, system_file = self.kind.currentText(), _path_in(self.system_file)
         workload = Workload(
             output_tokens=self.output_tokens.whole_number(),
             max_tokens=self.max_tokens.whole_number(),
-            system=self.system.text(),
+            system="" if system_file else self.system.text(),
+            system_file=system_file,
             temperature=self.temperature.number(),
-            cached=self.cached.isChecked(),
+            cache=self.cache.currentData(),
         )
         if kind == _ONE_PROMPT:
             if not self.prompt.text().strip():
@@ -74,9 +104,7 @@ class WorkloadForm(QWidget):
         if kind == _FILE:
             if not self.file.text().strip():
                 raise UserError("Choose the file of prompts.")
-            return replace(
-                workload, prompts=str(Path(self.file.text().strip()).expanduser().absolute())
-            )
+            return replace(workload, prompts=_path_in(self.file), field=self._field)
         return replace(workload, input_tokens=self.input_tokens.value())
 
     def set_workload(self, workload: Workload) -> None:
@@ -96,12 +124,27 @@ class WorkloadForm(QWidget):
         self.file.setText(workload.prompts)
         self.system.set_text(workload.system)
         self.temperature.set_number(workload.temperature)
-        self.cached.setChecked(workload.cached)
+        self.system_file.setText(workload.system_file)
+        self._set_field(workload.field)
+        mode = "exact" if workload.cached else workload.cache
+        self.cache.setCurrentIndex(list(_CACHE_MODES).index(mode))
+
+    def _set_field(self, field: str) -> None:
+        self._field = field
+        self._field_label.setText(field)
+        self._form.setRowVisible(
+            self._field_label, bool(field) and self.kind.currentText() == _FILE
+        )
+
+    def _show_system(self, file: str) -> None:
+        self.system_file.setVisible(bool(file))
+        self.system.setVisible(not file)
 
     def _show_kind(self, kind: str) -> None:
         self._form.setRowVisible(self.input_tokens, kind not in (_ONE_PROMPT, _FILE))
         self._form.setRowVisible(self.prompt, kind == _ONE_PROMPT)
         self._form.setRowVisible(self._file_row, kind == _FILE)
+        self._set_field(self._field)
         if kind in WORKLOADS:
             self._show_lengths(WORKLOADS[kind])
 
@@ -117,3 +160,15 @@ class WorkloadForm(QWidget):
     async def _choose(self) -> None:
         if path := await choose_file(self, "Choose the prompts", _PROMPT_FILES):
             self.file.setText(str(path))
+            self._set_field("")
+            await self._preview()
+
+    async def _preview(self) -> None:
+        dialog = PreviewDialog(self, self._context, self.workload())
+        if await accepted(dialog):
+            self._set_field(dialog.field)
+
+    async def _choose_system(self) -> None:
+        kinds = "Text (*.txt *.md);;All files (*)"
+        if path := await choose_file(self, "Choose the system prompt", kinds):
+            self.system_file.setText(str(path))

@@ -83,7 +83,7 @@ class LaneDialog(Dialog):
         if not lane.model:
             raise UserError("Pick a model, or type its name.")
         providers_of([lane], racer.catalog)
-        price = self.options.price()
+        price = self.options.prices.price()
         if (
             self._keeps_price
             and lane.provider != DEMO
@@ -102,11 +102,11 @@ class LaneDialog(Dialog):
     def _show_price(self) -> None:
         """A price belongs to a model. One that was only just typed stays."""
         options = self.options
-        if not (options.input_price.isModified() or options.output_price.isModified()):
+        if not options.prices.is_modified:
             lane = replace(self._bare_lane(), upstream=options.upstream.text().strip())
             with suppress(UserError):  # half typed
                 lane = replace(lane, extra=parse_extra(options.extra.toPlainText()))
-            options.show_price(self._prices.get(lane.price_key))
+            options.prices.show_price(self._prices.get(lane.price_key))
 
     def _show_provider(self) -> None:
         simulated = self.provider_box.currentData() == DEMO

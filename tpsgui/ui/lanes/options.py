@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QPlainTextEdit, QWidget
 from tpsgui.measure.timeline import Lane, Price
 from tpsgui.providers.provider import Provider
 from tpsgui.run.extra_json import parse_extra
-from tpsgui.system.errors import UserError
 from tpsgui.ui.kit.inputs import OptionalNumber
-from tpsgui.ui.kit.layouts import boxed, form, row
+from tpsgui.ui.kit.layouts import boxed, column, form, row
 from tpsgui.ui.kit.widgets import tooltip
+from tpsgui.ui.lanes.price_fields import PriceFields
 
 
 class LaneOptions(QWidget):
@@ -27,14 +27,15 @@ class LaneOptions(QWidget):
         self.max_tokens.set_number(lane.max_tokens)
         self.temperature = OptionalNumber("Temperature", "as for all lanes", decimals=True)
         self.temperature.set_number(lane.temperature)
-        self.input_price = OptionalNumber("Price of a million input tokens", "input", decimals=True)
-        self.output_price = OptionalNumber("Price of a million output tokens", "output", True)
-        self.show_price(price)
-        self._prices = boxed(row(self.input_price, self.output_price))
+        self.prices = prices = PriceFields(price)
+        self._prices = boxed(
+            column(row(prices.input, prices.output), row(prices.cached, prices.cache_write))
+        )
         self._prices.setToolTip(
             tooltip(
                 "Your own price, for every lane of this model and upstream. "
-                "Without one, the provider's reported cost or its list price is used."
+                "Without one, the provider's reported cost or its list price is used. "
+                "Cached input and cache writes are charged as input unless you price them."
             )
         )
         self.extra = QPlainTextEdit(placeholderText='{"top_p": 0.9}', tabChangesFocus=True)
@@ -68,18 +69,6 @@ class LaneOptions(QWidget):
         self._form.setRowVisible(self.upstream, bool(provider and provider.can_pin_upstream))
         for field in (self.effort, self.temperature, self._prices, self.extra):
             self._form.setRowVisible(field, provider is not None)
-
-    def show_price(self, price: Price | None) -> None:
-        self.input_price.set_number(price.input_usd_per_million if price else None)
-        self.output_price.set_number(price.output_usd_per_million if price else None)
-
-    def price(self) -> Price | None:
-        prices = (self.input_price.number(), self.output_price.number())
-        if prices[0] is None or prices[1] is None:
-            if prices != (None, None):
-                raise UserError("Give both prices, for input and output, or neither.")
-            return None
-        return Price(prices[0], prices[1])
 
     def applied_to(self, lane: Lane) -> Lane:
         return replace(

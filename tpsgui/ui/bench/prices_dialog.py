@@ -1,0 +1,61 @@
+"""Changing a saved benchmark's prices and monthly volume."""
+
+from PySide6.QtWidgets import QGridLayout, QWidget
+
+from tpsgui.measure.formatting import lane_letter
+from tpsgui.measure.timeline import Price
+from tpsgui.measure.wording import marked, shortened
+from tpsgui.model.results import Results
+from tpsgui.ui.kit.dialogs import Dialog
+from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
+from tpsgui.ui.kit.layouts import form
+from tpsgui.ui.kit.widgets import label
+from tpsgui.ui.lanes.price_fields import PriceFields
+
+_TITLES = ("USD per million tokens", "Input", "Output", "Cached input", "Cache write")
+_NOTE = (
+    "Costs, the recommendation and reports follow, and nothing is sent. A lane without prices "
+    "keeps the costs that it ran with. Cached tokens without a price are charged as input."
+)
+
+
+def _own_price(results: Results, lane: int) -> Price | None:
+    """From the plan, or else the user's saved price as the lane's requests were charged."""
+    costs = (sample.cost for sample in results.samples if sample.lane == lane)
+    charged = (cost.bill.price for cost in costs if cost and cost.bill and cost.source == "own")
+    return results.plan.plan_lanes[lane].price or next(charged, None)
+
+
+class PricesDialog(Dialog):
+    def __init__(self, parent: QWidget, results: Results) -> None:
+        super().__init__(parent, "Prices and volume", "Save")
+        self.setMinimumWidth(660)
+        self.lanes = [
+            PriceFields(_own_price(results, at), lane.label)
+            for at, lane in enumerate(results.lanes)
+        ]
+        self._shown = [fields.price() for fields in self.lanes]
+        self.monthly_requests = OptionalNumber("Requests a month", "unknown")
+        self.monthly_requests.set_number(results.plan.monthly_requests)
+        grid = QGridLayout()
+        grid.setColumnStretch(0, 1)
+        grid.setVerticalSpacing(4)
+        for column, title in enumerate(_TITLES):
+            grid.addWidget(label(title, "muted"), 0, column)
+        for at, (lane, fields) in enumerate(zip(results.lanes, self.lanes, strict=True)):
+            name = marked(shortened(lane.label, 40), lane.simulated)
+            grid.addWidget(label(f"{lane_letter(at)}  {name}"), at + 1, 0)
+            for column, field in enumerate(fields.all, 1):
+                field.setFixedWidth(96)
+                field.setPlaceholderText("as input" if column > 2 else "as it ran")
+                grid.addWidget(field, at + 1, column)
+        volume = form({"Your volume": with_unit(self.monthly_requests, "requests a month")})
+        heading = label("Prices and volume", "heading")
+        self.lay_out(heading, label(_NOTE, "muted", wrap=True), grid, volume)
+
+    def changed_prices(self) -> dict[int, Price | None]:
+        entered = enumerate(fields.price() for fields in self.lanes)
+        return {lane: price for lane, price in entered if price != self._shown[lane]}
+
+    def check(self) -> None:
+        self.changed_prices()
