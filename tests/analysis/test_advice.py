@@ -20,7 +20,7 @@ def rounds(lane, count, wait_s, failing=(), **fields):
 def test_a_lane_that_barely_answers_is_set_aside():
     terse = rounds(0, 20, 0.1, usd=0.0001, standard_output_tokens=10)
     found = advice(terse + rounds(1, 20, 0.5, usd=0.002))
-    assert found.lane == 1 and "Set aside" in " ".join(found.sentences)
+    assert found.lane == 1 and "wrote about 10 of the 200 tokens" in " ".join(found.sentences)
 
 
 def test_a_steady_but_trifling_gap_wins_nothing():
@@ -43,7 +43,7 @@ def test_the_choice_must_hold_under_load():
     idle = rounds(0, 60, 0.2) + rounds(1, 60, 0.6)
     loaded = rounds(0, 60, 5.0, concurrency=8) + rounds(1, 60, 0.6, concurrency=8)
     assert advice(idle + loaded, concurrency=[1, 8], slo=Slo(first_answer_s=1)).lane == 1
-    assert advice(idle + loaded, concurrency=[1, 8]).headline.startswith("At the lightest setting")
+    assert advice(idle + loaded, concurrency=[1, 8]).headline.startswith("At the lightest stage")
 
 
 def test_too_few_rounds_are_not_called_a_close_race():
@@ -55,10 +55,10 @@ def test_too_few_rounds_are_not_called_a_close_race():
 def test_a_missed_slo_names_the_limit():
     samples = rounds(0, 20, 2.0) + rounds(1, 20, 0.2, speed=10) + rounds(2, 20, 0.2, range(9))
     said = advice(samples, slo=Slo(first_answer_s=1, tokens_per_s=50)).sentences
-    assert said[:3] == [
-        "lane0 missed the SLO, most often on first answer.",
-        "lane1 missed the SLO, most often on speed.",
-        "lane2 missed the SLO, most often on failed or empty replies.",
+    assert [sentence.partition("Most often, ")[2] for sentence in said] == [
+        "replies started answering too late.",
+        "replies wrote too slowly.",
+        "replies failed or were empty.",
     ]
 
 
@@ -67,7 +67,7 @@ def test_a_lane_that_skips_work_is_never_chosen_or_first_unremarked():
     samples = [sample(0, n, 0.1, figures=cut) for n in range(20)]
     analysis = analyse(results(samples + [sample(1, n, 0.5) for n in range(20)]))
     assert analysis.recommendation.lane == 1
-    assert "lane0 is set aside because it read only part of the prompt." in (
+    assert "lane0 is set aside because it read only part of the prompt in 20 of 20 requests." in (
         analysis.recommendation.sentences
     )
     won = [v for v in summary_json(analysis)["verdicts"] if v["winner"] == "lane0"]

@@ -16,16 +16,17 @@ def run(location, *waits_s, **plan):
 @pytest.mark.parametrize(
     ("oslo", "lima", "slo", "headline"),
     [
-        ((0.2, 0.6), (0.4, 0.8), None, "lane0 is the choice in every location."),
-        ((0.2, 0.6), (0.8, 0.4), None, "No lane is the choice in every location."),
-        ((0.2, 0.6), (1.5, 0.8), SLO, "Only lane1 met the SLO in every location."),
-        ((0.2, 0.6), (0.9, 0.6), SLO, "lane0 and lane1 met the SLO in every location."),
-        ((0.2, 1.6), (1.5, 0.8), SLO, "No lane has been shown to meet the SLO in every location."),
+        ((0.2, 0.6), (0.4, 0.8), None, "Choose lane0: the fastest vendor that passes"),
+        ((0.2, 0.6), (0.8, 0.4), None, "lane0 and lane1 pass every test, but none is"),
+        ((0.2, 0.6), (1.5, 0.8), SLO, "Choose lane1: the only vendor that passes"),
+        ((0.2, 0.6), (0.9, 0.6), SLO, "lane0 and lane1 pass every test, but none is"),
+        ((0.2, 1.6), (1.5, 0.8), SLO, "No vendor passes every test"),
     ],
 )
 def test_the_headline_says_what_holds_everywhere(oslo, lima, slo, headline):
     found = Locations([run("Oslo", *oslo, slo=slo), run("Lima", *lima, slo=slo)])
-    assert found.recommendation.headline == headline
+    assert found.recommendation.headline.startswith(headline)
+    assert found.recommendation.headline.endswith("in every location.")
 
 
 def test_unlike_or_unfinished_runs_get_no_common_choice():

@@ -105,8 +105,8 @@ def test_spreadsheets_hold_every_request_and_no_formula(tmp_path):
 def test_locations_share_page_one(tmp_path):
     runs = [with_texts(noisy_results(location=place)) for place in ("Oslo", "Lima")]
     front = exported(tmp_path / "r.pdf", *runs).split("\f")[0]
-    assert all(words in front for words in ("By location", "Oslo: Choose", "Lima: Choose"))
-    assert "is the choice in every location" in front and "one place" not in front
+    assert all(words in front for words in ("By location", "Choose lane0", "Oslo", "Lima"))
+    assert "every test in every location" in front and "one place" not in front
 
 
 @pytest.mark.parametrize(("name", "cause"), [("r.doc", "format"), ("no/r.pdf", "Cannot write")])

@@ -59,12 +59,13 @@ def _requests(saved: SavedRun, results: Results, withhold: bool) -> Iterator[dic
     pairs = zip(results.samples, saved.outcomes(), strict=False)
     for number, (sample, outcome) in enumerate(pairs, 1):
         shown = timeline_without_text(outcome.timeline) if withhold else outcome.timeline
-        yield result_of(shown) | {
+        yield result_of(shown, sample.grade) | {
             "request": number,
             "round": sample.round,
             "concurrency": sample.concurrency or None,
             "rate": sample.rate,
             "prompt": shown.prompt.last_turn_text,
+            "case": sample.case,
             "repeat": sample.repeat,
             "worker": sample.worker,
             "planned_input_tokens": sample.input_length,

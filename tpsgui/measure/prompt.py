@@ -212,3 +212,5 @@ class Case(msgspec.Struct, frozen=True, omit_defaults=True):
     """When the request was made, counted from the first of its trace."""
     lengths: Lengths | None = None
     """Set when the prompt is empty and must be generated."""
+    kind: str = ""
+    """What it tests, in a generated suite."""

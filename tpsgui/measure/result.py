@@ -4,11 +4,14 @@ from typing import Any
 
 from tpsgui.measure.failures import failure_message
 from tpsgui.measure.figures import figures_of
+from tpsgui.measure.grading import Grade, grade_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Timeline
 
 
-def result_of(timeline: Timeline) -> dict[str, Any]:
+def result_of(timeline: Timeline, grade: Grade | None = None) -> dict[str, Any]:
+    """Without a saved grade, the reply is graded by the schemas of its request."""
+    grade = grade or grade_of(timeline)
     tally = Tally.of(timeline)
     figures = figures_of(tally)
     reasoning, answer = timeline.texts()
@@ -28,6 +31,8 @@ def result_of(timeline: Timeline) -> dict[str, Any]:
             }
             for call in timeline.tool_calls()
         ],
+        "correct": grade.correct if grade else None,
+        "grade": grade.mark if grade else None,
         "started_at": tally.sent.started_at if tally.sent else None,
         "rate": None,  # a benchmark fills it in
         "late_s": tally.sent.late_s if tally.sent else None,

@@ -8,7 +8,8 @@ import regex
 from tpsgui.model.plan import Checks
 from tpsgui.system.errors import UserError
 
-CHECK_KEYS = Checks.__struct_fields__
+CHECK_KEYS = tuple(key for key in Checks.__struct_fields__ if key != "min_correct")
+"""Those that one answer can fail."""
 _LONGEST_SEARCH_S = 0.25
 
 

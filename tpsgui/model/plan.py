@@ -1,5 +1,6 @@
 """What a benchmark will do. The fields are the keys of a plan file."""
 
+import math
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -16,6 +17,7 @@ DEFAULT_ROUNDS_WITH_SLO = 60
 MIN_RATE, MAX_RATE = 0.001, 10_000
 DEFAULT_DURATION_S = 60
 DEFAULT_MAX_RATE = 100
+SUITE_CASES = 100
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 Amount = Annotated[float, Meta(ge=0, le=1e12)]
@@ -72,6 +74,8 @@ class Workload(_Section, frozen=True):
     field: str = ""
     """The column or field of that file that holds the prompts, if its layout is not known."""
     prompt: str = ""
+    suite: Literal["", "vendor-check"] = ""
+    """Generated cases with known answers."""
     output_tokens: Tokens | None = None
     """The answer length that synthetic prompts ask for."""
     max_tokens: Tokens | None = None
@@ -102,6 +106,8 @@ class Checks(_Section, frozen=True):
     pattern: str = ""
     valid_json: bool = False
     min_characters: Annotated[int, Meta(ge=0)] = 0
+    min_correct: Annotated[float, Meta(gt=0, le=1)] | None = None
+    """The share of graded cases that a lane must get right."""
 
 
 class Schedule(_Section, frozen=True):
@@ -120,6 +126,8 @@ class Plan(_Section, frozen=True):
     timeout_s: Positive = 300
     spending_cap_usd: Positive | None = None
     monthly_requests: Annotated[int, Meta(ge=1, le=10**12)] | None = None
+    prefer: Literal["cost", "speed"] | None = None
+    """Which of the vendors that pass is recommended. None stands for speed."""
     workload: Workload = Workload()
     slo: Slo | None = None
     checks: Checks | None = None
@@ -154,7 +162,9 @@ class Plan(_Section, frozen=True):
         """A stage with a rate is cut into at most this many runs of neighbouring requests."""
         if self.has_rate:
             return DEFAULT_ROUNDS_WITH_SLO
-        return self.rounds or (DEFAULT_ROUNDS_WITH_SLO if self.slo else DEFAULT_ROUNDS)
+        whole_suite = math.ceil(SUITE_CASES / self.concurrencies[0]) if self.workload.suite else 0
+        usual = DEFAULT_ROUNDS_WITH_SLO if self.slo else DEFAULT_ROUNDS
+        return self.rounds or max(usual, whole_suite)
 
     @property
     def concurrencies(self) -> list[int]:
@@ -165,7 +175,7 @@ class Plan(_Section, frozen=True):
     def input_lengths(self) -> list[int | None]:
         """None stands for the user's own prompts."""
         workload = self.workload
-        if workload.prompts or workload.prompt:
+        if workload.prompts or workload.prompt or workload.suite:
             return [None]
         given = workload.input_tokens or 500
         return [*sorted(set(given))] if isinstance(given, list) else [given]

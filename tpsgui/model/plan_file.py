@@ -39,6 +39,7 @@ _PLAIN_WORDS = {
     "`bool`": "true or false",
     "`array`": "a list",
     "`object`": "a table",
+    "Invalid enum value": "There is no choice",
     ">=": "of at least",
     "<=": "of at most",
     " > ": " above ",
@@ -195,7 +196,9 @@ def _check_sense(plan: Plan) -> None:
     workload, slo, schedule = plan.workload, plan.slo, plan.schedule
     if plan.version < 1:
         raise UserError('"version" must be 1.')
-    sources = [key for key in ("input_tokens", "prompts", "prompt") if getattr(workload, key)]
+    sources = [
+        key for key in ("input_tokens", "prompts", "prompt", "suite") if getattr(workload, key)
+    ]
     if len(sources) > 1:
         raise UserError(f"[workload] has {' and '.join(sources)}. Keep one source of prompts.")
     if workload.system and workload.system_file:

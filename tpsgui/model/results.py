@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from tpsgui.measure.failures import failure_message
 from tpsgui.measure.figures import Figures, figures_of
+from tpsgui.measure.grading import Grade
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Cost, Price
 from tpsgui.model.repricing import repriced_plan
@@ -45,10 +46,15 @@ class Sample(msgspec.Struct, frozen=True, array_like=True, gc=False):
     """With a rate: from when the request was due to when it left."""
     part: int = 0
     """With a rate: how often its stage had been interrupted."""
+    grade: Grade | None = None
 
     @property
     def stage(self) -> Stage:
         return Stage(self.concurrency, self.input_length, self.rate)
+
+    @property
+    def correct(self) -> bool | None:
+        return self.grade.correct if self.grade else None
 
     @property
     def is_unpriced(self) -> bool:
@@ -90,6 +96,7 @@ def sample_of(outcome: Outcome, tally: Tally | None = None) -> Sample:
         rate=request.stage.rate,
         late_s=sent.late_s if sent else None,
         part=request.part,
+        grade=outcome.grade,
     )
 
 

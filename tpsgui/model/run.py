@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tpsgui.measure.events import End, Seconds, Sent
+from tpsgui.measure.grading import Grade
 from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.timeline import Lane, Price, Timeline
@@ -138,6 +139,8 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
     waited_s: Seconds = 0.0
     """From the attempt to its end. Both matter only for a request that never left."""
     failed_checks: tuple[str, ...] = ()
+    grade: Grade | None = None
+    """Worked out from the timeline and the case, and kept because a private run has no text."""
 
     @property
     def ended_timeline(self) -> Timeline:

@@ -12,6 +12,7 @@ from tpsgui.engine.client import Engine
 from tpsgui.engine.messages import Job, Report
 from tpsgui.measure.counting import TextCounter
 from tpsgui.measure.events import Detail, End, Event, Notice, Sent, Text, WasReasoning
+from tpsgui.measure.grading import grade_of
 from tpsgui.measure.snapshot import LaneProgress, State
 from tpsgui.measure.tally import Tally
 from tpsgui.model.checks import failed_checks
@@ -71,7 +72,8 @@ class LiveRequest(LaneProgress):
     def outcome(self) -> Outcome:
         checks = self._setup.plan.checks if self.tally.succeeded else None
         failed = failed_checks(checks, self.timeline.texts()[1]) if checks else ()
-        return Outcome(self.request, self.timeline, self.attempted_s, self.waited_s, failed)
+        grade = grade_of(self.timeline, self._setup.cases[self.request.case])
+        return Outcome(self.request, self.timeline, self.attempted_s, self.waited_s, failed, grade)
 
     def _add(self, event: Event) -> None:
         timeline = self.timeline

@@ -2,9 +2,10 @@
 
 from functools import cached_property
 
+from tpsgui.bench.analysis.accuracy import Disagreement, disagreements
 from tpsgui.bench.analysis.caveats import caveats
+from tpsgui.bench.analysis.decision import Decision, decide
 from tpsgui.bench.analysis.findings import Findings
-from tpsgui.bench.analysis.recommendation import Recommendation, recommend
 from tpsgui.model.results import Results
 
 
@@ -12,8 +13,12 @@ class Analysis(Findings):
     """The findings, and what they mean. Each part is worked out when first asked for."""
 
     @cached_property
-    def recommendation(self) -> Recommendation:
-        return recommend(self)
+    def recommendation(self) -> Decision:
+        return decide({self.results.location: self})
+
+    @cached_property
+    def disagreements(self) -> list[Disagreement]:
+        return disagreements(self.results)
 
     @cached_property
     def caveats(self) -> list[str]:

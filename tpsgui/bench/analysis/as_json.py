@@ -5,8 +5,11 @@ from typing import Any
 
 from tpsgui.bench.analysis import Analysis
 from tpsgui.bench.analysis.caching import cache_use
+from tpsgui.bench.analysis.accuracy import Disagreement, correct_share
 from tpsgui.bench.analysis.cells import Cell, Setting
+from tpsgui.bench.analysis.decision import Decision
 from tpsgui.bench.analysis.metrics import Distribution, Metric
+from tpsgui.bench.analysis.vendors import Figure, Vendor
 from tpsgui.bench.analysis.verdicts import Verdict
 from tpsgui.bench.analysis.wording import verdict_detail
 
@@ -51,6 +54,7 @@ def _cell(analysis: Analysis, cell: Cell) -> Json:
         "errors": cell.errors.total(),
         "errors_by_kind": dict(cell.errors),
         "unusable": cell.unusable,
+        "correct_share": correct_share(cell.samples),
         "warnings": dict(cell.warnings),
         "aggregate_tokens_per_s": cell.aggregate_tokens_per_s,
         "aggregate_estimated": cell.aggregate_is_estimate,
@@ -81,19 +85,45 @@ def _verdict(analysis: Analysis, verdict: Verdict) -> Json:
     }
 
 
+def _vendor(decision: Decision, vendor: Vendor) -> Json:
+    figures = {name: each.value for name, each in vars(vendor).items() if isinstance(each, Figure)}
+    tests = [
+        {"test": test.key, "outcome": test.outcome, "share": test.share, "reason": test.reason}
+        for test in vendor.tests
+    ]
+    status = decision.status(vendor)
+    return {"lane": vendor.label, "status": status, "tests": tests, "stage": vendor.stage} | figures
+
+
+def decision_json(decision: Decision) -> Json:
+    choice, cheapest, fastest = decision.choice, decision.cheapest, decision.fastest
+    return {
+        "lane": choice.label if choice and not choice.simulated else None,
+        "headline": decision.headline,
+        "sentences": decision.sentences,
+        "prefer": decision.prefer,
+        "cheapest": cheapest.label if cheapest else None,
+        "fastest": fastest.label if fastest else None,
+        "yearly_difference_usd": decision.yearly_difference_usd,
+        "set_aside": [{"lane": each.label, "reason": why} for each, why in decision.set_aside],
+        "vendors": [_vendor(decision, vendor) for vendor in decision.vendors],
+    }
+
+
+def _disagreement(analysis: Analysis, found: Disagreement) -> Json:
+    lanes = [asdict(each) | _lane(analysis, each.lane) for each in found.lanes]
+    return {"case": found.case, "kind": found.kind or None, "lanes": lanes}
+
+
 def summary_json(analysis: Analysis) -> Json:
-    advice = analysis.recommendation
     return {
         "summary": [_cell(analysis, cell) for cell in analysis.cells],
         "verdicts": [_verdict(analysis, verdict) for verdict in analysis.verdicts],
         "answer_tokens": analysis.plan.answer_tokens,
         "cache": analysis.plan.workload.cache_mode,
         "slo_passed": analysis.slo_passed if analysis.plan.slo else None,
-        "recommendation": {
-            "lane": None if advice.lane is None else analysis.results.lanes[advice.lane].label,
-            "headline": advice.headline,
-            "sentences": advice.sentences,
-        },
+        "recommendation": decision_json(analysis.recommendation),
+        "disagreements": [_disagreement(analysis, each) for each in analysis.disagreements],
         "caveats": analysis.caveats,
         "input_speeds": [
             {

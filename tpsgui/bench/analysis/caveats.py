@@ -163,5 +163,13 @@ def caveats(findings: Findings) -> Iterator[str]:
         yield f"The costs of {repriced} use prices that were entered after the run."
     if plan.schedule is None:
         yield ONE_PLACE
+    if plan.workload.suite:
+        yield (
+            "The vendor check catches a host that is broken or cuts corners. It is too easy to "
+            "show mild quantisation, or which model suits your own work."
+        )
+    if any(sample.correct is not None for sample in results.samples):
+        yield "Answers were graded against expected answers and schemas, and not for style."
+        return
     checked = "checked only by simple rules" if plan.checks else "not checked"
     yield f"Speed is not quality: the answers were {checked}."

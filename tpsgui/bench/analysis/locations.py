@@ -3,12 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from tpsgui.bench.analysis import Analysis
 from tpsgui.bench.analysis.caveats import ONE_PLACE
-from tpsgui.bench.analysis.recommendation import Recommendation
+from tpsgui.bench.analysis.decision import Decision, decide
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.tables import summary_of
 from tpsgui.measure.formatting import DASH
@@ -24,16 +25,7 @@ def place_names(all_results: Sequence[Results]) -> list[str]:
     return distinct([results.location or "Unnamed location" for results in all_results])
 
 
-def _choice(analysis: Analysis) -> str | None:
-    lane = analysis.recommendation.lane
-    return None if lane is None else analysis.names[lane]
-
-
-def _passing(analysis: Analysis) -> set[str]:
-    return {analysis.names[lane] for lane in analysis.lanes_passing_everywhere}
-
-
-def _differences(runs: Sequence[Results]) -> Iterator[str]:
+def plan_differences(runs: Sequence[Results]) -> Iterator[str]:
     """What keeps the runs from being compared. A prompt file counts by contents, not path."""
     by_contents = all(run.cases_digest for run in runs)
     parts: dict[str, Callable[[Results], object]] = {
@@ -55,6 +47,8 @@ def _differences(runs: Sequence[Results]) -> Iterator[str]:
         ),
         "SLO": lambda run: run.plan.slo,
         "checks": lambda run: run.plan.checks,
+        "preference": lambda run: run.plan.prefer or "speed",
+        "monthly volume": lambda run: run.plan.monthly_requests,
         "concurrency": lambda run: run.plan.concurrencies,
         "rates": lambda run: (rates(run.plan), run.plan.arrivals, run.plan.duration_s),
     }
@@ -65,27 +59,19 @@ class Locations:
     def __init__(self, analyses: Sequence[Analysis]) -> None:
         self._analyses = analyses
         self.places = dict(zip(place_names([a.results for a in analyses]), analyses, strict=True))
-        self._differences = listed(_differences([each.results for each in analyses]))
+        self._differences = listed(plan_differences([each.results for each in analyses]))
 
-    @property
-    def recommendation(self) -> Recommendation:
-        sentences = [f"{place}: {a.recommendation.headline}" for place, a in self.places.items()]
-        return Recommendation(self._headline(), sentences)
-
-    def _headline(self) -> str:
-        analyses = self._analyses
-        if not all(each.complete for each in analyses):
-            return "No recommendation until every run is complete."
-        if self._differences:
-            return f"The runs differ in their {self._differences}, so each has its own choice."
-        choices = set(map(_choice, analyses))
-        if len(choices) == 1 and (choice := next(iter(choices))):
-            return f"{choice} is the choice in every location."
-        if analyses[0].plan.slo is None:
-            return "No lane is the choice in every location."
-        if passed := sorted(set.intersection(*map(_passing, analyses))):
-            return f"{'Only ' * (len(passed) == 1)}{listed(passed)} met the SLO in every location."
-        return "No lane has been shown to meet the SLO in every location."
+    @cached_property
+    def recommendation(self) -> Decision:
+        """One decision and one bill for all locations, if they followed one plan."""
+        if not self._differences:
+            return decide(self.places)
+        return Decision(
+            f"The runs differ in their {self._differences}, so each has its own choice.",
+            "",
+            [f"{place}: {each.recommendation.headline}" for place, each in self.places.items()],
+            places=list(self.places),
+        )
 
     @property
     def table(self) -> Table:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from tpsgui.bench.workloads.caching import sample_marker, shared_prefix_cases
 from tpsgui.bench.workloads.overrides import override_notes
 from tpsgui.bench.workloads.synthetic import TOPICS, synthetic_prompt
+from tpsgui.bench.workloads.vendor_check import vendor_check_cases
 from tpsgui.cases.layouts import CaseFile
 from tpsgui.cases.prompt_files import read_cases
 from tpsgui.measure.counting import CountTokens
@@ -46,6 +47,11 @@ def read_workload(plan: Plan, count: CountTokens) -> tuple[Plan, CaseFile]:
 def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
     """The user's, as far as the plan will reach, or else some of each length, shortest first."""
     workload = plan.workload
+    if workload.suite:
+        cases = vendor_check_cases()
+        sent = _cases_per_pass(plan) * repeat_count(plan)
+        note = f"The plan's rounds reach only {sent} of the vendor check's {len(cases)} cases."
+        return CaseFile(cases[:sent], [note] * (sent < len(cases)))
     if workload.prompts:
         return _within_reach(read_cases(Path(workload.prompts), workload.field), plan)
     if workload.prompt:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tpsgui.bench.analysis.charts import Chart, charts
+from tpsgui.bench.analysis.decision import Decision
 from tpsgui.bench.analysis.locations import Locations
-from tpsgui.bench.analysis.recommendation import Recommendation
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.tables import summary_of, tables
 from tpsgui.measure.wording import counted, shortened
@@ -121,7 +121,7 @@ def _answers(run: Run) -> Iterator[Block]:
         yield Answers(_prompt_excerpt(texts[min(lanes.values())][0]), replies)
 
 
-def _advice(found: Recommendation) -> Advice:
+def _advice(found: Decision) -> Advice:
     return Advice("Recommendation", found.headline, found.sentences)
 
 

@@ -7,6 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tpsgui.measure.events import Seconds
+from tpsgui.measure.grading import Grade
 from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.measure.timeline import Timeline
 from tpsgui.model.run import Outcome, Request, Run, RunState, with_typed_prompt
@@ -36,6 +37,7 @@ class _Request(msgspec.Struct, omit_defaults=True):
     rate: float | None = None
     part: int = 0
     lane_marker: str = ""
+    grade: Grade | None = None
 
     @classmethod
     def of(cls, outcome: Outcome) -> "_Request":
@@ -58,6 +60,7 @@ class _Request(msgspec.Struct, omit_defaults=True):
             stage.rate,
             request.part,
             request.lane_marker,
+            grade=outcome.grade,
         )
 
     def outcome(self) -> Outcome:
@@ -74,7 +77,9 @@ class _Request(msgspec.Struct, omit_defaults=True):
             self.part,
             self.lane_marker,
         )
-        return Outcome(request, self.timeline, self.attempted_s, self.waited_s, self.failed_checks)
+        return Outcome(
+            request, self.timeline, self.attempted_s, self.waited_s, self.failed_checks, self.grade
+        )
 
 
 class _Export(msgspec.Struct, omit_defaults=True, kw_only=True):

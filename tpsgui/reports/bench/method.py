@@ -38,8 +38,9 @@ _FORMULAS = {
     "is a miss for the lower bound and a hit for the upper.",
     "Cost": "Spending ÷ requests that succeeded, or ÷ requests that met the SLO. Prices are the "
     "buyer's own, the provider's reported charge, or the list price at the time.",
-    "Recommendation": "Among real lanes that pass the SLO (with none set, not shown under 95% "
-    "usable answers), the fastest for N answer tokens; if they are level, the cheapest.",
+    "Recommendation": "A vendor must serve the whole request, give right answers where cases "
+    "say what is right, and meet the SLO at every stage and in every location. Of those that pass, "
+    "the cheapest if the plan prefers cost, and otherwise the fastest for N answer tokens.",
 }
 
 

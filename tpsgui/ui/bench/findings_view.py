@@ -6,8 +6,8 @@ from html import escape
 from PySide6.QtWidgets import QTextBrowser
 
 from tpsgui.bench.analysis import Analysis, analyse
+from tpsgui.bench.analysis.decision import Decision
 from tpsgui.bench.analysis.locations import Locations
-from tpsgui.bench.analysis.recommendation import Recommendation
 from tpsgui.bench.analysis.slo import STATUS_TITLES
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.drawing.theme import Theme
@@ -43,7 +43,7 @@ def _table(table: Table, theme: Theme) -> str:
     )
 
 
-def _page(advice: Recommendation, tables: Iterable[Table], caveats: list[str], theme: Theme) -> str:
+def _page(advice: Decision, tables: Iterable[Table], caveats: list[str], theme: Theme) -> str:
     def bullets(sentences: list[str]) -> str:
         return f"<ul>{''.join(f'<li>{escape(each)}</li>' for each in sentences)}</ul>"
 

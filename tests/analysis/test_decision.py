@@ -1,0 +1,127 @@
+import pytest
+
+from tests.support.results import results, sample
+from tpsgui.bench.analysis import analyse
+from tpsgui.bench.analysis.locations import Locations
+from tpsgui.bench.analysis.model_names import other_models
+from tpsgui.measure.grading import Grade
+from tpsgui.model.plan import Checks, Slo
+
+SLO = Slo(first_answer_s=1)
+LAGGED = {"warnings": ("client_lag",)}
+
+
+def lane(index, wait_s=0.5, usd=0.001, wrong=None, count=100, **fields):
+    def grade(n):
+        return None if wrong is None else Grade("wrong_answer" if n in wrong else "right")
+
+    return [sample(index, n, wait_s, usd=usd, grade=grade(n), **fields) for n in range(count)]
+
+
+def decision(samples, **plan):
+    return analyse(results(samples, **plan)).recommendation
+
+
+@pytest.mark.parametrize(("prefer", "choice"), [(None, 0), ("speed", 0), ("cost", 1)])
+def test_the_plan_picks_between_the_cheapest_and_the_fastest(prefer, choice):
+    samples = lane(0, 0.36, 0.009) + lane(1, 0.5, 0.001)
+    found = decision(samples, prefer=prefer, monthly_requests=1_000_000)
+    assert (found.lane, found.fastest.lane, found.cheapest.lane) == (choice, 0, 1)
+    assert found.yearly_difference_usd == pytest.approx(96_000)
+    wording = ("more and starts answering 140 ms sooner", "less and starts answering 140 ms later")
+    assert f"costs $96,000 a year {wording[choice]}" in found.summary
+
+
+def test_the_first_failed_test_is_the_reason_and_names_its_requests():
+    found = decision(lane(0, wrong=[]) + lane(1, 5, wrong=range(30)), slo=SLO)
+    ((vendor, reason),) = found.set_aside
+    assert [test.outcome for test in vendor.tests] == ["pass", "fail", "fail"]
+    assert "got 70% of 100 cases right, clearly fewer than the 100% of lane0" in reason
+    assert vendor.deciding_test.at_fault == [list(range(101, 131))]
+
+
+def test_a_minimum_holds_even_when_all_are_equally_wrong():
+    samples = lane(0, wrong=range(20)) + lane(1, 0.9, wrong=range(20))
+    assert decision(samples, checks=Checks(min_correct=0.8)).lane == 0
+    assert decision(samples, checks=Checks(min_correct=0.81)).lane is None
+    assert decision(lane(0) + lane(1, 0.9), checks=Checks(min_correct=0.8)).lane is None
+
+
+def test_repeats_of_one_case_are_one_trial():
+    samples = [
+        sample(index, n, case=n % 3, grade=Grade("wrong_answer" if index > n % 3 else "right"))
+        for index in (0, 1)
+        for n in range(300)
+    ]
+    analysis = analyse(results(samples))
+    assert not analysis.recommendation.set_aside
+    assert [each.case for each in analysis.disagreements] == [0]
+
+
+def test_a_failed_request_is_a_miss_and_not_a_wrong_answer_too():
+    failed = [sample(1, n, error="server", grade=Grade("failed")) for n in range(70, 100)]
+    found = decision(lane(0, wrong=[]) + lane(1, wrong=[], count=70) + failed, slo=SLO)
+    assert [test.outcome for test in found.vendors[1].tests] == ["pass", "pass", "fail"]
+
+
+def test_a_pass_when_idle_does_not_hide_a_failure_under_load():
+    samples = lane(0, 0.2) + lane(0, 5, concurrency=8) + lane(1, 3) + lane(1, 3, concurrency=8)
+    found = decision(samples, slo=SLO, concurrency=[1, 8])
+    assert found.headline == "No vendor passes every test."
+    assert found.vendors[0].tests[2].title == "SLO with 8 at once"
+    assert (found.status(found.vendors[0]), found.vendors[0].first_answer_s.value) == (
+        "Too slow at peak",
+        5,
+    )
+
+
+@pytest.mark.parametrize("slo", [None, SLO])
+def test_no_choice_rests_on_figures_that_this_computer_spoiled(slo):
+    found = decision(lane(0, 3, figures=LAGGED) + lane(1), slo=slo)
+    assert (found.lane, found.fastest) == (None, None)
+    assert "this computer fell behind" in found.headline
+    assert all(test.outcome != "fail" for vendor in found.vendors for test in vendor.tests)
+
+
+def test_a_few_answers_from_another_model_fail_the_first_test():
+    swapped = [sample(0, n, 0.1, returned_model="other-8b") for n in (100, 101)]
+    found = decision(lane(0, 0.1) + swapped + lane(1))
+    assert found.lane == 1 and "2 of 102 requests with another model" in found.set_aside[0][1]
+
+
+def test_answers_cut_by_a_hidden_limit_fail_though_no_limit_was_sent():
+    cut = {"warnings": ("hit_token_limit",), "output_tokens": 70}
+    found = decision(lane(0, 0.1, figures=cut, standard_output_tokens=70) + lane(1))
+    assert found.status(found.vendors[1]) == "Cuts its answers"
+
+
+@pytest.mark.parametrize(
+    ("asked", "returned", "others"),
+    [
+        ("gpt-4o", "gpt-4o-2024-08-06 gpt-4o-2024-11-20 gpt-4o", ""),
+        ("mistral-large-latest", "mistral-large-2411", ""),
+        ("claude-sonnet-4-0", "claude-sonnet-4-20250514", ""),
+        ("us.anthropic.claude-sonnet-4-5-20250929-v1:0", "claude-sonnet-4-5", ""),
+        ("gemini-flash-latest", "gemini-2.5-flash-preview-09-2025", ""),
+        ("deepseek-chat", "deepseek-v4-flash", ""),
+        ("a/llama-v3p1-70b-instruct", "Meta-Llama-3.1-70B-Instruct-FP8 llama3.1:70b", ""),
+        ("default", "/models/Qwen3-8B-Q4_K_M.gguf", ""),
+        ("openrouter/auto", "gpt-4o claude-opus-4", ""),
+        ("gpt-4o", "gpt-4o gpt-4o-mini-2024-07-18", "gpt-4o-mini-2024-07-18"),
+        ("llama-3.3-70b", "llama-3.1-8b", "llama-3.1-8b"),
+        ("llama-3.3-70b", "qwen-70b", "qwen-70b"),
+        ("big-model", "big-model cheap-model cheap-model", "cheap-model"),
+    ],
+)
+def test_an_alias_or_a_dated_name_is_not_another_model(asked, returned, others):
+    assert other_models(asked, returned.split()) == set(others.split())
+
+
+def test_several_locations_give_one_decision_and_one_bill():
+    plan = {"slo": SLO, "prefer": "cost", "monthly_requests": 1000}
+    oslo = results(lane(0) + lane(1, usd=0.002), ["a", "b"], location="Oslo", **plan)
+    lima = results(lane(0, usd=0.004) + lane(1, 3), ["b", "a"], location="Lima", **plan)
+    found = Locations([analyse(oslo), analyse(lima)]).recommendation
+    assert found.choice.label == "b" and found.choice.yearly_usd.value == pytest.approx(36)
+    assert "0% of requests in Lima" in found.set_aside[0][1]
+    assert found.vendors[1].deciding_test.at_fault == [[], list(range(101, 201))]

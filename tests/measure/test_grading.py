@@ -1,0 +1,160 @@
+import json
+
+import pytest
+
+from tests.support.server import Server, response
+from tpsgui.measure.events import End, Text
+from tpsgui.measure.grading import grade_of
+from tpsgui.measure.prompt import AnswerSchema, Case, ExpectedCall, Prompt, Tool
+from tpsgui.measure.result import result_of
+from tpsgui.measure.timeline import Lane, Timeline
+
+QUESTION = "She has 16 eggs, eats 3, and sells the rest for $2 each over 5 days. How much?"
+CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}
+TOOLS = (Tool("weather", schema_json=json.dumps(CITY)), Tool("time"))
+
+
+def timeline(answer="", calls=(), status="ok", **prompt):
+    events = [Text(0.1, "answer", answer)] if answer else []
+    for number, (name, arguments) in enumerate(calls):
+        events.append(Text(0.2, "tool_name", name, call=number))
+        events.append(Text(0.2, "tool_arguments", arguments, call=number))
+    return Timeline(
+        Lane("p", "m"), "m", Prompt(QUESTION, **prompt), events=[*events, End(1, status)]
+    )
+
+
+def mark(expected, *reply, **more):
+    made = timeline(*reply, **more)
+    grade = grade_of(made, Case(made.prompt, expected=expected))
+    return grade and grade.mark
+
+
+@pytest.mark.parametrize(
+    ("expected", "answer"),
+    [
+        (12, "12"),
+        (12, "The answer is 12."),
+        (12, "It comes to **12** dollars."),
+        (12, "Twelve."),
+        (12, "12.0"),
+        ("12", "I think she makes $12.00 over 5 days."),
+        (1200, "That makes 1,200 in all."),
+        ("1,200", "1200"),
+        (1_200_000, "About 1.2 million people."),
+        (125, "one hundred and twenty-five"),
+        (-4, "It is -4 degrees."),
+        (0.75, "The share is 3/4."),
+        (3.14, "It is 3.14159."),
+        (26, "16 - 3 = 13 eggs.\n13 * 2 = 26 dollars."),
+        (26, "Step 1: 13 are left.\nStep 2: she earns $26.\n\nHope that helps with all 5 days!"),
+        (26, "The answer is 26, because 13 eggs sell at $2."),
+        (26, "26\n\nThere were 13 eggs left."),
+        (26, r"So we get \(\boxed{26}\). Check: 26 / 2 = 13."),
+        (26, "13 are left.\n#### 26"),
+        (26, "It is not 24, it is 26."),
+        (26, "It is 26, not 24."),
+        (26, "The answer is 24. Wait, I mean 26."),
+        (26, "She makes 26 dollars (13 eggs)."),
+        (42, "6 x 7 = 42"),
+        (42, "42 is what you get from 6 times 7."),
+        (42, "答案是42。"),
+        (5, "So she works 5 days."),
+        ("Paris", "the capital is PARIS."),
+        ("Paris", "It is not Lyon, it's **Paris**."),
+        ("Paris", "Paris is the capital, but it is not the only large city."),
+        ("New York", "new  york"),
+        ("北京", "首都是北京。"),
+        ("no", "No, it is not."),
+        ("yes", "Yes. There is no doubt."),
+        ("B", "The answer is (B). A cat is no fish."),
+        ("K1, K2, K3", "K1,K2,\nK3"),
+        ('{"a": 1, "b": "x"}', '{"b": "X", "a": 1.0}'),
+        (12, '{"steps": [3, 4], "answer": 12}'),
+    ],
+)
+def test_ordinary_forms_of_a_right_answer(expected, answer):
+    assert mark(expected, answer) == "right"
+
+
+@pytest.mark.parametrize(
+    ("expected", "answer"),
+    [
+        *((12, each) for each in ("120", "112", "12.5", "0.12", "-12", "12,000", "A12", "")),
+        *((12, each) for each in ("12 million", "12/5", "12 or 13", "11-12", "more than 12")),
+        (12, "The answer is not 12."),
+        (12, "I don't think it is 12."),
+        (12, "12 is wrong."),
+        (12, "3 * 4 = 12, and 12 + 1 = 13."),
+        (12, "First I get 12. Adding the last egg gives 13."),
+        (12, "First I get 12. So the total is 3."),
+        (12, "The subtotal is 12, so she has 13 eggs."),
+        (12, "There are 12 at first, and she ends with 13."),
+        (12, "There are 12 boxes. She ends up with 36."),
+        (12, "The answer is 12. Wait, no: it is 13."),
+        (12, "It is 12. Actually, that is wrong."),
+        (12, "The answer is 13, though some say 12."),
+        (12, "13\n\nI started from 12."),
+        (12, "I had 12, but it is thirteen."),
+        (12, '{"working": 12, "answer": 13}'),
+        (1200, "1,200,000"),
+        ("Paris", "A Parisian suburb."),
+        ("Paris", "It is not Paris."),
+        ("Paris", "Paris isn't the capital."),
+        ("Paris", "Either Paris or Lyon."),
+        ("Paris", "Paris is large. The answer is Lyon."),
+        ("Sydney", "Many say Sydney, but it is Canberra."),
+        ("toxic", "non-toxic"),
+        ("C", "It is written in C++."),
+        ("no", "Yes, there is no doubt."),
+        ("A", "A good guess is B."),
+        ("AB12", "AB123"),
+        ("K1, K2, K3", "K1, K2"),
+        ('{"a": 1}', '{"a": true}'),
+    ],
+)
+def test_a_wrong_answer_is_not_right_for_mentioning_the_right_one(expected, answer):
+    assert mark(expected, answer) == "wrong_answer"
+
+
+OSLO = ExpectedCall("weather", {"city": "Oslo"})
+
+
+@pytest.mark.parametrize(
+    ("expected", "calls", "found"),
+    [
+        (OSLO, [("weather", '{"city": "oslo", "unit": "C"}')], "right"),
+        (OSLO, [("weather", '{"city": "Lima"}')], "wrong_call"),
+        (OSLO, [("weather", '{"city": "Oslo"}'), ("weather", '{"city": "Lima"}')], "wrong_call"),
+        (OSLO, [("time", "")], "wrong_call"),
+        (OSLO, [], "no_call"),
+        (None, [("weather", '{"city": "Lima"}')], "right"),
+        (None, [("weather", '{"city": 3}')], "breaks_schema"),
+        (None, [("weather", '{"city": "Li')], "invalid_json"),
+        (None, [("invented", "{}")], "wrong_call"),
+        (None, [], None),
+        ("Oslo", [("time", "")], "unwanted_call"),
+    ],
+)
+def test_calls(expected, calls, found):
+    assert mark(expected, "Oslo", calls, tools=TOOLS) == found
+
+
+@pytest.mark.parametrize(
+    ("answer", "correct"), [('{"city": "Oslo"}', True), ("{}", False), ("Oslo", False)]
+)
+def test_a_race_with_a_schema_is_graded(answer, correct):
+    made = timeline(answer, answer_schema=AnswerSchema(json.dumps(CITY)))
+    assert result_of(made)["correct"] is correct
+
+
+def test_failed_and_plain_requests_are_neither_right_nor_wrong():
+    assert result_of(timeline("Hello"))["correct"] is None
+    assert result_of(timeline(status="error", tools=TOOLS))["correct"] is None
+
+
+def test_a_remote_reference_is_not_fetched_and_blames_no_vendor():
+    with Server(response(200, CITY)) as server:
+        schema = AnswerSchema(json.dumps({"$ref": server.url}))
+        assert mark(None, "{}", answer_schema=schema) is None
+        assert not server.requests
