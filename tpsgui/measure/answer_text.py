@@ -58,11 +58,14 @@ _RESULT_CUE = _compiled(
     r"|total of|comes to))(?: (?:about|exactly|actually|only|just))?[ *$]*$"
 )
 _ASIDE_CUE = _compiled(
-    r"(?r)(?:\b(?:for|from|after|in|on|over|per|of|with|at|all|the|each)[ *]*"
-    r"|\([^)]*|\b(?:because|since|which|check|verify)\b(?:(?!\b(?:so|therefore|and|then)\b).)*)$"
+    r"(?r)(?:\([^)]*|\b(?:because|since|which|check|verify)\b(?:(?!\b(?:so|therefore|and|then)\b).)*)$"
+)
+_PREPOSITION = _compiled(r"(?r)\b(?:for|from|after|in|on|over|per|of|with|at|all|the|each)[ *]*$")
+_CLAUSE = _compiled(
+    r"\b(?:so|therefore|thus|but|and|then)\b(?<!(?:hundred|thousand|between \S+) and)"
 )
 _YES_OR_NO = _compiled(r"\b(?:yes|true|false)\b|\bno\b(?! (?!it\b|that\b|i\b)\w)")
-_OPTION = regex.compile(r"(?<![\w'])(?:[B-H]|A(?! (?!is\b|or\b|and\b|because\b)\p{Ll}))(?![\w'])")
+_OPTION = regex.compile(r"(?<![\w'])(?:[B-H]|A(?! (?!is\b|or\b|and\b|because\b)\p{Ll}))(?![\w'+#])")
 _SPACED_LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]"
 
 
@@ -70,7 +73,7 @@ class _Mention(NamedTuple):
     value: float | None
     """None for a number that is only one of several guesses, or a bound."""
     weight: int
-    """2 if given as a result, 0 if given as an aside, else 1."""
+    """3 for a stated result, 2 in general, 1 after a preposition, 0 for an aside, -1 if denied."""
 
 
 def _plain(text: str) -> str:
@@ -116,13 +119,15 @@ def _mentions(sentence: str, given: set[float]) -> Iterator[_Mention]:
         if _DENIED_BEFORE.search(before) or _DENIED_AFTER.match(after):
             yield _Mention(None, -1)
         elif _HEDGE_BEFORE.search(before) or _HEDGE_AFTER.match(after) or _BOUND.search(before):
-            yield _Mention(None, 2)
-        elif _ASIDE_CUE.search(before) and not before.endswith("total of "):
+            yield _Mention(None, 3)
+        elif _ASIDE_CUE.search(before):
             yield _Mention(value, 0)
         elif _RESULT_CUE.search(before) or not regex.search(r"\w", before + after):
-            yield _Mention(value, 2)
+            yield _Mention(value, 3)
+        elif value in given or found[0].lower() == "one":
+            yield _Mention(value, 0)
         else:
-            yield _Mention(value, 0 if value in given or found[0].lower() == "one" else 1)
+            yield _Mention(value, 1 if _PREPOSITION.search(before) else 2)
 
 
 def _conclusion(answer: str) -> str:
@@ -148,9 +153,8 @@ def final_number(answer: str, question: str = "") -> float | None:
             break
         if not mentions:
             continue
-        if regex.search(r"(?i)\b(?:so|therefore|thus|but)\b", sentence):
-            last_clause = regex.split(r"(?i)\b(?:so|therefore|thus|but)\b", sentence)[-1]
-            mentions = [each for each in _mentions(last_clause, given) if each.weight] or mentions
+        last_clause = _CLAUSE.split(sentence)[-1]
+        mentions = [each for each in _mentions(last_clause, given) if each.weight > 0] or mentions
         best = max(reversed(mentions), key=lambda each: each.weight)
         if best.weight > 0 or regex.match(r"(?i)\W*(?:so|therefore|thus)\b", sentence):
             return best.value
