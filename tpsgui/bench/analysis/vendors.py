@@ -122,8 +122,7 @@ class _Fault(NamedTuple):
 
 def is_spoiled(cell: Cell) -> bool:
     """This computer fell behind or lost requests, so the times may not be the vendor's."""
-    lost = cell.errors["engine"] > 0
-    return cell.slo.spoiled if cell.slo else cell.client_bottleneck or lost
+    return cell.client_bottleneck or bool(cell.slo and cell.slo.spoiled)
 
 
 def _shown_unreliable(samples: list[Sample]) -> bool:

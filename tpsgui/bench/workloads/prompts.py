@@ -49,8 +49,8 @@ def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
     workload = plan.workload
     if workload.suite:
         cases = vendor_check_cases()
-        sent = _cases_per_pass(plan) * repeat_count(plan)
-        note = f"The plan's rounds reach only {sent} of the vendor check's {len(cases)} cases."
+        sent = cases_per_pass(plan) * repeat_count(plan)
+        note = f"The plan reaches only {sent} of the vendor check's {len(cases)} cases."
         return CaseFile(cases[:sent], [note] * (sent < len(cases)))
     if workload.prompts:
         return _within_reach(read_cases(Path(workload.prompts), workload.field), plan)
