@@ -4,8 +4,8 @@ from dataclasses import asdict
 from typing import Any
 
 from tpsgui.bench.analysis import Analysis
-from tpsgui.bench.analysis.caching import cache_use
 from tpsgui.bench.analysis.accuracy import Disagreement, correct_share
+from tpsgui.bench.analysis.caching import cache_use
 from tpsgui.bench.analysis.cells import Cell, Setting
 from tpsgui.bench.analysis.decision import Decision
 from tpsgui.bench.analysis.metrics import Distribution, Metric
