@@ -72,6 +72,17 @@ def _isolated_session(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _one_application(_isolated_session, qapp):
+    """A report would start Qt without widgets, and any window in that worker would then abort."""
+
+
+@pytest.fixture
+def no_vocabulary(monkeypatch):
+    """Saves half a second in each tpsgui process, where exact token counts do not matter."""
+    monkeypatch.delenv("TIKTOKEN_CACHE_DIR", raising=False)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("TPSGUI_HOME", str(tmp_path / "home"))

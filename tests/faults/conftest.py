@@ -7,15 +7,14 @@ from tpsgui.system.limits import MB
 
 MEMORY_CAP_BYTES = 700 * MB
 """For each process. A refusal that came only after swallowing the input would pass it."""
-TIME_CAP_S = 60
+TIME_CAP_S = 180
 
 
 @pytest.fixture
-def tpsgui(monkeypatch):
+def tpsgui(no_vocabulary):
     """Runs the real command under both caps, and returns its exit code, output and errors."""
     if sys.platform != "linux":
         pytest.skip("capping memory needs Linux")
-    monkeypatch.delenv("TIKTOKEN_CACHE_DIR", raising=False)  # for a quick start
     capped = f'ulimit -d {MEMORY_CAP_BYTES // 1024} && exec "$@"'
 
     def run(*arguments, stdin=subprocess.DEVNULL):

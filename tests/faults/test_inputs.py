@@ -42,7 +42,7 @@ def refusal(outcome):
 def test_too_many_lanes_or_streams(tpsgui, server, plan):
     assert "16 lanes" in refusal(tpsgui("race", "hi", "--lane", *[server.lane()] * 17))
     assert "16 lanes" in refusal(tpsgui("bench", plan(lanes=17)))
-    assert "at most 2" in refusal(tpsgui("bench", plan("concurrency = [2049]")))
+    assert "at most 2048" in refusal(tpsgui("bench", plan("concurrency = [2049]")))
 
 
 def test_a_huge_prompt(tpsgui, server, huge, plan):

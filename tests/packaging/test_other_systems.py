@@ -18,6 +18,8 @@ from tpsgui.demo.server import Server
 from tpsgui.run import vocabulary
 from tpsgui.system import children, files, network
 
+pytestmark = pytest.mark.usefixtures("no_vocabulary")
+
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 
 

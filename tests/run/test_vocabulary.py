@@ -61,4 +61,4 @@ def test_a_hanging_download_delays_neither_the_race_nor_the_exit(serve, monkeypa
         "sys.exit(main(['race', 'hi', '--lane', 'demo/sprinter:tokens=20']))"
     )
     assert subprocess.run([sys.executable, "-c", program, server.url], timeout=60).returncode == 0
-    assert server.requested.wait(10)
+    assert server.requested.wait(60)

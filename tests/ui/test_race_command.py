@@ -43,6 +43,8 @@ async def script(window):
 def test_the_first_window_of_a_process_has_one_typeface():
     script = """
 from PySide6.QtWidgets import QWidget
+
+pytestmark = pytest.mark.usefixtures("no_vocabulary")
 async def script(window):
     print(*{each.font().family() for each in window.findChildren(QWidget)})
     window.close()
