@@ -12,13 +12,13 @@ import pytest
 from tests.integration.programs import unavailable
 from tests.support.requests import AGENT, JSON_ANSWER, PICTURE, SCHEMA, WEATHER, body_of
 from tests.support.server import response
-from tpsgui.measure.timeline import Lane, Message, Prompt, Timeline
+from tpsgui.measure.timeline import Lane, Message, Prompt
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.keys import Keys
 from tpsgui.providers.models import fetch_models
 from tpsgui.providers.saved import Endpoint, providers_file
 from tpsgui.providers.vault import Vault
-from tpsgui.run.setup import Options, entry_for
+from tpsgui.run.targets import Target
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
 
@@ -63,8 +63,12 @@ class Comparison:
         return self._received()
 
     def ours(self, provider, model="m", effort="low"):
-        timeline = Timeline(Lane(provider.name, model, effort=effort), "", PROMPT)
-        job = entry_for(timeline, provider, self._keys, Options()).job
+        lane, credentials = (
+            Lane(provider.name, model, effort=effort),
+            self._keys.credentials(provider),
+        )
+        target = Target(lane, "", provider, provider.base_url, credentials)
+        job = target.job(target.timeline(PROMPT), 30)
         httpx.post(job.url, headers=job.headers, content=job.body, trust_env=False)
         return self._received()
 
