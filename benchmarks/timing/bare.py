@@ -8,7 +8,7 @@ import time
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from timing.reference import Reference
+from timing.reference import Load, Reference
 from timing.scoring import Reading, Score
 
 _TOKEN = re.compile(rb'"content": ?"[^"]')
@@ -29,7 +29,7 @@ class _Stream:
         return Reading(texts[0][0] - self.sent_s, rate)
 
 
-def bare_socket(server: Reference, model: str, streams: int, rounds: int) -> Score:
+def bare_socket(server: Reference, model: str, load: Load) -> Score:
     address, selector = urlsplit(server.base_url), selectors.DefaultSelector()
     started: list[_Stream] = []
 
@@ -43,10 +43,17 @@ def bare_socket(server: Reference, model: str, streams: int, rounds: int) -> Sco
         sock.sendall(request)
         selector.register(sock, selectors.EVENT_READ, (sock, started[-1]))
 
-    for _ in range(streams):
-        start(rounds - 1)
-    while selector.get_map():
-        for key, _ in selector.select():
+    for _ in range(load.workers):
+        start(load.requests // load.workers - 1)
+    began_s = time.perf_counter()
+    while selector.get_map() or len(started) < load.requests:
+        wait_s = None
+        if load.rate and len(started) < load.requests:
+            wait_s = began_s + len(started) / load.rate - time.perf_counter()
+            if wait_s <= 0:
+                start(0)
+                continue
+        for key, _ in selector.select(wait_s):
             sock, stream = key.data
             data = sock.recv(1 << 16)
             stream.arrivals.append((time.perf_counter(), data))

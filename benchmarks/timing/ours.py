@@ -5,56 +5,96 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from timing.reference import Reference
+from timing.reference import Load, Reference
 from timing.scoring import Reading, Score
 
 _PROMPT_START = 40
+_VIRTUAL_SCREEN = ("xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1080x24")
+_BENCH_IN_THE_WINDOW = """
+import asyncio, pathlib, sys
+from PySide6.QtWidgets import QApplication
+from tpsgui.model.plan_file import read_plan
+from tpsgui.ui.app import run_window
+async def script(window):
+    window.setGeometry(0, 0, 1920, 1080)
+    window.show_screen(window.bench)
+    plan = read_plan(pathlib.Path(sys.argv[1]))
+    starting = asyncio.create_task(window.bench.driver.start(plan))
+    while not starting.done():
+        await asyncio.sleep(0.5)
+        if forecast := QApplication.activeModalWidget():
+            forecast.accept()
+    assert starting.result()
+    while window.bench.driver.running:
+        await asyncio.sleep(0.2)
+    window.close()
+run_window(script)
+"""
 
 
-def _tpsgui(home: str, *arguments: str, prefix: tuple[str, ...] = (), **variables: str) -> Any:
-    variables |= {"TPSGUI_HOME": home, "TPSGUI_NO_DOWNLOAD": "1"}
-    command = [*prefix, sys.executable, "-m", "tpsgui", *arguments, "--json"]
+def _python(home: str, *arguments: str, window: bool = False, **variables: str) -> str:
+    """The window opens on a virtual screen of its own."""
+    variables |= {"TPSGUI_HOME": home, "TPSGUI_NO_DOWNLOAD": "1", "QT_QPA_PLATFORM": "xcb"}
+    command = [*(_VIRTUAL_SCREEN if window else ()), sys.executable, *arguments]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
     if done.returncode:
-        sys.exit(f"tpsgui {arguments[0]} failed:\n{done.stderr[-2000:]}{done.stdout[:2000]}")
-    return json.loads(done.stdout)
+        sys.exit(f"tpsgui failed:\n{done.stderr[-2000:]}{done.stdout[:2000]}")
+    return done.stdout
+
+
+@contextmanager
+def _planned(base_url: str, model: str, load: Load) -> Iterator[tuple[str, str]]:
+    """A fresh data folder, and the plan file in it."""
+    if load.rate:
+        pace = (
+            f'rate = {load.rate}\narrivals = "constant"\nduration_s = {load.requests / load.rate}'
+        )
+    else:
+        pace = f"rounds = {load.requests // load.workers}\nconcurrency = {load.workers}"
+    with tempfile.TemporaryDirectory() as home:
+        plan = Path(home, "plan.toml")
+        plan.write_text(
+            f'lanes = ["openai-chat/{model}@{base_url}"]\nwarmup = 0\n{pace}\n'
+            "[workload]\ninput_tokens = 64\noutput_tokens = 200\n"
+        )
+        yield home, str(plan)
 
 
 def _reading(result: Any) -> Reading:
     if result["status"] != "ok":
         sys.exit(f"A request failed: {result['error']}")
-    lagged = "client_lag" in result["warnings"]
+    lagged = not {"client_lag", "light_load"}.isdisjoint(result["warnings"])
     return Reading(result["ttft_s"], result["tokens_per_s"], result["connect_s"], lagged)
 
 
-def bench(server: Reference, model: str, streams: int, rounds: int) -> Score:
-    with tempfile.TemporaryDirectory() as home:
-        plan = Path(home, "plan.toml")
-        plan.write_text(
-            f'lanes = ["openai-chat/{model}@{server.base_url}"]\n'
-            f"rounds = {rounds}\nwarmup = 0\nconcurrency = {streams}\n"
-            "[workload]\ninput_tokens = 64\noutput_tokens = 200\n"
-        )
-        requests = _tpsgui(home, "bench", str(plan))["requests"]
+def bench(server: Reference, model: str, load: Load, **variables: str) -> Score:
+    with _planned(server.base_url, model, load) as (home, plan):
+        printed = _python(home, "-m", "tpsgui", "bench", plan, "--json", **variables)
+    requests = json.loads(printed)["requests"]
     # Each prompt opens with a number of its own.
     truths = {truth.prompt[:_PROMPT_START]: truth for truth in server.take_truths()}
     return Score([(_reading(r), truths.pop(r["prompt"][:_PROMPT_START])) for r in requests])
 
 
+def send(base_url: str, model: str, load: Load, window: bool = False, **variables: str) -> None:
+    """Runs and saves a benchmark, without printing each request."""
+    with _planned(base_url, model, load) as (home, plan):
+        program = ("-c", _BENCH_IN_THE_WINDOW) if window else ("-m", "tpsgui", "bench")
+        _python(home, *program, plan, window=window, **variables)
+
+
 def race(
     server: Reference, models: list[str], base_url: str = "", window: bool = False, **variables: str
 ) -> Score:
-    """`base_url` is that of a relay. The window opens on a virtual screen of its own."""
+    """`base_url` is that of a relay."""
     lanes = [f"openai-chat/{model}@{base_url or server.base_url}" for model in models]
-    arguments, prefix = ["race", "Go", "--lane", *lanes], ()
-    if window:
-        arguments.append("--window")
-        prefix = ("xvfb-run", "--auto-servernum", "--server-args=-screen 0 1920x1080x24")
-        variables["QT_QPA_PLATFORM"] = "xcb"
+    arguments = ["-m", "tpsgui", "race", "Go", "--json", *["--window"] * window, "--lane", *lanes]
     with tempfile.TemporaryDirectory() as home:
-        results = _tpsgui(home, *arguments, prefix=prefix, **variables)["lanes"]
+        results = json.loads(_python(home, *arguments, window=window, **variables))["lanes"]
     truths = {truth.model: truth for truth in server.take_truths()}
     return Score([(_reading(r), truths[m]) for r, m in zip(results, models, strict=True)])

@@ -12,7 +12,7 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
 
-from timing.reference import Reference
+from timing.reference import Load, Reference
 from timing.scoring import Reading, Score
 from tpsgui.demo.pace import script
 
@@ -27,8 +27,7 @@ class _Run:
     tokenizer: str
     server: Reference
     model: str
-    streams: int
-    rounds: int
+    load: Load
 
     def call(self, *arguments: object) -> None:
         # A home of its own keeps the tool's caches out of the user's.
@@ -47,11 +46,14 @@ class _Run:
 
 
 def _aiperf(run: _Run) -> list[Reading]:
+    pace = ("--concurrency", run.load.workers)
+    if run.load.rate:
+        pace = ("--request-rate", run.load.rate, "--arrival-pattern", "constant")
     run.call(
         *("profile", "--url", run.server.origin, "--model", run.model),
         *("--endpoint-type", "chat", "--streaming", "--tokenizer", run.tokenizer),
         *("--isl", 64, "--osl", 200),
-        *("--concurrency", run.streams, "--request-count", run.streams * run.rounds),
+        *(*pace, "--request-count", run.load.requests),
         *("--no-gpu-telemetry", "--no-server-metrics", "--ui", "none"),
     )
     (export,) = run.folder.rglob("profile_export.jsonl")
@@ -71,12 +73,14 @@ def _guidellm(run: _Run) -> list[Reading]:
         backend = json.dumps(fields | {"validate_backend": False})
     else:
         backend += ",validate_backend=false"
+    rate, workers = run.load.rate, run.load.workers
+    profile = f"kind=constant,rate={rate}" if rate else f"kind=concurrent,streams={workers}"
     run.call(
         *("run", "--backend", backend),
         *("--tokenizer", f"kind=huggingface_auto,model={run.tokenizer}"),
         *("--data", "kind=synthetic_text,prompt_tokens=64,output_tokens=200"),
-        *("--profile", f"kind=concurrent,streams={run.streams}"),
-        *("--constraint", f"kind=max_requests,count={run.streams * run.rounds}"),
+        *("--profile", profile),
+        *("--constraint", f"kind=max_requests,count={run.load.requests}"),
         *("--output", "kind=json,path=out.json"),
     )
     (benchmark,) = json.loads((run.folder / "out.json").read_text())["benchmarks"]
@@ -103,7 +107,8 @@ def _llama_benchy(run: _Run) -> list[Reading]:
                 *("--base-url", run.server.base_url, "--model", run.model),
                 *("--tokenizer", run.tokenizer),
                 *("--book-url", f"http://127.0.0.1:{books.server_port}/book.txt"),
-                *("--pp", 64, "--tg", 200, "--runs", run.rounds, "--concurrency", run.streams),
+                *("--pp", 64, "--tg", 200, "--concurrency", run.load.workers),
+                *("--runs", run.load.requests // run.load.workers),
                 *("--no-warmup", "--no-adapt-prompt", "--skip-coherence"),
                 *("--format", "json", "--save-result", "out.json"),
             )
@@ -122,19 +127,20 @@ class Peer:
     variable: str
     """Names its virtualenv."""
     read: Callable[[_Run], list[Reading]]
+    takes_a_rate: bool = True
 
-    def measure(self, server: Reference, model: str, streams: int, rounds: int) -> Score:
+    def measure(self, server: Reference, model: str, load: Load) -> Score:
         program = Path(os.environ[self.variable], "bin", self.name).absolute()
         tokenizer = str(Path(os.environ[TOKENIZER_VARIABLE]).absolute())
         with tempfile.TemporaryDirectory() as folder:
-            run = _Run(program, Path(folder), tokenizer, server, model, streams, rounds)
+            run = _Run(program, Path(folder), tokenizer, server, model, load)
             return Score.by_rank(self.read(run), server.take_truths())
 
 
 PEERS = (
     Peer("aiperf", "TPSGUI_AIPERF", _aiperf),
     Peer("guidellm", "TPSGUI_GUIDELLM", _guidellm),
-    Peer("llama-benchy", "TPSGUI_LLAMA_BENCHY", _llama_benchy),
+    Peer("llama-benchy", "TPSGUI_LLAMA_BENCHY", _llama_benchy, takes_a_rate=False),
 )
 
 

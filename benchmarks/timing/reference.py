@@ -14,9 +14,19 @@ from tpsgui.demo.truth import TRUTH_PATH, Truth
 
 
 @dataclass(frozen=True)
+class Load:
+    """So many requests: from workers, or else at a constant rate a second."""
+
+    requests: int
+    workers: int = 0
+    rate: float = 0
+
+
+@dataclass(frozen=True)
 class Reference:
     base_url: str
     is_demo: bool
+    pid: int
 
     @property
     def origin(self) -> str:
@@ -45,6 +55,6 @@ def reference() -> Iterator[Reference]:
         try:
             if not (base_url := server.stdout.readline().strip()):
                 sys.exit(f"The reference server did not start: {' '.join(command)}")
-            yield Reference(base_url, is_demo=not referee)
+            yield Reference(base_url, not referee, server.pid)
         finally:
             server.kill()

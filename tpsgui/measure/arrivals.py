@@ -96,10 +96,11 @@ class Arrivals:
     def is_buffered(self) -> bool:
         """Whether nearly all the text landed in a few bursts, which hides the model's pace."""
         characters = self.total("characters")
-        if characters and not self._may_hold_a_burst(characters):
-            return False
         if self._verdict_on_buffering[0] != characters:
-            buffered = self._most_in_bursts() >= BURST_SHARE * characters
+            buffered = (
+                self._may_hold_a_burst(characters)
+                and self._most_in_bursts() >= BURST_SHARE * characters
+            )
             self._verdict_on_buffering = (characters, buffered)
         return self._verdict_on_buffering[1]
 

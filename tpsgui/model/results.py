@@ -120,6 +120,10 @@ class Results(Run, frozen=True, kw_only=True):
     cases_digest: str = ""
     """Equal for runs that took the same prompts from a file. Empty if the text was not kept."""
 
+    def __repr__(self) -> str:
+        # `asyncio.run` formats its result twice on Python 3.11, which took seconds on a long run.
+        return f"Results({self.id!r}, {len(self.samples)} samples)"
+
     @classmethod
     def of(
         cls, run: Run, state: RunState, samples: list[Sample], cases_digest: str = ""

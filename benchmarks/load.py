@@ -1,0 +1,210 @@
+"""How light a load generator tpsgui is, beside a bare socket and the peers.
+
+    python benchmarks/load.py [workers] [rates] [window] [memory] [--runs N] [--peer-runs N]
+
+It takes the same variables as accuracy.py. Each figure is printed as its range over the runs, and
+a target is held against our worst run and the peers' best. Run it while nothing else is running.
+It exits with 1 if a target is missed.
+"""
+
+import argparse
+import ssl
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import partial
+
+import numpy as np
+import trustme
+from timing import ours
+from timing.bare import bare_socket
+from timing.peers import installed_peers
+from timing.reference import Load, Reference, reference
+from timing.relay import relay
+from timing.scoring import Score
+from timing.targets import Targets
+from timing.usage import usage
+
+from tpsgui.demo.truth import Truth
+
+PARTS = ("workers", "rates", "window", "memory")
+OURS, BARE = "tpsgui", "bare socket"
+SHORT_TOKENS, LONG_TOKENS = 20, 220
+RATES = (25, 50, 100, 200, 300, 400)
+TARGET_RATE = 200
+STAGE_S = 5
+HELD_P99_MS = 50
+"""A rate is held on schedule if 99% of its requests are less late than this."""
+
+Client = Callable[[str, Load], Score]
+
+
+class Figures:
+    """Each figure's values, by client, over the runs."""
+
+    def __init__(self) -> None:
+        self._values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+
+    def add(self, client: str, figure: str, value: float) -> None:
+        self._values[figure][client].append(value)
+        print(f"  {client:12} {figure:56} {value:9.2f}", file=sys.stderr, flush=True)
+
+    def ours(self, figure: str) -> list[float]:
+        return self._values[figure][OURS]
+
+    def peers(self, figure: str) -> list[float]:
+        by_client = self._values[figure]
+        return [value for name in by_client.keys() - {OURS, BARE} for value in by_client[name]]
+
+    def print(self) -> None:
+        for figure, by_client in self._values.items():
+            print(figure)
+            for client, values in by_client.items():
+                print(f"  {client:14}{min(values):9.2f} to {max(values):.2f}, {len(values)} runs")
+
+
+def lateness_ms(truths: Sequence[Truth], rate: float) -> tuple[float, float]:
+    """The median and p99, by the server's stamps. The earliest request is taken to be on time."""
+    offsets_s = np.sort([truth.received_s for truth in truths]) - np.arange(len(truths)) / rate
+    median_s, p99_s = np.percentile(offsets_s - offsets_s.min(), [50, 99])
+    return 1000 * median_s, 1000 * p99_s
+
+
+def workers(server: Reference, name: str, client: Client, add: Callable[..., None]) -> None:
+    load, cpu_s = Load(256, 64), []
+    for tokens in (SHORT_TOKENS, LONG_TOKENS):  # the difference leaves out start-up and requests
+        with usage(server.pid) as used:
+            score = client(server.model(200, 100, tokens), load)
+        cpu_s.append(used.cpu_s)
+    further_tokens = load.requests * (LONG_TOKENS - SHORT_TOKENS)
+    add("64 streams: CPU for each further token, µs", 1e6 * (cpu_s[1] - cpu_s[0]) / further_tokens)
+    add("64 streams: memory, MB", used.peak_mb)
+    add("64 streams: TTFT error with connecting, median, ms", score.with_connecting().ttft_ms())
+    if name == OURS:
+        add("64 streams: TTFT error, median, ms", score.ttft_ms())
+        score = ours.bench(server, server.model(200, 100, 100), load, TPSGUI_NO_KERNEL_STAMPS="1")
+        add("64 streams, no kernel stamps: TTFT error, median, ms", score.ttft_ms())
+    score = client(server.model(200, 100, 200), Load(1024, 256))
+    add("256 streams: in flight at the server", score.in_flight())
+    add("256 streams: TTFT error with connecting, median, ms", score.with_connecting().ttft_ms())
+    if name == OURS:
+        add("256 streams: TTFT error, median, ms", score.ttft_ms())
+        add("256 streams: TTFT error, p99, ms", score.ttft_ms(99))
+        add("256 streams: requests with client_lag or light_load", score.lagged())
+
+
+def rates(server: Reference, name: str, client: Client, add: Callable[..., None]) -> None:
+    """From the target rate, up while it is held and down until it is."""
+
+    def holds(rate: int) -> bool:
+        score = client(server.model(200, 100, 50), Load(STAGE_S * rate, rate=rate))
+        truths = [truth for _, truth in score.pairs]
+        median_ms, p99_ms = lateness_ms(truths, rate)
+        if rate == TARGET_RATE:
+            add("200 a second: requests not sent", STAGE_S * rate - len(truths))
+            add("200 a second: late, median, ms", median_ms)
+            add("200 a second: late, p99, ms", p99_ms)
+        return p99_ms < HELD_P99_MS and len(truths) == STAGE_S * rate
+
+    at = RATES.index(TARGET_RATE)
+    if holds(TARGET_RATE):
+        while at + 1 < len(RATES) and holds(RATES[at + 1]):
+            at += 1
+        highest = RATES[at]
+    else:
+        highest = next(filter(holds, reversed(RATES[:at])), 0)
+    add("Highest rate held, a second", highest)
+
+
+def window(server: Reference, add: Callable[..., None]) -> None:
+    """The relay that adds TLS shares the cores, and its delay counts against tpsgui."""
+    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    model, load = server.model(200, 100, 50), Load(STAGE_S * TARGET_RATE, rate=TARGET_RATE)
+    with authority.cert_pem.tempfile() as trusted, relay(server.base_url, 0, tls) as link:
+        for case, url in (("window", server.base_url), ("TLS", link.base_url)):
+            ours.send(url, model, load, window=case == "window", SSL_CERT_FILE=trusted)
+            truths = server.take_truths()
+            add(f"200 a second, {case}: requests not sent", load.requests - len(truths))
+            add(f"200 a second, {case}: late, p99, ms", lateness_ms(truths, load.rate)[1])
+
+
+def memory(server: Reference, requests: int, add: Callable[..., None]) -> None:
+    with usage(server.pid) as used:
+        ours.send(server.base_url, server.model(1, 5000, 25), Load(requests, 16))
+    server.take_truths()
+    add(f"{requests:,} requests: memory, MB", used.peak_mb)
+
+
+def judge(figures: Figures, sizes: Sequence[int]) -> Targets:
+    targets = Targets()
+    limits = {
+        "64 streams, no kernel stamps: TTFT error, median, ms": 1,
+        "256 streams: TTFT error, p99, ms": 5,
+        "256 streams: requests with client_lag or light_load": 0,
+        "200 a second: requests not sent": 0,
+        "200 a second: late, median, ms": 1,
+        "200 a second: late, p99, ms": 10,
+    }
+    for case in ("window", "TLS"):
+        limits[f"200 a second, {case}: requests not sent"] = 0
+        limits[f"200 a second, {case}: late, p99, ms"] = 25
+    limits |= {f"{requests:,} requests: memory, MB": 300 for requests in sizes}
+    shares_of_best_peer = {
+        "64 streams: CPU for each further token, µs": 1 / 4,
+        "64 streams: TTFT error with connecting, median, ms": 1 / 10,
+        "256 streams: TTFT error with connecting, median, ms": 1 / 10,
+    }
+    for figure, share in shares_of_best_peer.items():
+        if theirs := figures.peers(figure):
+            limits[figure] = share * min(theirs)
+        elif figures.ours(figure):
+            targets.not_run(figure, "no peer is named")
+    for figure, limit in limits.items():
+        if values := figures.ours(figure):
+            targets.at_most(figure, max(values), limit, " ")
+    if values := figures.ours(figure := "256 streams: in flight at the server"):
+        targets.at_least(figure, min(values), 245, "")
+    if theirs := figures.peers(figure := "Highest rate held, a second"):
+        targets.at_least(figure, min(figures.ours(figure)), 2 * max(theirs), "")
+    return targets
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("parts", nargs="*", metavar="PART", help="all of them, unless some are named")
+    add("--runs", type=int, default=5, metavar="N")
+    add("--peer-runs", type=int, default=5, metavar="N", help="for the peers and the bare socket")
+    add("--requests", type=int, nargs="+", default=[10_000, 100_000], help="for memory, run once")
+    arguments = parser.parse_args()
+    parts, figures = arguments.parts or PARTS, Figures()
+    if not set(parts) <= set(PARTS):
+        parser.error(f"the parts are {', '.join(PARTS)}")
+    with reference() as server:
+        print(f"Simulated replies from {'the demo server' if server.is_demo else 'the referee'}.")
+        others = {BARE: bare_socket} | {
+            peer.name: peer.measure for peer in installed_peers() if peer.takes_a_rate
+        }
+        for run in range(arguments.runs):
+            clients = {OURS: ours.bench} | (others if run < arguments.peer_runs else {})
+            for name, measure in clients.items():
+                add_figure = partial(figures.add, name)
+                for part in (workers, rates):
+                    if part.__name__ in parts:
+                        part(server, name, partial(measure, server), add_figure)
+                if name == OURS and "window" in parts:
+                    window(server, add_figure)
+                if name == OURS and "memory" in parts and not run:
+                    for requests in arguments.requests:
+                        memory(server, requests, add_figure)
+    figures.print()
+    targets = judge(figures, arguments.requests)
+    print("", *targets.lines, sep="\n")
+    return 1 if targets.missed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
