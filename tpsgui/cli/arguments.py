@@ -70,6 +70,11 @@ def _add_race(commands: "Commands") -> None:
     _add_lane_flags(race)
     _add_key_permission(race)
     race.add_argument("--system", default="", metavar="TEXT", help="a system prompt")
+    add = race.add_argument
+    add("--request", metavar="FILE", help="in place of PROMPT: a curl command or a JSON body, or -")
+    add("--tool-results", metavar="FILE", help='race an agent; FILE is {"TOOL NAME": its result}')
+    add("--max-steps", type=int, metavar="N", help="the most requests of each agent (default 10)")
+    add("--example-agent", action="store_true", help="in place of PROMPT: race the example agent")
     race.add_argument("--window", action="store_true", help="run the race in the window")
     race.add_argument("--json", action="store_true", help="print the result as JSON")
     race.add_argument("--private", action="store_true", help="save no prompt or reply text")

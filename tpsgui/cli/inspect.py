@@ -2,7 +2,7 @@
 
 import argparse
 import asyncio
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 
 from tpsgui.cli.lane_flags import options_from
@@ -12,6 +12,7 @@ from tpsgui.measure.explanations import warning_sentences
 from tpsgui.measure.failures import failure_message
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import LaneProgress, Snapshot, snapshots
+from tpsgui.measure.timeline import Timeline
 from tpsgui.measure.wording import marked, printable
 from tpsgui.model.run import race_of_run
 from tpsgui.run.prompts import check_prompt_kept
@@ -37,9 +38,16 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.curl:
         asyncio.run(_print_curl(record, arguments))
         return 0
-    for lane in snapshots([LaneProgress(timeline) for timeline in record.lanes]):
-        _print_lane(lane, arguments.events)
+    for name, step in _named_steps(record.lanes):
+        _print_lane(name, snapshots([LaneProgress(step)])[0], arguments.events)
     return 0
+
+
+def _named_steps(lanes: Iterable[Timeline]) -> Iterator[tuple[str, Timeline]]:
+    for lane in lanes:
+        name = marked(lane.label, lane.simulated)
+        for number, step in enumerate(lane.steps, start=1):
+            yield name + f", step {number}" * bool(lane.prompt.max_steps), step.alone
 
 
 def _print_rows(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
@@ -47,8 +55,7 @@ def _print_rows(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     print()
 
 
-def _print_lane(lane: Snapshot, with_events: bool) -> None:
-    name = marked(lane.timeline.label, lane.timeline.simulated)
+def _print_lane(name: str, lane: Snapshot, with_events: bool) -> None:
     print(printable(f"── {name}: {lane.state.value.lower()} ──"))
     failure = failure_message(lane.tally.end)
     for trouble in filter(None, (failure, *warning_sentences(lane.figures.warnings, lane.tally))):
@@ -68,9 +75,9 @@ async def _print_curl(record: RaceRecord, arguments: argparse.Namespace) -> None
         raise UserError("Its lanes are all simulated, and the demo server ends with its race.")
     options = options_from(arguments, [timeline.lane for timeline in real])
     with closing(Racer(say)) as racer:
-        for timeline in real:
+        for name, timeline in _named_steps(real):
             provider = racer.catalog.for_lane(timeline.lane)
             keyed = arguments.key_env or provider.needs_key or racer.keys.source(provider)
             advice = " It has no key header. If the race sent a key, add --key-env NAME."
-            say(f"The request of {timeline.label}.{'' if keyed else advice}")
+            say(f"The request of {name}.{'' if keyed else advice}")
             print(printable(await racer.curl(timeline, options)), end="\n\n")

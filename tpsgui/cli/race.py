@@ -6,31 +6,37 @@ import re
 import signal
 import sys
 from contextlib import closing
+from pathlib import Path
 
+from msgspec.structs import replace
+
+from tpsgui.cases.pasted import read_request
 from tpsgui.cli.consent import ask_about_prompt_keys, mention_retention, warn_before_sending
 from tpsgui.cli.interrupts import handling
 from tpsgui.cli.lane_flags import lanes_from, saved_run_options
 from tpsgui.cli.output import print_json, say
 from tpsgui.cli.race_output import print_result, show_progress
 from tpsgui.measure.result import result_of
+from tpsgui.measure.snapshot import State, snapshots
 from tpsgui.measure.timeline import Lane, Prompt
-from tpsgui.run.prompts import check_prompt
+from tpsgui.measure.wording import listed
+from tpsgui.run.agent import as_agent, example_agent, read_tool_results
+from tpsgui.run.prompts import check_prompt, read_prompt
 from tpsgui.run.race import Race
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
-from tpsgui.system.limits import MAX_PROMPT_BYTES
+from tpsgui.system.limits import MAX_PROMPT_BYTES, MAX_PROMPT_FILE_BYTES, MAX_STEPS
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.prompt is None:
+    if arguments.prompt is None and arguments.request is None and not arguments.example_agent:
         if len(arguments.lane) < 2 or re.fullmatch(r"[\w.-]+/\S+", arguments.lane[-1]):
             raise UserError("The PROMPT is missing.")
         arguments.prompt = arguments.lane.pop()  # --lane takes every word that follows it
     racer = Racer(say)
     lanes = lanes_from(arguments, racer.catalog)
-    text = _standard_input() if arguments.prompt == "-" else arguments.prompt
-    prompt = Prompt(text, arguments.system, arguments.max_tokens, arguments.temperature)
+    prompt = _with_agent_flags(_prompt(arguments), arguments)
     check_prompt(prompt)
     options = saved_run_options(arguments, lanes)
     if arguments.window:
@@ -53,12 +59,58 @@ def run(arguments: argparse.Namespace) -> int:
         print_json({"id": race.id, "lanes": [result_of(lane.timeline) for lane in race.lanes]})
     else:
         print_result(race.lanes)
-    return 0 if all(lane.tally.succeeded for lane in race.lanes) else 1
+    return 0 if all(lane.state is State.FINISHED for lane in snapshots(race.lanes)) else 1
 
 
-def _standard_input() -> str:
+def _prompt(arguments: argparse.Namespace) -> Prompt:
+    """The flags go before what a request sets."""
+    if (arguments.prompt is not None) + (
+        arguments.request is not None
+    ) + arguments.example_agent > 1:
+        raise UserError("Give only one of PROMPT, --request and --example-agent.")
+    if arguments.example_agent:
+        prompt = example_agent()
+    elif arguments.request is not None:
+        prompt = _request(arguments.request)
+    else:
+        prompt = Prompt(_standard_input() if arguments.prompt == "-" else arguments.prompt)
+    return replace(
+        prompt,
+        system=arguments.system or prompt.system,
+        max_tokens=prompt.max_tokens if arguments.max_tokens is None else arguments.max_tokens,
+        temperature=prompt.temperature if arguments.temperature is None else arguments.temperature,
+    )
+
+
+def _request(file: str) -> Prompt:
+    most_bytes = MAX_PROMPT_FILE_BYTES
+    text = _standard_input(most_bytes) if file == "-" else read_prompt(Path(file), most_bytes)
+    pasted = read_request(text)
+    if pasted.key:
+        say("The request's key is not used or saved. Each lane sends its own.")
+    if pasted.left_out:
+        say(f"Not carried over: {'; '.join(pasted.left_out)}.")
+    return pasted.prompt
+
+
+def _with_agent_flags(prompt: Prompt, arguments: argparse.Namespace) -> Prompt:
+    if arguments.tool_results is not None:
+        prompt = as_agent(prompt, read_tool_results(read_prompt(Path(arguments.tool_results))))
+        if missing := [tool.name for tool in prompt.tools if tool.result is None]:
+            outcome = "you will be asked for one" if arguments.window else "its task ends there"
+            say(f"No result is given for {listed(missing)}. If a lane calls for one, {outcome}.")
+    if arguments.max_steps is None:
+        return prompt
+    if not prompt.max_steps:
+        raise UserError("--max-steps is for an agent, so it needs --tool-results.")
+    if not 1 <= arguments.max_steps <= MAX_STEPS:
+        raise UserError(f"--max-steps must be between 1 and {MAX_STEPS}.")
+    return replace(prompt, max_steps=arguments.max_steps)
+
+
+def _standard_input(most_bytes: int = MAX_PROMPT_BYTES) -> str:
     # What is not UTF-8, or is too long, is refused with the prompt's other faults.
-    return sys.stdin.buffer.read(MAX_PROMPT_BYTES + 4).decode("utf-8-sig", "surrogateescape")
+    return sys.stdin.buffer.read(most_bytes + 4).decode("utf-8-sig", "surrogateescape")
 
 
 async def _race(

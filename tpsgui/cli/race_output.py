@@ -26,6 +26,10 @@ def _name(lane: Snapshot) -> str:
     return marked(printable(lane.timeline.label), lane.timeline.simulated)
 
 
+def _state_text(lane: Snapshot) -> str:
+    return lane.state.value + f" (step {len(lane.steps)})" * bool(lane.task)
+
+
 def _progress_table(lanes: Sequence[Snapshot]) -> Table:
     result = table("Lane", "State", ">First token", ">Tokens", ">Std tokens/s", ">Finishes in")
     for lane in lanes:
@@ -33,7 +37,7 @@ def _progress_table(lanes: Sequence[Snapshot]) -> Table:
         estimate = lane.estimate
         result.add_row(
             _name(lane),
-            lane.state.value,
+            _state_text(lane),
             formatting.duration(ttft_s),
             lane.amount_text,
             lane.speed_text,
@@ -57,7 +61,7 @@ async def show_progress(race: Race) -> None:
                 continue
             for lane, state in zip(lanes, states, strict=True):
                 if lane.state is not state:
-                    say(f"{_name(lane)}: {lane.state.value.lower()}")
+                    say(f"{_name(lane)}: {_state_text(lane).lower()}")
             states = [lane.state for lane in lanes]
 
 
@@ -70,10 +74,20 @@ def _standings_table(group: Group) -> Table:
     return result
 
 
+def _transcript(lane: Snapshot) -> str:
+    if not lane.task:
+        return answer_with_calls(lane.timeline).strip()
+    return "\n\n".join(
+        f"Step {number}, {formatting.duration(step.time_s)}\n"
+        + answer_with_calls(step.timeline).strip()
+        for number, step in enumerate(lane.steps, start=1)
+    )
+
+
 def print_result(progress: Sequence[LaneProgress]) -> None:
     lanes = snapshots(progress)
     for lane in lanes:
-        if answer := answer_with_calls(lane.timeline).strip():
+        if answer := _transcript(lane):
             print(f"── {_name(lane)} ──\n{printable(answer)}\n")
     groups = list(ranked_groups(lanes, DEFAULT_ANSWER_TOKENS))
     for group in groups:
@@ -85,12 +99,12 @@ def print_result(progress: Sequence[LaneProgress]) -> None:
     for lane in lanes:
         if failure := failure_message(lane.tally.end):
             print(f"\n{_name(lane)} failed. {printable(failure)}")
-        comparable = lane.pace or lane.figures.call_done_s
+        comparable = lane.pace or lane.figures.call_done_s or lane.task
         if lane.tally.succeeded and lane.figures.tokens_per_s and not comparable:
             print(f"\n{_name(lane)} is unranked: its answer was too short or buffered for a speed.")
         if upstream := lane.tally.detail.upstream:
             print(f"\n{_name(lane)} was served by {printable(upstream)}.")
-        if cost := lane.timeline.cost:
+        if cost := lane.cost:
             print(f"\n{_name(lane)} cost {formatting.cost(cost)}, {cost_source(cost)}.")
         for sentence in warning_sentences(lane.figures.warnings, lane.tally):
             print(f"\n{_name(lane)}: {sentence}")

@@ -34,6 +34,8 @@ class DemoType(msgspec.Struct, frozen=True):
     title: str
     pace: DemoPace
     in_line_up: bool = True
+    parallel_calls: bool = False
+    """Whether it calls all of a request's tools in one reply."""
 
 
 class Script(msgspec.Struct, frozen=True):
@@ -41,6 +43,8 @@ class Script(msgspec.Struct, frozen=True):
     reasoning: str
     answer: str
     other_prompt_opening: str
+    tool_reasoning: str
+    results_opening: str
     tool_name: str
     tool_arguments: str
     types: dict[str, DemoType]

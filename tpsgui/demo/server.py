@@ -4,6 +4,7 @@ import asyncio
 import json
 import socket
 import time
+import uuid
 from collections import deque
 from contextlib import suppress
 from itertools import islice
@@ -11,8 +12,9 @@ from typing import Any
 
 import msgspec
 
+from tpsgui.demo.content import content_for
 from tpsgui.demo.pace import pace_of, script
-from tpsgui.demo.reply import chunks, schedule, tokens_of
+from tpsgui.demo.reply import Token, chunks, schedule, tokens_of
 from tpsgui.demo.truth import TRUTH_PATH, Truth
 from tpsgui.system.errors import UserError
 from tpsgui.system.stamps import ask_for_stamps, receive
@@ -37,14 +39,23 @@ def _event(model: str, delta: dict[str, Any], finish: str | None = None, **more:
     return _http_chunk(b"data: %s\n\n" % msgspec.json.encode(body))
 
 
-def _delta(field: str, text: str, opens_call: bool) -> dict[str, Any]:
-    if field != "arguments":
-        return {field: text}
-    call: dict[str, Any] = {"index": 0, "function": {"arguments": text}}
-    if opens_call:
-        call |= {"id": "call_demo", "type": "function"}
-        call["function"]["name"] = script().tool_name
+def _delta(chunk: list[Token], opened_tool: str) -> dict[str, Any]:
+    """`opened_tool` is set for the first chunk of a call."""
+    text = "".join(token.text for token in chunk)
+    if chunk[0].field != "arguments":
+        return {chunk[0].field: text}
+    call: dict[str, Any] = {"index": chunk[0].part, "function": {"arguments": text}}
+    if opened_tool:
+        call |= {"id": f"call_{uuid.uuid4().hex[:12]}", "type": "function"}
+        call["function"]["name"] = opened_tool
     return {"tool_calls": [call]}
+
+
+def _text_of(message: dict[str, Any]) -> str:
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = " ".join(part.get("text", "") for part in content)
+    return str(content) + "".join(str(call["function"]) for call in message.get("tool_calls", ()))
 
 
 async def _read(sock: socket.socket) -> tuple[bytes, float]:
@@ -110,16 +121,18 @@ class Server:
                 truths = list(self._truths)
                 self._truths.clear()
                 await send(sock, _JSON_HEAD + msgspec.json.encode(truths))
-            except (UserError, LookupError, TypeError, ValueError) as error:
+            except (UserError, AttributeError, LookupError, TypeError, ValueError) as error:
                 await send(sock, _BAD_REQUEST + json.dumps({"error": str(error)}).encode())
 
     async def _stream(
         self, sock: socket.socket, request: dict[str, Any], received_s: float
     ) -> None:
         send = asyncio.get_running_loop().sock_sendall
-        model, messages = request["model"], [str(m["content"]) for m in request["messages"]]
+        model, messages = request["model"], [_text_of(m) for m in request["messages"]]
         pace = pace_of(model)
-        tokens = schedule(pace, messages[-1])
+        content = content_for(request)
+        unopened = {number: part.tool for number, part in enumerate(content.parts)}
+        tokens = schedule(pace, content)
         allowed = islice(tokens, request.get("max_tokens"))
         await send(sock, _STREAM_HEAD + _event(model, {"role": "assistant"}))
         held = bytearray()
@@ -127,8 +140,8 @@ class Server:
         first_s = last_s = 0.0
         for chunk in chunks(allowed, pace.chunk_tokens):
             field = chunk[0].field
-            text = "".join(token.text for token in chunk)
-            data = _event(model, _delta(field, text, opens_call=sent == reasoning))
+            tool = unopened.pop(chunk[0].part, "") if field == "arguments" else ""
+            data = _event(model, _delta(chunk, tool))
             await asyncio.sleep(received_s + chunk[-1].due_s - time.perf_counter())
             last_s = time.perf_counter() - received_s
             if pace.burst:
@@ -142,11 +155,14 @@ class Server:
         if pace.log:
             rate = (sent - first_tokens) / (last_s - first_s) if last_s > first_s else None
             self._truths.append(Truth(model, messages[-1][:200], received_s, first_s, last_s, rate))
+        tools = json.dumps(request["tools"]) if "tools" in request else ""
         usage = {
-            "prompt_tokens": sum(len(tokens_of(message)) for message in messages),
+            "prompt_tokens": sum(len(tokens_of(message)) for message in (*messages, tools)),
             "completion_tokens": sent + pace.hidden_tokens,
             "completion_tokens_details": {"reasoning_tokens": reasoning + pace.hidden_tokens},
         }
-        finish = "length" if next(tokens, None) else "tool_calls" if pace.call else "stop"
+        finish = (
+            "length" if next(tokens, None) else "tool_calls" if content.parts[0].tool else "stop"
+        )
         ending = _http_chunk(b"data: [DONE]\n\n") + _http_chunk(b"")
         await send(sock, held + _event(model, {}, finish, usage=usage) + ending)

@@ -19,6 +19,7 @@ from tpsgui.measure.events import (
 from tpsgui.measure.explanations import cost_source
 from tpsgui.measure.formatting import DASH, count, duration, rate
 from tpsgui.measure.gaps import gaps_of, median_gap_s, stalls_in
+from tpsgui.measure.phases import server_timing_s
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.timeline import ToolCall
 from tpsgui.measure.wording import counted
@@ -89,6 +90,7 @@ def timings(lane: Snapshot) -> Rows:
     ours = rate(figures.tokens_per_s, figures.rate_is_estimate)
     return [
         *rows,
+        *((name, DASH, duration(time_s)) for name, time_s in server_timing_s(lane.tally).items()),
         ("Std tokens/s", rate(figures.standard_tokens_per_s, figures.standard_is_estimate), DASH),
         ("Provider's tokens/s", ours, rate(theirs.get("tokens_per_s"))),
     ]

@@ -43,7 +43,12 @@ def _edited_value(value: Any, mask: Callable[[str], str]) -> Any:
 def edited_prompt(prompt: Prompt, mask: Callable[[str], str]) -> Prompt:
     schema = prompt.answer_schema
     tools = tuple(
-        replace(tool, description=mask(tool.description), schema_json=mask(tool.schema_json))
+        replace(
+            tool,
+            description=mask(tool.description),
+            schema_json=mask(tool.schema_json),
+            result=tool.result and mask(tool.result),
+        )
         for tool in prompt.tools
     )
     return replace(
@@ -106,4 +111,5 @@ def masked_timeline(timeline: Timeline, finder: SecretFinder | None = None) -> T
         endpoint=endpoint,
         prompt=prompt,
         events=events,
+        earlier_steps=[masked_timeline(step, finder) for step in timeline.earlier_steps],
     )

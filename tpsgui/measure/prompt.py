@@ -26,6 +26,8 @@ class Tool(msgspec.Struct, frozen=True, omit_defaults=True):
     description: str = ""
     schema_json: str = NO_PARAMETERS
     strict: bool = False
+    result: str | None = None
+    """What every call of it is answered with, in an agent's task. None has the user type one."""
 
 
 class AnswerSchema(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -105,6 +107,8 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
     """Asks a vendor to cache the prompt, where it caches only on request."""
     last_turn_is_unique: bool = False
     """The last turn is never sent again, so no vendor is asked, and paid, to cache it."""
+    max_steps: int = 0
+    """Above 0 it is an agent's task: tool results go back, in at most this many requests."""
 
     @property
     def messages(self) -> tuple[Message, ...]:
@@ -120,6 +124,11 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
         """For showing the prompt, whose last turn can be only tool results or images."""
         images = (f"[{image.media_type}]" for image in self.images)
         return "\n\n".join(filter(None, (*(r.text for r in self.results), self.text, *images)))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the prompt box and its three settings can hold all of it."""
+        return self == Prompt(self.text, self.system, self.max_tokens, self.temperature)
 
     def with_messages(self, messages: tuple[Message, ...]) -> "Prompt":
         """The same settings for another conversation, which ends with a user's turn."""
@@ -159,6 +168,7 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
             frequency_penalty=self.frequency_penalty,
             presence_penalty=self.presence_penalty,
             cache=self.cache,
+            max_steps=self.max_steps,
         )
 
     def all_text(self) -> str:

@@ -29,7 +29,7 @@ class RaceRecord(msgspec.Struct):
 
     @property
     def name(self) -> str:
-        return printable(self.title) or race_name(self.lanes[0].prompt)
+        return printable(self.title) or race_name(self.lanes[0].first_step.prompt)
 
 
 def race_name(prompt: Prompt) -> str:

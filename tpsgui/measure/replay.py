@@ -14,16 +14,26 @@ def _offset_s(timeline: Timeline) -> float:
     return next((event.offset_s for event in timeline.events[:1] if isinstance(event, Sent)), 0.0)
 
 
+def _schedule(timeline: Timeline) -> list[tuple[float, Timeline]]:
+    """Each step with its start. Steps follow without a pause, as the task's time counts them."""
+    start_s, found = _offset_s(timeline.first_step), []
+    for step in timeline.steps:
+        found.append((start_s, step))
+        start_s += step.events[-1].at_s if step.events else 0.0
+    return found
+
+
 class Replay:
     def __init__(self, record: RaceRecord) -> None:
         self.record = record
-        self._offsets_s = [_offset_s(timeline) for timeline in record.lanes]
+        self._schedules = [_schedule(timeline) for timeline in record.lanes]
         self._moments_s = sorted(
             {0.0}
             | {
-                offset_s + event.at_s
-                for timeline, offset_s in zip(record.lanes, self._offsets_s, strict=True)
-                for event in timeline.events
+                start_s + event.at_s
+                for schedule in self._schedules
+                for start_s, step in schedule
+                for event in step.events
             }
         )
         self.duration_s = self._moments_s[-1]
@@ -36,16 +46,23 @@ class Replay:
         if position_s < self.position_s:
             self.progress = self._at_the_gate()
         self.position_s = position_s
-        lanes = zip(self.progress, self.record.lanes, self._offsets_s, strict=True)
-        for lane, whole, offset_s in lanes:
-            played = lane.timeline.events
-            while len(played) < len(whole.events):
-                if offset_s + (event := whole.events[len(played)]).at_s > position_s:
+        for lane, schedule in zip(self.progress, self._schedules, strict=True):
+            self._play(lane, *schedule[len(lane.earlier_steps)])
+            for start_s, step in schedule[len(lane.earlier_steps) + 1 :]:
+                if lane.tally.end is None:
                     break
-                played.append(event)
-                lane.tally.add(event)
-            end = lane.tally.end
-            lane.now_s = end.at_s if end else max(0.0, position_s - offset_s)
+                lane.begin_step(replace(step, events=[], earlier_steps=lane.timeline.steps))
+                self._play(lane, start_s, step)
+
+    def _play(self, lane: LaneProgress, start_s: float, whole: Timeline) -> None:
+        played = lane.timeline.events
+        while len(played) < len(whole.events):
+            if start_s + (event := whole.events[len(played)]).at_s > self.position_s:
+                break
+            played.append(event)
+            lane.tally.add(event)
+        end = lane.tally.end
+        lane.now_s = end.at_s if end else max(0.0, self.position_s - start_s)
 
     def step(self, forward: bool) -> None:
         """To the next or the previous moment at which anything arrived."""
@@ -57,4 +74,4 @@ class Replay:
 
     def _at_the_gate(self) -> list[LaneProgress]:
         waiting = State.QUEUED if self.record.one_at_a_time else State.CONNECTING
-        return [LaneProgress(replace(whole, events=[]), waiting) for whole in self.record.lanes]
+        return [LaneProgress(replace(t.first_step, events=[]), waiting) for t in self.record.lanes]

@@ -6,10 +6,24 @@ from tpsgui.measure.failures import failure_message
 from tpsgui.measure.figures import figures_of
 from tpsgui.measure.grading import Grade, grade_of
 from tpsgui.measure.tally import Tally
+from tpsgui.measure.task import task_of
 from tpsgui.measure.timeline import Timeline
 
 
 def result_of(timeline: Timeline, grade: Grade | None = None) -> dict[str, Any]:
+    """Of an agent it describes the last step, and adds the whole task."""
+    if (task := task_of(timeline)) is None:
+        return _request_result(timeline, grade)
+    steps = [_request_result(step) for step in timeline.steps]
+    return steps[-1] | {
+        "steps": steps,
+        "task_s": task.time_s if task.steps[-1].tally.succeeded else None,
+        "task_status": task.status,
+        "task_cost_usd": task.cost.usd if task.cost else None,
+    }
+
+
+def _request_result(timeline: Timeline, grade: Grade | None = None) -> dict[str, Any]:
     """Without a saved grade, the reply is graded by the schemas of its request."""
     grade = grade or grade_of(timeline)
     tally = Tally.of(timeline)

@@ -12,7 +12,8 @@ from tpsgui.measure.estimate import FinishEstimate, finish_estimate, reply_of
 from tpsgui.measure.figures import Figures, Unit, figures_of, recent_rate, text_unit
 from tpsgui.measure.standings import Pace, pace_of
 from tpsgui.measure.tally import Tally
-from tpsgui.measure.timeline import Reply, Timeline
+from tpsgui.measure.task import Step, Task, is_answer
+from tpsgui.measure.timeline import Cost, Reply, Timeline
 
 _SHORTEST_STALL_S = 1.0
 
@@ -25,6 +26,8 @@ class State(Enum):
     THINKING = "Thinking"
     STREAMING = "Streaming"
     STALLED = "Stalled"
+    NEEDS_RESULT = "Needs a result"
+    UNFINISHED = "Unfinished"
     FINISHED = "Finished"
     FAILED = "Failed"
     STOPPED = "Stopped"
@@ -41,6 +44,19 @@ class LaneProgress:
         self.tally = Tally.of(timeline)
         self.state_before_sending = state_before_sending
         self.now_s = self.tally.end.at_s if self.tally.end else 0.0
+        self.earlier_steps = tuple(map(Step.of, timeline.earlier_steps))
+        self.needs_result = False
+        """An agent's step has ended, and the user has yet to type a tool's result."""
+
+    @property
+    def ended(self) -> bool:
+        return self.tally.end is not None and not self.needs_result
+
+    def begin_step(self, timeline: Timeline) -> None:
+        """Moves on from an agent's step that has ended."""
+        self.earlier_steps += (Step.of(timeline.earlier_steps[-1], self.tally),)
+        self.timeline, self.tally, self.now_s = timeline, Tally.of(timeline), 0.0
+        self.state_before_sending, self.needs_result = State.CONNECTING, False
 
 
 @dataclass(frozen=True)
@@ -55,10 +71,29 @@ class Snapshot:
     """The recent rate while text arrives, then the reply's rate."""
     speed_is_estimate: bool
     estimate: FinishEstimate | None
+    earlier_steps: tuple[Step, ...] = ()
 
     @property
     def running(self) -> bool:
-        return self.state is not State.READY and self.tally.end is None
+        unended = self.tally.end is None or self.state is State.NEEDS_RESULT
+        return self.state is not State.READY and unended
+
+    @property
+    def steps(self) -> list[Step]:
+        """Ending with the present one. A lane that is no agent has that alone."""
+        return [*self.earlier_steps, Step(self.timeline, self.tally, self.figures, self.clock_s)]
+
+    @property
+    def task(self) -> Task | None:
+        """None unless the lane races as an agent."""
+        if not self.timeline.prompt.max_steps or self.state is State.READY:
+            return None
+        return Task(self.steps, "running") if self.running else Task.ended(self.steps)
+
+    @property
+    def cost(self) -> Cost | None:
+        """Of all its steps."""
+        return task.cost if (task := self.task) else self.timeline.cost
 
     @property
     def clock_s(self) -> float:
@@ -120,6 +155,10 @@ class Snapshot:
 
 def _state(progress: LaneProgress) -> State:
     tally = progress.tally
+    if progress.needs_result:
+        return State.NEEDS_RESULT
+    if tally.succeeded and progress.timeline.prompt.max_steps:
+        return State.FINISHED if is_answer(tally) else State.UNFINISHED
     if tally.end:
         return _ENDINGS[tally.end.status]
     if tally.sent is None:
@@ -161,6 +200,7 @@ def _snapshot(progress: LaneProgress, unit: Unit, finished: tuple[Reply, ...]) -
     figures, state = figures_of(tally), _state(progress)
     if state is State.STALLED:
         figures = _with_ongoing_stall(figures, tally, now_s)
+    is_prose = not (tally.calls or timeline.prompt.max_steps)
     text_ended = tally.end or tally.finish
     evidence = timeline.evidence
     evidence = replace(evidence, other_replies=evidence.other_replies + finished)
@@ -173,7 +213,8 @@ def _snapshot(progress: LaneProgress, unit: Unit, finished: tuple[Reply, ...]) -
         unit,
         figures.rate(unit) if text_ended else recent_rate(tally, now_s, unit),
         figures.is_estimate(unit),
-        None if tally.calls else finish_estimate(tally, now_s, evidence),  # it knows only prose
+        finish_estimate(tally, now_s, evidence) if is_prose else None,
+        progress.earlier_steps,
     )
 
 

@@ -6,6 +6,7 @@ from itertools import combinations, pairwise
 
 from tpsgui.measure.figures import Figures
 from tpsgui.measure.formatting import duration
+from tpsgui.measure.task import Task
 
 DEFAULT_ANSWER_TOKENS = 400
 
@@ -29,6 +30,8 @@ class Standing:
     """To the complete call, or for N tokens. With neither, a successful reply's total time."""
     is_call: bool = False
     """Tool calls and prose are ranked apart."""
+    is_task: bool = False
+    """`time_s` is then an agent's time for its whole task, and None until that is finished."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,14 @@ def standings(
         for index, figures in enumerate(lanes)
         if index not in times_s
     ]
+
+
+def task_standings(tasks: Sequence[Task | None]) -> list[Standing]:
+    """Finished tasks, quickest first, then the other lanes in their own order."""
+    times_s = {index: task.time_s for index, task in enumerate(tasks) if task and task.finished}
+    ranks = places(times_s)
+    order = [*ranks, *(index for index in range(len(tasks)) if index not in ranks)]
+    return [Standing(index, ranks.get(index), times_s.get(index), is_task=True) for index in order]
 
 
 def crossovers(paces: Sequence[Pace | None], most_tokens: float) -> list[Crossover]:

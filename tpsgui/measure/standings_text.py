@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from tpsgui.measure import formatting
 from tpsgui.measure.explanations import AMOUNTS, UNITS, warning_title
 from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.standings import Standing, standings
+from tpsgui.measure.standings import Standing, standings, task_standings
 
 CALLS_HEADING = "Tool calls, ranked apart by the time to the complete call"
 CALL_TIME_TITLE = "Call complete"
+TASK_TIME_TITLE = "Whole task"
 SHORTFALL_MARK = "⚠"
 
 _NOTICEABLE_SHARE = 0.02
@@ -16,6 +17,8 @@ _NOTICEABLE_SHARE = 0.02
 
 def groups(lanes: Sequence[Snapshot], length: int) -> list[list[Standing]]:
     """Prose, then calls, for `length` of the lanes' unit. An empty group is left out."""
+    if any(tasks := [lane.task for lane in lanes]):
+        return [task_standings(tasks)]
     order = standings([lane.figures for lane in lanes], length, [lane.pace for lane in lanes])
     if not any(lanes[each.lane_index].tally.answer for each in order if not each.is_call):
         # Lanes that have not answered make no group of their own beside calls.
@@ -29,12 +32,14 @@ def speed_title(lanes: Sequence[Snapshot]) -> str:
 
 
 def time_title(lanes: Sequence[Snapshot], group: Sequence[Standing], length: int) -> str:
+    if group[0].is_task:
+        return TASK_TIME_TITLE
     return CALL_TIME_TITLE if group[0].is_call else f"{length:,} {AMOUNTS[lanes[0].unit]} take"
 
 
 def time_text(lane: Snapshot, standing: Standing, length: int) -> str:
     """Empty for a lane with nothing to be compared by."""
-    if standing.is_call:
+    if standing.is_call or standing.is_task:
         return formatting.duration(standing.time_s) if standing.time_s else ""
     if pace := lane.pace:
         return formatting.duration(pace.time_for_s(length), lane.time_is_estimate(length))
@@ -51,7 +56,7 @@ def shortfall_text(lane: Snapshot) -> str:
 
 def head_start_text(lane: Snapshot, standing: Standing, length: int) -> str:
     """What a reader needs besides the wait and the speed, where a large first arrival matters."""
-    if standing.is_call or (pace := lane.pace) is None:
+    if standing.is_call or standing.is_task or (pace := lane.pace) is None:
         return ""
     head_start = min(length, pace.head_start_tokens)
     if head_start / pace.tokens_per_s <= _NOTICEABLE_SHARE * pace.time_for_s(length):

@@ -162,6 +162,27 @@ class Timeline(msgspec.Struct):
     """Standard tokens sent. None in older results, where the prompt's text stands in."""
     typed_prompt: Prompt | None = None
     """The prompt as the user gave it, if extra JSON changed it. `prompt` is what was sent."""
+    earlier_steps: list["Timeline"] = []
+    """In an agent's task, the requests that led to this one. They have no steps of their own."""
+
+    @property
+    def given_prompt(self) -> Prompt:
+        return self.typed_prompt or self.prompt
+
+    @property
+    def first_step(self) -> "Timeline":
+        return self.earlier_steps[0] if self.earlier_steps else self
+
+    @property
+    def steps(self) -> list["Timeline"]:
+        """Every request of the lane, ending with a copy of this one."""
+        return [*self.earlier_steps, msgspec.structs.replace(self, earlier_steps=[])]
+
+    @property
+    def alone(self) -> "Timeline":
+        """This request as one that is no part of a task."""
+        prompt = msgspec.structs.replace(self.prompt, max_steps=0)
+        return msgspec.structs.replace(self, prompt=prompt, earlier_steps=[])
 
     def texts(self) -> tuple[str, str]:
         """The reasoning, and the answer's prose."""

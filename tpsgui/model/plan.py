@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, field
 
-from tpsgui.measure.prompt import CacheMode
+from tpsgui.measure.prompt import CacheMode, Prompt
 from tpsgui.measure.timeline import Lane, Message, Price
 from tpsgui.providers.lanes import distinct, parse_lane
 from tpsgui.system.limits import MAX_LANES, MAX_STREAMS
@@ -76,6 +76,8 @@ class Workload(_Section, frozen=True):
     prompt: str = ""
     suite: Literal["", "vendor-check"] = ""
     """Generated cases with known answers."""
+    request: Prompt | None = None
+    """One whole request, which may hold turns, tools, images and a schema."""
     output_tokens: Tokens | None = None
     """The answer length that synthetic prompts ask for."""
     max_tokens: Tokens | None = None
@@ -175,7 +177,7 @@ class Plan(_Section, frozen=True):
     def input_lengths(self) -> list[int | None]:
         """None stands for the user's own prompts."""
         workload = self.workload
-        if workload.prompts or workload.prompt or workload.suite:
+        if workload.prompts or workload.prompt or workload.request or workload.suite:
             return [None]
         given = workload.input_tokens or 500
         return [*sorted(set(given))] if isinstance(given, list) else [given]

@@ -14,6 +14,7 @@ import msgspec
 import tomli_w
 from msgspec.structs import replace
 
+from tpsgui.measure.prompt import Prompt
 from tpsgui.model.checks import compiled
 from tpsgui.model.plan import Arrivals, Checks, Plan, PlanLane, Schedule, Slo, Workload
 from tpsgui.model.redaction import masked_plan
@@ -29,6 +30,7 @@ _LARGEST_FILE_BYTES = 2 * MAX_PROMPT_BYTES
 _TABLES = {"workload": Workload, "slo": Slo, "checks": Checks, "schedule": Schedule}
 _KEYS = {
     "at the top": Plan.__struct_fields__,
+    "under [workload.request]": tuple(k for k in Prompt.__struct_fields__ if k != "max_steps"),
     "in a lane": PlanLane.__struct_fields__,
     **{f"under [{name}]": kind.__struct_fields__ for name, kind in _TABLES.items()},
 }
@@ -106,6 +108,8 @@ def _plan_of(fields: dict[str, Any]) -> Plan:
     _check_keys(fields, "at the top")
     for name in _TABLES:
         _check_keys(fields.get(name), f"under [{name}]")
+    if isinstance(workload := fields.get("workload"), dict):
+        _check_keys(workload.get("request"), "under [workload.request]")
     lanes = fields.get("lanes")
     if not lanes or not isinstance(lanes, list):
         raise UserError('A plan needs a list of lanes, as in lanes = ["demo/sprinter"].')
@@ -136,7 +140,7 @@ def _check_keys(table: object, place: str) -> None:
     for key in table if isinstance(table, dict) else ():
         if key in _KEYS[place]:
             continue
-        if homes := [home for home, keys in _KEYS.items() if key in keys]:
+        if homes := [home for home, keys in _KEYS.items() if key in keys and "." not in home]:
             advice = f"It belongs {' or '.join(homes)}."
         elif close := difflib.get_close_matches(key.lower(), _KEYS[place], 1):
             advice = f'Did you mean "{close[0]}"?'
@@ -197,7 +201,9 @@ def _check_sense(plan: Plan) -> None:
     if plan.version < 1:
         raise UserError('"version" must be 1.')
     sources = [
-        key for key in ("input_tokens", "prompts", "prompt", "suite") if getattr(workload, key)
+        key
+        for key in ("input_tokens", "prompts", "prompt", "request", "suite")
+        if getattr(workload, key)
     ]
     if len(sources) > 1:
         raise UserError(f"[workload] has {' and '.join(sources)}. Keep one source of prompts.")

@@ -61,6 +61,8 @@ def with_edited_prompts(plan: Plan, edit: Callable[[str], str]) -> Plan:
 
     workload = plan.workload
     workload = replace(workload, prompt=edit(workload.prompt), system=edit(workload.system))
+    if workload.request:
+        workload = replace(workload, request=edited_prompt(workload.request, edit))
     return replace(plan, workload=workload, lanes=list(map(edited, plan.lanes)))
 
 
@@ -94,6 +96,8 @@ def plan_without_text(plan: Plan) -> Plan:
         earlier = tuple(Message(message.role, WITHHELD) for message in lane.earlier)
         return replace(lane, extra=extra_without_text(lane.extra), earlier=earlier)
 
+    if plan.workload.request:
+        plan = replace(plan, workload=replace(plan.workload, request=Prompt(WITHHELD)))
     if checks := plan.checks:
         checks = replace(
             checks, contains=withheld(checks.contains), pattern=withheld(checks.pattern)
@@ -118,6 +122,7 @@ def timeline_without_text(timeline: Timeline) -> Timeline:
         lane=replace(timeline.lane, extra=extra_without_text(timeline.lane.extra)),
         prompt=timeline.prompt.without_text(),
         typed_prompt=None,
+        earlier_steps=[*map(timeline_without_text, timeline.earlier_steps)],
         events=[_event(event) for event in timeline.events if not isinstance(event, Continuation)],
     )
 

@@ -130,6 +130,10 @@ def with_typed_prompt(timeline: Timeline, prompt: Prompt) -> Timeline:
     return replace(timeline, typed_prompt=prompt)
 
 
+def _joined(steps: list[Timeline]) -> Timeline:
+    return replace(steps[-1], earlier_steps=steps[:-1])
+
+
 class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
     """A request and what happened to it."""
 
@@ -153,18 +157,30 @@ class Outcome(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def without_case(self) -> "Outcome":
         """As it is stored, since many requests share a case. `with_case` undoes it."""
-        typed = self.timeline.typed_prompt or self.timeline.prompt
-        return replace(self, timeline=with_typed_prompt(self.timeline, typed.without_text()))
+        first, *later = self.timeline.steps
+        steps = [with_typed_prompt(first, first.given_prompt.without_text())]
+        for step in later:  # each keeps the calls and results that it added to the one before
+            given = step.given_prompt
+            added = given.without_text().with_messages(given.messages[-2:])
+            steps.append(with_typed_prompt(step, replace(added, tool_choice=given.tool_choice)))
+        return replace(self, timeline=_joined(steps))
 
     def with_case(self, run: Run, case: Case) -> "Outcome":
-        kept = self.timeline.typed_prompt or self.timeline.prompt
+        first, *later = self.timeline.steps
+        kept = first.given_prompt
         prompt = replace(
             prompt_of(run.kind, run.plan, self.request, case),
             max_tokens=kept.max_tokens,
             temperature=kept.temperature,
             cache=kept.cache,
         )
-        return replace(self, timeline=with_typed_prompt(self.timeline, prompt))
+        steps = [with_typed_prompt(first, prompt)]
+        for step in later:
+            added = step.given_prompt
+            prompt = prompt.with_messages(prompt.messages + added.messages[-2:])
+            prompt = replace(prompt, tool_choice=added.tool_choice, required_tool="")
+            steps.append(with_typed_prompt(step, prompt))
+        return replace(self, timeline=_joined(steps))
 
 
 def race_plan(
@@ -196,7 +212,7 @@ def run_of_race(record: RaceRecord) -> tuple[Run, list[Case], list[Outcome]]:
     when_and_where = (record.created_at, record.time_zone, record.location, record.app_version)
     lanes = [RunLane.of(each) for each in timelines]
     run = Run(record.id, plan, lanes, *when_and_where, record.private, kind="race")
-    cases, requests = race_requests([each.typed_prompt or each.prompt for each in timelines])
+    cases, requests = race_requests([each.first_step.given_prompt for each in timelines])
     return run, cases, list(map(Outcome, requests, timelines))
 
 

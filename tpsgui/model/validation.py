@@ -26,7 +26,7 @@ from tpsgui.model.plan_file import checked
 from tpsgui.model.run import Outcome, Request, Run
 from tpsgui.model.stages import has_stage, repeat_count, round_size
 from tpsgui.system.errors import UserError
-from tpsgui.system.limits import MAX_LANES, MAX_STREAMS
+from tpsgui.system.limits import MAX_LANES, MAX_STEPS, MAX_STREAMS
 
 _FINEST_TICK_S = 1e-10
 _LONGEST_S = 1e8
@@ -106,6 +106,14 @@ def check_outcome(outcome: Outcome, run: Run, case_count: int) -> None:
 
 
 def check_timeline(timeline: Timeline, private: bool) -> None:
+    step_limit = timeline.prompt.max_steps
+    require(0 <= step_limit <= MAX_STEPS, "the limit of steps is out of range")
+    require(len(timeline.earlier_steps) < max(1, step_limit), "it has more steps than its limit")
+    for step in timeline.earlier_steps:
+        require(not step.earlier_steps, "a step has steps of its own")
+        require(step.simulated == timeline.simulated, "a step is another lane's")
+        check_timeline(step, private)
+        require(Tally.of(step).succeeded, "a step follows one that did not succeed")
     _check_setup(timeline)
     _check_evidence(timeline.evidence)
     _check_events(timeline.events, private)

@@ -8,16 +8,18 @@ from msgspec.structs import replace
 from tpsgui.measure.failures import failure_message
 from tpsgui.measure.formatting import duration
 from tpsgui.measure.snapshot import LaneProgress
-from tpsgui.measure.timeline import Prompt
+from tpsgui.measure.timeline import Message, Prompt
 from tpsgui.measure.wording import marked
+from tpsgui.protocols.conversation import images_in
 from tpsgui.run.race import Race
 
 _POLL_S = 0.05
 
 
 def check_prompt_for(prompt: Prompt) -> Prompt:
-    """The race's own settings, since a model may refuse them, around a text that costs little."""
-    return replace(prompt, text="Reply with one word: ready.", system="", earlier=())
+    """The race's own settings and tools, since a model may refuse them, around a short text."""
+    question = Message("user", "Reply with one word: ready.", tuple(images_in(prompt)[:1]))
+    return replace(prompt.with_messages((question,)), system="", max_steps=0)
 
 
 def passed(lane: LaneProgress) -> bool:

@@ -10,11 +10,12 @@ from msgspec.structs import replace
 
 from tpsgui.engine.client import Engine
 from tpsgui.engine.messages import Job, Report
-from tpsgui.measure.counting import TextCounter
+from tpsgui.measure.counting import TextCounter, sampled_tokens
 from tpsgui.measure.events import Detail, End, Event, Notice, Sent, Text, WasReasoning
 from tpsgui.measure.grading import grade_of
 from tpsgui.measure.snapshot import LaneProgress, State
 from tpsgui.measure.tally import Tally
+from tpsgui.measure.timeline import Timeline
 from tpsgui.model.checks import failed_checks
 from tpsgui.model.run import Outcome, Request
 from tpsgui.providers.prices import cost_of
@@ -59,6 +60,14 @@ class LiveRequest(LaneProgress):
         self.attempted_clock_s = self.due_clock_s or now_s
         self.attempted_s = time.time() + self.attempted_clock_s - now_s
 
+    def begin_step(self, timeline: Timeline) -> None:
+        timeline.prompt_tokens = sampled_tokens(
+            timeline.prompt.all_text(), self._setup.count_tokens
+        )
+        super().begin_step(timeline)
+        self.job_id = self.sent_clock_s = None
+        self._counters.clear()
+
     def tick(self) -> None:
         if self.sent_clock_s is not None and self.tally.end is None:
             self.now_s = time.perf_counter() - self.sent_clock_s
@@ -80,7 +89,8 @@ class LiveRequest(LaneProgress):
         if isinstance(event, Text):
             self._counters[event.phase].count(event)
         elif isinstance(event, Sent):  # a request that is sent again starts afresh
-            timeline.prompt_tokens = self._setup.count_prompt(self.request, timeline.prompt)
+            if not timeline.earlier_steps:  # a later step is more than its case
+                timeline.prompt_tokens = self._setup.count_prompt(self.request, timeline.prompt)
             timeline.events.clear()
             self.tally = Tally(timeline)
         elif isinstance(event, Detail) and _breaks_pin(timeline.lane.upstream, event.upstream):

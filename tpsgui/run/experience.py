@@ -25,7 +25,7 @@ class Experience:
         self._recent: deque[PastReply] = deque(maxlen=_REMEMBERED_REPLIES)
 
     def learn(self, run: Run, lane: LiveRequest) -> None:
-        if reply := reply_of(lane.tally):
+        if not lane.timeline.prompt.max_steps and (reply := reply_of(lane.tally)):
             place = (run.created_s, run.id, lane.request.key)
             keys = (lane_key(lane.timeline), question_key(lane.timeline))
             self._recent.append(PastReply(*place, *keys, reply))

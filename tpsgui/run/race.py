@@ -1,4 +1,7 @@
-"""A race under way: one request for each lane, all together or one at a time."""
+"""A race under way: one request for each lane, all together or one at a time.
+
+An agent's lane sends a further request for each step, as soon as it has its tool results.
+"""
 
 import asyncio
 from collections.abc import Callable
@@ -11,11 +14,16 @@ from tpsgui.engine.client import Engine
 from tpsgui.engine.messages import Report
 from tpsgui.measure.events import End, Sent
 from tpsgui.measure.record import RaceRecord
+from tpsgui.measure.task import Step, dead_end
+from tpsgui.measure.timeline import ToolCall
 from tpsgui.model.run import Outcome, race_of_run
+from tpsgui.run.agent import call_key, fixed_result, next_step
 from tpsgui.run.executor import Executor, LiveRequest
 from tpsgui.run.setup import Setup
 from tpsgui.run.writer import ResultWriter
 from tpsgui.store.history import History
+from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder, without_masks
 
 
 class Race:
@@ -25,6 +33,10 @@ class Race:
         self.id, self.one_at_a_time = run.id, one_at_a_time
         self.finished = asyncio.Event()
         self.on_lane_end: Callable[[LiveRequest], None] = lambda _: None
+        self.on_result_needed: Callable[[], None] | None = None
+        """Tells of `unanswered_calls`. Without it, such a call ends its lane."""
+        self._typed_results: dict[str, str] = {}
+        self._stopped: set[LiveRequest] = set()
         self._setup = setup
         self._executor = Executor(engine, setup, self._on_report)
         self.lanes = [self._executor.create(request) for request in setup.race_requests]
@@ -59,10 +71,27 @@ class Race:
     def stop(self, *only: LiveRequest) -> None:
         self._stopping |= not only
         running = [lane for lane in only or self.lanes if lane.tally.end is None]
+        self._stopped.update(only or self.lanes)
         self._executor.cancel(running)
         for lane in running:
             if lane.job_id is None:
                 self._executor.end_unsent(lane, End(0.0, "cancelled"))
+        for lane in only or self.lanes:
+            if lane.needs_result:
+                self._end_lane(lane)
+
+    def unanswered_calls(self) -> list[tuple[LiveRequest, ToolCall]]:
+        waiting = (lane for lane in self.lanes if lane.needs_result)
+        calls = ((lane, call) for lane in waiting for call in lane.timeline.tool_calls())
+        return [(lane, call) for lane, call in calls if self._result(lane, call) is None]
+
+    def give_result(self, call: ToolCall, text: str) -> None:
+        """For every lane that makes this call, now or later. Any key in it is taken out."""
+        keys = [key for target in self._setup.targets for key in target.credentials.secrets]
+        self._typed_results[call_key(call)] = without_masks(SecretFinder(keys).text(text))
+        for lane in self.lanes:
+            if lane.needs_result:
+                self._send_next_step(lane)
 
     def close(self) -> None:
         """Waits until the lanes that have ended are saved."""
@@ -70,27 +99,70 @@ class Race:
             self._writer.close()
 
     def _send_next(self) -> None:
-        if self._executor.in_flight or self._stopping:
+        if self._executor.in_flight or self._stopping or any(e.needs_result for e in self.lanes):
             return
         pairs = zip(self.lanes, self._setup.targets, strict=True)
         if waiting := [lane for lane, target in pairs if not (lane.tally.end or target.error)]:
             self._executor.send(waiting[: 1 if self.one_at_a_time else None])
 
+    def _result(self, lane: LiveRequest, call: ToolCall) -> str | None:
+        fixed = fixed_result(lane.timeline, call)
+        return self._typed_results.get(call_key(call)) if fixed is None else fixed
+
+    def _send_next_step(self, lane: LiveRequest) -> bool:
+        """False if one of the lane's calls has no result."""
+        found = [self._result(lane, call) for call in lane.timeline.tool_calls()]
+        if len(results := [text for text in found if text is not None]) < len(found):
+            return False
+        try:
+            lane.begin_step(
+                next_step(lane.timeline, results, self._setup.targets[lane.request.lane])
+            )
+            self._executor.send([lane])
+        except UserError as error:
+            if lane.tally.end:
+                self._end_lane(lane)
+            else:
+                self._executor.end_unsent(lane, End(0.0, "error", "bad_request", str(error)))
+        return True
+
+    def _offset_s(self, lane: LiveRequest, sent_clock_s: float) -> float:
+        """A step starts where the one before ended: the wait for a typed result is no lane's."""
+        if lane.earlier_steps:
+            before = lane.earlier_steps[-1].tally
+            return before.sent.offset_s + before.end.at_s if before.sent and before.end else 0.0
+        self._first_sent_s = self._first_sent_s or sent_clock_s
+        return max(0.0, sent_clock_s - self._first_sent_s)
+
     def _on_report(self, lane: LiveRequest, report: Report) -> None:
         for event in report.events:
             if isinstance(event, Sent) and lane.sent_clock_s is not None:
-                self._first_sent_s = self._first_sent_s or lane.sent_clock_s
-                event.offset_s = max(0.0, lane.sent_clock_s - self._first_sent_s)
+                event.offset_s = self._offset_s(lane, lane.sent_clock_s)
         lane.update()
         if lane.tally.end is None:
             return
+        if (
+            not lane.timeline.prompt.max_steps
+            or lane in self._stopped
+            or dead_end(Step.of(lane.timeline, lane.tally), len(lane.earlier_steps) + 1)
+        ):
+            self._end_lane(lane)
+        elif not self._send_next_step(lane):
+            if self.on_result_needed:
+                lane.needs_result = True
+                self.on_result_needed()
+            else:
+                self._end_lane(lane)
+
+    def _end_lane(self, lane: LiveRequest) -> None:
+        lane.needs_result = False
         if self._writer:
             # The disk is left alone until a lane has ended, and so while first tokens arrive.
-            is_first = sum(each.tally.end is not None for each in self.lanes) == 1
+            is_first = sum(each.ended for each in self.lanes) == 1
             written = self._writer.begin(self.lanes) if is_first else self._writer.write(lane)
             written.add_done_callback(self._on_written)
         self.on_lane_end(lane)
-        if all(each.tally.end for each in self.lanes):
+        if all(each.ended for each in self.lanes):
             self.finished.set()
             if self._writer:
                 self._writer.close(wait=False)

@@ -15,6 +15,8 @@ from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.model.plan import Plan
 from tpsgui.model.redaction import with_edited_prompts
 from tpsgui.model.run import RunKind, race_plan, race_requests
+from tpsgui.protocols.base import Call
+from tpsgui.protocols.features import CannotCarry
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.keys import Keys
@@ -99,15 +101,30 @@ class Racer:
         setup.race_requests = requests
 
         def work() -> None:
+            refusals = []
+            for request, target in zip(requests, setup.targets, strict=True):
+                try:
+                    setup.check(request)
+                except CannotCarry as error:
+                    refusals.append(f"{target.label}: {error}")
+            if refusals:
+                raise CannotCarry("\n".join(["Nothing was sent to any lane.", *refusals]))
             timelines = [setup.timeline(request) for request in requests]
             for request, timeline in zip(requests, timelines, strict=True):
                 check_prompt(timeline.typed_prompt or timeline.prompt)
-                setup.check(request)
                 setup.count_prompt(request, timeline.prompt)
             setup.evidence = dict(enumerate(self._experience.evidence(timelines)))
 
         await in_background(work)
         return setup
+
+    def cannot_carry(self, lane: Lane, prompt: Prompt) -> list[str]:
+        """The parts of the request that the lane's protocol has no way to send. It is quick."""
+        with suppress(UserError):  # a fault of the lane itself is said when it is raced
+            provider = self.catalog.for_lane(lane)
+            call = Call(provider.base_url, lane.model, prompt, provider.preset.quirks)
+            return list(provider.protocol.cannot_carry(call))
+        return []
 
     def start(self, setup: Setup, one_at_a_time: bool = False, save: bool = True) -> Race:
         race = Race(self.engine, setup, one_at_a_time)

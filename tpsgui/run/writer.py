@@ -27,7 +27,7 @@ class Written(NamedTuple):
 
 
 def _cost_usd(live: LiveRequest) -> float:
-    return live.timeline.cost.usd if live.timeline.cost else 0.0
+    return sum(step.cost.usd for step in live.timeline.steps if step.cost)
 
 
 class ResultWriter:
@@ -51,7 +51,7 @@ class ResultWriter:
         """Saves the run. If tpsgui is killed, those of `requests` still running show as stopped."""
         outcomes = [
             live.outcome()
-            if live.tally.end
+            if live.ended
             else Outcome(live.request, replace(live.timeline, events=[]))
             for live in requests
         ]

@@ -66,12 +66,13 @@ class RequestRow(NamedTuple):
     sample: Sample
     data: bytes
     lane_figures: LaneFigures | None
-    """For the leaderboard, which covers races alone."""
+    """For the leaderboard, which covers races alone, and no agent's task."""
 
     @classmethod
     def of(cls, run: Run, outcome: Outcome, tally: Tally | None = None) -> "RequestRow":
         tally = tally or Tally.of(outcome.timeline)
-        ranked = LaneFigures.of(outcome.timeline, tally) if run.kind == "race" else None
+        is_single_reply = run.kind == "race" and not outcome.timeline.prompt.max_steps
+        ranked = LaneFigures.of(outcome.timeline, tally) if is_single_reply else None
         data = packed(outcome.without_case())
         return cls(outcome.request.key, sample_of(outcome, tally), data, ranked)
 
@@ -142,7 +143,7 @@ def insert_run(
 
 
 def index_for_search(db: sqlite3.Connection, number: int, run: Run, prompts: list[Prompt]) -> None:
-    texts = [run.plan.workload.prompt, *(prompt.text for prompt in prompts)]
+    texts = [run.plan.workload.prompt, *(p.text or race_name(p) for p in prompts)]
     for lane, planned in zip(run.lanes, run.plan.plan_lanes, strict=True):
         texts += [lane.label, planned.lane, lane.provider_title, planned.note]
     rest = folded("\n".join(dict.fromkeys(texts)))

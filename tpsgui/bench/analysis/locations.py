@@ -32,6 +32,7 @@ def plan_differences(runs: Sequence[Results]) -> Iterator[str]:
         "prompts": lambda run: (
             run.cases_digest if by_contents else without_folders(run.plan).workload.prompts,
             run.plan.workload.prompt,
+            run.plan.workload.request,
             run.plan.input_lengths,
         ),
         "system prompt": lambda run: run.plan.workload.system,
@@ -44,6 +45,7 @@ def plan_differences(runs: Sequence[Results]) -> Iterator[str]:
             system="",
             cache=None,
             cached=False,
+            request=None,
         ),
         "SLO": lambda run: run.plan.slo,
         "checks": lambda run: run.plan.checks,

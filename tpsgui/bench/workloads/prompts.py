@@ -52,6 +52,8 @@ def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
         sent = cases_per_pass(plan) * repeat_count(plan)
         note = f"The plan reaches only {sent} of the vendor check's {len(cases)} cases."
         return CaseFile(cases[:sent], [note] * (sent < len(cases)))
+    if workload.request:
+        return CaseFile([Case(workload.request)], [])
     if workload.prompts:
         return _within_reach(read_cases(Path(workload.prompts), workload.field), plan)
     if workload.prompt:

@@ -11,10 +11,12 @@ from tpsgui.bench.analysis.trends import zone_of
 from tpsgui.measure import formatting
 from tpsgui.measure.explanations import FIGURES, UNITS
 from tpsgui.measure.formatting import DASH, usd
+from tpsgui.measure.record import race_name
 from tpsgui.measure.wording import shortened
 from tpsgui.model.load_text import rate_plan_text
 from tpsgui.model.plan import Checks, Plan, PlanLane
 from tpsgui.reports.bench.inputs import Run
+from tpsgui.run.prompts import request_summary
 
 _LONGEST_TEXT = 600
 _FORMULAS = {
@@ -75,6 +77,8 @@ def _checks(checks: Checks) -> str:
 
 
 def _prompts(plan: Plan) -> str:
+    if request := plan.workload.request:
+        return ", with ".join(filter(None, (race_name(request), request_summary(request))))
     if plan.workload.prompts:
         return f"From the file {plan.workload.prompts}"
     lengths = ", ".join(f"{length:,}" for length in plan.input_lengths if length)

@@ -7,8 +7,9 @@ import msgspec
 from tpsgui.measure.figures import figures_of
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.result import result_of
-from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS, standings
+from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS, standings, task_standings
 from tpsgui.measure.tally import Tally
+from tpsgui.measure.task import task_of
 from tpsgui.reports.formats import OnProgress
 from tpsgui.reports.spreadsheets import write_csv
 
@@ -23,7 +24,9 @@ _FIGURES = (
 
 def _rows(record: RaceRecord) -> list[dict[str, object]]:
     figures = [figures_of(Tally.of(lane)) for lane in record.lanes]
-    places = {place.lane_index: place for place in standings(figures, DEFAULT_ANSWER_TOKENS)}
+    tasks = [task_of(lane) for lane in record.lanes]
+    order = task_standings(tasks) if any(tasks) else standings(figures, DEFAULT_ANSWER_TOKENS)
+    places = {place.lane_index: place for place in order}
     rows = []
     for index, timeline in enumerate(record.lanes):
         lane, result, place = timeline.lane, result_of(timeline), places[index]
@@ -31,7 +34,9 @@ def _rows(record: RaceRecord) -> list[dict[str, object]]:
             {
                 **{name: result[name] for name in ("lane", "simulated", "status")},
                 "rank": place.rank,
-                f"time_for_{DEFAULT_ANSWER_TOKENS}_tokens_s": place.time_s if place.rank else None,
+                f"time_for_{DEFAULT_ANSWER_TOKENS}_tokens_s": place.time_s
+                if place.rank and not place.is_task
+                else None,
                 **{name: result[name] for name in _FIGURES},
                 "tokens_per_s_estimated": figures[index].rate_is_estimate,
                 "output_tokens_estimated": figures[index].count_is_estimate,
@@ -50,8 +55,10 @@ def _rows(record: RaceRecord) -> list[dict[str, object]]:
                 "location": record.location,
                 "one_at_a_time": record.one_at_a_time,
                 "app_version": record.app_version,
-                "prompt": timeline.prompt.text,
+                "prompt": timeline.first_step.prompt.text,
                 "answer": result["answer"],
+                "steps": len(timeline.steps),
+                **{name: result.get(name) for name in ("task_s", "task_status", "task_cost_usd")},
             }
         )
     return rows

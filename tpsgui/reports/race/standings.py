@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from tpsgui.measure import formatting, standings_text
 from tpsgui.measure.explanations import AMOUNTS
+from tpsgui.measure.phases import waiting_s
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.standings import Standing
 
@@ -44,6 +45,17 @@ def _row(lane: Snapshot, standing: Standing, length: int) -> Row:
     return Row(rank, lane, cells, [note for note in notes if note])
 
 
+def _task_row(lane: Snapshot, standing: Standing, length: int) -> Row:
+    cells = [
+        str(len(lane.steps)),
+        formatting.duration(waiting_s(lane.steps)),
+        formatting.cost(lane.cost),
+        standings_text.time_text(lane, standing, length) or lane.state.value.lower(),
+    ]
+    notes = [task.remark] if (task := lane.task) and task.remark else []
+    return Row(standings_text.rank_text(lane, standing) or formatting.DASH, lane, cells, notes)
+
+
 def ranked_groups(lanes: Sequence[Snapshot], length: int) -> Iterator[Group]:
     speed = standings_text.speed_title(lanes)
     if any(lane.tally.reasoning for lane in lanes):
@@ -51,6 +63,10 @@ def ranked_groups(lanes: Sequence[Snapshot], length: int) -> Iterator[Group]:
     amount = AMOUNTS[lanes[0].unit].capitalize()
     for group in standings_text.groups(lanes, length):
         time = standings_text.time_title(lanes, group, length)
+        if group[0].is_task:
+            rows = [_task_row(lanes[each.lane_index], each, length) for each in group]
+            yield Group("", ["Steps", "Waiting", "Cost", time], rows)
+            continue
         yield Group(
             standings_text.CALLS_HEADING if group[0].is_call else "",
             ["First token", "First answer", speed, amount, "Total", "Cost", time],

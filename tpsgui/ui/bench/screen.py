@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 from tpsgui.model.plan import DEFAULT_ROUNDS, Plan, Workload
 from tpsgui.model.presets import WORKLOADS
 from tpsgui.model.results import Results
+from tpsgui.run.prompts import plan_request
 from tpsgui.system.threads import in_background
 from tpsgui.ui.bench.comparison_view import ComparisonView
 from tpsgui.ui.bench.driver import Driver
@@ -92,9 +93,15 @@ class BenchScreen(QWidget):
 
     async def repeat_race(self) -> None:
         prompts = self._race.prompts_to_repeat()
-        prompt = prompts[0]
+        prompt, own_turns = prompts[0], self._race.session.followed_up
+        request = plan_request(replace(prompt, earlier=()) if own_turns else prompt)
+        if prompt.max_steps:
+            self._context.message.emit(
+                "A benchmark repeats only the first step of an agent's task."
+            )
         workload = Workload(
-            prompt=prompt.text,
+            prompt="" if request else prompt.text,
+            request=request,
             system=prompt.system,
             max_tokens=prompt.max_tokens,
             temperature=prompt.temperature,
@@ -102,7 +109,7 @@ class BenchScreen(QWidget):
         )
         plan = self._plan_from_race(workload, DEFAULT_ROUNDS)
         pairs = zip(plan.plan_lanes, prompts, strict=True)
-        lanes = [replace(lane, earlier=own.earlier) for lane, own in pairs]
+        lanes = [replace(lane, earlier=own.earlier * own_turns) for lane, own in pairs]
         if await self._edit(replace(plan, lanes=[*lanes], title="Repeated race")):
             await self._start()
 

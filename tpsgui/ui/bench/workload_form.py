@@ -5,6 +5,7 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from tpsgui.measure.prompt import Prompt
 from tpsgui.model.plan import Workload
 from tpsgui.model.presets import WORKLOADS
 from tpsgui.system.errors import UserError
@@ -21,6 +22,7 @@ _GENERATED, _ONE_PROMPT, _FILE = (
     "One prompt of my own",
     "My prompts from a file",
 )
+_REQUEST = "One whole request"
 _PROMPT_FILES = (
     "Prompts (*.txt *.md *.csv *.tsv *.json *.jsonl *.ndjson *.xlsx *.curl *.gz);;All files (*)"
 )
@@ -42,6 +44,7 @@ class WorkloadForm(QWidget):
         super().__init__()
         self.kind = QComboBox(maxVisibleItems=12)
         self.kind.addItems([*WORKLOADS, _GENERATED, _ONE_PROMPT, _FILE])
+        self._request: Prompt | None = None
         self.input_tokens = NumberList("Input tokens", "500, or several: 1000, 10000")
         self.prompt = GrowingEditor("Prompt", "The prompt", bare=False)
         self.file = QLineEdit(placeholderText="text, CSV, JSON Lines or xlsx")
@@ -97,6 +100,8 @@ class WorkloadForm(QWidget):
             temperature=self.temperature.number(),
             cache=self.cache.currentData(),
         )
+        if kind == _REQUEST:
+            return replace(workload, request=self._request)
         if kind == _ONE_PROMPT:
             if not self.prompt.text().strip():
                 raise UserError("The prompt is empty.")
@@ -117,6 +122,10 @@ class WorkloadForm(QWidget):
             if workload.prompts
             else next(presets, _GENERATED)
         )
+        self._request = workload.request
+        self.kind.removeItem(self.kind.findText(_REQUEST))
+        if workload.request:
+            self.kind.addItem(kind := _REQUEST)
         self.kind.setCurrentText(kind)
         self._show_kind(kind)
         self._show_lengths(workload)
@@ -141,7 +150,7 @@ class WorkloadForm(QWidget):
         self.system.setVisible(not file)
 
     def _show_kind(self, kind: str) -> None:
-        self._form.setRowVisible(self.input_tokens, kind not in (_ONE_PROMPT, _FILE))
+        self._form.setRowVisible(self.input_tokens, kind not in (_ONE_PROMPT, _FILE, _REQUEST))
         self._form.setRowVisible(self.prompt, kind == _ONE_PROMPT)
         self._form.setRowVisible(self._file_row, kind == _FILE)
         self._set_field(self._field)

@@ -3,7 +3,14 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtWidgets import QApplication, QDialog, QPlainTextEdit, QStackedWidget, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QComboBox,
+    QDialog,
+    QPlainTextEdit,
+    QStackedWidget,
+    QWidget,
+)
 
 from tpsgui.drawing.names import lane_subtitle, lane_title
 from tpsgui.drawing.theme import Theme
@@ -80,11 +87,17 @@ class Inspector(QDialog):
         current: Callable[[], LaneProgress],
         colour: str,
         theme: Theme,
-        curl: str,
+        curls: list[str],
+        step: int | None = None,
     ) -> None:
-        """`curl` is empty if the request cannot be made again."""
+        """There is a curl command for each step so far, empty if it cannot be made again."""
         super().__init__(parent)
-        self._current = current
+        self._current, self._curls = current, curls
+        self.step_box = QComboBox()
+        self.step_box.setAccessibleName("Step")
+        self.step_box.addItems([f"Step {n} of {len(curls)}" for n in range(1, len(curls) + 1)])
+        self.step_box.setCurrentIndex(len(curls) - 1 if step is None else step)
+        self.step_box.currentIndexChanged.connect(self._show_step)
         self._shown: object = None
         title = lane_title(current().timeline.lane)
         self.setWindowTitle(f"Inspect {title}")
@@ -96,8 +109,7 @@ class Inspector(QDialog):
         self.calls = QPlainTextEdit(readOnly=True)
         self.calls.setProperty("role", "code")
         self.calls.setAccessibleName("Tool calls")
-        cut = "\n… The rest is copied, but not shown." * (len(curl) > _LONGEST_REQUEST_SHOWN)
-        request = QPlainTextEdit(curl[:_LONGEST_REQUEST_SHOWN] + cut, readOnly=True)
+        self._request = request = QPlainTextEdit(readOnly=True)
         request.setPlaceholderText("Its provider or its prompt is no longer here.")
         request.setProperty("role", "code")
         request.setAccessibleName("The request as a curl command")
@@ -114,25 +126,38 @@ class Inspector(QDialog):
             stack.addWidget(page)
         self.tabs = Tabs(list(pages), stack.setCurrentIndex)
         self.curl_button = button(
-            "Copy as curl", lambda: self._copy(curl), tip="With a variable in place of the key"
+            "Copy as curl", self._copy, tip="With a variable in place of the key"
         )
-        self.curl_button.setEnabled(bool(curl))
         heading, self.about = ElidedLabel("heading"), ElidedLabel("muted")
         heading.setText(title)
         buttons = row(self.tabs, STRETCH, self.curl_button, button("Close", self.close))
-        layout = column(column(heading, self.about, gap=0), buttons, Card(column(stack)), gap=10)
+        top = row(column(heading, self.about, gap=0), self.step_box)
+        top.setStretch(0, 1)
+        layout = column(top, buttons, Card(column(stack)), gap=10)
         layout.setContentsMargins(18, 14, 18, 16)
         self.setLayout(layout)
         self.setFocus()  # or the first tab would keep a ring while another is open
         self._timer = QTimer(self, interval=_REFRESH_MS)
         self._timer.timeout.connect(self._refresh)
         self._timer.start()
+        self.step_box.setVisible(len(curls) > 1)
+        self._show_step()
+
+    def _show_step(self) -> None:
+        curl = self._curls[self.step_box.currentIndex()]
+        cut = "\n… The rest is copied, but not shown." * (len(curl) > _LONGEST_REQUEST_SHOWN)
+        self._request.setPlainText(curl[:_LONGEST_REQUEST_SHOWN] + cut)
+        self.curl_button.setText("Copy as curl")
+        self.curl_button.setEnabled(bool(curl))
         self._refresh()
 
     def _refresh(self) -> None:
-        (lane,) = snapshots([self._current()])
+        progress, step = self._current(), self.step_box.currentIndex()
+        if step < len(progress.earlier_steps):
+            progress = LaneProgress(progress.earlier_steps[step].timeline.alone)
+        (lane,) = snapshots([progress])
         self.about.setText(f"{lane_subtitle(lane)} · {lane.state.value}")
-        shown = (lane.tally, len(lane.timeline.events), lane.timeline.cost)
+        shown = (step, lane.tally.sent, len(lane.timeline.events), lane.timeline.cost)
         if shown == self._shown:
             return
         self._shown, events = shown, list(lane.timeline.events)
@@ -147,6 +172,6 @@ class Inspector(QDialog):
             self.calls.setPlainText(calls)
             self.calls.verticalScrollBar().setValue(scrolled)
 
-    def _copy(self, curl: str) -> None:
-        QApplication.clipboard().setText(curl)
+    def _copy(self) -> None:
+        QApplication.clipboard().setText(self._curls[self.step_box.currentIndex()])
         self.curl_button.setText("Copied")

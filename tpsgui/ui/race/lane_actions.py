@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from tpsgui.measure.call_text import answer_with_calls
 from tpsgui.measure.snapshot import LaneProgress, Snapshot, State
-from tpsgui.measure.timeline import Lane
+from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.providers.provider import DEMO
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
@@ -37,8 +37,10 @@ class LaneActions:
         return await self._ask(draft, is_new=True)
 
     async def add(self, provider: str = "") -> None:
-        if (lane := await self.ask_for_new(provider)) is None:
-            return
+        if lane := await self.ask_for_new(provider):
+            self.place(lane)
+
+    def place(self, lane: Lane) -> None:
         if lane.provider != DEMO and self._session.lanes == demo_lanes():
             self._session.set_lanes([lane])
             self._context.news.emit("Your lane took the demo's place. The demo is under Line-up.")
@@ -51,15 +53,17 @@ class LaneActions:
         if lane and lane != old.timeline.lane:
             self._session.edit(old, lane)
 
-    async def inspect(self, index: int) -> None:
-        curl, theme, current = "", self._context.theme, self._follow(index)
-        if current() in self._session.progress:
-            theme = self._context.line_up_theme
-        lane = current()
+    async def inspect(self, index: int, step: int | None = None) -> None:
+        """Of an agent, that step or else the latest."""
+        theme, current = self._context.theme, self._follow(index)
+        curls = [await self._curl(each) for each in current().timeline.steps]
+        Inspector(self._screen, current, theme.lane(index), theme, curls, step).show()
+
+    async def _curl(self, timeline: Timeline) -> str:
         with suppress(UserError):  # its provider has been removed since
-            if lane.timeline.prompt.text:
-                curl = await self._context.racer.curl(lane.timeline, self._session.options)
-        Inspector(self._screen, current, theme.lane(index), theme, curl).show()
+            if timeline.prompt.has_content:
+                return await self._context.racer.curl(timeline, self._session.options)
+        return ""
 
     def fill_menu(self, menu: QMenu, index: int, shown: Snapshot, live: bool) -> None:
         spawn, session = self._context.spawn, self._session

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
@@ -9,13 +10,14 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 from tpsgui.measure.counting import estimate_tokens
 from tpsgui.measure.timeline import Prompt
 from tpsgui.measure.wording import counted
-from tpsgui.run.prompts import preset_prompts
+from tpsgui.run.prompts import preset_prompts, request_summary
 from tpsgui.run.vocabulary import Vocabulary
 from tpsgui.ui.kit.editor import GrowingEditor
 from tpsgui.ui.kit.inputs import OptionalNumber
 from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Card, boxed, column, row, rule
-from tpsgui.ui.kit.menus import add_action, menu_button, native_keys
-from tpsgui.ui.kit.widgets import button, label, tooltip
+from tpsgui.ui.kit.menus import add_action, menu_button, native_keys, without_mnemonic
+from tpsgui.ui.kit.widgets import ElidedLabel, button, label, tooltip
+from tpsgui.ui.race.request.pasting import PromptEditor
 from tpsgui.ui.race.start_button import StartButton
 
 _COUNTED_CHARACTERS = 5000
@@ -25,12 +27,27 @@ _ONE_LINE_PX = 1160
 class PromptBar(QWidget):
     changed = Signal()
     file_wanted = Signal()
+    editor_wanted = Signal()
+    example_wanted = Signal()
+    request_replaced = Signal()
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
         self._vocabulary = vocabulary
         self.size_note = label(role="muted")
-        self.editor = GrowingEditor("Prompt", "Write a prompt for every lane")
+        self.editor = PromptEditor(
+            "Prompt", "Write a prompt for every lane, or paste a curl command or an image"
+        )
+        self._request = Prompt("")
+        """What the box and the settings beside it cannot show: turns, tools, images and more."""
+        self.summary = ElidedLabel("strong")
+        self.edit_button = button("Edit request…", self.editor_wanted.emit, "small")
+        self.clear_button = button("Clear", self._clear_request, "quiet", "Keep only the text")
+        self.endpoint_button = button("", role="small")
+        self.endpoint_button.hide()
+        self.paste_note, self.refusal = label(wrap=True), label(wrap=True)
+        self.paste_note.hide()
+        self.refusal.hide()
         self.system = GrowingEditor("System prompt", "Standing instructions for every lane")
         self._system_row = boxed(column(rule(), row(label("System", "muted"), self.system), gap=3))
         self._system_row.hide()
@@ -79,7 +96,13 @@ class PromptBar(QWidget):
         left = (self.presets_button, self.system_button, self.options_button, self._options)
         right = (self.follow_up_button, self.add_button)
         self._actions = row(*left, self.size_note, STRETCH, *right, gap=4)
-        lines = column(self.editor, self._system_row, self._actions, self._options_line, gap=3)
+        buttons = (self.edit_button, self.endpoint_button, self.clear_button)
+        self._request_row = boxed(row(self.summary, *buttons, STRETCH))
+        self._request_row.hide()
+        request = (self._request_row, self.paste_note, self.refusal)
+        lines = column(
+            self.editor, self._system_row, *request, self._actions, self._options_line, gap=3
+        )
         card = Card()
         card.hold(lines, 12, 7)
         self.setLayout(row(card, self.start_button, gap=GAP_PX))
@@ -102,23 +125,42 @@ class PromptBar(QWidget):
         self._options.setVisible(not narrow or self.options_button.isChecked())
 
     def prompt(self) -> Prompt:
-        return Prompt(
-            self.editor.text(),
-            self.system.text(),
-            self.max_tokens.whole_number(),
-            self.temperature.number(),
+        return replace(
+            self._request,
+            text=self.editor.text(),
+            system=self.system.text(),
+            max_tokens=self.max_tokens.whole_number(),
+            temperature=self.temperature.number(),
         )
 
     def set_prompt(self, prompt: Prompt) -> None:
+        self._request = prompt
         self.editor.set_text(prompt.text)
         self.system.set_text(prompt.system)
-        self.system_button.setChecked(bool(prompt.system))
+        self.system_button.setChecked(bool(prompt.system) and prompt.is_plain)
         self.max_tokens.set_number(prompt.max_tokens)
         self.temperature.set_number(prompt.temperature)
+        self._edited()
+        self.request_replaced.emit()
+
+    def show_request(self, host: str) -> None:
+        """With an offer to add `host` as a lane, unless that is empty."""
+        self.endpoint_button.setText(without_mnemonic(f"Add {host} as a lane"))
+        self.endpoint_button.setVisible(bool(host))
+        request = self._request
+        agent = f"Agent, at most {counted(request.max_steps, 'step')}" * bool(request.max_steps)
+        self.summary.setText(
+            ": ".join(filter(None, (agent or "Request", request_summary(request))))
+        )
+        self._request_row.setVisible(bool(host) or not request.is_plain)
+
+    def _clear_request(self) -> None:
+        now = self.prompt()
+        self.set_prompt(Prompt(now.text, now.system, now.max_tokens, now.temperature))
 
     def _show_size(self) -> None:
         """Of a long prompt only the start is counted, so that typing stays quick."""
-        text = self.system.text() + self.editor.text()
+        text = self.prompt().all_text()
         start, count = text[:_COUNTED_CHARACTERS], self._vocabulary.count_tokens or estimate_tokens
         tokens = round(count(start) * len(text) / len(start)) if text else 0
         self.size_note.setText(f"≈ {counted(tokens, 'token')} in" if tokens else "")
@@ -126,11 +168,15 @@ class PromptBar(QWidget):
     def _fill_presets(self, menu: QMenu) -> None:
         for title, text in preset_prompts().items():
             add_action(menu, title, partial(self._replace_text, text))
+        add_action(menu, "Agent with three tools", self.example_wanted.emit)
         menu.addSeparator()
+        add_action(menu, "Turns, tools, images and schema…", self.editor_wanted.emit)
         add_action(menu, "From a file…", self.file_wanted.emit)
 
     def _replace_text(self, text: str) -> None:
         """As if typed, so that Ctrl+Z brings the old prompt back."""
+        if not self._request.is_plain:
+            self.set_prompt(Prompt(self.editor.text()))
         self.editor.selectAll()
         self.editor.insertPlainText(text)
         self.editor.setFocus()

@@ -13,7 +13,12 @@ from tpsgui.demo.pace import script
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.timeline import Lane, Prompt
-from tpsgui.run.prompts import check_prompt_kept, following_up, read_prompt, shared_prompt
+from tpsgui.run.prompts import (
+    check_prompt_kept,
+    following_up,
+    shared_prompt,
+    without_images,
+)
 from tpsgui.run.race import Race
 from tpsgui.run.setup import DEFAULT_TIMEOUT_S, Options
 from tpsgui.system.errors import UserError
@@ -30,6 +35,8 @@ from tpsgui.ui.race.line_up_menu import LineUpMenu
 from tpsgui.ui.race.player import Player
 from tpsgui.ui.race.prompt_bar import PromptBar
 from tpsgui.ui.race.replay_bar import ReplayBar
+from tpsgui.ui.race.request.actions import RequestActions
+from tpsgui.ui.race.request.tool_results import ask_for_results
 from tpsgui.ui.race.session import Conditions, Session, demo_lanes
 from tpsgui.ui.sharing import fill_share_menu
 
@@ -47,6 +54,9 @@ class RaceScreen(QWidget):
         self._known_lanes = self.session.lanes
         self.lane_actions = LaneActions(self, context, self.session, self._rerun, self._follow)
         self.prompt_bar = PromptBar(context.racer.vocabulary)
+        self.requests = RequestActions(
+            self, context, self.prompt_bar, self.session, self.lane_actions.place
+        )
         self.prompt_bar.set_prompt(settings.prompt or Prompt(script().prompt))
         self._show_timeout(settings.timeout_s)
         self.replay_bar = ReplayBar()
@@ -72,6 +82,7 @@ class RaceScreen(QWidget):
             self.lane_actions,
         )
         self.session.on_change = self._lanes_changed
+        self.session.on_start = partial(ask_for_results, self, self._context)
         bar.changed.connect(self._remember_prompt)
         bar.start_button.clicked.connect(lambda: self.stop() if self.busy else self.begin())
         bar.follow_up_button.clicked.connect(lambda: self._prepare(self.start(follow_up=True)))
@@ -82,6 +93,9 @@ class RaceScreen(QWidget):
         board.frame_shown.connect(self._show_state)
         board.edit_wanted.connect(lambda index: self.player or spawn(actions.edit(index)))
         board.inspect_wanted.connect(lambda index: spawn(actions.inspect(index)))
+        board.charts.waterfall.step_chosen.connect(
+            lambda index, step: spawn(actions.inspect(index, step))
+        )
         board.key_wanted.connect(
             lambda index: self._context.provider_wanted.emit(
                 board.lanes[index].timeline.lane.provider
@@ -121,11 +135,11 @@ class RaceScreen(QWidget):
         self._raced_privately = False
         lanes, prompts = (
             [t.lane for t in record.lanes],
-            [t.typed_prompt or t.prompt for t in record.lanes],
+            [t.first_step.given_prompt for t in record.lanes],
         )
         options = self._conditions().options
         self.borrow(lanes, shared_prompt(record), options, record.one_at_a_time)
-        self._prepare(self.session.start(prompts, self._conditions()))
+        self._prepare(self.session.start(prompts, self._conditions(), self.prompt_bar.prompt()))
 
     def show_replay(self, record: RaceRecord | None) -> None:
         """None goes back to the live line-up, which is as it was left."""
@@ -152,7 +166,7 @@ class RaceScreen(QWidget):
         ]
         private = self._context.settings.private or (follow_up and self._raced_privately)
         self._raced_privately = private
-        if race := await self.session.start(prompts, self._conditions()):
+        if race := await self.session.start(prompts, self._conditions(), prompt):
             self.started.emit()
             if follow_up:
                 self.prompt_bar.editor.selectAll()
@@ -165,7 +179,7 @@ class RaceScreen(QWidget):
     def prompts_to_repeat(self) -> list[Prompt]:
         prompts = self.session.repeated(self.prompt_bar.prompt())
         would_be_saved = self._raced_privately and not self._context.settings.private
-        if would_be_saved and any(prompt.earlier for prompt in prompts):
+        if would_be_saved and self.session.followed_up:
             raise UserError("This conversation is private. Turn on private mode to repeat it.")
         return prompts
 
@@ -205,8 +219,8 @@ class RaceScreen(QWidget):
         )
 
     async def _load_prompt(self) -> None:
-        if path := await choose_file(self, "Load a prompt"):
-            self.prompt_bar.editor.set_text(read_prompt(path))
+        if path := await choose_file(self, "Load a prompt, a request or an image"):
+            self.requests.load(path)
 
     async def _check(self) -> None:
         lanes, prompt = self.session.lanes, self.prompt_bar.prompt()
@@ -233,11 +247,14 @@ class RaceScreen(QWidget):
             self._context.change(lanes=self.session.lanes)
         self._known_lanes = self.session.lanes
         self.line_ups.show_name()
+        self.requests.show_notes()
         self.board.refresh(rescale=True)
 
     def _remember_prompt(self) -> None:
         if not self._borrowing:
-            kept = None if self._context.settings.private else self.prompt_bar.prompt()
+            kept = (
+                None if self._context.settings.private else without_images(self.prompt_bar.prompt())
+            )
             self._context.change(prompt=kept, timeout_s=self._conditions().options.timeout_s)
 
     def _fill_lane_menu(self, index: int, menu: QMenu) -> None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tpsgui.demo.pace import script
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import LaneProgress
-from tpsgui.measure.timeline import Lane, Prompt, Timeline
+from tpsgui.measure.timeline import Lane, Message, Prompt, Timeline
 from tpsgui.providers.lanes import distinct
 from tpsgui.providers.provider import DEMO
 from tpsgui.run.executor import LiveRequest
@@ -36,10 +36,13 @@ def demo_lanes() -> list[Lane]:
 class Session:
     def __init__(self, racer: Racer, lanes: Sequence[Lane]) -> None:
         self.on_change: Callable[[], None] = lambda: None
+        self.on_start: Callable[[Race], None] = lambda _: None
         self.options = Options()
         self._racer = racer
         self._races: dict[LaneProgress, Race] = {}
         self._prompt: Prompt | None = None
+        self._shared_turns: tuple[Message, ...] = ()
+        """The earlier turns of the request itself, and not of a lane's own conversation."""
         self.progress: list[LaneProgress] = []
         self.set_lanes(lanes)
 
@@ -49,7 +52,7 @@ class Session:
 
     @property
     def running(self) -> bool:
-        return any(lane.tally.end is None for lane in self._races)
+        return not all(lane.ended for lane in self._races)
 
     def tick(self) -> None:
         for lane in self.progress:
@@ -89,6 +92,10 @@ class Session:
         said = (lane.tally.succeeded or lane.timeline.prompt.earlier for lane in self.progress)
         return not self.running and any(said)
 
+    @property
+    def followed_up(self) -> bool:
+        return self._prompt is not None and self._prompt.earlier != self._shared_turns
+
     def record(self) -> RaceRecord | None:
         """The results on screen. After a rerun or a removal they make a race of their own."""
         raced = [lane for lane in self.progress if lane in self._races]
@@ -101,30 +108,38 @@ class Session:
         mixed_id = str(uuid.uuid5(uuid.UUID(latest.id), parts))
         return replace(latest.record(), id=mixed_id, lanes=[lane.timeline for lane in raced])
 
-    async def start(self, prompts: list[Prompt], how: Conditions) -> Race | None:
+    async def start(self, prompts: list[Prompt], how: Conditions, shared: Prompt) -> Race | None:
+        """`prompts` are `shared` or, in a follow-up, that after each lane's own turns."""
         if race := await self._run(list(self.progress), prompts, how):
             self._prompt = max(prompts, key=lambda prompt: len(prompt.earlier))
+            self._shared_turns = shared.earlier
         return race
 
     async def rerun(self, lane: LaneProgress, prompt: Prompt, how: Conditions) -> None:
         """Beside other results it gets their prompt's text, so that the standings stay fair."""
         others = any(each.tally.sent for each in self.progress if each is not lane)
-        if self._prompt and (others or lane.timeline.prompt.earlier):
+        if self._prompt and (others or (self.followed_up and lane.timeline.prompt.earlier)):
             prompt = self._last_turn(lane, prompt)
         else:
-            self._prompt = prompt
+            self._prompt, self._shared_turns = prompt, prompt.earlier
         await self._run([lane], [prompt], how)
 
     def repeated(self, prompt: Prompt) -> list[Prompt]:
         """Each lane's prompt for a repeat of the race. A follow-up keeps its conversation."""
-        if self._prompt and self._prompt.earlier:
+        if self.followed_up:
             return [self._last_turn(lane, prompt) for lane in self.progress]
         return [prompt] * len(self.progress)
 
     def _last_turn(self, lane: LaneProgress, prompt: Prompt) -> Prompt:
         assert self._prompt
-        earlier = lane.timeline.prompt.earlier[: len(self._prompt.earlier)]
-        return replace(prompt, text=self._prompt.text, earlier=earlier)
+        own = lane.timeline.first_step.prompt.earlier[: len(self._prompt.earlier)]
+        return replace(
+            self._prompt,
+            earlier=own if self.followed_up else self._shared_turns,
+            system=prompt.system,
+            max_tokens=prompt.max_tokens,
+            temperature=prompt.temperature,
+        )
 
     def stop(self, only: LaneProgress | None = None) -> None:
         for race in set(self._races.values()):
@@ -141,6 +156,7 @@ class Session:
         if not await how.consent(setup) or not all(lane in self.progress for lane in chosen):
             return None
         race = self._racer.start(setup, how.one_at_a_time)
+        self.on_start(race)
         fresh: dict[LaneProgress, LaneProgress] = dict(zip(chosen, race.lanes, strict=True))
         self._races |= dict.fromkeys(race.lanes, race)
         self._show([fresh.get(lane, lane) for lane in self.progress])

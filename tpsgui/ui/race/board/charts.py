@@ -1,4 +1,4 @@
-"""The race's three charts."""
+"""The race's charts and its waterfall."""
 
 from collections.abc import Sequence
 
@@ -19,8 +19,9 @@ from tpsgui.measure.standings_text import SHORTFALL_MARK
 from tpsgui.measure.wording import shortened, simulated_mark
 from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, column, row
 from tpsgui.ui.kit.widgets import ElidedLabel, tooltip
+from tpsgui.ui.race.waterfall import LanesWaterfall
 
-_AMOUNT, _SPEED, _LENGTH = range(3)
+_AMOUNT, _SPEED, _LENGTH, _WATERFALL = range(4)
 _LENGTH_TITLE = "Finish time by length"
 _MOST_NAMED_LANES = 6
 _TELLING_RATIO = 1.02
@@ -66,13 +67,21 @@ class Charts(Card):
         self._chart = _AMOUNT
         self._titles: list[str] = []
         self._frame: tuple[Sequence[Snapshot], float, int] | None = None
-        self.tabs = Tabs(["Tokens over time", "Speed", _LENGTH_TITLE], self._choose)
+        self.tabs = Tabs(["Tokens over time", "Speed", _LENGTH_TITLE, "Waterfall"], self._choose)
         self.caption = ElidedLabel("muted")
         self.plot = ChartView(theme)
-        self.hold(column(row(self.tabs, STRETCH, self.caption), self.plot, gap=2), 10, 6)
+        self.waterfall = LanesWaterfall(theme)
+        self.waterfall.hide()
+        self._showed_agents = False
+        self.hold(
+            column(row(self.tabs, STRETCH, self.caption), self.plot, self.waterfall, gap=2), 10, 6
+        )
 
     def show_lanes(self, lanes: Sequence[Snapshot], span_s: float, answer_tokens: int) -> None:
         self._frame = (lanes, span_s, answer_tokens)
+        if (agents := any(lane.task for lane in lanes)) != self._showed_agents:
+            self._showed_agents = agents
+            self.tabs.choose(_WATERFALL if agents else _AMOUNT)
         self._draw()
 
     def shorten_titles(self, short: bool) -> None:
@@ -80,6 +89,8 @@ class Charts(Card):
 
     def _choose(self, chart: int) -> None:
         self._chart = chart
+        self.plot.setVisible(chart != _WATERFALL)
+        self.waterfall.setVisible(chart == _WATERFALL)
         self._draw()
 
     def _draw(self) -> None:
@@ -91,10 +102,15 @@ class Charts(Card):
         self.plot.chart = Chart(axis_number, seconds_text) if self._chart == _LENGTH else Chart()
         self.plot.update()
         self.plot.setToolTip("")
-        if self._chart == _LENGTH:
+        if self._chart == _WATERFALL:
+            self.waterfall.show_lanes(lanes, self.plot.theme)
+            caption = "Click a bar to inspect it."
+        elif self._chart == _LENGTH:
             caption = self._draw_lengths(lanes, answer_tokens)
         else:
             caption = self._draw_over_time(lanes, span_s)
+        if self._showed_agents and self._chart != _WATERFALL:
+            caption = "Each lane's latest step only."
         mark = simulated_mark(lane.timeline.simulated for lane in lanes)
         self.caption.setText(f"{mark}. {caption}" if mark else caption)
         self.plot.setAccessibleName(f"{self.tabs.buttons[self._chart].text()}. {caption}")

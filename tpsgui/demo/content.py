@@ -1,0 +1,90 @@
+"""What a simulated lane says to a request: sample prose, tool calls, or an answer from results."""
+
+import json
+import re
+from typing import Any, NamedTuple
+
+from tpsgui.demo.pace import pace_of, script, type_of
+
+_DEEPEST_SAMPLE = 6
+_LONGEST_RESULT_QUOTED = 300
+_SAMPLES = {"integer": 1, "number": 1, "boolean": True, "null": None}
+
+
+class Part(NamedTuple):
+    text: str
+    tool: str = ""
+    """If set, `text` is the arguments of a call to this tool."""
+
+
+class Content(NamedTuple):
+    reasoning: str
+    parts: list[Part]
+    is_sample: bool = False
+    """Only the sample prose can be cut or repeated to any length."""
+
+
+def sample_of(schema: Any, depth: int = 0) -> Any:
+    """A value of the schema's types. A string is the first that its description quotes."""
+    if not isinstance(schema, dict) or depth > _DEEPEST_SAMPLE:
+        return None
+    if values := schema.get("enum") or schema.get("examples"):
+        return values[0]
+    if choices := schema.get("anyOf") or schema.get("oneOf"):
+        return sample_of(choices[0], depth + 1)
+    kind = schema.get("type") or "object"
+    kind = kind[0] if isinstance(kind, list) else kind
+    if kind == "object":
+        return {k: sample_of(v, depth + 1) for k, v in schema.get("properties", {}).items()}
+    if kind == "array":
+        return [sample_of(schema.get("items"), depth + 1)]
+    quoted = re.search(r'"([^"]+)"', str(schema.get("description", "")))
+    return _SAMPLES.get(kind, quoted[1] if quoted else "sample")
+
+
+def _results(messages: list[dict[str, Any]]) -> dict[str, str]:
+    """By tool, since the user last wrote."""
+    names: dict[str, str] = {}
+    results: dict[str, str] = {}
+    for message in messages:
+        names |= {call["id"]: call["function"]["name"] for call in message.get("tool_calls", ())}
+        if message.get("role") == "user":
+            results = {}
+        elif message.get("role") == "tool":
+            results[names[message["tool_call_id"]]] = str(message["content"])
+    return results
+
+
+def _calls(request: dict[str, Any], results: dict[str, str]) -> list[Part]:
+    """Each tool is called once, in order: all in one reply, or one in each."""
+    tools, choice = [t["function"] for t in request.get("tools", ())], request.get("tool_choice")
+    if isinstance(choice, dict):
+        due = [tool for tool in tools if tool["name"] == choice["function"]["name"]]
+    else:
+        due = [tool for tool in tools if tool["name"] not in results and choice != "none"]
+        due = due or tools[: choice == "required"]
+    together = type_of(request["model"]).parallel_calls and request.get("parallel_tool_calls", True)
+    return [
+        Part(json.dumps(sample_of(tool.get("parameters", {})), ensure_ascii=False), tool["name"])
+        for tool in due[: None if together else 1]
+    ]
+
+
+def content_for(request: dict[str, Any]) -> Content:
+    said, results = script(), _results(request["messages"])
+    if calls := _calls(request, results):
+        return Content(said.tool_reasoning, calls)
+    if (wanted := request.get("response_format", {})).get("type", "text") != "text":
+        answer = sample_of(wanted.get("json_schema", {}).get("schema", {}))
+        return Content(said.tool_reasoning, [Part(json.dumps(answer, ensure_ascii=False))])
+    if results:
+        lines = (
+            f"- `{tool}` returned: {' '.join(text.split())[:_LONGEST_RESULT_QUOTED]}\n"
+            for tool, text in results.items()
+        )
+        return Content(said.tool_reasoning, [Part(said.results_opening + "".join(lines))])
+    if pace_of(request["model"]).call:
+        return Content(said.reasoning, [Part(said.tool_arguments, said.tool_name)])
+    is_usual = str(request["messages"][-1]["content"]).strip() == said.prompt
+    opening = "" if is_usual else said.other_prompt_opening
+    return Content(said.reasoning, [Part(opening + said.answer)], is_sample=True)
