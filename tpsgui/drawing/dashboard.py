@@ -148,4 +148,9 @@ class Dashboard:
 def state_colour(lane: Snapshot, colour: str, theme: Theme) -> str:
     if lane.state in (State.READY, State.QUEUED, State.STOPPED):
         return theme.muted
-    return {State.FAILED: theme.danger, State.STALLED: theme.warning}.get(lane.state, colour)
+    return {
+        State.FAILED: theme.danger,
+        State.STALLED: theme.warning,
+        State.UNFINISHED: theme.warning,
+        State.NEEDS_RESULT: theme.warning,
+    }.get(lane.state, colour)

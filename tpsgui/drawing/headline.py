@@ -21,7 +21,8 @@ class Headline(NamedTuple):
 
 
 def _shortfall(lane: Snapshot) -> str:
-    return " and ".join(_SHORTFALLS.get(code, "fell short") for code in lane.figures.shortfalls)
+    faults = [_SHORTFALLS.get(code, "fell short") for code in lane.figures.shortfalls]
+    return " and ".join(filter(None, [*faults, task.remark if (task := lane.task) else ""]))
 
 
 def headline(lanes: Sequence[Snapshot], names: Sequence[str], length: int) -> Headline:
@@ -33,6 +34,8 @@ def headline(lanes: Sequence[Snapshot], names: Sequence[str], length: int) -> He
         found = headline([lanes[i] for i in called], [names[i] for i in called], length)
         index = None if found.lane_index is None else called[found.lane_index]
         return found._replace(detail=f"{found.detail} · Tool calls only", lane_index=index)
+    if not timed and group[0].is_task:
+        return Headline("", "No lane finished the task", "None of them ended with an answer")
     if not timed:
         if any(lane.tally.succeeded for lane in lanes):
             return Headline("", "No lane could be ranked", "No answer had a speed to measure")
@@ -40,11 +43,13 @@ def headline(lanes: Sequence[Snapshot], names: Sequence[str], length: int) -> He
 
     first, best = timed[0], timed[0].lane_index
     task = "a complete tool call" if first.is_call else f"{length:,} {AMOUNTS[lanes[0].unit]}"
+    task = "the whole task" if first.is_task else task
     leaders = [each.lane_index for each in timed if each.rank == first.rank]
     unranked = [
         e.lane_index for e in group if e not in timed and lanes[e.lane_index].tally.succeeded
     ]
-    remarks = [f"{listed(names[i] for i in unranked)} could not be ranked"] * bool(unranked)
+    fate = "did not finish the task" if first.is_task else "could not be ranked"
+    remarks = [f"{listed(names[i] for i in unranked)} {fate}"] * bool(unranked)
     remarks += ["Tool calls are ranked apart"] * bool(calls)
 
     def told(subject: str, claim: str, detail: str, index: int | None) -> Headline:
@@ -55,7 +60,7 @@ def headline(lanes: Sequence[Snapshot], names: Sequence[str], length: int) -> He
         time = max((times[index] for index in leaders), key=len)  # with ≈ if any has it
         claim = f"tied, but {listed(short)}" if short else "tied"
         return told(listed(names[i] for i in leaders), claim, f"{time} each for {task}", None)
-    but = f", but {_shortfall(lanes[best])}" * bool(lanes[best].figures.shortfalls)
+    but = f", but {_shortfall(lanes[best])}" * bool(_shortfall(lanes[best]))
     if len(timed) == 1:
         detail = "No other lane has a time to compare" if len(lanes) > 1 else "It raced alone"
         return told(names[best], f"took {times[best]} for {task}{but}", detail, best)

@@ -8,7 +8,7 @@ from tpsgui.measure.explanations import AMOUNTS, FIGURES, UNITS, WARNINGS, cost_
 from tpsgui.measure.figures import text_unit
 from tpsgui.measure.formatting import DASH, duration
 from tpsgui.measure.snapshot import Snapshot, State
-from tpsgui.measure.standings_text import CALL_TIME_TITLE, provider_count_text
+from tpsgui.measure.standings_text import CALL_TIME_TITLE, TASK_TIME_TITLE, provider_count_text
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,11 @@ def first_token(lane: Snapshot) -> Readout:
 
 
 def finish(lane: Snapshot) -> Readout:
+    if task := lane.task:
+        title = "So far" if lane.running else TASK_TIME_TITLE if task.finished else "Ended at"
+        detail = f"step {len(task.steps)}" if lane.running else task.steps_text
+        about = _paragraphs(FIGURES["task_s"], "The lane's other figures are of its latest step.")
+        return Readout(title, duration(task.time_s), detail, about, not task.finished)
     if lane.tally.end and not lane.tally.succeeded:
         title = "Stopped at" if lane.state is State.STOPPED else "Failed at"
         value = duration(lane.now_s if lane.tally.sent else None)
@@ -121,13 +126,12 @@ def small_print(lane: Snapshot) -> list[Readout]:
         found.append(Readout("", text, "", _paragraphs(meaning, counts)))
     if theirs := provider_count_text(lane):
         about = _paragraphs(FIGURES["output_tokens"], UNITS["tokens"][1])
-        if lane.timeline.cost:  # which needs the room
+        if lane.cost:  # which needs the room
             theirs = theirs.rpartition(" at ")[2]
         found.append(Readout("", f"(provider's: {theirs})", "", about))
-    if lane.tally.end and (cost := lane.timeline.cost):
-        found.append(
-            Readout("", formatting.cost(cost), "", f"This reply's cost, {cost_source(cost)}.")
-        )
+    if lane.tally.end and (cost := lane.cost):
+        whose = "The cost of all steps" if lane.task else "This reply's cost"
+        found.append(Readout("", formatting.cost(cost), "", f"{whose}, {cost_source(cost)}."))
     if figures.connect_s is not None:
         text = f"connect {duration(figures.connect_s)}"
         found.append(Readout("", text, "", FIGURES["connect_s"]))

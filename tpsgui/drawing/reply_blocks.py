@@ -1,14 +1,18 @@
 """A lane's reasoning, answer and tool calls as blocks of text. Each event is read once."""
 
+from itertools import pairwise
 from weakref import WeakKeyDictionary
 
 from tpsgui.drawing.markdown import Block, MarkdownStream
 from tpsgui.measure.call_text import calls_text
 from tpsgui.measure.events import TOOL_PHASES, Text, WasReasoning
+from tpsgui.measure.formatting import duration
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.tally import Tally
+from tpsgui.measure.wording import shortened
 
 CALL_MARK = "→ "
+_LONGEST_STEP_LINE = 110
 
 
 class ReplyBlocks:
@@ -16,6 +20,8 @@ class ReplyBlocks:
         self.reasoning: list[Block] = []
         self.answer: list[Block] = []
         """Prose, and then any tool calls."""
+        self.steps: list[Block] = []
+        """What an agent did before this reply."""
         self._seen = 0
         self._reasoning, self._prose = MarkdownStream("aside"), MarkdownStream()
         self._calls: list[Block] = []
@@ -49,6 +55,24 @@ class ReplyBlocks:
         self.reasoning, self.answer = self._reasoning.blocks(), self._prose.blocks() + self._calls
 
 
+def _one_line(text: str) -> str:
+    return shortened(" ".join(text[: 4 * _LONGEST_STEP_LINE].split()), _LONGEST_STEP_LINE)
+
+
+def _step_blocks(lane: Snapshot) -> list[Block]:
+    """Each earlier step's time, calls and results, and then the number of the present step."""
+    if not lane.earlier_steps:
+        return []
+    blocks = []
+    for number, (step, following) in enumerate(pairwise(lane.steps), start=1):
+        blocks.append(Block("aside", f"Step {number} · {duration(step.time_s)}"))
+        results = following.timeline.given_prompt.results
+        for call, result in zip(step.timeline.tool_calls(), results, strict=False):
+            blocks += _call_blocks(_one_line(f"{CALL_MARK}{call.name} {call.arguments_json}"))
+            blocks.append(Block("aside", _one_line(f"← {result.text}")))
+    return [*blocks, Block("aside", f"Step {len(lane.steps)}")]
+
+
 def _call_blocks(calls: str) -> list[Block]:
     lines = MarkdownStream("call")
     lines.add(calls + "\n")
@@ -67,5 +91,6 @@ _REPLIES: WeakKeyDictionary[Tally, ReplyBlocks] = WeakKeyDictionary()
 def reply_blocks(lane: Snapshot) -> ReplyBlocks:
     if (reply := _REPLIES.get(lane.tally)) is None:
         reply = _REPLIES[lane.tally] = ReplyBlocks()
+        reply.steps = _step_blocks(lane)
     reply.catch_up(lane)
     return reply

@@ -1,5 +1,7 @@
 """The result card: a headline, each lane's curve to the finish line, and the standings."""
 
+from itertools import accumulate
+
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QPainter
 
@@ -64,8 +66,26 @@ def _draw_headline(painter: QPainter, room: QRectF, scene: Scene) -> float:
     return top + 22
 
 
+def _task_chart(scene: Scene, rows: list[Row]) -> tuple[Chart, str]:
+    """A dot at the end of each step."""
+    chart = Chart(text_px=15, top=2.0, right=0.0)
+    chart.y_text = lambda steps: f"{steps:.0f}" * (steps == int(steps))
+    for row in reversed([row for row in rows if row.compared]):
+        index = row.standing.lane_index
+        ends_s = [0.0, *accumulate(step.time_s for step in scene.lanes[index].steps)]
+        colour, count = scene.theme.lane(index), len(ends_s) - 1
+        chart.curve(ends_s, range(count + 1), colour, width_px=5 if row.cells[-1].best else 3)
+        chart.dots += ((end_s, number, colour) for number, end_s in enumerate(ends_s[1:], start=1))
+        if len(rows) <= _MOST_LABELLED_CURVES or row.standing.rank == 1:
+            chart.label(ends_s[-1], count, row.cells[-1].text, colour)
+        chart.top, chart.right = max(chart.top, count), max(chart.right, 1.05 * ends_s[-1])
+    return chart, "Steps done. Each line ends with the lane's answer."
+
+
 def _chart(scene: Scene, rows: list[Row]) -> tuple[Chart, str]:
     """Each answer as it arrived, and a dot on the finish line at its time in the standings."""
+    if rows[0].standing.is_task:
+        return _task_chart(scene, rows)
     length, calls = scene.answer_tokens, rows[0].standing.is_call
     chart = Chart(text_px=15, top=100 if calls else length, right=0.0)
     projected = False
@@ -103,6 +123,8 @@ def _remark(scene: Scene, row: Row) -> tuple[str, str]:
         return failure_title(lane.tally.end), theme.danger
     if lane.figures.shortfalls:
         return f"{SHORTFALL_MARK} {shortfall_text(lane)}", theme.warning
+    if (task := lane.task) and task.remark:
+        return f"{SHORTFALL_MARK} {task.remark.capitalize()}", theme.warning
     notes = (
         "Tool call" * row.standing.is_call,
         "Unranked" * (lane.tally.succeeded and not row.compared),
@@ -115,8 +137,10 @@ def _remark(scene: Scene, row: Row) -> tuple[str, str]:
 
 def _figures(scene: Scene, row: Row) -> dict[str, str]:
     found = {"First answer": row.cells[0].text, speed_title(scene.lanes): row.cells[1].text}
-    if any(lane.timeline.cost for lane in scene.lanes):
-        found["Cost"] = formatting.cost(scene.lanes[row.standing.lane_index].timeline.cost)
+    if row.standing.is_task:
+        found = {"Steps": row.cells[0].text}
+    if any(lane.cost for lane in scene.lanes):
+        found["Cost"] = formatting.cost(scene.lanes[row.standing.lane_index].cost)
     return found
 
 

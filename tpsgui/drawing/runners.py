@@ -43,9 +43,26 @@ def _could_beat(rival: Snapshot, time_s: float, length: int) -> bool:
     return rival.tally.answer.total(text_unit(rival.unit)) >= length
 
 
+def _agent_runner(lanes: Sequence[Snapshot], standing: Standing, may_win: bool) -> Runner:
+    """How long a task is shows only at its end, so each call takes a lane part of the way."""
+    lane, time_s = lanes[standing.lane_index], standing.time_s
+    if not (task := lane.task) or time_s is None or standing.rank is None:
+        calls = sum(len(step.tally.calls) for step in lane.steps)
+        text = f"step {len(lane.steps)}" if lane.running else lane.state.value.lower()
+        return Runner(calls / (calls + 2), calls / (calls + 2), text)
+    mark = f" {SHORTFALL_MARK}" * bool(lane.figures.shortfalls or task.remark)
+    time_text = formatting.duration(time_s)
+    if len(lanes) == 1 or any(e.running and e.before_step_s + e.clock_s < time_s for e in lanes):
+        return Runner(1.0, 1.0, time_text + mark)
+    text = f"{standing.rank}{_ORDINAL_ENDINGS.get(standing.rank, 'th')}{mark}  {time_text}"
+    return Runner(1.0, 1.0, text, standing.rank, may_win and standing.rank == 1 and not mark)
+
+
 def _runner(
     lanes: Sequence[Snapshot], standing: Standing, length: int, clock_s: float, may_win: bool
 ) -> Runner:
+    if standing.is_task:
+        return _agent_runner(lanes, standing, may_win)
     lane, time_s = lanes[standing.lane_index], standing.time_s
     amount = lane.tally.answer.total(text_unit(lane.unit)) * answer_scale(lane)
     written = 0.0 if lane.tally.calls else min(1.0, amount / length)

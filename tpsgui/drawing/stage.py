@@ -37,8 +37,8 @@ _LANES_PER_FRAME = 4
 
 
 def _clock_text(lanes: Sequence[Snapshot]) -> str:
-    running_s = [lane.now_s for lane in lanes if lane.running]
-    seconds = max(running_s or [lane.clock_s for lane in lanes])
+    running_s = [lane.before_step_s + lane.now_s for lane in lanes if lane.running]
+    seconds = max(running_s or [lane.before_step_s + lane.clock_s for lane in lanes])
     return f"{seconds:.2f} s" if seconds < 9.995 else duration(seconds)
 
 

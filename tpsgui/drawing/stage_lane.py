@@ -33,16 +33,16 @@ def _remark(lane: Snapshot) -> str:
 
 
 def _blocks(lane: Snapshot) -> list[Block]:
-    if lane.tally.text and not lane.timeline.prompt.text:
+    if lane.tally.text and not lane.timeline.prompt.has_content:
         return [Block("aside", SAVED_WITHOUT_TEXT)]
     reply, tally = reply_blocks(lane), lane.tally
     if not tally.answer:
-        return reply.reasoning
+        return reply.steps + reply.reasoning
     if not tally.reasoning:
-        return reply.answer
+        return reply.steps + reply.answer
     thought_s = max(0.0, tally.answer.times_s[0] - tally.reasoning.times_s[0])
     verb = "Summarised its reasoning" if tally.summarised else "Thought"
-    return [Block("aside", f"{verb} for {duration(thought_s)}"), *reply.answer]
+    return [*reply.steps, Block("aside", f"{verb} for {duration(thought_s)}"), *reply.answer]
 
 
 class StageLane:

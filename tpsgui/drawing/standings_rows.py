@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from tpsgui.measure import formatting, standings_text
 from tpsgui.measure.explanations import AMOUNTS, FIGURES, UNITS
+from tpsgui.measure.phases import waiting_s
 from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.standings import Standing
 
@@ -33,9 +34,32 @@ class Row:
 def column_titles(lanes: Sequence[Snapshot], length: int) -> tuple[str, str, str]:
     """Where a lane reasons first, the titles say that the figures leave the reasoning out."""
     time = standings_text.time_title(lanes, standings_text.groups(lanes, length)[0], length)
+    if any(lane.task for lane in lanes):
+        return "Steps", "Cost" if _any_cost(lanes) else "Waiting", time
     if any(lane.tally.reasoning for lane in lanes):
         return "First answer", ANSWER_SPEED_TITLE, time
     return "First token", standings_text.speed_title(lanes), time
+
+
+def _any_cost(lanes: Sequence[Snapshot]) -> bool:
+    return any(lane.cost for lane in lanes)
+
+
+def _task_row(lanes: Sequence[Snapshot], standing: Standing, length: int) -> Row:
+    lane = lanes[standing.lane_index]
+    task, time = lane.task, standings_text.time_text(lane, standing, length)
+    remark = task.remark if task else ""
+    best = standing.rank == 1 and len(lanes) > 1 and not (remark or lane.figures.shortfalls)
+    middle = Cell(formatting.duration(task and waiting_s(task.steps)), FIGURES["waiting_s"])
+    if _any_cost(lanes):
+        middle = Cell(formatting.cost(lane.cost), "The cost of all its steps.")
+    state = formatting.DASH if lane.running or not task else lane.state.value.lower()
+    cells = (
+        Cell(formatting.count(task and len(task.steps)), "The requests that the lane has made."),
+        middle,
+        Cell(time or state, FIGURES["task_s"], best, remark),
+    )
+    return Row(standing, cells, bool(time))
 
 
 def _sum_text(lane: Snapshot, length: int) -> str:
@@ -80,6 +104,10 @@ def _speed_cell(lane: Snapshot, best: bool) -> Cell:
 def _rows(
     lanes: Sequence[Snapshot], group: list[Standing], length: int, heading: str
 ) -> Iterator[Row]:
+    if group[0].is_task:
+        yield from (_task_row(lanes, each, length) for each in group)
+        return
+
     def contends(standing: Standing) -> bool:
         return lanes[standing.lane_index].figures.status in (None, "ok")
 

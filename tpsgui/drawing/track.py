@@ -19,7 +19,7 @@ from tpsgui.drawing.shapes import (
     fill_rounded,
 )
 from tpsgui.measure.explanations import AMOUNTS
-from tpsgui.measure.standings_text import CALL_TIME_TITLE
+from tpsgui.measure.standings_text import CALL_TIME_TITLE, TASK_TIME_TITLE
 
 _ABOVE_PX, _BELOW_PX = 26, 8
 
@@ -29,6 +29,8 @@ def track_height(lanes: int, page_height_px: float) -> float:
 
 
 def finish_title(scene: Scene) -> str:
+    if any(lane.task for lane in scene.lanes):
+        return TASK_TIME_TITLE
     answered = [lane for lane in scene.lanes if lane.tally.answer]
     if answered and all(lane.tally.calls for lane in answered):
         return CALL_TIME_TITLE

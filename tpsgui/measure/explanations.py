@@ -17,6 +17,11 @@ FIGURES = {
     "estimated from the text.",
     "amount": "The text that has arrived, reasoning included, counted in the same way for every "
     "lane. Reasoning that the provider did not send is not in it.",
+    "task_s": (
+        "The total times of all the agent's steps, added up. Connecting and the wait for a typed "
+        "result are left out. Only a lane that ends with an answer is ranked."
+    ),
+    "waiting_s": "The waits for the first token of each step, added up.",
     "call_done_s": "From sending the request until the tool call was complete. Some providers "
     "stream a call and some send it whole, so calls are compared by this time, and not with prose.",
     "finish": "Tokens still expected, divided by the recent speed. The range is meant to hold the "

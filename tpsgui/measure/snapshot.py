@@ -84,6 +84,11 @@ class Snapshot:
         return [*self.earlier_steps, Step(self.timeline, self.tally, self.figures, self.clock_s)]
 
     @property
+    def before_step_s(self) -> float:
+        """The time of an agent's earlier steps."""
+        return sum(step.time_s for step in self.earlier_steps)
+
+    @property
     def task(self) -> Task | None:
         """None unless the lane races as an agent."""
         if not self.timeline.prompt.max_steps or self.state is State.READY:

@@ -231,7 +231,7 @@ class RequestsView(QWidget):
             if outcome.timeline.prompt.has_content:
                 curl = await self._context.racer.curl(outcome.timeline, self._options())
         lane = LaneProgress(outcome.timeline)
-        Inspector(self, lambda: lane, theme.lane(outcome.request.lane), theme, curl).show()
+        Inspector(self, lambda: lane, theme.lane(outcome.request.lane), theme, [curl]).show()
 
     async def _replay(self) -> None:
         self.replay_wanted.emit(await self._read(SavedRun.race))

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QLineEdit, QMenu, QPlainTextEdit, QWidget
 
 from tpsgui.measure.masked import masked_prompt
+from tpsgui.run.prompts import without_images
 from tpsgui.store.settings import LineUp, Show
 from tpsgui.system.errors import UserError
 from tpsgui.system.secrets import SecretFinder
@@ -93,7 +94,7 @@ class SavedShows:
             return
         finder = SecretFinder(self._context.keys_in_prompt)
         show = Show(
-            [masked_prompt(replace(prompt, text=text), finder) for text in texts],
+            [masked_prompt(without_images(replace(prompt, text=text)), finder) for text in texts],
             settings.unit,
             settings.answer_tokens,
             settings.countdown,

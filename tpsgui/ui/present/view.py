@@ -137,7 +137,7 @@ class StageView(QWidget):
         hidden = settings.blind and not show.revealed
         self._readings = self._dials.advance(lanes, math.inf if calm else elapsed_s)
         record = race.player.replay.record if race.player else None
-        raced = lanes[0].timeline.prompt.text
+        raced = lanes[0].timeline.first_step.prompt.text
         scene = Scene(
             record.name
             if record

@@ -38,7 +38,7 @@ def _total_text(lane: Snapshot) -> str:
     if lane.state is State.READY:
         return ""
     if not (lane.running or lane.state is State.FINISHED):
-        return lane.state.value.lower()
+        return str(lane.state.value).lower()
     time = duration(sum(step.time_s for step in lane.steps))
     return f"{task.steps_text} · {time}" if (task := lane.task) else time
 
@@ -121,7 +121,9 @@ class LanesWaterfall(QWidget):
 
     def _draw_label(self, painter: QPainter, bar: QRectF, step: Step, lane: Snapshot) -> None:
         server = _server_text(step)
-        text = " · ".join(filter(None, (lane.task and step.title, server and f"server: {server}")))
+        text = " · ".join(
+            filter(None, (step.title * bool(lane.task), server and f"server: {server}"))
+        )
         is_last = step.tally is lane.tally
         width_px = self.width() - bar.left() if is_last else bar.width() - 5
         if width_px > 24:

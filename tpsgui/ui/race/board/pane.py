@@ -140,7 +140,7 @@ class Pane(Card):
         )
         self.fold_button.setVisible(thought)
         ready = lane.state is State.READY
-        withheld = SAVED_WITHOUT_TEXT * (not lane.timeline.prompt.text)
+        withheld = SAVED_WITHOUT_TEXT * (not lane.timeline.prompt.has_content)
         self.reply.setPlaceholderText("The reply streams in here." if ready else withheld)
         self._fit()
 

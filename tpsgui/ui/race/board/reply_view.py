@@ -19,7 +19,7 @@ from tpsgui.drawing.reply_blocks import reply_blocks
 from tpsgui.drawing.text_painter import Position, Scroll, TextPainter, TextStyle, utf16_length
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.timeline import Timeline
+from tpsgui.measure.timeline import Message, Timeline
 from tpsgui.ui.kit.menus import add_shortcut
 
 _MOST_TURNS_SHOWN = 3
@@ -116,7 +116,7 @@ class ReplyView(QAbstractScrollArea):
         self._shown = shown
         reply = reply_blocks(lane)
         reasoning = reply.reasoning if self._shown_reasoning else []
-        blocks = _transcript(lane.timeline) + reasoning + reply.answer
+        blocks = _transcript(lane.timeline.first_step) + reply.steps + reasoning + reply.answer
         if not same_reply or (had_reasoning != self._shown_reasoning and self._blocks):
             self._scroll, self._anchor, self._cursor = None, Position(0, 0), Position(0, 0)
         self._blocks = blocks
@@ -251,6 +251,12 @@ class ReplyView(QAbstractScrollArea):
         return "".join(pieces)
 
 
+def _gist(message: Message) -> str:
+    calls = (f"→ {call.name}" for call in message.calls)
+    results = (f"← {result.text[:400]}" for result in message.results)
+    return " ".join([*results, message.text[:400], *calls, *["[image]"] * len(message.images)])
+
+
 def _transcript(timeline: Timeline) -> list[Block]:
     """How the conversation got here, a line for each turn."""
     messages = timeline.prompt.messages if timeline.prompt.earlier and timeline.events else ()
@@ -258,7 +264,7 @@ def _transcript(timeline: Timeline) -> list[Block]:
         Block(
             "aside",
             f"{'You' if message.role == 'user' else 'Model'}: "
-            + textwrap.shorten(message.text[:400], 90, placeholder="…"),
+            + textwrap.shorten(_gist(message)[:400], 90, placeholder="…"),
         )
         for message in messages[-_MOST_TURNS_SHOWN:]
     ]

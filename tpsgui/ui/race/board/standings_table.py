@@ -69,7 +69,8 @@ class StandingsTable(Card):
         foot = row(self.note, self.repeat_button)
         foot.setStretch(0, 1)
         self.note.setMinimumHeight(22)
-        top = row(label("Standings", "strong"), label("for", "muted"), self.length_box, gap=6)
+        self._scope = label("for", "muted")
+        top = row(label("Standings", "strong"), self._scope, self.length_box, gap=6)
         self.hold(column(row(top, STRETCH, self.unit_box), self.table, foot, gap=3), 12, 8)
         self.set_theme(theme)
 
@@ -94,6 +95,8 @@ class StandingsTable(Card):
         self.table.verticalHeader().setMinimumSectionSize(20)
         self.length_box.setSuffix(f" {AMOUNTS[lanes[0].unit]}")
         rows = standings_rows(lanes, self.answer_tokens)
+        self._scope.setText("for the whole task" if rows[0].standing.is_task else "for")
+        self.length_box.setHidden(rows[0].standing.is_task)
         self.table.setRowCount(len(rows) + sum(bool(each.heading) for each in rows))
         self.table.verticalHeader().setDefaultSectionSize(25 if self.table.rowCount() <= 4 else 20)
         self.table.clearSpans()
@@ -140,7 +143,8 @@ class StandingsTable(Card):
                 notes.insert(0, f"{SHORTFALL_MARK} {letter}: {shortfall_text(lane)}.")
             if head_start := each.cells[-1].note:
                 notes.append(f"*{letter}: {head_start}.")
-        if any(lanes[r.standing.lane_index].tally.succeeded and not r.compared for r in rows):
+        unranked = (r.standing for r in rows if not (r.compared or r.standing.is_task))
+        if any(lanes[each.lane_index].tally.succeeded for each in unranked):
             notes.append("(Unranked: too short or buffered.)")
         note = " ".join(notes) or "One sample; speed is not quality."
         mark = simulated_mark(lane.timeline.simulated for lane in lanes)

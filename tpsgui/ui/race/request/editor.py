@@ -54,7 +54,7 @@ class RequestEditor(Dialog):
         self.prompt, self._context = prompt, context
         self._entries: list[_Entry] = []
         self._typed_settings: dict[str, str] = {}
-        self.parts = QListWidget(textElideMode=Qt.TextElideMode.ElideRight)
+        self.parts = QListWidget()
         self.parts.setAccessibleName("Parts of the request")
         self.parts.setProperty("role", "boxed")
         self.parts.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -129,7 +129,7 @@ class RequestEditor(Dialog):
         at = self.parts.currentRow()
         self.parts.item(at).setText(self._titles()[self._entries[at]])
 
-    def _set_steps(self) -> None:
+    def _set_steps(self, *_: object) -> None:
         is_agent = self.agent.isChecked() and bool(self.prompt.tools)
         self.prompt = replace(self.prompt, max_steps=self.steps.value() * is_agent)
 
