@@ -32,6 +32,9 @@ def first_token(lane: Snapshot) -> Readout:
     if ttft_s is None:
         detail = "no text came" if lane.tally.end else ""
         return Readout("First token", DASH, detail, FIGURES["ttft_s"])
+    if lane.earlier_steps:
+        detail = f"in step {len(lane.steps)}"
+        return Readout("First token", duration(ttft_s), detail, FIGURES["ttft_s"])
     if not lane.tally.reasoning:
         return Readout("First token", duration(ttft_s), ttft_feel(ttft_s), FIGURES["ttft_s"])
     if answer_s is not None:
@@ -122,6 +125,7 @@ def small_print(lane: Snapshot) -> list[Readout]:
         )
         noun = AMOUNTS[lane.unit]
         text = f"{lane.amount_text} {noun.removesuffix('s') if lane.amount == 1 else noun}"
+        text += f" in step {len(lane.steps)}" * bool(lane.earlier_steps)
         meaning = FIGURES["output_tokens" if lane.unit == "tokens" else "amount"]
         found.append(Readout("", text, "", _paragraphs(meaning, counts)))
     if theirs := provider_count_text(lane):

@@ -50,12 +50,17 @@ def _task_row(lanes: Sequence[Snapshot], standing: Standing, length: int) -> Row
     task, time = lane.task, standings_text.time_text(lane, standing, length)
     remark = task.remark if task else ""
     best = standing.rank == 1 and len(lanes) > 1 and not (remark or lane.figures.shortfalls)
-    middle = Cell(formatting.duration(task and waiting_s(task.steps)), FIGURES["waiting_s"])
+    middle = Cell(
+        formatting.duration(waiting_s(task.steps) if task else None), FIGURES["waiting_s"]
+    )
     if _any_cost(lanes):
         middle = Cell(formatting.cost(lane.cost), "The cost of all its steps.")
     state = formatting.DASH if lane.running or not task else lane.state.value.lower()
     cells = (
-        Cell(formatting.count(task and len(task.steps)), "The requests that the lane has made."),
+        Cell(
+            formatting.count(len(task.steps) if task else None),
+            "The requests that the lane has made.",
+        ),
         middle,
         Cell(time or state, FIGURES["task_s"], best, remark),
     )

@@ -148,10 +148,12 @@ class PromptBar(QWidget):
         self.endpoint_button.setText(without_mnemonic(f"Add {host} as a lane"))
         self.endpoint_button.setVisible(bool(host))
         request = self._request
-        agent = f"Agent, at most {counted(request.max_steps, 'step')}" * bool(request.max_steps)
-        self.summary.setText(
-            ": ".join(filter(None, (agent or "Request", request_summary(request))))
+        parts = (
+            "Agent" if request.max_steps else "Request",
+            request_summary(request),
+            f"at most {counted(request.max_steps, 'step')}" * bool(request.max_steps),
         )
+        self.summary.setText(" · ".join(filter(None, parts)))
         self._request_row.setVisible(bool(host) or not request.is_plain)
 
     def _clear_request(self) -> None:

@@ -46,4 +46,6 @@ def switch(title: str, is_on: bool, on_toggle: Callable[[bool], object]) -> QChe
 
 
 def titled(field: QWidget) -> QVBoxLayout:
-    return column(label(field.accessibleName(), "muted"), field, gap=3)
+    title = label(field.accessibleName(), "muted")
+    title.setFixedHeight(title.sizeHint().height())
+    return column(title, field, gap=3)
