@@ -26,7 +26,7 @@ def test_whole_cases_and_their_notes_come_from_a_file(tmp_path, count_tokens):
     found = cases_for(plan, count_tokens)
     assert found.cases == [Case(Prompt(f"Q{n}"), expected=n, at_s=n) for n in range(2)]
     assert found.notes == [
-        "The plan uses only the first 2 of the file's 3 prompts.",
+        "Only the first 2 of the file's 3 prompts are used.",
         'Not used: "tag" (line 1 and 2 others).',
     ]
 
@@ -47,3 +47,9 @@ def test_traced_requests_share_their_leading_blocks_and_no_more(count_tokens):
     )
     parting = next(at for at, (a, b) in enumerate(zip(first, second, strict=False)) if a != b)
     assert 1024 <= count_tokens(first[:parting]) <= 1026
+
+
+def test_rows_that_the_plan_does_not_reach_are_only_counted(tmp_path, count_tokens):
+    (path := tmp_path / "p.jsonl").write_text('"a"\n"b"\n{"prompt": "c", "tag": "x"}\n"d"')
+    found = cases_for(Plan(["a/b"], rounds=2, workload=Workload(prompts=str(path))), count_tokens)
+    assert found.notes == ["Only the first 2 of the file's 4 prompts are used."]

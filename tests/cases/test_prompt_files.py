@@ -236,3 +236,16 @@ def test_sample_files(name):
     cases = read_cases(Path(folder, name)).cases
     read = [(len(c.prompt.messages), c.prompt.text, c.expected, c.at_s) for c in cases]
     assert read == SAMPLES[name]
+
+
+def test_an_empty_earlier_turn_is_named(tmp_path):
+    turns = [{"from": "human"}, {"from": "gpt", "value": "Oak."}, {"from": "human", "value": "So?"}]
+    (tmp_path / "p.jsonl").write_text(json.dumps({"conversations": turns}))
+    notes = read_cases(tmp_path / "p.jsonl").notes
+    assert notes == ["Sent as written: an earlier turn that is empty (line 1)."]
+
+
+def test_block_ids_as_spreadsheets_and_pandas_write_them(tmp_path):
+    row = {"timestamp": 0, "input_length": 900, "output_length": 5, "hash_ids": [1.0, "2"]}
+    (tmp_path / "p.jsonl").write_text(json.dumps(row))
+    assert read_cases(tmp_path / "p.jsonl").cases[0].lengths == Lengths(900, 5, (1, 2))

@@ -82,6 +82,9 @@ class Ollama(ModelServer):
 
 
 class LlamaCpp(ModelServer):
+    def own_timings(self, messages):
+        return self._post("/v1/chat/completions", messages=messages, max_tokens=1)["timings"]
+
     def _ask(self, messages, max_tokens):
         body = self._post(
             "/v1/chat/completions", messages=messages, temperature=0, max_tokens=max_tokens

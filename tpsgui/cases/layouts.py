@@ -48,6 +48,7 @@ class CaseFile:
     """A sentence for each thing that was skipped or not carried over. Show them all."""
     is_conversations: bool = False
     """Whether it holds whole requests, whose cache mode defaults to "prefix"."""
+    unread_rows: int = 0
 
     @property
     def is_trace(self) -> bool:
@@ -226,6 +227,10 @@ class CaseReader:
             self.note(f"Sent as written: the unfilled variable {variable[0]}", place)
         self._cases.append(case)
 
+    def has_first(self, count: int) -> bool:
+        """A trace of lengths is sorted by time, so it is read to its end."""
+        return len(self._cases) >= count and self._cases[-1].lengths is None
+
     def finish(self) -> CaseFile:
         notes = [self._sentence(subject, places) for subject, places in self._places.items()]
         notes.sort(key=lambda note: not note.startswith("Skipped"))
@@ -334,6 +339,8 @@ class CaseReader:
             raise _Unusable(str(fault)) from None
         for name in left_out:
             self.note(f"Not sent: {name[:100]}", self._place)
+        if not all(m.text or m.images or m.calls or m.results or m.state for m in prompt.earlier):
+            self.note("Sent as written: an earlier turn that is empty", self._place)
         self._is_conversations = True
         return Case(prompt)
 
@@ -373,7 +380,7 @@ class CaseReader:
         ids = fields.take("hash_ids") or []
         try:
             ids = msgspec.convert(
-                parse(ids.encode()) if isinstance(ids, str) else ids, tuple[int, ...]
+                parse(ids.encode()) if isinstance(ids, str) else ids, tuple[int, ...], strict=False
             )
         except msgspec.ValidationError:
             raise UserError('"hash_ids" must be a list of whole numbers.') from None

@@ -30,9 +30,10 @@ _BLANK = re.compile(r"\s*")
 _ROWS_SAMPLED = 50
 
 
-def read_cases(path: Path, field: str = "") -> CaseFile:
+def read_cases(path: Path, field: str = "", wanted: int | None = None) -> CaseFile:
     """`field` names the column or field of the prompts, where the layout is not a known one.
 
+    Rows after the `wanted` number of cases are only counted, which keeps a long log quick.
     Raises UserError, or its subclass UnknownLayout if naming a field would help.
     """
     with _errors_about(path):
@@ -59,7 +60,9 @@ def read_cases(path: Path, field: str = "") -> CaseFile:
             rows = _text_rows(text)
         for row in rows:
             reader.add(row)
-        return reader.finish()
+            if wanted and reader.has_first(wanted):
+                break
+        return replace(reader.finish(), unread_rows=sum(1 for _ in rows))
 
 
 def candidate_fields(path: Path) -> list[str]:

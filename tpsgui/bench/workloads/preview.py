@@ -7,14 +7,21 @@ from tpsgui.bench.workloads.prompts import read_workload
 from tpsgui.measure.counting import CountTokens, sampled_tokens
 from tpsgui.measure.masked import edited_case, masked_prompt
 from tpsgui.measure.prompt import Case, ExpectedCall, Prompt
-from tpsgui.measure.wording import shortened
 from tpsgui.model.plan import Plan, Workload
 from tpsgui.model.run import Request, prompt_of
 from tpsgui.system.secrets import SecretFinder
 
-_EVERY_CASE = 10**9
+_CASES_SHOWN = 5000
 _CASES_COUNTED = 200
-_LONGEST_PART = 20_000
+_LONGEST_PART = 800
+
+
+def _both_ends(text: str) -> str:
+    """A long system prompt must not push the conversation out of sight."""
+    half, hidden = _LONGEST_PART // 2, len(text) - _LONGEST_PART
+    if hidden < half:
+        return text
+    return f"{text[:half]}\n[… {hidden:,} more characters …]\n{text[-half:]}"
 
 
 @dataclass(frozen=True)
@@ -28,9 +35,12 @@ class Preview:
     def of(cls, workload: Workload, count: CountTokens) -> "Preview":
         """Waits for the disk. Raises UserError, or UnknownLayout if naming a field would help."""
         plan, found = read_workload(
-            Plan(["any/lane"], rounds=_EVERY_CASE, workload=workload), count
+            Plan(["any/lane"], rounds=_CASES_SHOWN, workload=workload), count
         )
-        return cls(plan, found.cases, found.notes, count)
+        notes = found.notes
+        if len(found.cases) == _CASES_SHOWN:  # a plan can reach further than the preview
+            notes = [note.replace("prompts are used", "prompts are previewed") for note in notes]
+        return cls(plan, found.cases, notes, count)
 
     def prompt(self, number: int) -> Prompt:
         request = Request(0, number, marker=sample_marker(self.plan))
@@ -66,4 +76,4 @@ class Preview:
         parts.append(
             ("Expected answer, which is not sent", "" if expected is None else str(expected))
         )
-        return [(title, shortened(text, _LONGEST_PART)) for title, text in parts if text]
+        return [(title, _both_ends(text)) for title, text in parts if text]

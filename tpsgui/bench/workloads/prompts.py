@@ -55,7 +55,8 @@ def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
     if workload.request:
         return CaseFile([Case(workload.request)], [])
     if workload.prompts:
-        return _within_reach(read_cases(Path(workload.prompts), workload.field), plan)
+        reach = cases_per_pass(plan) * repeat_count(plan)
+        return _within_reach(read_cases(Path(workload.prompts), workload.field, reach), reach)
     if workload.prompt:
         texts = [workload.prompt]
     else:
@@ -69,11 +70,11 @@ def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
     return CaseFile([Case(Prompt(text)) for text in texts], [])
 
 
-def _within_reach(file: CaseFile, plan: Plan) -> CaseFile:
-    cases = file.cases[: cases_per_pass(plan) * repeat_count(plan)]
-    if len(cases) == len(file.cases):
+def _within_reach(file: CaseFile, reach: int) -> CaseFile:
+    cases, total = file.cases[:reach], len(file.cases) + file.unread_rows
+    if len(cases) == total:
         return file
-    note = f"The plan uses only the first {len(cases):,} of the file's {len(file.cases):,} prompts."
+    note = f"Only the first {len(cases):,} of the file's {total:,} prompts are used."
     return dataclasses.replace(file, cases=cases, notes=[note, *file.notes])
 
 

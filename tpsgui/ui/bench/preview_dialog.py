@@ -58,6 +58,8 @@ class PreviewDialog(Dialog):
         self.case_view.setAccessibleName("The chosen prompt as it will be sent")
         self.notes.setAccessibleName("Notes on the file")
         self.notes.setFixedHeight(84)
+        for text_view in (self.case_view, self.notes):
+            text_view.document().setDocumentMargin(8)
         for view in (self.table, self.case_view, self.notes):
             view.setProperty("role", "boxed")
         cases = row(self.table, self.case_view, gap=12)

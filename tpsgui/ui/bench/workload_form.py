@@ -15,7 +15,7 @@ from tpsgui.ui.kit.dialogs import accepted, choose_file
 from tpsgui.ui.kit.editor import GrowingEditor
 from tpsgui.ui.kit.inputs import NumberList, OptionalNumber
 from tpsgui.ui.kit.layouts import boxed, form, row
-from tpsgui.ui.kit.widgets import ElidedLabel, button
+from tpsgui.ui.kit.widgets import ElidedLabel, button, tooltip
 
 _GENERATED, _ONE_PROMPT, _FILE = (
     "Generated, other lengths",
@@ -27,10 +27,10 @@ _PROMPT_FILES = (
     "Prompts (*.txt *.md *.csv *.tsv *.json *.jsonl *.ndjson *.xlsx *.curl *.gz);;All files (*)"
 )
 _CACHE_MODES = {
-    None: "Automatic: prefixes for conversations, else none",
+    None: "Automatic",
     "none": "None: no cache can help",
-    "prefix": "Prefix: tools, system prompt and history",
-    "exact": "Exact: each prompt is sent unchanged",
+    "prefix": "Prefix: all but the last message",
+    "exact": "Exact: prompts go unchanged",
 }
 
 
@@ -66,6 +66,9 @@ class WorkloadForm(QWidget):
         self.cache = QComboBox(minimumContentsLength=12)
         self.cache.setSizeAdjustPolicy(
             QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.cache.setToolTip(
+            tooltip("Automatic is Prefix for a file of conversations, else None.")
         )
         for mode, title in _CACHE_MODES.items():
             self.cache.addItem(title, mode)
