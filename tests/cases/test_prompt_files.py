@@ -239,7 +239,7 @@ def test_sample_files(name):
 
 
 def test_an_empty_earlier_turn_is_named(tmp_path):
-    turns = [{"from": "human"}, {"from": "gpt", "value": "Oak."}, {"from": "human", "value": "So?"}]
+    turns = [{"from": "Human"}, {"from": "GPT", "value": "Oak."}, {"from": "human", "value": "So?"}]
     (tmp_path / "p.jsonl").write_text(json.dumps({"conversations": turns}))
     notes = read_cases(tmp_path / "p.jsonl").notes
     assert notes == ["Sent as written: an earlier turn that is empty (line 1)."]

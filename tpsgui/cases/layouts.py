@@ -348,7 +348,7 @@ class CaseReader:
     def _sharegpt(turns: Any) -> list[Json]:
         messages = []
         for turn in list_at(turns):
-            speaker = string_at(turn, "from") or string_at(turn, "role")
+            speaker = plain_name(string_at(turn, "from") or string_at(turn, "role"))
             content = at(turn, "value") or at(turn, "content")
             messages.append({"role": _SHAREGPT_ROLES.get(speaker, speaker), "content": content})
         return messages
