@@ -27,7 +27,7 @@ def test_whole_cases_and_their_notes_come_from_a_file(tmp_path, count_tokens):
     assert found.cases == [Case(Prompt(f"Q{n}"), expected=n, at_s=n) for n in range(2)]
     assert found.notes == [
         "Only the first 2 of the file's 3 prompts are used.",
-        'Not used: "tag" (line 1 and 2 others).',
+        'Not used: "tag" (line 1 and 1 other).',
     ]
 
 
