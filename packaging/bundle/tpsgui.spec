@@ -59,6 +59,7 @@ analysis = Analysis(
     ],
     datas=[
         *collect_data_files("tpsgui.resources"),
+        *collect_data_files("tpsgui", subdir="docs"),
         *collect_data_files("genai_prices"),
         *copy_metadata("genai-prices"),
         *copy_metadata("keyring"),  # its entry points name the back ends

@@ -16,7 +16,7 @@ PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 
 def test_the_wheel_lists_every_package():
     folders = {path.parent.relative_to(ROOT) for path in (ROOT / "tpsgui").rglob("*.py")}
-    packages = {".".join(folder.parts) for folder in folders} | {"tpsgui.resources"}
+    packages = {".".join(folder.parts) for folder in folders} | {"tpsgui.resources", "tpsgui.docs"}
     assert set(PYPROJECT["tool"]["setuptools"]["packages"]) == packages
 
 

@@ -96,6 +96,7 @@ def add(arguments: argparse.Namespace) -> int:
             old.key_env if arguments.key_env is None else arguments.key_env,
             {name: value for name, value in headers.items() if value},
             tuple(dict.fromkeys(secret_headers + arguments.secret_header)),
+            old.title,
         ),
     )
     if provider.saved.secret_headers or keys.source(provider):

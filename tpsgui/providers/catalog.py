@@ -1,7 +1,9 @@
 """Every provider that a lane can name: the demo, presets, saved endpoints and bare protocols."""
 
 import re
+import unicodedata
 from dataclasses import replace
+from itertools import chain, count
 from urllib.parse import urlsplit
 
 from msgspec.structs import replace as replace_struct
@@ -66,6 +68,19 @@ class Catalog:
         title = urlsplit(base_url).netloc
         preset = replace_struct(provider.preset, title=title, key_env=(), price_id="")
         return Provider("", preset, base_url, Endpoint())
+
+    def name_for(self, title: str) -> str:
+        """A free name by which lanes can spell a new endpoint: "acme-cloud" for "Acme Cloud"."""
+        if not title.strip():
+            raise UserError("Give the endpoint a name.")
+        known = self.all()
+        taken = {text.casefold() for each in known.values() for text in (each.name, each.title)}
+        if title.casefold() in taken:
+            raise UserError(f'There is already a provider called "{title}".')
+        plain = unicodedata.normalize("NFKD", title).encode("ascii", "ignore").decode().lower()
+        stem = re.sub(r"[^a-z0-9._]+", "-", plain)[:36].strip("-._") or "endpoint"
+        names = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        return next(name for name in names if name not in (*known, *PROTOCOLS, DEMO))
 
     def checked(self, name: str, endpoint: Endpoint) -> Provider:
         """The provider that saving this would make, or an error saying what is wrong with it."""

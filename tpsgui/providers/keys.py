@@ -63,6 +63,9 @@ class Keys:
         """Where the key in use comes from. A pasted key goes before the environment's."""
         return self._key_source(provider) or cloud_source(provider)
 
+    def is_pasted(self, provider: Provider) -> bool:
+        return self._key_source(provider) in (KEYRING, MEMORY)
+
     def addressed(self, provider: Provider) -> Provider:
         """With the path that suits its credentials. Only Vertex has two."""
         if not (provider.preset.key_drops_path and self._key_source(provider)):

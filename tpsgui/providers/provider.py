@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
+from tpsgui.measure.wording import printable
 from tpsgui.protocols.base import Protocol
 from tpsgui.protocols.effort import EffortRule, effort_choices
 from tpsgui.protocols.registry import PROTOCOLS
@@ -137,7 +138,7 @@ def provider_from(name: str, saved: Endpoint) -> Provider:
     own_env = (saved.key_env,) if saved.key_env else ()
     # An endpoint keeps its name even if a later release gives that name to a preset.
     if saved.protocol in PROTOCOLS or name not in presets():
-        preset = Preset(name, saved.base_url, saved.protocol)
+        preset = Preset(printable(saved.title) or name, saved.base_url, saved.protocol)
         return Provider(name, preset, saved.base_url, saved, own_env)
     provider = Provider(name, presets()[name], "", saved)
     usual_url = _usual_url(provider)

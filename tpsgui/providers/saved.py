@@ -18,6 +18,8 @@ class Endpoint(msgspec.Struct, frozen=True, omit_defaults=True):
     headers: dict[str, str] = {}
     secret_headers: tuple[str, ...] = ()
     """Names only. The values are in the keyring."""
+    title: str = ""
+    """The name to show for the user's own endpoint, if not the one that lanes spell."""
 
 
 class SavedProviders(Versioned):

@@ -26,5 +26,11 @@ def cache_dir() -> Path:
     return home / "cache" if home else platformdirs.user_cache_path("tpsgui", appauthor=False)
 
 
+def manual_dir() -> Path:
+    """`docs/` is inside an installed package, and beside the package in a checkout."""
+    package = Path(__file__).parents[1]
+    return package / "docs" if (package / "docs").is_dir() else package.parent / "docs"
+
+
 def resource(name: str) -> Traversable:
     return files("tpsgui.resources").joinpath(name)

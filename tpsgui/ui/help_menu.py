@@ -82,7 +82,17 @@ async def _show_about(parent: QWidget) -> None:
     await accepted(dialog)
 
 
+def show_manual(parent: QWidget, context: Context) -> None:
+    """It stays open beside the window, so that its steps can be followed."""
+    from tpsgui.ui.manual import Manual
+
+    manual = parent.findChild(Manual) or Manual(parent, context.theme)
+    manual.show()
+    manual.activateWindow()
+
+
 def fill_help_menu(parent: QWidget, context: Context, menu: QMenu) -> None:
+    add_action(menu, "Manual", lambda: show_manual(parent, context))
     add_action(menu, "Keyboard shortcuts\tF1", lambda: context.spawn(show_shortcuts(parent)))
     add_action(menu, "Check this machine…", lambda: context.spawn(check_machine(parent, context)))
     menu.addSeparator()

@@ -126,7 +126,7 @@ class LaneList(QWidget):
         dialog = LaneDialog(self, self._context, draft, index is None, prices)
         if not await accepted(dialog):
             if dialog.result() == SET_UP_PROVIDER:
-                self._context.provider_wanted.emit(dialog.provider_box.currentData())
+                self._context.provider_wanted.emit(dialog.provider_name)
             return
         lane = plan_lane(dialog.lane())
         if price := dialog.options.prices.price():  # in the plan, so that it travels with the file

@@ -4,7 +4,7 @@ import asyncio
 
 from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QLineEdit, QListView, QWidget
+from PySide6.QtWidgets import QApplication, QLineEdit, QListView, QSizePolicy, QWidget
 
 from tpsgui.measure.wording import counted
 from tpsgui.providers.model_cache import cache_models, cached_models
@@ -34,7 +34,8 @@ class ModelPicker(QWidget):
         self.list.setProperty("role", "boxed")
         self.list.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.list.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.list.setFixedHeight(196)
+        self.list.setMinimumHeight(70)
+        self.list.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.list.setModel(self._model)
         self.list.selectionModel().currentChanged.connect(
             lambda index: self.field.setText(index.data() or self.field.text())
@@ -43,11 +44,13 @@ class ModelPicker(QWidget):
         self.setLayout(column(self.field, self.list, self.status, gap=5))
         self.setFocusProxy(self.field)
 
-    def load(self, provider: Provider | None, problem: str = "") -> None:
+    def show_known(self, provider: Provider | None, status: str) -> None:
+        """The list as it was last fetched. Nothing is sent."""
         self.stop()
-        self._show(
-            cached_models(provider) if provider else [], problem or "Asking for the model list…"
-        )
+        self._show(cached_models(provider) if provider else [], status)
+
+    def load(self, provider: Provider | None, problem: str = "") -> None:
+        self.show_known(provider, problem or "Asking for the model list…")
         if provider:
             self._loading = self._context.spawn(self._load(provider))
 

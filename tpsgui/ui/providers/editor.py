@@ -1,10 +1,12 @@
 """One provider's address and key: edit, save and test."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
+from typing import Any
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
 
 from tpsgui.measure.wording import counted
@@ -29,13 +31,23 @@ NO_KEYRING = (
 )
 
 
+def _about(provider: Provider | None) -> str:
+    if provider is None:
+        return "Any server that speaks one of these protocols."
+    about = f"{provider.protocol.title}. In a terminal, its lanes are {provider.name}/MODEL."
+    return f"{about}\n{provider.preset.note}".strip()
+
+
 class ProviderEditor(QWidget):
     saved = Signal(str)
     removed = Signal()
     lane_wanted = Signal(str)
+    connected = Signal(object, str)
+    """The provider was saved and its test did not fail. With the outcome in words."""
+    more_wanted = Signal()
 
-    def __init__(self, context: Context, provider: Provider | None) -> None:
-        """With no provider, it makes a new endpoint."""
+    def __init__(self, context: Context, provider: Provider | None, brief: bool = False) -> None:
+        """With no provider, it makes a new endpoint. `brief` asks only what a first race needs."""
         super().__init__()
         self._context, self._provider = context, provider
         self._warned_of = ""
@@ -44,8 +56,9 @@ class ProviderEditor(QWidget):
         saved = provider.saved if provider else Endpoint()
         preset = provider.preset if provider and provider.is_preset else None
 
-        self.name = QLineEdit(provider.name if provider else "", placeholderText="my-server")
-        self.name.setReadOnly(provider is not None)
+        self.name = QLineEdit(
+            provider.title if provider else "", placeholderText="such as Acme Cloud", maxLength=60
+        )
         self.protocol = QComboBox()
         for protocol in PROTOCOLS.values():
             self.protocol.addItem(protocol.title, protocol.name)
@@ -70,41 +83,71 @@ class ProviderEditor(QWidget):
                 fields[question.title] = self.answers[question.name] = answer
         key = boxed(column(row(self.key, self.forget_button), self.key_source, gap=4))
         fields |= {"Base URL": self.base_url, "API key": key}
+        needed = dict(fields)
         if preset:  # few keys need a header, so those fields move below the key
             for title in (question.title for question in preset.asks if question.header):
                 fields[title] = fields.pop(title)
+                del needed[title]
+            if (
+                provider
+                and (provider.needs_key or provider.cloud or not provider.base_url)
+                and not preset.address_env
+            ):
+                del needed["Base URL"]
         else:
             fields["Key variable"] = self.key_env
         fields["Extra headers"] = self.headers
 
-        self.save_button = self._button("Save and test", self._save_and_test, "primary")
+        self.save_button = self._button(
+            "Connect" if brief else "Save and test", self._save_and_test, "primary"
+        )
         self.lane_button = self._button("Add a lane…", self._add_lane)
         self.remove_button = self._button("Reset" if preset else "Remove", self._remove)
         self.outcome = label(wrap=True)
+        self.outcome.hide()
         for field in (self.name, self.base_url, self.key, *self.answers.values()):
             field.returnPressed.connect(self.save_button.click)
         self.key.textChanged.connect(lambda: self._show_key_source())
         self.heading = label(provider.title if provider else "New endpoint", "heading")
-        about = "Any server that speaks one of these protocols."
-        if provider:
-            about = (
-                f"{provider.protocol.title}. In a terminal, its lanes are {provider.name}/MODEL."
+        self.about = label(_about(provider), "muted", wrap=True)
+        self._others = boxed(row(self.lane_button, STRETCH, self.remove_button))
+        if brief:
+            more = button("All its settings…", self.more_wanted.emit, "quiet")
+            actions = boxed(column(row(self.save_button, more, STRETCH), self.outcome))
+            self.setLayout(form(needed | {"": actions}))
+        else:
+            buttons = row(self.save_button, self._others)
+            buttons.setStretch(1, 1)
+            self.setLayout(
+                column(
+                    self.heading, self.about, form(fields), buttons, self.outcome, STRETCH, gap=12
+                )
             )
-        if preset and preset.note:
-            about += f"\n{preset.note}"
-        self.setLayout(
-            column(
-                self.heading,
-                label(about, "muted", wrap=True),
-                form(fields),
-                row(self.save_button, self.lane_button, STRETCH, self.remove_button),
-                self.outcome,
-                STRETCH,
-                gap=12,
-            )
+        empty = (each for each in self.answers.values() if each in needed.values())
+        self.setFocusProxy(
+            self.name
+            if provider is None
+            else self.key
+            if provider.base_url
+            else next(empty, self.key)
         )
         self.setMaximumWidth(760)
         self._show_key_source()
+
+    @property
+    def has_changes(self) -> bool:
+        typed = self.key.text() or any(self.headers.secret().values())
+        if typed or not self._provider:
+            return True
+        return self._endpoint(self._provider.name) != self._provider.saved
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        """The work is cancelled if the editor is discarded."""
+        self._tasks.append(self._context.spawn(work))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter has saved the fields, and must not also close a dialog around them."""
+        event.setAccepted(event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter))
 
     def discard(self) -> None:
         for task in self._tasks:
@@ -124,10 +167,11 @@ class ProviderEditor(QWidget):
             result.setEnabled(True)
             self._show_key_source()
 
-        result = button(text, lambda: self._tasks.append(self._context.spawn(run())), role)
+        result = button(text, lambda: self.spawn(run()), role)
         return result
 
-    def _endpoint(self) -> Endpoint:
+    def _endpoint(self, name: str) -> Endpoint:
+        title = self.name.text().strip()
         is_preset = self._provider and self._provider.is_preset
         return Endpoint(
             "" if is_preset else self.protocol.currentData(),
@@ -136,20 +180,18 @@ class ProviderEditor(QWidget):
             self.key_env.text().strip(),
             self.headers.plain(),
             tuple(self.headers.secret()),
+            "" if is_preset or title == name else title,
         )
 
     async def _add_lane(self) -> None:
-        typed = self.key.text() or any(self.headers.secret().values())
-        unsaved = typed or not self._provider or self._endpoint() != self._provider.saved
-        if not unsaved or await self._save_fields():
-            self.lane_wanted.emit(self.name.text())
+        if provider := await self.save() if self.has_changes else self._provider:
+            self.lane_wanted.emit(provider.name)
 
-    async def _save_fields(self) -> Provider | None:
+    async def save(self) -> Provider | None:
         """None if the user thought better of it."""
-        name = "-".join(self.name.text().lower().split())
-        if self._provider is None and name in self._catalog.all():
-            raise UserError(f'There is already a provider called "{name}".')
-        provider = self._catalog.checked(name, self._endpoint())
+        known = self._provider
+        name = known.name if known else self._catalog.name_for(self.name.text().strip())
+        provider = self._catalog.checked(name, self._endpoint(name))
         key = clean_key(self.key.text()) if self.key.text() else ""
         has_secret = key or self.headers.secret() or self._keys.source(provider)
         exposed = has_secret and crosses_network_unencrypted(provider.base_url)
@@ -162,8 +204,8 @@ class ProviderEditor(QWidget):
         kept = await in_background(partial(self._save, provider, key, self.headers.secret()))
         self._provider = provider
         self.heading.setText(provider.title)
-        self.name.setText(name)
-        self.name.setReadOnly(True)
+        self.name.setText(provider.title)
+        self.about.setText(_about(provider))
         self.base_url.setText(provider.saved.base_url)
         self.key.clear()
         self.headers.hide_secrets()
@@ -187,7 +229,7 @@ class ProviderEditor(QWidget):
             )
 
     async def _save_and_test(self) -> None:
-        if (provider := await self._save_fields()) is None:
+        if (provider := await self.save()) is None:
             return
         prefix = "Saved. "
         show_message(self.outcome, f"{prefix}Testing…")
@@ -197,6 +239,7 @@ class ProviderEditor(QWidget):
             )
         except NoModelList as error:
             show_message(self.outcome, f"{prefix}{error} Check line-up tries the key.")
+            self.connected.emit(provider, self.outcome.text())
             return
         except UserError as error:
             raise UserError(f"{prefix}The test failed. {error}") from None
@@ -207,6 +250,7 @@ class ProviderEditor(QWidget):
             listed += " Its list is public, so only Check line-up or a race can prove the key."
         cache_models(provider, names)
         show_message(self.outcome, prefix + listed, "good")
+        self.connected.emit(provider, listed)
 
     def _save(self, provider: Provider, key: str, secret_headers: dict[str, str]) -> bool:
         """Whether every secret reached the keyring."""

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QPixmap, QShowEvent
-from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QScrollArea, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from tpsgui.providers.discovery import find_local_servers
 from tpsgui.providers.provider import Provider
@@ -12,18 +12,10 @@ from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted, choose_file
 from tpsgui.ui.kit.layouts import GAP_PX, Card, boxed, column, row
-from tpsgui.ui.kit.widgets import ElidedLabel, button, icon, label
+from tpsgui.ui.kit.widgets import ElidedLabel, button, label
 from tpsgui.ui.providers.editor import ProviderEditor
 from tpsgui.ui.providers.local_servers import LocalServersDialog
-
-_NAME_ROLE = Qt.ItemDataRole.UserRole
-
-
-def _key_mark(has_key: bool) -> QIcon:
-    """A blank keeps the names in line."""
-    blank = QPixmap(16, 16)
-    blank.fill(Qt.GlobalColor.transparent)
-    return icon("key") if has_key else QIcon(blank)
+from tpsgui.ui.providers.provider_list import ProviderList, entry_of
 
 
 class ProvidersScreen(QWidget):
@@ -35,18 +27,12 @@ class ProvidersScreen(QWidget):
         self._providers: dict[str, Provider] = {}
         self._editors: dict[str | None, ProviderEditor] = {}
         self.editor: ProviderEditor | None = None
-        self.search = QLineEdit(placeholderText="Search providers", clearButtonEnabled=True)
-        self.search.setAccessibleName("Search providers")
-        self.search.textChanged.connect(self._narrow)
-        self.list = QListWidget()
-        self.list.setAccessibleName("Providers")
-        self.list.setIconSize(QSize(14, 14))
-        self.list.currentItemChanged.connect(
-            lambda item: item and self._edit(item.data(_NAME_ROLE))
-        )
-        self.add_button = button("Add an endpoint", self._add)
+        self.list = ProviderList(context)
+        self.list.chosen.connect(self._edit)
+        self.add_button = self.list.add_button
+        self.add_button.clicked.connect(self._add)
         self.find_button = button("Find local servers", lambda: context.spawn(self._find_local()))
-        side = Card(column(self.search, self.list, self.find_button, self.add_button))
+        side = Card(column(self.list, self.find_button))
         side.setFixedWidth(250)
 
         self._editor_place = row()
@@ -68,55 +54,40 @@ class ProvidersScreen(QWidget):
         right = column(detail, Card(tokens), gap=GAP_PX)
         right.setStretch(0, 1)
         self.setLayout(row(side, right, gap=GAP_PX))
-        self.setFocusProxy(self.search)
+        self.setFocusProxy(self.list)
         context.racer.vocabulary.on_change = self._show_vocabulary
         self._show_vocabulary()
+        context.theme_changed.connect(self.reload)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.reload()
 
     def select(self, name: str) -> None:
-        self.search.clear()
+        """An empty name starts a new endpoint."""
+        self.list.search.clear()
         self.reload(name)
         if name in self._providers:
             self._edit(name).key.setFocus()
+        elif not name:
+            self._add()
 
     def reload(self, chosen: str = "") -> None:
         """List the providers again, and leave the editor as it is."""
-        current = self.list.currentItem()
-        chosen = chosen or (current.data(_NAME_ROLE) if current else "")
         try:
             self._providers = self._context.racer.catalog.all()
         except UserError as error:
             self._context.message.emit(str(error))
-        self.list.blockSignals(True)
-        self.list.clear()
-        for name, provider in self._providers.items():
-            self.list.addItem(item := self._item(provider))
-            if name == chosen:
-                self.list.setCurrentItem(item)
-        self.list.blockSignals(False)
-        self._narrow()
+        entries = (entry_of(each, self._context.racer.keys) for each in self._providers.values())
+        self.list.show_entries(entries, chosen or self.list.current)
         if self.editor is None:
-            self.list.setCurrentRow(0)
+            self._choose_first()
 
-    def _item(self, provider: Provider) -> QListWidgetItem:
-        has_key = self._context.racer.keys.source(provider) is not None
-        item = QListWidgetItem(_key_mark(has_key), provider.title)
-        status = "has a key" if has_key else "needs a key" if provider.needs_key else "needs no key"
-        item.setToolTip(status.capitalize())
-        item.setData(Qt.ItemDataRole.AccessibleTextRole, f"{provider.title}, {status}")
-        item.setData(_NAME_ROLE, provider.name)
-        return item
-
-    def _narrow(self) -> None:
-        wanted = self.search.text().strip().lower()
-        for index in range(self.list.count()):
-            item = self.list.item(index)
-            item.setHidden(wanted not in f"{item.text()} {item.data(_NAME_ROLE)}".lower())
+    def _choose_first(self) -> None:
+        self.list.search.clear()
+        self.list.choose(next(iter(self.list.names()), ""))
 
     def _add(self) -> None:
-        self.list.setCurrentRow(-1)
+        self.list.choose("")
         self._edit(None).name.setFocus()
 
     def _edit(self, name: str | None) -> ProviderEditor:
@@ -143,10 +114,10 @@ class ProvidersScreen(QWidget):
         self._editors = {key: e for key, e in self._editors.items() if e is not editor}
         editor.discard()
         self.reload()
-        if item := self.list.currentItem():
-            self._edit(item.data(_NAME_ROLE))
+        if self.list.current:
+            self._edit(self.list.current)
         else:
-            self.list.setCurrentRow(0)
+            self._choose_first()
 
     async def _find_local(self) -> None:
         self.find_button.setEnabled(False)

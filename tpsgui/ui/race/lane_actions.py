@@ -97,5 +97,5 @@ class LaneActions:
         if await accepted(dialog):
             return dialog.lane()
         if dialog.result() == SET_UP_PROVIDER:
-            self._context.provider_wanted.emit(dialog.provider_box.currentData())
+            self._context.provider_wanted.emit(dialog.provider_name)
         return None
