@@ -102,7 +102,8 @@ class Board(QSplitter):
                 colours = kept_colours(before, saved, timelines)
             self._line_up = timelines
             self._context.settings.lane_colours = colours
-            if saved and colours != saved:
+            borrowed = source.lanes != self._context.settings.lanes
+            if saved and colours != saved and not borrowed:
                 self._context.change(lane_colours=colours)
         if colours != self.colours:
             self.colours = colours
