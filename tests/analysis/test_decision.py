@@ -1,5 +1,6 @@
 import pytest
 
+from benchmarks.right_answers import set_aside
 from tests.support.results import results, sample
 from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.locations import Locations
@@ -125,3 +126,8 @@ def test_several_locations_give_one_decision_and_one_bill():
     assert found.choice.label == "b" and found.choice.yearly_usd.value == pytest.approx(36)
     assert "0% of requests in Lima" in found.set_aside[0][1]
     assert found.vendors[1].deciding_test.at_fault == [[], list(range(101, 201))]
+
+
+def test_equal_vendors_are_rarely_set_aside_and_a_worse_one_is_caught():
+    assert set_aside([0.9] * 3, runs=150, repeats=3)[0] <= 0.05
+    assert set_aside([0.95, 0.95, 0.75], runs=150)[1] >= 0.9

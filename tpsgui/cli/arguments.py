@@ -106,6 +106,16 @@ def _add_bench(commands: "Commands") -> None:
     _add_withholding(report)
 
 
+def _add_compare(commands: "Commands") -> None:
+    compare = commands.add_parser("compare", help="show what changed between two saved runs")
+    compare.set_defaults(run="compare:run")
+    add = compare.add_argument
+    add("old", metavar="OLD", help=ID_HELP)
+    add("new", metavar="NEW", help="the later run's id")
+    add("--json", action="store_true", help="print the changes as JSON")
+    add("--fail-on-regression", action="store_true", help="exit with 1 if anything got worse")
+
+
 def _add_history(commands: "Commands") -> None:
     history = commands.add_parser("history", help="list and manage saved races and benchmarks")
     history.set_defaults(run="history:races")
@@ -134,6 +144,9 @@ def _add_history(commands: "Commands") -> None:
     locate = action("locate", "say where a benchmark ran")
     locate.add_argument("id", metavar="ID", help="a benchmark's id, or its start")
     locate.add_argument("location", metavar="LABEL")
+    regrade = action("regrade", "grade a benchmark again, with corrected expected answers")
+    regrade.add_argument("id", metavar="ID", help="a benchmark's id, or its start")
+    regrade.add_argument("file", metavar="FILE", nargs="?", help="its prompt file, corrected")
     action("delete", "delete them for good").add_argument("ids", metavar="ID", nargs="+")
 
 
@@ -273,6 +286,7 @@ def build_parser() -> argparse.ArgumentParser:
     for add in (
         _add_race,
         _add_bench,
+        _add_compare,
         _add_check,
         _add_inspect,
         _add_calibrate,

@@ -2,13 +2,14 @@
 
 import argparse
 from datetime import datetime
+from pathlib import Path
 
 import msgspec
 
 from tpsgui.cli.output import print_json, say
 from tpsgui.measure.result import result_of
 from tpsgui.measure.snapshot import LaneProgress
-from tpsgui.measure.wording import printable, shortened
+from tpsgui.measure.wording import counted, printable, shortened
 from tpsgui.store.history import History, RunSummary
 
 _LONGEST_NAME = 60
@@ -61,7 +62,9 @@ def show(arguments: argparse.Namespace) -> int:
         return 0
     record = saved.race()
     if arguments.json:
-        print_json({"id": record.id, "lanes": [result_of(lane) for lane in record.lanes]})
+        grades = {each.request.lane: each.grade for each in saved.same_round(1)}
+        lanes = [result_of(lane, grades.get(n)) for n, lane in enumerate(record.lanes)]
+        print_json({"id": record.id, "lanes": lanes})
     else:
         print(printable(f"{record.name}\nRecorded {record.created_at} {record.location}\n"))
         print_result([LaneProgress(lane) for lane in record.lanes])
@@ -77,6 +80,18 @@ def rename(arguments: argparse.Namespace) -> int:
 def locate(arguments: argparse.Namespace) -> int:
     History(say).locate(arguments.id, arguments.location)
     print("Saved.")
+    return 0
+
+
+def regrade(arguments: argparse.Namespace) -> int:
+    from tpsgui.cases.prompt_files import read_cases
+    from tpsgui.store import regrading
+
+    history = History(say)
+    field = history.open(arguments.id, "benchmark").run.plan.workload.field
+    corrections = read_cases(Path(arguments.file), field).cases if arguments.file else []
+    cases, requests = regrading.regrade(history, arguments.id, corrections)
+    print(f"Changed {counted(cases, 'expected answer')} and {counted(requests, 'grade')}.")
     return 0
 
 

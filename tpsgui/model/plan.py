@@ -18,6 +18,7 @@ MIN_RATE, MAX_RATE = 0.001, 10_000
 DEFAULT_DURATION_S = 60
 DEFAULT_MAX_RATE = 100
 SUITE_CASES = 100
+LONG_PROMPT_KIND = "Fact in a long prompt"
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 Amount = Annotated[float, Meta(ge=0, le=1e12)]

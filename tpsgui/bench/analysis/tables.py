@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from tpsgui.bench.analysis import Analysis, slo
+from tpsgui.bench.analysis.answer_tables import disagreements_table, input_counts_table, kinds_table
 from tpsgui.bench.analysis.caching import MODE_SENTENCES
 from tpsgui.bench.analysis.cells import Cell, Setting
 from tpsgui.bench.analysis.cost_tables import amounts, cache_table, cost_table, prices_table
@@ -233,6 +234,7 @@ def tables(analysis: Analysis) -> list[Table]:
         return []
     makers = [summary_of, _verdicts, _slo, cost_table, prices_table, cache_table]
     makers += [_load, _throttling, _input, _time, _failures]
+    makers += [kinds_table, input_counts_table, disagreements_table]
     made = [make(analysis) for make in makers]
     made += [_percentiles(analysis, metric) for metric in analysis.metrics.values()]
     return [table for table in made if table.rows]

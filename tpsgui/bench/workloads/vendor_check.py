@@ -18,9 +18,7 @@ from tpsgui.measure.prompt import (
     ToolResult,
     ToolUse,
 )
-from tpsgui.model.plan import SUITE_CASES
-
-LONG_PROMPT = "Fact in a long prompt"
+from tpsgui.model.plan import LONG_PROMPT_KIND, SUITE_CASES
 
 _MAX_TOKENS = 4096  # leaves room for reasoning, and lets a lower, hidden limit show
 _LEDGER_LINES = 200
@@ -95,7 +93,7 @@ def _long_prompt(chance: random.Random, number: int) -> _Made:
         f"{chance.choice(_CITIES)} on day {day}."
         for day in range(1, _LEDGER_LINES + 1)
     ]
-    code, depth = _code(chance), (number + chance.random()) / _KINDS[LONG_PROMPT][1]
+    code, depth = _code(chance), (number + chance.random()) / _KINDS[LONG_PROMPT_KIND][1]
     lines.insert(int(depth * _LEDGER_LINES), f"The code of the warehouse door is {code}.")
     question = "What is the code of the warehouse door? Give only the code."
     return Prompt("\n".join(["Here is a ledger.", *lines, "", question])), code
@@ -129,7 +127,7 @@ _KINDS: dict[str, tuple[Callable[[random.Random, int], _Made], int]] = {
     "Call or no call": (_call_or_not, 16),
     "Tool result": (_tool_result, 14),
     "JSON schema": (_json_answer, 16),
-    LONG_PROMPT: (_long_prompt, 10),
+    LONG_PROMPT_KIND: (_long_prompt, 10),
     "Arithmetic": (_arithmetic, 20),
     "Long answer": (_long_answer, 4),
 }
