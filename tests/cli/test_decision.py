@@ -11,7 +11,7 @@ from tpsgui.bench.workloads.vendor_check import vendor_check_cases
 from tpsgui.cli.main import main
 from tpsgui.store.history import History
 
-NOTES = "The harbour master wrote about the stone bridge. " * 60
+NOTES = "The harbour master wrote about the stone bridge. " * 150
 
 
 @pytest.fixture(autouse=True)
