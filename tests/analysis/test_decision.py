@@ -131,3 +131,13 @@ def test_several_locations_give_one_decision_and_one_bill():
 def test_equal_vendors_are_rarely_set_aside_and_a_worse_one_is_caught():
     assert set_aside([0.9] * 3, runs=150, repeats=3)[0] <= 0.05
     assert set_aside([0.95, 0.95, 0.75], runs=150)[1] >= 0.9
+
+
+def test_in_a_search_a_vendor_is_judged_at_its_capacity():
+    def stage(index, rate, wait_s):
+        return lane(index, wait_s, concurrency=0, rate=rate)
+
+    samples = stage(0, 2, 0.2) + stage(0, 4, 0.3) + stage(0, 8, 5) + stage(1, 2, 5) + stage(1, 1, 5)
+    found = decision(samples, slo=SLO, rate="search")
+    assert found.lane == 0 and found.choice.tests[2].title == "SLO at 4 a second"
+    assert "0% of requests at 1 a second" in found.set_aside[0][1]

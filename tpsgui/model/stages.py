@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tpsgui.model.plan import DEFAULT_DURATION_S, DEFAULT_MAX_RATE, Plan
+from tpsgui.model.plan import DEFAULT_DURATION_S, DEFAULT_MAX_RATE, SUITE_CASES, Plan
 from tpsgui.model.search import costliest_search
 from tpsgui.system.limits import MAX_STREAMS
 
@@ -69,6 +69,8 @@ def _size_to_pass(plan: Plan) -> int:
 
 def _size_at(plan: Plan, rate: float) -> int:
     least = _size_to_pass(plan) if plan.is_search or plan.duration_s is None else 1
+    if plan.workload.suite and plan.duration_s is None:
+        least = max(least, SUITE_CASES)
     return max(least, round(rate * (plan.duration_s or DEFAULT_DURATION_S)))
 
 

@@ -149,6 +149,7 @@ def _sections(run: Run, prefix: str = "") -> list[Section]:
 
     parts: dict[str, list[Block]] = {
         "Speed and cost": plots("cost", "finish", "distribution") + table("slo", "cost", "prices"),
+        "Right answers": table("kinds", "input_counts", "disagreements"),
         "Prompt caches": table("cache"),
         "Who is faster": table("verdicts") + plots("progress"),
         "Under load": plots("load") + table("throttling", "load"),
