@@ -97,3 +97,29 @@ def test_bursts_found_live_are_those_found_afterwards(gaps_s):
         at_once.totals,
     )
     assert at_once.total() == len(gaps_s)
+
+
+@pytest.mark.parametrize(("tokens", "size"), [(200, 100), (60, 30)])
+def test_few_bursts_give_no_speed_however_slowly_each_is_released(tokens, size):
+    found = figures(clumped(tokens, size, apart_s=0.003, first_s=0.02), usage(tokens), ending())
+    assert (found.tokens_per_s, found.warnings) == (None, ("buffered",))
+
+
+@pytest.mark.parametrize(("apart_s", "pause_s"), [(0.003, 0), (0.0002, 0.12), (0.001, 0.08)])
+def test_slow_or_uneven_bursts_read_at_the_pace_of_writing(apart_s, pause_s):
+    events = clumped(400, 50, apart_s)
+    for event in events[23:50]:
+        event.at_s += pause_s
+    assert figures(events, usage(400), ending()).tokens_per_s == pytest.approx(100, rel=0.01)
+
+
+@pytest.mark.parametrize("first_s", [0.2, 2, 10])
+def test_a_stall_after_a_long_wait_is_no_burst(first_s):
+    events = stream(first_s, 100, 50) + stream(first_s + 5.5, 100, 350)
+    assert figures(events, usage(400), ending()).tokens_per_s == pytest.approx(399 / 8.99)
+
+
+def test_a_first_burst_that_comes_slowly_leads_no_standings():
+    whole = timeline(clumped(200, 100, apart_s=0.0015), usage(200), ending())
+    lanes = [snapshots([progress_at(whole, at_ms / 1000)])[0] for at_ms in range(1200, 2190, 30)]
+    assert {(lane.speed, lane.pace, lane.figures.tokens_per_s) for lane in lanes} == {(None,) * 3}

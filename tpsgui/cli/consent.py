@@ -29,7 +29,7 @@ def warn_before_sending(setup: Setup) -> None:
         say(f"Warning: the key for {exposed} crosses the network unencrypted. Prefer https.")
     for target in setup.targets:
         if (model := target.lane.sent_model) != target.lane.model:
-            say(f"The extra JSON of {target.label} changes its model to {model}.")
+            say(f"The extra JSON changes {target.lane.model} to the model {model}.")
 
 
 def mention_retention(setup: Setup) -> None:

@@ -39,6 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
         asyncio.run(_print_curl(record, arguments))
         return 0
     for name, step in _named_steps(record.lanes):
+        name += f", request {arguments.request:,}" if arguments.request else ""
         _print_lane(name, snapshots([LaneProgress(step)])[0], arguments.events)
     return 0
 

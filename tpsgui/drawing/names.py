@@ -24,7 +24,7 @@ def lane_title(lane: Lane) -> str:
 def numbered_title(timeline: Timeline) -> str:
     """With the " #2" that tells a repeated lane from the first."""
     lane = timeline.lane
-    number = printable(timeline.label).removeprefix(printable(lane.label or lane.spec))
+    number = printable(timeline.label).removeprefix(printable(lane.name))
     return lane_title(lane) + number * bool(re.fullmatch(r" #\d+", number))
 
 

@@ -1,5 +1,6 @@
 """Running totals of text over time, and the rates that follow from them."""
 
+import math
 from bisect import bisect_left, bisect_right
 from itertools import pairwise
 from typing import Literal
@@ -19,6 +20,9 @@ _LONG_GAP_MULTIPLE = 5
 _LONG_GAP_S = 0.05
 _ALL_ONE_BURST = ((1 / 8, _IMPLAUSIBLE_TOKENS_PER_S), (1 / 12, 1000))
 """A whole reply is one burst if it came within this share of the wait, at this pace or more."""
+_RELEASE_GAP_SHARE = 0.4
+"""A gap parts two regular releases if it is this share of the longest gap, or more."""
+_LONGEST_OPENING_BURST_S = 0.3
 
 
 class Arrivals:
@@ -62,6 +66,15 @@ class Arrivals:
         """The same text with each burst as one arrival, at its start. Speeds rest on these."""
         self._bursts = self._bursts or _Bursts()
         return self._bursts.merge(self)
+
+    def may_be_one_burst(self) -> bool:
+        """Whether the little that has come so far could be the first of several bursts."""
+        if len(self) < 2:
+            return False
+        brief = self.times_s[-1] - self.times_s[0] <= min(
+            self.times_s[0] / 3, _LONGEST_OPENING_BURST_S
+        )
+        return brief and _pace(self, 0, len(self) - 1) >= _FAST_TOKENS_PER_S
 
     def total(self, unit: TextUnit = "standard_tokens") -> int:
         return self.totals[unit][-1] if self.times_s else 0
@@ -149,7 +162,8 @@ class _Bursts:
         if self._seen == (seen := (len(reads), reads.total("characters"))):
             return self._merged
         self._seen, times_s, merged = seen, reads.times_s, self._merged
-        if (first_end := self._end_of_first(reads)) != self._first_end:
+        releases = _regular_releases(reads)
+        if (first_end := self._end_of_first(reads)) != self._first_end or releases:
             self._first_end, self._settled = first_end, (0, 0)
         start, kept = self._settled
         del merged.times_s[kept:]
@@ -157,6 +171,11 @@ class _Bursts:
             del column[kept:]
         merged._verdict_on_buffering = (0, False)
         columns = list(zip(merged.totals.values(), reads.totals.values(), strict=True))
+        for end in releases:
+            merged.times_s.append(times_s[start])
+            for ours, theirs in columns:
+                ours.append(theirs[end])
+            start = end + 1
         while start < len(times_s):
             # A burst is short beside the gap before it.
             latest_s = times_s[start] + (times_s[start] - times_s[start - 1]) / 2 if start else 0.0
@@ -170,7 +189,7 @@ class _Bursts:
         return merged
 
     def _end_of_first(self, reads: Arrivals) -> int:
-        times_s, tokens = reads.times_s, reads.totals["standard_tokens"]
+        times_s = reads.times_s
         wait_s, last = times_s[0], len(times_s) - 1
         span_s, pace = times_s[-1] - wait_s, _pace(reads, 0, last)
         if any(span_s <= share * wait_s and pace >= least for share, least in _ALL_ONE_BURST):
@@ -182,9 +201,8 @@ class _Bursts:
         short = [n for n in self._pauses if 3 * (times_s[n] - wait_s) <= times_s[-1] - wait_s]
         least = max(_FAST_TOKENS_PER_S, 2 * pace)
         end = _densest(reads, 0, short, least)
-        # Text that was held back took time to write. A quick start before a stall did not.
-        had_time = 0.6 * tokens[end] * (times_s[-1] - wait_s) <= (tokens[-1] - tokens[end]) * wait_s
-        return end if had_time or _pace(reads, 0, end) >= _IMPLAUSIBLE_TOKENS_PER_S else 0
+        held = _had_time(reads, end, last) or _pace(reads, 0, end) >= _IMPLAUSIBLE_TOKENS_PER_S
+        return end if held else 0
 
     def _end_of(self, reads: Arrivals, start: int, latest_s: float) -> int:
         """The last read of the burst that begins at `start`, which may be that read alone."""
@@ -198,6 +216,41 @@ class _Bursts:
         ]
         least = _FAST_TOKENS_PER_S if self._first_end else _IMPLAUSIBLE_TOKENS_PER_S
         return _densest(reads, start, ends, least)
+
+
+def _regular_releases(reads: Arrivals) -> list[int]:
+    """The last read of each burst, if the whole reply is like-sized bursts between long gaps.
+
+    That pattern gives bursts away however slowly or unevenly each is released. Otherwise empty.
+    """
+    times_s, tokens = reads.times_s, reads.totals["standard_tokens"]
+    if reads.longest_gap_s < _LONG_GAP_S:
+        return []
+    ends: list[int] = []
+    start, releasing_s, last = 0, 0.0, len(reads) - 1
+    for end, at_s in enumerate(times_s):
+        share_of_first = (tokens[end] - tokens[start - 1]) / max(1, tokens[ends[0]]) if ends else 0
+        if share_of_first > 2 or at_s - times_s[start] > reads.longest_gap_s:
+            return []
+        gap_s = times_s[end + 1] - at_s if end < last else math.inf
+        stands_out = start < end < last and _long_gap_follows(times_s, start, end)
+        # The last burst may be small, and then follows a short gap.
+        before_small = stands_out and share_of_first > 0.7 and gap_s >= 2 * BURST_SPAN_S
+        if before_small or gap_s >= _RELEASE_GAP_SHARE * reads.longest_gap_s:
+            if not (ends or stands_out):
+                return []
+            releasing_s += at_s - times_s[start]
+            ends.append(end)
+            start = end + 1
+    mostly_gaps = 2 * releasing_s <= times_s[-1] - times_s[0]
+    return ends if mostly_gaps and _had_time(reads, ends[0], ends[-2] + 1) else []
+
+
+def _had_time(reads: Arrivals, end: int, last_start: int) -> bool:
+    """Text that was held back took time to write. A quick start before a stall did not."""
+    wait_s, tokens = reads.times_s[0], reads.totals["standard_tokens"]
+    rest_s = reads.times_s[last_start] - wait_s
+    return 0.6 * tokens[end] * rest_s <= (tokens[-1] - tokens[end]) * wait_s
 
 
 def _densest(reads: Arrivals, start: int, ends: list[int], least_tokens_per_s: float) -> int:

@@ -184,10 +184,14 @@ def _with_ongoing_stall(figures: Figures, tally: Tally, now_s: float) -> Figures
     answering = (last_s - first_s) / (now_s - first_s)
     if tally.reasoning and not tally.summarised:
         first_s = tally.text.times_s[0]
-    overall = (last_s - first_s) / (now_s - first_s)
+    return _with_rates_scaled(figures, (last_s - first_s) / (now_s - first_s), answering)
+
+
+def _with_rates_scaled(figures: Figures, overall: float, answering: float) -> Figures:
+    """A share of 0 leaves no rate."""
 
     def slowed(rate: float | None, share: float = overall) -> float | None:
-        return None if rate is None else rate * share
+        return rate * share if rate and share else None
 
     return dataclasses.replace(
         figures,
@@ -203,10 +207,13 @@ def _with_ongoing_stall(figures: Figures, tally: Tally, now_s: float) -> Figures
 def _snapshot(progress: LaneProgress, unit: Unit, finished: tuple[Reply, ...]) -> Snapshot:
     timeline, tally, now_s = progress.timeline, progress.tally, progress.now_s
     figures, state = figures_of(tally), _state(progress)
-    if state is State.STALLED:
+    text_ended = tally.end or tally.finish
+    speed = figures.rate(unit) if text_ended else recent_rate(tally, now_s, unit)
+    if not text_ended and tally.text.may_be_one_burst():
+        figures, speed = _with_rates_scaled(figures, 0, 0), None
+    elif state is State.STALLED:
         figures = _with_ongoing_stall(figures, tally, now_s)
     is_prose = not (tally.calls or timeline.prompt.max_steps)
-    text_ended = tally.end or tally.finish
     evidence = timeline.evidence
     evidence = replace(evidence, other_replies=evidence.other_replies + finished)
     return Snapshot(
@@ -216,7 +223,7 @@ def _snapshot(progress: LaneProgress, unit: Unit, finished: tuple[Reply, ...]) -
         state,
         figures,
         unit,
-        figures.rate(unit) if text_ended else recent_rate(tally, now_s, unit),
+        speed,
         figures.is_estimate(unit),
         finish_estimate(tally, now_s, evidence) if is_prose else None,
         progress.earlier_steps,

@@ -38,10 +38,17 @@ class Lane(msgspec.Struct, frozen=True, omit_defaults=True):
         return model if model and isinstance(model, str) else self.model
 
     @property
+    def sent_spec(self) -> str:
+        return msgspec.structs.replace(self, model=self.sent_model).spec
+
+    @property
+    def name(self) -> str:
+        return self.label or self.sent_spec
+
+    @property
     def price_key(self) -> str:
         """A router's upstreams charge differently for one model."""
-        spec = msgspec.structs.replace(self, model=self.sent_model).spec
-        return spec + (f" via {self.upstream}" if self.upstream else "")
+        return self.sent_spec + (f" via {self.upstream}" if self.upstream else "")
 
 
 class Reply(msgspec.Struct, frozen=True):

@@ -114,7 +114,8 @@ def http_error(status: int, headers: Mapping[str, str], body: bytes) -> StreamEr
         kind = "rate_limit"
     elif status >= 500:
         kind = "server"
-    elif status == 400 and _ABOUT_THE_KEY.search(message):  # Gemini's answer to a bad key
+    # Gemini's answer to a bad key. A message may go on to quote the request.
+    elif status == 400 and _ABOUT_THE_KEY.search(message.partition('{"')[0]):
         kind = "auth"
     else:
         kind = _STATUS_KINDS.get(status, "bad_request")

@@ -79,7 +79,7 @@ class Racer:
         """Does everything slow, before any clock starts. `lanes` have been through `secrets`."""
         providers = providers_of(lanes, self.catalog)
         self.warm_up(lanes)
-        labels = distinct([lane.label or lane.spec for lane in lanes])
+        labels = distinct([lane.name for lane in lanes])
         targets = [
             Target(lane, label, await self._located(lane, provider), provider.base_url)
             for lane, label, provider in zip(lanes, labels, providers, strict=True)

@@ -160,5 +160,5 @@ def cases_digest(cases: Iterator[Case] | list[Case]) -> str:
     """Empty if there are none."""
     digest, count = hashlib.sha256(), 0
     for count, case in enumerate(cases, 1):  # noqa: B007
-        digest.update(msgspec.json.encode(case.prompt))
+        digest.update(msgspec.json.encode((case.prompt, case.lengths)))
     return digest.hexdigest()[:16] if count else ""

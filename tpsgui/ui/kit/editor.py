@@ -19,6 +19,7 @@ class GrowingEditor(QPlainTextEdit):
         self._placeholder, self._unshown = placeholder, ""
         self.textChanged.connect(self._changed)
         self.setAccessibleName(name)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setProperty("role", "bare" if bare else "")
         self._padding_px = 6 if bare else 17
         self.document().setDocumentMargin(2)

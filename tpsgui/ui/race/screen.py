@@ -10,9 +10,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from tpsgui.demo.pace import script
+from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.timeline import Lane, Prompt
+from tpsgui.measure.wording import listed
 from tpsgui.run.prompts import (
     check_prompt_kept,
     following_up,
@@ -170,9 +172,11 @@ class RaceScreen(QWidget):
             self.started.emit()
             if follow_up:
                 self.prompt_bar.editor.selectAll()
-            if len({len(each.earlier) for each in prompts}) > 1:
+            turns = [len(each.earlier) for each in prompts]
+            if behind := [lane_letter(n) for n, each in enumerate(turns) if each < max(turns)]:
                 self._context.message.emit(
-                    "The lanes are at different turns, so their prompts differ in length."
+                    f"The conversation is shorter in {listed(behind)}. A turn that failed, or was "
+                    "only a tool call, is not sent again."
                 )
         return race
 

@@ -167,7 +167,7 @@ class Session:
             self.stop(gone)
             del self._races[gone]
         self.progress = progress
-        labels = distinct([lane.label or lane.spec for lane in self.lanes])
+        labels = distinct([lane.name for lane in self.lanes])
         for each, label in zip(progress, labels, strict=True):
             each.timeline.label = label
         self.on_change()
