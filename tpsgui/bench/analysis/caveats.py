@@ -41,7 +41,10 @@ def _lanes_where(findings: Findings, holds: Callable[[Cell], object]) -> str:
 
 def terse_cells(findings: Findings, cells: list[Cell]) -> list[Cell]:
     """Those whose replies are a fraction of both what was asked for and what others wrote."""
-    written = [[s.standard_output_tokens for s in c.samples if not s.error_kind] for c in cells]
+    prose = (
+        [s for s in c.samples if not s.error_kind and s.figures.call_done_s is None] for c in cells
+    )
+    written = [[sample.standard_output_tokens for sample in samples] for samples in prose]
     typical = [median(tokens) if tokens else None for tokens in written]
     least = _TERSE_SHARE * min(findings.plan.answer_tokens, max(filter(None, typical), default=0))
     return [cell for cell, tokens in zip(cells, typical, strict=True) if tokens and tokens < least]

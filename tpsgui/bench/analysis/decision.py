@@ -200,6 +200,8 @@ def _choose(
         return speed.level[0], f"the fastest vendor that {fit}"
     if len(level := _cheapest(speed.level, _CLEARLY_CHEAPER)) == 1:
         return level[0], f"no vendor that {fit} is clearly faster, and it costs less"
+    if any(not found.rounds for *_, found in speed.verdicts):
+        return None, "No choice by speed: tool calls are not timed against prose."
     few = any(found.too_few_rounds for *_, found in speed.verdicts)
     why = "Too few rounds to choose" if few else "Too close to call"
     return None, f"{why} between {_names(speed.level)}."

@@ -19,7 +19,7 @@ class Findings:
         self.results = results
         self.plan = results.plan
         self.complete = results.state == "complete"
-        self.metrics = metrics_for(self.plan.answer_tokens)
+        self.metrics = metrics_for(self.plan.answer_tokens, results.samples)
         self.names = [marked(lane.label, lane.simulated) for lane in results.lanes]
         self.simulated = any(lane.simulated for lane in results.lanes)
         groups = defaultdict(list)

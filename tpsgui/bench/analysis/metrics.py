@@ -63,11 +63,21 @@ def _is_buffered(sample: Sample) -> bool:
 
 def _observed_speed(sample: Sample, tokens: int | None) -> float | None:
     total_s = sample.figures.total_s
-    is_prose = sample.figures.call_done_s is None
+    is_prose = not is_call(sample)
     return tokens / total_s if tokens and total_s and is_prose and _is_buffered(sample) else None
 
 
-def metrics_for(answer_tokens: int) -> dict[str, Metric]:
+def is_call(sample: Sample) -> bool:
+    return sample.figures.call_done_s is not None
+
+
+def metrics_for(answer_tokens: int, samples: Iterable[Sample] = ()) -> dict[str, Metric]:
+    """`samples` only name the first metric, which for a tool call is the time to complete it."""
+    calls = {is_call(sample) for sample in samples if answered(sample)}
+    title = f"Time for {answer_tokens:,} answer tokens"
+    if True in calls:
+        title = f"{title} or a complete call" if False in calls else "Time to the complete call"
+
     def time_for_answer_s(sample: Sample) -> float | None:
         """Dropping buffered replies would flatter a lane whose slow replies come that way."""
         time_s = ranked_time_s(sample.figures, answer_tokens)
@@ -76,7 +86,7 @@ def metrics_for(answer_tokens: int) -> dict[str, Metric]:
     metrics = (
         Metric(
             TIME_FOR_ANSWER,
-            f"Time for {answer_tokens:,} answer tokens",
+            title,
             time_for_answer_s,
             answered,
             lambda sample: sample.figures.standard_is_estimate,

@@ -13,6 +13,8 @@ from tpsgui.bench.analysis.metrics import (
     STANDARD_SPEED,
     TIME_FOR_ANSWER,
     Metric,
+    answered,
+    is_call,
     succeeded,
 )
 from tpsgui.bench.analysis.table_parts import (
@@ -41,7 +43,10 @@ def _figure(analysis: Analysis, cell: Cell, key: str, at: int = 50) -> str:
 
 def summary_of(analysis: Analysis) -> Table:
     cells, tokens = analysis.headline_cells, analysis.plan.answer_tokens
-    columns = ["Lane", ">First answer", ">Std tokens/s", f">Time for {tokens:,}", ">Failed"]
+    calls = {is_call(s) for cell in cells for s in cell.samples if answered(s)}
+    timed = "Call complete" if calls == {True} else f"Time for {tokens:,}"
+    timed += " or call" * (len(calls) > 1)
+    columns = ["Lane", ">First answer", ">Std tokens/s", f">{timed}", ">Failed"]
     monthly = analysis.plan.monthly_requests and any(cell.costs for cell in cells)
     costs = {"per_thousand_usd": ">Per 1,000 requests"} | (
         {"per_month_usd": ">Per month"} if monthly else {}
@@ -59,10 +64,12 @@ def summary_of(analysis: Analysis) -> Table:
     ]
     note = (
         f"Medians with {setting_text(cells[0].setting)}. Standard (std) tokens count every "
-        f"lane's text alike. Time for {tokens:,} is the wait for an answer of that many."
+        "lane's text alike."
     )
-    if any(s.figures.call_done_s is not None for cell in cells for s in cell.samples):
-        note += " For a tool call it is the time to the complete call."
+    if calls != {True}:
+        note += f" Time for {tokens:,} is the wait for an answer of that many."
+    if len(calls) > 1:
+        note += " For a tool call it is the time to the complete call, so do not compare the two."
     for cell in cells:
         if cell.shortfall:
             note += f" {analysis.names[cell.lane]} {cell.shortfall}, which flatters its figures."
@@ -79,6 +86,8 @@ def summary_of(analysis: Analysis) -> Table:
 def _outcome(analysis: Analysis, verdict: Verdict) -> str:
     if verdict.winner is not None:
         return analysis.names[verdict.winner]
+    if not verdict.rounds:
+        return "Not comparable"
     return TOO_FEW if verdict.too_few_rounds else TOO_CLOSE
 
 
@@ -223,7 +232,7 @@ def _failures(analysis: Analysis) -> Table:
         for cell in analysis.cells
         for title, number, message in _problems(cell)
     ]
-    note = "Each of these misses an SLO."
+    note = "Each of these counts as a miss of the SLO." * bool(analysis.plan.slo)
     columns = ["Kind", ">Requests", "Last message"]
     return by_lane(analysis, "failures", "Failures by kind", columns, rows, note)
 

@@ -9,7 +9,7 @@ from statistics import fmean
 import numpy as np
 
 from tpsgui.bench.analysis.cells import Cell, Setting
-from tpsgui.bench.analysis.metrics import Metric, round_of
+from tpsgui.bench.analysis.metrics import Metric, is_call, round_of
 from tpsgui.measure.statistics import (
     ALPHA,
     NORMAL,
@@ -85,7 +85,7 @@ def _rounds(metric: Metric, cell: Cell) -> _Rounds:
         if value is None and metric.counts(sample):
             value = metric.observed(sample)
         if value is not None:
-            calls[round_of(sample)].append(sample.figures.call_done_s is not None)
+            calls[round_of(sample)].append(is_call(sample))
             logs[round_of(sample)].append(math.log(max(value, _SMALLEST_VALUE)))
     sign = -1 if metric.is_speed else 1
     return {

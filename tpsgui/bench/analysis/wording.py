@@ -23,6 +23,11 @@ def gap_text(ratio: float) -> str:
 def verdict_detail(verdict: Verdict, names: Sequence[str]) -> str:
     """What follows the winner's name, or "too close to call"."""
     rival, rounds = names[verdict.rival], counted(verdict.rounds, "round")
+    if not verdict.rounds:
+        return (
+            f"{names[verdict.leader]} and {rival} had no round with replies of one kind. "
+            "Tool calls are not timed against prose."
+        )
     if verdict.winner is None:
         text = f"{names[verdict.leader]} and {rival} cannot be told apart in {rounds}. "
         if verdict.too_few_rounds and (verdict.ratio or 0) >= LEAST_RATIO:
