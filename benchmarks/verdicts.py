@@ -1,4 +1,4 @@
-"""How often verdicts name a false winner, and find a true one. Run: python -m benchmarks.verdicts
+"""How often verdicts and SLO passes are wrong. Run: python -m benchmarks.verdicts
 
 Every run is simulated, and judged by the code that judges real ones.
 """
@@ -12,6 +12,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from benchmarks.queues import report_queues
 from tests.support.results import sample
 from tpsgui.bench.analysis.cells import cell_of
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, metrics_for
@@ -79,8 +80,10 @@ def winner(scenario, rng):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=4000)
-    runs, missed = parser.parse_args().runs, False
-    for seed, scenario in enumerate(SCENARIOS):
+    parser.add_argument("--queues", action="store_true", help="only the lanes with a queue")
+    arguments = parser.parse_args()
+    runs, missed = arguments.runs, not report_queues(arguments.runs // 10)
+    for seed, scenario in enumerate([] if arguments.queues else SCENARIOS):
         rng = np.random.default_rng(seed)
         winners = [winner(scenario, rng) for _ in range(runs)]
         share = (winners.count(0) if scenario.gap else runs - winners.count(None)) / runs

@@ -1,5 +1,6 @@
 """What a plan will send, take and cost."""
 
+import math
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -7,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
 
+from tpsgui.bench.analysis.trials import MOST_TRIALS_IN_A_ROUND
 from tpsgui.bench.estimates import GUESSED_SPEED, Estimates, LaneEstimate, pass_duration_s, set_up
 from tpsgui.bench.workloads.prompts import case_number, warmups
 from tpsgui.measure.formatting import disk_space
@@ -116,7 +118,8 @@ def _round_notes(plan: Plan) -> Iterator[str]:
     rounds = plan.round_count * stages.repeat_count(plan)
     if len(plan.lanes) > 1 and rounds < _FEW_ROUNDS:
         yield f"Under {_FEW_ROUNDS} rounds may be too few to name a winner, however wide the gap."
-    if plan.slo and rounds < (needed := trials_to_show(plan.slo.attainment)):
+    each = min(plan.concurrencies[0], MOST_TRIALS_IN_A_ROUND)
+    if plan.slo and rounds < (needed := math.ceil(trials_to_show(plan.slo.attainment) / each)):
         yield f"No lane can pass the SLO in {rounds:,} rounds: it takes {needed:,}."
 
 

@@ -22,6 +22,7 @@ def print_summary(analysis: Analysis, console: Console) -> None:
     left_to_reports = analysis.metrics.keys() - {FIRST_ANSWER, STANDARD_SPEED}
     shown = [table for table in tables(analysis) if table.key not in left_to_reports]
     shown.sort(key=lambda table: (table.key == "summary", table.key not in analysis.metrics))
+    shown.sort(key=lambda table: table.key == "capacity")
     for table in [*shown, decision_table(analysis.recommendation)] if shown else []:
         say(table.title, "bold")
         console.print(filled_table(table.columns, table.rows))

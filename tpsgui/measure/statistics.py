@@ -124,6 +124,23 @@ def signed_rank_score(ranks: Floats) -> float:
     return -NORMAL.inv_cdf(min(float(chances[doubled[doubled > 0].sum()]), 1 - 1e-15))
 
 
+def long_run_variance(series: Floats) -> float:
+    """The variance of a correlated series' mean, times its length. Geyer's initial sequence."""
+    count = len(series)
+    spectrum = np.fft.rfft(series - series.mean(), 2 * count)
+    covariances = np.fft.irfft(np.abs(spectrum) ** 2)[: count + count % 2] / count
+    pairs = covariances.reshape(-1, 2).sum(axis=1)
+    positive = pairs[: np.argmax(np.append(pairs, 0) <= 0)]
+    return max(0.0, float(2 * positive.sum() - covariances[0]))
+
+
+def variance_inflation(series: Floats) -> float:
+    """How many neighbouring terms are worth one independent term: 1 or more."""
+    if series.min() == series.max():
+        return 1.0
+    return max(1.0, long_run_variance(series) / float(series.var()))
+
+
 def overlap_inflation(series: Floats) -> float:
     """How much the variance of a sum grows when each term overlaps its neighbours: 1 to 2."""
     if len(series) < 3 or series.min() == series.max():

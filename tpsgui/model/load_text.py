@@ -1,6 +1,6 @@
 """A stage's load, and a plan's, in words."""
 
-from tpsgui.model.plan import DEFAULT_DURATION_S, Plan
+from tpsgui.model.plan import Plan
 from tpsgui.model.stages import Stage, rates, search_range, stage_size, stages
 
 _ARRIVALS = {"poisson": "at random (Poisson)", "constant": "evenly", "trace": "as in the trace"}
@@ -20,10 +20,6 @@ def rate_plan_text(plan: Plan) -> str:
     load = ", ".join(map(rate_text, rates(plan)))
     if plan.is_search:
         load = f"A search up to {rate_text(search_range(plan)[1])}"
-    duration_s, lightest = plan.duration_s or DEFAULT_DURATION_S, stages(plan)[0]
-    size = stage_size(plan, lightest)
-    longer = f" or {size:,} requests, whichever is more" * (size > lightest.load * duration_s + 1)
-    return (
-        f"{load} requests a second, arriving {_ARRIVALS[plan.arrivals]}, "
-        f"in stages of {rate_text(duration_s)} s{longer}"
-    )
+    lengths_s = sorted(round(stage_size(plan, each) / each.load) for each in stages(plan))
+    length = " to ".join(f"{each:,}" for each in dict.fromkeys((lengths_s[0], lengths_s[-1])))
+    return f"{load} requests a second, arriving {_ARRIVALS[plan.arrivals]}, in stages of {length} s"

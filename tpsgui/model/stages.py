@@ -15,6 +15,8 @@ _STREAMS_TOGETHER = 512
 """Lanes that would come to more than this take turns."""
 _MOST_ROUNDS_IN_A_TURN = 10
 _USUAL_REPLY_S = 4
+_USUAL_SIZE, _LONGEST_USUAL_S = 3600, 300
+"""Behind a busy queue, a minute is often too short for a good lane to pass an SLO."""
 _TOLERATED_LATENESS = 0.25
 """As a share of the interval. A later start would crowd the pass after it."""
 
@@ -68,10 +70,14 @@ def _size_to_pass(plan: Plan) -> int:
 
 
 def _size_at(plan: Plan, rate: float) -> int:
-    least = _size_to_pass(plan) if plan.is_search or plan.duration_s is None else 1
+    size = round(rate * (plan.duration_s or DEFAULT_DURATION_S))
     if plan.workload.suite and plan.duration_s is None:
-        least = max(least, SUITE_CASES)
-    return max(least, round(rate * (plan.duration_s or DEFAULT_DURATION_S)))
+        size = max(size, SUITE_CASES)
+    if plan.is_search:
+        return max(size, _size_to_pass(plan))
+    if plan.slo and plan.duration_s is None:
+        return max(size, _size_to_pass(plan), min(_USUAL_SIZE, round(rate * _LONGEST_USUAL_S)))
+    return max(1, size)
 
 
 def stage_size(plan: Plan, stage: Stage) -> int:

@@ -10,6 +10,7 @@ from tpsgui.bench.analysis.cells import Cell, Setting
 from tpsgui.bench.analysis.decision import Decision
 from tpsgui.bench.analysis.metrics import Distribution, Metric
 from tpsgui.bench.analysis.vendors import Figure, Vendor
+from tpsgui.bench.analysis.slo import was_interrupted
 from tpsgui.bench.analysis.verdicts import Verdict
 from tpsgui.bench.analysis.wording import verdict_detail
 
@@ -61,7 +62,8 @@ def _cell(analysis: Analysis, cell: Cell) -> Json:
         "requests_per_hour": cell.requests_per_hour,
         "achieved_concurrency": cell.achieved_concurrency,
         "drop_from_idle": analysis.drop_from_idle(cell),
-        "throttling_begins_at": throttling.concurrency if throttling else None,
+        "throttling_begins_at": throttling.setting.load if throttling else None,
+        "interrupted": was_interrupted(cell.samples),
         "client_bottleneck": cell.client_bottleneck,
         **_distributions(analysis, cell.distributions),
         **{f"cache_{name}": value for name, value in asdict(cache_use(cell.samples)).items()},
@@ -119,6 +121,16 @@ def summary_json(analysis: Analysis) -> Json:
     return {
         "summary": [_cell(analysis, cell) for cell in analysis.cells],
         "verdicts": [_verdict(analysis, verdict) for verdict in analysis.verdicts],
+        "capacity": [
+            {
+                **_lane(analysis, found.lane),
+                "input_tokens": found.input_length,
+                "rate": found.rate,
+                "failed_at": found.failed_at,
+                "limit": found.limit,
+            }
+            for found in analysis.capacity
+        ],
         "answer_tokens": analysis.plan.answer_tokens,
         "cache": analysis.plan.workload.cache_mode,
         "slo_passed": analysis.slo_passed if analysis.plan.slo else None,

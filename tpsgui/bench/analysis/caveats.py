@@ -10,12 +10,14 @@ from tpsgui.bench.analysis.caching import cache_caveats
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.findings import Findings
 from tpsgui.bench.analysis.metrics import STANDARD_SPEED, rounds_in
+from tpsgui.bench.analysis.slo import misses_to_stop, was_interrupted
 from tpsgui.bench.analysis.trends import zone_of
 from tpsgui.measure.explanations import WARNINGS
 from tpsgui.measure.formatting import rough_duration
 from tpsgui.measure.wording import counted, listed
+from tpsgui.model.load_text import load_text
 from tpsgui.model.results import Sample
-from tpsgui.model.stages import repeat_count
+from tpsgui.model.stages import repeat_count, stage_size
 
 ONE_PLACE = "This is one run from one place. Providers vary by hour, region and account."
 
@@ -96,6 +98,31 @@ def _interruptions(findings: Findings) -> Iterator[str]:
             )
 
 
+def _stages(findings: Findings) -> Iterator[str]:
+    """What befell single stages."""
+    plan = findings.plan
+    sentences: dict[str, Callable[[Cell], object]] = {
+        "This computer could not keep up the load for {}, so there is no pass or fail.": (
+            lambda cell: cell.load_was_light
+        ),
+        "The stage was interrupted for {}. Its queue drained then, which flatters the waits.": (
+            lambda cell: was_interrupted(cell.samples)
+        ),
+        "The stage was stopped early for {}, having clearly missed the SLO.": lambda cell: (
+            cell.slo
+            and cell.requests - cell.slo.met >= misses_to_stop(plan, cell.setting)
+            and cell.requests < stage_size(plan, cell.setting)
+        ),
+    }
+    for sentence, holds in sentences.items():
+        loads = defaultdict(list)
+        for cell in filter(holds, findings.cells):
+            loads[findings.names[cell.lane]].append(load_text(cell.setting))
+        if loads:
+            each = (f"{name} at {listed(dict.fromkeys(at))}" for name, at in loads.items())
+            yield sentence.format("; ".join(each))
+
+
 def _warnings(findings: Findings) -> Iterator[str]:
     met = sum((cell.warnings for cell in findings.cells), Counter[str]())
     for code, count in met.most_common():
@@ -113,7 +140,7 @@ def _short_of_concurrency(cell: Cell) -> bool:
 
 _DOUBTS: dict[str, Callable[[Cell], object]] = {
     "The measuring computer was the bottleneck for {}, so the provider may be faster than shown.": (
-        lambda cell: cell.client_bottleneck
+        lambda cell: cell.client_bottleneck and not cell.load_was_light
     ),
     "Rate limits hit {}. Throughput leaves out time spent only waiting to be let back in, so "
     "the account's quota may allow less.": lambda cell: (
@@ -123,8 +150,8 @@ _DOUBTS: dict[str, Callable[[Cell], object]] = {
         cell.unusable > cell.errors.total()
     ),
     "Under 70% of the planned concurrency was achieved for {}.": _short_of_concurrency,
-    "Some replies from {} had no measurable speed. They help neither to pass nor to fail the "
-    "SLO.": lambda cell: cell.slo and cell.slo.undecided,
+    "Some replies from {} had no measurable speed, or a doubtful time. They help neither to "
+    "pass nor to fail the SLO.": lambda cell: cell.slo and cell.slo.undecided,
     "Standard tokens are estimated (≈) for {}, as the vocabulary was not installed.": (
         lambda cell: cell.distributions[STANDARD_SPEED].estimate
     ),
@@ -140,6 +167,7 @@ def caveats(findings: Findings) -> Iterator[str]:
     if not findings.complete:
         yield f"The run {_UNFINISHED[results.state]}, so all figures are provisional."
     yield from _interruptions(findings)
+    yield from _stages(findings)
     if failures := sum(cell.errors.total() for cell in findings.cells):
         lanes = _lanes_where(findings, lambda cell: cell.errors)
         yield (

@@ -1,7 +1,7 @@
 """Everything measured of one lane at one load and input length."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
@@ -88,6 +88,14 @@ def _busy_s(samples: Sequence[Sample]) -> float:
     return busy_s
 
 
+def _offered_s(samples: Sequence[Sample], rate: float) -> float:
+    """The time that a rate was offered for, or that its replies took to come if that is longer."""
+    ends_s = defaultdict(list)
+    for sample in samples:
+        ends_s[sample.repeat, sample.part].append(sample.started_s + sample.duration_s)
+    return sum(max(len(each) / rate, max(each) - min(each)) for each in ends_s.values())
+
+
 def _costs(plan: Plan, samples: Sequence[Sample], slo: Attainment | None) -> Costs | None:
     good = [sample for sample in samples if succeeded(sample)]
     priced = [sample.cost for sample in good if sample.cost]
@@ -104,7 +112,8 @@ def _costs(plan: Plan, samples: Sequence[Sample], slo: Attainment | None) -> Cos
 
 
 def cell_of(plan: Plan, metrics: dict[str, Metric], samples: list[Sample]) -> Cell:
-    first, busy_s = samples[0], _busy_s(samples)
+    first = samples[0]
+    busy_s = _offered_s(samples, first.rate) if first.rate else _busy_s(samples)
     good = [sample.figures for sample in samples if succeeded(sample)]
     tokens = sum(figures.output_tokens or 0 for figures in good)
     slo = attainment(plan, samples) if plan.slo else None

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from statistics import fmean, median
 from typing import Literal
 
@@ -11,12 +12,16 @@ from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER, round_of
 from tpsgui.bench.analysis.wording import setting_text
 from tpsgui.measure.standings import pace_of
+from tpsgui.measure.statistics import percentile
 from tpsgui.measure.wording import listed
+from tpsgui.model.load_text import load_text
 
 Point = tuple[float, float]
 
 _MOST_POINTS = 200
 _PACES_SAMPLED = 500
+_FARTHEST_LIMIT = 5
+"""Times the highest point. A line farther off would flatten the data."""
 
 
 @dataclass(frozen=True)
@@ -39,18 +44,33 @@ class Series:
 
 
 @dataclass(frozen=True)
+class Limit:
+    """The SLO's line."""
+
+    value: float
+    axis: Literal["x", "y"] = "y"
+    title: str = "SLO"
+
+
+@dataclass(frozen=True)
 class Chart:
     key: str
-    """distribution, progress, cost, finish, load, input or time. Several may share one."""
+    """distribution, progress, cost, finish, rate, load, input or time. Several may share one."""
     title: str
     x: Axis
     y: Axis
     series: list[Series]
     note: str
     style: Literal["lines", "dots", "lines_and_dots"] = "lines"
+    limit: Limit | None = None
 
 
 _AXES = {FIRST_ANSWER: Axis("First answer", "s"), STANDARD_SPEED: Axis("Speed", "std tokens/s")}
+
+
+def _limit(analysis: Analysis, key: str, axis: Literal["x", "y"] = "y") -> Limit | None:
+    value = getattr(analysis.plan.slo, "tokens_per_s" if key == STANDARD_SPEED else key, None)
+    return Limit(value, axis) if value else None
 
 
 def _headline(analysis: Analysis, points: Callable[[Cell], list[Point]]) -> list[Series]:
@@ -79,6 +99,7 @@ def _distribution(analysis: Analysis, key: str) -> Chart:
         Axis("Requests at or below", "%", ticks=(0, 25, 50, 75, 100)),
         _headline(analysis, steps),
         f"Further {side} is faster; steeper is steadier. {_where(analysis)}",
+        limit=_limit(analysis, key, "x"),
     )
 
 
@@ -88,7 +109,7 @@ def _progress(analysis: Analysis, key: str) -> Chart:
     numbers: dict[object, int] = {}
     lanes: dict[int, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
     for sample in ordered:
-        which = (round_of(sample), sample.concurrency, sample.input_length)
+        which = (round_of(sample), sample.stage)
         number = numbers.setdefault(which, len(numbers) + 1)
         if (value := analysis.metrics[key].value(sample)) is not None:
             lanes[sample.lane][number].append(value)
@@ -103,7 +124,9 @@ def _progress(analysis: Analysis, key: str) -> Chart:
     note = "Medians, in the order run."
     note += " Neighbouring rounds share a point." if len(numbers) > _MOST_POINTS else ""
     title = f"{analysis.metrics[key].title} by round"
-    return Chart("progress", title, Axis("Round"), _AXES[key], series, note)
+    return Chart(
+        "progress", title, Axis("Round"), _AXES[key], series, note, limit=_limit(analysis, key)
+    )
 
 
 def _cost(analysis: Analysis) -> Chart:
@@ -143,26 +166,68 @@ def _finish(analysis: Analysis) -> Chart:
         Axis("Finish time", "s"),
         _headline(analysis, line),
         f"Projected from each reply's wait and speed. {_where(analysis)}",
+        limit=_limit(analysis, "total_s"),
     )
 
 
-def _load(analysis: Analysis) -> Iterator[Chart]:
+def _sweep_chart(
+    analysis: Analysis,
+    title: str,
+    y: Axis,
+    read: Callable[[Cell], float | None],
+    limit: Limit | None = None,
+    key: str = "load",
+) -> Chart:
     length = analysis.headline_cells[0].setting.input_length
-    sweeps = [cells for (_, at), cells in analysis.sweeps.items() if at == length and cells[1:]]
-    x = Axis("Concurrency", log=True, ticks=tuple(analysis.plan.concurrencies))
-    views: list[tuple[str, Axis, Callable[[Cell], float | None]]] = [
-        ("Speed of each stream", _AXES[STANDARD_SPEED], lambda c: c.median(STANDARD_SPEED)),
-        ("All streams together", Axis("Aggregate", "tokens/s"), lambda c: c.aggregate_tokens_per_s),
-        ("Time to first answer", _AXES[FIRST_ANSWER], lambda c: c.median(FIRST_ANSWER)),
-        ("Requests served", Axis("Requests per hour"), lambda c: c.requests_per_hour),
+    series = [
+        Series(lane, [(c.setting.load, value) for c in cells if (value := read(c)) is not None])
+        for (lane, at), cells in sorted(analysis.sweeps.items(), key=lambda item: item[0][0])
+        if at == length and len({each.load for each in analysis.by_setting}) > 1
     ]
+    x = Axis("Concurrency", log=True, ticks=tuple(analysis.plan.concurrencies))
+    x = Axis("Rate offered", "requests/s") if analysis.plan.has_rate else x
     note = f"With {length:,} tokens in." if length else "With your own prompts."
-    for title, y, read in views:
-        series = [
-            Series(cells[0].lane, [(c.setting.concurrency, v) for c in cells if (v := read(c))])
-            for cells in sweeps
-        ]
-        yield Chart("load", f"{title} under load", x, y, series, note, "lines_and_dots")
+    return Chart(key, title, x, y, series, note, "lines_and_dots", limit)
+
+
+def _load(analysis: Analysis) -> Iterator[Chart]:
+    def medians(title: str, key: str) -> Chart:
+        limit = _limit(analysis, key)
+        return _sweep_chart(analysis, title, _AXES[key], lambda cell: cell.median(key), limit)
+
+    aggregate, hourly = Axis("Aggregate", "tokens/s"), Axis("Requests per hour")
+    yield medians("Speed of each stream under load", STANDARD_SPEED)
+    yield _sweep_chart(
+        analysis, "All streams together under load", aggregate, lambda c: c.aggregate_tokens_per_s
+    )
+    yield medians("Time to first answer under load", FIRST_ANSWER)
+    yield _sweep_chart(
+        analysis, "Requests served under load", hourly, lambda c: c.requests_per_hour
+    )
+
+
+def _against_rate(analysis: Analysis) -> Iterator[Chart]:
+    """The percentile that the SLO is about, so that a curve meets its line where the SLO fails."""
+    if not (analysis.plan.has_rate and (slo := analysis.plan.slo)):
+        return
+
+    def tail_s(key: str, cell: Cell) -> float | None:
+        ordered = cell.distributions[key].ordered
+        return percentile(ordered, slo.attainment, 1).value if ordered else None
+
+    for key in (FIRST_ANSWER, "ttft_s", "total_s"):
+        if limit := _limit(analysis, key):
+            title = f"{analysis.metrics[key].title} against rate"
+            y = Axis(f"p{100 * slo.attainment:g} of answered requests", "s")
+            yield _sweep_chart(analysis, title, y, partial(tail_s, key), limit, "rate")
+    yield _sweep_chart(
+        analysis,
+        "SLO attainment against rate",
+        Axis("Requests that met the SLO", "%", ticks=(0, 25, 50, 75, 100)),
+        lambda cell: 100 * cell.slo.share if cell.slo else None,
+        Limit(100 * slo.attainment),
+        "rate",
+    )
 
 
 def _input(analysis: Analysis) -> Chart:
@@ -177,8 +242,9 @@ def _input(analysis: Analysis) -> Chart:
         Axis("Input length", "tokens", log=True, ticks=lengths),
         Axis("First token", "s"),
         series,
-        f"Medians at concurrency {analysis.plan.concurrencies[0]}.",
+        f"Medians at {load_text(analysis.cells[0].setting)}.",
         "lines_and_dots",
+        _limit(analysis, "ttft_s"),
     )
 
 
@@ -198,7 +264,15 @@ def _time_of_day(analysis: Analysis, key: str) -> Chart:
         series,
         f"Medians over all days. {_where(analysis)}",
         "dots" if gaps else "lines_and_dots",
+        _limit(analysis, key),
     )
+
+
+def _without_far_limit(chart: Chart) -> Chart:
+    if (limit := chart.limit) is None or chart.key == "rate":
+        return chart
+    highest = max(point[limit.axis == "y"] for series in chart.series for point in series.points)
+    return chart if limit.value <= _FARTHEST_LIMIT * highest else replace(chart, limit=None)
 
 
 def charts(analysis: Analysis) -> list[Chart]:
@@ -206,6 +280,7 @@ def charts(analysis: Analysis) -> list[Chart]:
     if not analysis.cells:
         return []
     made = [
+        *_against_rate(analysis),
         *(_distribution(analysis, key) for key in _AXES),
         *(_progress(analysis, key) for key in _AXES),
         _cost(analysis),
@@ -216,4 +291,4 @@ def charts(analysis: Analysis) -> list[Chart]:
     ]
     for chart in made:
         chart.series[:] = [series for series in chart.series if series.points]
-    return [chart for chart in made if chart.series]
+    return [_without_far_limit(chart) for chart in made if chart.series]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from tpsgui.bench.analysis import trends
+from tpsgui.bench.analysis.capacity import Capacity, capacity_of
 from tpsgui.bench.analysis.cells import Cell, Setting, cell_of
 from tpsgui.bench.analysis.metrics import metrics_for
 from tpsgui.bench.analysis.verdicts import Verdict, verdict
@@ -45,7 +46,12 @@ class Findings:
 
     @property
     def slo_passed(self) -> bool:
-        """Every lane passed at every setting of a complete run, or there is no SLO."""
+        """Every lane passed at every setting of a complete run, or there is no SLO.
+
+        A search goes on until a stage fails, so there a lane passes if it has a capacity.
+        """
+        if self.plan.is_search:
+            return self.complete and len(self.lanes_passing_everywhere) == len(self.names)
         passes = sum(cell.slo_status == "pass" for cell in self.cells)
         planned = len(self.names) * len(stages(self.plan))
         return self.plan.slo is None or (
@@ -54,9 +60,17 @@ class Findings:
 
     @property
     def lanes_passing_everywhere(self) -> set[int]:
-        """They passed the SLO at every setting that has samples."""
+        """They passed the SLO at every setting that has samples. In a search, at some rate."""
         doubted = {cell.lane for cell in self.cells if cell.slo_status != "pass"}
+        if self.plan.is_search:
+            doubted = {each.lane for each in self.capacity if each.rate is None}
         return {cell.lane for cell in self.cells} - doubted - self.lanes_set_aside
+
+    @cached_property
+    def capacity(self) -> list[Capacity]:
+        """Of each lane at each input length, if the plan has a rate and an SLO."""
+        judged = self.plan.has_rate and self.plan.slo
+        return [capacity_of(self.plan, self.sweeps[key]) for key in self.sweeps if judged]
 
     @cached_property
     def verdicts(self) -> list[Verdict]:

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from tpsgui.measure import formatting
 from tpsgui.measure.standings import ranked_time_s
-from tpsgui.measure.statistics import Percentile, percentile
+from tpsgui.measure.statistics import Percentile, percentile, variance_inflation
 from tpsgui.model.results import Sample
 
 TIME_FOR_ANSWER = "time_for_answer_s"
@@ -131,9 +133,14 @@ def distribution(metric: Metric, samples: Iterable[Sample]) -> Distribution:
     measured = [(value, s) for s in samples if (value := metric.value(s)) is not None]
     ordered = sorted(value for value, _ in measured)
     rounds = rounds_in(sample for _, sample in measured)
+    independent = rounds
+    if measured and measured[0][1].rate:  # neighbours share a queue, however rounds are cut
+        as_sent = np.array([value for value, _ in sorted(measured, key=lambda m: m[1].started_s)])
+        ranks = np.searchsorted(ordered, as_sent).astype(float)
+        independent = max(1, int(len(ordered) / variance_inflation(ranks)))
     return Distribution(
         ordered,
         rounds,
-        {p: percentile(ordered, p / 100, rounds) for p in metric.percents if ordered},
+        {p: percentile(ordered, p / 100, independent) for p in metric.percents if ordered},
         any(metric.is_estimate(sample) for _, sample in measured),
     )

@@ -6,9 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tpsgui.bench.analysis.metrics import answered, rounds_in, usable
+import numpy as np
+
+from tpsgui.bench.analysis.metrics import answered, usable
+from tpsgui.bench.analysis.trials import trials_at_a_rate, trials_in_rounds
 from tpsgui.measure import formatting
-from tpsgui.measure.statistics import highest_share, lowest_share
+from tpsgui.measure.statistics import Floats, highest_share, lowest_share, variance_inflation
 from tpsgui.model.plan import Plan, Slo
 from tpsgui.model.results import Sample
 from tpsgui.model.search import StageResult
@@ -17,6 +20,8 @@ from tpsgui.model.stages import Stage, stage_size
 SloStatus = Literal["pass", "fail", "not_enough_data"]
 
 STATUS_TITLES = {"pass": "Pass", "fail": "Fail", "not_enough_data": "Not enough data"}
+SPOILED_TITLE = "No verdict"
+_MOST_GROWTH = 50
 _CLEAR_FAILURE = 3
 """Times the misses that the SLO allows in the whole stage."""
 _FEWEST_MISSES_TO_STOP = 10
@@ -30,7 +35,7 @@ class Attainment:
     status: SloStatus
     met: int
     undecided: int
-    """Replies that missed nothing, but whose speed could not be measured."""
+    """Replies that missed nothing, but whose speed could not be measured, and doubtful misses."""
     share: float
     low: float
     high: float
@@ -39,6 +44,14 @@ class Attainment:
     required: float
     spoiled: bool
     """This computer's faults leave the stage with no pass or fail."""
+    trials: int
+    """How many independent requests the stage is worth."""
+    more_requests: int | None
+    """How many more would decide it, if they went as these did. None if no likely number would."""
+
+    @property
+    def title(self) -> str:
+        return SPOILED_TITLE if self.spoiled else STATUS_TITLES[self.status]
 
     @property
     def result(self) -> StageResult:
@@ -48,14 +61,24 @@ class Attainment:
         return "promising" if undecided and self.share >= self.required else "missed"
 
 
+def _was_sent_late(sample: Sample) -> bool:
+    return "light_load" in sample.figures.warnings
+
+
+def _shares_of_limits(slo: Slo, sample: Sample) -> dict[str, float]:
+    """Of a usable reply. A user waits for a slow connection too, but not for this computer."""
+    late_s = 0.0 if _was_sent_late(sample) else sample.late_s or 0.0
+    return {
+        title: (getattr(sample.figures, name) + late_s) / limit_s
+        for name, title in _TIMES.items()
+        if (limit_s := getattr(slo, name))
+    }
+
+
 def _misses(slo: Slo, sample: Sample) -> list[str]:
     if not usable(sample):
         return ["answer checks" if answered(sample) else "failed or empty replies"]
-    missed = [
-        title
-        for name, title in _TIMES.items()
-        if (limit_s := getattr(slo, name)) and getattr(sample.figures, name) > limit_s
-    ]
+    missed = [title for title, share in _shares_of_limits(slo, sample).items() if share > 1]
     speed = sample.figures.standard_tokens_per_s
     return missed + ["speed"] * (speed is not None and speed < (slo.tokens_per_s or 0))
 
@@ -75,10 +98,6 @@ def misses_to_stop(plan: Plan, stage: Stage) -> float:
     return max(_FEWEST_MISSES_TO_STOP, round(_CLEAR_FAILURE * allowed))
 
 
-def _was_sent_late(sample: Sample) -> bool:
-    return "light_load" in sample.figures.warnings
-
-
 def load_was_light(samples: Sequence[Sample]) -> bool:
     """Whether this computer failed to send a stage's load."""
     late = [sample for sample in samples if _was_sent_late(sample)]
@@ -89,33 +108,90 @@ def load_was_light(samples: Sequence[Sample]) -> bool:
     )
 
 
+def was_interrupted(samples: Sequence[Sample]) -> bool:
+    """Whether a stage's queue drained part of the way through it."""
+    return len({(s.repeat, s.part) for s in samples}) > len({s.repeat for s in samples})
+
+
+def _ran_in_small_pieces(samples: Sequence[Sample]) -> bool:
+    longest = Counter[int]()
+    for (repeat, _), count in Counter((s.repeat, s.part) for s in samples).items():
+        longest[repeat] = max(longest[repeat], count)
+    return 2 * longest.total() < len(samples)
+
+
+def _trials(slo: Slo, samples: Sequence[Sample], misses: Floats) -> tuple[float, float]:
+    """For a pass, and for a fail. Waits near the limit are no reason to doubt a fail."""
+    if samples[0].rate:
+        shares = (_shares_of_limits(slo, s).values() if usable(s) else () for s in samples)
+        used = np.array([max(each, default=np.nan) for each in shares])
+        known = used[~np.isnan(used)]
+        used = np.nan_to_num(used, nan=np.median(known) if len(known) else 0.0)
+        for_pass = trials_at_a_rate(misses, used, slo.attainment)
+        return for_pass, len(misses) / variance_inflation(misses)
+    most_rounds = 1 + max(sample.round for sample in samples)
+    rounds = np.array([s.repeat * most_rounds + s.round for s in samples], float)
+    return (trials_in_rounds(misses, rounds),) * 2
+
+
+def share_bounds(met: float, possible: float, trials: tuple[float, float]) -> tuple[float, float]:
+    """From the shares of requests that met the SLO and that may have."""
+    for_pass, for_fail = (max(1, int(each + 1e-6)) for each in trials)
+    return lowest_share(met * for_pass, for_pass), highest_share(possible * for_fail, for_fail)
+
+
+def _growth_to_decide(
+    slo: Slo, met: float, possible: float, trials: tuple[float, float]
+) -> float | None:
+    growth = 1.0
+    while (growth := growth * 1.15) <= _MOST_GROWTH:
+        low, high = share_bounds(met, possible, (trials[0] * growth, trials[1] * growth))
+        if low >= slo.attainment or high < slo.attainment:
+            return growth
+    return None
+
+
 def attainment(plan: Plan, samples: Sequence[Sample]) -> Attainment:
     """Of one lane in one stage. An undecided reply helps neither a pass nor a fail."""
-    slo = plan.slo
+    slo, count = plan.slo, len(samples)
     assert slo
+    samples = sorted(samples, key=lambda sample: sample.started_s)
     outcomes = [meets(slo, sample) for sample in samples]
-    met, undecided, rounds = outcomes.count(True), outcomes.count(None), rounds_in(samples)
-    low = lowest_share(met * rounds / len(samples), rounds)
-    high = highest_share((met + undecided) * rounds / len(samples), rounds)
+    doubtful = sum(
+        outcome is False and usable(sample) and "client_lag" in sample.figures.warnings
+        for sample, outcome in zip(samples, outcomes, strict=True)
+    )
+    met, undecided = outcomes.count(True), outcomes.count(None) + doubtful
+    shares = (met / count, (met + undecided) / count)
+    trials = _trials(slo, samples, np.array([each is False for each in outcomes], float))
+    low, high = share_bounds(*shares, trials)
+    passes = len({sample.repeat for sample in samples})
     status: SloStatus = "not_enough_data"
-    if load_was_light(samples):
-        pass
-    elif low >= slo.attainment:
+    if low >= slo.attainment and not _ran_in_small_pieces(samples):
         status = "pass"
-    elif high < slo.attainment:
+    elif high < slo.attainment or count - met - undecided >= passes * misses_to_stop(
+        plan, samples[0].stage
+    ):
         status = "fail"
+    spoiled = load_was_light(samples) or (status == "not_enough_data" and doubtful > _OFTEN * count)
+    growth = None
+    if spoiled:
+        status = "not_enough_data"
+    elif status == "not_enough_data" and low < slo.attainment:
+        growth = _growth_to_decide(slo, *shares, trials)
     missed = Counter(ground for sample in samples for ground in _misses(slo, sample))
-    share = met / len(samples)
     return Attainment(
-        status,
-        met,
-        undecided,
-        share,
-        low,
-        high,
-        dict(missed.most_common()),
-        slo.attainment,
-        load_was_light(samples),
+        status=status,
+        met=met,
+        undecided=undecided,
+        share=shares[0],
+        low=low,
+        high=high,
+        missed=dict(missed.most_common()),
+        required=slo.attainment,
+        spoiled=spoiled,
+        trials=int(trials[0] + 1e-6),
+        more_requests=math.ceil(count * (growth - 1) / 10) * 10 if growth else None,
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from tpsgui.bench.analysis import Analysis, slo
 from tpsgui.bench.analysis.answer_tables import disagreements_table, input_counts_table, kinds_table
 from tpsgui.bench.analysis.caching import MODE_SENTENCES
+from tpsgui.bench.analysis.capacity import LIMIT_TITLES
 from tpsgui.bench.analysis.cells import Cell, Setting
 from tpsgui.bench.analysis.cost_tables import amounts, cache_table, cost_table, prices_table
 from tpsgui.bench.analysis.metrics import (
@@ -25,10 +26,11 @@ from tpsgui.bench.analysis.table_parts import (
     setting_cells,
 )
 from tpsgui.bench.analysis.verdicts import Verdict
-from tpsgui.bench.analysis.wording import setting_text, verdict_detail
+from tpsgui.bench.analysis.wording import setting_text, to_decide_text, verdict_detail
 from tpsgui.measure.failures import FAILURES
 from tpsgui.measure.formatting import DASH, count, percent, rate
 from tpsgui.measure.wording import shortened
+from tpsgui.model.load_text import load_text, rate_text
 
 TOO_CLOSE, TOO_FEW = "Too close to call", "Too few rounds"
 HEADLINE_METRICS = (FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER)
@@ -58,7 +60,7 @@ def summary_of(analysis: Analysis) -> Table:
             *(_figure(analysis, cell, key) for key in HEADLINE_METRICS),
             f"{cell.errors.total():,} of {cell.requests:,}",
             *amounts(cell, costs),
-            *([slo.STATUS_TITLES[cell.slo.status]] if cell.slo else []),
+            *([cell.slo.title] if cell.slo else []),
         ]
         for cell in cells
     ]
@@ -115,6 +117,35 @@ def _verdicts(analysis: Analysis) -> Table:
     return Table("verdicts", "Verdicts", columns, rows, note, [None] * len(rows))
 
 
+def _what_would_decide(analysis: Analysis) -> Iterator[str]:
+    """A search has settled every rate but the one above a lane's capacity."""
+    above = {(each.lane, each.failed_at) for each in analysis.capacity}
+    for cell in analysis.cells if analysis.complete else ():
+        if not cell.slo or cell.slo.status != "not_enough_data":
+            continue
+        if not analysis.plan.is_search or (cell.lane, cell.setting.rate) in above:
+            where = f" with {setting_text(cell.setting)}" * (len(analysis.by_setting) > 1)
+            yield f"{analysis.names[cell.lane]}{where}: {to_decide_text(cell)}"
+
+
+def _capacity(analysis: Analysis) -> Table:
+    several = len(analysis.plan.input_lengths) > 1
+    found = sorted(analysis.capacity, key=lambda each: each.lane)
+    rows = [
+        [
+            analysis.names[each.lane],
+            *[count(each.input_length)] * several,
+            *(rate_text(at) if at else DASH for at in (each.rate, each.failed_at)),
+            LIMIT_TITLES[each.limit],
+        ]
+        for each in found
+    ]
+    columns = ["Lane", *[">Tokens in"] * several, ">Meets the SLO at", ">Does not at", "Limit"]
+    note = "In requests a second: the highest rate that passed, and the lowest that did not."
+    note += " The run is not complete, so these may change." * (not analysis.complete)
+    return Table("capacity", "Capacity", columns, rows, note, [each.lane for each in found])
+
+
 def _slo(analysis: Analysis) -> Table:
     rows = []
     for cell in analysis.cells:
@@ -122,12 +153,13 @@ def _slo(analysis: Analysis) -> Table:
             texts = [f"{found.met:,} of {cell.requests:,}"]
             texts += map(percent, (found.share, found.low, found.high))
             texts.append(", ".join(f"{why} ({n:,})" for why, n in found.missed.items()) or DASH)
-            rows.append((cell.lane, cell.setting, [*texts, slo.STATUS_TITLES[found.status]]))
+            rows.append((cell.lane, cell.setting, [*texts, found.title]))
     target = slo.describe(analysis.plan.slo) if analysis.plan.slo else ""
     note = (
         f"The objective: {target}. Failed, unanswered and check-failing replies miss it. Each "
-        "bound holds with 95% confidence, counting a round as one trial."
+        "bound holds with 95% confidence, allowing for misses that come in spells."
     )
+    note += "".join(f" {sentence}" for sentence in _what_would_decide(analysis))
     columns = [">Met", ">Attainment", ">At least", ">At most", "Missed on", "SLO"]
     return by_lane(analysis, "slo", "Service level", columns, rows, note)
 
@@ -145,7 +177,7 @@ def _load(analysis: Analysis) -> Table:
             count(cell.errors.total()),
         ]
 
-    loaded = analysis.plan.concurrencies[-1] > 1
+    loaded = analysis.plan.has_rate or analysis.plan.concurrencies[-1] > 1
     rows = [(cell.lane, cell.setting, figures(cell)) for cell in analysis.cells if loaded]
     columns = [">Achieved", ">First answer", ">Std tokens/s per stream", ">Drop from idle"]
     columns += [">Aggregate tokens/s", ">Requests per hour", ">Failed"]
@@ -153,6 +185,15 @@ def _load(analysis: Analysis) -> Table:
         "Achieved is the mean number of requests in flight. Aggregate tokens/s (the provider's "
         "tokens) and requests per hour count successes over the time with a request in flight."
     )
+    if analysis.plan.has_rate:
+        drop = columns.index(">Drop from idle")
+        for texts in (columns, *(row[2] for row in rows)):
+            del texts[drop]
+        columns[0] = ">In flight"
+        note = (
+            "In flight is a mean. Aggregate tokens/s (the provider's tokens) and requests per hour "
+            "count successes over the stage, or over the time that its replies took if longer."
+        )
     if any(cell.client_bottleneck for cell in analysis.cells):
         note += " * The measuring computer was the bottleneck."
     return by_lane(analysis, "load", "Throughput", columns, rows, note)
@@ -164,13 +205,13 @@ def _throttling(analysis: Analysis) -> Table:
         if found:
             sign = found.sign.capitalize()
             sign += ", but the measuring computer lagged" if found.client_bottleneck else ""
-            begins = f"At concurrency {found.concurrency}"
+            begins = f"At {load_text(found.setting)}"
         else:
-            highest = analysis.sweeps[lane, length][-1].setting.concurrency
-            sign, begins = DASH, f"Not seen up to {highest}"
+            highest = analysis.sweeps[lane, length][-1].setting
+            sign, begins = DASH, f"Not seen up to {load_text(highest)}"
         rows.append([analysis.names[lane], count(length), begins, sign])
     note = (
-        "The first concurrency with a rate limit or, against the lowest, 20% fewer successes, "
+        "The first load with a rate limit or, against the lowest, 20% fewer successes, "
         "20% slower streams or twice the time to first token."
     )
     columns = ["Lane", ">Tokens in", "Begins", "Sign"]
@@ -241,7 +282,7 @@ def tables(analysis: Analysis) -> list[Table]:
     """Only those that have rows."""
     if not analysis.cells:
         return []
-    makers = [summary_of, _verdicts, _slo, cost_table, prices_table, cache_table]
+    makers = [summary_of, _verdicts, _capacity, _slo, cost_table, prices_table, cache_table]
     makers += [_load, _throttling, _input, _time, _failures]
     makers += [kinds_table, input_counts_table, disagreements_table]
     made = [make(analysis) for make in makers]

@@ -27,7 +27,7 @@ _WINDOW_S = 72 * 3600
 
 @dataclass(frozen=True)
 class Throttling:
-    concurrency: int
+    setting: Setting
     sign: str
     client_bottleneck: bool
 
@@ -69,15 +69,15 @@ def _sign_of_throttling(base: Cell, cell: Cell) -> str | None:
 
 
 def throttling(sweep: Sequence[Cell]) -> Throttling | None:
-    """`sweep` is one lane at one input length, by rising concurrency."""
+    """`sweep` is one lane at one input length, by rising load."""
     for cell in sweep:
         if sign := _sign_of_throttling(sweep[0], cell):
-            return Throttling(cell.setting.concurrency, sign, cell.client_bottleneck)
+            return Throttling(cell.setting, sign, cell.client_bottleneck)
     return None
 
 
 def input_speed(cells: Sequence[Cell]) -> InputSpeed:
-    """`cells` are one lane at one concurrency, by rising input length."""
+    """`cells` are one lane at one load, by rising input length."""
     timed = [cell for cell in cells if cell.median("ttft_s") is not None]
     counts = [
         [s.figures.input_tokens for s in cell.samples if succeeded(s) and s.figures.input_tokens]

@@ -13,12 +13,15 @@ from tpsgui.bench.analysis.metrics import Metric, is_call, round_of
 from tpsgui.measure.statistics import (
     ALPHA,
     NORMAL,
+    Floats,
     overlap_inflation,
     signed_rank_score,
     signed_ranks,
+    variance_inflation,
 )
 
 _POWER = 0.8
+_SHRINKAGE = 10
 _MOST_ROUNDS_WORTH_RUNNING = 2000
 _SMALLEST_VALUE = 1e-9
 LEAST_RATIO = 1.02
@@ -98,7 +101,21 @@ def _rounds(metric: Metric, cell: Cell) -> _Rounds:
     }
 
 
-def _duel(own: _Rounds, rivals: _Rounds, under_load: bool) -> _Duel:
+def lead_score(leads: Floats, setting: Setting) -> float:
+    """The evidence that one lane is faster, as a normal score, from its lead in each round."""
+    ranks = signed_ranks(leads)
+    score = signed_rank_score(ranks)
+    if setting.rate and len(ranks):
+        # A queue outlasts many rounds. Its effect is estimated from those same few, so the score
+        # is also shrunk, as Student's t is.
+        inflation = max(variance_inflation(ranks), overlap_inflation(ranks))
+        return score / math.sqrt(inflation * (1 + _SHRINKAGE * (inflation - 1) / len(ranks)))
+    if setting.concurrency > 1:  # workers drift apart, so a round runs partly with the next
+        return score / math.sqrt(overlap_inflation(ranks))
+    return score
+
+
+def _duel(own: _Rounds, rivals: _Rounds, setting: Setting) -> _Duel:
     leads = []
     for key, mine in own.items():
         if (theirs := rivals.get(key)) is None:
@@ -109,10 +126,7 @@ def _duel(own: _Rounds, rivals: _Rounds, under_load: bool) -> _Duel:
             continue
         elif mine.slowness is not None and theirs.slowness is not None:
             leads.append(theirs.slowness - mine.slowness)
-    ranks = signed_ranks(np.array(leads))
-    score = signed_rank_score(ranks)
-    if under_load:  # workers drift apart, so a round runs partly together with the next
-        score /= math.sqrt(overlap_inflation(ranks))
+    score = lead_score(np.array(leads), setting)
     timed = [lead for lead in leads if math.isfinite(lead)]
     log_ratio = float(np.median(timed)) if timed else None
     return _Duel(score, len(leads), leads.count(math.inf), leads.count(-math.inf), log_ratio)
@@ -123,13 +137,13 @@ def _typical(rounds: _Rounds) -> float:
     return values[len(values) // 2]
 
 
-def _lead(lanes: dict[int, _Rounds], under_load: bool) -> tuple[int, dict[int, _Duel]]:
+def _lead(lanes: dict[int, _Rounds], setting: Setting) -> tuple[int, dict[int, _Duel]]:
     """Start with the lane that looks fastest, and hand the lead to any that does better."""
     tried: dict[int, dict[int, _Duel]] = {}
     leader = min(lanes, key=lambda lane: _typical(lanes[lane]))
     while leader not in tried:
         duels = tried[leader] = {
-            lane: _duel(lanes[leader], rounds, under_load)
+            lane: _duel(lanes[leader], rounds, setting)
             for lane, rounds in lanes.items()
             if lane != leader
         }
@@ -162,7 +176,7 @@ def verdict(metric: Metric, cells: Sequence[Cell]) -> Verdict | None:
     if len(lanes) < 2 or all(cell.median(metric.key) is None for cell in cells):
         return None
     setting = cells[0].setting
-    leader, duels = _lead(lanes, under_load=setting.concurrency != 1)
+    leader, duels = _lead(lanes, setting)
     # Any of the lanes might have come first by luck, so they share the 5%.
     needed_score = -NORMAL.inv_cdf(ALPHA / len(lanes))
     unbeaten = [lane for lane, duel in duels.items() if duel.score < needed_score or duel.trifling]

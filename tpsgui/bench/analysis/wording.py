@@ -1,8 +1,9 @@
 """Phrases that tables, charts and the recommendation share."""
 
+import math
 from collections.abc import Sequence
 
-from tpsgui.bench.analysis.cells import Setting
+from tpsgui.bench.analysis.cells import Cell, Setting
 from tpsgui.bench.analysis.verdicts import LEAST_RATIO, Verdict
 from tpsgui.measure.wording import counted, listed
 from tpsgui.model.load_text import load_text
@@ -12,6 +13,21 @@ def setting_text(setting: Setting) -> str:
     length = setting.input_length
     prompts = f"{length:,} tokens in" if length else "your own prompts"
     return f"{prompts}, {load_text(setting)}"
+
+
+def to_decide_text(cell: Cell) -> str:
+    """What it would take to pass or fail a stage that is undecided."""
+    found, setting = cell.slo, cell.setting
+    assert found
+    if found.spoiled:
+        return "this computer fell behind, so run it again with less to do."
+    if found.low >= found.required:
+        return "the stage was interrupted too often, so run it again in one piece."
+    if (more := found.more_requests) is None:
+        return "no likely number of requests would decide it."
+    total = (cell.requests + more) / len({sample.repeat for sample in cell.samples})
+    size = f"{math.ceil(total / setting.load):,} {'s' if setting.rate else 'rounds'}"
+    return f"a fresh run of {size}, about {more:,} more requests, should decide it."
 
 
 def gap_text(ratio: float) -> str:
@@ -39,7 +55,10 @@ def verdict_detail(verdict: Verdict, names: Sequence[str]) -> str:
             )
         if more := verdict.more_rounds:
             total = verdict.rounds + more
-            text += f"A fresh run of {total:,} rounds, about {more:,} more, should settle it."
+            longer = f"of {total:,} rounds, about {more:,} more,"
+            if verdict.setting.rate:
+                longer = f"with stages {total / verdict.rounds:.1f} times as long"
+            text += f"A fresh run {longer} should settle it."
         else:
             text += "These give no sign that more would settle it."
     elif verdict.ratio is None or verdict.ratio <= 1:

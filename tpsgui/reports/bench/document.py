@@ -148,6 +148,7 @@ def _sections(run: Run, prefix: str = "") -> list[Section]:
         return _plots(run, [chart for key in keys for chart in all_charts if chart.key == key])
 
     parts: dict[str, list[Block]] = {
+        "Capacity": table("capacity") + plots("rate"),
         "Speed and cost": plots("cost", "finish", "distribution") + table("slo", "cost", "prices"),
         "Right answers": table("kinds", "input_counts", "disagreements"),
         "Prompt caches": table("cache"),

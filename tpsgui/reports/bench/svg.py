@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
 
-from tpsgui.bench.analysis.charts import Axis, Chart
+from tpsgui.bench.analysis.charts import Axis, Chart, Limit
 from tpsgui.measure.formatting import axis_number
 from tpsgui.reports.bench.look import BORDER, MUTED, is_second_use, lane_colour
 
@@ -74,12 +74,27 @@ def _marks(chart: Chart, x: _Scale, y: _Scale) -> Iterator[str]:
                 yield f'<circle {centre} r="{radius}" fill="{fill}" {stroke}/>'
 
 
+def _limit_line(limit: Limit, x: _Scale, y: _Scale) -> str:
+    if limit.axis == "x":
+        at = x.place(limit.value)
+        path, title = f"M{at:.1f} {_TOP}V{_BOTTOM}", _text(at - 4, _BOTTOM - 5, limit.title, "end")
+    else:
+        at = y.place(limit.value)
+        below = at + 11 if at < _TOP + 14 else at - 4
+        path, title = f"M{_LEFT} {at:.1f}H{_RIGHT}", _text(_LEFT + 3, below, limit.title, "start")
+    return f'<path d="{path}" stroke="{MUTED}" stroke-width="1" stroke-dasharray="4 3"/>{title}'
+
+
 def svg_of(chart: Chart) -> str:
     across, up = zip(*(point for series in chart.series for point in series.points), strict=True)
-    x = _Scale(_ticks(chart.x, list(across)), chart.x.log, _LEFT, _RIGHT)
-    y = _Scale(_ticks(chart.y, list(up)), chart.y.log, _BOTTOM, _TOP)
+    values = {"x": list(across), "y": list(up)}
+    if chart.limit:
+        values[chart.limit.axis].append(chart.limit.value)
+    x = _Scale(_ticks(chart.x, values["x"]), chart.x.log, _LEFT, _RIGHT)
+    y = _Scale(_ticks(chart.y, values["y"]), chart.y.log, _BOTTOM, _TOP)
+    frame = "".join(_frame(chart, x, y)) + (_limit_line(chart.limit, x, y) if chart.limit else "")
     return (
         f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(chart.title)}">'
-        f'<g font-family="Inter" font-size="9.5" fill="{MUTED}">{"".join(_frame(chart, x, y))}</g>'
+        f'<g font-family="Inter" font-size="9.5" fill="{MUTED}">{frame}</g>'
         f"{''.join(_marks(chart, x, y))}</svg>"
     )

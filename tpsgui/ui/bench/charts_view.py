@@ -67,8 +67,18 @@ class ChartView(QWidget):
                 plot.dots(xs, ys, colour, 7 if len(xs) > 1 else 11)
             plot.label(xs[-1], ys[-1], f"  {lane_letter(series.lane)}", colour, beside=True)
             all_xs, top = all_xs + xs, max(top, *ys)
+        limit = chart.limit
+        if limit and limit.axis == "x":
+            all_xs.append(limit.value)
         low, high = min(all_xs, default=0.0), max(all_xs, default=1.0)
         margin = 0.03 * (high - low) or 0.5
+        if limit and limit.axis == "x":
+            plot.curve([limit.value] * 2, [0.0, top], plot.theme.text, dashed=True)
+            plot.label(limit.value, 0.1 * top, f" {limit.title}", plot.theme.text, beside=True)
+        elif limit:
+            top = max(top, limit.value)
+            plot.curve([low, high + margin], [limit.value] * 2, plot.theme.text, dashed=True)
+            plot.label(low, limit.value, limit.title, plot.theme.text)
         plot.end((low - margin, high + 2 * margin), top or 1.0)
 
 

@@ -8,19 +8,20 @@ from PySide6.QtWidgets import QTextBrowser
 from tpsgui.bench.analysis import Analysis, analyse
 from tpsgui.bench.analysis.decision import Decision
 from tpsgui.bench.analysis.locations import Locations
-from tpsgui.bench.analysis.slo import STATUS_TITLES
+from tpsgui.bench.analysis.slo import SPOILED_TITLE, STATUS_TITLES
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.model.results import Results
 
-SUMMARY_TABLES = ("summary", "slo", "cost", "prices", "cache", "load", "throttling", "verdicts")
+SUMMARY_TABLES = ("capacity", "summary", "slo", "cost", "prices", "cache", "load", "throttling", "verdicts")
 
 
 def _table(table: Table, theme: Theme) -> str:
     sides = ["right" if title.startswith(">") else "left" for title in table.columns]
     colours = (theme.good, theme.danger, theme.warning)
     outcomes = dict(zip(STATUS_TITLES.values(), colours, strict=True))
+    outcomes[SPOILED_TITLE] = theme.warning
 
     def line(tag: str, cells: Sequence[str], lane: int | None = None) -> str:
         texts = [escape(cell) for cell in cells]

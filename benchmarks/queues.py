@@ -1,0 +1,108 @@
+"""Error rates of SLO passes and verdicts for simulated servers that queue their requests."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tpsgui.bench.analysis.trials import trials_at_a_rate
+from tpsgui.bench.analysis.verdicts import LEAST_RATIO, lead_score
+from tpsgui.measure.statistics import ALPHA, NORMAL, beta_cdf
+from tpsgui.model.plan import Plan, Slo
+from tpsgui.model.stages import round_size, stage_size, stages
+
+ATTAINMENT = 0.95
+
+
+class Queue(NamedTuple):
+    """Poisson arrivals, served in order by `servers` at once, with log-normal service times."""
+
+    rate: float
+    servers: int
+    busy: float
+    """The share of its capacity that the rate takes."""
+    spread: float = 0.3
+    duration_s: float | None = None
+
+    @property
+    def plan(self):
+        return Plan(["a/b"], rate=self.rate, duration_s=self.duration_s, slo=Slo(ttft_s=1))
+
+
+class ErrorRates(NamedTuple):
+    passes_at_94: float
+    passes_at_99_5: float
+    false_winners: float
+
+    @property
+    def meets_targets(self):
+        return max(self.passes_at_94, self.false_winners) <= 0.05 and self.passes_at_99_5 >= 0.9
+
+
+QUEUES = [
+    Queue(12, 8, 0.6),
+    Queue(12, 8, 0.75),
+    Queue(12, 8, 0.9),
+    Queue(12, 1, 0.7, spread=1),
+    Queue(2, 4, 0.5),
+    Queue(50, 32, 0.85),
+    Queue(12, 8, 0.75, duration_s=60),
+    Queue(12, 8, 0.9, duration_s=60),
+]
+
+
+def waits_s(queue, runs, rng):
+    """To the first token, by request, lane and run. A run's two lanes share their arrivals."""
+    size = stage_size(queue.plan, stages(queue.plan)[0])
+    arrivals_s = np.tile(np.sort(rng.random((size, runs)), axis=0), 2) * size / queue.rate
+    services_s = rng.lognormal(-(queue.spread**2) / 2, queue.spread, arrivals_s.shape)
+    services_s *= queue.busy * queue.servers / queue.rate
+    free_s, every = np.zeros((2 * runs, queue.servers)), np.arange(2 * runs)
+    starts_s = np.empty_like(arrivals_s)
+    for number in range(size):
+        server = free_s.argmin(axis=1)
+        starts_s[number] = np.maximum(free_s[every, server], arrivals_s[number])
+        free_s[every, server] = starts_s[number] + services_s[number]
+    prefills_s = 0.2 * rng.lognormal(0, 0.25, arrivals_s.shape)
+    return (starts_s - arrivals_s + prefills_s).reshape(size, 2, runs)
+
+
+def _passes(waits_s, limit_s):
+    misses = (waits_s > limit_s).astype(float)
+    trials = max(1, int(trials_at_a_rate(misses, waits_s / limit_s, ATTAINMENT)))
+    met = trials * (1 - misses.mean())
+    # The test that `lowest_share` inverts, which is 40 times as quick.
+    return met > 0 and beta_cdf(ATTAINMENT, met, trials - met + 1) <= ALPHA
+
+
+def _has_winner(queue, waits_s):
+    stage = stages(queue.plan)[0]
+    rounds = np.arange(len(waits_s)) // round_size(queue.plan, stage)
+    leads = np.bincount(rounds, np.log(waits_s[:, 0] / waits_s[:, 1])) / np.bincount(rounds)
+    leads *= np.sign(np.median(leads))
+    clear = np.median(leads) >= np.log(LEAST_RATIO)
+    return clear and lead_score(leads, stage) >= -NORMAL.inv_cdf(ALPHA / 2)
+
+
+def error_rates(queue, runs, seed=0):
+    """The SLO's limit is put where the lane truly attains 94%, and then 99.5%."""
+    waits = waits_s(queue, runs, np.random.default_rng(seed))
+    passes = (
+        np.mean([_passes(waits[:, 0, run], limit_s) for run in range(runs)])
+        for limit_s in np.quantile(waits, [0.94, 0.995])
+    )
+    return ErrorRates(*passes, np.mean([_has_winner(queue, waits[..., n]) for n in range(runs)]))
+
+
+def report_queues(runs):
+    """Returns whether every queue at the default size met the targets."""
+    met = True
+    for queue in QUEUES:
+        rates = error_rates(queue, runs)
+        met &= rates.meets_targets or queue.duration_s is not None
+        print(
+            f"{queue.rate}/s, {queue.servers} servers, {queue.busy:.0%} busy, "
+            f"{f'{queue.duration_s} s' if queue.duration_s else 'default size'}: "
+            f"94% passes {rates.passes_at_94:.1%}, 99.5% passes {rates.passes_at_99_5:.1%}, "
+            f"false winners {rates.false_winners:.1%}{'' if rates.meets_targets else '  MISSED'}"
+        )
+    return met

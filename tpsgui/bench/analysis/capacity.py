@@ -1,0 +1,63 @@
+"""The highest rate at which each lane met the SLO, and what stopped it there."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tpsgui.bench.analysis.cells import Cell
+from tpsgui.bench.analysis.metrics import answered, usable
+from tpsgui.bench.analysis.slo import meets
+from tpsgui.model.plan import Plan
+from tpsgui.model.results import Sample
+from tpsgui.model.search import bracket
+
+Limit = Literal["quota", "slowness", "errors", "answers", "undecided", "this_computer"]
+
+LIMIT_TITLES: dict[Limit | None, str] = {
+    "quota": "A quota (429)",
+    "slowness": "Slowness",
+    "errors": "Errors",
+    "answers": "Unusable answers",
+    "undecided": "Too close to the SLO to pass",
+    "this_computer": "This computer, not the vendor",
+    None: "None found",
+}
+
+
+@dataclass(frozen=True)
+class Capacity:
+    lane: int
+    input_length: int | None
+    rate: float | None
+    """The highest that passed, with no miss below it."""
+    failed_at: float | None
+    """The lowest that did not meet the SLO."""
+    limit: Limit | None
+
+
+def _cause(sample: Sample) -> Limit:
+    if sample.error_kind == "rate_limit":
+        return "quota"
+    if usable(sample) or sample.error_kind == "timeout":
+        return "slowness"
+    return "answers" if answered(sample) or not sample.error_kind else "errors"
+
+
+def capacity_of(plan: Plan, sweep: Sequence[Cell]) -> Capacity:
+    """`sweep` is one lane at one input length, in a plan with a rate and an SLO."""
+    cells = {cell.setting.load: cell for cell in sweep}
+    results = {rate: cell.slo.result for rate, cell in cells.items() if cell.slo}
+    rate, above = bracket(results)
+    # A search sizes each stage so that it can pass. A listed rate may just have too few requests.
+    if not (plan.is_search and rate):
+        above = min((each for each in results if results[each] == "missed"), default=None)
+    limit: Limit | None = "undecided" if results[max(results)] == "promising" else None
+    if above and plan.slo and (found := cells[above].slo):
+        causes = [_cause(s) for s in cells[above].samples if meets(plan.slo, s) is False]
+        if found.spoiled:
+            above, limit = None, "this_computer"
+        elif not causes:
+            limit = "undecided"
+        else:
+            limit = max(sorted(set(causes)), key=causes.count)
+    return Capacity(sweep[0].lane, sweep[0].setting.input_length, rate, above, limit)
