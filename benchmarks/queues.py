@@ -66,9 +66,9 @@ def waits_s(queue, runs, rng):
     return (starts_s - arrivals_s + prefills_s).reshape(size, 2, runs)
 
 
-def _passes(waits_s, limit_s):
+def _passes(queue, waits_s, limit_s):
     misses = (waits_s > limit_s).astype(float)
-    trials = max(1, int(trials_at_a_rate(misses, waits_s / limit_s, ATTAINMENT)))
+    trials = max(1, int(trials_at_a_rate(misses, waits_s / limit_s, queue.rate, ATTAINMENT)))
     met = trials * (1 - misses.mean())
     # The test that `lowest_share` inverts, which is 40 times as quick.
     return met > 0 and beta_cdf(ATTAINMENT, met, trials - met + 1) <= ALPHA
@@ -87,7 +87,7 @@ def error_rates(queue, runs, seed=0):
     """The SLO's limit is put where the lane truly attains 94%, and then 99.5%."""
     waits = waits_s(queue, runs, np.random.default_rng(seed))
     passes = (
-        np.mean([_passes(waits[:, 0, run], limit_s) for run in range(runs)])
+        np.mean([_passes(queue, waits[:, 0, run], limit_s) for run in range(runs)])
         for limit_s in np.quantile(waits, [0.94, 0.995])
     )
     return ErrorRates(*passes, np.mean([_has_winner(queue, waits[..., n]) for n in range(runs)]))

@@ -101,7 +101,7 @@ def test_throttling_begins_where_streams_slow_down():
     speeds = {1: 100, 4: 98, 8: 50}
     samples = [s for c, speed in speeds.items() for s in lane(0, speed=speed, concurrency=c)]
     analysis = analyse(results(samples, concurrency=[*speeds]))
-    assert analysis.throttling[0, 500].concurrency == 8
+    assert analysis.throttling[0, 500].setting.concurrency == 8
     assert analysis.drop_from_idle(analysis.cells[2]) == pytest.approx(0.5)
 
 

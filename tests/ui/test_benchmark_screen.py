@@ -29,7 +29,7 @@ def words(first_s):
 async def start(window, rounds):
     window.show_screen(window.bench)
     form = window.bench.form
-    type_into(form.rounds, str(rounds))
+    type_into(form.load.rounds, str(rounds))
     form.warmup.setValue(0)
     click(form.start_button)
     click((await dialog_of(window)).accept_button)
@@ -55,7 +55,7 @@ async def test_repeating_a_race_ends_in_a_verdict_answers_and_a_report(serve, tm
         view = window.bench.view
         assert "<i>slow" in view.summary.toPlainText() and "Verdicts" in view.summary.toPlainText()
         assert len(view.charts.views) >= 2
-        for tab in view.tabs.buttons:
+        for tab in view.tabs.buttons[1:]:  # Live goes when the run ends
             click(tab)
             window.repaint()
         assert view.pages.currentIndex() == REQUESTS
@@ -194,5 +194,5 @@ async def test_the_plan_follows_the_line_up_until_it_is_edited():
     async with opened() as window:
         assert lanes_after_racing(window, "demo/thinker") == ["demo/thinker"]
         assert lanes_after_racing(window, "demo/staller") == ["demo/staller"]
-        type_into(window.bench.form.rounds, "7")
+        type_into(window.bench.form.load.rounds, "7")
         assert lanes_after_racing(window, "demo/sprinter") == ["demo/staller"]

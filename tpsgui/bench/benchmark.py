@@ -12,9 +12,11 @@ from tpsgui.bench.budget import Budget
 from tpsgui.bench.dispatcher import POLL_S, Dispatcher
 from tpsgui.bench.estimates import Estimates, set_up, with_thinking_budgets
 from tpsgui.bench.forecast import forecast_of
+from tpsgui.bench.live import Strip
 from tpsgui.bench.progress import RunProgress, RunStatus
 from tpsgui.bench.schedulers import Pass
 from tpsgui.bench.workloads.prompts import with_system_text
+from tpsgui.measure.wording import marked
 from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked
 from tpsgui.model.redaction import (
@@ -189,7 +191,7 @@ class Benchmark:
         return RunStatus(
             self._sentence(next_at),
             len(progress.samples),
-            planned_requests(self.plan),
+            progress.most_requests(repeat),
             progress.errors,
             self._budget.spent_usd,
             progress.some_unpriced,
@@ -198,6 +200,20 @@ class Benchmark:
             next_at,
             tuple(self._dispatcher.notices),
         )
+
+    def strips(self) -> list[Strip]:
+        """How each lane is doing now."""
+        dispatcher, now_s = self._dispatcher, time.perf_counter()
+        return [
+            dispatcher.live_load.strip(
+                index,
+                marked(lane.label, lane.simulated),
+                self._progress.totals[index],
+                dispatcher.unfinished(index),
+                now_s,
+            )
+            for index, lane in enumerate(self._run.lanes)
+        ]
 
     def _sentence(self, next_at: datetime | None) -> str:
         dispatcher, repeats = self._dispatcher, repeat_count(self.plan)

@@ -16,6 +16,7 @@ from functools import partial
 
 from tpsgui.bench.budget import Budget
 from tpsgui.bench.estimates import Estimates
+from tpsgui.bench.live import LiveLoad, Waiting
 from tpsgui.bench.progress import RunProgress
 from tpsgui.bench.retry_after import retry_after_s
 from tpsgui.bench.workloads.caching import Markers
@@ -62,6 +63,7 @@ class Sending:
     ended: asyncio.Future[None] = field(default_factory=asyncio.Future)
     saving: Saving | None = None
     connect_s: float = 0.0
+    has_left: bool = False
     has_text: bool = False
     end: End | None = None
     previous: "Sending | None" = None
@@ -92,6 +94,7 @@ class Dispatcher:
         writer: ResultWriter,
         progress: RunProgress,
     ) -> None:
+        self.live_load = LiveLoad(estimates.setup.plan)
         self._paused = False
         self.pauses = 0
         self.stopped: RunState | None = None
@@ -129,6 +132,15 @@ class Dispatcher:
     def in_flight(self) -> list[Sending]:
         """Those that have left and not ended."""
         return [each for each in self._sending.values() if each.live.sent_clock_s]
+
+    def unfinished(self, lane: int) -> list[Waiting]:
+        """The lane's measured requests in flight."""
+        now_s = time.perf_counter()
+        return [
+            Waiting(now_s - (each.live.sent_clock_s or now_s), each.has_text)
+            for each in self.in_flight
+            if each.live.request.lane == lane and each.measured
+        ]
 
     @property
     def has_waiting(self) -> bool:
@@ -358,7 +370,9 @@ class Dispatcher:
                 sending.has_text = True
                 break
             if isinstance(event, Sent):
-                sending.connect_s = event.connect_s
+                if not sending.has_left and sending.measured:
+                    self.live_load.note_sent(live.request.lane, time.perf_counter())
+                sending.connect_s, sending.has_left = event.connect_s, True
             elif isinstance(event, Headers) and event.status >= 400:
                 self._delay_lane(live, retry_after_s(event.headers, time.time()))
         if isinstance(end := report.events[-1], End):
@@ -434,3 +448,4 @@ class Dispatcher:
         self._budget.settle(request, held_usd, charge_usd)
         if sample:
             self._progress.add(sample)
+            self.live_load.note_ended(sample, time.perf_counter())

@@ -6,10 +6,20 @@ from datetime import datetime
 
 from tpsgui.bench.analysis.slo import attainment, meets, misses_to_stop
 from tpsgui.bench.estimates import Estimates, pass_duration_s
+from tpsgui.bench.live import LaneTotals
 from tpsgui.model.results import Sample
 from tpsgui.model.run import Request, SetAside
 from tpsgui.model.search import StageResult, next_rate
-from tpsgui.model.stages import Stage, rates, requests_per_lane, search_range, stage_size
+from tpsgui.model.stages import (
+    Stage,
+    lane_groups,
+    planned_requests,
+    rates,
+    repeat_count,
+    requests_per_lane,
+    search_range,
+    stage_size,
+)
 
 
 @dataclass(frozen=True)
@@ -46,6 +56,7 @@ class RunProgress:
         self.set_aside = list(set_aside)
         self.errors = 0
         self.some_unpriced = False
+        self.totals: dict[int, LaneTotals] = defaultdict(LaneTotals)
         self._estimates, self._plan = estimates, estimates.setup.plan
         self._keys: set[str] = set()
         self._by_pass = Counter[tuple[int, int]]()
@@ -62,6 +73,9 @@ class RunProgress:
         record.misses += bool(self._plan.slo and meets(self._plan.slo, sample) is False)
         record.next_part, record.result = max(record.next_part, sample.part + 1), None
         self.errors += sample.figures.status == "error"
+        totals = self.totals[request.lane]
+        totals.errors += sample.figures.status == "error"
+        totals.spent_usd += sample.cost.usd if sample.cost else 0.0
         simulated = self._estimates.setup.targets[request.lane].simulated
         self.some_unpriced |= sample.is_unpriced and not simulated
         if sample.figures.status == "ok":
@@ -83,8 +97,10 @@ class RunProgress:
             if not stopped and len(record.samples) < stage_size(plan, stage):
                 return stage
             if plan.is_search:
-                record.result = record.result or attainment(plan, record.samples).result
-                tried[rate] = "missed" if stopped else record.result
+                record.result = "missed" if stopped else record.result
+                tried[rate] = record.result = (
+                    record.result or attainment(plan, record.samples).result
+                )
             elif stopped:
                 break
         return None
@@ -118,6 +134,36 @@ class RunProgress:
             settled[repeat] += count
         return settled
 
+    def most_requests(self, repeat: int | None) -> int:
+        """Of the whole run, less those that lanes have been spared."""
+        plan = self._plan
+        if not plan.has_rate:
+            return planned_requests(plan)
+        if repeat is None:
+            return len(self.samples)
+        later = (repeat_count(plan) - 1 - repeat) * requests_per_lane(plan) * len(plan.lanes)
+        left = (self._left(repeat, lane) for lane in range(len(plan.lanes)))
+        return len(self.samples) + later + sum(size for each in left for size in each.values())
+
+    def _left(self, repeat: int, lane: int) -> dict[Stage, int]:
+        """With a rate: the most requests that the lane may still get in each stage."""
+        plan, left = self._plan, {}
+        for length in plan.input_lengths:
+            if (current := self.next_stage(repeat, lane, length)) is None:
+                continue
+            ahead = [rate for rate in rates(plan) if rate >= current.load]
+            if plan.is_search:
+                tried = {
+                    stage.load: record.result
+                    for (*which, stage), record in self._records.items()
+                    if which == [repeat, lane] and stage.input_length == length and record.result
+                }
+                ahead = [rate for rate in rates(plan, tried) if rate not in tried]
+            for stage in (Stage(0, length, rate) for rate in ahead):
+                record = self._records.get((repeat, lane, stage), StageRecord())
+                left[stage] = stage_size(plan, stage) - len(record.samples)
+        return left
+
     def usual_duration_s(self, lane: int, stage: Stage) -> float | None:
         """Of the lane's successful requests: in that stage, or else in any."""
         known = self._times.get((lane, stage)) or self._times.get(lane)
@@ -126,14 +172,17 @@ class RunProgress:
     def remaining_s(self, repeat: int) -> float:
         """Of this pass."""
         estimates, plan = self._estimates, self._estimates.setup.plan
+        if plan.has_rate:
+
+            def left_s(lane: int) -> float:
+                return sum(size / stage.load for stage, size in self._left(repeat, lane).items())
+
+            return sum(max(map(left_s, lanes)) for lanes in lane_groups(plan, 0))
 
         def lane_s(lane: int, stage: Stage) -> float:
             if self.is_set_aside(lane, repeat):
                 return 0.0
             left = stage_size(plan, stage) - len(self.record(repeat, lane, stage).samples)
-            if stage.rate:
-                current = self.next_stage(repeat, lane, stage.input_length)
-                return left / stage.rate if current and stage.load >= current.load else 0.0
             rounds = left / stage.concurrency
             return rounds * (
                 self.usual_duration_s(lane, stage) or estimates.likely_duration_s(lane)

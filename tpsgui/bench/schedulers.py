@@ -84,6 +84,8 @@ class Pass:
         length = f", {stage.input_length:,} tokens in" if several else ""
         self.phase = f"{stage.concurrency} at once{length}."
         for lanes, blocks in stages.turns(self._plan, stage.concurrency):
+            for lane in lanes:
+                self._dispatcher.live_load.begin_stage(lane, stage, time.perf_counter())
             workers = [(lane, worker) for worker in range(stage.concurrency) for lane in lanes]
             await asyncio.gather(*(self._work(lane, stage, blocks, n) for lane, n in workers))
             await self._dispatcher.all_saved()
@@ -132,11 +134,14 @@ class Pass:
         cleared = await dispatcher.cleared([request(lane, left[lane][0][0]) for lane in due])
         left = {each.lane: left[each.lane] for each in cleared}
         rates = listed(map(rate_text, sorted({stage.load for stage in due.values()})))
+        for lane in left:
+            dispatcher.live_load.begin_stage(lane, due[lane], time.perf_counter())
         self.phase = f"{'Trying' if plan.is_search else 'Sending'} {rates} requests a second."
         start_s, pauses = time.perf_counter() + _LEAD_S, dispatcher.pauses
         while left and not dispatcher.stopped and dispatcher.pauses == pauses:
             for lane in [lane for lane in left if self._has_failed(lane, due[lane])]:
                 del left[lane]
+                dispatcher.live_load.note_stopped(lane)
                 dispatcher.withdraw(lane)
             if not any(left.values()) and not dispatcher.has_waiting:
                 break
@@ -160,15 +165,6 @@ class Pass:
 
     def _has_failed(self, lane: int, stage: Stage) -> bool:
         """A request in flight that is already past a limit counts, since a queue hides the rest."""
-        if (slo := self._plan.slo) is None:
-            return False
-        now_s, misses = time.perf_counter(), self._progress.record(self._repeat, lane, stage).misses
-        for each in self._dispatcher.in_flight:
-            if each.live.request.lane == lane:
-                limits_s = [
-                    slo.total_s,
-                    *(() if each.has_text else (slo.ttft_s, slo.first_answer_s)),
-                ]
-                waited_s = now_s - (each.live.sent_clock_s or now_s) - POLL_S
-                misses += any(limit_s and waited_s > limit_s for limit_s in limits_s)
+        misses = self._progress.record(self._repeat, lane, stage).misses
+        misses += sum(each.is_overdue(self._plan.slo) for each in self._dispatcher.unfinished(lane))
         return misses >= misses_to_stop(self._plan, stage)

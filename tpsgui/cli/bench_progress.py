@@ -11,21 +11,24 @@ from rich.text import Text
 
 from tpsgui.bench.benchmark import Benchmark
 from tpsgui.bench.forecast import Forecast
+from tpsgui.bench.live import Strip
 from tpsgui.bench.progress import RunStatus
 from tpsgui.cli.output import console, say
-from tpsgui.measure.formatting import disk_space, rough_duration, spending, usd
+from tpsgui.measure.formatting import disk_space, duration, rough_duration, spending, usd
 from tpsgui.measure.wording import printable
 from tpsgui.model.plan import Plan
 from tpsgui.model.results import Results
 
 _REFRESH_S = 0.25
 _LOG_EVERY_S = 5.0
+_STYLES = {"idle": "dim", "good": "green", "strained": "yellow", "bad": "bold red"}
 
 
 def forecast_text(forecast: Forecast, plan: Plan) -> str:
     lines = [
-        f"Requests: {forecast.requests:,}, and {forecast.warmups:,} to warm up. "
-        f"Time: about {rough_duration(forecast.duration_s)}. "
+        f"Requests: {'up to ' * plan.is_search}{forecast.requests:,}, "
+        f"and {forecast.warmups:,} to warm up. "
+        f"Time: {'up to' if plan.is_search else 'about'} {rough_duration(forecast.duration_s)}. "
         f"Disk space: about {disk_space(forecast.disk_bytes)}."
     ]
     if forecast.likely_usd is not None:
@@ -50,6 +53,28 @@ def _line(status: RunStatus) -> str:
     return printable(f"{status.phase} {', '.join(filter(None, facts))}.")
 
 
+def _strip_line(strip: Strip, name_width: int) -> Text:
+    limit = f" (SLO {duration(strip.limit_s)})" if strip.limit_s else ""
+    facts = (
+        f"{strip.served_rate:.1f} of {strip.offered_rate:.1f}/s served",
+        f"{strip.in_flight:,} in flight",
+        f"wait {duration(strip.recent_wait_s)}{limit}" if strip.recent_wait_s else "",
+        f"{strip.errors:,} failed" if strip.errors else "",
+        usd(strip.spent_usd) if strip.spent_usd else "",
+    )
+    return Text.assemble(
+        f"  {printable(strip.name):{name_width}}  ",
+        (f"{strip.headline:12}", _STYLES[strip.health]),
+        f" {', '.join(filter(None, facts))}",
+    )
+
+
+def _picture(benchmark: Benchmark, status: RunStatus) -> Text:
+    strips = [] if status.next_repeat_at else benchmark.strips()
+    width = max((len(strip.name) for strip in strips), default=0)
+    return Text("\n").join([Text(_line(status)), *(_strip_line(each, width) for each in strips)])
+
+
 async def show_progress(benchmark: Benchmark, running: asyncio.Task[Results]) -> None:
     """In place on a terminal. A log gets a line now and then. Both get each wait and its cause."""
     in_place, notices_said = sys.stderr.isatty(), 0
@@ -64,8 +89,9 @@ async def show_progress(benchmark: Benchmark, running: asyncio.Task[Results]) ->
             notices_said = len(status.notices)
             is_due = status.done != logged.done and time.monotonic() - logged_s >= _LOG_EVERY_S
             if in_place:
-                live.update(Text(_line(status)), refresh=True)
+                live.update(_picture(benchmark, status), refresh=True)
             elif (is_due or status.next_repeat_at != logged.next_repeat_at) and not running.done():
                 logged_s, logged = time.monotonic(), status
-                say(_line(status))
+                for line in _picture(benchmark, status).plain.splitlines():
+                    say(line)
     say(_line(benchmark.status))

@@ -38,7 +38,9 @@ def next_rate(tried: Mapping[float, StageResult], first: float, highest: float) 
     return _rounded(math.sqrt(best * above))
 
 
-def costliest_search(first: float, highest: float, size: Callable[[float], int]) -> list[float]:
+def costliest_search(
+    first: float, highest: float, size: Callable[[float], int], so_far: Mapping[float, StageResult]
+) -> list[float]:
     """The rates of the search that sends the most requests, given each rate's `size`."""
 
     def rest(tried: dict[float, StageResult]) -> list[float]:
@@ -47,4 +49,4 @@ def costliest_search(first: float, highest: float, size: Callable[[float], int])
         ways = (rest(tried | {rate: "passed"}), rest(tried | {rate: "missed"}))
         return max(ways, key=lambda rates: sum(map(size, rates)))
 
-    return rest({})
+    return rest(dict(so_far))

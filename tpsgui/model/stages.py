@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tpsgui.model.plan import DEFAULT_DURATION_S, DEFAULT_MAX_RATE, SUITE_CASES, Plan
-from tpsgui.model.search import costliest_search
+from tpsgui.model.search import StageResult, costliest_search
 from tpsgui.system.limits import MAX_STREAMS
 
 MAX_REQUESTS = 1_000_000
@@ -37,10 +37,10 @@ class Stage(NamedTuple):
         return self.rate or self.concurrency
 
 
-def rates(plan: Plan) -> list[float]:
-    """Rising. Of a search, those that it tries when it sends the most."""
+def rates(plan: Plan, tried: Mapping[float, StageResult] | None = None) -> list[float]:
+    """Rising. Of a search, those that it tries when it sends the most, after those `tried`."""
     if isinstance(plan.rate, str):
-        return costliest_search(*search_range(plan), lambda rate: _size_at(plan, rate))
+        return costliest_search(*search_range(plan), lambda rate: _size_at(plan, rate), tried or {})
     given = plan.rate if isinstance(plan.rate, list) else [plan.rate]
     return sorted({float(rate) for rate in given if rate})
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from tpsgui.bench.analysis.metrics import answered, usable
+from tpsgui.bench.analysis.metrics import answered, rounds_in, usable
 from tpsgui.bench.analysis.trials import trials_at_a_rate, trials_in_rounds
 from tpsgui.measure import formatting
 from tpsgui.measure.statistics import Floats, highest_share, lowest_share, variance_inflation
@@ -21,7 +21,7 @@ SloStatus = Literal["pass", "fail", "not_enough_data"]
 
 STATUS_TITLES = {"pass": "Pass", "fail": "Fail", "not_enough_data": "Not enough data"}
 SPOILED_TITLE = "No verdict"
-_MOST_GROWTH = 50
+MOST_GROWTH = 50
 _CLEAR_FAILURE = 3
 """Times the misses that the SLO allows in the whole stage."""
 _FEWEST_MISSES_TO_STOP = 10
@@ -127,11 +127,12 @@ def _trials(slo: Slo, samples: Sequence[Sample], misses: Floats) -> tuple[float,
         used = np.array([max(each, default=np.nan) for each in shares])
         known = used[~np.isnan(used)]
         used = np.nan_to_num(used, nan=np.median(known) if len(known) else 0.0)
-        for_pass = trials_at_a_rate(misses, used, slo.attainment)
+        for_pass = trials_at_a_rate(misses, used, samples[0].rate, slo.attainment)
         return for_pass, len(misses) / variance_inflation(misses)
     most_rounds = 1 + max(sample.round for sample in samples)
     rounds = np.array([s.repeat * most_rounds + s.round for s in samples], float)
-    return (trials_in_rounds(misses, rounds),) * 2
+    trials = trials_in_rounds(misses, rounds)
+    return trials, max(trials, rounds_in(samples))  # an outage is a real miss, in each round
 
 
 def share_bounds(met: float, possible: float, trials: tuple[float, float]) -> tuple[float, float]:
@@ -144,7 +145,7 @@ def _growth_to_decide(
     slo: Slo, met: float, possible: float, trials: tuple[float, float]
 ) -> float | None:
     growth = 1.0
-    while (growth := growth * 1.15) <= _MOST_GROWTH:
+    while (growth := growth * 1.15) <= MOST_GROWTH:
         low, high = share_bounds(met, possible, (trials[0] * growth, trials[1] * growth))
         if low >= slo.attainment or high < slo.attainment:
             return growth

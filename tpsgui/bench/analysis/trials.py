@@ -9,27 +9,29 @@ from tpsgui.measure.statistics import Floats, long_run_variance, variance_inflat
 
 MOST_TRIALS_IN_A_ROUND = 3
 """A stall that hits a whole round may not have been seen yet, so few rounds show little."""
-_QUEUE_POWER, _QUEUE_WEIGHT = 3, 4
+_QUEUE_POWER = 3
+_LONG_STAGE_S, _MOST_QUEUE_WEIGHT = 300, 4
 _IDLE_QUANTILE = 0.05
 
 
 def trials_in_rounds(misses: Floats, rounds: Floats) -> float:
     """With workers. `rounds` numbers each request's round, in the order run."""
     _, index = np.unique(rounds, return_inverse=True)
-    by_round = np.bincount(index, misses - misses.mean())
+    by_round = np.bincount(index, misses - misses.mean()).astype(float)
     clustered = long_run_variance(by_round) * len(by_round) / len(misses)
     inflation = max(1.0, clustered / misses.var()) if misses.var() else 1.0
     return min(len(misses) / inflation, MOST_TRIALS_IN_A_ROUND * len(by_round))
 
 
-def trials_at_a_rate(misses: Floats, used: Floats, attainment: float) -> float:
+def trials_at_a_rate(misses: Floats, used: Floats, rate: float, attainment: float) -> float:
     """In the order sent. `used` is the share of its time limit that each request took.
 
     A queue makes misses come in rare, long spells, and a stage may hold none. So spells of waits
-    that come near the limit reduce the count too.
+    that come near the limit reduce the count too, and the more so in a short stage.
     """
     idle = float(np.quantile(used, _IDLE_QUANTILE))
     nearness = np.clip((used - idle) / max(1 - idle, 1e-9), 0, 1) ** _QUEUE_POWER
     shared = max(0.0, long_run_variance(nearness) - float(nearness.var()))
-    from_queue = 1 + _QUEUE_WEIGHT * shared / (attainment * (1 - attainment))
+    weight = min(_MOST_QUEUE_WEIGHT, max(1.0, _LONG_STAGE_S * rate / len(misses)))
+    from_queue = 1 + weight * shared / (attainment * (1 - attainment))
     return len(misses) / max(variance_inflation(misses), from_queue)

@@ -21,7 +21,7 @@ from tpsgui.measure.statistics import (
 )
 
 _POWER = 0.8
-_SHRINKAGE = 10
+_SHRINKAGE = 30
 _MOST_ROUNDS_WORTH_RUNNING = 2000
 _SMALLEST_VALUE = 1e-9
 LEAST_RATIO = 1.02

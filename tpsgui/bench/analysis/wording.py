@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from tpsgui.bench.analysis.cells import Cell, Setting
+from tpsgui.bench.analysis.slo import MOST_GROWTH
 from tpsgui.bench.analysis.verdicts import LEAST_RATIO, Verdict
 from tpsgui.measure.wording import counted, listed
 from tpsgui.model.load_text import load_text
@@ -24,7 +25,7 @@ def to_decide_text(cell: Cell) -> str:
     if found.low >= found.required:
         return "the stage was interrupted too often, so run it again in one piece."
     if (more := found.more_requests) is None:
-        return "no likely number of requests would decide it."
+        return f"deciding it may take over {MOST_GROWTH} times as many requests."
     total = (cell.requests + more) / len({sample.repeat for sample in cell.samples})
     size = f"{math.ceil(total / setting.load):,} {'s' if setting.rate else 'rounds'}"
     return f"a fresh run of {size}, about {more:,} more requests, should decide it."

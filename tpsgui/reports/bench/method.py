@@ -31,12 +31,16 @@ _FORMULAS = {
     "tokens, where k came in the first arrival. A short answer cannot win it.",
     "Percentiles": "Interpolated between ranked values. The 95% interval comes from binomial "
     "order statistics, with each round as one trial however many requests ran in it. Both ends "
-    "exist from 6 rounds for the median, 36 for p90, 72 for p5 and p95, and 368 for p99.",
+    "exist from 6 rounds for the median, 36 for p90, 72 for p5 and p95, and 368 for p99. With a "
+    "rate, the requests are divided by how many neighbours share a wait.",
     "Verdicts": "Wilcoxon's signed-rank test on the log ratio of two lanes in each round. A "
     "winner must beat every other lane at 5% ÷ the number of lanes, one-sided. The lane with more "
     "failures loses a round by the widest margin. The gap is the median ratio.",
-    "SLO": "Pass if the exact one-sided 95% lower bound on attainment reaches the target; fail if "
-    "the upper bound is below it. Speed is in standard tokens. A reply with no measurable speed "
+    "SLO": "Pass if the one-sided 95% Clopper–Pearson lower bound on attainment reaches the "
+    "target; fail if the upper bound is below it, or if a stage with a rate has three times the "
+    "misses allowed. Requests count for fewer trials when misses, or waits near the limit, come "
+    "in spells. "
+    "Speed is in standard tokens. A reply with no measurable speed "
     "is a miss for the lower bound and a hit for the upper.",
     "Cost": "Spending ÷ requests that succeeded, or ÷ requests that met the SLO. Prices are the "
     "buyer's own, the provider's reported charge, or the list price at the time.",

@@ -4,7 +4,10 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tpsgui.bench.forecast import Forecast
 from tpsgui.measure.formatting import disk_space, rough_duration, spending, usd
+from tpsgui.model.load_text import load_text
+from tpsgui.model.plan import Plan
 from tpsgui.model.results import Results
+from tpsgui.model.stages import rates, stages
 from tpsgui.system.errors import UserError
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
@@ -41,9 +44,17 @@ class ForecastDialog(CapDialog):
         self.lay_out(label("Before it starts", "heading"), fields, *notes)
 
 
+def _load(plan: Plan) -> str:
+    heaviest = stages(plan)[-1]
+    return f"{'Up to ' * (len(rates(plan)) > 1)}{load_text(heaviest)} for each lane"
+
+
 def _facts(forecast: Forecast) -> dict[str, str]:
-    facts = {
-        "Requests": f"{forecast.requests:,}, and {forecast.warmups:,} to warm up",
+    plan = forecast.estimates.setup.plan
+    facts = {"Load": _load(plan)} if plan.has_rate else {}
+    facts |= {
+        "Requests": f"{'Up to ' * plan.is_search}{forecast.requests:,}, "
+        f"and {forecast.warmups:,} to warm up",
         "Time": f"≈ {rough_duration(forecast.duration_s)}",
         "Disk space": f"≈ {disk_space(forecast.disk_bytes)}",
         "Likely cost": "unknown" if forecast.likely_usd is None else usd(forecast.likely_usd, True),

@@ -9,18 +9,19 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QLineEdit, QScrollArea, QVBoxLayout, QWidget
 
 from tpsgui.measure.timeline import Lane
-from tpsgui.model.plan import DEFAULT_ROUNDS, DEFAULT_ROUNDS_WITH_SLO, Plan, Schedule
+from tpsgui.model.plan import Plan, Schedule
 from tpsgui.model.plan_file import checked, read_plan, write_plan
 from tpsgui.model.redaction import with_edited_lanes
 from tpsgui.system.errors import UserError
 from tpsgui.ui.bench.goals_form import ChecksForm, SloForm
 from tpsgui.ui.bench.lane_list import LaneList
+from tpsgui.ui.bench.load_form import LoadForm
 from tpsgui.ui.bench.workload_form import WorkloadForm
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import choose_file, choose_save_path, confirm
-from tpsgui.ui.kit.inputs import NumberList, OptionalNumber, spin_box, with_unit
+from tpsgui.ui.kit.inputs import OptionalNumber, spin_box, with_unit
 from tpsgui.ui.kit.layouts import STRETCH, Part, boxed, column, form, row, rule
-from tpsgui.ui.kit.widgets import button, label, tooltip
+from tpsgui.ui.kit.widgets import button, label
 
 _TWO_COLUMNS_PX = 860
 
@@ -40,11 +41,8 @@ class PlanForm(QWidget):
         self.title.setAccessibleName("Title")
         self.lanes = LaneList(context, race_lanes)
         self.workload, self.slo, self.checks = WorkloadForm(context), SloForm(), ChecksForm()
-        rounds_hint = f"{DEFAULT_ROUNDS}, or {DEFAULT_ROUNDS_WITH_SLO} with an SLO"
-        self.rounds = OptionalNumber("Rounds", rounds_hint)
+        self.load = LoadForm()
         self.warmup = spin_box(1, 0, 100)
-        self.concurrency = NumberList("Concurrency", "1, or a sweep: 1, 8, 64")
-        self.concurrency.setToolTip(tooltip("Requests in flight for each lane, up to 256."))
         self.one_at_a_time = QCheckBox("One lane at a time, for a shared machine")
         self.every_minutes = OptionalNumber("Minutes between passes", "once", decimals=True)
         self.for_hours = OptionalNumber("Hours to keep repeating", "72", decimals=True)
@@ -56,9 +54,7 @@ class PlanForm(QWidget):
 
     def _lay_out(self) -> None:
         running = {
-            "Rounds": self.rounds,
             "Warm-ups": self.warmup,
-            "Concurrency": self.concurrency,
             "": self.one_at_a_time,
             "Repeat every": with_unit(self.every_minutes, "minutes"),
             "For": with_unit(self.for_hours, "hours"),
@@ -70,7 +66,7 @@ class PlanForm(QWidget):
             _section("Cost", volume),
         )
         right = (
-            _section("Running", form(running)),
+            _section("Running", column(self.load, form(running))),
             _section("Service level (SLO)", self.slo),
             _section("Every answer", self.checks),
         )
@@ -115,12 +111,10 @@ class PlanForm(QWidget):
             raise UserError("Say how many minutes lie between repeats, or clear the hours.")
         schedule = None if every_minutes is None else Schedule(every_minutes)
         plan = replace(
-            self._base,
+            self.load.applied_to(self._base),
             lanes=[*self.lanes.lanes],
             title=self.title.text().strip(),
-            rounds=self.rounds.whole_number(),
             warmup=self.warmup.value(),
-            concurrency=self.concurrency.value() or 1,
             one_at_a_time=self.one_at_a_time.isChecked(),
             monthly_requests=self.monthly_requests.whole_number(),
             workload=self.workload.workload(),
@@ -136,9 +130,8 @@ class PlanForm(QWidget):
         self._base = plan  # what the form does not show, such as the timeout, stays
         self.title.setText(plan.title)
         self.lanes.set_lanes(plan.plan_lanes)
-        self.rounds.set_number(plan.rounds)
+        self.load.set_plan(plan)
         self.warmup.setValue(plan.warmup)
-        self.concurrency.set_value(None if plan.concurrency == 1 else plan.concurrency)
         self.one_at_a_time.setChecked(plan.one_at_a_time)
         self.monthly_requests.set_number(plan.monthly_requests)
         self.workload.set_workload(plan.workload)

@@ -23,6 +23,7 @@ from tpsgui.measure.formatting import count, duration, lane_letter, rate
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.wording import SAVED_WITHOUT_TEXT, marked
+from tpsgui.model.load_text import rate_text
 from tpsgui.model.results import Results, Sample, sample_of
 from tpsgui.model.run import Outcome
 from tpsgui.run.setup import Options
@@ -56,13 +57,17 @@ def _result_text(sample: Sample) -> str:
     return ", ".join(map(warning_title, sample.figures.warnings)) or "OK"
 
 
+def _load_text(sample: Sample) -> str:
+    return f"{rate_text(sample.rate)}/s" if sample.rate else count(sample.concurrency)
+
+
 def _speed_text(sample: Sample) -> str:
     return rate(sample.figures.standard_tokens_per_s, sample.figures.standard_is_estimate)
 
 
 # For each column after the number and the lane: its width, what it sorts by, and its text.
 _COLUMNS: dict[str, tuple[int, Callable[[Sample], Any], Callable[[Sample], str]]] = {
-    ">At once": (76, lambda s: s.concurrency, lambda s: count(s.concurrency)),
+    ">Load": (76, lambda s: s.stage.load, _load_text),
     ">Round": (66, lambda s: (s.repeat, s.round), lambda s: count(s.round + 1)),
     ">First answer": (
         104,

@@ -17,11 +17,12 @@ from tpsgui.measure.wording import simulated_mark
 from tpsgui.model.results import Results
 from tpsgui.ui.bench.charts_view import ChartsView
 from tpsgui.ui.bench.findings_view import FindingsView, details_page, summary_page
+from tpsgui.ui.bench.live_view import LiveView
 from tpsgui.ui.bench.requests_view import RequestsView
 from tpsgui.ui.kit.layouts import STRETCH, Tabs, boxed, column, row
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
 
-SUMMARY, CHARTS, DETAILS, REQUESTS = range(4)
+LIVE, SUMMARY, CHARTS, DETAILS, REQUESTS = range(5)
 STATES = {
     "complete": "Finished",
     "running": "Under way",
@@ -45,7 +46,7 @@ class Pages:
         analysis = analyse(results)
         found = tables(analysis)
         summary = summary_page(analysis, found, theme) if results.samples else ""
-        drawn = sorted(charts(analysis), key=lambda chart: chart.key != "progress")
+        drawn = sorted(charts(analysis), key=lambda chart: chart.key not in ("rate", "progress"))
         return cls(results, theme, summary, details_page(found, theme), drawn)
 
 
@@ -64,14 +65,19 @@ class RunView(QWidget):
         self.charts, self.requests = ChartsView(), requests
         self._legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.pages = QStackedWidget()
+        self.live = LiveView()
         for page in (
+            self.live,
             self.summary,
             boxed(column(self._legend, self.charts)),
             self.details,
             self.requests,
         ):
             self.pages.addWidget(page)
-        self.tabs = Tabs(["Summary", "Charts", "Details", "Requests"], self.pages.setCurrentIndex)
+        self.tabs = Tabs(
+            ["Live", "Summary", "Charts", "Details", "Requests"], self.pages.setCurrentIndex
+        )
+        self.tabs.choose(SUMMARY)
         controls = (
             self.pause_button,
             self.stop_button,
@@ -114,9 +120,11 @@ class RunView(QWidget):
     def show_saved(self, results: Results, resumable: bool) -> None:
         when = datetime.fromisoformat(results.created_at)
         spent = spending(results.spent_usd, results.some_unpriced)
+        spared = results.plan.has_rate and results.state == "complete"
+        planned = "" if spared else f" of {results.planned_requests:,}"
         parts = (
             STATES[results.state],
-            f"{len(results.samples):,} of {results.planned_requests:,} requests",
+            f"{len(results.samples):,}{planned} requests",
             f"{day_and_time(when)} {results.time_zone}",
             results.location,
             f"{spent} spent, without warm-ups" * bool(results.spent_usd),
@@ -125,6 +133,8 @@ class RunView(QWidget):
         self._show_controls(running=False, resumable=resumable)
 
     def _show_controls(self, running: bool, resumable: bool) -> None:
-        for control in (self.bar, self.pause_button, self.stop_button):
+        for control in (self.bar, self.pause_button, self.stop_button, self.tabs.buttons[LIVE]):
             control.setVisible(running)
+        if not running and self.pages.currentIndex() == LIVE:
+            self.tabs.choose(SUMMARY)
         self.resume_button.setVisible(resumable)

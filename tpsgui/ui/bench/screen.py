@@ -21,7 +21,7 @@ from tpsgui.ui.bench.plan_form import PlanForm
 from tpsgui.ui.bench.requests_view import RequestsView
 from tpsgui.ui.bench.run_actions import RunActions
 from tpsgui.ui.bench.run_list import RunList
-from tpsgui.ui.bench.run_view import CHARTS, REQUESTS, SUMMARY, Pages, RunView
+from tpsgui.ui.bench.run_view import LIVE, REQUESTS, SUMMARY, Pages, RunView
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.layouts import GAP_PX, Card, column, row
 from tpsgui.ui.kit.menus import add_action, menu_button
@@ -78,7 +78,7 @@ class BenchScreen(QWidget):
             lambda: self._results and spawn(driver.resume(self._results, self.form.plan))
         )
         view.pages.currentChanged.connect(self._show_requests)
-        driver.started.connect(lambda run_id: spawn(self._reload(run_id, CHARTS)))
+        driver.started.connect(lambda run_id: spawn(self._reload(run_id, LIVE)))
         driver.ended.connect(lambda run_id: spawn(self._reload(page=SUMMARY)))
         self.list.itemSelectionChanged.connect(self._show_chosen)
         self._context.theme_changed.connect(self._show_chosen)
@@ -175,7 +175,13 @@ class BenchScreen(QWidget):
             self.view.show_running(status)
             if not self.isVisible():
                 return
-            if status.done != analysed and (began_s := time.monotonic()) >= next_analysis_s:
+            self.view.live.show_strips(benchmark.strips(), self._context.theme)
+            needed = analysed < 0 or self.view.pages.currentIndex() != LIVE
+            if (
+                needed
+                and status.done != analysed
+                and (began_s := time.monotonic()) >= next_analysis_s
+            ):
                 await self._show(benchmark.results())
                 next_analysis_s = began_s + max(
                     1, _REST_PER_ANALYSIS * (time.monotonic() - began_s)

@@ -1,0 +1,123 @@
+import pytest
+
+from benchmarks.queues import Queue, error_rates
+from tests.support.results import START_S, results, sample
+from tpsgui.bench.analysis import analyse
+from tpsgui.bench.analysis.as_json import summary_json
+from tpsgui.bench.analysis.charts import charts
+from tpsgui.bench.analysis.tables import tables
+from tpsgui.bench.live import LaneTotals, LiveLoad, Waiting
+from tpsgui.model.plan import Plan, Slo
+from tpsgui.model.stages import Stage
+from tpsgui.reports.bench.svg import svg_of
+
+SLO = Slo(first_answer_s=1)
+
+
+def stage(rate, count=200, each=lambda n: {}):
+    """`each` gives what is special about a request."""
+    common = {"concurrency": 0, "rate": rate, "late_s": 0.0, "wait_s": 0.2}
+    return [
+        sample(0, n * 50 // count, **common | {"started_s": START_S + n / rate} | each(n))
+        for n in range(count)
+    ]
+
+
+def analysed(samples, rate=10):
+    return analyse(results(samples, slo=SLO, rate=rate, duration_s=20))
+
+
+def workers(missed):
+    made = [
+        sample(0, n // 16, 2 if n in missed else 0.2, concurrency=16, worker=n % 16)
+        for n in range(960)
+    ]
+    return analyse(results(made, slo=SLO, concurrency=16)).cells[0].slo
+
+
+def test_956_of_960_passes_but_whole_rounds_of_misses_count_as_few_trials():
+    assert workers({5, 300, 301, 800}).status == "pass"
+    assert workers(set(range(0, 960, 60))).status == "pass"
+    together = workers(set(range(320, 336)))
+    assert (together.status, together.met) == ("not_enough_data", 944)
+    assert 100 < together.more_requests < 2000
+
+
+def test_error_rates_behind_a_simulated_queue():
+    assert error_rates(Queue(12, 8, 0.6), runs=60).meets_targets
+    assert error_rates(Queue(12, 8, 0.8, duration_s=60), runs=100).passes_at_94 <= 0.05
+
+
+def test_a_growing_queue_does_not_pass_before_it_reaches_the_limit():
+    assert analysed(stage(10)).cells[0].slo.status == "pass"
+    growing = analysed(stage(10, each=lambda n: {"wait_s": 0.2 + n / 260}))
+    assert (growing.cells[0].slo.met, growing.cells[0].slo.status) == (200, "not_enough_data")
+
+
+def test_an_undecided_stage_says_how_much_more_it_needs():
+    note = next(t.note for t in tables(analysed(stage(10, 40))) if t.key == "slo")
+    assert note.endswith("a fresh run of 7 s, about 30 more requests, should decide it.")
+
+
+@pytest.mark.parametrize("wait_s", [0.2, 5])
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda n: {"late_s": 0.1, "figures": {"warnings": ("light_load",)}} if n < 20 else {},
+        lambda n: {"late_s": 2, "figures": {"warnings": ("light_load",)}} if n == 9 else {},
+        lambda n: {"error": "engine"} if n == 9 else {},
+    ],
+)
+def test_a_stage_that_this_computer_spoiled_gets_no_pass_or_fail(fault, wait_s):
+    analysis = analysed(stage(10, each=lambda n: {"wait_s": wait_s} | fault(n)))
+    assert (analysis.cells[0].slo.status, analysis.slo_passed) == ("not_enough_data", False)
+    assert (analysis.capacity[0].failed_at, analysis.capacity[0].limit) == (None, "this_computer")
+    assert any("could not keep up the load" in each for each in analysis.caveats)
+
+
+def test_a_slow_connection_counts_against_the_lane():
+    assert analysed(stage(10, each=lambda n: {"late_s": 0.9})).cells[0].slo.status == "fail"
+
+
+@pytest.mark.parametrize(("parts", "status"), [(2, "pass"), (4, "not_enough_data")])
+def test_an_interrupted_stage_is_remarked_on(parts, status):
+    analysis = analysed(stage(10, each=lambda n: {"part": n * parts // 200}))
+    assert analysis.cells[0].slo.status == status
+    assert any("queue drained" in each for each in analysis.caveats)
+
+
+@pytest.mark.parametrize(
+    ("miss", "limit"),
+    [({"error": "rate_limit"}, "quota"), ({"wait_s": 3}, "slowness"), ({"error": "cut"}, "errors")],
+)
+def test_capacity_names_its_limit(miss, limit):
+    samples = stage(5) + stage(10) + stage(20, each=lambda n: miss if n % 2 else {})
+    analysis = analysed(samples, [5, 10, 20])
+    (found,) = summary_json(analysis)["capacity"]
+    assert (found["rate"], found["failed_at"], found["limit"]) == (10, 20, limit)
+    chart = charts(analysis)[0]
+    assert (chart.key, chart.limit.value) == ("rate", 1)
+    assert ">SLO<" in svg_of(chart)
+
+
+def test_throughput_at_a_light_rate_counts_the_idle_time():
+    assert analysed(stage(0.1), 0.1).cells[0].requests_per_hour == pytest.approx(360)
+
+
+def test_a_strip_buckles_before_its_late_replies_have_ended():
+    live = LiveLoad(Plan(["a/b"], rate=2, slo=SLO))
+    live.begin_stage(0, Stage(0, 500, 2), 100)
+    for number in range(40):
+        live.note_sent(0, 100 + number / 2)
+        live.note_ended(sample(wait_s=0.2), 100.1 + number / 2)
+
+    def strip(*in_flight):
+        return live.strip(0, "A", LaneTotals(), list(in_flight), 120)
+
+    calm = strip(Waiting(30, has_text=True))
+    assert (calm.headline, calm.offered_rate, calm.recent_wait_s) == ("Holding", 2, 0.2)
+    queued = strip(*[Waiting(3, has_text=False)] * 5)
+    assert (queued.headline, queued.in_flight, queued.recent_wait_s) == ("Buckling", 5, 3)
+    for _ in range(9):
+        live.note_ended(sample(error="rate_limit"), 120)
+    assert strip().headline == "Rate-limited"
