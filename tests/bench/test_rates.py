@@ -13,6 +13,7 @@ from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.as_json import summary_json
 from tpsgui.bench.arrivals import arrival_times_s, with_trace_rate
 from tpsgui.bench.benchmark import Benchmark
+from tpsgui.bench.forecast import forecast
 from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.model.plan import Plan, PlanLane, Slo, Workload
 from tpsgui.model.plan_file import checked
@@ -86,6 +87,24 @@ def test_a_search_closes_in_to_a_tenth(capacity):
     held, failed_at = bracket(tried)
     assert held <= capacity < failed_at < 1.1 * held
     assert len(tried) <= 10
+
+
+def test_a_search_steps_down_from_a_stage_that_is_too_close_to_pass():
+    assert next_rate({15: "promising"}, 15, 40) == 30
+    assert next_rate({15: "promising", 30: "missed"}, 15, 40) == 7.5
+
+
+async def test_the_forecast_of_a_search_names_its_highest_rate(racer):
+    plan = Plan(["demo/sprinter"], rate="search", max_rate=40, duration_s=8, slo=Slo(total_s=9))
+    assert any("up to 40 requests a second" in note for note in (await forecast(racer, plan)).notes)
+
+
+async def test_a_search_runs_to_its_highest_rate(racer, serve):
+    slo = Slo(total_s=30, attainment=0.6)
+    settings = {"rate": "search", "max_rate": 40, "duration_s": 0.5, "slo": slo}
+    results = await (await create(racer, [serve(HELLO).lane()], **settings)).run()
+    assert results.state == "complete"
+    assert [cell.setting.rate for cell in analyse(results).cells][-2:] == [24, 40]
 
 
 async def test_requests_leave_though_none_has_ended_and_lanes_get_the_same(racer, serve):

@@ -106,7 +106,11 @@ def _pass_s(estimates: Estimates) -> float:
             return stages.stage_size(plan, stage) / stage.rate + lane_s(lane)
         return plan.round_count * lane_s(lane)
 
-    return pass_duration_s(plan, stage_s) + warmup_s * len(warmups(plan, estimates.setup.cases))
+    stages_s = pass_duration_s(plan, stage_s)
+    if plan.is_search:
+        searches = len(plan.input_lengths) * len(stages.lane_groups(plan, 0))
+        stages_s = max(stages_s, searches * stages.longest_search_s(plan))
+    return stages_s + warmup_s * len(warmups(plan, estimates.setup.cases))
 
 
 def _labels(estimates: Estimates, holds: Callable[[Target, LaneEstimate], object]) -> str:
@@ -125,7 +129,7 @@ def _round_notes(plan: Plan) -> Iterator[str]:
 
 def _rate_notes(estimates: Estimates) -> Iterator[str]:
     plan, all_stages = estimates.setup.plan, stages.stages(estimates.setup.plan)
-    highest = all_stages[-1].load
+    highest = stages.highest_rate(plan)
     tokens = highest * 60 * fmean(size.likely_tokens for size in estimates.sizes)
     yield (
         f"Each lane gets up to {rate_text(highest)} requests a second, or about {tokens:,.0f} "
@@ -133,7 +137,7 @@ def _rate_notes(estimates: Estimates) -> Iterator[str]:
         "and that nothing in production shares it."
     )
     if plan.is_search:
-        yield "These are the figures of the longest search. One that finds a limit ends sooner."
+        yield "These are the most that a search can take. It usually takes far less."
     size = stages.stage_size(plan, all_stages[0]) * stages.repeat_count(plan)
     if plan.slo and size < (needed := trials_to_show(plan.slo.attainment)):
         yield (

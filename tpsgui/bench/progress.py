@@ -170,8 +170,10 @@ class RunProgress:
         return known[1] / known[0] if known else None
 
     def remaining_s(self, repeat: int) -> float:
-        """Of this pass."""
+        """Of this pass. 0 if that cannot be known."""
         estimates, plan = self._estimates, self._estimates.setup.plan
+        if plan.is_search:
+            return 0.0  # it may end after any stage
         if plan.has_rate:
 
             def left_s(lane: int) -> float:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-LOWEST_RATE = 0.1
 _CLOSE_ENOUGH = 1.1
 
 StageResult = Literal["passed", "promising", "missed"]
@@ -31,17 +30,19 @@ def next_rate(tried: Mapping[float, StageResult], first: float, highest: float) 
     best, above = bracket(tried)
     if best is None:
         lower = _rounded(min(tried) / 2)
-        # A lighter stage has no more requests, so it would leave a promising one undecided too.
-        return lower if lower >= LOWEST_RATE and tried[min(tried)] == "missed" else None
+        return lower if lower >= 0.99 * min(first / 8, 0.5) else None
     if above is None or above < _CLOSE_ENOUGH * best:
         return None
     return _rounded(math.sqrt(best * above))
 
 
 def costliest_search(
-    first: float, highest: float, size: Callable[[float], int], so_far: Mapping[float, StageResult]
+    first: float,
+    highest: float,
+    size: Callable[[float], float],
+    so_far: Mapping[float, StageResult],
 ) -> list[float]:
-    """The rates of the search that sends the most requests, given each rate's `size`."""
+    """The rates of the search that comes to the most, given each stage's `size`."""
 
     def rest(tried: dict[float, StageResult]) -> list[float]:
         if (rate := next_rate(tried, first, highest)) is None:

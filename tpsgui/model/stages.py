@@ -51,6 +51,19 @@ def search_range(plan: Plan) -> tuple[float, float]:
     return max(1.0, round(first)), float(plan.max_rate or DEFAULT_MAX_RATE)
 
 
+def highest_rate(plan: Plan) -> float:
+    return search_range(plan)[1] if plan.is_search else max(rates(plan), default=1.0)
+
+
+def longest_search_s(plan: Plan) -> float:
+    """At one input length, without the waits for each stage's last replies."""
+
+    def length_s(rate: float) -> float:
+        return _size_at(plan, rate) / rate
+
+    return sum(map(length_s, costliest_search(*search_range(plan), length_s, {})))
+
+
 def stages(plan: Plan) -> list[Stage]:
     if plan.has_rate:
         return [Stage(0, length, rate) for rate in rates(plan) for length in plan.input_lengths]
@@ -127,7 +140,7 @@ def lane_groups(plan: Plan, concurrency: int) -> list[range]:
 def most_streams(plan: Plan) -> int:
     """With a rate this is a guess, since it hangs on how long replies take."""
     if plan.has_rate:
-        together = max(rates(plan), default=1) * len(lane_groups(plan, 0)[0])
+        together = highest_rate(plan) * len(lane_groups(plan, 0)[0])
         return min(MAX_STREAMS, math.ceil(together * _USUAL_REPLY_S))
     return max(each * len(lane_groups(plan, each)[0]) for each in plan.concurrencies)
 

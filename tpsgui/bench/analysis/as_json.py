@@ -9,8 +9,8 @@ from tpsgui.bench.analysis.caching import cache_use
 from tpsgui.bench.analysis.cells import Cell, Setting
 from tpsgui.bench.analysis.decision import Decision
 from tpsgui.bench.analysis.metrics import Distribution, Metric
-from tpsgui.bench.analysis.vendors import Figure, Vendor
 from tpsgui.bench.analysis.slo import was_interrupted
+from tpsgui.bench.analysis.vendors import Figure, Vendor
 from tpsgui.bench.analysis.verdicts import Verdict
 from tpsgui.bench.analysis.wording import verdict_detail
 

@@ -36,7 +36,9 @@ class Findings:
 
     @property
     def headline_cells(self) -> list[Cell]:
-        """At the shortest input and the lightest load."""
+        """At the shortest input and the lightest load. In a search, the one that lanes share."""
+        if self.plan.is_search:
+            return max(self.by_setting.values(), key=len, default=[])
         return next(iter(self.by_setting.values()), [])
 
     @property

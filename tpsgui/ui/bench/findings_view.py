@@ -14,7 +14,17 @@ from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.model.results import Results
 
-SUMMARY_TABLES = ("capacity", "summary", "slo", "cost", "prices", "cache", "load", "throttling", "verdicts")
+SUMMARY_TABLES = (
+    "capacity",
+    "summary",
+    "slo",
+    "cost",
+    "prices",
+    "cache",
+    "load",
+    "throttling",
+    "verdicts",
+)
 
 
 def _table(table: Table, theme: Theme) -> str:

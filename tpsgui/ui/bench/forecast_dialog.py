@@ -7,7 +7,7 @@ from tpsgui.measure.formatting import disk_space, rough_duration, spending, usd
 from tpsgui.model.load_text import load_text
 from tpsgui.model.plan import Plan
 from tpsgui.model.results import Results
-from tpsgui.model.stages import rates, stages
+from tpsgui.model.stages import Stage, highest_rate, rates
 from tpsgui.system.errors import UserError
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
@@ -45,7 +45,7 @@ class ForecastDialog(CapDialog):
 
 
 def _load(plan: Plan) -> str:
-    heaviest = stages(plan)[-1]
+    heaviest = Stage(0, rate=highest_rate(plan))
     return f"{'Up to ' * (len(rates(plan)) > 1)}{load_text(heaviest)} for each lane"
 
 
@@ -55,7 +55,7 @@ def _facts(forecast: Forecast) -> dict[str, str]:
     facts |= {
         "Requests": f"{'Up to ' * plan.is_search}{forecast.requests:,}, "
         f"and {forecast.warmups:,} to warm up",
-        "Time": f"≈ {rough_duration(forecast.duration_s)}",
+        "Time": f"{'Up to' if plan.is_search else '≈'} {rough_duration(forecast.duration_s)}",
         "Disk space": f"≈ {disk_space(forecast.disk_bytes)}",
         "Likely cost": "unknown" if forecast.likely_usd is None else usd(forecast.likely_usd, True),
         "At most": "unknown" if forecast.most_usd is None else usd(forecast.most_usd),

@@ -109,7 +109,7 @@ class RunView(QWidget):
             f"{status.done:,} of {status.planned:,} requests",
             f"{status.errors:,} failed" * bool(status.errors),
             f"{spending(status.spent_usd, status.some_unpriced)} spent" * bool(status.spent_usd),
-            f"≈ {rough_duration(status.remaining_s)} left",
+            f"≈ {rough_duration(status.remaining_s)} left" * bool(status.remaining_s),
         )
         self.status.setText(f"{status.phase} " + " · ".join(filter(None, parts)))
         self.bar.setMaximum(max(1, status.planned))
