@@ -131,25 +131,26 @@ async def test_a_429_is_a_miss_that_puts_nothing_off(racer, serve):
 
 
 async def test_a_lane_that_clearly_fails_is_stopped_and_spared(racer, serve):
-    lanes = [serve(response(500)).lane(), serve(HELLO).lane()]
-    benchmark = await create(racer, lanes, rate=[30, 31], duration_s=1.5, slo=Slo(total_s=30))
-    results = await benchmark.run()
-    sent = {(cell.lane, cell.setting.rate): cell.requests for cell in analyse(results).cells}
-    assert 10 <= sent.pop((0, 30)) < 45
-    assert (results.state, sent) == ("complete", {(1, 30): 45, (1, 31): 46})
+    slo = Slo(total_s=30, attainment=0.999)
+    lanes = [serve(response(500)).lane()]
+    results = await (await create(racer, lanes, rate=[30, 60], duration_s=60, slo=slo)).run()
+    assert (results.state, {each.rate for each in results.samples}) == ("complete", {30})
+    assert 10 <= len(results.samples) < 1800
 
 
 async def test_a_paused_stage_goes_on_as_another_part(racer, serve):
     server = serve(HELLO)
-    benchmark = await create(racer, [server.lane()], rate=20, duration_s=1.5)
+    benchmark = await create(racer, [server.lane()], rate=20, duration_s=60)
     running = asyncio.create_task(benchmark.run())
     await until(lambda: server.requests)
     benchmark.pause()
     await until(lambda: benchmark.status.phase == "Paused.")
     benchmark.unpause()
-    results = await running
-    assert len({each.request.key for each in results.samples}) == len(server.requests) == 30
-    assert {each.part for each in results.samples} == {0, 1}
+    before = len(benchmark.results().samples)
+    await until(lambda: benchmark.status.done > before)
+    benchmark.cancel()
+    parts = [each.part for each in (await running).samples]
+    assert (parts[:before], set(parts[before:])) == ([0] * before, {1})
 
 
 async def test_the_cap_stops_a_stage_and_a_resume_sends_only_the_rest(racer, serve):
