@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QScrollArea, QWidget
 
 from tpsgui.bench.live import SHOWN_S, Strip
 from tpsgui.drawing.shapes import (
+    CENTRE,
     RIGHT,
     draw_badge,
     draw_figure,
@@ -100,16 +101,15 @@ def _draw_waits(painter: QPainter, box: QRectF, strip: Strip, top_s: float, them
     step_px = plot.width() / SHOWN_S
     for number, second in enumerate(strip.seconds):
         left_px, width_px = round(plot.left() + number * step_px), max(1, round(0.72 * step_px))
-        if second.failed:  # a failure has no wait to show
-            painter.fillRect(
-                QRectF(left_px, plot.top(), width_px, plot.height()), faded(theme.danger, 0.35)
-            )
         if wait_s := second.longest_wait_s:
             height_px = max(2.0, min(1.0, wait_s / top_s) * plot.height())
             ink = theme.danger if wait_s > (strip.limit_s or wait_s) else theme.good
             painter.fillRect(
                 QRectF(left_px, plot.bottom() - height_px, width_px, height_px), QColor(ink)
             )
+        if second.failed:  # a failure has no wait to show
+            mark = QRectF(left_px - step_px, plot.top(), width_px + 2 * step_px, text_px)
+            draw_text(painter, mark, "×", text_px, theme.danger, CENTRE, True)
     painter.fillRect(QRectF(plot.left(), plot.bottom(), plot.width(), 1), QColor(theme.faint))
     if strip.limit_s:
         level = plot.bottom() - plot.height() * strip.limit_s / top_s
@@ -137,6 +137,7 @@ class _Strips(QWidget):
         top_s = strips[0].limit_s / _SLO_HEIGHT_SHARE if strips[0].limit_s else longest_s or 1.0
         colours = {"good": theme.good, "strained": theme.warning, "bad": theme.danger}
         with QPainter(self) as painter:
+            painter.fillRect(event.rect(), QColor(theme.card))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for index, strip in enumerate(strips):
                 box = QRectF(0, index * pitch_px, self.width(), pitch_px - _GAP_PX)

@@ -135,7 +135,7 @@ class RequestsView(QWidget):
             self._numbers = []
             self._lay_out_lanes(results)
         unneeded = {
-            ">At once": all(sample.concurrency == 1 for sample in results.samples),
+            ">Load": all(sample.concurrency == 1 for sample in results.samples),
             ">Cost": not any(sample.cost for sample in results.samples),
         }
         for title, is_hidden in unneeded.items():
