@@ -57,7 +57,8 @@ def _messages(calls):
 def agent(request):
     """A step for `Server`. The model "looper" never stops calling, and "guesser" never calls."""
     body = request.json
-    has_result = len(body.get("messages") or body["input"]) > 2
+    last = json.dumps((body.get("messages") or body["input"])[-1])
+    has_result = "call_id" in last or "tool_use_id" in last
     calls = body["model"] == "looper" or not (has_result or body["model"] == "guesser")
     events = {"completions": _chat, "responses": _responses, "messages": _messages}
     found = events[request.path.rpartition("/")[2]](calls)

@@ -33,14 +33,15 @@ def lane_subtitle(lane: Snapshot) -> str:
     upstream, pinned = lane.tally.detail.upstream, timeline.lane.upstream
     # An edited lane holds its conversation for the next follow-up, but has not taken that turn.
     earlier = timeline.first_step.prompt.earlier
-    continued = earlier and lane.state is not State.READY
+    turns = sum(turn.role == "assistant" and not turn.calls for turn in earlier)
+    continued = turns and lane.state is not State.READY
     parts = (
         "Simulated" if timeline.simulated else timeline.provider_title,
         f"served by {upstream}" if upstream else pinned and f"pinned to {pinned}",
         timeline.lane.sent_model if timeline.lane.label and not timeline.simulated else "",
         timeline.lane.effort and f"reasoning {timeline.lane.effort}",
         timeline.lane.note,
-        f"turn {len(earlier) // 2 + 1}" if continued else "",
+        f"turn {turns + 1}" if continued else "",
     )
     return " · ".join(map(printable, filter(None, parts)))
 

@@ -21,6 +21,7 @@ _FOOT_PX = 20
 _TALLEST_ROW_PX = 58
 _TOTAL_PX = 118
 _LEAST_ROW_FOR_LABELS_PX = 25
+_LEAST_BAR_FOR_MARKS_PX = 24
 
 
 def _shade(phase: PhaseName, colour: str, theme: Theme) -> QColor:
@@ -113,6 +114,8 @@ class LanesWaterfall(QWidget):
             width_px = max(1.5, (span.to_s - span.from_s) * px_per_s)
             box = QRectF(bar.left() + span.from_s * px_per_s, bar.top(), width_px, bar.height())
             fill_rounded(painter, box, 1.5, _shade(span.phase, colour, self._theme))
+        if bar.width() < _LEAST_BAR_FOR_MARKS_PX:
+            return
         # The header gives durations and no starts, so each is marked from the step's start.
         for time_s in server_timing_s(step.tally).values():
             at_px = bar.left() + min(time_s, step.time_s) * px_per_s

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QWidget
 
 from tpsgui.cases.pasted import looks_like_request, read_request
+from tpsgui.drawing.names import lane_title
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.prompt import Image, Prompt
 from tpsgui.measure.timeline import Lane
@@ -68,9 +69,12 @@ class RequestActions:
         letters: dict[str, list[str]] = defaultdict(list)
         for index, lane in enumerate(() if prompt.is_plain else self._session.lanes):
             if parts := self._context.racer.cannot_carry(lane, prompt):
-                letters[" or ".join(parts)].append(f"{lane_letter(index)} ({lane.model})")
-        refusals = [f"Lane {listed(who)} cannot carry {what}." for what, who in letters.items()]
-        advice = ["Edit the request or remove the lane; until then nothing is sent."]
+                letters[" or ".join(parts)].append(f"{lane_letter(index)} ({lane_title(lane)})")
+        refusals = [
+            f"Lane{'s' * (len(who) > 1)} {listed(who)} cannot carry {what}."
+            for what, who in letters.items()
+        ]
+        advice = ["Nothing is sent until you edit the request or the line-up."]
         show_message(bar.refusal, " ".join(refusals + advice * bool(refusals)), "danger")
         show_message(bar.paste_note, self._paste_note, "muted")
         endpoint = self._endpoint
