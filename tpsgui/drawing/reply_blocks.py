@@ -65,12 +65,12 @@ def _step_blocks(lane: Snapshot) -> list[Block]:
         return []
     blocks = []
     for number, (step, following) in enumerate(pairwise(lane.steps), start=1):
-        blocks.append(Block("aside", f"Step {number} · {duration(step.time_s)}"))
+        blocks.append(Block("aside", f"Step {number} · {duration(step.time_s)}", number > 1))
         results = following.timeline.given_prompt.results
         for call, result in zip(step.timeline.tool_calls(), results, strict=False):
             blocks += _call_blocks(_one_line(f"{CALL_MARK}{call.name} {call.arguments_json}"))
-            blocks.append(Block("aside", _one_line(f"← {result.text}")))
-    return [*blocks, Block("aside", f"Step {len(lane.steps)}")]
+            blocks.append(Block("aside", _one_line(f"← {result.text}"), spaced=True))
+    return [*blocks, Block("aside", f"Step {len(lane.steps)}", spaced=True)]
 
 
 def _call_blocks(calls: str) -> list[Block]:

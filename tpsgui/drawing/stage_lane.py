@@ -28,6 +28,8 @@ _NEEDLE_STEPS = 120
 def _remark(lane: Snapshot) -> str:
     if lane.tally.end and lane.state is State.FAILED:
         return f"{SHORTFALL_MARK} {failure_title(lane.tally.end)}"
+    if (task := lane.task) and task.remark:
+        return f"{SHORTFALL_MARK} {task.remark.capitalize()}"
     codes = sorted(lane.figures.warnings, key=lambda code: code not in lane.figures.shortfalls)
     return f"{SHORTFALL_MARK} {' · '.join(map(warning_title, codes))}" * bool(codes)
 
