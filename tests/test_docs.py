@@ -57,6 +57,7 @@ def test_the_commands_on_a_page_work(page, tpsgui, tmp_path, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", refused_url())  # so that no new example can leave loopback
     monkeypatch.chdir(tmp_path)
     shutil.copytree(ROOT / "docs", "docs")
+    shutil.copytree(ROOT / "resources" / "examples", ".", dirs_exist_ok=True)
     Path("plan.toml").write_text(QUICK_PLAN)
     for command in commands(page):
         words = shlex.split(command, comments=True)

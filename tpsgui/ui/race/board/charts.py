@@ -72,7 +72,7 @@ class Charts(Card):
         self.plot = ChartView(theme)
         self.waterfall = LanesWaterfall(theme)
         self.waterfall.hide()
-        self._showed_agents = False
+        self._showed_agents = self._short_titles = False
         self.hold(
             column(row(self.tabs, STRETCH, self.caption), self.plot, self.waterfall, gap=2), 10, 6
         )
@@ -86,6 +86,9 @@ class Charts(Card):
 
     def shorten_titles(self, short: bool) -> None:
         self.tabs.buttons[_LENGTH].setText("By length" if short else _LENGTH_TITLE)
+        if short != self._short_titles:
+            self._short_titles = short
+            self._draw()
 
     def _choose(self, chart: int) -> None:
         self._chart = chart
@@ -97,7 +100,8 @@ class Charts(Card):
         if self._frame is None:
             return
         lanes, span_s, answer_tokens = self._frame
-        self.tabs.buttons[_AMOUNT].setText(f"{AMOUNTS[lanes[0].unit].capitalize()} over time")
+        amount = AMOUNTS[lanes[0].unit].capitalize()
+        self.tabs.buttons[_AMOUNT].setText(amount if self._short_titles else f"{amount} over time")
         self._titles = list_titles([lane.timeline for lane in lanes])
         self.plot.chart = Chart(axis_number, seconds_text) if self._chart == _LENGTH else Chart()
         self.plot.update()

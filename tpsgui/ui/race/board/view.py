@@ -164,7 +164,7 @@ class Board(QSplitter):
         spare_px = self.height() - self.grid.minimumHeight() - GAP_PX
         self._lower.setMinimumHeight(min(_USUAL_LOWER_PX, max(_LEAST_LOWER_PX, spare_px)))
         self._lower.setVisible(spare_px >= _LEAST_LOWER_PX)
-        self.charts.shorten_titles(self.width() < 2 * _STANDINGS_PX)
+        self.charts.shorten_titles(self.width() < 2.3 * _STANDINGS_PX)
         super().resizeEvent(event)
 
     def minimumSizeHint(self) -> QSize:
