@@ -85,7 +85,7 @@ class Charts(Card):
         self._draw()
 
     def shorten_titles(self, short: bool) -> None:
-        self.tabs.buttons[_LENGTH].setText("By length" if short else _LENGTH_TITLE)
+        self.tabs.buttons[_LENGTH].setText("Length" if short else _LENGTH_TITLE)
         if short != self._short_titles:
             self._short_titles = short
             self._draw()
