@@ -24,7 +24,7 @@ _PROMPT_SLACK_TOKENS = 50
 _ENDS_IN_CALLS = re.compile(r"tool_(calls?|use)|function_call", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)  # a benchmark holds one for each request
 class Figures:
     status: Status | None
     """None while the request runs."""
