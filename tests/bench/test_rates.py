@@ -1,7 +1,7 @@
 import asyncio
 import threading
 from contextlib import closing
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import fmean, stdev
 
 import pytest
@@ -146,11 +146,10 @@ async def test_a_paused_stage_goes_on_as_another_part(racer, serve):
     benchmark.pause()
     await until(lambda: benchmark.status.phase == "Paused.")
     benchmark.unpause()
-    before = len(benchmark.results().samples)
-    await until(lambda: benchmark.status.done > before)
+    await until(lambda: any(each.part for each in benchmark.results().samples))
     benchmark.cancel()
-    parts = [each.part for each in (await running).samples]
-    assert (parts[:before], set(parts[before:])) == ([0] * before, {1})
+    samples = sorted((await running).samples, key=lambda each: each.started_s)
+    assert [part for part, _ in groupby(each.part for each in samples)] == [0, 1]
 
 
 async def test_the_cap_stops_a_stage_and_a_resume_sends_only_the_rest(racer, serve):
