@@ -123,7 +123,7 @@ async def test_private_mode_writes_no_text_anywhere(serve, home):
         window.context.change(private=False)
         await window.race.start(follow_up=True)
         races = await history(window, 2)
-        assert [row[4] for row in races.table.texts()] == ["Private", "Private"]
+        assert [row[-1] for row in races.table.texts()] == ["Private", "Private"]
         assert not races.rerun_button.isEnabled()
         click(races.replay_button)
         await until(lambda: window.race.player and states(window) == ["Finished"])

@@ -173,7 +173,7 @@ async def test_line_up_and_prompt_survive_a_restart():
         choose(panes[0].header.menu_button, "Remove")
         choose(panes[1].header.menu_button, "Duplicate")
         choose(panes[3].header.menu_button, "Move left")
-        click(window.race.prompt_bar.add_button)
+        click(window.race.add_button)
         dialog = await dialog_of(window)
         dialog.pace.tokens_per_s.setValue(777)
         type_into(dialog.options.label_field, "Mine")
@@ -197,7 +197,7 @@ async def test_panes_reflow_without_overlapping(count):
         assert (window.width(), window.height()) == (1280, 720)
         assert all(box.right() < window.race.board.grid.viewport().width() for box in boxes)
         assert not any(a.intersects(b) for i, a in enumerate(boxes) for b in boxes[:i])
-        assert window.race.prompt_bar.add_button.isEnabled() == (count < 16)
+        assert window.race.add_button.isEnabled() == (count < 16)
 
 
 @on_qt_loop

@@ -14,6 +14,7 @@ from tpsgui.measure.formatting import axis_number
 
 _LABEL_STEPS = (0, -1, -2, *range(1, 9), *range(-3, -12, -1))
 _UNSEEN_PX = 0.4
+_GHOST_PX, _GHOST_SHARE = 5.0, 0.28
 
 
 def seconds_text(value: float) -> str:
@@ -25,6 +26,12 @@ def _ticks(top: float, most: float) -> list[float]:
     power = 10.0 ** math.floor(math.log10(least))
     step = next(power * times for times in (1, 2, 5, 10) if power * times >= least)
     return [index * step for index in range(int(top / step + 1e-9) + 1)]
+
+
+def _paled(colour: str, theme: Theme) -> str:
+    """Opaque, as a translucent line would darken where its segments meet."""
+    pairs = zip(bytes.fromhex(colour[1:]), bytes.fromhex(theme.card[1:]), strict=True)
+    return "#" + "".join(f"{round(back + _GHOST_SHARE * (own - back)):02x}" for own, back in pairs)
 
 
 def _without_straights(points: list[tuple[float, float]]) -> list[tuple[float, float]]:
@@ -52,6 +59,7 @@ class Chart:
     curves: list[tuple[Sequence[float], Sequence[float], str, bool, float]] = field(
         default_factory=list
     )
+    ghosts: list[tuple[Sequence[float], Sequence[float], str]] = field(default_factory=list)
     dots: list[tuple[float, float, str]] = field(default_factory=list)
     labels: list[tuple[float, float, str, str, bool]] = field(default_factory=list)
 
@@ -65,6 +73,11 @@ class Chart:
     ) -> None:
         if len(xs) > 1:
             self.curves.append((xs, ys, colour, dashed, width_px or (1 if dashed else 2)))
+
+    def ghost(self, xs: Sequence[float], ys: Sequence[float], colour: str) -> None:
+        """An earlier run's curve: pale and broad, so that it shows beneath one that repeats it."""
+        if len(xs) > 1:
+            self.ghosts.append((xs, ys, colour))
 
     def label(self, x: float, y: float, text: str, colour: str, beside: bool = False) -> None:
         """Above the point, or to its right."""
@@ -87,7 +100,8 @@ class Chart:
             draw_text(painter, place, self.x_text(tick), size, theme.muted, CENTRE)
         painter.save()
         painter.setClipRect(box)
-        for xs, ys, colour, dashed, width_px in self.curves:
+        ghosts = [(xs, ys, _paled(c, theme), False, _GHOST_PX) for xs, ys, c in self.ghosts]
+        for xs, ys, colour, dashed, width_px in (*ghosts, *self.curves):
             pairs = zip(xs, ys, strict=True)
             points = _without_straights([(left + x * across, bottom - y * up) for x, y in pairs])
             style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine

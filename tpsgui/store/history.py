@@ -44,6 +44,7 @@ class RunSummary(msgspec.Struct, frozen=True):
     planned: int
     imported: bool
     """It was measured elsewhere, so it cannot be resumed here."""
+    provider_titles: tuple[str, ...] = ()
 
 
 class History:
@@ -202,4 +203,5 @@ def _summary(row: RunRow, run: Run) -> RunSummary:
         row.done,
         len(run.lanes) if run.kind == "race" else planned_requests(run.plan),
         bool(row.imported),
+        tuple(shown(lane.provider_title) for lane in run.lanes),
     )

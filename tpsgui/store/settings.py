@@ -43,6 +43,7 @@ class Settings(Versioned):
     line_ups: dict[str, LineUp] = msgspec.field(default_factory=dict)
     one_at_a_time: bool = False
     prompt: Prompt | None = None
+    saved_prompts: dict[str, Prompt] = msgspec.field(default_factory=dict)
     timeout_s: Annotated[float, msgspec.Meta(gt=0)] = 300.0
     unit: Unit = "standard_tokens"
     unit_chosen: bool = False

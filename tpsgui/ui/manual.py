@@ -77,7 +77,7 @@ class Manual(QDialog):
         self._pages = pages()
         self.contents = QListWidget()
         self.contents.setAccessibleName("Pages of the manual")
-        self.contents.setWordWrap(True)
+        self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for path in self._pages:
             self.contents.addItem(path.read_text(encoding="utf-8").partition("\n")[0].lstrip("# "))
         self.browser = browser = _Browser(openLinks=False)
@@ -88,7 +88,7 @@ class Manual(QDialog):
         self.back_button = button("Back", browser.backward)
         self.back_button.setEnabled(False)
         side = Card(column(self.contents, self.back_button))
-        side.setFixedWidth(230)
+        side.setFixedWidth(240)
         layout = row(side, Card(column(browser)), gap=GAP_PX)
         layout.setContentsMargins(12, 12, 12, 12)
         self.setLayout(layout)

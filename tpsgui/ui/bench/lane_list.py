@@ -21,7 +21,7 @@ from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted
 from tpsgui.ui.kit.layouts import STRETCH, column, row
 from tpsgui.ui.kit.widgets import button, label, tooltip
-from tpsgui.ui.lanes.dialog import SET_UP_PROVIDER, LaneDialog
+from tpsgui.ui.lanes.dialog import LaneDialog
 
 
 def plan_lane(lane: Lane) -> PlanLane:
@@ -125,8 +125,6 @@ class LaneList(QWidget):
         prices = {each.as_lane().price_key: each.price for each in lanes if each.price}
         dialog = LaneDialog(self, self._context, draft, index is None, prices)
         if not await accepted(dialog):
-            if dialog.result() == SET_UP_PROVIDER:
-                self._context.provider_wanted.emit(dialog.provider_name)
             return
         lane = plan_lane(dialog.lane())
         if price := dialog.options.prices.price():  # in the plan, so that it travels with the file

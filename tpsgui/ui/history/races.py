@@ -1,48 +1,79 @@
 """The list of saved races, and what can be done with them."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QWidget
 
+from tpsgui.measure.explanations import AMOUNTS, UNITS
+from tpsgui.measure.figures import Unit
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.wording import counted
 from tpsgui.store.history import RunSummary
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.dialogs import ask_text, confirm
+from tpsgui.ui.history.comparison import Comparison, final_lanes
+from tpsgui.ui.history.winners import Winner, Winners
+from tpsgui.ui.kit.dialogs import accepted, ask_text, confirm
 from tpsgui.ui.kit.layouts import STRETCH, column, row
 from tpsgui.ui.kit.menus import add_shortcut, menu_button
 from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import button, label
 from tpsgui.ui.sharing import fill_share_menu
+from tpsgui.ui.side_by_side import SideBySide
+
+_DETAIL_COLUMNS = (3, 4, 7)
+_ROOM_FOR_DETAIL_PX = 1050
 
 
-def _row(race: RunSummary) -> tuple[str, ...]:
+def _lane_name(label: str, provider_title: str) -> str:
+    """A label that spells PROVIDER/MODEL gets the provider's name as people write it."""
+    name = label.partition("@http")[0]
+    provider, _, model = name.partition("/")
+    is_spec = model and provider_title and re.fullmatch(r"[a-z0-9._-]+", provider)
+    return f"{provider_title} {model}" if is_spec else name
+
+
+def _titles(unit: Unit, length: int) -> list[str]:
+    figures = (
+        ">First token",
+        f">{UNITS[unit][0].capitalize()}",
+        f">{length:,} {AMOUNTS[unit]} take",
+    )
+    return ["When", "Race", "Winner", *figures, "", "Lanes", "Notes"]
+
+
+def _row(race: RunSummary, winner: Winner) -> tuple[str, ...]:
     notes = {
-        "simulated lanes": race.simulated,
-        "private": race.private,
+        "Simulated": race.simulated,
+        "Private": race.private,
         f"{race.failed} failed": race.failed,
+        race.location: race.location,
     }
     return (
         f"{datetime.fromisoformat(race.created_at).astimezone():%Y-%m-%d %H:%M}",
         race.name,
-        ", ".join(name.partition("@http")[0] for name in race.lane_names),
-        race.location,
-        ", ".join(note for note, holds in notes.items() if holds).capitalize(),
+        *winner,
+        "",
+        ", ".join(map(_lane_name, race.lane_names, race.provider_titles)),
+        " · ".join(note for note, holds in notes.items() if holds),
     )
 
 
-def _offer(box: QComboBox, anything: str, names: Sequence[str]) -> None:
+def _offer(
+    box: QComboBox, anything: str, names: Sequence[str], titles: Mapping[str, str] = {}
+) -> None:
     chosen = box.currentData()
     with QSignalBlocker(box):
         box.clear()
         box.addItem(anything, "")
         for name in dict.fromkeys(filter(None, [*names, chosen])):
-            box.addItem(name, name)
+            box.addItem(titles.get(name, name), name)
         box.setCurrentIndex(max(0, box.findData(chosen)))
 
 
@@ -63,8 +94,9 @@ class RaceList(QWidget):
             box.setAccessibleName(name)
             box.setFixedWidth(210)
         self.table = TextTable(
-            "Saved races", ["When", "Race", "Lanes", "Location", "Notes"], [], [136, 0, 0, 130, 180]
+            "Saved races", self._titles(), [], [130, 0, 0, 84, 128, 112, 20, 0, 130]
         )
+        self._winners = Winners(context, self.table.viewport().update)
         self.empty = label(role="muted")
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.count = label(role="muted")
@@ -72,16 +104,24 @@ class RaceList(QWidget):
             "Replay", partial(self._open, self.replay_wanted.emit), "primary"
         )
         self.rerun_button = button("Race again", partial(self._open, self.rerun_wanted.emit))
+        self.read_button = button("Read answers", partial(self._open, self._read))
+        self.compare_button = button(
+            "Compare",
+            lambda: context.spawn(self._compare()),
+            tip="With the race before it, or select any two races.",
+        )
         self.rename_button = button("Rename…", lambda: context.spawn(self._rename()), tip="F2")
         self.share_button = menu_button("Share", self._fill_share_menu, role="")
         self.delete_button = button("Delete…", lambda: context.spawn(self._delete()), tip="Delete")
         self._for_one = (
             self.replay_button,
             self.rerun_button,
+            self.read_button,
             self.rename_button,
             self.share_button,
         )
 
+        context.race_saved.connect(self._forget_winners)
         self.search.textChanged.connect(self.reload)
         self.provider_box.currentIndexChanged.connect(self._choose_provider)
         self.model_box.currentIndexChanged.connect(self.reload)
@@ -95,7 +135,7 @@ class RaceList(QWidget):
             row(self.search, self.provider_box, self.model_box),
             self.table,
             self.empty,
-            row(*self._for_one, self.delete_button, STRETCH, self.count),
+            row(*self._for_one, self.compare_button, self.delete_button, STRETCH, self.count),
         )
         layout.setStretch(1, 1)
         layout.setStretch(2, 1)
@@ -106,6 +146,16 @@ class RaceList(QWidget):
         if self._loading:
             self._loading.cancel()
         self._loading = self._context.spawn(self._load())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for index in _DETAIL_COLUMNS:
+            self.table.setColumnHidden(index, self.width() < _ROOM_FOR_DETAIL_PX)
+
+    def _forget_winners(self) -> None:
+        self._winners.forget()
+
+    def _titles(self) -> list[str]:
+        return _titles(self._context.settings.unit, self._context.settings.answer_tokens)
 
     def _choose_provider(self) -> None:
         self.model_box.setCurrentIndex(0)
@@ -121,11 +171,13 @@ class RaceList(QWidget):
                 history.models(provider),
             )
         )
-        _offer(self.provider_box, "All providers", providers)
+        titles = {name: each.title for name, each in self._context.racer.catalog.all().items()}
+        _offer(self.provider_box, "All providers", providers, titles)
         _offer(self.model_box, "All models", models)
         chosen = {race.id for race in self._chosen()}
         self._races = races
-        self.table.show_rows(len(races), lambda index: _row(races[index]))
+        self.table.set_titles(self._titles())
+        self.table.show_rows(len(races), lambda i: _row(races[i], self._winners.of(races[i].id)))
         self.table.selectRow(next((i for i, race in enumerate(races) if race.id in chosen), 0))
         self.table.setVisible(bool(races))
         self.empty.setVisible(not races)
@@ -145,6 +197,21 @@ class RaceList(QWidget):
             each.setEnabled(len(chosen) == 1)
         self.rerun_button.setEnabled(len(chosen) == 1 and not chosen[0].private)
         self.delete_button.setEnabled(bool(chosen))
+        self.compare_button.setEnabled(len(self._compared()) == 2)
+
+    def _compared(self) -> list[RunSummary]:
+        """The chosen races, or the only chosen one and the one below it."""
+        rows = self.table.chosen_rows()
+        return self._races[rows[0] : rows[0] + 2] if len(rows) == 1 else self._chosen()
+
+    async def _compare(self) -> None:
+        chosen, settings, theme = self._compared(), self._context.settings, self._context.theme
+        races = await in_background(lambda: [self._history.load(race.id) for race in chosen])
+        await accepted(Comparison(self, races, settings.unit, settings.answer_tokens, theme))
+
+    def _read(self, race: RaceRecord) -> None:
+        lanes = final_lanes(race, self._context.settings.unit)
+        self._context.spawn(accepted(SideBySide(self, lanes, self._context.theme)))
 
     def _open(self, deliver: Callable[[RaceRecord], None]) -> None:
         race_id = self._chosen()[0].id

@@ -40,6 +40,15 @@ class GrowingEditor(QPlainTextEdit):
             self.setPlaceholderText(f"{len(text):,} characters: “{start}…”. Type to replace them.")
             self.edited.emit()
 
+    def replace_text(self, text: str) -> None:
+        """As if typed, so that Ctrl+Z brings the old text back."""
+        if len(text) > self._LONGEST_SHOWN:
+            self.set_text(text)
+        else:
+            self.selectAll()
+            self.insertPlainText(text)
+        self.setFocus()
+
     def _changed(self) -> None:
         self._unshown = ""
         self.setPlaceholderText(self._placeholder)

@@ -73,11 +73,16 @@ def form(fields: dict[str, QWidget]) -> QFormLayout:
 
 def add_field(layout: QFormLayout, title: str, field: QWidget) -> None:
     field.setAccessibleName(field.accessibleName() or title)
-    caption = label(title)
-    caption.setMinimumWidth(112)
-    caption.setAlignment(Qt.AlignmentFlag.AlignTop)
-    caption.setContentsMargins(0, 6, 0, 0)
-    layout.addRow(caption, field)
+    layout.addRow(caption(title), field)
+
+
+def caption(title: str) -> QWidget:
+    """A field's title in a form."""
+    result = label(title)
+    result.setMinimumWidth(112)
+    result.setAlignment(Qt.AlignmentFlag.AlignTop)
+    result.setContentsMargins(0, 6, 0, 0)
+    return result
 
 
 def boxed(layout: QLayout) -> QWidget:

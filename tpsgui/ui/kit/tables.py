@@ -91,6 +91,10 @@ class TextTable(QTableView):
         self._rows.count, self._rows.row_at = count, row_at
         self._rows.endResetModel()
 
+    def set_titles(self, titles: Sequence[str]) -> None:
+        self._rows.titles = titles
+        self._rows.headerDataChanged.emit(Qt.Orientation.Horizontal, 0, len(titles) - 1)
+
     def texts(self) -> list[Sequence[str]]:
         return [self._rows.row_at(index) for index in range(self._rows.count)]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
+from PySide6.QtWidgets import QScrollArea, QSizePolicy, QStackedWidget, QWidget
 
 from tpsgui.measure.timeline import Lane, Price
 from tpsgui.providers.provider import DEMO, Provider
@@ -14,7 +14,16 @@ from tpsgui.run.targets import providers_of
 from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog
-from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, boxed, column, form, row, size_on_screen
+from tpsgui.ui.kit.layouts import (
+    STRETCH,
+    Card,
+    Tabs,
+    boxed,
+    caption,
+    column,
+    row,
+    size_on_screen,
+)
 from tpsgui.ui.kit.widgets import ElidedLabel, button, show_message
 from tpsgui.ui.lanes.model_picker import ModelPicker
 from tpsgui.ui.lanes.options import LaneOptions
@@ -24,8 +33,6 @@ from tpsgui.ui.providers.provider_list import NOT_SET_UP, Entry, ProviderList, e
 if TYPE_CHECKING:
     from tpsgui.ui.providers.editor import ProviderEditor
 
-SET_UP_PROVIDER = 2
-"""The dialog's result when the user leaves it for the Providers screen."""
 _OWN_ADDRESS = "@"
 """Stands in the list for a lane's own URL, or for a provider that was removed."""
 
@@ -78,7 +85,8 @@ class LaneDialog(Dialog):
         self.finished.connect(self._close_editor)
 
     def _arrange(self) -> None:
-        self._real = boxed(form({"Model": self.picker}))
+        self._real = boxed(row(caption("Model"), self.picker, gap=14))
+        self.picker.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self._key_row = boxed(row(self.key_note, self.change_button, STRETCH, gap=2))
         self._steps = column(self._key_row, self._real, self.pace, gap=10)
         self._steps.addStretch(0)
@@ -99,7 +107,7 @@ class LaneDialog(Dialog):
         self.resize(size_on_screen(self, QSize(820, 560)))
 
     @property
-    def provider_name(self) -> str:
+    def _provider_name(self) -> str:
         """Empty while a new endpoint is being entered."""
         name = self.providers.current
         return self._original.provider if name == _OWN_ADDRESS else name
@@ -140,7 +148,7 @@ class LaneDialog(Dialog):
             racer.prices.set(lane, price)
 
     def _bare_lane(self) -> Lane:
-        provider = self.provider_name
+        provider = self._provider_name
         return Lane(
             provider,
             self.pace.model() if provider == DEMO else self.picker.field.text().strip(),
@@ -166,7 +174,7 @@ class LaneDialog(Dialog):
 
     def _show_provider(self) -> None:
         entry = self._entries.get(self.providers.current)
-        simulated = self.provider_name == DEMO
+        simulated = self._provider_name == DEMO
         self.pace.setVisible(simulated)
         self._real.setVisible(not simulated)
         self.picker.field.clear()
@@ -197,11 +205,10 @@ class LaneDialog(Dialog):
     def _open_editor(self) -> None:
         from tpsgui.ui.providers.editor import ProviderEditor  # httpx would slow the launch
 
-        provider = self._context.racer.catalog.all().get(self.provider_name)
+        provider = self._context.racer.catalog.all().get(self._provider_name)
         self.editor = ProviderEditor(self._context, provider, brief=True)
         self.editor.saved.connect(self._saved)
         self.editor.connected.connect(self._connected)
-        self.editor.more_wanted.connect(lambda: self.done(SET_UP_PROVIDER))
         self._steps.insertWidget(0, self.editor)
         self.editor.show()
         self._key_row.hide()
@@ -229,10 +236,11 @@ class LaneDialog(Dialog):
         self._close_editor()
         self._describe_provider(fetch=False)
         self.picker.show_known(provider, outcome)
+        self.picker.take_only_model()
         self._focus_next_step()
 
     def _focus_next_step(self) -> None:
         self.tabs.choose(0)
         (
-            self.editor or (self.pace.type_box if self.provider_name == DEMO else self.picker)
+            self.editor or (self.pace.type_box if self._provider_name == DEMO else self.picker)
         ).setFocus()

@@ -54,6 +54,10 @@ class ModelPicker(QWidget):
         if provider:
             self._loading = self._context.spawn(self._load(provider))
 
+    def take_only_model(self) -> None:
+        if len(self._names) == 1 and not self.field.text():
+            self.field.setText(self._names[0])
+
     def settle_search(self) -> None:
         """Part of a listed name is more often a search than a model, so it is queried once."""
         text, matches = self.field.text().strip(), self._model.stringList()
@@ -98,8 +102,7 @@ class ModelPicker(QWidget):
         else:
             cache_models(provider, names)
             self._show(names, f"{counted(len(names), 'model')} listed.")
-            if len(names) == 1 and not self.field.text():
-                self.field.setText(names[0])
+            self.take_only_model()
 
     def _show(self, names: list[str], status: str) -> None:
         self._names, self._status = names, status

@@ -44,7 +44,6 @@ class ProviderEditor(QWidget):
     lane_wanted = Signal(str)
     connected = Signal(object, str)
     """The provider was saved and its test did not fail. With the outcome in words."""
-    more_wanted = Signal()
 
     def __init__(self, context: Context, provider: Provider | None, brief: bool = False) -> None:
         """With no provider, it makes a new endpoint. `brief` asks only what a first race needs."""
@@ -112,9 +111,7 @@ class ProviderEditor(QWidget):
         self.about = label(_about(provider), "muted", wrap=True)
         self._others = boxed(row(self.lane_button, STRETCH, self.remove_button))
         if brief:
-            more = button("All its settings…", self.more_wanted.emit, "quiet")
-            actions = boxed(column(row(self.save_button, more, STRETCH), self.outcome))
-            self.setLayout(form(needed | {"": actions}))
+            self._fold(fields, [fields[title] for title in fields if title not in needed])
         else:
             buttons = row(self.save_button, self._others)
             buttons.setStretch(1, 1)
@@ -133,6 +130,20 @@ class ProviderEditor(QWidget):
         )
         self.setMaximumWidth(760)
         self._show_key_source()
+
+    def _fold(self, fields: dict[str, QWidget], rare: list[QWidget]) -> None:
+        """Lays the fields out with the rare ones behind a button."""
+
+        def show_rare(shown: bool) -> None:
+            for field in rare:
+                layout.setRowVisible(field, shown)
+
+        self.more_button = button("More settings", role="quiet")
+        self.more_button.setCheckable(True)
+        self.more_button.toggled.connect(show_rare)
+        actions = column(row(self.save_button, self.more_button, STRETCH), self.outcome)
+        self.setLayout(layout := form(fields | {"": boxed(actions)}))
+        show_rare(False)
 
     @property
     def has_changes(self) -> bool:

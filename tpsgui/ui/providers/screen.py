@@ -63,13 +63,10 @@ class ProvidersScreen(QWidget):
         self.reload()
 
     def select(self, name: str) -> None:
-        """An empty name starts a new endpoint."""
         self.list.search.clear()
         self.reload(name)
         if name in self._providers:
             self._edit(name).key.setFocus()
-        elif not name:
-            self._add()
 
     def reload(self, chosen: str = "") -> None:
         """List the providers again, and leave the editor as it is."""

@@ -15,7 +15,7 @@ from tpsgui.ui.context import Context
 from tpsgui.ui.inspector.dialog import Inspector
 from tpsgui.ui.kit.dialogs import accepted
 from tpsgui.ui.kit.menus import add_action
-from tpsgui.ui.lanes.dialog import SET_UP_PROVIDER, LaneDialog
+from tpsgui.ui.lanes.dialog import LaneDialog
 from tpsgui.ui.race.session import Session, demo_lanes
 
 
@@ -94,8 +94,4 @@ class LaneActions:
 
     async def _ask(self, lane: Lane, is_new: bool) -> Lane | None:
         dialog = LaneDialog(self._screen, self._context, lane, is_new)
-        if await accepted(dialog):
-            return dialog.lane()
-        if dialog.result() == SET_UP_PROVIDER:
-            self._context.provider_wanted.emit(dialog.provider_name)
-        return None
+        return dialog.lane() if await accepted(dialog) else None

@@ -15,7 +15,7 @@ from tpsgui.run.vocabulary import Vocabulary
 from tpsgui.ui.kit.editor import GrowingEditor
 from tpsgui.ui.kit.inputs import OptionalNumber
 from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Card, boxed, column, row, rule
-from tpsgui.ui.kit.menus import add_action, menu_button, native_keys, without_mnemonic
+from tpsgui.ui.kit.menus import add_action, menu_button, without_mnemonic
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, tooltip
 from tpsgui.ui.race.request.pasting import PromptEditor
 from tpsgui.ui.race.start_button import StartButton
@@ -63,7 +63,9 @@ class PromptBar(QWidget):
             role="quiet",
             tip="Continue each lane's own conversation with this prompt.",
         )
-        self.add_button = button("+ Add lane", role="quiet", tip=native_keys("Ctrl+N"))
+        self.read_button = button(
+            "Read side by side", role="quiet", tip="The answers, at full height"
+        )
         self.start_button = StartButton()
 
         self.options_button = button("Options", role="quiet")
@@ -94,7 +96,7 @@ class PromptBar(QWidget):
         )
         self.size_note.setContentsMargins(10, 0, 0, 0)
         left = (self.presets_button, self.system_button, self.options_button, self._options)
-        right = (self.follow_up_button, self.add_button)
+        right = (self.read_button, self.follow_up_button)
         self._actions = row(*left, self.size_note, STRETCH, *right, gap=4)
         buttons = (self.edit_button, self.endpoint_button, self.clear_button)
         self._request_row = boxed(row(self.summary, *buttons, STRETCH))
@@ -175,13 +177,15 @@ class PromptBar(QWidget):
         add_action(menu, "Turns, tools, images and schema…", self.editor_wanted.emit)
         add_action(menu, "From a file…", self.file_wanted.emit)
 
+    def use_prompt(self, prompt: Prompt) -> None:
+        """With its settings. Ctrl+Z brings the old text back."""
+        self.set_prompt(replace(prompt, text=self.editor.text()))
+        self.editor.replace_text(prompt.text)
+
     def _replace_text(self, text: str) -> None:
-        """As if typed, so that Ctrl+Z brings the old prompt back."""
         if not self._request.is_plain:
             self.set_prompt(Prompt(self.editor.text()))
-        self.editor.selectAll()
-        self.editor.insertPlainText(text)
-        self.editor.setFocus()
+        self.editor.replace_text(text)
 
     def _toggle_system(self, shown: bool) -> None:
         self._system_row.setVisible(shown)

@@ -27,9 +27,10 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.consent import may_send
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.dialogs import choose_file
+from tpsgui.ui.kit.dialogs import accepted, choose_file
 from tpsgui.ui.kit.layouts import GAP_PX, boxed, column, row
 from tpsgui.ui.kit.menus import add_shortcut, menu_button, native_keys
+from tpsgui.ui.kit.widgets import button
 from tpsgui.ui.race.board.view import Board
 from tpsgui.ui.race.check_dialog import check_line_up
 from tpsgui.ui.race.lane_actions import LaneActions
@@ -39,8 +40,10 @@ from tpsgui.ui.race.prompt_bar import PromptBar
 from tpsgui.ui.race.replay_bar import ReplayBar
 from tpsgui.ui.race.request.actions import RequestActions
 from tpsgui.ui.race.request.tool_results import ask_for_results
+from tpsgui.ui.race.saved_prompts import add_saved_prompts
 from tpsgui.ui.race.session import Conditions, Session, demo_lanes
 from tpsgui.ui.sharing import fill_share_menu
+from tpsgui.ui.side_by_side import SideBySide
 
 
 class RaceScreen(QWidget):
@@ -70,7 +73,8 @@ class RaceScreen(QWidget):
             self, context, self.lane_actions, self.session, lambda: context.spawn(self._check())
         )
         self.share_button = menu_button("Share", self._fill_share_menu)
-        self.tools = boxed(row(self.line_ups.button, self.share_button))
+        self.add_button = button("+ Add lane", tip=native_keys("Ctrl+N"))
+        self.tools = boxed(row(self.add_button, self.line_ups.button, self.share_button))
         self.setLayout(column(self.prompt_bar, self.replay_bar, self.board, gap=GAP_PX))
         self.setFocusProxy(self.prompt_bar.editor)
         self._connect()
@@ -88,7 +92,10 @@ class RaceScreen(QWidget):
         bar.changed.connect(self._remember_prompt)
         bar.start_button.clicked.connect(lambda: self.stop() if self.busy else self.begin())
         bar.follow_up_button.clicked.connect(lambda: self._prepare(self.start(follow_up=True)))
-        bar.add_button.clicked.connect(lambda: spawn(actions.add()))
+        self.add_button.clicked.connect(lambda: spawn(actions.add()))
+        bar.read_button.clicked.connect(self._read_side_by_side)
+        prompts = bar.presets_button.menu()
+        prompts.aboutToShow.connect(partial(add_saved_prompts, prompts, self._context, bar))
         bar.file_wanted.connect(lambda: spawn(self._load_prompt()))
         self.replay_bar.moved.connect(lambda: board.refresh(rescale=True))
         self.replay_bar.close_wanted.connect(lambda: self.show_replay(None))
@@ -106,7 +113,7 @@ class RaceScreen(QWidget):
         add_shortcut(bar, ["Ctrl+Return", "Ctrl+Enter"], self.begin)
         add_shortcut(bar, ["Ctrl+Shift+Return", "Ctrl+Shift+Enter"], bar.follow_up_button.click)
         add_shortcut(bar, ["Ctrl+O"], bar.file_wanted.emit)
-        add_shortcut(bar, ["Ctrl+N"], bar.add_button.click)
+        add_shortcut(bar, ["Ctrl+N"], self.add_button.click)
         add_shortcut(bar, ["Esc"], self.stop)
         add_shortcut(self.replay_bar, ["Esc"], self.replay_bar.close_button.click)
 
@@ -141,6 +148,7 @@ class RaceScreen(QWidget):
         )
         options = self._conditions().options
         self.borrow(lanes, shared_prompt(record), options, record.one_at_a_time)
+        self.board.earlier_runs.offer([LaneProgress(timeline) for timeline in record.lanes])
         self._prepare(self.session.start(prompts, self._conditions(), self.prompt_bar.prompt()))
 
     def show_replay(self, record: RaceRecord | None) -> None:
@@ -148,6 +156,7 @@ class RaceScreen(QWidget):
         self.player = Player(record) if record else None
         self.replay_bar.attach(self.player)
         self.prompt_bar.setVisible(record is None)
+        self.add_button.setVisible(record is None)
         self.line_ups.button.setVisible(record is None)
         self.replay_bar.setVisible(record is not None)
         if self.player:
@@ -238,9 +247,10 @@ class RaceScreen(QWidget):
         can_follow_up = self.session.can_follow_up and not busy
         bar.follow_up_button.setEnabled(can_follow_up)
         bar.follow_up_button.setVisible(can_follow_up)
-        bar.add_button.setEnabled(len(self.session.progress) < MAX_LANES)
+        self.add_button.setEnabled(len(self.session.progress) < MAX_LANES)
         raced = any(lane.tally.end for lane in self.session.progress)
         self.board.standings.repeat_button.setVisible(raced and not busy and not self.player)
+        bar.read_button.setVisible(raced and not busy)
         self.replay_bar.show_position()
 
     def _show_timeout(self, timeout_s: float) -> None:
@@ -263,6 +273,9 @@ class RaceScreen(QWidget):
 
     def _fill_lane_menu(self, index: int, menu: QMenu) -> None:
         self.lane_actions.fill_menu(menu, index, self.board.lanes[index], self.player is None)
+
+    def _read_side_by_side(self) -> None:
+        self._context.spawn(accepted(SideBySide(self, self.board.lanes, self.board.theme)))
 
     def _fill_share_menu(self, menu: QMenu) -> None:
         record = self.player.replay.record if self.player else self.session.record()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from tpsgui.drawing.cached_picture import CachedPicture
 from tpsgui.drawing.chart import Chart, seconds_text
-from tpsgui.drawing.curves import amount_curve, projection, speed_curve
+from tpsgui.drawing.curves import Points, amount_curve, projection, speed_curve
 from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.explanations import AMOUNTS, UNIT_NAMES, UNITS
@@ -66,6 +66,7 @@ class Charts(Card):
         self.setAccessibleName("Charts")
         self._chart = _AMOUNT
         self._titles: list[str] = []
+        self._earlier: list[tuple[int, Points, Points]] = []
         self._frame: tuple[Sequence[Snapshot], float, int] | None = None
         self.tabs = Tabs(["Tokens over time", "Speed", _LENGTH_TITLE, "Waterfall"], self._choose)
         self.caption = ElidedLabel("muted")
@@ -83,6 +84,11 @@ class Charts(Card):
             self._showed_agents = agents
             self.tabs.choose(_WATERFALL if agents else _AMOUNT)
         self._draw()
+
+    def set_earlier(self, lanes: Sequence[Snapshot | None]) -> None:
+        """Each lane's last run on the same prompt, to be drawn beneath the present one."""
+        known = ((index, lane) for index, lane in enumerate(lanes) if lane)
+        self._earlier = [(index, amount_curve(lane), speed_curve(lane)) for index, lane in known]
 
     def shorten_titles(self, short: bool) -> None:
         self.tabs.buttons[_LENGTH].setText("Length" if short else _LENGTH_TITLE)
@@ -113,6 +119,7 @@ class Charts(Card):
             caption = self._draw_lengths(lanes, answer_tokens)
         else:
             caption = self._draw_over_time(lanes, span_s)
+            caption = ("Pale lines are last time. " * bool(self._earlier) + caption).strip()
         if self._showed_agents and self._chart != _WATERFALL:
             caption = "Each lane's latest step only."
         mark = simulated_mark(lane.timeline.simulated for lane in lanes)
@@ -132,6 +139,10 @@ class Charts(Card):
 
     def _draw_over_time(self, lanes: Sequence[Snapshot], span_s: float) -> str:
         top = 0.0
+        for index, amounts, speeds in self._earlier:
+            xs, ys = amounts if self._chart == _AMOUNT else speeds
+            self.plot.chart.ghost(xs, ys, self.plot.theme.lane(index))
+            span_s, top = max([span_s, *xs[-1:]]), max([top, *ys])
         for index, lane in enumerate(lanes):
             colour = self.plot.theme.lane(index)
             xs, ys = amount_curve(lane) if self._chart == _AMOUNT else speed_curve(lane)

@@ -10,13 +10,14 @@ from tpsgui.drawing.dashboard import COMPACT_HEIGHT_PX, dashboard_height
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.theme import Theme
+from tpsgui.measure.changes import NO_VERDICT, change_summary, changes
 from tpsgui.measure.explanations import warning_sentences, warning_title
 from tpsgui.measure.failures import failure_message, failure_title
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.wording import SAVED_WITHOUT_TEXT
 from tpsgui.ui.kit.layouts import STRETCH, Card, column, row, rule
-from tpsgui.ui.kit.widgets import button, icon, label, tooltip
+from tpsgui.ui.kit.widgets import ElidedLabel, button, icon, label, tooltip
 from tpsgui.ui.race.board.dashboard_view import DashboardView
 from tpsgui.ui.race.board.pane_header import PaneHeader
 from tpsgui.ui.race.board.reply_view import ReplyView
@@ -56,6 +57,8 @@ class Pane(Card):
         self.reply = ReplyView(theme, theme.lane(index))
         self.reply.setAccessibleName(f"Lane {letter} reply")
 
+        self.change = ElidedLabel("muted")
+        self.change.hide()
         self._rule = rule()
         self._above, self._below = row(self.fold_button, STRETCH), row(self.warnings, STRETCH)
         self._layout = column(
@@ -67,6 +70,7 @@ class Pane(Card):
             self._above,
             self.reply,
             self._below,
+            self.change,
             gap=5,
         )
         self._layout.setStretchFactor(self.reply, 1)
@@ -96,6 +100,18 @@ class Pane(Card):
         )
         self.reply.show_lane(lane)
         self._show_labels(lane)
+
+    def show_change(self, earlier: Snapshot | None, length: int) -> None:
+        """How the lane differs from its last run on this prompt, once it has ended."""
+        lane, summary = self._lane, ""
+        if earlier and lane and not lane.running:
+            self.change.setText(summary := change_summary(earlier, lane, length))
+            found = changes(earlier, lane, length)
+            lines = [f"{each.title}: {each.before} last time, {each.after} now" for each in found]
+            trouble = warning_sentences(earlier.figures.shortfalls, earlier.tally)
+            lines += [f"Last time: {sentence}" for sentence in trouble]
+            self.change.setToolTip(tooltip("\n".join([*lines, "", NO_VERDICT])))
+        self.change.setVisible(bool(summary))
 
     def _show_labels(self, lane: Snapshot) -> None:
         """These change seldom, and each change costs a new layout."""

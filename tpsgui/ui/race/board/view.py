@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from functools import partial
+from itertools import zip_longest
 
 from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
@@ -18,6 +19,7 @@ from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import inform
 from tpsgui.ui.kit.layouts import GAP_PX, boxed, row
 from tpsgui.ui.race.board.charts import Charts
+from tpsgui.ui.race.board.earlier_runs import EarlierRuns
 from tpsgui.ui.race.board.pane import Pane
 from tpsgui.ui.race.board.pane_grid import PaneGrid
 from tpsgui.ui.race.board.standings_table import StandingsTable
@@ -55,6 +57,8 @@ class Board(QSplitter):
         self._context, self._source, self._fill_menu = context, source, fill_menu
         self._tab_stop_before = tab_stop_before
         self._dials, self._sampler = Dials(), Sampler()
+        self.earlier_runs = EarlierRuns()
+        self._earlier: list[Snapshot | None] = []
         self._frames = 0
         self._last_frame_s = 0.0
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
@@ -83,6 +87,10 @@ class Board(QSplitter):
     def refresh(self, rescale: bool = False) -> None:
         """Draw everything now, and keep drawing for as long as anything moves."""
         self._keep_colours()
+        source, self._earlier = self._source(), []
+        if isinstance(source, Session):
+            self._earlier = self.earlier_runs.follow(source.progress, self.standings.unit)
+        self.charts.set_earlier(self._earlier)
         if rescale:
             self._dials.reset()
             self.standings.table.scrollToTop()
@@ -137,6 +145,8 @@ class Board(QSplitter):
             self.charts.show_lanes(lanes, dials[0].span_s, self.standings.answer_tokens)
         if everything or self._frames % (2 * turns) == turns - 1:
             self.standings.show_lanes(lanes)
+            for pane, earlier in zip_longest(self.panes, self._earlier[: len(self.panes)]):
+                pane.show_change(earlier, self.standings.answer_tokens)
         interval_ms = _CALM_FRAME_MS if calm else _FRAME_MS
         if not moving:
             self._timer.stop()

@@ -1,0 +1,136 @@
+"""Two races next to each other: each lane's figures in both, and the differences."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QWidget
+
+from tpsgui.drawing.chart import Chart
+from tpsgui.drawing.curves import amount_curve
+from tpsgui.drawing.names import list_titles
+from tpsgui.drawing.theme import Theme
+from tpsgui.measure import standings_text
+from tpsgui.measure.changes import NO_VERDICT, Change, changes
+from tpsgui.measure.explanations import AMOUNTS, UNITS
+from tpsgui.measure.figures import Unit
+from tpsgui.measure.formatting import day_and_time
+from tpsgui.measure.record import RaceRecord
+from tpsgui.measure.snapshot import LaneProgress, Snapshot, State, snapshots
+from tpsgui.measure.wording import marked, shortened
+from tpsgui.store.identity import lane_key, question_key
+from tpsgui.ui.kit.dialogs import Dialog
+from tpsgui.ui.kit.layouts import Card, column, size_on_screen
+from tpsgui.ui.kit.tables import TextTable
+from tpsgui.ui.kit.widgets import ElidedLabel, label
+from tpsgui.ui.race.board.charts import ChartView
+
+
+class Pair(NamedTuple):
+    name: str
+    before: Snapshot | None
+    after: Snapshot | None
+
+
+def final_lanes(race: RaceRecord, unit: Unit) -> list[Snapshot]:
+    return snapshots([LaneProgress(timeline) for timeline in race.lanes], unit)
+
+
+def paired(before: Sequence[Snapshot], after: Sequence[Snapshot]) -> list[Pair]:
+    """The later race's lanes, then those that only the earlier one had."""
+    spare = {index: lane_key(lane.timeline) for index, lane in enumerate(before)}
+    found: list[tuple[Snapshot, Snapshot | None, Snapshot | None]] = []
+    for lane in after:
+        key = lane_key(lane.timeline)
+        match = next((index for index in spare if spare[index] == key), -1)
+        found.append((lane, before[match] if spare.pop(match, None) else None, lane))
+    found += [(before[index], before[index], None) for index in spare]
+    titles = list_titles([lane.timeline for lane, _, _ in found])
+    return [
+        Pair(marked(title, lane.timeline.simulated), old, new)
+        for title, (lane, old, new) in zip(titles, found, strict=True)
+    ]
+
+
+def _remark(pair: Pair) -> str:
+    remarks = []
+    for when, lane in (("Earlier", pair.before), ("Later", pair.after)):
+        if lane is None:
+            remarks.append(f"Not in the {when.lower()} race")
+        elif lane.state is not State.FINISHED:
+            remarks.append(f"{when}: {lane.state.value.lower()}")
+        elif shortfall := standings_text.shortfall_text(lane):
+            remarks.append(f"{standings_text.SHORTFALL_MARK} {when}: {shortfall.lower()}")
+    return ". ".join(remarks)
+
+
+def _rows(pair: Pair, length: int) -> Iterator[tuple[str, ...]]:
+    name, remark = pair.name, _remark(pair)
+    for change in changes(pair.before, pair.after, length) or [Change("", "", "", "")]:
+        yield (name, *change, "", remark)
+        name = remark = ""
+
+
+def _conditions(before: RaceRecord, after: RaceRecord) -> str:
+    old, new = ({question_key(t.first_step) for t in race.lanes} for race in (before, after))
+    unknown = None in old | new
+    remarks = {
+        "A private race keeps no prompt, so the prompts may differ.": unknown,
+        "The prompts differ.": not unknown and not old & new,
+        "They ran in different locations.": before.location != after.location,
+        "Only one of them ran its lanes one at a time.": before.one_at_a_time
+        != after.one_at_a_time,
+    }
+    return " ".join(remark for remark, holds in remarks.items() if holds)
+
+
+def _chart(pairs: Sequence[Pair], theme: Theme) -> Chart:
+    chart = Chart(right=0.1, top=1.0)
+    for index, pair in enumerate(pairs):
+        for lane, draw in ((pair.before, chart.ghost), (pair.after, chart.curve)):
+            xs, ys = amount_curve(lane) if lane else ([], [])
+            draw(xs, ys, theme.lane(index))
+            if xs:
+                chart.right, chart.top = max(chart.right, 1.04 * xs[-1]), max(chart.top, ys[-1])
+                if lane is (pair.after or pair.before):
+                    chart.label(xs[-1], ys[-1], shortened(pair.name, 28), theme.lane(index))
+    return chart
+
+
+class Comparison(Dialog):
+    def __init__(
+        self, parent: QWidget, races: Sequence[RaceRecord], unit: Unit, length: int, theme: Theme
+    ) -> None:
+        super().__init__(parent, "Two races compared", "Close", reject="")
+        before, after = sorted(races, key=lambda race: datetime.fromisoformat(race.created_at))
+        pairs = paired(final_lanes(before, unit), final_lanes(after, unit))
+        names = [ElidedLabel("strong"), ElidedLabel("strong")]
+        for name, when, race in zip(names, ("Earlier", "Later"), (before, after), strict=True):
+            started = day_and_time(datetime.fromisoformat(race.created_at).astimezone())
+            name.setText(" · ".join(filter(None, (f"{when}: {started}", race.location, race.name))))
+        self.conditions = label(_conditions(before, after), "warning", wrap=True)
+        self.table = TextTable(
+            "Changes",
+            ["Lane", "Figure", ">Earlier", ">Later", ">Difference", "", "Notes"],
+            [row for pair in pairs for row in _rows(pair, length)],
+            [0, 160, 90, 90, 100, 20, 0],
+        )
+        plot = ChartView(theme)
+        plot.chart = _chart(pairs, theme)
+        plot.setMinimumHeight(110)
+        amount = AMOUNTS[unit]
+        caption = f"{amount.capitalize()} over time. Pale lines are the earlier race."
+        if any(timeline.earlier_steps for race in races for timeline in race.lanes):
+            caption += " Only each agent's last step is drawn."
+        body = column(label(caption, "muted"), plot, self.table)
+        body.setStretch(1, 2)
+        body.setStretch(2, 4)
+        speed = f"Speed is the answer's, in {UNITS[unit][0]}."
+        self.lay_out(
+            column(*names, self.conditions, gap=3),
+            Card(body),
+            label(f"{speed} {NO_VERDICT}", "muted", wrap=True),
+        )
+        self.conditions.setVisible(bool(self.conditions.text()))
+        self.resize(size_on_screen(self, QSize(1000, 820)))
