@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _SCREENS = {"Race": "race", "Benchmark": "bench", "History": "history", "Providers": "providers"}
 _ROOM_FOR_BRAND_PX = 940
+_ROOM_FOR_ADD_LANE_PX = 1100
 
 
 class Window(QWidget):
@@ -162,6 +163,7 @@ class Window(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._brand.setVisible(self.width() >= _ROOM_FOR_BRAND_PX)
+        self.race.place_add_button(in_top_bar=self.width() >= _ROOM_FOR_ADD_LANE_PX)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.closed.set()

@@ -64,7 +64,7 @@ class PromptBar(QWidget):
             tip="Continue each lane's own conversation with this prompt.",
         )
         self.read_button = button(
-            "Read side by side", role="quiet", tip="The answers, at full height"
+            "Side by side", role="quiet", tip="Read the answers at full height"
         )
         self.start_button = StartButton()
 
@@ -96,7 +96,9 @@ class PromptBar(QWidget):
         )
         self.size_note.setContentsMargins(10, 0, 0, 0)
         left = (self.presets_button, self.system_button, self.options_button, self._options)
-        right = (self.read_button, self.follow_up_button)
+        self.corner = row()
+        """For a button that has no room in the top bar."""
+        right = (self.read_button, self.follow_up_button, self.corner)
         self._actions = row(*left, self.size_note, STRETCH, *right, gap=4)
         buttons = (self.edit_button, self.endpoint_button, self.clear_button)
         self._request_row = boxed(row(self.summary, *buttons, STRETCH))

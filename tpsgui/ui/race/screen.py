@@ -30,7 +30,7 @@ from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted, choose_file
 from tpsgui.ui.kit.layouts import GAP_PX, boxed, column, row
 from tpsgui.ui.kit.menus import add_shortcut, menu_button, native_keys
-from tpsgui.ui.kit.widgets import button
+from tpsgui.ui.kit.widgets import button, set_role
 from tpsgui.ui.race.board.view import Board
 from tpsgui.ui.race.check_dialog import check_line_up
 from tpsgui.ui.race.lane_actions import LaneActions
@@ -74,7 +74,8 @@ class RaceScreen(QWidget):
         )
         self.share_button = menu_button("Share", self._fill_share_menu)
         self.add_button = button("+ Add lane", tip=native_keys("Ctrl+N"))
-        self.tools = boxed(row(self.add_button, self.line_ups.button, self.share_button))
+        self._tools = row(self.add_button, self.line_ups.button, self.share_button)
+        self.tools = boxed(self._tools)
         self.setLayout(column(self.prompt_bar, self.replay_bar, self.board, gap=GAP_PX))
         self.setFocusProxy(self.prompt_bar.editor)
         self._connect()
@@ -124,6 +125,12 @@ class RaceScreen(QWidget):
     @property
     def busy(self) -> bool:
         return self.session.running or bool(self._preparing and not self._preparing.done())
+
+    def place_add_button(self, in_top_bar: bool) -> None:
+        if in_top_bar != (self._tools.indexOf(self.add_button) >= 0):
+            (self._tools if in_top_bar else self.prompt_bar.corner).insertWidget(0, self.add_button)
+            set_role(self.add_button, "" if in_top_bar else "small")
+            self.add_button.setVisible(self.player is None)
 
     def borrow(
         self, lanes: Sequence[Lane], prompt: Prompt, options: Options, in_turn: bool
