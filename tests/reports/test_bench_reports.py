@@ -42,7 +42,7 @@ def test_a_full_report_has_every_section(tmp_path, suffix):
     plan = {"concurrency": [1, 2], "workload": Workload([100, 9000]), "schedule": Schedule(60)}
     run = with_texts(noisy_results(rounds=6, repeats=2, slo=Slo(total_s=3), **plan))
     report = exported(tmp_path / f"r{suffix}", run)
-    titles = "Recommendation|Caveats|Speed against cost|distribution|Finish time by answer length|"
+    titles = "Met the SLO|Caveats|Speed against cost|distribution|Finish time by answer length|"
     titles += "Under load|Reading speed|hour of day|Failures|side by side|What was tested|Formulas"
     assert [title for title in titles.split("|") if title not in report] == []
     assert "SIMULATED" not in report
@@ -51,7 +51,7 @@ def test_a_full_report_has_every_section(tmp_path, suffix):
 def test_every_pdf_page_is_numbered_and_marked_simulated(tmp_path):
     run = with_texts(noisy_results(16, rounds=6, simulated=[1]))
     pages = exported(tmp_path / "r.pdf", run).split("\f")[:-1]
-    assert all(title in pages[0] for title in ("Recommendation", "lane15", "not quality"))
+    assert all(title in pages[0] for title in ("Choose lane0", "lane15", "caveats"))
     for number, page in enumerate(pages, start=1):
         assert "SIMULATED DATA" in page
         assert f"Page {number} of {len(pages)}" in page
@@ -99,13 +99,14 @@ def test_spreadsheets_hold_every_request_and_no_formula(tmp_path):
     assert len(others) == 59
     header, first, *_ = book["Results"].values
     assert dict(zip(header, first, strict=True))["usd_per_1000_requests"] == pytest.approx(2)
-    assert "f" not in {cell.data_type for sheet in book for row in sheet for cell in row}
+    formulas = [cell for sheet in book for row in sheet for cell in row if cell.data_type == "f"]
+    assert all(c.parent.title == "Costs" and c.value.startswith("=IF(") for c in formulas)
 
 
 def test_locations_share_page_one(tmp_path):
     runs = [with_texts(noisy_results(location=place)) for place in ("Oslo", "Lima")]
     front = exported(tmp_path / "r.pdf", *runs).split("\f")[0]
-    assert all(words in front for words in ("By location", "Choose lane0", "Oslo", "Lima"))
+    assert all(words in front for words in ("Choose lane0", "Oslo", "Lima"))
     assert "every test in every location" in front and "one place" not in front
 
 

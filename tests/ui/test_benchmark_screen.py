@@ -53,7 +53,7 @@ async def test_repeating_a_race_ends_in_a_verdict_answers_and_a_report(serve, tm
         click(dialog.accept_button)
         await status(window, "Finished · 40 of 40")
         view = window.bench.view
-        assert "<i>slow" in view.summary.toPlainText() and "Verdicts" in view.summary.toPlainText()
+        assert "<i>slow" in view.summary.page.text and "Verdicts" in view.details.toPlainText()
         assert len(view.charts.views) >= 2
         for tab in view.tabs.buttons[1:]:  # Live goes when the run ends
             click(tab)
@@ -62,6 +62,12 @@ async def test_repeating_a_race_ends_in_a_verdict_answers_and_a_report(serve, tm
         await until(lambda: "Count the stars." in view.requests.prompt.toPlainText())
         assert view.requests.position.text() == "40 of 40 requests"
         assert [text.toPlainText().count("word") for _, text in view.requests.columns] == [30, 30]
+        click(view.tabs.buttons[1])
+        click(
+            next(b for b in view.summary.buttons if b.link.title == "<i>slow: time to first answer")
+        )
+        assert view.pages.currentIndex() == REQUESTS
+        assert view.requests.position.text() == "20 of 40 requests"
         choose(window.bench.report_button, "Withhold prompts and answers")
         menu = window.bench.report_button.menu()
         choose(
@@ -179,8 +185,11 @@ async def test_runs_get_their_locations_and_are_compared(serve):
         await status(window, "Lima")
         bench.list.selectAll()
         await until(bench.comparison.isVisible)
-        page = bench.comparison.findings.toPlainText()
-        assert all(words in page for words in ("By location", "Oslo", "Lima"))
+        page = bench.comparison.details.toPlainText()
+        assert all(words in page for words in ("Location", "Oslo", "Lima"))
+        click(bench.comparison.summary.buttons[0])
+        assert bench.comparison.requests.isVisible()
+        assert bench.comparison.requests.place_box.count() == 2
 
 
 @on_qt_loop

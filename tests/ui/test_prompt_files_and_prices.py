@@ -52,5 +52,5 @@ async def test_a_file_of_unknown_layout_is_previewed_run_and_priced_afterwards(s
         type_into(prices.lanes[0].output, "100")
         type_into(prices.monthly_requests, "1000000")
         click(prices.accept_button)
-        await until(lambda: "$2,000" in view.summary.toPlainText())
+        await until(lambda: "$2,000" in view.details.toPlainText())
         assert len(server.requests) == 4

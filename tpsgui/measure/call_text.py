@@ -2,6 +2,9 @@
 
 import re
 
+import msgspec
+
+from tpsgui.measure.prompt import Expected, ExpectedCall
 from tpsgui.measure.timeline import Timeline
 
 _JSON_TOKEN = re.compile(
@@ -34,6 +37,15 @@ def calls_text(timeline: Timeline) -> str:
         for call in timeline.tool_calls()
         if call.name or call.arguments_json
     )
+
+
+def expected_text(expected: Expected | None) -> str:
+    if not isinstance(expected, ExpectedCall):
+        return "" if expected is None else str(expected)
+    arguments = (
+        "" if expected.arguments is None else msgspec.json.encode(expected.arguments).decode()
+    )
+    return f"→ {expected.tool} {arguments}".strip()
 
 
 def answer_with_calls(timeline: Timeline) -> str:

@@ -38,10 +38,14 @@ def _headers(lane: Snapshot) -> dict[str, str]:
     return lane.tally.headers.headers if lane.tally.headers else {}
 
 
+def request_id(headers: dict[str, str]) -> str:
+    """By which the vendor can find the request in its own logs."""
+    return ", ".join(value for name, value in headers.items() if _REQUEST_ID.search(name))
+
+
 def reply_facts(lane: Snapshot) -> Rows:
     timeline, tally, figures = lane.timeline, lane.tally, lane.figures
     cost = timeline.cost
-    ids = [value for name, value in _headers(lane).items() if _REQUEST_ID.search(name)]
     counts = {
         "in": figures.input_tokens,
         "reasoning": figures.reasoning_tokens,
@@ -55,7 +59,7 @@ def reply_facts(lane: Snapshot) -> Rows:
         "Requested model": timeline.lane.sent_model,
         "Returned model": tally.detail.model,
         "Served by": tally.detail.upstream,
-        "Request id": ", ".join(ids),
+        "Request id": request_id(_headers(lane)),
         "Finish reason": tally.finish.reason if tally.finish else "",
         "Provider's tokens": tokens,
         "Standard tokens": f"{count(tally.text.total(), figures.standard_is_estimate)} streamed",

@@ -9,6 +9,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from tpsgui.measure.call_text import calls_text, expected_text
+from tpsgui.measure.events import Finish, Headers
+from tpsgui.measure.facts import request_id
 from tpsgui.measure.record import RaceRecord
 from tpsgui.model.results import Results
 from tpsgui.reports.archive import portable
@@ -27,7 +30,7 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.files import replacing
 
 if TYPE_CHECKING:
-    from tpsgui.reports.bench.inputs import ReadTexts
+    from tpsgui.reports.bench.inputs import ReadTexts, Texts
 
 _TEXTS_PER_UPDATE = 100
 
@@ -70,13 +73,23 @@ def export_report(
 def export_runs(
     runs: Sequence[SavedRun], path: Path, withhold: bool, progress: OnProgress = lambda share: None
 ) -> None:
-    def texts(saved: SavedRun, count: int) -> Iterator[tuple[str, str, str]]:
+    def texts(saved: SavedRun, count: int) -> Iterator["Texts"]:
+        from tpsgui.reports.bench.inputs import Texts  # the analysis is slow to load
+
         # A run that is under way has saved more since it was counted.
         for index, outcome in enumerate(islice(saved.outcomes(), count)):
             if index % _TEXTS_PER_UPDATE == 0:
                 progress(index / count)
-            reasoning, answer = outcome.timeline.texts()
-            yield outcome.timeline.prompt.last_turn_text, answer, reasoning
+            timeline = outcome.timeline
+            reasoning, answer = timeline.texts()
+            headers = next((e.headers for e in timeline.events if isinstance(e, Headers)), {})
+            finish = next((e for e in reversed(timeline.events) if isinstance(e, Finish)), None)
+            yield Texts(
+                *(timeline.prompt.last_turn_text, answer, reasoning, calls_text(timeline)),
+                expected_text(saved.expected(outcome.request.case)),
+                request_id(headers),
+                *((finish.reason, finish.kind) if finish else ("", "")),
+            )
 
     if format_of(path, BENCH_FORMATS) in REPORT_FORMATS.values():
         found = [(saved, saved.results()) for saved in runs]

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from tpsgui.measure.wording import printable
 
@@ -34,3 +35,17 @@ def write_csv(path: Path, columns: Iterable[str], rows: Iterable[Iterable[object
         writer = csv.writer(file)
         writer.writerow(columns)
         writer.writerows(map(_csv_cell, row) for row in rows)
+
+
+def write_row(sheet: Any, number: int, row: Iterable[object], style: Any = None) -> None:
+    """Never through `sheet.write`, which turns some text into formulas and links."""
+    for column, value in enumerate(row):
+        if isinstance(value, bool):
+            sheet.write_boolean(number, column, value, style)
+        elif isinstance(value, int | float):
+            sheet.write_number(number, column, value, style)
+        elif isinstance(value, str) and value:
+            value = fitted(value)
+            if value.startswith("<r>") and value.endswith("</r>"):
+                value += " "  # XlsxWriter would copy it into the file as XML
+            sheet.write_string(number, column, value, style)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from tpsgui.measure import figures
 from tpsgui.measure.masked import masked_prompt, masked_timeline
-from tpsgui.measure.prompt import Case
+from tpsgui.measure.prompt import Case, Expected
 from tpsgui.measure.record import RaceRecord
 from tpsgui.model.redaction import masked_run
 from tpsgui.model.repricing import repriced_outcome
@@ -72,6 +72,10 @@ class SavedRun:
         """A private run has none."""
         pages = self._pages("SELECT position, data FROM cases WHERE run = ?", "position")
         return (self._decoded_case(data) for _, data in pages)
+
+    def expected(self, case: int) -> Expected | None:
+        found = None if self.run.private else self._case(case)
+        return found.expected if found else None
 
     def outcomes(self, with_prompts: bool = True) -> Iterator[Outcome]:
         """In the order of `Results.samples`. Without prompts, they keep their saved costs too."""

@@ -92,6 +92,11 @@ class Disagreement:
     kind: str
     lanes: list[CaseResult]
 
+    @property
+    def first_wrong(self) -> int:
+        """The number of a request, of a lane that mostly got the case wrong."""
+        return min(each.wrong[0] for each in self.lanes if len(each.wrong) >= len(each.right))
+
 
 def disagreements(results: Results) -> list[Disagreement]:
     """The cases that one lane mostly got right and another mostly got wrong, in their order."""

@@ -19,6 +19,7 @@ from tpsgui.model.load_text import load_text
 from tpsgui.model.results import Sample
 from tpsgui.model.stages import repeat_count, stage_size
 
+SIMULATED = "Vendors marked simulated follow a script, and say nothing about any real one."
 ONE_PLACE = "This is one run from one place. Providers vary by hour, region and account."
 
 _FEW_ROUNDS = 20
@@ -163,7 +164,7 @@ _DOUBTS: dict[str, Callable[[Cell], object]] = {
 def caveats(findings: Findings) -> Iterator[str]:
     results, plan = findings.results, findings.plan
     if findings.simulated:
-        yield "Lanes marked simulated follow a script, and say nothing about any real provider."
+        yield SIMULATED
     if not findings.complete:
         yield f"The run {_UNFINISHED[results.state]}, so all figures are provisional."
     yield from _interruptions(findings)

@@ -19,7 +19,7 @@ def _source(cost: Cost) -> str:
     return f"≈ List price: {cost.stand_in_price}" if cost.stand_in_price else _SOURCES[cost.source]
 
 
-def _mean_price(bills: list[Bill]) -> Price:
+def mean_price(bills: list[Bill]) -> Price:
     """Weighted by tokens, so that price times mean count gives the mean cost."""
     if len({bill.price for bill in bills}) == 1:
         return bills[0].price
@@ -44,7 +44,7 @@ def _basis(cell: Cell, counts: Collection[str]) -> list[str]:
     )
     price_mark = "≈ " * any(cost.stand_in_price for cost in costs)
     means = (f"{mark}{fmean(getattr(bill, name) for bill in bills):,.1f}" for name in counts)
-    return [sources, price_mark + formatting.price(_mean_price(bills)), *means]
+    return [sources, price_mark + formatting.price(mean_price(bills)), *means]
 
 
 def prices_table(analysis: Analysis) -> Table:

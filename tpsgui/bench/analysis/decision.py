@@ -121,7 +121,7 @@ def _cheapest(vendors: Sequence[Vendor], margin: float = 1) -> list[Vendor]:
     return [vendor for vendor in ranked if margin * _price(vendor) <= _price(ranked[0])]
 
 
-def _money(usd: float, *figures: Figure) -> str:
+def money(usd: float, *figures: Figure) -> str:
     rounded = round(usd) if usd >= 100 else usd
     return formatting.usd(rounded, any(f.estimate for f in figures), 3).removesuffix(".00")
 
@@ -137,7 +137,7 @@ def _against(choice: Vendor, rival: Vendor) -> str:
     (own, unit), (theirs, _), said = _bill(choice), _bill(rival), []
     if own.value is not None and theirs.value is not None:
         gap = theirs.value - own.value
-        amount = f"{_money(abs(gap), own, theirs)} {unit} {'less' if gap > 0 else 'more'}"
+        amount = f"{money(abs(gap), own, theirs)} {unit} {'less' if gap > 0 else 'more'}"
         said.append(f"costs {amount if gap else 'the same'}")
     own_s, theirs_s = choice.first_answer_s.value, rival.first_answer_s.value
     comparable = own_s and theirs_s and choice.stage == rival.stage
@@ -149,7 +149,7 @@ def _against(choice: Vendor, rival: Vendor) -> str:
 
 def _about(vendor: Vendor, stages: bool) -> str:
     bill, unit = _bill(vendor)
-    said = [] if bill.value is None else [f"costs {_money(bill.value, bill)} {unit}"]
+    said = [] if bill.value is None else [f"costs {money(bill.value, bill)} {unit}"]
     if vendor.first_answer_s.value is not None:
         said.append(
             f"typically starts answering in {formatting.duration(vendor.first_answer_s.value)}"
@@ -278,7 +278,7 @@ def decide(runs: Mapping[str, Findings]) -> Decision:
         if cheapest is not fastest:
             details.append(
                 f"Of the vendors that pass, {cheapest.name} is the cheapest. {fastest.name} is the "
-                f"fastest, for {_money(extra, low, high)} {unit} more."
+                f"fastest, for {money(extra, low, high)} {unit} more."
             )
         elif len(passing) > 1:
             details.append(

@@ -2,16 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
 
 from tpsgui.bench.analysis import Analysis
 from tpsgui.bench.analysis.caveats import ONE_PLACE
-from tpsgui.bench.analysis.decision import Decision, decide
+from tpsgui.bench.analysis.decision import Decision, decide, money
 from tpsgui.bench.analysis.table_parts import Table
-from tpsgui.bench.analysis.tables import summary_of
+from tpsgui.bench.analysis.tables import tables
 from tpsgui.measure.formatting import DASH
 from tpsgui.measure.wording import listed
 from tpsgui.model.redaction import without_folders
@@ -75,26 +75,51 @@ class Locations:
             places=list(self.places),
         )
 
-    @property
-    def table(self) -> Table:
-        """Each lane's rows stand together, so that the eye compares places."""
-        summaries = {place: summary_of(each) for place, each in self.places.items() if each.cells}
-        found = dict.fromkeys(title for each in summaries.values() for title in each.columns[1:])
-        columns = sorted(
-            found, key=lambda title: (title == "SLO", "Per" in title, "Failed" in title)
-        )
+    def _merged(self, found: Mapping[str, Table], names: Sequence[str]) -> Table:
+        """Rows about one vendor stand together, so that the eye compares places."""
+        first = max(found.values(), key=lambda table: len(table.columns))
+        titles = dict.fromkeys(t for each in (first, *found.values()) for t in each.columns[1:])
+        # Each run prices the whole volume, which the locations in fact share.
+        columns = [title for title in titles if not title.endswith(" month")]
         by_name = defaultdict(list)
-        for place, summary in summaries.items():
-            for name, *cells in summary.rows:
-                known = dict(zip(summary.columns[1:], cells, strict=True))
+        for place, table in found.items():
+            for name, *cells in table.rows:
+                known = dict(zip(table.columns[1:], cells, strict=True))
                 by_name[name].append([name, place, *(known.get(c, DASH) for c in columns)])
         rows = [row for group in by_name.values() for row in group]
-        notes = {summary.note for summary in summaries.values()}
-        note = notes.pop() if len(notes) == 1 else "The runs differ in their settings."
+        notes = {table.note for table in found.values()}
+        note = " ".join(f"{place}: {table.note}" for place, table in found.items())
+        lanes = [names.index(row[0]) if row[0] in names else None for row in rows]
+        columns = [first.columns[0], "Location", *columns]
+        return Table(
+            first.key, first.title, columns, rows, first.note if len(notes) == 1 else note, lanes
+        )
+
+    @property
+    def _bill(self) -> Table:
+        rows = []
+        for vendor in self.recommendation.vendors:
+            if (yearly := vendor.yearly_usd).value is not None:
+                shares = [
+                    DASH if usd is None else money(usd, yearly) for usd in vendor.yearly_usd_by_run
+                ]
+                rows.append([vendor.name, *shares, money(yearly.value, yearly)])
+        columns = ["Vendor", *(f">{place}" for place in self.places), ">All locations"]
+        monthly = self._analyses[0].plan.monthly_requests or 0
+        note = f"For {monthly:,} requests a month in all, shared equally among the locations."
+        return Table("bill", "The yearly bill", columns, rows, note, [None] * len(rows))
+
+    @cached_property
+    def tables(self) -> list[Table]:
+        """Each of a run's tables once, with a column for the location, and the one bill."""
+        by_key: dict[str, dict[str, Table]] = defaultdict(dict)
+        for place, analysis in self.places.items():
+            for table in tables(analysis):
+                by_key[table.key][place] = table
         names = self._analyses[0].names
-        same_colours = all(each.names == names for each in self._analyses)
-        lanes = [names.index(row[0]) if same_colours else None for row in rows]
-        return Table("locations", "By location", ["Lane", "Location", *columns], rows, note, lanes)
+        names = names if all(each.names == names for each in self._analyses) else []
+        merged = [self._merged(found, names) for found in by_key.values()]
+        return [table for table in (*merged[:1], self._bill, *merged[1:]) if table.rows]
 
     @property
     def caveats(self) -> list[str]:

@@ -88,6 +88,8 @@ class Vendor:
     per_thousand_usd: Figure
     monthly_usd: Figure
     yearly_usd: Figure
+    yearly_usd_by_run: list[float | None]
+    """Each location's part of the yearly cost."""
 
     @property
     def deciding_test(self) -> VendorTest | None:
@@ -366,6 +368,11 @@ class _Examiner:
             return Figure(usd, billed, any(each.estimate for each in costs))
 
         monthly = self._plan.monthly_requests
+        parts_usd = {
+            self._numbers[id(cell.samples[0])][0]: 12 * cell.costs.per_month_usd / len(lanes)
+            for cell in priced
+            if cell.costs and cell.costs.per_month_usd is not None
+        }
         return Vendor(
             self._name(label),
             label,
@@ -375,6 +382,7 @@ class _Examiner:
             setting_text(heaviest[0].setting) if heaviest else "",
             *(typical(FIRST_ANSWER), typical(TIME_FOR_ANSWER), typical(STANDARD_SPEED)),
             *(bill(1000), bill(monthly), bill(monthly and 12 * monthly)),
+            [parts_usd.get(run) for run in range(len(self._runs))],
         )
 
 

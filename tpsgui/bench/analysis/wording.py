@@ -10,6 +10,13 @@ from tpsgui.measure.wording import counted, listed
 from tpsgui.model.load_text import load_text
 
 
+def load_words(setting: Setting) -> str:
+    if setting.rate:
+        return load_text(setting)
+    at_once = setting.concurrency
+    return f"{at_once:,} requests at once" if at_once > 1 else "one request at a time"
+
+
 def setting_text(setting: Setting) -> str:
     length = setting.input_length
     prompts = f"{length:,} tokens in" if length else "your own prompts"

@@ -20,7 +20,7 @@ COLUMNS = (
     *("output_tokens_estimated", "met_slo", "failed_checks", "cost_usd", "cost_source"),
     *("cost_estimated", "warnings", "error_kind", "error", "returned_model", "upstream"),
     *("benchmark_id", "prompt", "answer", "reasoning", "request", "rate", "late_s"),
-    *("cached_tokens", "cache_write_tokens"),
+    *("cached_tokens", "cache_write_tokens", "request_id", "finish_reason", "correct"),
 )
 
 
@@ -42,9 +42,11 @@ def request_rows(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
                 " ".join(sample.failed_checks),
                 *((cost.usd, cost.source, cost.estimate) if cost else (None, None, None)),
                 *(" ".join(figures.warnings), sample.error_kind, sample.error),
-                *(sample.returned_model, sample.upstream, results.id, *texts, number),
+                *(sample.returned_model, sample.upstream, results.id),
+                *(texts.prompt, texts.answer, texts.reasoning, number),
                 *(sample.rate, sample.late_s),
                 *(figures.cached_tokens, figures.cache_write_tokens),
+                *(texts.request_id, texts.finish_reason, sample.correct),
             )
 
 

@@ -1,8 +1,8 @@
 """What writers are given. Withholding happens here, so that no writer can forget it."""
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -11,8 +11,22 @@ from tpsgui.bench.analysis.locations import place_names
 from tpsgui.model.redaction import run_without_text, without_folders
 from tpsgui.model.results import Results
 
-ReadTexts = Callable[[], Iterator[tuple[str, str, str]]]
-"""Gives each sample's prompt, answer and reasoning, in order."""
+
+class Texts(NamedTuple):
+    """What a report needs of a request beyond its figures."""
+
+    prompt: str
+    answer: str
+    reasoning: str
+    calls: str = ""
+    expected: str = ""
+    request_id: str = ""
+    finish_reason: str = ""
+    finish_kind: str = ""
+
+
+ReadTexts = Callable[[], Iterator[Texts]]
+"""Gives those of each sample, in order."""
 
 WITHHELD = "[withheld]"
 
@@ -34,16 +48,19 @@ def _without_text(results: Results) -> Results:
     return replace(results, plan=replace(plan, workload=workload), samples=samples)
 
 
+def _withheld(texts: Texts) -> Texts:
+    """The request id stays, for a vendor to check. A finish reason can quote a stop sequence."""
+    return Texts(
+        WITHHELD, WITHHELD, WITHHELD, request_id=texts.request_id, finish_reason=texts.finish_kind
+    )
+
+
 def _run(results: Results, texts: ReadTexts, location: str, withhold: bool) -> Run:
     results = replace(results, plan=without_folders(results.plan))
     if not (withhold or results.private):
         return Run(analyse(results), texts, location, withheld=False)
-    nothing = (WITHHELD, WITHHELD, WITHHELD)
     return Run(
-        analyse(_without_text(results)),
-        lambda: itertools.repeat(nothing, len(results.samples)),
-        location,
-        withheld=True,
+        analyse(_without_text(results)), lambda: map(_withheld, texts()), location, withheld=True
     )
 
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from tpsgui.bench.analysis.slo import STATUS_TITLES
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.tables import TOO_CLOSE, TOO_FEW
-from tpsgui.drawing.theme import LIGHT
+from tpsgui.bench.analysis.vendors import TestOutcome
+from tpsgui.drawing.theme import LIGHT, Theme
 
 TEXT, MUTED, BORDER, PAGE = LIGHT.text, LIGHT.muted, LIGHT.border, LIGHT.page
 ACCENT, WARNING = LIGHT.accent, LIGHT.warning
@@ -13,7 +14,22 @@ WARNING_TINT = "#fdf3d7"
 
 _STATUS_COLOURS = {STATUS_TITLES["pass"]: LIGHT.good, STATUS_TITLES["fail"]: LIGHT.danger}
 
+PART_OPACITIES = (1, 0.5, 0.22)
+"""Of the parts of a bar, from its start."""
+MARKS: dict[TestOutcome, list[list[tuple[float, float]]]] = {
+    "pass": [[(1, 6.5), (4.5, 10), (11, 2)]],
+    "fail": [[(2, 2), (10, 10)], [(10, 2), (2, 10)]],
+    "undecided": [[(3, 3), (4.5, 1), (7.5, 1), (9, 3.3), (6, 6), (6, 7.3)], [(6, 11), (6, 11.1)]],
+    "not_tested": [],
+}
+"""A tick, a cross and a question mark, as lines in a square of 12."""
+
 lane_colour = LIGHT.lane
+
+
+def outcome_colour(theme: Theme, outcome: TestOutcome | None) -> str:
+    colours = {"pass": theme.good, "fail": theme.danger, "undecided": theme.warning}
+    return colours.get(outcome or "", theme.muted)
 
 
 def is_second_use(lane: int) -> bool:

@@ -12,7 +12,7 @@ from tpsgui.measure import formatting
 from tpsgui.measure.explanations import FIGURES, UNITS
 from tpsgui.measure.formatting import DASH, usd
 from tpsgui.measure.record import race_name
-from tpsgui.measure.wording import shortened
+from tpsgui.measure.wording import counted, shortened
 from tpsgui.model.load_text import rate_plan_text
 from tpsgui.model.plan import Checks, Plan, PlanLane
 from tpsgui.reports.bench.inputs import Run
@@ -130,6 +130,9 @@ def _lane_settings(lane: PlanLane) -> str:
     price = lane.price
     settings = (
         lane.note,
+        ""
+        if not lane.earlier
+        else f"prompts follow an earlier conversation of {counted(len(lane.earlier), 'message')}",
         lane.effort and f"reasoning {lane.effort}",
         lane.upstream and f"pinned to {lane.upstream}",
         f"token limit {lane.max_tokens:,}" if lane.max_tokens else "",

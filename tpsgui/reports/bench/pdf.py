@@ -10,10 +10,11 @@ from PySide6.QtSvg import QSvgRenderer
 
 from tpsgui.bench.analysis.charts import Chart
 from tpsgui.bench.analysis.table_parts import Table
+from tpsgui.drawing.theme import LIGHT
 from tpsgui.measure.wording import shortened
 from tpsgui.reports.bench import look, svg
+from tpsgui.reports.bench.decision_layout import decision_pieces
 from tpsgui.reports.bench.document import (
-    Advice,
     Answers,
     Block,
     Bullets,
@@ -55,18 +56,6 @@ def _bullet(item: str, size: float, width: float = WIDTH) -> Piece:
     return group([(2, 0, text("•", size)), (14, 0, text(item, size, width - 14))])
 
 
-def _advice(advice: Advice) -> Piece:
-    width = WIDTH - 36
-    lines = [
-        text(advice.caption, 10, width, look.ACCENT, strong=True),
-        text(advice.headline, 16.5, width, strong=True),
-        *(_bullet(sentence, 11.5, width) for sentence in advice.sentences),
-    ]
-    words = stack(lines, 3)
-    card = group([(0, 0, panel(WIDTH, words.height + 26, look.PAGE, 6)), (18, 13, words)])
-    return replace(card, space_above=8)
-
-
 def _legend(names: dict[int, str]) -> Piece:
     parts, x, y, below = [], 0.0, 0.0, 0.0
     for lane, name in names.items():
@@ -100,8 +89,10 @@ def _plots(plots: Plots) -> Iterator[Piece]:
 
 
 def _answers(answers: Answers) -> Iterator[Piece]:
-    yield _heading("Prompt", _BODY, 12)
+    yield _heading(answers.title, _BODY, 12)
     yield replace(text(answers.prompt, 10, colour=look.MUTED), keep_with_next=True)
+    if answers.expected:
+        yield replace(text(f"Expected: {answers.expected}", 10), keep_with_next=True)
     count = len(answers.replies)
     across = min(count, _ANSWERS_ACROSS + (count % 4 == 0))
     width = (WIDTH + _GUTTER) / across - _GUTTER
@@ -135,8 +126,6 @@ def _table(table: Table) -> Iterator[Piece]:
 
 def _block(block: Block) -> Iterator[Piece]:
     match block:
-        case Advice():
-            yield _advice(block)
         case Paragraph():
             yield replace(text(block.text, _BODY), space_above=4)
         case Bullets():
@@ -152,12 +141,13 @@ def _block(block: Block) -> Iterator[Piece]:
 
 
 def _pieces(document: Document) -> Iterator[Piece]:
-    yield text(document.title, 25, strong=True)
-    yield group([(0, 0, text(document.byline, _BODY, colour=look.MUTED))], padding_below=10)
-    for block in document.front:
-        yield from _block(block)
+    byline = text(document.byline, 10, colour=look.MUTED)
+    top = group([(0, 0, stack([text(document.title, 15, strong=True), byline]))], padding_below=12)
+    yield top
+    front = replace(document.front, disagreements=None)  # paper has nothing to click
+    yield from decision_pieces(front, LIGHT, WIDTH, _PAGE_HEIGHT - _TOP - _BOTTOM - top.height)
     for section in document.sections:
-        yield replace(_heading(section.title, 17, 28), starts_page=section.starts_page)
+        yield replace(_heading(section.title, 17, 28), starts_page=section is document.sections[0])
         for block in section.blocks:
             yield from _block(block)
 

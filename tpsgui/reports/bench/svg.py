@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from html import escape
 
 from tpsgui.bench.analysis.charts import Axis, Chart, Limit
-from tpsgui.measure.formatting import axis_number
-from tpsgui.reports.bench.look import BORDER, MUTED, is_second_use, lane_colour
+from tpsgui.drawing.theme import LIGHT, Theme
+from tpsgui.measure.formatting import axis_number, lane_letter
+from tpsgui.reports.bench.look import is_second_use
 
 WIDTH, HEIGHT = 340, 200
-_LEFT, _RIGHT, _TOP, _BOTTOM = 54, WIDTH - 16, 8, HEIGHT - 36
+_LEFT, _RIGHT, _TOP, _BOTTOM = 48, 20, 8, 34
+_LETTER_HEIGHT = 9
 _MOST_STEPS = 5
 _LABEL_SPACING = 26
 
@@ -33,6 +35,11 @@ def _ticks(axis: Axis, values: list[float]) -> list[float]:
     """From zero unless the axis has its own, so that a small gap looks small."""
     if axis.ticks:
         return list(axis.ticks)
+    if axis.log:
+        low, high = math.floor(math.log10(min(values))), math.ceil(math.log10(max(values)))
+        ticks = [n * 10.0**power for power in range(low, high + 1) for n in (1, 3)]
+        first = max(index for index, tick in enumerate(ticks) if tick <= min(values) or not index)
+        return ticks[first : 1 + sum(tick < max(values) for tick in ticks)]
     highest = max(values) or 1
     power = 10.0 ** math.floor(math.log10(highest / _MOST_STEPS))
     step = next(n * power for n in (1, 2, 5, 10, 20) if n * power * _MOST_STEPS >= highest)
@@ -43,24 +50,25 @@ def _text(x: float, y: float, text: str, anchor: str = "middle", extra: str = ""
     return f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}"{extra}>{escape(text)}</text>'
 
 
-def _frame(chart: Chart, x: _Scale, y: _Scale) -> Iterator[str]:
+def _frame(chart: Chart, x: _Scale, y: _Scale, theme: Theme) -> Iterator[str]:
     for tick in y.ticks:
-        level, colour = y.place(tick), MUTED if tick == y.ticks[0] else BORDER
-        yield f'<path d="M{_LEFT} {level:.1f}H{_RIGHT}" stroke="{colour}" stroke-width="0.6"/>'
-        yield _text(_LEFT - 7, level + 3.3, axis_number(tick), "end")
+        level, colour = y.place(tick), theme.muted if tick == y.ticks[0] else theme.border
+        yield f'<path d="M{x.start} {level:.1f}H{x.end:.1f}" stroke="{colour}" stroke-width="0.6"/>'
+        yield _text(x.start - 7, level + 3.3, axis_number(tick), "end")
     labelled = -math.inf
     for tick in x.ticks:
-        yield f'<path d="M{x.place(tick):.1f} {_BOTTOM}v3" stroke="{MUTED}" stroke-width="0.6"/>'
-        if x.place(tick) - labelled >= _LABEL_SPACING:
-            labelled = x.place(tick)
-            yield _text(labelled, _BOTTOM + 15, axis_number(tick))
-    yield _text((_LEFT + _RIGHT) / 2, HEIGHT - 5, chart.x.label)
-    yield _text(-(_TOP + _BOTTOM) / 2, 11, chart.y.label, extra=' transform="rotate(-90)"')
+        at = x.place(tick)
+        yield f'<path d="M{at:.1f} {y.start:.1f}v3" stroke="{theme.muted}" stroke-width="0.6"/>'
+        if at - labelled >= _LABEL_SPACING:
+            labelled = at
+            yield _text(at, y.start + 15, axis_number(tick))
+    yield _text((x.start + x.end) / 2, y.start + 29, chart.x.label)
+    yield _text(-(y.start + y.end) / 2, 10, chart.y.label, extra=' transform="rotate(-90)"')
 
 
-def _marks(chart: Chart, x: _Scale, y: _Scale) -> Iterator[str]:
+def _marks(chart: Chart, x: _Scale, y: _Scale, theme: Theme) -> Iterator[str]:
     for series in chart.series:
-        colour, second = lane_colour(series.lane), is_second_use(series.lane)
+        colour, second = theme.lane(series.lane), is_second_use(series.lane)
         points = [(x.place(across), y.place(up)) for across, up in series.points]
         stroke = f'stroke="{colour}" stroke-width="1.4" stroke-linejoin="round"'
         if chart.style != "dots":
@@ -68,33 +76,58 @@ def _marks(chart: Chart, x: _Scale, y: _Scale) -> Iterator[str]:
             dashes = ' stroke-dasharray="4 2.5"' if second else ""
             yield f'<polyline points="{path}" fill="none" {stroke}{dashes}/>'
         if chart.style != "lines" or len(points) == 1:
-            radius, fill = 3.6 if len(points) == 1 else 1.8, "#ffffff" if second else colour
+            radius, fill = 3.6 if len(points) == 1 else 1.8, theme.card if second else colour
             for across, up in points:
                 centre = f'cx="{across:.1f}" cy="{up:.1f}"'
                 yield f'<circle {centre} r="{radius}" fill="{fill}" {stroke}/>'
 
 
-def _limit_line(limit: Limit, x: _Scale, y: _Scale) -> str:
+def _letters(chart: Chart, x: _Scale, y: _Scale, theme: Theme) -> Iterator[str]:
+    """Each lane's letter at the end of its line, moved aside where two would overlap."""
+    taken: list[tuple[float, float]] = []
+    for series in sorted(chart.series, key=lambda series: series.points[-1][1]):
+        across, up = x.place(series.points[-1][0]) + 5, y.place(series.points[-1][1]) + 3
+        for other_across, other_up in taken:
+            if abs(across - other_across) < _LETTER_HEIGHT:
+                up = min(up, other_up - _LETTER_HEIGHT)
+        if up >= y.end:
+            taken.append((across, up))
+            style = f' fill="{theme.lane(series.lane)}" font-weight="600"'
+            yield _text(across, up, lane_letter(series.lane), "start", style)
+
+
+def _limit_line(limit: Limit, x: _Scale, y: _Scale, colour: str) -> str:
+    fill = f' fill="{colour}"'
     if limit.axis == "x":
         at = x.place(limit.value)
-        path, title = f"M{at:.1f} {_TOP}V{_BOTTOM}", _text(at - 4, _BOTTOM - 5, limit.title, "end")
+        path = f"M{at:.1f} {y.end}V{y.start:.1f}"
+        title = _text(at - 4, y.start - 5, limit.title, "end", fill)
     else:
         at = y.place(limit.value)
-        below = at + 11 if at < _TOP + 14 else at - 4
-        path, title = f"M{_LEFT} {at:.1f}H{_RIGHT}", _text(_LEFT + 3, below, limit.title, "start")
-    return f'<path d="{path}" stroke="{MUTED}" stroke-width="1" stroke-dasharray="4 3"/>{title}'
+        path = f"M{x.start} {at:.1f}H{x.end:.1f}"
+        title = _text(
+            x.start + 3, at + 11 if at < y.end + 14 else at - 4, limit.title, "start", fill
+        )
+    return f'<path d="{path}" stroke="{colour}" stroke-width="1" stroke-dasharray="4 3"/>{title}'
 
 
-def svg_of(chart: Chart) -> str:
+def svg_of(
+    chart: Chart,
+    theme: Theme = LIGHT,
+    size: tuple[float, float] = (WIDTH, HEIGHT),
+    letters: bool = False,
+) -> str:
     across, up = zip(*(point for series in chart.series for point in series.points), strict=True)
-    values = {"x": list(across), "y": list(up)}
+    values, (width, height) = {"x": list(across), "y": list(up)}, size
     if chart.limit:
         values[chart.limit.axis].append(chart.limit.value)
-    x = _Scale(_ticks(chart.x, values["x"]), chart.x.log, _LEFT, _RIGHT)
-    y = _Scale(_ticks(chart.y, values["y"]), chart.y.log, _BOTTOM, _TOP)
-    frame = "".join(_frame(chart, x, y)) + (_limit_line(chart.limit, x, y) if chart.limit else "")
+    x = _Scale(_ticks(chart.x, values["x"]), chart.x.log, _LEFT, width - _RIGHT)
+    y = _Scale(_ticks(chart.y, values["y"]), chart.y.log, height - _BOTTOM, _TOP)
+    parts = [*_frame(chart, x, y, theme), *_marks(chart, x, y, theme)]
+    parts += [_limit_line(chart.limit, x, y, theme.danger)] if chart.limit else []
+    parts += _letters(chart, x, y, theme) if letters else []
     return (
-        f'<svg viewBox="0 0 {WIDTH} {HEIGHT}" role="img" aria-label="{escape(chart.title)}">'
-        f'<g font-family="Inter" font-size="9.5" fill="{MUTED}">{frame}</g>'
-        f"{''.join(_marks(chart, x, y))}</svg>"
+        f'<svg viewBox="0 0 {width:.1f} {height:.1f}" role="img" '
+        f'aria-label="{escape(chart.title)}">'
+        f'<g font-family="Inter" font-size="9.5" fill="{theme.muted}">{"".join(parts)}</g></svg>'
     )

@@ -1,11 +1,22 @@
 """Measured pieces of a page, and their flow onto pages. Lengths are in 96ths of an inch."""
 
 import functools
+import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QTextLayout, QTextOption
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QFontMetricsF,
+    QPainter,
+    QPen,
+    QTextCharFormat,
+    QTextLayout,
+    QTextOption,
+)
 
 from tpsgui.drawing.fonts import FAMILY, load_fonts
 from tpsgui.measure.wording import without_overrides
@@ -32,6 +43,17 @@ class Piece:
     starts_page: bool = False
     header: "Piece | None" = field(default=None, repr=False)
     """Goes above this piece when it opens a page."""
+    links: list[tuple[QRectF, Any]] = field(default_factory=list)
+    """The areas that a reader can click, and what each stands for."""
+
+    def scaled(self, factor: float) -> "Piece":
+        def draw(painter: QPainter) -> None:
+            painter.scale(factor, factor)
+            self.draw(painter)
+
+        links = [(QRectF(a.topLeft() * factor, a.size() * factor), to) for a, to in self.links]
+        height, space = self.height * factor, self.space_above * factor
+        return replace(self, height=height, draw=draw, space_above=space, links=links)
 
 
 @functools.cache
@@ -59,12 +81,21 @@ def text(
     colour: str = look.TEXT,
     strong: bool = False,
     right: bool = False,
+    tinted: tuple[str, str, str] | None = None,
 ) -> Piece:
-    """Always plain text, wrapped to `width`."""
+    """Always plain text, wrapped to `width`. `tinted` is (text before, phrase, colour)."""
     layout = QTextLayout(without_overrides(words).replace("\n", "\u2028"), _font(size, strong))
     option = QTextOption(Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft)
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
     layout.setTextOption(option)
+    if tinted:
+        span, style = QTextLayout.FormatRange(), QTextCharFormat()
+        style.setForeground(QColor(tinted[2]))
+        span.start, span.length = (
+            len(each.encode("utf-16-le", "replace")) // 2 for each in tinted[:2]
+        )
+        span.format = style
+        layout.setFormats([span])
     layout.beginLayout()
     height = 0.0
     while (line := layout.createLine()).isValid():
@@ -93,7 +124,8 @@ def group(parts: Sequence[tuple[float, float, Piece]], padding_below: float = 0)
         for x, y, part in parts:
             place(painter, part, x, y)
 
-    return Piece(max(y + part.height for _, y, part in parts) + padding_below, draw)
+    links = [(area.translated(x, y), to) for x, y, part in parts for area, to in part.links]
+    return Piece(max(y + part.height for _, y, part in parts) + padding_below, draw, links=links)
 
 
 def stack(pieces: Iterable[Piece], gap: float = 0) -> Piece:
@@ -121,6 +153,11 @@ def with_dot(lane: int, label: Piece, size: float) -> Piece:
         painter.drawEllipse(QPointF(4, 0.72 * size), 3, 3)
 
     return group([(0, 0, Piece(0, draw)), (DOT_WIDTH, 0, label)])
+
+
+def flow(pieces: Sequence[Piece]) -> Piece:
+    """As one page of any length."""
+    return group([(0, y, piece) for y, piece in paginate(pieces, math.inf)[0]])
 
 
 def paginate(pieces: Sequence[Piece], height: float) -> list[list[tuple[float, Piece]]]:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import jinja2
 
+from tpsgui.drawing.theme import LIGHT
+from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.wording import printable
 from tpsgui.reports.bench import look
 from tpsgui.reports.bench.document import document_of
@@ -26,6 +28,12 @@ def write(runs: Sequence[Run], path: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(look=look, svg_of=svg_of, kind=lambda block: type(block).__name__)
+    environment.globals.update(
+        look=look,
+        theme=LIGHT,
+        lane_letter=lane_letter,
+        svg_of=svg_of,
+        kind=lambda block: type(block).__name__,
+    )
     page = environment.get_template("report.html").render(document=document_of(runs))
     path.write_text(page, encoding="utf-8")

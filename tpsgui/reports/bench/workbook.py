@@ -10,14 +10,18 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
+from tpsgui.bench.analysis.answer_tables import decision_table
+from tpsgui.bench.analysis.decision import Decision
+from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.analysis.metrics import metrics_for
 from tpsgui.bench.analysis.tables import tables
 from tpsgui.drawing.theme import LIGHT
+from tpsgui.reports.bench.cost_sheet import fill_costs
 from tpsgui.reports.bench.csv_export import COLUMNS, request_rows
 from tpsgui.reports.bench.document import SIMULATED_MARK, title_of
 from tpsgui.reports.bench.inputs import Run
 from tpsgui.reports.bench.method import tested
-from tpsgui.reports.spreadsheets import fitted
+from tpsgui.reports.spreadsheets import write_row
 
 _ROWS_IN_A_SHEET = 1_048_576
 _SUMMARY_WIDTH, _LINE_PT, _TALLEST_ROW_PT = 30, 15, 409
@@ -61,20 +65,6 @@ def _results(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
             )
 
 
-def _write_row(sheet: Any, number: int, row: Iterable[object], style: Any = None) -> None:
-    """Never through `sheet.write`, which turns some text into formulas and links."""
-    for column, value in enumerate(row):
-        if isinstance(value, bool):
-            sheet.write_boolean(number, column, value, style)
-        elif isinstance(value, int | float):
-            sheet.write_number(number, column, value, style)
-        elif isinstance(value, str) and value:
-            value = fitted(value)
-            if value.startswith("<r>") and value.endswith("</r>"):
-                value += " "  # XlsxWriter would copy it into the file as XML
-            sheet.write_string(number, column, value, style)
-
-
 def _statistics(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
     for run in runs:
         results = run.analysis.results
@@ -90,19 +80,20 @@ def _statistics(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
                     )
 
 
-def _summary(runs: Sequence[Run]) -> Iterator[tuple[str, Sequence[str]]]:
+def _summary(
+    runs: Sequence[Run], locations: Locations, decision: Decision
+) -> Iterator[tuple[str, Sequence[str]]]:
     yield "title", [title_of(runs)]
     if any(run.analysis.simulated for run in runs):
         yield "strong", [SIMULATED_MARK]
-    for run in runs:
-        analysis = run.analysis
-        yield "", []
-        if len(runs) > 1:
-            yield "title", [run.location]
-        yield "strong", [analysis.recommendation.headline]
-        for sentence in (*analysis.recommendation.sentences, *analysis.caveats):
-            yield "", [sentence]
-        for table in (*tables(analysis), *tested(run)):
+    first, several = runs[0].analysis, len(runs) > 1
+    yield "note", ["As measured. To try other prices or another volume, use the Costs sheet."]
+    yield "strong", [decision.headline]
+    for sentence in (*decision.sentences, *(locations.caveats if several else first.caveats)):
+        yield "", [sentence]
+    found = [decision_table(decision), *(locations.tables if several else tables(first))]
+    for table in (*found, *(table for run in runs for table in tested(run))):
+        if table.rows:
             yield "", []
             yield "strong", [table.title]
             yield "header", [title.removeprefix(">") for title in table.columns]
@@ -155,18 +146,22 @@ def _fill(book: Any, runs: Sequence[Run]) -> None:
                     sheet.set_column(column, column, width, style)
                 sheet.freeze_panes(1, 1)
                 sheet.autofilter(0, 0, 0, len(columns) - 1)
-                _write_row(sheet, 0, columns, styles["header"])
-            _write_row(sheet, number + 1, row)
+                write_row(sheet, 0, columns, styles["header"])
+            write_row(sheet, number + 1, row)
 
+    locations = Locations([run.analysis for run in runs])
+    decision = locations.recommendation
     summary = add_sheet("Summary")
     summary.set_column(0, 10, _SUMMARY_WIDTH)
     summary.hide_gridlines(2)
     summary.set_landscape()
     summary.fit_to_pages(1, 0)
-    for number, (style, row) in enumerate(_summary(runs)):
+    for number, (style, row) in enumerate(_summary(runs, locations, decision)):
         if style == "cell":  # LibreOffice does not grow a row to fit its wrapped text
             summary.set_row(number, min(_TALLEST_ROW_PT, _LINE_PT * max(map(_lines_in, row))))
-        _write_row(summary, number, row, styles.get(style))
+        write_row(summary, number, row, styles.get(style))
+    if decision.vendors:
+        fill_costs(book, add_sheet("Costs"), runs, decision)
     add_data("Results", _RESULTS, _results(runs))
     add_data("Percentiles", _STATISTICS, _statistics(runs))
     add_data("Requests", COLUMNS, request_rows(runs))

@@ -10,7 +10,7 @@ from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import axis_number, lane_letter
 from tpsgui.ui.kit.layouts import STRETCH, boxed, column
 from tpsgui.ui.kit.plot import Plot
-from tpsgui.ui.kit.widgets import ElidedLabel, tooltip
+from tpsgui.ui.kit.widgets import ElidedLabel, label
 
 _MOST_POINTS = 400
 
@@ -19,12 +19,13 @@ class ChartView(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.title, self.axes = ElidedLabel("strong"), ElidedLabel("muted")
+        self.note = label(role="muted", wrap=True)
         self.plot = Plot(theme)
         self.plot.setMinimumHeight(190)
         self.plot.setMaximumHeight(320)
         self._chart: Chart | None = None
         self.plot.view.getViewBox().sigResized.connect(lambda: self._draw())
-        self.setLayout(column(self.title, self.axes, self.plot, gap=1))
+        self.setLayout(column(self.title, self.axes, self.plot, self.note, STRETCH, gap=1))
 
     def show_chart(self, chart: Chart, theme: Theme) -> None:
         if (chart, theme) == (self._chart, self.plot.theme):
@@ -32,7 +33,7 @@ class ChartView(QWidget):
         self._chart = chart
         self.title.setText(chart.title)
         self.axes.setText(f"{chart.y.label}, by {chart.x.label[0].lower()}{chart.x.label[1:]}")
-        self.plot.setToolTip(tooltip(chart.note))
+        self.note.setText(chart.note)
         self.plot.setAccessibleName(f"{chart.title}. {chart.note}")
         self.plot.set_theme(theme)
         self._draw()

@@ -1,20 +1,66 @@
-"""Several saved benchmarks, compared by location."""
+"""Several saved benchmarks, as one decision over their locations."""
 
-from PySide6.QtWidgets import QWidget
+from collections.abc import Sequence
+from dataclasses import dataclass
 
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from tpsgui.bench.analysis import analyse
+from tpsgui.bench.analysis.decision_page import DecisionPage, Link, decision_page
+from tpsgui.bench.analysis.locations import Locations
 from tpsgui.drawing.theme import Theme
-from tpsgui.ui.bench.findings_view import FindingsView
-from tpsgui.ui.kit.layouts import STRETCH, column, row
+from tpsgui.model.results import Results
+from tpsgui.ui.bench.decision_view import DecisionView
+from tpsgui.ui.bench.findings_view import FindingsView, details_page
+from tpsgui.ui.bench.requests_view import RequestsView
+from tpsgui.ui.kit.layouts import STRETCH, Tabs, column, row
 from tpsgui.ui.kit.widgets import ElidedLabel
+
+_REQUESTS = 2
+
+
+@dataclass(frozen=True)
+class ComparisonPages:
+    runs: Sequence[Results]
+    theme: Theme
+    summary: DecisionPage
+    details: str
+
+
+def comparison_pages(runs: Sequence[Results], theme: Theme) -> ComparisonPages:
+    """It takes a while, so call it off the window's thread."""
+    analyses = [analyse(results) for results in runs]
+    locations = Locations(analyses)
+    details = details_page(locations.tables, locations.caveats, theme)
+    return ComparisonPages(runs, theme, decision_page(analyses), details)
 
 
 class ComparisonView(QWidget):
-    def __init__(self, report_button: QWidget) -> None:
+    def __init__(self, report_button: QWidget, requests: RequestsView) -> None:
         super().__init__()
         self.title = ElidedLabel("heading")
-        self.findings = FindingsView("Comparison")
-        self.setLayout(column(row(self.title, STRETCH, report_button), self.findings, gap=12))
+        self.summary, self.details = DecisionView(), FindingsView("Details by location")
+        self.requests, self.pages = requests, QStackedWidget()
+        self._runs: Sequence[Results] = []
+        for page in (self.summary, self.details, requests):
+            self.pages.addWidget(page)
+        self.tabs = Tabs(["Summary", "By location", "Requests"], self._show_tab)
+        self.summary.requests_wanted.connect(self._show_requests)
+        top = row(self.title, STRETCH, report_button)
+        self.setLayout(column(top, row(self.tabs, STRETCH), self.pages))
 
-    def show_page(self, runs: int, page: str, theme: Theme) -> None:
-        self.title.setText(f"{runs} benchmarks, by location")
-        self.findings.show_page(page, theme)
+    def show_pages(self, pages: ComparisonPages) -> None:
+        self._runs = pages.runs
+        self.title.setText(f"{len(pages.runs)} benchmarks, by location")
+        self.summary.show_page(pages.summary, pages.theme)
+        self.details.show_page(pages.details, pages.theme)
+        self._show_tab(self.pages.currentIndex())
+
+    def _show_tab(self, index: int) -> None:
+        self.pages.setCurrentIndex(index)
+        if index == _REQUESTS:
+            self.requests.show_link(self._runs, None)
+
+    def _show_requests(self, link: Link) -> None:
+        self.tabs.choose(_REQUESTS)
+        self.requests.show_link(self._runs, link)

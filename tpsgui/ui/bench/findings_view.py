@@ -1,30 +1,14 @@
-"""A benchmark's recommendation and tables, as a page of text."""
+"""A benchmark's tables and caveats, as a page of text."""
 
 from collections.abc import Iterable, Sequence
 from html import escape
 
 from PySide6.QtWidgets import QTextBrowser
 
-from tpsgui.bench.analysis import Analysis, analyse
-from tpsgui.bench.analysis.decision import Decision
-from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.analysis.slo import SPOILED_TITLE, STATUS_TITLES
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import lane_letter
-from tpsgui.model.results import Results
-
-SUMMARY_TABLES = (
-    "capacity",
-    "summary",
-    "slo",
-    "cost",
-    "prices",
-    "cache",
-    "load",
-    "throttling",
-    "verdicts",
-)
 
 
 def _table(table: Table, theme: Theme) -> str:
@@ -54,29 +38,10 @@ def _table(table: Table, theme: Theme) -> str:
     )
 
 
-def _page(advice: Decision, tables: Iterable[Table], caveats: list[str], theme: Theme) -> str:
-    def bullets(sentences: list[str]) -> str:
-        return f"<ul>{''.join(f'<li>{escape(each)}</li>' for each in sentences)}</ul>"
-
-    return (
-        f"<h2>{escape(advice.headline)}</h2>{bullets(advice.sentences)}"
-        + "".join(_table(table, theme) for table in tables)
-        + f"<h3>Caveats</h3>{bullets(caveats)}"
-    )
-
-
-def summary_page(analysis: Analysis, tables: Sequence[Table], theme: Theme) -> str:
-    shown = (table for key in SUMMARY_TABLES for table in tables if table.key == key)
-    return _page(analysis.recommendation, shown, analysis.caveats, theme)
-
-
-def comparison_page(all_results: Sequence[Results], theme: Theme) -> str:
-    locations = Locations([analyse(results) for results in all_results])
-    return _page(locations.recommendation, [locations.table], locations.caveats, theme)
-
-
-def details_page(tables: Sequence[Table], theme: Theme) -> str:
-    return "".join(_table(table, theme) for table in tables if table.key not in SUMMARY_TABLES)
+def details_page(tables: Iterable[Table], caveats: Sequence[str], theme: Theme) -> str:
+    first, *others = [_table(table, theme) for table in tables] or [""]
+    items = "".join(f"<li>{escape(caveat)}</li>" for caveat in caveats)
+    return first and f"{first}<h3>Caveats</h3><ul>{items}</ul>{''.join(others)}"
 
 
 class FindingsView(QTextBrowser):
@@ -92,7 +57,6 @@ class FindingsView(QTextBrowser):
             return
         self._shown, scrolled = page, self.verticalScrollBar().value()
         self.document().setDefaultStyleSheet(f"""
-            h2 {{ font-size: x-large; font-weight: 600; margin-bottom: 4px; }}
             h3 {{ font-size: large; font-weight: 600; margin-top: 18px; margin-bottom: 2px; }}
             p {{ margin-top: 4px; margin-bottom: 4px; }}
             li {{ margin-bottom: 3px; }}

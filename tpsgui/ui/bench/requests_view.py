@@ -1,7 +1,7 @@
 """Every request of a benchmark, to sort and filter, and the lanes' answers to the chosen one."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -15,14 +15,17 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from tpsgui.bench.analysis.decision_page import Link
+from tpsgui.bench.analysis.locations import place_names
 from tpsgui.measure import formatting
-from tpsgui.measure.call_text import answer_with_calls
+from tpsgui.measure.call_text import answer_with_calls, expected_text
 from tpsgui.measure.explanations import warning_title
 from tpsgui.measure.failures import FAILURES
 from tpsgui.measure.formatting import count, duration, lane_letter, rate
+from tpsgui.measure.grading import MARK_TITLES
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import LaneProgress
-from tpsgui.measure.wording import SAVED_WITHOUT_TEXT, marked
+from tpsgui.measure.wording import SAVED_WITHOUT_TEXT, marked, shortened
 from tpsgui.model.load_text import rate_text
 from tpsgui.model.results import Results, Sample, sample_of
 from tpsgui.model.run import Outcome
@@ -44,6 +47,7 @@ Filter = Callable[[Sample], object]
 _FILTERS: dict[str, Filter] = {
     "All requests": lambda sample: True,
     "Failed": lambda sample: sample.error_kind,
+    "Wrong answer": lambda sample: sample.correct is False,
     "Failed a check": lambda sample: sample.failed_checks,
     "With a warning": lambda sample: sample.figures.warnings,
 }
@@ -52,6 +56,8 @@ _FILTERS: dict[str, Filter] = {
 def _result_text(sample: Sample) -> str:
     if sample.error_kind:
         return FAILURES.get(sample.error_kind, ("Failed", ""))[0]
+    if sample.grade and not sample.correct:
+        return MARK_TITLES[sample.grade.mark]
     if sample.failed_checks:
         return f"Failed: {', '.join(sample.failed_checks).replace('_', ' ')}"
     return ", ".join(map(warning_title, sample.figures.warnings)) or "OK"
@@ -93,11 +99,20 @@ class RequestsView(QWidget):
         self._numbers: list[int] = []
         """Those of the requests in the table, from 1."""
         self._sorted_by = 0
+        self._runs: Sequence[Results] = []
+        self._link: Link | None = None
+        """The figure of the decision page whose requests the last filter shows."""
+        self.place_box = QComboBox()
+        self.place_box.setAccessibleName("Location")
+        self.place_box.hide()
+        self.place_box.currentIndexChanged.connect(lambda index: self._show_run(self._runs[index]))
+        self.expected = ElidedLabel("strong")
         self._loading: asyncio.Task[None] | None = None
         self.lane_box, self.filter_box = QComboBox(), QComboBox()
         self.lane_box.setAccessibleName("Lane")
         self.filter_box.setAccessibleName("Which requests")
         self.filter_box.addItems(list(_FILTERS))
+        self.filter_box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.position = label(role="muted")
         self.inspect_button = button("Inspect…", lambda: context.spawn(self._inspect()))
         self.replay_button = button("Replay as a race", lambda: context.spawn(self._replay()))
@@ -111,9 +126,13 @@ class RequestsView(QWidget):
         self._scroller = QScrollArea(widgetResizable=True)
         halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         halves.addWidget(self.table)
-        halves.addWidget(boxed(column(row(label("Prompt", "strong"), self.prompt), self._scroller)))
+        halves.addWidget(
+            boxed(
+                column(row(label("Prompt", "strong"), self.prompt), self.expected, self._scroller)
+            )
+        )
         halves.setSizes([1000, 1000])
-        filters = (self.lane_box, self.filter_box, self.position)
+        filters = (self.place_box, self.lane_box, self.filter_box, self.position)
         self.setLayout(
             column(row(*filters, STRETCH, self.inspect_button, self.replay_button), halves)
         )
@@ -129,6 +148,41 @@ class RequestsView(QWidget):
 
     def show_results(self, results: Results) -> None:
         """The same run with more requests keeps its filters."""
+        if self._results is None or self._results.id != results.id:
+            self._set_link(None)
+        self._show_run(results)
+
+    def show_link(self, runs: Sequence[Results], link: Link | None) -> None:
+        """The requests behind a figure, or all, in the first of `runs` that has any."""
+        self._runs = runs
+        self._set_link(link)
+        first = next(n for n, numbers in enumerate(link.requests) if numbers) if link else 0
+        with QSignalBlocker(self.place_box), QSignalBlocker(self.lane_box):
+            self.place_box.clear()
+            self.place_box.addItems([shortened(place, 24) for place in place_names(runs)])
+            self.place_box.setCurrentIndex(first)
+            self.lane_box.setCurrentIndex(0)
+        self.place_box.setVisible(len(runs) > 1)
+        self._numbers = []
+        self._show_run(runs[first])
+
+    def _set_link(self, link: Link | None) -> None:
+        self._link = link
+        with QSignalBlocker(self.filter_box):
+            if self.filter_box.currentIndex() == len(_FILTERS):
+                self.filter_box.setCurrentIndex(0)
+            self.filter_box.removeItem(len(_FILTERS))
+            if link:
+                self.filter_box.addItem(shortened(link.title, 48))
+                self.filter_box.setCurrentIndex(len(_FILTERS))
+
+    def _filtered(self, samples: list[Sample]) -> list[int]:
+        if self._link and self.filter_box.currentIndex() == len(_FILTERS):
+            return self._link.requests[self.place_box.currentIndex()]
+        holds = _FILTERS[self.filter_box.currentText()]
+        return [number for number, sample in enumerate(samples, 1) if holds(sample)]
+
+    def _show_run(self, results: Results) -> None:
         is_another = self._results is None or self._results.id != results.id
         self._results = results
         if is_another:
@@ -175,10 +229,11 @@ class RequestsView(QWidget):
         if (results := self._results) is None:
             return
         samples, header, chosen = results.samples, self.table.horizontalHeader(), self._chosen()
-        lane, holds = self.lane_box.currentIndex() - 1, _FILTERS[self.filter_box.currentText()]
+        lane = self.lane_box.currentIndex() - 1
+        numbered = ((number, samples[number - 1]) for number in self._filtered(samples))
         by = [lambda _: 0, lambda s: s.lane, *(key for _, key, _ in _COLUMNS.values())]
         key = by[header.sortIndicatorSection()]
-        found = [(key(s), n) for n, s in enumerate(samples, 1) if lane in (-1, s.lane) and holds(s)]
+        found = [(key(s), n) for n, s in numbered if lane in (-1, s.lane)]
         descending = header.sortIndicatorOrder() is Qt.SortOrder.DescendingOrder
         known = sorted((each for each in found if each[0] is not None), reverse=descending)
         self._numbers = numbers = [n for _, n in known] + [n for value, n in found if value is None]
@@ -215,8 +270,14 @@ class RequestsView(QWidget):
 
     async def _show_answers(self) -> None:
         outcomes: list[Outcome] = []
+        expected = ""
         with suppress(UserError):  # it has just been deleted
             outcomes = await self._read(SavedRun.same_round) if self._chosen() else []
+            if any(outcome.grade for outcome in outcomes):
+                case = outcomes[0].request.case
+                expected = expected_text(await self._read(lambda run, _: run.expected(case)))
+        self.expected.setText(f"Expected: {' '.join(expected[:_LONGEST_SHOWN].split())}")
+        self.expected.setVisible(bool(expected))
         prompt = outcomes[0].timeline.prompt if outcomes else None
         self.prompt.setPlainText(" ".join(prompt.text[:_LONGEST_SHOWN].split()) if prompt else "")
         by_lane = {outcome.request.lane: outcome for outcome in outcomes}
@@ -243,7 +304,9 @@ class RequestsView(QWidget):
 
 
 def _remark(sample: Sample) -> tuple[str, str]:
-    if sample.error or sample.failed_checks:
+    if sample.error or sample.failed_checks or sample.correct is False:
         return _result_text(sample), "danger"
     first = duration(sample.figures.first_answer_s)
+    if sample.correct:
+        return f"Right, first answer {first}", "good"
     return f"First answer {first}, {_speed_text(sample)} standard tokens/s", "muted"

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLabel, QProgressBar, QStackedWidget, QWidget
 
 from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.charts import Chart, charts
+from tpsgui.bench.analysis.decision_page import DecisionPage, Link, decision_page
 from tpsgui.bench.analysis.tables import tables
 from tpsgui.bench.progress import RunStatus
 from tpsgui.drawing.theme import Theme
@@ -16,7 +17,8 @@ from tpsgui.measure.formatting import day_and_time, lane_letter, rough_duration,
 from tpsgui.measure.wording import simulated_mark
 from tpsgui.model.results import Results
 from tpsgui.ui.bench.charts_view import ChartsView
-from tpsgui.ui.bench.findings_view import FindingsView, details_page, summary_page
+from tpsgui.ui.bench.decision_view import DecisionView
+from tpsgui.ui.bench.findings_view import FindingsView, details_page
 from tpsgui.ui.bench.live_view import LiveView
 from tpsgui.ui.bench.requests_view import RequestsView
 from tpsgui.ui.kit.layouts import STRETCH, Tabs, boxed, column, row
@@ -37,17 +39,16 @@ class Pages:
 
     results: Results
     theme: Theme
-    summary: str
+    summary: DecisionPage
     details: str
     charts: list[Chart]
 
     @classmethod
     def of(cls, results: Results, theme: Theme) -> "Pages":
         analysis = analyse(results)
-        found = tables(analysis)
-        summary = summary_page(analysis, found, theme) if results.samples else ""
+        details = details_page(tables(analysis), analysis.caveats, theme)
         drawn = sorted(charts(analysis), key=lambda chart: chart.key not in ("rate", "progress"))
-        return cls(results, theme, summary, details_page(found, theme), drawn)
+        return cls(results, theme, decision_page([analysis]), details, drawn)
 
 
 class RunView(QWidget):
@@ -61,8 +62,10 @@ class RunView(QWidget):
         self.bar.setAccessibleName("Progress")
         self.pause_button, self.stop_button = button("Pause"), button("Stop")
         self.resume_button = button("Resume…")
-        self.summary, self.details = FindingsView("Summary"), FindingsView("Details")
+        self.summary, self.details = DecisionView(), FindingsView("Details")
         self.charts, self.requests = ChartsView(), requests
+        self._shown: list[Results] = []
+        self.summary.requests_wanted.connect(self._show_requests)
         self._legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.pages = QStackedWidget()
         self.live = LiveView()
@@ -88,8 +91,13 @@ class RunView(QWidget):
         top = row(self.title, self.simulated, STRETCH, *controls)
         self.setLayout(column(top, self.status, self.bar, row(self.tabs, STRETCH), self.pages))
 
+    def _show_requests(self, link: Link) -> None:
+        self.tabs.choose(REQUESTS)
+        self.requests.show_link(self._shown, link)
+
     def show_pages(self, pages: Pages) -> None:
         results, theme = pages.results, pages.theme
+        self._shown = [results]
         self.title.setText(results.title)
         mark = simulated_mark(lane.simulated for lane in results.lanes)
         show_message(self.simulated, mark, "warning")

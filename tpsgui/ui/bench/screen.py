@@ -13,9 +13,8 @@ from tpsgui.model.presets import WORKLOADS
 from tpsgui.model.results import Results
 from tpsgui.run.prompts import plan_request
 from tpsgui.system.threads import in_background
-from tpsgui.ui.bench.comparison_view import ComparisonView
+from tpsgui.ui.bench.comparison_view import ComparisonView, comparison_pages
 from tpsgui.ui.bench.driver import Driver
-from tpsgui.ui.bench.findings_view import comparison_page
 from tpsgui.ui.bench.lane_list import plan_lane
 from tpsgui.ui.bench.plan_form import PlanForm
 from tpsgui.ui.bench.requests_view import RequestsView
@@ -53,7 +52,9 @@ class BenchScreen(QWidget):
             RequestsView(context, lambda: race.session.options),
         )
         self.comparison_button = menu_button("Report on all", self._fill_report_menu, "primary")
-        self.comparison = ComparisonView(self.comparison_button)
+        self.comparison = ComparisonView(
+            self.comparison_button, RequestsView(context, lambda: race.session.options)
+        )
         self.list = RunList()
         self.new_button = button("New benchmark", self._show_form)
         hint = label("Select several to compare their locations.", "muted", wrap=True)
@@ -77,6 +78,7 @@ class BenchScreen(QWidget):
         view.resume_button.clicked.connect(
             lambda: self._results and spawn(driver.resume(self._results, self.form.plan))
         )
+        self.comparison.requests.replay_wanted.connect(view.requests.replay_wanted)
         view.pages.currentChanged.connect(self._show_requests)
         driver.started.connect(lambda run_id: spawn(self._reload(run_id, LIVE)))
         driver.ended.connect(lambda run_id: spawn(self._reload(page=SUMMARY)))
@@ -164,8 +166,7 @@ class BenchScreen(QWidget):
         found = await in_background(
             lambda: [self._history.open(each).results() for each in run_ids]
         )
-        page = await in_background(lambda: comparison_page(found, theme))
-        self.comparison.show_page(len(found), page, theme)
+        self.comparison.show_pages(await in_background(lambda: comparison_pages(found, theme)))
         self._stack.setCurrentWidget(self.comparison)
 
     async def _watch(self, run_id: str, imported: bool) -> None:

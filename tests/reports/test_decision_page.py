@@ -1,0 +1,94 @@
+import csv
+import io
+
+import openpyxl
+import pytest
+
+from tests.reports.test_bench_reports import exported
+from tests.support.results import results, sample, with_texts
+from tpsgui.bench.analysis import analyse
+from tpsgui.bench.analysis.decision_page import decision_page
+from tpsgui.measure.grading import Grade
+from tpsgui.measure.timeline import Bill, Cost, Price
+from tpsgui.model.plan import Slo
+from tpsgui.reports.bench.inputs import Texts
+from tpsgui.reports.exporting import export_report
+
+pytestmark = pytest.mark.usefixtures("qapp")
+
+
+def three_vendors(location="", usd=1):
+    """Cheap is wrong in 30 of 100 cases, and Dear costs nine times as much as Sound."""
+
+    def one(lane, n):
+        price = usd * (0.5, 1, 9)[lane]
+        bill = Bill(Price(price, 4 * price, price / 10), 1200, 200, 1000)
+        grade = Grade("wrong_answer" if lane == 0 and n < 30 else "right")
+        return sample(lane, n, cost=Cost(bill.usd, "own", bill=bill), grade=grade)
+
+    samples = [one(lane, n) for lane in range(3) for n in range(100)]
+    plan = {"slo": Slo(first_answer_s=1), "prefer": "cost", "monthly_requests": 1_000_000}
+    return results(samples, ["Cheap", "Sound", "Dear"], location=location, **plan)
+
+
+def test_the_page_gives_the_choice_the_saving_and_the_requests_at_fault():
+    page = decision_page([analyse(three_vendors())])
+    assert (
+        page.headline_parts[:2] == ("Choose ", "Sound") and "$105,600 a year less" in page.summary
+    )
+    assert "Sound\tRecommended\tall\t100%\t100%\t500 ms\t$13,200" in page.text
+    assert page.rows[2].entries[1].link.requests == [list(range(1, 31))]
+    assert all(entry.link for row in page.rows for entry in row.entries)
+    assert page.panels[1].bars[0].parts == pytest.approx([9600, 2400, 1200])
+
+
+def test_a_bare_plan_says_what_was_not_tested():
+    page = decision_page([analyse(results([sample(0), sample(1)], state="interrupted"))])
+    assert [column.title for column in page.columns] == [
+        "Served in full",
+        "Starts answering",
+        "Writes",
+    ]
+    assert "no service level objective" in page.basis and "No answers were graded" in page.basis
+    assert page.mark == "PROVISIONAL" and {row.status.text for row in page.rows} == {
+        "Not decided yet"
+    }
+
+
+def test_locations_share_one_bill_and_each_section(tmp_path):
+    runs = [with_texts(three_vendors("Oslo")), with_texts(three_vendors("Lima", usd=3))]
+    report = exported(tmp_path / "r.html", *runs)
+    assert all(amount in report for amount in ("$6,600", "$19,800", "$26,400"))
+    assert report.count("<h2>Percentiles") == 1 and "$3,300" not in report
+
+
+def test_workbook_totals_are_formulas_of_the_prices_and_the_volume(tmp_path):
+    path = tmp_path / "r.xlsx"
+    export_report([with_texts(three_vendors())], path)
+    stored, sheet = (
+        openpyxl.load_workbook(path, data_only=only)["Costs"] for only in (True, False)
+    )
+    assert [cell.value for cell in stored[6][:6]] == pytest.approx(
+        ["Sound", "Recommended", 1.1, 1100, 13_200, 0]
+    )
+    assert (sheet["B3"].value, [cell.value for cell in sheet[11][3:11]]) == (
+        1_000_000,
+        [1, 4, 0.1, None, 1200, 200, 1000, 0],
+    )
+    assert "C6*$B$3" in sheet["D6"].value and "AVERAGE(C11:C11)" in sheet["C6"].value
+    assert "(H11-J11-K11)*D11+I11*E11" in sheet["C11"].value
+
+
+@pytest.mark.parametrize("withhold", [False, True])
+def test_disagreements_and_request_ids_honour_withholding(tmp_path, withhold):
+    texts = Texts("Ask", "Reply", "", "", "SECRET", "req-7", "end_turn", "complete")
+    run = (three_vendors(), lambda: iter([texts] * 300))
+    report = exported(tmp_path / "r.html", run, withhold_prompts=withhold)
+    assert ("SECRET" in report, "[Wrong answer] Reply" in report) == (not withhold, not withhold)
+    row = next(
+        csv.DictReader(io.StringIO(exported(tmp_path / "r.csv", run, withhold_prompts=withhold)))
+    )
+    assert (row["request_id"], row["finish_reason"]) == (
+        "req-7",
+        "complete" if withhold else "end_turn",
+    )
