@@ -33,7 +33,7 @@ def test_unlike_or_unfinished_runs_get_no_common_choice():
     oslo, longer = run("Oslo", 0.2, 0.6), Workload(output_tokens=900)
     unlike = Locations([oslo, run("Lima", 0.2, 0.6, workload=longer)])
     assert "differ in their workload settings" in unlike.recommendation.headline
-    assert "" not in [text for row in unlike.table.rows for text in row]
+    assert "" not in [text for row in unlike.tables[0].rows for text in row]
     unfinished = Locations([oslo, run("Lima", 0.2, 0.6, state="capped")])
     assert unfinished.recommendation.headline.startswith("No recommendation")
 

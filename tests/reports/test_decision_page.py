@@ -59,7 +59,7 @@ def test_locations_share_one_bill_and_each_section(tmp_path):
     runs = [with_texts(three_vendors("Oslo")), with_texts(three_vendors("Lima", usd=3))]
     report = exported(tmp_path / "r.html", *runs)
     assert all(amount in report for amount in ("$6,600", "$19,800", "$26,400"))
-    assert report.count("<h2>Percentiles") == 1 and "$3,300" not in report
+    assert report.count("<h2>Percentiles") == 1 and "a month</th>" not in report
 
 
 def test_workbook_totals_are_formulas_of_the_prices_and_the_volume(tmp_path):

@@ -48,7 +48,7 @@ def kinds_table(analysis: Analysis) -> Table:
         texts = ("Not supported" if kind in refused else percent(shares[kind]) for kind in kinds)
         rows.append([name, *texts])
     note = "Right answers among requests that succeeded. Not supported: all were refused."
-    columns = ["Lane", *(f">{kind}" for kind in kinds)]
+    columns = ["Vendor", *(f">{kind}" for kind in kinds)]
     return Table("kinds", "Vendor check by kind", columns, rows, note, [*range(len(rows))])
 
 
@@ -68,7 +68,7 @@ def input_counts_table(analysis: Analysis) -> Table:
             text = f"{abs(gap):.0%} {'more' if gap > 0 else 'fewer'}"
             text = text if abs(gap) > _COUNTS_AGREE else "About the same"
             rows[lane] = [analysis.names[lane], count(median(own.values())), text]
-    columns = ["Lane", ">Input tokens", "Against other hosts of the model"]
+    columns = ["Vendor", ">Input tokens", "Against other hosts of the model"]
     note = (
         "Counts for the same long prompts. Fewer suggests a cut prompt, and more suggests added "
         "text or overbilling. With only two hosts, either may be the one at fault."

@@ -20,7 +20,7 @@ from tpsgui.model.results import Sample
 from tpsgui.model.stages import repeat_count, stage_size
 
 SIMULATED = "Vendors marked simulated follow a script, and say nothing about any real one."
-ONE_PLACE = "This is one run from one place. Providers vary by hour, region and account."
+ONE_PLACE = "This is one run from one place. Vendors vary by hour, region and account."
 
 _FEW_ROUNDS = 20
 _DOWN = ("connection", "server", "cut", "timeout", "tls", "bad_response")
@@ -38,7 +38,7 @@ _UNFINISHED = {
 def _lanes_where(findings: Findings, holds: Callable[[Cell], object]) -> str:
     lanes = sorted({cell.lane for cell in findings.cells if holds(cell)})
     if len(lanes) == len(findings.names) > 1:
-        return "every lane"
+        return "every vendor"
     return listed(findings.names[lane] for lane in lanes)
 
 
@@ -140,7 +140,7 @@ def _short_of_concurrency(cell: Cell) -> bool:
 
 
 _DOUBTS: dict[str, Callable[[Cell], object]] = {
-    "The measuring computer was the bottleneck for {}, so the provider may be faster than shown.": (
+    "The measuring computer was the bottleneck for {}, so the vendor may be faster than shown.": (
         lambda cell: cell.client_bottleneck and not cell.load_was_light
     ),
     "Rate limits hit {}. Throughput leaves out time spent only waiting to be let back in, so "
@@ -156,7 +156,9 @@ _DOUBTS: dict[str, Callable[[Cell], object]] = {
     "Standard tokens are estimated (≈) for {}, as the vocabulary was not installed.": (
         lambda cell: cell.distributions[STANDARD_SPEED].estimate
     ),
-    "No price is known for {}.": lambda cell: cell.successes and cell.costs is None,
+    "Costs are missing for {}, as no price is known.": lambda cell: (
+        cell.successes and cell.costs is None
+    ),
     "Costs are estimated (≈) for {}.": lambda cell: cell.costs and cell.costs.estimate,
 }
 
@@ -182,14 +184,14 @@ def caveats(findings: Findings) -> Iterator[str]:
         names = listed(findings.names[cell.lane] for cell in terse)
         yield f"Replies from {names} were far shorter, which flatters their cost and total time."
     if split := _split_rounds(findings):
-        yield f"In {counted(split, 'round')} the lanes did not start together, as after a resume."
+        yield f"In {counted(split, 'round')} the vendors did not start together, as after a resume."
     fewest = min((rounds_in(cell.samples) for cell in findings.cells), default=_FEW_ROUNDS)
     if fewest < _FEW_ROUNDS:
         yield f"Some figures rest on only {counted(fewest, 'round')}, so they are rough."
     yield from _warnings(findings)
     yield from cache_caveats(findings)
     if plan.one_at_a_time:
-        yield "Lanes took turns, so they did not meet the network at the same instant."
+        yield "Vendors took turns, so they did not meet the network at the same instant."
     if results.later_prices:
         repriced = listed(findings.names[lane] for lane in sorted(results.later_prices))
         yield f"The costs of {repriced} use prices that were entered after the run."

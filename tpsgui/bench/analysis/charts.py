@@ -10,11 +10,10 @@ from typing import Literal
 from tpsgui.bench.analysis import Analysis
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER, round_of
-from tpsgui.bench.analysis.wording import setting_text
+from tpsgui.bench.analysis.wording import load_words, setting_text
 from tpsgui.measure.standings import pace_of
 from tpsgui.measure.statistics import percentile
 from tpsgui.measure.wording import listed
-from tpsgui.model.load_text import load_text
 
 Point = tuple[float, float]
 
@@ -121,7 +120,7 @@ def _progress(analysis: Analysis, key: str) -> Chart:
         series.append(
             Series(lane, [(fmean(x for x, _ in g), median(y for _, y in g)) for g in groups])
         )
-    note = "Medians, in the order run."
+    note = "Medians, over every stage in the order run."
     note += " Neighbouring rounds share a point." if len(numbers) > _MOST_POINTS else ""
     title = f"{analysis.metrics[key].title} by round"
     return Chart(
@@ -145,7 +144,7 @@ def _cost(analysis: Analysis) -> Chart:
         Axis("Cost per 1,000 requests", "$"),
         Axis(analysis.metrics[TIME_FOR_ANSWER].title, "s"),
         _headline(analysis, point),
-        f"{note} Lanes with no price are left out. {_where(analysis)}",
+        f"{note} Vendors with no price are left out. {_where(analysis)}",
         "dots",
     )
 
@@ -186,7 +185,7 @@ def _sweep_chart(
     ]
     x = Axis("Concurrency", log=True, ticks=tuple(analysis.plan.concurrencies))
     x = Axis("Rate offered", "requests/s") if analysis.plan.has_rate else x
-    note = f"With {length:,} tokens in." if length else "With your own prompts."
+    note = f"With prompts of {length:,} tokens." if length else "With your own prompts."
     return Chart(key, title, x, y, series, note, "lines_and_dots", limit)
 
 
@@ -242,7 +241,7 @@ def _input(analysis: Analysis) -> Chart:
         Axis("Input length", "tokens", log=True, ticks=lengths),
         Axis("First token", "s"),
         series,
-        f"Medians at {load_text(analysis.cells[0].setting)}.",
+        f"Medians with {load_words(analysis.cells[0].setting)}.",
         "lines_and_dots",
         _limit(analysis, "ttft_s"),
     )

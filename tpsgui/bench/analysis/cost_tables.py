@@ -58,7 +58,7 @@ def prices_table(analysis: Analysis) -> Table:
     rows = [(cell.lane, cell.setting, _basis(cell, counts)) for cell in analysis.cells if priced]
     columns = ["Source", ">Per million tokens", *counts.values()]
     note = (
-        "Mean tokens of a request that succeeded, with any reasoning, by the provider's count "
+        "Mean tokens of a request that succeeded, with any reasoning, by the vendor's count "
         "unless marked ≈. A list price is from genai-prices, after any discount for cached tokens."
     )
     note += " Billed in includes the tokens read from or written to a cache." * (len(counts) > 2)
@@ -83,7 +83,7 @@ def cache_table(analysis: Analysis) -> Table:
     rows = [(cell.lane, cell.setting, figures(use)) for cell, use in uses if is_shown]
     columns = [">Hit rate", ">Requests with a hit", ">Wait with a hit", ">Wait without"]
     note = (
-        "The hit rate is the share of input tokens that the provider read from its cache. A "
+        "The hit rate is the share of input tokens that the vendor read from its cache. A "
         "request with a hit had a tenth or more cached. Waits are median times to first token."
     )
     if any(use.hits and not use.misses for _, use in uses):

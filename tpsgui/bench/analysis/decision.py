@@ -154,7 +154,7 @@ def _about(vendor: Vendor, stages: bool) -> str:
         said.append(
             f"typically starts answering in {formatting.duration(vendor.first_answer_s.value)}"
         )
-    where = f", at its heaviest stage ({vendor.stage})" * stages
+    where = f" with {vendor.stage}" * stages
     return f"{vendor.name} {' and '.join(said)}{where}." if said else ""
 
 
@@ -163,7 +163,7 @@ def _speed_sentences(speed: _Speed, several: bool) -> Iterator[str]:
         names, title = findings.names, findings.metrics[found.metric].title
         cells = {cell.lane: cell for cell in findings.by_setting[found.setting]}
         title += f" in {place}" * several
-        title += f" ({setting_text(found.setting)})" * (len(findings.by_setting) > 1)
+        title += f", with {setting_text(found.setting)}" * (len(findings.by_setting) > 1)
         if found.winner is None:
             yield f"{title}: {verdict_detail(found, names)}"
         elif found.ratio and found.ratio > 1:
@@ -296,7 +296,7 @@ def decide(runs: Mapping[str, Findings]) -> Decision:
     if all(vendor.simulated for vendor in vendors):
         details.append("Every vendor is simulated, so this is no ground for a purchase.")
     elif any(each.simulated for each in runs.values()):
-        details.append("Simulated lanes take no part in this recommendation.")
+        details.append("Simulated vendors take no part in this recommendation.")
     ordered = sorted(vendors, key=lambda vendor: _order(vendor, choice))
     return Decision(
         headline, summary, details, ordered, choice, cheapest, fastest, difference, prefer, places

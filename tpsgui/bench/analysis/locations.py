@@ -133,7 +133,7 @@ class Locations:
         return [
             *([unlike] if self._differences else []),
             *(f"{listed(at)}: {caveat}" for caveat, at in where.items() if caveat not in shared),
-            "Locations ran apart, so no verdict is given between them.",
+            "Each location was measured in its own run, so they are not ranked against each other.",
             # A count in one of these is of one run, and not of all together.
             *(f"In each location: {c}" if re.search(r"\d", c) else c for c in shared),
         ]

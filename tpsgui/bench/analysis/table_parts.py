@@ -50,7 +50,7 @@ def by_lane(
     return Table(
         key,
         title,
-        ["Lane", *setting_cells(analysis, Setting(1, None)), *columns],
+        ["Vendor", *setting_cells(analysis, Setting(1, None)), *columns],
         [
             [analysis.names[lane], *setting_cells(analysis, setting).values(), *cells]
             for lane, setting, cells in ordered

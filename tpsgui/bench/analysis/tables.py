@@ -48,7 +48,7 @@ def summary_of(analysis: Analysis) -> Table:
     calls = {is_call(s) for cell in cells for s in cell.samples if answered(s)}
     timed = "Call complete" if calls == {True} else f"Time for {tokens:,}"
     timed += " or call" * (len(calls) > 1)
-    columns = ["Lane", ">First answer", ">Std tokens/s", f">{timed}", ">Failed"]
+    columns = ["Vendor", ">First answer", ">Std tokens/s", f">{timed}", ">Failed"]
     monthly = analysis.plan.monthly_requests and any(cell.costs for cell in cells)
     costs = {"per_thousand_usd": ">Per 1,000 requests"} | (
         {"per_month_usd": ">Per month"} if monthly else {}
@@ -66,10 +66,10 @@ def summary_of(analysis: Analysis) -> Table:
     ]
     note = (
         f"Medians with {setting_text(cells[0].setting)}. Standard (std) tokens count every "
-        "lane's text alike."
+        "vendor's text alike."
     )
     if calls != {True}:
-        note += f" Time for {tokens:,} is the wait for an answer of that many."
+        note += f" Time for {tokens:,} is the time to receive a {tokens:,}-token answer."
     if len(calls) > 1:
         note += " For a tool call it is the time to the complete call, so do not compare the two."
     for cell in cells:
@@ -82,7 +82,8 @@ def summary_of(analysis: Analysis) -> Table:
         note += f" The service level objective (SLO): {slo.describe(analysis.plan.slo)}."
     if any(text.endswith(UNSUPPORTED) for row in rows for text in row[1:]):
         note += f" {_UNSUPPORTED_NOTE}"
-    return Table("summary", "Summary", columns, rows, note, [cell.lane for cell in cells])
+    title = "At the lightest stage only" if len(analysis.by_setting) > 1 else "Summary"
+    return Table("summary", title, columns, rows, note, [cell.lane for cell in cells])
 
 
 def _outcome(analysis: Analysis, verdict: Verdict) -> str:
@@ -110,9 +111,9 @@ def _verdicts(analysis: Analysis) -> Table:
     ]
     columns = ["Measure", *setting_cells(analysis, Setting(1, None)), "Fastest", "Evidence"]
     note = (
-        "A winner beat every other lane over the same rounds. In each row, equal lanes would get "
+        "A winner beat every other vendor over the same rounds. In each row, equals would get "
         "one by luck about 1 time in 20 at most. A failed request loses its round. Total time "
-        "favours short answers. The provider's tokens/s favours models with small tokens."
+        "favours short answers. The vendor's tokens/s favours models with small tokens."
     )
     return Table("verdicts", "Verdicts", columns, rows, note, [None] * len(rows))
 
@@ -140,7 +141,7 @@ def _capacity(analysis: Analysis) -> Table:
         ]
         for each in found
     ]
-    columns = ["Lane", *[">Tokens in"] * several, ">Meets the SLO at", ">Does not at", "Limit"]
+    columns = ["Vendor", *[">Tokens in"] * several, ">Meets the SLO at", ">Does not at", "Limit"]
     note = "In requests a second: the highest rate that passed, and the lowest that did not."
     note += " The run is not complete, so these may change." * (not analysis.complete)
     return Table("capacity", "Capacity", columns, rows, note, [each.lane for each in found])
@@ -182,7 +183,7 @@ def _load(analysis: Analysis) -> Table:
     columns = [">Achieved", ">First answer", ">Std tokens/s per stream", ">Drop from idle"]
     columns += [">Aggregate tokens/s", ">Requests per hour", ">Failed"]
     note = (
-        "Achieved is the mean number of requests in flight. Aggregate tokens/s (the provider's "
+        "Achieved is the mean number of requests in flight. Aggregate tokens/s (the vendor's "
         "tokens) and requests per hour count successes over the time with a request in flight."
     )
     if analysis.plan.has_rate:
@@ -191,7 +192,7 @@ def _load(analysis: Analysis) -> Table:
             del texts[drop]
         columns[0] = ">In flight"
         note = (
-            "In flight is a mean. Aggregate tokens/s (the provider's tokens) and requests per hour "
+            "In flight is a mean. Aggregate tokens/s (the vendor's tokens) and requests per hour "
             "count successes over the stage, or over the time that its replies took if longer."
         )
     if any(cell.client_bottleneck for cell in analysis.cells):
@@ -214,7 +215,7 @@ def _throttling(analysis: Analysis) -> Table:
         "The first load with a rate limit or, against the lowest, 20% fewer successes, "
         "20% slower streams or twice the time to first token."
     )
-    columns = ["Lane", ">Tokens in", "Begins", "Sign"]
+    columns = ["Vendor", ">Tokens in", "Begins", "Sign"]
     lanes: list[int | None] = [lane for lane, _ in analysis.throttling]
     return Table("throttling", "Where throttling begins", columns, rows, note, lanes)
 
@@ -226,7 +227,7 @@ def _input(analysis: Analysis) -> Table:
         "From the slope of median time to first token against input length. A dash means that "
         "longer prompts did not clearly wait longer."
     )
-    columns = ["Lane", ">Input tokens/s"]
+    columns = ["Vendor", ">Input tokens/s"]
     return Table("input", "Reading speed", columns, rows, note, [speed.lane for speed in speeds])
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from tpsgui.bench.analysis.cells import Cell, Setting
 from tpsgui.bench.analysis.slo import MOST_GROWTH
 from tpsgui.bench.analysis.verdicts import LEAST_RATIO, Verdict
+from tpsgui.measure.formatting import percent
 from tpsgui.measure.wording import counted, listed
 from tpsgui.model.load_text import load_text
 
@@ -19,8 +20,8 @@ def load_words(setting: Setting) -> str:
 
 def setting_text(setting: Setting) -> str:
     length = setting.input_length
-    prompts = f"{length:,} tokens in" if length else "your own prompts"
-    return f"{prompts}, {load_text(setting)}"
+    prompts = f"prompts of {length:,} tokens" if length else "your own prompts"
+    return f"{prompts} and {load_words(setting)}"
 
 
 def to_decide_text(cell: Cell) -> str:
@@ -38,10 +39,14 @@ def to_decide_text(cell: Cell) -> str:
     return f"a fresh run of {size}, about {more:,} more requests, should decide it."
 
 
-def gap_text(ratio: float) -> str:
+def gap_text(verdict: Verdict) -> str:
+    """Never "75% faster", which some readers take for a quarter of the time."""
+    ratio = verdict.ratio or 1
+    if not verdict.metric.endswith("_per_s"):
+        return f"took {percent(round(1 - 1 / ratio, 2 if ratio < 50 else 4))} less time than"
     if ratio >= 1.995:
-        return f"{ratio:,.1f} times as fast as"
-    return f"{100 * (ratio - 1):.{0 if ratio >= 1.02 else 1}f}% faster than"
+        return f"wrote {ratio:,.1f} times as many tokens a second as"
+    return f"wrote {ratio - 1:.0%} more tokens a second than"
 
 
 def verdict_detail(verdict: Verdict, names: Sequence[str]) -> str:
@@ -58,7 +63,7 @@ def verdict_detail(verdict: Verdict, names: Sequence[str]) -> str:
             text = f"{names[verdict.leader]} leads {rival}, but {rounds} cannot rule out luck. "
         if (failed := verdict.rounds_leader_failed) and (verdict.ratio or 0) >= LEAST_RATIO:
             text = (
-                f"{names[verdict.leader]} was {gap_text(verdict.ratio or 1)} {rival} when it "
+                f"{names[verdict.leader]} {gap_text(verdict)} {rival} when it "
                 f"answered, but lost {failed:,} of {rounds} by failing. "
             )
         if more := verdict.more_rounds:
@@ -72,7 +77,7 @@ def verdict_detail(verdict: Verdict, names: Sequence[str]) -> str:
     elif verdict.ratio is None or verdict.ratio <= 1:
         text = f"Ahead because {rival} failed in {verdict.rounds_rival_failed:,} of {rounds}."
     else:
-        text = f"{gap_text(verdict.ratio)} {rival}, over {rounds}."
+        text = f"It {gap_text(verdict)} {rival}, over {rounds}."
         if failed := verdict.rounds_leader_failed:
             text += f" It lost {failed:,} of them by failing."
     if verdict.leader_shortfall:

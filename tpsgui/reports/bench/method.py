@@ -33,8 +33,8 @@ _FORMULAS = {
     "order statistics, with each round as one trial however many requests ran in it. Both ends "
     "exist from 6 rounds for the median, 36 for p90, 72 for p5 and p95, and 368 for p99. With a "
     "rate, the requests are divided by how many neighbours share a wait.",
-    "Verdicts": "Wilcoxon's signed-rank test on the log ratio of two lanes in each round. A "
-    "winner must beat every other lane at 5% ÷ the number of lanes, one-sided. The lane with more "
+    "Verdicts": "Wilcoxon's signed-rank test on the log ratio of two vendors in each round. A "
+    "winner must beat every other at 5% ÷ the number of vendors, one-sided. The one with more "
     "failures loses a round by the widest margin. The gap is the median ratio.",
     "SLO": "Pass if the one-sided 95% Clopper–Pearson lower bound on attainment reaches the "
     "target; fail if the upper bound is below it, or if a stage with a rate has three times the "
@@ -43,7 +43,7 @@ _FORMULAS = {
     "Speed is in standard tokens. A reply with no measurable speed "
     "is a miss for the lower bound and a hit for the upper.",
     "Cost": "Spending ÷ requests that succeeded, or ÷ requests that met the SLO. Prices are the "
-    "buyer's own, the provider's reported charge, or the list price at the time.",
+    "buyer's own, the vendor's reported charge, or the list price at the time.",
     "Recommendation": "A vendor must serve the whole request, give right answers where cases "
     "say what is right, and meet the SLO at every stage and in every location. Of those that pass, "
     "the cheapest if the plan prefers cost, and otherwise the fastest for N answer tokens.",
@@ -91,11 +91,11 @@ def _prompts(plan: Plan) -> str:
 
 
 def _load(plan: Plan) -> dict[str, str]:
-    in_turn = ", one lane at a time" * plan.one_at_a_time
+    in_turn = ", one vendor at a time" * plan.one_at_a_time
     if plan.has_rate:
         return {"Load": rate_plan_text(plan) + in_turn, "Warm-up requests": str(plan.warmup)}
     return {
-        "Rounds": f"{plan.round_count:,} at each setting, after {plan.warmup} to warm up",
+        "Rounds": f"{plan.round_count:,} at each stage, after {plan.warmup} to warm up",
         "Concurrency": ", ".join(map(str, plan.concurrencies)) + in_turn,
     }
 
@@ -158,8 +158,8 @@ def _lanes(run: Run) -> Table:
         settings = shortened(_lane_settings(planned), _LONGEST_TEXT)
         asked = f"{planned.as_lane().model}\n{settings}".strip()
         rows.append([name, route, asked, returned])
-    columns = ["Lane", "Provider", "Asked for", "Answered as"]
-    return Table("lanes", "The lanes", columns, rows, "", list(range(len(rows))))
+    columns = ["Vendor", "Reached through", "Asked for", "Answered as"]
+    return Table("lanes", "The vendors", columns, rows, "", list(range(len(rows))))
 
 
 def tested(run: Run) -> list[Table]:
