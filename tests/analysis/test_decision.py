@@ -141,3 +141,8 @@ def test_in_a_search_a_vendor_is_judged_at_its_capacity():
     found = decision(samples, slo=SLO, rate="search")
     assert found.lane == 0 and found.choice.tests[2].title == "SLO at 4 a second"
     assert "0% of requests at 1 a second" in found.set_aside[0][1]
+
+
+def test_a_run_too_short_to_rank_speeds_does_not_choose_the_slowest_for_its_price():
+    found = decision(lane(0, 0.2, 0.002, count=3) + lane(1, 5, 0.001, count=3))
+    assert found.choice is None and found.headline.startswith("Too few rounds to choose")

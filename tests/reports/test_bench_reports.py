@@ -51,7 +51,7 @@ def test_a_full_report_has_every_section(tmp_path, suffix):
 def test_every_pdf_page_is_numbered_and_marked_simulated(tmp_path):
     run = with_texts(noisy_results(16, rounds=6, simulated=[1]))
     pages = exported(tmp_path / "r.pdf", run).split("\f")[:-1]
-    assert all(title in pages[0] for title in ("Choose lane0", "lane15", "caveats"))
+    assert all(title in pages[0] for title in ("Too few rounds to choose", "lane15", "caveats"))
     for number, page in enumerate(pages, start=1):
         assert "SIMULATED DATA" in page
         assert f"Page {number} of {len(pages)}" in page

@@ -16,6 +16,7 @@ from tpsgui.measure.wording import listed
 _CLEARLY_CHEAPER = 0.95
 _SAME_COST = 0.995
 _NOTICEABLE_S = 0.01
+_MOST_NAMED = 4
 _BECAUSE = "is set aside because it "
 
 
@@ -198,13 +199,17 @@ def _choose(
         return None, f"{_names(passing)} pass every test, but none is fastest in every location."
     if len(speed.level) == 1:
         return speed.level[0], f"the fastest vendor that {fit}"
-    if len(level := _cheapest(speed.level, _CLEARLY_CHEAPER)) == 1:
+    # With too few rounds nobody can be shown faster, and the slowest would win on price.
+    few = any(found.too_few_rounds for *_, found in speed.verdicts)
+    if not few and len(level := _cheapest(speed.level, _CLEARLY_CHEAPER)) == 1:
         return level[0], f"no vendor that {fit} is clearly faster, and it costs less"
     if any(not found.rounds for *_, found in speed.verdicts):
         return None, "No choice by speed: tool calls are not timed against prose."
-    few = any(found.too_few_rounds for *_, found in speed.verdicts)
     why = "Too few rounds to choose" if few else "Too close to call"
-    return None, f"{why} between {_names(speed.level)}."
+    among = (
+        _names(speed.level) if len(speed.level) <= _MOST_NAMED else f"{len(speed.level)} vendors"
+    )
+    return None, f"{why} between {among}."
 
 
 def _unfairly_left_out(vendors: list[Vendor], choice: Vendor | None, prefer: str) -> list[Vendor]:
