@@ -39,7 +39,7 @@ def test_the_page_gives_the_choice_the_saving_and_the_requests_at_fault():
     assert "Sound\tRecommended\tall\t100%\t100%\t500 ms\t$13,200" in page.text
     assert page.rows[2].entries[1].link.requests == [list(range(1, 31))]
     assert all(entry.link for row in page.rows for entry in row.entries)
-    assert page.panels[1].bars[0].parts == pytest.approx([9600, 2400, 1200])
+    assert page.panels[1].bars[0].parts == pytest.approx([2400, 9600, 1200])
 
 
 def test_a_bare_plan_says_what_was_not_tested():

@@ -63,9 +63,7 @@ async def test_repeating_a_race_ends_in_a_verdict_answers_and_a_report(serve, tm
         assert view.requests.position.text() == "40 of 40 requests"
         assert [text.toPlainText().count("word") for _, text in view.requests.columns] == [30, 30]
         click(view.tabs.buttons[1])
-        click(
-            next(b for b in view.summary.buttons if b.link.title == "<i>slow: time to first answer")
-        )
+        click(next(b for b in view.summary.buttons if "<i>slow" in b.link.title))
         assert view.pages.currentIndex() == REQUESTS
         assert view.requests.position.text() == "20 of 40 requests"
         choose(window.bench.report_button, "Withhold prompts and answers")

@@ -151,7 +151,7 @@ def _percentile(ordered: Sequence[float], at: float) -> float:
 
 
 def _cost_parts(samples: Sequence[Sample]) -> list[float]:
-    """The shares of output, input and cached input. Empty if a vendor reported only a total."""
+    """The shares of input, output and cached input. Empty if a vendor reported only a total."""
     bills = [sample.cost.bill for sample in samples if sample.cost and sample.cost.bill]
     total = sum(bill.usd for bill in bills)
     if len(bills) < len(samples) or not total:
@@ -159,7 +159,7 @@ def _cost_parts(samples: Sequence[Sample]) -> list[float]:
     output = sum(bill.price.usd(0, bill.output_tokens) for bill in bills) / total
     hits = ((bill.price, min(bill.cached_tokens, bill.input_tokens)) for bill in bills)
     cached = sum(price.usd(tokens, 0, tokens) for price, tokens in hits) / total
-    return [output, max(0, 1 - output - cached), cached]
+    return [max(0, 1 - output - cached), output, cached]
 
 
 class _Writer:
@@ -317,7 +317,7 @@ class _Writer:
         priced = [(v, total) for v in self._vendors if (total := self._bill(v).value) is not None]
         billed = [self._samples(self._bill(vendor).requests) for vendor, _ in priced]
         shares = [_cost_parts(samples) for samples in billed]
-        legend = ["Output", "Input", "Cached input"] * all(shares)
+        legend = ["Input", "Output", "Cached input"] * all(shares)
         legend = legend if legend and any(each[2] for each in shares) else legend[:2]
         bars = []
         for (vendor, total), samples, parts in zip(priced, billed, shares, strict=True):

@@ -161,12 +161,12 @@ class _Layout:
         return stack([plot, self._legend(names, width)], 4)
 
     def _bars(self, bars: Bars, width: float) -> Piece:
-        theme, step = self._theme, 18 if self._is_dense else min(36, 180 / len(bars.bars))
+        theme, step = self._theme, 18 if self._is_dense else min(30, 160 / len(bars.bars))
         left = min(0.36 * width, max(text_width(bar.name, 12.5, True) for bar in bars.bars)) + 10
         figures = max(text_width(bar.entry.text, 12.5, True) for bar in bars.bars) + 10
         remarks = max(text_width(bar.entry.note, 11) for bar in bars.bars)
         right = width - (remarks + 8 if remarks > 1 else 0)
-        scale, top = (right - figures - left) / bars.longest, 16 * bool(bars.limit)
+        scale, top = (right - figures - left) / bars.longest, 14
         parts: list[Part] = []
         for index, bar in enumerate(bars.bars):
             x, y, colour = left, top + index * step, theme.lane(bar.lane)

@@ -62,6 +62,7 @@ class DecisionView(QScrollArea):
         self.buttons: list[_FigureButton] = []
         self._sheet = _Sheet()
         self.setWidget(self._sheet)
+        self._sheet.setAutoFillBackground(False)  # which `setWidget` turns on
         copy = QAction("Copy as text", self)
         copy.triggered.connect(lambda: QApplication.clipboard().setText(self.page.text))
         self.addAction(copy)

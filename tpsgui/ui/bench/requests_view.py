@@ -40,7 +40,7 @@ from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, set_role
 
 _LONGEST_SHOWN = 20_000
-_MOST_COLUMNS = 4
+_MOST_COLUMNS = 5
 
 Found = TypeVar("Found")
 Filter = Callable[[Sample], object]
