@@ -37,7 +37,7 @@ async def test_a_file_of_unknown_layout_is_previewed_run_and_priced_afterwards(s
         click(preview.accept_button)
         await until(lambda: form.plan().workload.field == "ask")
 
-        type_into(form.rounds, "3")
+        type_into(form.load.rounds, "3")
         click(form.start_button)
         click((await dialog_of(window)).accept_button)
         await until(lambda: "Finished · 3 of 3" in view.status.text())
