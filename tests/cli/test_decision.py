@@ -1,5 +1,6 @@
 """Mock vendors on real sockets, from a plan to a decision, a regrade and a comparison."""
 
+import csv
 import json
 import re
 
@@ -31,7 +32,8 @@ def vendor(wrong=0, cheats=False, failing=0):
             return response(500)
         said = f"Twice {number} is {2 * number + (number % 3 < wrong):,}."
         counts = usage(10, len(text) // (12 if cheats else 4))
-        return [head(), chunk(said), chunk(finish="length" if cheats else "stop"), counts, DONE]
+        top = head(headers={"x-request-id": f"req-{number}"})
+        return [top, chunk(said), chunk(finish="length" if cheats else "stop"), counts, DONE]
 
     return answer
 
@@ -120,3 +122,12 @@ def test_the_vendor_check_sends_every_case_and_names_a_missing_feature(
     main(["history", "show", output["id"]])
     shown = capsys.readouterr().out
     assert "Not supported" in shown and "About the same" in shown
+
+
+@pytest.mark.parametrize("private", [False, True])
+def test_request_rows_carry_what_a_vendor_can_check(serve, json_of, tmp_path, private):
+    plan = write(tmp_path, {"Sound": (serve(vendor()), 1)}, 1)
+    json_of("bench", plan, "--report", "r.csv", *["--private"] * private)
+    (row,) = csv.DictReader((tmp_path / "r.csv").read_text("utf-8-sig").splitlines())
+    wanted = ("", "complete") if private else ("req-600", "stop")
+    assert (row["request_id"], row["finish_reason"]) == wanted

@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from tests.reports.test_bench_reports import exported
-from tests.support.results import results, sample, with_texts
+from tests.support.results import START_S, results, sample, with_texts
 from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.decision_page import decision_page
 from tpsgui.measure.grading import Grade
@@ -92,3 +92,24 @@ def test_disagreements_and_request_ids_honour_withholding(tmp_path, withhold):
         "req-7",
         "complete" if withhold else "end_turn",
     )
+
+
+def test_a_sweep_of_rates_shows_what_each_vendor_holds(tmp_path):
+    samples = [
+        sample(
+            lane,
+            n,
+            30 if lane and rate == 8 else 0.2,
+            rate=rate,
+            concurrency=0,
+            started_s=START_S + n / rate,
+        )
+        for lane in (0, 1)
+        for rate in (2, 4, 8)
+        for n in range(200)
+    ]
+    run = results(samples, rate=[2, 4, 8], slo=Slo(first_answer_s=1))
+    page = decision_page([analyse(run)])
+    assert (page.columns[1].note, page.columns[3].title) == ("at 8 a second", "Holds")
+    assert [row.entries[3].text for row in page.rows] == ["8+", "4"]
+    assert "SLO 1.00 s" in exported(tmp_path / "r.html", with_texts(run))

@@ -231,7 +231,7 @@ def decision_pieces(
     page: DecisionPage, theme: Theme, width: float, height: float = math.inf
 ) -> list[Piece]:
     """The page shrinks as a whole to a narrow `width` and, while it stays legible, to `height`."""
-    scale = width / _NARROWEST if width < _NARROWEST else min(1.25, max(1, width / 1300))
+    scale = width / _NARROWEST if width < _NARROWEST else min(1.1, max(1, width / 1300))
     while True:
         pieces = [piece.scaled(scale) for piece in _Layout(page, theme, width / scale).pieces()]
         if scale <= _SMALLEST_SCALE or flow(pieces).height <= height:
