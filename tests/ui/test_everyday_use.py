@@ -70,9 +70,14 @@ async def test_history_lists_winners_and_compares_any_two_races():
         click(races.compare_button)
         dialog = await dialog_of(window)
         rows = dialog.table.texts()
-        assert rows[0][:5] == ("fast", "First token", "2.00 s", "1.00 s", "−1.00 s")
-        assert rows[1][1:5] == ("Speed", "200", "400", "+100%")
-        assert (rows[3][0], rows[3][4], rows[3][-1]) == ("quick", "", "Not in the later race")
+        by_figure = {row[1]: row[2:5] for row in rows}
+        assert by_figure["Time to first token"] == ("2.00 s", "1.00 s", "−1.00 s")
+        assert by_figure["Time for 400 answer tokens"] == ("4.00 s", "2.00 s", "−2.00 s")
+        assert by_figure["Standard tokens/s"] == ("200", "400", "+100%")
+        assert [(row[0], row[-1]) for row in rows if row[0]] == [
+            ("fast", ""),
+            ("quick", "Not in the later race"),
+        ]
         assert dialog.conditions.text() == "The prompts differ."
 
 

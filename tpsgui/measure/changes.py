@@ -27,11 +27,13 @@ class Change(NamedTuple):
 
 
 def _time(seconds: float | None, estimate: bool = False) -> Figure:
-    """Rounded as it is shown, so that a difference is that of the figures beside it."""
-    if seconds:
-        digits = 4 if seconds < 0.00995 else min(3, max(0, 2 - math.floor(math.log10(seconds))))
-        seconds = round(seconds, digits)
     return Figure(seconds, formatting.duration(seconds, estimate))
+
+
+def _as_shown(seconds: float) -> float:
+    if seconds < 0.00995:
+        return round(seconds, 4)
+    return round(seconds, min(3, max(0, 2 - math.floor(math.log10(seconds)))))
 
 
 def _figures(lane: Snapshot | None, length: int) -> dict[str, Figure]:
@@ -58,20 +60,22 @@ def _signed(amount: float, text: Callable[[float], str]) -> str:
     return size if size == text(0) else f"{'−' if amount < 0 else '+'}{size}"
 
 
-def _difference(title: str, before: Figure, after: Figure) -> str:
-    if before.value is None or after.value is None:
-        return ""
-    about = "≈ " * ("≈" in before.text + after.text)
-    if title == "Speed":
-        return about + _signed(after.value / before.value - 1, "{:.0%}".format)
-    return about + _signed(after.value - before.value, formatting.duration)
+def change_of(title: str, before: Figure, after: Figure, is_time: bool) -> Change:
+    """Times differ by the figures as they are shown, and anything else by a percentage."""
+    old, new, difference = before.value, after.value, ""
+    if old is not None and new is not None and is_time:
+        difference = _signed(_as_shown(new) - _as_shown(old), formatting.duration)
+    elif old and new is not None:
+        difference = _signed(new / old - 1, "{:.0%}".format)
+    about = "≈ " * bool(difference and "≈" in before.text + after.text)
+    return Change(title, before.text, after.text, about + difference)
 
 
 def changes(before: Snapshot | None, after: Snapshot | None, length: int) -> list[Change]:
     """None stands for a race that the lane was not in. `length` is the standings'."""
     old, new, unknown = _figures(before, length), _figures(after, length), _time(None)
     pairs = {title: (old.get(title, unknown), new.get(title, unknown)) for title in old | new}
-    return [Change(t, a.text, b.text, _difference(t, a, b)) for t, (a, b) in pairs.items()]
+    return [change_of(title, *pair, is_time=title != "Speed") for title, pair in pairs.items()]
 
 
 def change_summary(before: Snapshot, after: Snapshot, length: int) -> str:

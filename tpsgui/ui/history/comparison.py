@@ -1,5 +1,6 @@
 """Two races next to each other: each lane's figures in both, and the differences."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -7,13 +8,15 @@ from typing import NamedTuple
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
+from tpsgui.bench.analysis.comparison import Comparison
+from tpsgui.bench.analysis.metrics import metrics_for
 from tpsgui.drawing.chart import Chart
 from tpsgui.drawing.curves import amount_curve
 from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure import standings_text
-from tpsgui.measure.changes import NO_VERDICT, Change, changes
-from tpsgui.measure.explanations import AMOUNTS, UNITS
+from tpsgui.measure.changes import NO_VERDICT, Change, Figure, change_of, changes
+from tpsgui.measure.explanations import AMOUNTS
 from tpsgui.measure.figures import Unit
 from tpsgui.measure.formatting import day_and_time
 from tpsgui.measure.record import RaceRecord
@@ -38,11 +41,11 @@ def final_lanes(race: RaceRecord, unit: Unit) -> list[Snapshot]:
 
 
 def paired(before: Sequence[Snapshot], after: Sequence[Snapshot]) -> list[Pair]:
-    """The later race's lanes, then those that only the earlier one had."""
-    spare = {index: lane_key(lane.timeline) for index, lane in enumerate(before)}
+    """The later race's lanes, then those that only the earlier one had. Labels match them."""
+    spare = {index: lane.timeline.label for index, lane in enumerate(before)}
     found: list[tuple[Snapshot, Snapshot | None, Snapshot | None]] = []
     for lane in after:
-        key = lane_key(lane.timeline)
+        key = lane.timeline.label
         match = next((index for index in spare if spare[index] == key), -1)
         found.append((lane, before[match] if spare.pop(match, None) else None, lane))
     found += [(before[index], before[index], None) for index in spare]
@@ -62,12 +65,34 @@ def _remark(pair: Pair) -> str:
             remarks.append(f"{when}: {lane.state.value.lower()}")
         elif shortfall := standings_text.shortfall_text(lane):
             remarks.append(f"{standings_text.SHORTFALL_MARK} {when}: {shortfall.lower()}")
+    if len({lane_key(lane.timeline) for lane in (pair.before, pair.after) if lane}) > 1:
+        remarks.append("Its model, address or settings differ")
     return ". ".join(remarks)
 
 
-def _rows(pair: Pair, length: int) -> Iterator[tuple[str, ...]]:
+def _by_label(found: Comparison) -> dict[str, list[Change]]:
+    """The figures that `tpsgui compare` gives. A failure is told in the notes instead."""
+    metrics, by_label = metrics_for(found.new.plan.answer_tokens), defaultdict(list)
+    for each in (each for each in found.changes if each.metric != "error_rate"):
+        metric, figures = metrics.get(each.metric), []
+        sides = ((found.old, each.old, each.old_text), (found.new, each.new, each.new_text))
+        for run, value, text in sides:
+            own = (s for s in run.samples if run.lanes[s.lane].label == each.lane)
+            estimate = any(
+                metric.is_estimate(s) if metric else s.cost and s.cost.estimate for s in own
+            )
+            figures.append(Figure(value, "≈ " * estimate + text))
+        is_time = bool(metric and not metric.is_speed)
+        by_label[each.lane].append(change_of(each.title, figures[0], figures[1], is_time))
+    return by_label
+
+
+def _rows(pair: Pair, by_label: dict[str, list[Change]], length: int) -> Iterator[tuple[str, ...]]:
+    """An agent, or a lane that finished only one of the races, has its standings' figures."""
+    old, new = pair.before, pair.after
+    found = by_label.get(new.timeline.label) if old and new and not (old.task or new.task) else None
     name, remark = pair.name, _remark(pair)
-    for change in changes(pair.before, pair.after, length) or [Change("", "", "", "")]:
+    for change in found or changes(old, new, length) or [Change("", "", "", "")]:
         yield (name, *change, "", remark)
         name = remark = ""
 
@@ -98,12 +123,20 @@ def _chart(pairs: Sequence[Pair], theme: Theme) -> Chart:
     return chart
 
 
-class Comparison(Dialog):
+class ComparisonDialog(Dialog):
     def __init__(
-        self, parent: QWidget, races: Sequence[RaceRecord], unit: Unit, length: int, theme: Theme
+        self,
+        parent: QWidget,
+        races: Sequence[RaceRecord],
+        found: Comparison,
+        length: int,
+        theme: Theme,
     ) -> None:
+        """`races` are the earlier and the later, and `found` is their comparison."""
+        unit: Unit = "standard_tokens"
         super().__init__(parent, "Two races compared", "Close", reject="")
-        before, after = sorted(races, key=lambda race: datetime.fromisoformat(race.created_at))
+        before, after = races
+        by_label = _by_label(found)
         pairs = paired(final_lanes(before, unit), final_lanes(after, unit))
         names = [ElidedLabel("strong"), ElidedLabel("strong")]
         for name, when, race in zip(names, ("Earlier", "Later"), (before, after), strict=True):
@@ -113,8 +146,8 @@ class Comparison(Dialog):
         self.table = TextTable(
             "Changes",
             ["Lane", "Figure", ">Earlier", ">Later", ">Difference", "", "Notes"],
-            [row for pair in pairs for row in _rows(pair, length)],
-            [0, 160, 90, 90, 100, 20, 0],
+            [row for pair in pairs for row in _rows(pair, by_label, length)],
+            [0, 200, 90, 90, 100, 20, 0],
         )
         plot = ChartView(theme)
         plot.chart = _chart(pairs, theme)
@@ -126,11 +159,10 @@ class Comparison(Dialog):
         body = column(label(caption, "muted"), plot, self.table)
         body.setStretch(1, 2)
         body.setStretch(2, 4)
-        speed = f"Speed is the answer's, in {UNITS[unit][0]}."
         self.lay_out(
             column(*names, self.conditions, gap=3),
             Card(body),
-            label(f"{speed} {NO_VERDICT}", "muted", wrap=True),
+            label(NO_VERDICT, "muted", wrap=True),
         )
         self.conditions.setVisible(bool(self.conditions.text()))
         self.resize(size_on_screen(self, QSize(1000, 820)))

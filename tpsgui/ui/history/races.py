@@ -6,18 +6,22 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 
+from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QWidget
 
+from tpsgui.bench.analysis.comparison import Comparison, compare
 from tpsgui.measure.explanations import AMOUNTS, UNITS
 from tpsgui.measure.figures import Unit
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.wording import counted
+from tpsgui.model.results import Results
 from tpsgui.store.history import RunSummary
+from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
-from tpsgui.ui.history.comparison import Comparison, final_lanes
+from tpsgui.ui.history.comparison import ComparisonDialog, final_lanes
 from tpsgui.ui.history.winners import Winner, Winners
 from tpsgui.ui.kit.dialogs import accepted, ask_text, confirm
 from tpsgui.ui.kit.layouts import STRETCH, column, row
@@ -63,6 +67,13 @@ def _row(race: RunSummary, winner: Winner) -> tuple[str, ...]:
         ", ".join(map(_lane_name, race.lane_names, race.provider_titles)),
         " · ".join(note for note, holds in notes.items() if holds),
     )
+
+
+def _at_length(race: SavedRun, length: int) -> Results:
+    """Its lanes are then timed for the standings' length, in place of a benchmark's default."""
+    results = race.results()
+    workload = replace(results.plan.workload, output_tokens=length)
+    return replace(results, plan=replace(results.plan, workload=workload))
 
 
 def _offer(
@@ -205,9 +216,17 @@ class RaceList(QWidget):
         return self._races[rows[0] : rows[0] + 2] if len(rows) == 1 else self._chosen()
 
     async def _compare(self) -> None:
-        chosen, settings, theme = self._compared(), self._context.settings, self._context.theme
-        races = await in_background(lambda: [self._history.load(race.id) for race in chosen])
-        await accepted(Comparison(self, races, settings.unit, settings.answer_tokens, theme))
+        ids = [race.id for race in reversed(self._compared())]  # the earlier first
+        length, theme = self._context.settings.answer_tokens, self._context.theme
+
+        def load() -> tuple[list[RaceRecord], Comparison]:
+            old, new = (self._history.open(each) for each in ids)
+            return [old.race(), new.race()], compare(
+                _at_length(old, length), _at_length(new, length)
+            )
+
+        races, found = await in_background(load)
+        await accepted(ComparisonDialog(self, races, found, length, theme))
 
     def _read(self, race: RaceRecord) -> None:
         lanes = final_lanes(race, self._context.settings.unit)
