@@ -41,7 +41,8 @@ class ModelPicker(QWidget):
             lambda index: self.field.setText(index.data() or self.field.text())
         )
         self.status = label(role="muted", wrap=True)
-        self.setLayout(column(self.field, self.list, self.status, gap=5))
+        self.setLayout(layout := column(self.field, self.list, self.status, gap=5))
+        layout.setStretchFactor(self.list, 1)
         self.setFocusProxy(self.field)
 
     def show_known(self, provider: Provider | None, status: str) -> None:
