@@ -13,7 +13,9 @@ def test_every_link_and_picture_of_the_manual_is_in_the_manual():
             r'(?:href|src)="(?!http)([^"#]*)#?([^"]*)"', page_html(page)
         ):
             target = page.parent / name if name else page
-            assert target.exists() and ".." not in name and not name.endswith(".gif"), (page, name)
+            # `resources/` is beside `docs/` in an installed package too. Animations are left out.
+            shipped = ".." not in name.removeprefix("../resources/") and not name.endswith(".gif")
+            assert target.exists() and shipped, (page, name)
             assert not anchor or f'name="{anchor}"' in page_html(target), (page, anchor)
 
 
