@@ -143,6 +143,61 @@ def test_in_a_search_a_vendor_is_judged_at_its_capacity():
     assert "0% of requests at 1 a second" in found.set_aside[0][1]
 
 
+def searched(index, holds, fails, miss=None, usd=0.001):
+    """Its wait grows with the rate, and every lane starts at 2 a second."""
+    made = [
+        lane(index, 0.2 + rate / 100, usd, concurrency=0, rate=rate) for rate in sorted({2, holds})
+    ]
+    made += [lane(index, usd=usd, concurrency=0, rate=fails, **miss or {"wait_s": 5})] * bool(fails)
+    return [each for stage in made for each in stage]
+
+
+def test_a_search_says_what_each_vendor_holds_and_compares_figures_at_one_rate():
+    samples = searched(0, 7.5, 8, {"error": "rate_limit"}, 0.0005) + searched(1, 16.3, 17.5)
+    found = decision(samples, slo=SLO, rate="search")
+    big, small = found.vendors
+    assert found.lane == 1 and (big.capacity.rate, small.capacity.rate) == (16.3, 7.5)
+    assert found.headline == (
+        f"Choose {big.name}: it holds the most. {big.name} holds 16.3 requests a second, limited "
+        f"by slowness. {small.name} holds 7.5, limited by a quota (429)."
+    )
+    assert big.stage == small.stage
+    assert big.first_answer_s.value == small.first_answer_s.value == pytest.approx(0.22)
+    by_cost = decision(samples, slo=SLO, rate="search", prefer="cost")
+    assert by_cost.lane == 0 and "holds 7.5" in by_cost.headline
+
+
+@pytest.mark.parametrize(
+    ("rival", "said"),
+    [
+        ((7.5, 8), "holds 7.5, limited by slowness"),
+        ((4, 0), "at least 4, the highest rate tried"),
+        ((4, 6, {"wait_s": 5, "figures": LAGGED}), "at least 4, the most that this computer"),
+    ],
+)
+def test_a_search_names_no_winner_unless_the_rival_is_shown_to_hold_less(rival, said):
+    found = decision(searched(0, 8, 8.6) + searched(1, *rival), slo=SLO, rate="search")
+    assert found.choice is None and said in found.headline
+    assert found.summary.startswith("Too close to call")
+
+
+@pytest.mark.parametrize(
+    ("slo", "wait_s", "lagged", "outcome"),
+    [
+        (SLO, 0.2, 200, "pass"),
+        (SLO, 3, 200, "undecided"),
+        (Slo(first_answer_s=1, attainment=0.99), 3, 6, "undecided"),
+        (Slo(tokens_per_s=1), 0.2, 200, "undecided"),
+    ],
+)
+def test_the_decision_and_the_slo_table_agree_about_late_stamps(slo, wait_s, lagged, outcome):
+    samples = lane(0, wait_s, count=lagged, figures=LAGGED) + lane(0, count=200)[lagged:]
+    analysis = analyse(results(samples, slo=slo))
+    test, in_table = analysis.recommendation.vendors[0].tests[2], analysis.cells[0].slo
+    assert (test.outcome, test.spoiled) == (outcome, outcome == "undecided")
+    assert in_table.title == ("Pass" if outcome == "pass" else "No verdict")
+
+
 def test_a_run_too_short_to_rank_speeds_does_not_choose_the_slowest_for_its_price():
     found = decision(lane(0, 0.2, 0.002, count=3) + lane(1, 5, 0.001, count=3))
     assert found.choice is None and found.headline.startswith("Too few rounds to choose")

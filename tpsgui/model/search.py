@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-_CLOSE_ENOUGH = 1.1
+CLOSE_ENOUGH = 1.1
 
 StageResult = Literal["passed", "promising", "missed"]
 """A promising stage had enough requests within the SLO, but too little evidence for a pass."""
@@ -31,7 +31,7 @@ def next_rate(tried: Mapping[float, StageResult], first: float, highest: float) 
     if best is None:
         lower = _rounded(min(tried) / 2)
         return lower if lower >= 0.99 * min(first / 8, 0.5) else None
-    if above is None or above < _CLOSE_ENOUGH * best:
+    if above is None or above < CLOSE_ENOUGH * best:
         return None
     return _rounded(math.sqrt(best * above))
 

@@ -7,9 +7,10 @@ from typing import Literal
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.metrics import answered, usable
 from tpsgui.bench.analysis.slo import meets
+from tpsgui.model.load_text import rate_text
 from tpsgui.model.plan import Plan
 from tpsgui.model.results import Sample
-from tpsgui.model.search import bracket
+from tpsgui.model.search import CLOSE_ENOUGH, bracket
 
 Limit = Literal["quota", "slowness", "errors", "answers", "undecided", "this_computer"]
 
@@ -18,9 +19,18 @@ LIMIT_TITLES: dict[Limit | None, str] = {
     "slowness": "Slowness",
     "errors": "Errors",
     "answers": "Unusable answers",
-    "undecided": "Too close to the SLO to pass",
+    "undecided": "Too little evidence to pass",
     "this_computer": "This computer, not the vendor",
     None: "None found",
+}
+_LIMIT_PHRASES: dict[Limit | None, str] = {
+    "quota": "limited by a quota (429)",
+    "slowness": "limited by slowness",
+    "errors": "limited by errors",
+    "answers": "limited by unusable answers",
+    "undecided": "with higher rates undecided",
+    "this_computer": "the most that this computer could measure",
+    None: "the highest rate tried",
 }
 
 
@@ -33,6 +43,24 @@ class Capacity:
     failed_at: float | None
     """The lowest that did not meet the SLO."""
     limit: Limit | None
+    clearly_failed_at: float | None
+    """The lowest with a verdict of fail, which takes more evidence than `failed_at`."""
+
+    def clearly_exceeds(self, other: "Capacity") -> bool:
+        """It passed where the other failed, and by more than a search's own precision."""
+        if not (self.rate and other.clearly_failed_at):
+            return False
+        return self.rate >= max(other.clearly_failed_at, CLOSE_ENOUGH * (other.rate or 0))
+
+    def text(self, unit: bool = True) -> str:
+        """Completes a sentence that starts with the vendor's name."""
+        phrase = _LIMIT_PHRASES[self.limit]
+        if not self.rate:
+            is_vendors = self.limit not in ("undecided", "this_computer", None)
+            return f"held no rate tried, {phrase}" if is_vendors else "has no measured capacity"
+        units = f" request{'s' * (self.rate != 1)} a second" * unit
+        least = "at least " * (self.limit in ("undecided", "this_computer", None))
+        return f"holds {least}{rate_text(self.rate)}{units}, {phrase}"
 
 
 def _cause(sample: Sample) -> Limit:
@@ -60,4 +88,5 @@ def capacity_of(plan: Plan, sweep: Sequence[Cell]) -> Capacity:
             limit = "undecided"
         else:
             limit = max(sorted(set(causes)), key=causes.count)
-    return Capacity(sweep[0].lane, sweep[0].setting.input_length, rate, above, limit)
+    failed = min((each for each in cells if cells[each].slo_status == "fail"), default=None)
+    return Capacity(sweep[0].lane, sweep[0].setting.input_length, rate, above, limit, failed)

@@ -17,6 +17,7 @@ _CLEARLY_CHEAPER = 0.95
 _SAME_COST = 0.995
 _NOTICEABLE_S = 0.01
 _MOST_NAMED = 4
+_MOST_IN_HEADLINE = 3
 _BECAUSE = "is set aside because it "
 
 
@@ -212,6 +213,39 @@ def _choose(
     return None, f"{why} between {among}."
 
 
+def _holding_most(vendors: list[Vendor]) -> list[Vendor]:
+    """Those that no other was shown to exceed in capacity."""
+    held = [vendor.capacity for vendor in vendors if vendor.capacity]
+    return [
+        vendor
+        for vendor in vendors
+        if not (vendor.capacity and any(each.clearly_exceeds(vendor.capacity) for each in held))
+    ]
+
+
+def _choose_by_capacity(
+    runs: Mapping[str, Findings], passing: list[Vendor]
+) -> tuple[Vendor | None, str]:
+    """Speed, and then cost, decide only among those that hold the most."""
+    level = _holding_most(passing)
+    if len(level) == 1:
+        return level[0], "it holds the most"
+    choice, why = _choose(level, _speed(runs, level, 0), "speed", len(runs) > 1)
+    return choice, why.replace("passes every test", "holds as much")
+
+
+def _capacity_sentences(vendors: list[Vendor]) -> list[str]:
+    """Those that pass come first, the largest first."""
+    held = [(vendor, vendor.capacity) for vendor in vendors if vendor.capacity]
+    held.sort(key=lambda each: (not each[0].passes, -(each[1].rate or 0)))
+    return [
+        f"{vendor.name} {capacity.text(unit=index == 0 or index >= _MOST_IN_HEADLINE)}"
+        + ", but is set aside" * bool(capacity.rate and _order(vendor, None) == 3)
+        + "."
+        for index, (vendor, capacity) in enumerate(held)
+    ]
+
+
 def _unfairly_left_out(vendors: list[Vendor], choice: Vendor | None, prefer: str) -> list[Vendor]:
     """Those that might have been the choice, had this computer not spoiled their figures."""
     spoiled = [v for v in vendors if (test := v.deciding_test) and test.spoiled]
@@ -246,7 +280,10 @@ def decide(runs: Mapping[str, Findings]) -> Decision:
     fastest = speed.level[0] if len(speed.level) == 1 else None
     cheapest = next(iter(_cheapest(passing)), None)
     choice, headline = None, ""
-    if passing:
+    is_search = first.plan.is_search
+    if is_search and prefer == "speed" and len(passing) > 1:
+        choice, headline = _choose_by_capacity(runs, passing)
+    elif passing:
         choice, headline = _choose(passing, speed, prefer, several)
     if spoiled := _unfairly_left_out(vendors, choice, prefer):
         choice = cheapest = fastest = None
@@ -266,7 +303,7 @@ def decide(runs: Mapping[str, Findings]) -> Decision:
             headline = headline.replace("that passes", "shown to pass")
         headline = f"{'Would choose' if choice.simulated else 'Choose'} {choice.name}: {headline}."
         by_speed = prefer == "speed" and len(passing) > 1 and len(first.by_setting) > 1
-        if by_speed and choice not in _speed(runs, passing, -1).level:
+        if by_speed and not is_search and choice not in _speed(runs, passing, -1).level:
             headline = f"At the lightest stage only, {headline[0].lower()}{headline[1:]}"
 
     stages, summary, details = len(first.by_setting) > 1, "", []
@@ -275,6 +312,11 @@ def decide(runs: Mapping[str, Findings]) -> Decision:
         others = sorted((v for v in passing if v is not lead), key=_price)
         rival = next((v for v in (fastest, cheapest, *others) if v and v is not lead), None)
         summary += f" {_against(lead, rival)}".rstrip() if rival else ""
+    if is_search:
+        held = _capacity_sentences(vendors)
+        summary = summary if choice else f"{headline} {summary}".strip()
+        headline = " ".join([headline] * bool(choice) + held[:_MOST_IN_HEADLINE])
+        details += held[_MOST_IN_HEADLINE:]
     difference = None
     if cheapest and fastest:
         (low, unit), (high, _) = _bill(cheapest), _bill(fastest)

@@ -210,15 +210,9 @@ class _Writer:
             yield Column(title, shared or note, is_test=True), entries
 
     def _capacity(self, vendor: Vendor) -> Entry:
-        """The lowest of all its locations and input lengths."""
-        rates, is_bounded = [], False
-        for run in self._runs:
-            for found in run.capacity:
-                if run.results.lanes[found.lane].label == vendor.label:
-                    rates.append(found.rate or 0)
-                    is_bounded |= found.failed_at is not None
-        held = min(rates, default=0)
-        text = rate_text(held) + "+" * (not is_bounded) if held else DASH
+        held, text = vendor.capacity, DASH
+        if held and held.rate:
+            text = rate_text(held.rate) + "+" * (held.failed_at is None)
         return Entry(text, _link(vendor, "every stage", vendor.tests[0].requests))
 
     def _figures(self) -> Iterator[tuple[Column, list[Entry]]]:
@@ -251,8 +245,7 @@ class _Writer:
         """The stage of the vendors' figures, as the end of a sentence."""
         shown = {s.stage for v in self._vendors for s in self._samples(v.first_answer_s.requests)}
         if len(shown) != 1:
-            how = "held" if self._plan.is_search else "ran"
-            return f"at the heaviest load that each vendor {how}"
+            return "at the heaviest load that each vendor ran"
         stage = shown.pop()
         length = f", on prompts of {stage.input_length:,} tokens" if stage.input_length else ""
         heaviest = ", the heaviest load tested" * (self._loads()[1:][-1:] == [stage.load])

@@ -35,7 +35,7 @@ class Attainment:
     status: SloStatus
     met: int
     undecided: int
-    """Replies that missed nothing, but whose speed could not be measured, and doubtful misses."""
+    """Replies that missed nothing, but whose speed could not be measured, and doubtful times."""
     share: float
     low: float
     high: float
@@ -88,6 +88,12 @@ def meets(slo: Slo, sample: Sample) -> bool | None:
     if _misses(slo, sample):
         return False
     return None if slo.tokens_per_s and sample.figures.standard_tokens_per_s is None else True
+
+
+def _is_doubtful(slo: Slo, sample: Sample) -> bool:
+    """A late stamp only lengthens a wait, but it can raise a speed as well as lower it."""
+    lagged = usable(sample) and "client_lag" in sample.figures.warnings
+    return lagged and bool(slo.tokens_per_s or _misses(slo, sample))
 
 
 def misses_to_stop(plan: Plan, stage: Stage) -> float:
@@ -158,11 +164,9 @@ def attainment(plan: Plan, samples: Sequence[Sample]) -> Attainment:
     assert slo
     samples = sorted(samples, key=lambda sample: sample.started_s)
     outcomes = [meets(slo, sample) for sample in samples]
-    doubtful = sum(
-        outcome is False and usable(sample) and "client_lag" in sample.figures.warnings
-        for sample, outcome in zip(samples, outcomes, strict=True)
-    )
-    met, undecided = outcomes.count(True), outcomes.count(None) + doubtful
+    sound = [each for s, each in zip(samples, outcomes, strict=True) if not _is_doubtful(slo, s)]
+    doubtful = count - len(sound)
+    met, undecided = sound.count(True), sound.count(None) + doubtful
     shares = (met / count, (met + undecided) / count)
     trials = _trials(slo, samples, np.array([each is False for each in outcomes], float))
     low, high = share_bounds(*shares, trials)
@@ -174,7 +178,8 @@ def attainment(plan: Plan, samples: Sequence[Sample]) -> Attainment:
         plan, samples[0].stage
     ):
         status = "fail"
-    spoiled = load_was_light(samples) or (status == "not_enough_data" and doubtful > _OFTEN * count)
+    hangs_on_doubts = doubtful > _OFTEN * count or met < slo.attainment * count <= met + doubtful
+    spoiled = load_was_light(samples) or (status == "not_enough_data" and hangs_on_doubts)
     growth = None
     if spoiled:
         status = "not_enough_data"

@@ -8,6 +8,7 @@ from statistics import fmean, median
 from typing import Literal, NamedTuple
 
 from tpsgui.bench.analysis.accuracy import Scores, case_scores, shown_worse
+from tpsgui.bench.analysis.capacity import Capacity
 from tpsgui.bench.analysis.caveats import terse_cells
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.findings import Findings
@@ -81,7 +82,7 @@ class Vendor:
     simulated: bool
     tests: list[VendorTest]
     stage: str
-    """The heaviest stage that it ran, in words. The figures below are of that stage."""
+    """The stage of the figures below, in words: its heaviest, or in a search one that all ran."""
     first_answer_s: Figure
     time_for_answer_s: Figure
     standard_tokens_per_s: Figure
@@ -90,6 +91,8 @@ class Vendor:
     yearly_usd: Figure
     yearly_usd_by_run: list[float | None]
     """Each location's part of the yearly cost."""
+    capacity: Capacity | None
+    """The lowest of its locations and input lengths, if the plan has a rate and an SLO."""
 
     @property
     def deciding_test(self) -> VendorTest | None:
@@ -123,7 +126,10 @@ class _Fault(NamedTuple):
 
 
 def is_spoiled(cell: Cell) -> bool:
-    """This computer fell behind or lost requests, so the times may not be the vendor's."""
+    """This computer fell behind or lost requests, so the times are unfit to compare.
+
+    An SLO's verdict may still stand, as it leaves out each doubtful time: see `Attainment.spoiled`.
+    """
     return cell.client_bottleneck or bool(cell.slo and cell.slo.spoiled)
 
 
@@ -305,14 +311,15 @@ class _Examiner:
 
         def gravity(stage: tuple[Cell, _Lane]) -> tuple[int, int, float]:
             cell, lane = stage
-            rank = 2 if is_spoiled(cell) else {"fail": 3, "pass": 0}.get(cell.slo_status or "", 1)
+            assert cell.slo
+            rank = 2 if cell.slo.spoiled else {"fail": 3, "pass": 0}.get(cell.slo.status, 1)
             weight = list(lane.findings.by_setting).index(cell.setting)
-            return rank, weight, -cell.slo.share if cell.slo else 0
+            return rank, weight, -cell.slo.share
 
         cell, lane = max(stages, key=gravity)
         assert cell.slo
         where = f"{_at_stage(lane, cell)}{lane.place}"
-        share, spoiled = cell.slo.share, is_spoiled(cell)
+        share, spoiled = cell.slo.share, cell.slo.spoiled
         outcome: TestOutcome = "pass"
         label, reason = "", f"met the SLO on {percent(share)} of requests{where}"
         if spoiled:
@@ -346,7 +353,7 @@ class _Examiner:
 
     def _vendor(self, label: str, tests: list[VendorTest]) -> Vendor:
         lanes = self._lanes[label]
-        first, heaviest = lanes[0], [_judged_cells(lane)[-1] for lane in lanes if lane.cells]
+        first, heaviest = lanes[0], [_compared_cells(lane)[-1] for lane in lanes if lane.cells]
 
         def typical(key: str) -> Figure:
             metric = first.findings.metrics[key]
@@ -356,7 +363,7 @@ class _Examiner:
             return Figure(median(values) if values else None, self._requests(samples), estimate)
 
         # A stage where nothing succeeded has no cost, so the heaviest that has one stands in.
-        priced = [c for lane in lanes for c in [c for c in _judged_cells(lane) if c.costs][-1:]]
+        priced = [c for lane in lanes for c in [c for c in _compared_cells(lane) if c.costs][-1:]]
         costs = [cell.costs for cell in priced if cell.costs]
         billed = self._requests([s for cell in priced for s in cell.samples if s.cost])
 
@@ -373,6 +380,7 @@ class _Examiner:
             for cell in priced
             if cell.costs and cell.costs.per_month_usd is not None
         }
+        held = [each for lane in lanes for each in lane.findings.capacity if each.lane == lane.lane]
         return Vendor(
             self._name(label),
             label,
@@ -383,7 +391,19 @@ class _Examiner:
             *(typical(FIRST_ANSWER), typical(TIME_FOR_ANSWER), typical(STANDARD_SPEED)),
             *(bill(1000), bill(monthly), bill(monthly and 12 * monthly)),
             [parts_usd.get(run) for run in range(len(self._runs))],
+            min(held, key=lambda each: (each.rate or 0, each.failed_at is None), default=None),
         )
+
+
+def _compared_cells(lane: _Lane) -> list[Cell]:
+    """The stages that its times and costs may come from, the best last.
+
+    A search leaves each lane at a rate of its own, so there it is the rate that most lanes ran.
+    """
+    if not lane.findings.plan.is_search:
+        return lane.cells
+    shared = {cell.setting.rate for cell in lane.findings.headline_cells}
+    return [cell for cell in lane.cells if cell.setting.rate in shared] or lane.cells[:1]
 
 
 def _judged_cells(lane: _Lane) -> list[Cell]:
