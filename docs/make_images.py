@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from tpsgui.reports.background import RaceOrder, export_in_background
+from tpsgui.run.agent import example_agent
 from tpsgui.ui.app import run_window
 from tpsgui.ui.window import Window
 
@@ -16,25 +17,43 @@ IMAGES = DOCS / "images"
 MID_RACE_S = 2.45
 
 
-async def race(window: Window) -> None:
+async def save(window: Window, name: str, after_s: float) -> None:
+    await asyncio.sleep(after_s)
+    window.grab().save(str(IMAGES / name))
+
+
+async def pictures(window: Window) -> None:
     try:
         window.context.change(theme="dark")
         window.context.save()
         window.resize(1440, 900)
         running = await window.race.start()
         assert running
-        await asyncio.sleep(MID_RACE_S)
-        window.grab().save(str(IMAGES / "race.png"))
+        await save(window, "race.png", MID_RACE_S)
         await running.finished.wait()
-        order = RaceOrder(running.record(), str(IMAGES / "race.gif"))
-        await export_in_background(order, lambda _: None)
+        for name in ("race.gif", "card.png"):
+            order = RaceOrder(running.record(), str(IMAGES / name))
+            await export_in_background(order, lambda _: None)
+
+        window.present(True)
+        running = await window.race.start()
+        assert running
+        await save(window, "stage.png", MID_RACE_S)
+        await running.finished.wait()
+        window.present(False)
+
+        window.resize(1440, 900)
+        window.race.prompt_bar.set_prompt(example_agent())
+        running = await window.race.start()
+        assert running
+        await running.finished.wait()
+        await save(window, "agent.png", 1)
 
         window.show_screen(window.bench)
         while not window.bench.list.count():
             await asyncio.sleep(0.1)
         window.bench.list.setCurrentRow(0)
-        await asyncio.sleep(2)
-        window.grab().save(str(IMAGES / "benchmark.png"))
+        await save(window, "benchmark.png", 4)
     finally:
         window.close()
 
@@ -44,4 +63,4 @@ with tempfile.TemporaryDirectory() as home:
     subprocess.run([sys.executable, "-m", "tpsgui", "calibrate"], check=True)
     bench = ["bench", str(DOCS / "sample-plan.toml"), "--report", str(DOCS / "sample-report.pdf")]
     subprocess.run([sys.executable, "-m", "tpsgui", *bench], check=True)
-    run_window(race)
+    run_window(pictures)

@@ -16,7 +16,18 @@ from tpsgui.ui.kit.layouts import GAP_PX, Card, column, row, size_on_screen
 from tpsgui.ui.kit.menus import add_shortcut
 from tpsgui.ui.kit.widgets import button
 
-_FIRST_PAGES = ("racing", "providers", "requests", "benchmarks", "verdicts", "history", "figures")
+_JOBS = ("presenting", "vendors", "endpoints")
+_FIRST_PAGES = (
+    *_JOBS,
+    "racing",
+    "providers",
+    "requests",
+    "benchmarks",
+    "load",
+    "verdicts",
+    "history",
+    "figures",
+)
 _LAST_PAGES = ("installing", "performance", "architecture")
 _PICTURE_PX = 720
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
