@@ -121,3 +121,14 @@ def test_a_strip_buckles_before_its_late_replies_have_ended():
     for _ in range(9):
         live.note_ended(sample(error="rate_limit"), 120)
     assert strip().headline == "Rate-limited"
+
+
+def test_a_strip_does_not_show_the_last_stage_s_wait_beside_this_stage_s_health():
+    live = LiveLoad(Plan(["a/b"], rate="search", slo=SLO))
+    live.begin_stage(0, Stage(0, 500, 8), 100)
+    live.note_ended(sample(0, 0, 5), 101)
+    live.begin_stage(0, Stage(0, 500, 4), 102.5)
+    live.note_ended(sample(0, 0, 0.2), 104)
+    strip = live.strip(0, "A", LaneTotals(), [], 105)
+    assert (strip.headline, strip.recent_wait_s) == ("Holding", 0.2)
+    assert max(each.longest_wait_s for each in strip.seconds) == 5

@@ -178,7 +178,13 @@ def test_a_search_says_what_each_vendor_holds_and_compares_figures_at_one_rate()
 def test_a_search_names_no_winner_unless_the_rival_is_shown_to_hold_less(rival, said):
     found = decision(searched(0, 8, 8.6) + searched(1, *rival), slo=SLO, rate="search")
     assert found.choice is None and said in found.headline
-    assert found.summary.startswith("Too close to call")
+    assert found.summary.startswith("Too close to call" if rival[0] > 4 else "No choice between")
+
+
+def test_a_cheap_vendor_that_holds_half_as_much_is_not_chosen_for_want_of_a_clear_fail():
+    nearly = lane(1, 0.2, concurrency=0, rate=7.3, count=30)
+    small = searched(1, 6.7, 16, usd=0.0005) + nearly
+    assert decision(searched(0, 14.6, 16) + small, slo=SLO, rate="search").lane == 0
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,8 @@ from tpsgui.system.threads import in_background
 _ENDINGS = {
     "complete": "Finished.",
     "interrupted": "Stopped. What had finished is saved.",
-    "capped": "Stopped before the spending cap could be passed.",
+    "capped": "Stopped before the spending cap could be passed, counting requests in flight at "
+    "the most they can cost.",
 }
 
 

@@ -70,10 +70,8 @@ class Strip:
     limit_s: float | None
     seconds: list[Second]
     """The last `SHOWN_S`, oldest first."""
-
-    @property
-    def recent_wait_s(self) -> float:
-        return max(each.longest_wait_s for each in self.seconds[-RECENT_S:])
+    recent_wait_s: float
+    """The longest in the seconds that `health` is of, so never from an earlier stage."""
 
 
 @dataclass
@@ -159,6 +157,7 @@ class LiveLoad:
             _WAITS[self._wait],
             getattr(self._slo, self._wait, None),
             [lane.seconds.get(at) or Second() for at in range(now + 1 - SHOWN_S, now + 1)],
+            max([*waits_s, *(each.longest_wait_s for each in recent)], default=0.0),
         )
 
     def _health(

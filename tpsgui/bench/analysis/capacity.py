@@ -41,16 +41,17 @@ class Capacity:
     rate: float | None
     """The highest that passed, with no miss below it."""
     failed_at: float | None
-    """The lowest that did not meet the SLO."""
+    """The lowest that did not pass."""
     limit: Limit | None
-    clearly_failed_at: float | None
-    """The lowest with a verdict of fail, which takes more evidence than `failed_at`."""
 
     def clearly_exceeds(self, other: "Capacity") -> bool:
-        """It passed where the other failed, and by more than a search's own precision."""
-        if not (self.rate and other.clearly_failed_at):
-            return False
-        return self.rate >= max(other.clearly_failed_at, CLOSE_ENOUGH * (other.rate or 0))
+        """It passed above a rate where the other did not, by more than a search's precision."""
+        return bool(self.rate and other.failed_at and self.rate >= CLOSE_ENOUGH * other.failed_at)
+
+    def is_level_with(self, other: "Capacity") -> bool:
+        """Each is known only to within a search's precision."""
+        low, high = sorted((self.rate or 0, other.rate or 0))
+        return high < CLOSE_ENOUGH**2 * low
 
     def text(self, unit: bool = True) -> str:
         """Completes a sentence that starts with the vendor's name."""
@@ -88,5 +89,4 @@ def capacity_of(plan: Plan, sweep: Sequence[Cell]) -> Capacity:
             limit = "undecided"
         else:
             limit = max(sorted(set(causes)), key=causes.count)
-    failed = min((each for each in cells if cells[each].slo_status == "fail"), default=None)
-    return Capacity(sweep[0].lane, sweep[0].setting.input_length, rate, above, limit, failed)
+    return Capacity(sweep[0].lane, sweep[0].setting.input_length, rate, above, limit)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import combinations
 from typing import Literal, NamedTuple
 
 from tpsgui.bench.analysis.cells import Cell
@@ -230,8 +231,11 @@ def _choose_by_capacity(
     level = _holding_most(passing)
     if len(level) == 1:
         return level[0], "it holds the most"
+    pairs = combinations((vendor.capacity for vendor in level if vendor.capacity), 2)
+    if not all(one.is_level_with(other) for one, other in pairs):
+        return None, f"No choice between {_names(level)}: the search did not find every limit."
     choice, why = _choose(level, _speed(runs, level, 0), "speed", len(runs) > 1)
-    return choice, why.replace("passes every test", "holds as much")
+    return choice, why.replace("passes every test", "holds about as much")
 
 
 def _capacity_sentences(vendors: list[Vendor]) -> list[str]:

@@ -141,7 +141,7 @@ def _capacity(analysis: Analysis) -> Table:
         ]
         for each in found
     ]
-    columns = ["Vendor", *[">Tokens in"] * several, ">Meets the SLO at", ">Does not at", "Limit"]
+    columns = ["Vendor", *[">Tokens in"] * several, ">Meets the SLO at", ">No pass at", "Limit"]
     note = "In requests a second: the highest rate that passed, and the lowest that did not."
     note += " The run is not complete, so these may change." * (not analysis.complete)
     return Table("capacity", "Capacity", columns, rows, note, [each.lane for each in found])
