@@ -219,3 +219,18 @@ def test_a_benchmark_asks_on_a_terminal(serve, monkeypatch, capsys, home, tmp_pa
     texts = [message["content"] for each in server.requests for message in each.json["messages"]]
     assert [text.endswith(sent) for text in texts] == ([True, True] if sent else [])
     assert "madeup" not in shown(capsys, tmp_path / "out") + contents(home)
+
+
+@pytest.mark.parametrize(
+    ("text", "key"),
+    [
+        ("a token,\u00a0{}\tin prose", "eyJa1b2c3d4.eyJa.b"),
+        ("open /a?key={} now", "a1b2c3d4e5f6g7h8"),
+        ("send ApiKey : {} along", "a1b2c3d4e5f6"),
+        ("X-Auth-Token:\n Bearer {}", "a1b2c3d4e5f6"),
+    ],
+)
+def test_the_shortest_keys_are_found_among_other_words(text, key):
+    finder = SecretFinder()
+    assert key not in finder.text(text.format(key))
+    assert list(finder.found.values()) == [key]

@@ -28,16 +28,23 @@ from tpsgui.protocols.fields import Json, at, list_at, object_at, string_at, wit
 from tpsgui.system.errors import UserError
 
 _LIMITS = ("max_completion_tokens", "max_output_tokens", "max_tokens")
-_NUMBERS = ("temperature", "top_p", "frequency_penalty", "presence_penalty")
-_WHOLE_NUMBERS = ("top_k", "seed")
+_NUMBERS: dict[str, tuple[object, str]] = {
+    **dict.fromkeys(
+        ("temperature", "top_p", "frequency_penalty", "presence_penalty"), (int | float, "a number")
+    ),
+    **dict.fromkeys(("top_k", "seed"), (int, "a whole number")),
+}
+_FORMAT_FIELDS = {"response_format", "text", "output_config", "output_format"}
 _BODY_FIELDS = {
     *("messages", "input", "system", "instructions", "tools", "tool_choice", "stop"),
-    *("stop_sequences", "parallel_tool_calls", "response_format", "text", "output_config"),
-    *("output_format", "cache_control", *_LIMITS, *_NUMBERS, *_WHOLE_NUMBERS),
+    *("stop_sequences", "parallel_tool_calls", "cache_control"),
+    *(*_FORMAT_FIELDS, *_LIMITS, *_NUMBERS),
     *("model", "stream", "stream_options", "anthropic_version"),  # each lane sends its own
 }
 _CHAT_REASONING = ("reasoning_content", "reasoning", "reasoning_details")
-_MESSAGE_FIELDS = {"role", "content", "tool_calls", "tool_call_id", "type", "id", "status"}
+_MESSAGE_FIELDS = {
+    *("role", "content", "tool_calls", "tool_call_id", "type", "id", "status", *_CHAT_REASONING)
+}
 _TOOL_FIELDS = {"type", "name", "description", "parameters", "input_schema", "strict"}
 _TEXT_PARTS = ("text", "input_text", "output_text")
 _ROLES = {"system": "system", "developer": "system", "user": "user", "assistant": "assistant"}
@@ -144,8 +151,7 @@ class BodyReader:
 
     def _settings(self, body: Json) -> Prompt:
         self._note_others(body, _BODY_FIELDS if body.get("store") else {*_BODY_FIELDS, "store"})
-        numbers = {name: _typed(body, name, int | float, "a number") for name in _NUMBERS}
-        numbers |= {name: _typed(body, name, int, "a whole number") for name in _WHOLE_NUMBERS}
+        numbers = {name: _typed(body, name, *_NUMBERS[name]) for name in _NUMBERS if name in body}
         for name, value in numbers.items():
             if isinstance(value, float) and not math.isfinite(value):
                 raise UserError(f'"{name}" must be a number.')
@@ -197,16 +203,19 @@ class BodyReader:
         return Tool(name, description, schema_json, fields.get("strict") is True)
 
     def _tool_choice(self, choice: object) -> Json:
+        if not choice:
+            return {}
         if name := string_at(choice, "name") or string_at(choice, "function", "name"):
             return {"required_tool": name}
         kind = string_at(choice) or string_at(choice, "type")
         if kind in ("auto", "none", "required", "any"):
             return {"tool_choice": "required" if kind == "any" else kind}
-        if choice:
-            self._left_out.append("tool_choice")
+        self._left_out.append("tool_choice")
         return {}
 
     def _answer_schema(self, body: Json) -> AnswerSchema | None:
+        if _FORMAT_FIELDS.isdisjoint(body):
+            return None
         form = _typed(body, "response_format", dict, "an object") or {}
         is_strict = False
         for name in ("text", "output_config"):
@@ -294,8 +303,11 @@ class BodyReader:
             raise UserError(f'A message has the unknown role "{role[:40]}".')
 
     def _read_message(self, item: Json, role: str) -> None:
-        self._note_others(item, _MESSAGE_FIELDS.union(_CHAT_REASONING), "messages.")
         turn = self._new_turn(role) if role == "system" else self._turn_for(role)
+        if len(item) == 2 and (text := item.get("content")) and isinstance(text, str):
+            turn.texts.append(text)  # most messages of a long log, which need nothing below
+            return
+        self._note_others(item, _MESSAGE_FIELDS, "messages.")
         self._read_content(item.get("content"), turn)
         calls = _objects(item, "tool_calls")
         for call in calls:

@@ -33,12 +33,18 @@ _KEY_SHAPE = re.compile(
     r"|A[KS]IA[A-Z0-9]{16}\b|ABSK[\w+/=]{30,}|ya29\.[\w.-]{20,}|eyJ[\w-]{8,}\.eyJ[\w-]+\.[\w-]+)",
     re.ASCII,
 )
+_KEY_HEADERS = (
+    *("authorization", "api-key", "api_key", "apikey"),
+    *("x-auth", "x-auth-token", "secret_access_key"),
+)
 _PASTED_HEADER = re.compile(
-    r"(?:authorization|api[-_]?key|x-auth(?:-token)?|secret_access_key)\\?[\"']?\s{0,3}[:=]\s{0,3}"
+    f"(?:{'|'.join(_KEY_HEADERS)})"
+    r"\\?[\"']?\s{0,3}[:=]\s{0,3}"
     r"\\?[\"']?(?:(?:Bearer|Basic|Token) +)?([\w+/~-][\w.+/=~-]{10,}[\w=])(?![\w(\[])",
     re.IGNORECASE | re.ASCII,
 )
 _PASTED_PARAMETER = re.compile(r"[?&](?:key|(?:access_)?token)=([\w.%~-]{16,})", re.ASCII)
+_SHORTEST_KEY_WORD = 16  # no match of _KEY_SHAPE or _PASTED_PARAMETER is shorter, or has a space
 _EXAMPLE = re.compile(r"your|example|placeholder|redacted|x{5}|0{8}|\.\.\.", re.IGNORECASE)
 _PARAMETER = re.compile(r"(?<=[?&])([^=&?#\s]+)=([^&#\s]+)")
 _URL_PASSWORD = re.compile(r"(?<=://)([^/:@\s]*:)([^/@\s]+)(?=@)")
@@ -77,6 +83,15 @@ def _looks_random(candidate: str) -> bool:
     return bool(mixed) and not _EXAMPLE.search(candidate) and not is_placeholder(candidate)
 
 
+def _key_candidates(text: str) -> list[str]:
+    """The patterns are too slow for all of a long log, so each gets only text that could match."""
+    long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_KEY_WORD])
+    found = _KEY_SHAPE.findall(long_words) + _PASTED_PARAMETER.findall(long_words)
+    if any(map(text.lower().__contains__, _KEY_HEADERS)):
+        found += _PASTED_HEADER.findall(text)
+    return found
+
+
 class SecretFinder:
     """Each method returns its argument with masks, and notes in `found` what they stand for."""
 
@@ -88,8 +103,7 @@ class SecretFinder:
         """Prose, where only a known secret or something shaped like a key counts."""
         known = (*self._known, *self.found.values())
         secrets = {each for each in known if _is_distinctive(each) and each in text}
-        for pattern in (_KEY_SHAPE, _PASTED_HEADER, _PASTED_PARAMETER):
-            secrets.update(filter(_looks_random, pattern.findall(text)))
+        secrets.update(filter(_looks_random, _key_candidates(text)))
         for secret in sorted(secrets, key=len, reverse=True):
             if secret in text:
                 text = text.replace(secret, self._mask(secret))
