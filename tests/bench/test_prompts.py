@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tpsgui.bench.workloads.caching import sample_marker
-from tpsgui.bench.workloads.prompts import cases_for
+from tpsgui.bench.workloads.prompts import cases_for, file_use_notes
 from tpsgui.measure.prompt import Case, Lengths, Prompt
 from tpsgui.model.plan import Plan, Workload
 from tpsgui.model.run import Request, prompt_of
@@ -53,3 +53,27 @@ def test_rows_that_the_plan_does_not_reach_are_only_counted(tmp_path, count_toke
     (path := tmp_path / "p.jsonl").write_text('"a"\n"b"\n{"prompt": "c", "tag": "x"}\n"d"')
     found = cases_for(Plan(["a/b"], rounds=2, workload=Workload(prompts=str(path))), count_tokens)
     assert found.notes == ["Only the first 2 of the file's 4 prompts are used."]
+
+
+HOLDS = "The file holds 3 prompts."
+REPEATS = "Prompts are sent more than once, which may give more cache hits than real use."
+
+
+@pytest.mark.parametrize(
+    ("rounds", "concurrency", "cache", "notes"),
+    [
+        (2, 1, "prefix", ["Only the first 2 of the file's 3 prompts are used."]),
+        (3, 1, "prefix", [HOLDS]),
+        (4, 1, "none", [HOLDS]),
+        (4, 1, "prefix", [HOLDS, REPEATS]),
+        (3, [1, 2], "exact", [HOLDS, REPEATS]),
+    ],
+)
+def test_notes_say_once_how_a_file_is_used(
+    tmp_path, count_tokens, rounds, concurrency, cache, notes
+):
+    (path := tmp_path / "p.txt").write_text("a\nb\nc")
+    workload = Workload(prompts=str(path), cache=cache)
+    plan = Plan(["a/b"], rounds=rounds, concurrency=concurrency, workload=workload)
+    found = cases_for(plan, count_tokens)
+    assert [*file_use_notes(plan, found), *found.notes] == notes

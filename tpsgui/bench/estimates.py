@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from tpsgui.bench.arrivals import with_trace_rate
 from tpsgui.bench.workloads.caching import cache_notes, has_shared_prefix, sample_marker
-from tpsgui.bench.workloads.prompts import read_workload
+from tpsgui.bench.workloads.prompts import file_use_notes, read_workload
 from tpsgui.cases.layouts import CaseFile
 from tpsgui.demo.pace import pace_of, script
 from tpsgui.demo.reply import tokens_of
@@ -145,7 +145,7 @@ async def set_up(
     (plan, cases), notes = with_trace_rate(plan, found.cases), found.notes
     if saved_cases is None:  # a resumed run keeps the limits that it began with
         plan, limit_notes = with_thinking_budgets(plan, racer.catalog)
-        notes = [*notes, *limit_notes]
+        notes = [*file_use_notes(plan, found), *notes, *limit_notes]
     lanes = [lane.as_lane() for lane in plan.plan_lanes]
     options = dataclasses.replace(options, timeout_s=plan.timeout_s)
     setup = await racer.set_up("benchmark", plan, lanes, cases, options)

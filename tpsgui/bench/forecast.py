@@ -202,8 +202,6 @@ def _time_notes(estimates: Estimates) -> Iterator[str]:
 
 def _prompt_notes(estimates: Estimates) -> Iterator[str]:
     setup, plan = estimates.setup, estimates.setup.plan
-    if plan.workload.prompts:
-        yield f"Prompts used from the file: {len(setup.cases):,}."
     if (plan.input_lengths[0] or _SHORTEST_SYNTHETIC_TOKENS) < _SHORTEST_SYNTHETIC_TOKENS:
         yield f"A synthetic prompt needs some {_SHORTEST_SYNTHETIC_TOKENS} tokens, so it is longer."
     limits = [limit for lane in estimates.lanes for limit in lane.token_limits.values() if limit]

@@ -1,7 +1,7 @@
 """A benchmark's cases, and which case each request takes."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,8 +14,15 @@ from tpsgui.cases.layouts import CaseFile
 from tpsgui.cases.prompt_files import read_cases
 from tpsgui.measure.counting import CountTokens
 from tpsgui.measure.prompt import Case, Prompt
+from tpsgui.measure.wording import counted
 from tpsgui.model.plan import Plan
-from tpsgui.model.stages import Stage, cases_per_pass, repeat_count, warmup_lengths
+from tpsgui.model.stages import (
+    Stage,
+    cases_per_pass,
+    repeat_count,
+    requests_per_lane,
+    warmup_lengths,
+)
 from tpsgui.run.prompts import read_prompt
 
 _LONGEST_VARIED_TOKENS = 20_000
@@ -42,6 +49,17 @@ def read_workload(plan: Plan, count: CountTokens) -> tuple[Plan, CaseFile]:
     notes = [*found.notes, *override_notes(plan, found.cases)]
     plan = replace(plan, workload=replace(workload, cache=mode))
     return plan, dataclasses.replace(found, notes=notes)
+
+
+def file_use_notes(plan: Plan, file: CaseFile) -> Iterator[str]:
+    """For a plan that will be run. A file that is used only in part has a note of its own."""
+    if not plan.workload.prompts:
+        return
+    if not file.unread_rows:
+        yield f"The file holds {counted(len(file.cases), 'prompt')}."
+    repeats = requests_per_lane(plan) * repeat_count(plan) > len(file.cases)
+    if repeats and plan.workload.cache_mode != "none":
+        yield "Prompts are sent more than once, which may give more cache hits than real use."
 
 
 def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
@@ -75,7 +93,9 @@ def _within_reach(file: CaseFile, reach: int) -> CaseFile:
     if len(cases) == total:
         return file
     note = f"Only the first {len(cases):,} of the file's {total:,} prompts are used."
-    return dataclasses.replace(file, cases=cases, notes=[note, *file.notes])
+    return dataclasses.replace(
+        file, cases=cases, notes=[note, *file.notes], unread_rows=total - len(cases)
+    )
 
 
 def case_number(plan: Plan, case_count: int, stage: Stage, repeat: int, position: int) -> int:
