@@ -100,6 +100,8 @@ def test_pasted_reasoning_goes_back_only_to_its_model():
     [
         (f"curl {URL} -d @body.json", "from a file.*@body.json"),
         (f"curl {URL} -d '{{", "never closed"),
+        (f"curl {URL} --data-raw $'{{It\\'s cut", "never closed"),
+        (f"curl {URL} -d \u2018{{}}\u2019", "curly quotes"),
         (f"curl {URL}", "no body"),
         (f"curl {URL} -d", "needs a value"),
         (f"curl {URL} -d '{{}}'\ncurl {URL} -d '{{}}'", "more than one"),
@@ -121,3 +123,10 @@ def test_a_faulty_request_is_refused(text, complaint):
 )
 def test_ordinary_prompts_are_not_taken_for_requests(text):
     assert not looks_like_request(text)
+
+
+@pytest.mark.parametrize("form", ["```json\n{}\n```\n", f"curl {URL} -sd '{{}}'"])
+def test_a_fenced_body_and_joined_options_are_requests(form):
+    text = form.format('{"messages": [{"role": "user", "content": "Hi"}]}')
+    assert looks_like_request(text)
+    assert read_request(text).prompt.text == "Hi"

@@ -17,7 +17,7 @@ from tpsgui.system.secrets import is_secret_name
 
 # A script may set variables and hold comments before its command.
 _CURL = re.compile(r"(?:\s*+(?:#|```|export |set |\w+=).*+\n)*+\s*+(?:[$>] *)?(curl(?:\.exe)?\s)")
-_BODY_START = re.compile(r'\s*\{.*?"(?:messages|input)"\s*:', re.DOTALL)
+_BODY_START = re.compile(r'\s*(?:```\w*\s*)?\{.*?"(?:messages|input)"\s*:', re.DOTALL)
 _DATA_OPTIONS = {"-d", "--data", "--data-raw", "--data-binary", "--data-ascii", "--json"}
 _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 # These say nothing about the request that a lane does not say for itself.
@@ -64,7 +64,7 @@ class PastedRequest:
 def looks_like_request(text: str) -> bool:
     """Whether pasted text is meant as a request, so that a fault in it deserves an error."""
     if curl := _CURL.match(text):
-        return bool(re.compile(r"\s(-d|--data|--json)").search(text, curl.start(1)))
+        return bool(re.compile(r"\s(-[sSNLvigfk]*d|--data|--json)").search(text, curl.start(1)))
     return bool(_BODY_START.match(text))
 
 
@@ -76,7 +76,7 @@ def read_request(text: str) -> PastedRequest:
     if curl := _CURL.match(text := text.removeprefix("\ufeff")):
         command.read(shell_words(text[curl.start(1) :].strip().removesuffix("```"))[1:])
         text = command.body
-    elif not text.lstrip().startswith("{"):
+    elif not (text := _without_fence(text)).startswith("{"):
         raise UserError("The request is neither a curl command nor a JSON object.")
     body = _parsed_body(text)
     path = urlsplit(command.url).path.rstrip("/")
@@ -86,6 +86,11 @@ def read_request(text: str) -> PastedRequest:
     left_out = list(dict.fromkeys(left_out + command.left_out))
     model = string_at(body, "model")
     return PastedRequest(prompt, protocol, model, command.url, command.key, tuple(left_out))
+
+
+def _without_fence(text: str) -> str:
+    """Tickets and chats put Markdown's code fence around a body."""
+    return re.sub(r"^```\w*", "", text.strip()).removesuffix("```").strip()
 
 
 def _parsed_body(text: str) -> Json:
@@ -144,6 +149,11 @@ class _Command:
             raise UserError("The curl command has no body. It needs one after -d or --json.")
 
     def _read_data(self, option: str, word: Word) -> None:
+        if word.text.startswith(("\N{LEFT SINGLE QUOTATION MARK}", "“")):
+            raise UserError(
+                "The command has curly quotes, as mail programs and word processors make them. "
+                "Replace them with straight ones."
+            )
         if word.text.startswith("@"):
             raise UserError(
                 f"The command takes its body from a file ({option} {word.text[:80]}), which "

@@ -12,7 +12,7 @@ from tpsgui.system.errors import UserError
 _POSIX_PIECE = re.compile(
     r"""(?P<continuation>\\[ \t]*\n)|(?P<space>\s+)|\$'(?P<ansi>(?:[^'\\]++|\\.)*+)'"""
     r"""|'(?P<single>[^']*)'|"(?P<double>(?:[^"\\]++|\\.)*+)"|\\(?P<escaped>.)"""
-    r"""|(?P<end>[|;<>]|&(?=[&\s]))|(?P<bare>\$\([^)]*\)|[^\s'"\\$|;<>&]+|[$&])""",
+    r"""|(?P<end>[|;<>]|&(?=[&\s]))|(?P<bare>\$\([^)]*\)|[^\s'"\\$|;<>&]+|\$(?!')|&)""",
     re.DOTALL,
 )
 _COMMENT = re.compile(r"#.*")
