@@ -249,3 +249,36 @@ def test_block_ids_as_spreadsheets_and_pandas_write_them(tmp_path):
     row = {"timestamp": 0, "input_length": 900, "output_length": 5, "hash_ids": [1.0, "2"]}
     (tmp_path / "p.jsonl").write_text(json.dumps(row))
     assert read_cases(tmp_path / "p.jsonl").cases[0].lengths == Lengths(900, 5, (1, 2))
+
+
+LOGGED = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "field"),
+    [
+        ("request", {"messages": LOGGED}, "request"),
+        ("request", LOGGED, "request"),
+        ("body", {"messages": LOGGED}, ""),
+        ("messages", LOGGED, ""),
+    ],
+)
+def test_a_request_logged_as_json_text_is_read_as_a_request(tmp_path, name, value, field):
+    text = json.dumps(value)
+    (tmp_path / "log.jsonl").write_text(json.dumps({name: text}))
+    (tmp_path / "log.csv").write_text('{}\n"{}"'.format(name, text.replace('"', '""')))
+    assert read_cases(tmp_path / "log.jsonl", field).cases == [Case(Prompt("Hi", "Be brief."))]
+    assert read_cases(tmp_path / "log.csv", name).cases == [Case(Prompt("Hi", "Be brief."))]
+
+
+def test_other_json_text_in_a_chosen_field_is_the_prompt(tmp_path):
+    (path := tmp_path / "p.jsonl").write_text(json.dumps({"ask": '[{"role": "chef"}]'}))
+    assert read_cases(path, "ask").cases == [Case(Prompt('[{"role": "chef"}]'))]
+
+
+def test_other_events_among_a_logs_requests_are_skipped_with_a_note(tmp_path):
+    rows = [{"messages": LOGGED}, {"event": "health"}, {"messages": LOGGED}]
+    (path := tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    found = read_cases(path)
+    assert len(found.cases) == 2
+    assert found.notes == ["Skipped: A row of the log holds no request (line 2)."]

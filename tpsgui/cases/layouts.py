@@ -99,6 +99,15 @@ def text_fields(value: object, depth: int = 3) -> list[str]:
     return names
 
 
+def _unpacked(value: Any) -> Any:
+    """Logs and tables often hold a request, or its messages, as JSON text. Other text stays."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        inner = parse(value.encode())
+        if is_request_body(inner) or (string_at(inner, 0, "role") and at(inner, 0, "content")):
+            return inner
+    return value
+
+
 def _is_blank(value: object) -> bool:
     return value in (None, [], {}) or (isinstance(value, str) and not value.strip())
 
@@ -211,7 +220,9 @@ class CaseReader:
         except _Unusable as fault:
             self.note(f"Skipped: {str(fault).removesuffix('.')}", row.place)
         except UnknownLayout:
-            raise
+            if not self._is_conversations:
+                raise
+            self.note("Skipped: A row of the log holds no request", row.place)
         except UserError as fault:
             raise UserError(f"At {row.place}: {fault}") from None
 
@@ -281,13 +292,12 @@ class CaseReader:
             if isinstance(row.value.get("prompt"), list):
                 return self._request({"messages": fields.take("prompt")}, fields)
             return self._plain(fields.text("prompt"), fields)
-        if is_request_body(row.value.get("body")):  # OpenAI Batch
-            fields.take("method"), fields.take("url")
-            return self._request(fields.take("body"))
+        if is_request_body(body := _unpacked(row.value.get("body"))):  # OpenAI Batch
+            fields.take("method"), fields.take("url"), fields.take("body")
+            return self._request(body)
         if "messages" in fields:
             messages = fields.take("messages")
-            is_cell = row.in_table and isinstance(messages, str)
-            messages = parse(messages.encode()) if is_cell else messages
+            messages = parse(messages.encode()) if isinstance(messages, str) else messages
             return self._request({"messages": messages}, fields)
         if "conversations" in fields:
             return self._request({"messages": self._sharegpt(fields.take("conversations"))}, fields)
@@ -316,6 +326,7 @@ class CaseReader:
             if (value := at(fields.take(plain_name(outer)), *inner)) is None:
                 fault = f'The value at {row.place} has no "{self._field}".'
                 raise UnknownLayout(fault, text_fields(row.value))
+        value = _unpacked(value)
         if isinstance(value, dict) and is_request_body(value):
             return self._request(value)
         if isinstance(value, list):
