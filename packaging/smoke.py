@@ -2,7 +2,8 @@
 
 python packaging/smoke.py [--bundle] PROGRAM
 
-Run it with a Python that has tpsgui. --bundle also requires PROGRAM to carry the vocabulary.
+Run it with a Python that has tpsgui. --bundle also requires PROGRAM to carry the vocabulary
+and the manual.
 """
 
 import argparse
@@ -12,6 +13,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 from tpsgui.reports.background import ReportOrder, Update
@@ -22,6 +25,22 @@ TIMEOUT_S = 180
 RACE_MARKS = {"png": b"PNG", "gif": b"GIF89a", "csv": b"sprinter", "md": b"|", "json": b"{"}
 REPORT_MARKS = {"pdf": b"%PDF", "html": b"<style", "xlsx": b"PK", "csv": b"sprinter"}
 PLAN = 'lanes = ["{}"]\nrounds = 3\nwarmup = 0\n[workload]\nmax_tokens = 30\n'
+CODE_REPLY = "```python\ndef one():\n    return 1\n```\n"
+
+
+class CodeReplyHandler(BaseHTTPRequestHandler):
+    """Answers any chat request with a block of code, which no demo lane writes."""
+
+    def do_POST(self) -> None:
+        self.rfile.read(int(self.headers["Content-Length"]))
+        chunk = {"choices": [{"delta": {"content": CODE_REPLY}, "finish_reason": "stop"}]}
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.end_headers()
+        self.wfile.write(f"data: {json.dumps(chunk)}\n\ndata: [DONE]\n\n".encode())
+
+    def log_message(self, *_: object) -> None:
+        pass
 
 
 def expect(holds: object, what: str) -> None:
@@ -57,6 +76,36 @@ def race_and_export(program: str, is_bundle: bool) -> None:
     for suffix, mark in marks.items():
         run(program, "export", race["id"], f"race.{suffix}")
         expect_file(f"race.{suffix}", mark)
+
+
+def highlight_code(program: str) -> None:
+    """Pygments imports a lexer by name when code is first drawn, and raises if it is missing."""
+    with HTTPServer(("127.0.0.1", 0), CodeReplyHandler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        lanes = (f"openai-chat/coder@http://127.0.0.1:{server.server_port}/v1", "demo/sprinter")
+        race = json.loads(run(program, "race", "Hi", "--max-tokens=40", "--json", "--lane", *lanes))
+        server.shutdown()
+    expect(race["lanes"][0]["answer"] == CODE_REPLY, "received a block of code")
+    run(program, "export", race["id"], "code.gif")
+    expect_file("code.gif", b"GIF89a")
+
+
+def check_a_schema(program: str) -> None:
+    """The demo answers with a value of the schema's types, which ignores this minimum."""
+    schema = {"type": "object", "properties": {"count": {"type": "integer", "minimum": 10**9}}}
+    request = {
+        "messages": [{"role": "user", "content": "Count"}],
+        "response_format": {"type": "json_schema", "json_schema": {"name": "n", "schema": schema}},
+    }
+    Path("request.json").write_text(json.dumps(request), encoding="utf-8")
+    said = run(program, "race", "--request=request.json", "--lane=demo/sprinter", "--json")
+    expect(json.loads(said)["lanes"][0]["grade"] == "breaks_schema", "checked a JSON schema")
+
+
+def find_the_manual(program: str) -> None:
+    folder = Path(program).parent
+    bundle = folder.parent if sys.platform == "darwin" else folder
+    expect(any(bundle.rglob("tpsgui/docs/command-line.md")), "found the manual")
 
 
 def benchmark_and_report(program: str) -> None:
@@ -98,8 +147,12 @@ def main() -> None:
         os.chdir(folder)
         try:
             race_and_export(program, arguments.bundle)
+            highlight_code(program)
+            check_a_schema(program)
             benchmark_and_report(program)
             look_up_a_price(program)
+            if arguments.bundle:
+                find_the_manual(program)
         finally:
             os.chdir(before)
 
