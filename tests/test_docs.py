@@ -1,3 +1,4 @@
+import argparse
 import io
 import json
 import re
@@ -73,3 +74,19 @@ def test_the_commands_on_a_page_work(page, tpsgui, tmp_path, monkeypatch):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def names_in(parser):
+    """Every flag and command of the parser, at any depth."""
+    for action in parser._actions:
+        yield from (flag for flag in action.option_strings if flag.startswith("--"))
+        if isinstance(action, argparse._SubParsersAction):
+            for name, command in action.choices.items():
+                yield name
+                yield from names_in(command)
+
+
+def test_the_command_line_page_names_every_command_and_flag():
+    page = (ROOT / "docs" / "command-line.md").read_text(encoding="utf-8")
+    written = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`(.+?)`", page))))
+    assert set(names_in(build_parser())) - written == set()
