@@ -83,7 +83,7 @@ def test_a_slow_connection_counts_against_the_lane():
 def test_an_interrupted_stage_is_remarked_on(parts, status):
     analysis = analysed(stage(10, each=lambda n: {"part": n * parts // 200}))
     assert analysis.cells[0].slo.status == status
-    assert any("queue drained" in each for each in analysis.caveats)
+    assert any("queue emptied" in each for each in analysis.caveats)
 
 
 @pytest.mark.parametrize(

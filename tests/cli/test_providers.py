@@ -64,3 +64,12 @@ def test_bad_input_is_named_and_saves_nothing(arguments, cause, capsys, home):
     message = capsys.readouterr().err
     assert cause in message and KEY not in message
     assert not (home / "providers.json").exists()
+
+
+@pytest.mark.parametrize("flag", ["--header=X-Auth: hunter2-hunter2", "--secret-header=X-Auth"])
+def test_without_a_keyring_a_secret_header_gets_a_next_step(flag, monkeypatch, capsys):
+    pipe(monkeypatch, "hunter2-hunter2")
+    assert main(["providers", "add", "lab", "--url", "http://127.0.0.1:9/v1", flag]) == 2
+    said = capsys.readouterr().err
+    assert "nothing was saved. Unlock or install a keyring" in said
+    assert "hunter2" not in said

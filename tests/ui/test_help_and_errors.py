@@ -21,7 +21,7 @@ async def test_about_and_the_shortcuts():
         assert __version__ in said(about) and "MIT licence" in said(about)
         click(about.accept_button)
         await press(window, Qt.Key.Key_F1)
-        assert "Blind mode" in said(await dialog_of(window))
+        assert "blind mode" in said(await dialog_of(window))
 
 
 @on_qt_loop

@@ -124,7 +124,7 @@ def _round_notes(plan: Plan) -> Iterator[str]:
         yield f"Under {_FEW_ROUNDS} rounds may be too few to name a winner, however wide the gap."
     each = min(plan.concurrencies[0], MOST_TRIALS_IN_A_ROUND)
     if plan.slo and rounds < (needed := math.ceil(trials_to_show(plan.slo.attainment) / each)):
-        yield f"No lane can pass the SLO in {rounds:,} rounds: it takes {needed:,}."
+        yield f"No lane can pass the SLO in {rounds:,} rounds: a pass needs {needed:,}."
 
 
 def _rate_notes(estimates: Estimates) -> Iterator[str]:
@@ -137,12 +137,12 @@ def _rate_notes(estimates: Estimates) -> Iterator[str]:
         "and that nothing in production shares it."
     )
     if plan.is_search:
-        yield "These are the most that a search can take. It usually takes far less."
+        yield "These are upper limits. A search for capacity usually takes far less."
     size = stages.stage_size(plan, all_stages[0]) * stages.repeat_count(plan)
     if plan.slo and size < (needed := trials_to_show(plan.slo.attainment)):
         yield (
             f"No lane can pass the SLO at {load_text(all_stages[0])}: that stage has {size:,} "
-            f"requests, and a pass takes {needed:,}."
+            f"requests, and a pass needs {needed:,}."
         )
     together = (sum(map(estimates.likely_duration_s, each)) for each in stages.lane_groups(plan, 0))
     if highest * max(together) > MAX_STREAMS:
@@ -169,9 +169,9 @@ def _cost_notes(estimates: Estimates, likely_usd: float) -> Iterator[str]:
                 " Set your own price for an exact cost."
             )
     if cap_usd and likely_usd > cap_usd:
-        yield "The spending cap will probably stop this run early, and so without verdicts."
+        yield "The spending cap will probably stop this run early. It would then have no verdicts."
     elif cap_usd and _most_in_flight_usd(estimates) + likely_usd > cap_usd:
-        yield "The cap counts requests in flight at the most they can cost, so it may stop the run."
+        yield "The cap may stop this run early, as it reserves the most that each request can cost."
 
 
 def _most_in_flight_usd(estimates: Estimates) -> float:
@@ -194,7 +194,7 @@ def _time_notes(estimates: Estimates) -> Iterator[str]:
             f"{GUESSED_SPEED.first_answer_s:g} s and then {GUESSED_SPEED.tokens_per_s:g} tokens/s."
         )
     if plan.schedule and _pass_s(estimates) > plan.schedule.every_minutes * 60:
-        yield "A pass may take longer than the schedule's interval. Missed passes are skipped."
+        yield "A scheduled pass may still be running when the next is due, which is then skipped."
     crowded = [each for each in plan.concurrencies if len(stages.lane_groups(plan, each)) > 1]
     if crowded and not plan.one_at_a_time:
         yield f"From concurrency {crowded[0]}, lanes take turns to stay within the stream limit."
@@ -203,7 +203,7 @@ def _time_notes(estimates: Estimates) -> Iterator[str]:
 def _prompt_notes(estimates: Estimates) -> Iterator[str]:
     setup, plan = estimates.setup, estimates.setup.plan
     if (plan.input_lengths[0] or _SHORTEST_SYNTHETIC_TOKENS) < _SHORTEST_SYNTHETIC_TOKENS:
-        yield f"A synthetic prompt needs some {_SHORTEST_SYNTHETIC_TOKENS} tokens, so it is longer."
+        yield f"Generated prompts cannot be shorter than about {_SHORTEST_SYNTHETIC_TOKENS} tokens."
     limits = [limit for lane in estimates.lanes for limit in lane.token_limits.values() if limit]
     if plan.input_lengths != [None] and any(limit < plan.answer_tokens for limit in limits):
         yield f"A token limit will cut answers short of the {plan.answer_tokens} tokens asked for."

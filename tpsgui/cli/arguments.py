@@ -16,8 +16,9 @@ LANE_HELP = (
     "PROVIDER/MODEL or PROVIDER/MODEL@BASE_URL, such as demo/sprinter or "
     "openai-chat/my-model@http://localhost:8000/v1; give several, or repeat the flag"
 )
-ID_HELP = "a race's or benchmark's id from `tpsgui history`, or its start"
-REPORT_HELP = f"ends in {', '.join(BENCH_FORMATS)}"
+ID_HELP = "a race's or benchmark's id from `tpsgui history`, or its first characters"
+BENCH_ID_HELP = "a benchmark's id from `tpsgui history`, or its first characters"
+REPORT_HELP = f"the report to write; its name ends in {', '.join(BENCH_FORMATS)}"
 
 
 def _amount(unit: str, most: float, text: str) -> float:
@@ -52,13 +53,17 @@ def _add_lane_flags(parser: argparse.ArgumentParser) -> None:
     add("--lane", action="extend", nargs="+", default=[], help=LANE_HELP)
     add("--line-up", metavar="NAME", help="the lanes of a line-up saved in the window")
     add("--max-tokens", type=int, metavar="N", help="the token limit of each reply")
-    add("--temperature", type=float, metavar="T", help="sent only if given")
+    add("--temperature", type=float, metavar="T", help="the temperature (default: the provider's)")
     add("--effort", metavar="LEVEL", help="reasoning effort for each --lane, such as low, or off")
-    add("--upstream", metavar="NAME", help="who must serve each OpenRouter or Hugging Face --lane")
-    add("--extra", metavar="JSON", default="", help="fields to add to each --lane's request")
-    add("--timeout", type=_seconds, metavar="S", help="the longest wait for text (default: 300)")
+    add("--upstream", metavar="NAME", help="the provider that OpenRouter or Hugging Face must use")
+    add("--extra", metavar="JSON", default="", help="JSON fields to add to each --lane's request")
+    add("--timeout", type=_seconds, metavar="S", help="seconds to wait for text (default: 300)")
     add("--key-env", metavar="NAME", help="the variable that holds the key for lanes with a URL")
-    add("--one-at-a-time", action="store_true", help="for models that share a machine")
+    add(
+        "--one-at-a-time",
+        action="store_true",
+        help="run lanes in turn, for models that share a machine",
+    )
 
 
 def _add_race(commands: "Commands") -> None:
@@ -73,7 +78,7 @@ def _add_race(commands: "Commands") -> None:
     add = race.add_argument
     add("--request", metavar="FILE", help="in place of PROMPT: a curl command or a JSON body, or -")
     add("--tool-results", metavar="FILE", help='race an agent; FILE is {"TOOL NAME": its result}')
-    add("--max-steps", type=int, metavar="N", help="the most requests of each agent (default 10)")
+    add("--max-steps", type=int, metavar="N", help="stop each agent after N requests (default: 10)")
     add("--example-agent", action="store_true", help="in place of PROMPT: race the example agent")
     race.add_argument("--window", action="store_true", help="run the race in the window")
     race.add_argument("--json", action="store_true", help="print the result as JSON")
@@ -82,10 +87,10 @@ def _add_race(commands: "Commands") -> None:
 
 
 def _add_bench(commands: "Commands") -> None:
-    bench = commands.add_parser("bench", help="take lanes through the rounds of a plan")
+    bench = commands.add_parser("bench", help="run the benchmark that a plan file describes")
     bench.set_defaults(run="bench:run", timeout=None)  # the plan has the timeout
     add = bench.add_argument
-    add("plan", metavar="PLAN.toml", nargs="?")
+    add("plan", metavar="PLAN.toml", nargs="?", help="the plan; not needed with --resume")
     add("--json", action="store_true", help="print the result as JSON")
     add("--key-env", metavar="NAME", help="the variable that holds the key for lanes with a URL")
     add("--report", metavar="FILE", action="append", default=[], help=REPORT_HELP)
@@ -97,11 +102,11 @@ def _add_bench(commands: "Commands") -> None:
     add("--location", metavar="LABEL", help="where you are, saved with the benchmark")
     add = bench.add_mutually_exclusive_group().add_argument
     add("--dry-run", action="store_true", help="show the requests, time and cost, and send nothing")
-    add("--resume", metavar="ID", help="go on with a benchmark that was stopped")
+    add("--resume", metavar="ID", help="continue a benchmark that was stopped")
 
-    report = commands.add_parser("report", help="report on benchmarks, compared by location")
+    report = commands.add_parser("report", help="write a report on one or more saved benchmarks")
     report.set_defaults(run="bench_reports:report")
-    report.add_argument("ids", metavar="ID", nargs="+", help="from `tpsgui history`")
+    report.add_argument("ids", metavar="ID", nargs="+", help=BENCH_ID_HELP)
     report.add_argument("--out", metavar="FILE", required=True, help=REPORT_HELP)
     _add_withholding(report)
 
@@ -122,8 +127,8 @@ def _add_history(commands: "Commands") -> None:
     history.add_argument("--json", action="store_true", help="print the list as JSON")
     for flag, metavar, help_text in (
         ("--search", "TEXT", "words in the title, prompt, lanes, notes or location"),
-        ("--provider", "NAME", "only races with a lane of this provider"),
-        ("--model", "NAME", "only races with a lane of this model"),
+        ("--provider", "NAME", "list only runs that used this provider"),
+        ("--model", "NAME", "list only runs that used this model"),
     ):
         history.add_argument(flag, metavar=metavar, default="", help=help_text)
     actions = history.add_subparsers(title="actions", metavar="ACTION")
@@ -136,24 +141,27 @@ def _add_history(commands: "Commands") -> None:
     show = action("show", "print a race's answers and standings, or a benchmark's summary")
     show.add_argument("id", metavar="ID", help=ID_HELP)
     show.add_argument(
-        "--json", action="store_true", default=argparse.SUPPRESS, help="as `race --json` does"
+        "--json", action="store_true", default=argparse.SUPPRESS, help="print the run as JSON"
     )
     rename = action("rename", "give a race or a benchmark a title")
     rename.add_argument("id", metavar="ID", help=ID_HELP)
-    rename.add_argument("title", metavar="TITLE", help="if empty, the prompt names the race")
-    locate = action("locate", "say where a benchmark ran")
-    locate.add_argument("id", metavar="ID", help="a benchmark's id, or its start")
-    locate.add_argument("location", metavar="LABEL")
+    rename.add_argument("title", metavar="TITLE", help="the new title; an empty one removes it")
+    locate = action("locate", "record where a benchmark ran")
+    locate.add_argument("id", metavar="ID", help=BENCH_ID_HELP)
+    locate.add_argument("location", metavar="LABEL", help="the place, such as Frankfurt")
     regrade = action("regrade", "grade a benchmark again, with corrected expected answers")
-    regrade.add_argument("id", metavar="ID", help="a benchmark's id, or its start")
+    regrade.add_argument("id", metavar="ID", help=BENCH_ID_HELP)
     regrade.add_argument("file", metavar="FILE", nargs="?", help="its prompt file, corrected")
-    action("delete", "delete them for good").add_argument("ids", metavar="ID", nargs="+")
+    delete = action("delete", "delete races or benchmarks permanently")
+    delete.add_argument("ids", metavar="ID", nargs="+", help=ID_HELP)
 
 
 def _add_leaderboard(commands: "Commands") -> None:
-    board = commands.add_parser("leaderboard", help="each lane's medians over all saved races")
+    board = commands.add_parser("leaderboard", help="show each lane's medians over all saved races")
     board.set_defaults(run="leaderboard:run")
-    board.add_argument("--simulated", action="store_true", help="the demo's lanes, not real ones")
+    board.add_argument(
+        "--simulated", action="store_true", help="show demo lanes instead of real ones"
+    )
     board.add_argument("--json", action="store_true", help="print the list as JSON")
 
 
@@ -164,7 +172,8 @@ def _add_sharing(commands: "Commands") -> None:
     export.add_argument(
         "file",
         metavar="FILE",
-        help=f"a race's ends in {', '.join(RACE_FORMATS)}; a benchmark's {REPORT_HELP}",
+        help=f"the suffix chooses the format: {', '.join(RACE_FORMATS)} for a race; "
+        f"{', '.join(BENCH_FORMATS)} for a benchmark",
     )
     _add_withholding(export)
     picture = export.add_argument_group("for a race's .png, .gif or .mp4")
@@ -195,8 +204,8 @@ def _add_inspect(commands: "Commands") -> None:
     inspect.set_defaults(run="inspect:run", timeout=None)
     add = inspect.add_argument
     add("id", metavar="ID", nargs="?", help=f"{ID_HELP} (default: the latest race)")
-    add("--request", type=int, metavar="N", help="one request alone, counted from 1")
-    add("--key-env", metavar="NAME", help="with --curl, as for the race: adds the key's header")
+    add("--request", type=int, metavar="N", help="show only request N, counting from 1")
+    add("--key-env", metavar="NAME", help="with --curl: the variable that held the race's key")
     add = inspect.add_mutually_exclusive_group().add_argument
     add("--events", action="store_true", help="list every event with its time too")
     add("--curl", action="store_true", help="print each request as a curl command instead")
@@ -205,23 +214,31 @@ def _add_inspect(commands: "Commands") -> None:
 def _add_price(commands: "Commands") -> None:
     price = commands.add_parser("price", help="list or set your own prices")
     price.set_defaults(run="prices:run")
-    price.add_argument("lane", metavar="LANE", nargs="?")
+    price.add_argument("lane", metavar="LANE", nargs="?", help="PROVIDER/MODEL; omit it to list")
     for name in ("input", "output"):
         help_text = f"USD for a million {name} tokens"
         price.add_argument(name, metavar=name.upper(), nargs="?", type=float, help=help_text)
     for flag, tokens in (("--cached", "read from"), ("--cache-write", "written to")):
-        help_text = f"USD for a million input tokens {tokens} a cache (default: as INPUT)"
+        help_text = f"USD for a million input tokens {tokens} a cache (default: INPUT)"
         price.add_argument(flag, metavar="USD", type=float, help=help_text)
     price.add_argument(
         "--run",
         dest="run_id",
         metavar="ID",
-        help="change a saved benchmark's prices instead; LANE is then a label or a letter too",
+        help="change a saved benchmark's prices instead; LANE may then be a label or a letter",
     )
     price.add_argument(
-        "--monthly-requests", type=int, metavar="N", help="with --run: your volume, or 0 for none"
+        "--monthly-requests",
+        type=int,
+        metavar="N",
+        help="with --run: your requests a month; 0 removes the figure",
     )
-    price.add_argument("--upstream", default="", metavar="NAME", help="for a pinned lane")
+    price.add_argument(
+        "--upstream",
+        default="",
+        metavar="NAME",
+        help="price the lane as pinned to this upstream provider",
+    )
     price.add_argument("--forget", action="store_true", help="delete the lane's price")
 
 
@@ -234,13 +251,15 @@ def _add_providers(commands: "Commands") -> None:
     def action(name: str, function: str, help_text: str) -> argparse.ArgumentParser:
         parser = actions.add_parser(name, help=help_text, description=help_text)
         parser.set_defaults(run=f"providers:{function}")
-        parser.add_argument("name", metavar="NAME", help="a preset, or an endpoint of your own")
+        parser.add_argument(
+            "name", metavar="NAME", help="a built-in provider (preset), or your own endpoint"
+        )
         return parser
 
     add = action("add", "add", "save an endpoint, or a preset's settings")
     add.add_argument("address", metavar="BASE_URL", nargs="?", help="the same as --url")
-    add.add_argument("--url", metavar="BASE_URL", help="needed for an endpoint of your own")
-    add.add_argument("--protocol", help="for an endpoint of your own (default: openai-chat)")
+    add.add_argument("--url", metavar="BASE_URL", help="the address of your own endpoint")
+    add.add_argument("--protocol", help="your own endpoint's protocol (default: openai-chat)")
     add.add_argument("--key-env", metavar="NAME", help="a variable to read its key from")
     for flag, metavar, help_text in (
         (
@@ -264,7 +283,10 @@ def _add_vocabulary(commands: "Commands") -> None:
     vocabulary = commands.add_parser("vocabulary", help="install the tokenizer's vocabulary")
     vocabulary.set_defaults(run="vocabulary:run")
     vocabulary.add_argument(
-        "file", metavar="FILE", nargs="?", help="o200k_base.tiktoken; without it, download"
+        "file",
+        metavar="FILE",
+        nargs="?",
+        help="a copy of o200k_base.tiktoken (default: download it)",
     )
 
 
@@ -278,7 +300,7 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tpsgui",
         description="Race LLM providers side by side. With no command, open the window.",
-        epilog="Exit status: 0 all well, 1 a lane failed, 2 bad input.",
+        epilog="Exit status: 0 success, 1 a lane or a check failed, 2 bad input, 130 interrupted.",
     )
     parser.set_defaults(run="window:run")
     parser.add_argument("--version", action="version", version=f"tpsgui {__version__}")

@@ -74,6 +74,15 @@ def _pairs(given: list[str], separator: str, flag: str) -> dict[str, str]:
     return {name.strip(): value.strip() for name, _, value in parts}
 
 
+def _no_keyring_error(cause: str) -> UserError:
+    return UserError(
+        f"{cause}, and no system keyring could store it, so nothing was saved. Unlock or install a "
+        "keyring (on Linux, GNOME Keyring or KWallet) and try again, or add the endpoint in the "
+        "window, which keeps the secret until it closes. If the server also takes the secret as "
+        "its API key, put it in an environment variable and name that with --key-env."
+    )
+
+
 def add(arguments: argparse.Namespace) -> int:
     """What is not given stays as it was saved."""
     catalog, keys = _open()
@@ -105,15 +114,12 @@ def add(arguments: argparse.Namespace) -> int:
         if not (value := _read_secret(f"Value of {name}").strip()):
             raise UserError(f"The value of {name} is empty.")
         if not keys.save_header(provider, name, value):
-            raise UserError(f"No system keyring took the value of {name}, so nothing was saved.")
+            raise _no_keyring_error(f"The value of {name} is a secret")
     if not catalog.save_secrets(provider):
-        raise UserError(
-            "The URL or a header holds a password or key, and no system keyring took it, "
-            "so nothing was saved."
-        )
+        raise _no_keyring_error("The URL or a header holds a password or key")
     catalog.save(provider)
     if known and known.base_url and known.base_url != provider.base_url:
-        say(f"{provider.name} was at {known.base_url}. Keys stay with their own origin.")
+        say(f"{provider.name} was at {known.base_url}. Keys are not sent to a new host.")
     print(f"Saved {provider.name}: {provider.protocol.name} at {provider.base_url}")
     return 0
 

@@ -13,36 +13,38 @@ FIGURES = {
     "included. Under 0.5 s feels instant, up to 1 s acceptable, over 2 s sluggish.",
     "first_answer_s": "From sending the request to the first text of the answer itself.",
     "total_s": "From sending the request to the last text.",
-    "output_tokens": "All generated tokens, reasoning included, by the provider's count. With ≈, "
-    "estimated from the text.",
+    "output_tokens": "All generated tokens, reasoning included, by the provider's count. ≈ means "
+    "that the count is estimated from the text.",
     "amount": "The text that has arrived, reasoning included, counted in the same way for every "
     "lane. Reasoning that the provider did not send is not in it.",
     "task_s": (
-        "The total times of all the agent's steps, added up. Connecting and the wait for a typed "
-        "result are left out. Only a lane that ends with an answer is ranked."
+        "The total times of all the agent's steps, added up. Time spent connecting, or waiting for "
+        "you to type a tool's result, is left out. Only a lane that ends with an answer is "
+        "ranked."
     ),
     "waiting_s": "The waits for the first token of each step, added up.",
     "call_done_s": "From sending the request until the tool call was complete. Some providers "
     "stream a call and some send it whole, so calls are compared by this time, and not with prose.",
-    "finish": "Tokens still expected, divided by the recent speed. The range is meant to hold the "
-    "true finish 4 times in 5.",
+    "finish": "The time left: the tokens still expected, divided by the recent speed. The true "
+    "time should fall within the range 4 times out of 5.",
     "phases": "Time spent waiting (grey), thinking (pale) and answering (solid), on a scale "
     "shared by all lanes.",
     "standing": "How long this lane would take for an answer of this length, projected from its "
     "time to the first answer and its answering speed, in the unit shown. A "
-    "short answer cannot win this way. With ≈, it wrote under half as many, or is still writing.",
+    "lane cannot win by saying less. ≈ means that the lane wrote under half of this length, or is "
+    "still writing.",
 }
 
 UNITS: dict[Unit, tuple[str, str]] = {
     "tokens": (
         "tokens/s",
-        "The provider's own tokens after the first arrival, over the time from the first arrival "
-        "to the last. Tokens differ in size between models.",
+        "Tokens a second by the provider's own count, from the first piece of text to the last. "
+        "Tokens differ in size between models, so use standard tokens to compare them.",
     ),
     "standard_tokens": (
         "std tokens/s",
         "Standard tokens a second: every lane's text counted with one vocabulary, o200k_base, so "
-        "that models compare.",
+        "that different models can be compared.",
     ),
     "words": ("words/s", "Words a second. A Chinese or Japanese character counts as a word."),
     "characters": ("chars/s", "Characters a second, spaces included."),
@@ -72,7 +74,7 @@ WARNINGS = {
     "cut_short": (
         "Cut short",
         "The server ended the reply at a length limit of its own, well below the one asked for. "
-        "Check its context length and its largest reply.",
+        "Check the server's context length and its limit on output tokens.",
     ),
     "limit_ignored": (
         "Limit ignored",
@@ -81,8 +83,8 @@ WARNINGS = {
     ),
     "effort_ignored": (
         "Thought anyway",
-        "Thinking was turned off, but the model reasoned, so these are not its times without "
-        "thinking. It may have no such switch, or want it in the lane's extra JSON.",
+        "Thinking was turned off, but the model reasoned anyway, so these times include thinking. "
+        "The model may have no way to turn it off, or may need a field in the lane's extra JSON.",
     ),
     "buffered": (
         "Buffered",
@@ -91,7 +93,7 @@ WARNINGS = {
     ),
     "too_short": (
         "Too short",
-        "Under 20 tokens were visible, too few for a speed. Ask for a longer answer.",
+        "Under 20 tokens arrived, too few to measure a speed. Ask for a longer answer.",
     ),
     "count_mismatch": (
         "Count mismatch",
@@ -106,8 +108,8 @@ WARNINGS = {
     ),
     "hidden_reasoning": (
         "Hidden reasoning",
-        "The model reasoned out of sight, or sent only a summary. Speed covers the answer alone. "
-        "A lower reasoning effort shortens the wait.",
+        "The model reasoned, but sent only a summary of its reasoning or none of it. Speed covers "
+        "the answer alone. A lower reasoning effort shortens the wait.",
     ),
     "hit_token_limit": (
         "Hit token limit",
@@ -130,12 +132,12 @@ WARNINGS = {
     "late_start": (
         "Late start",
         "This request left after the others, as it was slow to connect or had to be sent again. "
-        "Its figures count from its own start. Race again for a level start.",
+        "It is timed from its own start. Race again so that all lanes start together.",
     ),
     "client_lag": (
         "Client lag",
-        "This computer was too busy, or asleep, to time every arrival. Close other programs and "
-        "race again.",
+        "This computer was too busy, or asleep, to time all of the reply accurately. Close other "
+        "programs and race again.",
     ),
     "light_load": (
         "Sent late",
@@ -144,13 +146,13 @@ WARNINGS = {
     ),
     "wrong_upstream": (
         "Other upstream",
-        "The router named another upstream than the one this lane is pinned to, so these figures "
-        "may not be that upstream's. Check the upstream's name.",
+        "The router says that the request was served by a different upstream provider from the one "
+        "this lane is pinned to. Check the upstream's name.",
     ),
     "adapted_request": (
         "Request adapted",
-        "The server rejects part of the usual request, so it was sent in another form and timed "
-        "afresh. Nothing needs doing.",
+        "The server rejects part of the usual request, so the request was sent in another form, "
+        "and only that attempt was timed. You need not do anything.",
     ),
 }
 
@@ -187,7 +189,7 @@ def _evidence(code: str, tally: Tally) -> list[str]:
 
 def warning_message(code: str, tally: Tally) -> str:
     if code == "hit_token_limit" and "cut_short" in figures_of(tally).warnings:
-        return "The limit was the server's own, so raising yours will not help."
+        return "The server applied a token limit of its own, so raising yours will not help."
     if code == "buffered" and tally.calls:
         return (
             "The tool call came whole, so it has no speed. Compare the time to the complete call."

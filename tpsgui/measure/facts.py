@@ -126,7 +126,7 @@ def header_rows(lane: Snapshot) -> Rows:
 def gap_summary(lane: Snapshot) -> str:
     text = lane.tally.text
     if not (gaps := gaps_of(text)):
-        return "Text came in fewer than two arrivals, so there are no gaps."
+        return "Fewer than two pieces of text arrived, so there are no gaps to measure."
     stalls = stalls_in(gaps)
     listed = ", ".join(
         f"{duration(stall.length_s)} at {duration(stall.from_s)}"

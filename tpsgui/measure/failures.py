@@ -33,9 +33,9 @@ FAILURES = {
     ),
     "stream": ("Error in the stream", "The provider reported this. Try again."),
     "cut": ("Stream cut", "Try again. If it recurs, look for a gateway with a short timeout."),
-    "timeout": ("Timed out", "Try again, or allow a longer wait for text."),
+    "timeout": ("Timed out", "Try again, or set a longer timeout."),
     "limit": ("Too large", "Check that the address is a model server, or set a token limit."),
-    "engine": ("Not measured", "Race again; the measuring process restarts by itself."),
+    "engine": ("Not measured", "The provider is not at fault. Race again."),
 }
 
 _REFUSALS = ("auth", "rate_limit", "credit", "not_found", "bad_request", "stream")
@@ -46,8 +46,8 @@ _REMEDIES_BY_CAUSE = {
         "--set workspace=ID), or use a key that belongs to one workspace."
     ),
     r"request too large.*per min": (
-        "The prompt and the token limit together are over the account's tokens a minute, so "
-        "waiting will not help. Set a lower token limit, shorten the prompt or upgrade the plan."
+        "The prompt and the token limit together exceed the account's quota of tokens per minute, "
+        "so waiting will not help. Set a lower token limit, shorten the prompt or upgrade the plan."
     ),
     r"quota exceeded.*limit: 0\b": (
         "The account's plan has no quota for this model. Turn on billing, or choose another model."

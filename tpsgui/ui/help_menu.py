@@ -33,13 +33,13 @@ SHORTCUTS = {
     "Replaying": {"Space": "Play or pause", ",": "Step back", ".": "Step forward"},
     "Presenting": {
         "Space": "Start",
-        "Right": "The show's next prompt; Left for the one before",
+        "Right": "Next prompt of the show (Left goes back)",
         "T": "Type a prompt",
-        "S": "Result card or lanes",
+        "S": "Switch between the result and the lanes",
         "R": "Reveal the names",
-        "B": "Blind mode",
-        "C": "Countdown",
-        "L": "Loop",
+        "B": "Hide or show the names (blind mode)",
+        "C": "Turn the countdown on or off",
+        "L": "Start or stop looping",
         "Esc": "Stop, or leave",
     },
 }

@@ -19,7 +19,7 @@ from tpsgui.model.load_text import load_text
 from tpsgui.model.results import Sample
 from tpsgui.model.stages import repeat_count, stage_size
 
-SIMULATED = "Vendors marked simulated follow a script, and say nothing about any real one."
+SIMULATED = "Vendors marked simulated follow a script, and say nothing about any real vendor."
 ONE_PLACE = "This is one run from one place. Vendors vary by hour, region and account."
 
 _FEW_ROUNDS = 20
@@ -106,7 +106,7 @@ def _stages(findings: Findings) -> Iterator[str]:
         "This computer could not keep up the load for {}, so there is no pass or fail.": (
             lambda cell: cell.load_was_light
         ),
-        "The stage was interrupted for {}. Its queue drained then, which flatters the waits.": (
+        "The stage was interrupted for {}. Its queue emptied, so waits look shorter than usual.": (
             lambda cell: was_interrupted(cell.samples)
         ),
         "The stage was stopped early for {}, having clearly missed the SLO.": lambda cell: (
@@ -143,7 +143,7 @@ _DOUBTS: dict[str, Callable[[Cell], object]] = {
     "The measuring computer was the bottleneck for {}, so the vendor may be faster than shown.": (
         lambda cell: cell.client_bottleneck and not cell.load_was_light
     ),
-    "Rate limits hit {}. Throughput leaves out time spent only waiting to be let back in, so "
+    "Rate limits hit {}. Throughput leaves out time spent waiting for a limit to lift, so "
     "the account's quota may allow less.": lambda cell: (
         cell.errors["rate_limit"] and cell.setting.concurrency > 1
     ),
@@ -151,8 +151,8 @@ _DOUBTS: dict[str, Callable[[Cell], object]] = {
         cell.unusable > cell.errors.total()
     ),
     "Under 70% of the planned concurrency was achieved for {}.": _short_of_concurrency,
-    "Some replies from {} had no measurable speed, or a doubtful time. They help neither to "
-    "pass nor to fail the SLO.": lambda cell: cell.slo and cell.slo.undecided,
+    "Some replies from {} had no measurable speed, or a doubtful time. They count neither "
+    "for nor against the SLO.": lambda cell: cell.slo and cell.slo.undecided,
     "Standard tokens are estimated (≈) for {}, as the vocabulary was not installed.": (
         lambda cell: cell.distributions[STANDARD_SPEED].estimate
     ),
@@ -175,14 +175,14 @@ def caveats(findings: Findings) -> Iterator[str]:
         lanes = _lanes_where(findings, lambda cell: cell.errors)
         yield (
             f"{failures:,} of {counted(len(results.samples), 'request')} failed, on {lanes}. "
-            "Times and speeds describe the rest."
+            "Times and speeds describe only the requests that succeeded."
         )
     for sentence, holds in _DOUBTS.items():
         if lanes := _lanes_where(findings, holds):
             yield sentence.format(lanes)
     if terse := terse_cells(findings, findings.headline_cells):
         names = listed(findings.names[cell.lane] for cell in terse)
-        yield f"Replies from {names} were far shorter, which flatters their cost and total time."
+        yield f"Replies from {names} were far shorter, so they look cheaper and quicker overall."
     if split := _split_rounds(findings):
         yield f"In {counted(split, 'round')} the vendors did not start together, as after a resume."
     fewest = min((rounds_in(cell.samples) for cell in findings.cells), default=_FEW_ROUNDS)

@@ -29,9 +29,9 @@ def to_decide_text(cell: Cell) -> str:
     found, setting = cell.slo, cell.setting
     assert found
     if found.spoiled:
-        return "this computer fell behind, so run it again with less to do."
+        return "this computer fell behind, so close other programs or lower the load."
     if found.low >= found.required:
-        return "the stage was interrupted too often, so run it again in one piece."
+        return "the stage was interrupted too often, so run it again without pausing."
     if (more := found.more_requests) is None:
         return f"deciding it may take over {MOST_GROWTH} times as many requests."
     total = (cell.requests + more) / len({sample.repeat for sample in cell.samples})
@@ -73,7 +73,7 @@ def verdict_detail(verdict: Verdict, names: Sequence[str]) -> str:
                 longer = f"with stages {total / verdict.rounds:.1f} times as long"
             text += f"A fresh run {longer} should settle it."
         else:
-            text += "These give no sign that more would settle it."
+            text += "There is no sign that more rounds would settle it."
     elif verdict.ratio is None or verdict.ratio <= 1:
         text = f"Ahead because {rival} failed in {verdict.rounds_rival_failed:,} of {rounds}."
     else:
