@@ -95,6 +95,8 @@ def test_capacity_names_its_limit(miss, limit):
     analysis = analysed(samples, [5, 10, 20])
     (found,) = summary_json(analysis)["capacity"]
     assert (found["rate"], found["failed_at"], found["limit"]) == (10, 20, limit)
+    test = analysis.recommendation.vendors[0].tests[2]
+    assert (test.label == "Rate-limited at peak") == ("429" in test.reason) == (limit == "quota")
     chart = charts(analysis)[0]
     assert (chart.key, chart.limit.value) == ("rate", 1)
     assert ">SLO<" in svg_of(chart)

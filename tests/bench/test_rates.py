@@ -99,6 +99,20 @@ async def test_the_forecast_of_a_search_names_its_highest_rate(racer):
     assert any("up to 40 requests a second" in note for note in (await forecast(racer, plan)).notes)
 
 
+async def test_the_forecast_gives_the_busiest_second_of_uneven_arrivals(racer, tmp_path):
+    async def notes(**settings):
+        return " ".join((await forecast(racer, Plan(["demo/sprinter"], **settings))).notes)
+
+    rows = (
+        f'{{"timestamp": {ms}, "input_length": 50, "output_length": 5}}'
+        for ms in (0, 2600, 2800, 3000, 3200, 5000)
+    )
+    (tmp_path / "trace.jsonl").write_text("\n".join(rows))
+    traced = await notes(arrivals="trace", workload=Workload(prompts=str(tmp_path / "trace.jsonl")))
+    assert "up to 1 request a second" in traced and "the busiest second has 4." in traced
+    assert "busiest" not in await notes(rate=10, arrivals="constant", duration_s=5)
+
+
 async def test_a_search_runs_to_its_highest_rate(racer, serve):
     slo = Slo(total_s=30, attainment=0.6)
     settings = {"rate": "search", "max_rate": 40, "duration_s": 0.5, "slo": slo}

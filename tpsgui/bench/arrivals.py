@@ -1,6 +1,7 @@
 """When each request of a stage with a rate is due. Every lane and every run gets the same times."""
 
 import random
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -24,6 +25,11 @@ def arrival_times_s(plan: Plan, cases: Sequence[Case], stage: Stage, repeat: int
     # Given their number, Poisson arrivals are spread uniformly. The forecast is then exact.
     generator = random.Random(f"{rate} {stage.input_length} {repeat}")
     return sorted(generator.random() * size / rate for _ in range(size))
+
+
+def most_in_a_second(times_s: Sequence[float]) -> int:
+    """Of arrival times in order."""
+    return max(bisect_left(times_s, at_s + 1 - 1e-9) - n for n, at_s in enumerate(times_s))
 
 
 def _trace(cases: Sequence[Case]) -> tuple[list[float], float]:

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from tpsgui.bench.analysis.trials import MOST_TRIALS_IN_A_ROUND
+from tpsgui.bench.arrivals import arrival_times_s, most_in_a_second
 from tpsgui.bench.estimates import GUESSED_SPEED, Estimates, LaneEstimate, pass_duration_s, set_up
 from tpsgui.bench.workloads.prompts import case_number, warmups
 from tpsgui.measure.formatting import disk_space
 from tpsgui.measure.statistics import trials_to_show
 from tpsgui.model import stages
-from tpsgui.model.load_text import load_text, rate_text
+from tpsgui.model.load_text import load_text
 from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked
 from tpsgui.model.stages import Stage, Timetable
@@ -131,10 +132,13 @@ def _rate_notes(estimates: Estimates) -> Iterator[str]:
     plan, all_stages = estimates.setup.plan, stages.stages(estimates.setup.plan)
     highest = stages.highest_rate(plan)
     tokens = highest * 60 * fmean(size.likely_tokens for size in estimates.sizes)
+    heaviest = Stage(0, all_stages[-1].input_length, highest)
+    burst = most_in_a_second(arrival_times_s(plan, estimates.setup.cases, heaviest, 0))
+    bursts = f" That is a mean: the busiest second has {burst:,}." * (burst > math.ceil(highest))
     yield (
-        f"Each lane gets up to {rate_text(highest)} requests a second, or about {tokens:,.0f} "
-        "input tokens a minute, however slowly it answers. Check that your quota allows this, "
-        "and that nothing in production shares it."
+        f"Each lane gets up to {load_text(heaviest)}, or about {tokens:,.0f} input tokens a "
+        f"minute, however slowly it answers.{bursts} Check that your quota allows this, and that "
+        "nothing in production shares it."
     )
     if plan.is_search:
         yield "These are upper limits. A search for capacity usually takes far less."

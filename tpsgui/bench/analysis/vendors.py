@@ -329,12 +329,16 @@ class _Examiner:
             ground = next(iter(cell.slo.missed), "")
             outcome, label = "fail", "Fails too often" if "fail" in ground else "Too slow"
             label = "Fails answer checks" if "checks" in ground else label
+            refused = 2 * cell.errors["rate_limit"] > cell.requests - cell.slo.met
+            label = "Rate-limited" if refused else label
             label += " at peak" * (len(lane.cells) > 1 and lane.cells[0].slo_status == "pass")
             reason = (
                 f"met the SLO on {percent(share)} of requests{where}, and the plan needs "
                 f"{percent(slo.attainment)}"
             )
-            if ground in _SLO_MISSES:
+            if refused:
+                reason += ". Most often, requests were refused by a quota (429)"
+            elif ground in _SLO_MISSES:
                 reason += f". Most often, replies {_SLO_MISSES[ground]}"
         elif cell.slo.status != "pass":
             outcome, label = "undecided", "Needs a longer run"
