@@ -43,8 +43,8 @@ class PricesDialog(Dialog):
         for column, title in enumerate(_TITLES):
             grid.addWidget(label(title, "muted"), 0, column)
         for at, (lane, fields) in enumerate(zip(results.lanes, self.lanes, strict=True)):
-            name = marked(shortened(lane.label, 40), lane.simulated)
-            grid.addWidget(label(f"{lane_letter(at)}  {name}"), at + 1, 0)
+            name = marked(shortened(lane.label, 120), lane.simulated)
+            grid.addWidget(label(f"{lane_letter(at)}  {name}", wrap=True), at + 1, 0)
             for column, field in enumerate(fields.all, 1):
                 field.setFixedWidth(96)
                 field.setPlaceholderText("as input" if column > 2 else "as it ran")
