@@ -1,7 +1,8 @@
 import json
 import shlex
 
-from PySide6.QtGui import QImage
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
 from tests.support import chat
@@ -25,6 +26,36 @@ def paste(window, what):
     clipboard = QApplication.clipboard()
     clipboard.setImage(what) if isinstance(what, QImage) else clipboard.setText(what)
     window.race.prompt_bar.editor.paste()
+
+
+def drop(window, path):
+    data = QMimeData()
+    data.setUrls([QUrl.fromLocalFile(path)])
+    how = (
+        Qt.DropAction.CopyAction,
+        data,
+        Qt.MouseButton.LeftButton,
+        Qt.KeyboardModifier.NoModifier,
+    )
+    for event in (QDragEnterEvent(QPointF(9, 9), *how), QDropEvent(QPointF(9, 9), *how)):
+        QApplication.sendEvent(window.race.prompt_bar.editor.viewport(), event)
+
+
+@on_qt_loop
+async def test_a_dropped_request_and_image_are_taken_and_a_log_is_explained(tmp_path):
+    body, picture = json.dumps({"messages": TURNS}), QImage(8, 8, QImage.Format.Format_RGB32)
+    (tmp_path / "request.json").write_text(body)
+    (tmp_path / "log.jsonl").write_text(f"{body}\n{body}\n")
+    picture.fill(0)
+    picture.save(str(tmp_path / "picture.png"))
+    async with opened() as window:
+        messages = []
+        window.context.message.connect(messages.append)
+        for name in ("request.json", "picture.png", "log.jsonl"):
+            drop(window, tmp_path / name)
+        prompt = window.race.prompt_bar.prompt()
+        assert (prompt.text, len(prompt.earlier), len(prompt.images)) == ("Another?", 2, 1)
+        assert len(messages) == 1 and "several requests" in messages[0]
 
 
 @on_qt_loop

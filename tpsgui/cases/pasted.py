@@ -97,6 +97,15 @@ def _parsed_body(text: str) -> Json:
     try:
         body: Json = json.loads(text, strict=False)  # people break lines inside strings
     except (ValueError, RecursionError) as error:
+        if (
+            isinstance(error, json.JSONDecodeError)
+            and error.msg == "Extra data"
+            and text[error.pos] == "{"
+        ):
+            raise UserError(
+                "The text holds several requests, and a race takes one. "
+                "A benchmark can take them all, as a file of prompts."
+            ) from None
         raise UserError(f"The request's body is not valid JSON: {error}.") from None
     if not (is_request_body(body) or string_at(body, "input")):
         raise UserError(
