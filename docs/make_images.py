@@ -35,11 +35,12 @@ async def pictures(window: Window) -> None:
             order = RaceOrder(running.record(), str(IMAGES / name))
             await export_in_background(order, lambda _: None)
 
+        window.context.change(countdown=False)
         window.present(True)
-        running = await window.race.start()
-        assert running
+        window.stage.show_runner.start()
         await save(window, "stage.png", MID_RACE_S)
-        await running.finished.wait()
+        while window.race.busy:
+            await asyncio.sleep(0.1)
         window.present(False)
 
         window.resize(1440, 900)
