@@ -207,3 +207,15 @@ def test_the_decision_and_the_slo_table_agree_about_late_stamps(slo, wait_s, lag
 def test_a_run_too_short_to_rank_speeds_does_not_choose_the_slowest_for_its_price():
     found = decision(lane(0, 0.2, 0.002, count=3) + lane(1, 5, 0.001, count=3))
     assert found.choice is None and found.headline.startswith("Too few rounds to choose")
+
+
+def test_lanes_given_by_address_get_short_names_that_tell_them_apart():
+    labels = [
+        "p/big@http://one:1/v1",
+        "p/big@https://two/v1",
+        "p/org/small@http://one:1/v1",
+        "Ours",
+    ]
+    vendors = analyse(results([sample(lane) for lane in range(4)], labels)).recommendation.vendors
+    names = {vendor.label: vendor.name for vendor in vendors}
+    assert [names[label] for label in labels] == ["big at one:1", "big at two", "org/small", "Ours"]

@@ -303,7 +303,7 @@ class _Writer:
                 entry = Entry(duration(tail_s), _link(vendor, _WAITS[self._wait].lower(), requests))
                 bars.append(Bar(vendor.lane, vendor.name, [middle_s, tail_s - middle_s], entry))
         legend = ["Half of replies", f"{max(50, self._tail):g}% of replies"]
-        note = f"{_WAITS[self._wait]}, {self._stage()}"
+        note = f"{_WAITS[self._wait]}: {legend[1]} came sooner than the figure, {self._stage()}"
         return Bars("How long is the wait?", note, legend, bars, self._limit())
 
     def _cost_bars(self) -> Bars:

@@ -1,5 +1,6 @@
 """Each vendor's figures and its three tests, over one run or one in each of several locations."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -36,6 +37,7 @@ _TOLERATED_SHARE = 0.05
 _CUT_SHARE = 0.4
 _NAMED_BY_THEIR_OWNER = ("azure", "azure-deployment")
 _LONGEST_MODEL_NAME = 60
+_BY_ADDRESS = re.compile(r"^[\w-]+/(?P<model>\S+)@https?://(?P<host>[^/?\s]+)\S*")
 _SLO_MISSES = {
     "first answer": "started answering too late",
     "first token": "sent the first token too late",
@@ -247,7 +249,12 @@ class _Examiner:
         return found
 
     def _name(self, label: str) -> str:
+        """A lane given by its address is named as briefly as still tells it from the others."""
         first = self._lanes[label][0]
+        for form in (r"\g<model>", r"\g<model> at \g<host>"):
+            brief = {each: _BY_ADDRESS.sub(form, each) for each in self._lanes}
+            if brief[label] != label and [*brief.values()].count(brief[label]) == 1:
+                return brief[label]
         return first.findings.names[first.lane]
 
     def _serves(self, lanes: list[_Lane]) -> VendorTest:

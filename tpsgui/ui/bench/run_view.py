@@ -128,6 +128,7 @@ class RunView(QWidget):
     def show_saved(self, results: Results, resumable: bool) -> None:
         when = datetime.fromisoformat(results.created_at)
         spent = spending(results.spent_usd, results.some_unpriced)
+        paid = "at the later prices" if results.later_prices else "spent"
         spared = results.plan.has_rate and results.state == "complete"
         planned = "" if spared else f" of {results.planned_requests:,}"
         parts = (
@@ -135,7 +136,7 @@ class RunView(QWidget):
             f"{len(results.samples):,}{planned} requests",
             f"{day_and_time(when)} {results.time_zone}",
             results.location,
-            f"{spent} spent, without warm-ups" * bool(results.spent_usd),
+            f"{spent} {paid}, without warm-ups" * bool(results.spent_usd),
         )
         self.status.setText(" · ".join(filter(None, parts)))
         self._show_controls(running=False, resumable=resumable)
