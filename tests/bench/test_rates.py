@@ -14,6 +14,7 @@ from tpsgui.bench.analysis.as_json import summary_json
 from tpsgui.bench.arrivals import arrival_times_s, with_trace_rate
 from tpsgui.bench.benchmark import Benchmark
 from tpsgui.bench.forecast import forecast
+from tpsgui.cli.main import main
 from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.model.plan import Plan, PlanLane, Slo, Workload
 from tpsgui.model.plan_file import checked
@@ -144,12 +145,17 @@ async def test_a_429_is_a_miss_that_puts_nothing_off(racer, serve):
     assert [each.error_kind for each in results.samples] == ["rate_limit"] * 30
 
 
-async def test_a_lane_that_clearly_fails_is_stopped_and_spared(racer, serve):
+async def test_a_lane_that_clearly_fails_is_stopped_and_spared(racer, serve, tmp_path):
     slo = Slo(total_s=30, attainment=0.999)
     lanes = [serve(response(500)).lane()]
     results = await (await create(racer, lanes, rate=[30, 60], duration_s=60, slo=slo)).run()
     assert (results.state, {each.rate for each in results.samples}) == ("complete", {30})
     assert 10 <= len(results.samples) < 1800
+    for name in ("run.tpsgui", "run.json"):  # fewer requests than planned is no sign of damage
+        assert main(["export", results.id, str(tmp_path / name)]) == 0
+        racer.history.delete(results.id)
+        assert main(["import", str(tmp_path / name)]) == 0
+        assert len(racer.history.open(results.id).results().samples) == len(results.samples)
 
 
 async def test_a_paused_stage_goes_on_as_another_part(racer, serve):

@@ -194,7 +194,7 @@ def _time_notes(estimates: Estimates) -> Iterator[str]:
     plan = estimates.setup.plan
     if names := _labels(estimates, lambda _, lane: lane.speed is None):
         yield (
-            f"The time is a guess: nothing is saved about {names}, so it assumes "
+            f"The time is a guess: no speed is saved for {names}, so it assumes "
             f"{GUESSED_SPEED.first_answer_s:g} s and then {GUESSED_SPEED.tokens_per_s:g} tokens/s."
         )
     if plan.schedule and _pass_s(estimates) > plan.schedule.every_minutes * 60:

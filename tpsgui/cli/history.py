@@ -21,6 +21,8 @@ def _line(saved: RunSummary) -> str:
     outcome = f"{saved.failed} failed" if saved.failed else ""
     if saved.kind == "benchmark":
         outcome = f"benchmark, {saved.state}, {saved.done} of {saved.planned} requests"
+        if saved.state == "complete" and saved.done < saved.planned:
+            outcome += ", the rest skipped or not needed"
     remarks = (
         "simulated" if saved.simulated else "",
         "private" if saved.private else "",

@@ -71,11 +71,9 @@ def checked(source: PortableRun, path: Path) -> PortableRun:
         except _FAULTS as fault:
             raise unsound(f"in request {count + 1}, {fault}") from None
         planned = len(run.lanes) if run.kind == "race" else planned_requests(run.plan)
-        if (
-            source.state == "complete"
-            and count < planned
-            and not (run.plan.schedule or run.set_aside)
-        ):
+        # Skipped passes, lanes that were spared and a search all send fewer than planned.
+        may_send_fewer = run.plan.schedule or run.set_aside or run.plan.has_rate
+        if source.state == "complete" and count < planned and not may_send_fewer:
             raise unsound("it is marked complete, but lacks requests")
 
     try:

@@ -241,7 +241,7 @@ def _time(analysis: Analysis) -> Table:
         rows.append((trend.lane, trend.setting, [f"{trend.hours_covered:.1f}", *texts]))
     columns = [">Hours covered", *(f">{analysis.metrics[key].title}" for key in HEADLINE_METRICS)]
     note = "Over the run's last 72 hours, or as many as it has covered, with 95% intervals."
-    return by_lane(analysis, "time", "72-hour medians", columns, rows, note)
+    return by_lane(analysis, "time", "Medians over time", columns, rows, note)
 
 
 def _percentiles(analysis: Analysis, metric: Metric) -> Table:
