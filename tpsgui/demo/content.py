@@ -1,6 +1,8 @@
 """What a simulated lane says to a request: sample prose, tool calls, or an answer from results."""
 
 import json
+import operator
+import random
 import re
 from typing import Any, NamedTuple
 
@@ -9,6 +11,8 @@ from tpsgui.demo.pace import pace_of, script, type_of
 _DEEPEST_SAMPLE = 6
 _LONGEST_RESULT_QUOTED = 300
 _SAMPLES = {"integer": 1, "number": 1, "boolean": True, "null": None}
+_SUM = re.compile(r"What is (\d{1,9}) ([-+*]) (\d{1,9})\?")
+_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
 class Part(NamedTuple):
@@ -70,6 +74,15 @@ def _calls(request: dict[str, Any], results: dict[str, str]) -> list[Part]:
     ]
 
 
+def _result_of_sum(model: str, question: str) -> int | None:
+    """A model is always wrong about the same sums, as a real one tends to be."""
+    right_percent = pace_of(model).right_percent
+    if right_percent is None or not (asked := _SUM.search(question)):
+        return None
+    is_wrong = 100 * random.Random(model + asked[0]).random() >= right_percent
+    return int(_OPERATORS[asked[2]](int(asked[1]), int(asked[3]))) + 10 * is_wrong
+
+
 def content_for(request: dict[str, Any]) -> Content:
     said, results = script(), _results(request["messages"])
     if calls := _calls(request, results):
@@ -85,6 +98,8 @@ def content_for(request: dict[str, Any]) -> Content:
         return Content(said.tool_reasoning, [Part(said.results_opening + "".join(lines))])
     if pace_of(request["model"]).call:
         return Content(said.reasoning, [Part(said.tool_arguments, said.tool_name)])
-    is_usual = str(request["messages"][-1]["content"]).strip() == said.prompt
-    opening = "" if is_usual else said.other_prompt_opening
+    question = str(request["messages"][-1]["content"]).strip()
+    if (result := _result_of_sum(request["model"], question)) is not None:
+        return Content(said.reasoning, [Part(f"{said.sum_opening}{result}.")])
+    opening = "" if question == said.prompt else said.other_prompt_opening
     return Content(said.reasoning, [Part(opening + said.answer)], is_sample=True)

@@ -1,6 +1,7 @@
 """A demo model's name spells its pace: a type, then any changes, as in `sprinter:tps=250`."""
 
 import functools
+import random
 from typing import Annotated
 
 import msgspec
@@ -8,6 +9,9 @@ from msgspec import Meta
 
 from tpsgui.system.errors import UserError
 from tpsgui.system.paths import resource
+
+_TAIL_SHARE = 0.04
+_TAIL_SPREADS = 2
 
 
 class DemoPace(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -26,6 +30,14 @@ class DemoPace(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """1 holds the text back until it is complete, as a buffering proxy does."""
     call: Annotated[int, Meta(ge=0, le=1)] = 0
     """1 answers with the script's tool call, in place of prose."""
+    scatter_percent: Annotated[int, Meta(ge=0, le=100)] = msgspec.field(name="scatter", default=0)
+    """How much the wait and the speed differ from one reply to the next."""
+    slots: Annotated[int, Meta(ge=0, le=10_000)] = 0
+    """Above 0, only this many replies are written at once, and other requests queue."""
+    right_percent: Annotated[int, Meta(ge=0, le=100)] | None = msgspec.field(
+        name="right", default=None
+    )
+    """If set, a prompt that asks for a sum gets its result, and this share of sums are right."""
     log: Annotated[int, Meta(ge=0)] = 0
     """Above 0, the server keeps the true times. The number tells equal paces apart."""
 
@@ -45,6 +57,7 @@ class Script(msgspec.Struct, frozen=True):
     other_prompt_opening: str
     tool_reasoning: str
     results_opening: str
+    sum_opening: str
     tool_name: str
     tool_arguments: str
     types: dict[str, DemoType]
@@ -70,8 +83,21 @@ def pace_of(model: str) -> DemoPace:
     except msgspec.ValidationError as error:
         raise UserError(
             f'The demo pace "{model}" is wrong: {error}. Write it like sprinter:ttft=100,tps=250; '
-            "think, stall, tokens, chunk, hide, burst and call can be set too."
+            "think, stall, tokens, chunk, hide, burst, call, scatter, slots and right "
+            "can be set too."
         ) from None
+
+
+def scattered(pace: DemoPace, chance: random.Random) -> DemoPace:
+    """One reply's pace: log-normal around the usual one, with a few much longer waits."""
+    if not (spread := pace.scatter_percent / 100):
+        return pace
+    tail = _TAIL_SPREADS * spread * (chance.random() < _TAIL_SHARE)
+    return msgspec.structs.replace(
+        pace,
+        ttft_ms=round(pace.ttft_ms * chance.lognormvariate(tail, spread)),
+        tokens_per_s=max(1, round(pace.tokens_per_s * chance.lognormvariate(0, spread / 2))),
+    )
 
 
 def model_with_pace(model: str, pace: DemoPace) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import random
 import socket
 import time
 import uuid
@@ -13,7 +14,7 @@ from typing import Any
 import msgspec
 
 from tpsgui.demo.content import content_for
-from tpsgui.demo.pace import pace_of, script
+from tpsgui.demo.pace import pace_of, scattered, script
 from tpsgui.demo.reply import Token, chunks, schedule, tokens_of
 from tpsgui.demo.truth import TRUTH_PATH, Truth
 from tpsgui.system.errors import UserError
@@ -95,6 +96,8 @@ class Server:
         ask_for_stamps(self._listener)  # its connections inherit this
         self.base_url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/v1"
         self._truths: deque[Truth] = deque(maxlen=_MOST_TRUTHS)
+        self._slots: dict[str, asyncio.Semaphore] = {}
+        self._chance = random.Random()
         # Only Linux stamps arrivals itself. Elsewhere, reading the script for the first request
         # would make those beside it late.
         script()
@@ -117,19 +120,27 @@ class Server:
                     head, body, received_s = await _read_request(sock)
                     if head.startswith(f"DELETE {TRUTH_PATH} ".encode()):
                         break
-                    await self._stream(sock, json.loads(body), received_s)
+                    await self._stream_in_turn(sock, json.loads(body), received_s)
                 truths = list(self._truths)
                 self._truths.clear()
                 await send(sock, _JSON_HEAD + msgspec.json.encode(truths))
             except (UserError, AttributeError, LookupError, TypeError, ValueError) as error:
                 await send(sock, _BAD_REQUEST + json.dumps({"error": str(error)}).encode())
 
-    async def _stream(
+    async def _stream_in_turn(
         self, sock: socket.socket, request: dict[str, Any], received_s: float
+    ) -> None:
+        if not (slots := pace_of(request["model"]).slots):
+            return await self._stream(sock, request, received_s)
+        async with self._slots.setdefault(request["model"], asyncio.Semaphore(slots)):
+            await self._stream(sock, request, received_s, time.perf_counter() - received_s)
+
+    async def _stream(
+        self, sock: socket.socket, request: dict[str, Any], received_s: float, queued_s: float = 0
     ) -> None:
         send = asyncio.get_running_loop().sock_sendall
         model, messages = request["model"], [_text_of(m) for m in request["messages"]]
-        pace = pace_of(model)
+        pace = scattered(pace_of(model), self._chance)
         content = content_for(request)
         unopened = {number: part.tool for number, part in enumerate(content.parts)}
         tokens = schedule(pace, content)
@@ -142,7 +153,7 @@ class Server:
             field = chunk[0].field
             tool = unopened.pop(chunk[0].part, "") if field == "arguments" else ""
             data = _event(model, _delta(chunk, tool))
-            await asyncio.sleep(received_s + chunk[-1].due_s - time.perf_counter())
+            await asyncio.sleep(received_s + queued_s + chunk[-1].due_s - time.perf_counter())
             last_s = time.perf_counter() - received_s
             if pace.burst:
                 held += data
