@@ -20,6 +20,7 @@ async def test_a_file_of_unknown_layout_is_previewed_run_and_priced_afterwards(s
         window.show_screen(window.bench)
         form, view = window.bench.form, window.bench.view
         workload = form.workload
+        form.all_settings.setChecked(True)
         workload.kind.setCurrentText("My prompts from a file")
         workload.cache.setCurrentIndex(workload.cache.findData("prefix"))
         click(workload.system_button)

@@ -28,7 +28,7 @@ async def test_repeating_a_follow_up_sends_each_lane_its_own_conversation(serve)
         await until(screen.board.standings.repeat_button.isVisible)
         click(screen.board.standings.repeat_button)
         click((await dialog_of(window)).accept_button)
-        assert "conversation of 1 turn" in window.bench.form.lanes.list.item(0).text()
+        assert "conversation of 1 turn" in window.bench.form.lanes.list.item(0, 1).text()
         await until(lambda: "Finished · 40 of 40" in window.bench.view.status.text())
     for star, server in servers.items():
         sent = [[m["content"] for m in each.json["messages"]] for each in server.requests[2:]]

@@ -131,7 +131,8 @@ class Server:
         self, sock: socket.socket, request: dict[str, Any], received_s: float
     ) -> None:
         if not (slots := pace_of(request["model"]).slots):
-            return await self._stream(sock, request, received_s)
+            await self._stream(sock, request, received_s)
+            return
         async with self._slots.setdefault(request["model"], asyncio.Semaphore(slots)):
             await self._stream(sock, request, received_s, time.perf_counter() - received_s)
 

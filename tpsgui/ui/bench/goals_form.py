@@ -1,9 +1,11 @@
 """What a plan holds its lanes to: the service level, and checks on the answers."""
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 
 from tpsgui.model.plan import Checks, Slo
 from tpsgui.model.presets import SLOS
+from tpsgui.system.errors import UserError
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
 from tpsgui.ui.kit.layouts import form
 
@@ -17,6 +19,8 @@ _LIMITS = {
 
 
 class SloForm(QWidget):
+    edited = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.preset = QComboBox()
@@ -29,20 +33,28 @@ class SloForm(QWidget):
         fields = {
             title: with_unit(self.limits[name], unit) for name, (title, unit) in _LIMITS.items()
         }
-        self.setLayout(
-            form(
-                {
-                    "Preset": self.preset,
-                    **fields,
-                    "Met by": with_unit(self.attainment, "% of requests"),
-                }
-            )
-        )
-        self.preset.textActivated.connect(
-            lambda title: self.set_slo(self.slo() if title == _CUSTOM else SLOS.get(title))
-        )
+        met_by = with_unit(self.attainment, "% of requests")
+        self._form = form({"Preset": self.preset, **fields, "Met by": met_by})
+        self._limit_rows = list(zip(self.limits.values(), fields.values(), strict=True))
+        self._shows_all = True
+        self.setLayout(self._form)
+        self.preset.textActivated.connect(self._choose_preset)
         for field in (*self.limits.values(), self.attainment):
             field.textEdited.connect(self._name_preset)
+            field.textEdited.connect(self.edited)
+
+    def show_all(self, everything: bool) -> None:
+        """Otherwise a preset shows only the limits that it sets."""
+        self._shows_all = everything
+        for field, line in self._limit_rows:
+            wanted = everything or bool(field.text()) or self.preset.currentText() not in SLOS
+            self._form.setRowVisible(line, wanted)
+
+    def _choose_preset(self, title: str) -> None:
+        if title != _CUSTOM:
+            self.set_slo(SLOS.get(title))
+        self.show_all(self._shows_all)
+        self.edited.emit()
 
     def slo(self) -> Slo | None:
         limits = {
@@ -50,7 +62,9 @@ class SloForm(QWidget):
         }
         percent = self.attainment.number()
         return (
-            Slo(**limits, attainment=(95 if percent is None else percent) / 100) if limits else None
+            Slo(**limits, attainment=round((95 if percent is None else percent) / 100, 8))
+            if limits
+            else None
         )
 
     def set_slo(self, slo: Slo | None) -> None:
@@ -58,6 +72,7 @@ class SloForm(QWidget):
             field.set_number(getattr(slo, name, None))
         self.attainment.set_number(100 * slo.attainment if slo else None)
         self._name_preset()
+        self.show_all(self._shows_all)
 
     def _name_preset(self) -> None:
         slo = self.slo()
@@ -71,10 +86,12 @@ class ChecksForm(QWidget):
         self.contains = QLineEdit(placeholderText="any text")
         self.pattern = QLineEdit(placeholderText="a regular expression")
         self.min_characters = OptionalNumber("Least length in characters", "any")
+        self.min_correct = OptionalNumber("Least share of right answers", "any", decimals=True)
         self.valid_json = QCheckBox("Is valid JSON")
         self.setLayout(
             form(
                 {
+                    "Right answers": with_unit(self.min_correct, "% of cases or more"),
                     "Contains": self.contains,
                     "Matches": self.pattern,
                     "Length": with_unit(self.min_characters, "characters or more"),
@@ -83,17 +100,27 @@ class ChecksForm(QWidget):
             )
         )
 
+    @property
+    def is_set(self) -> bool:
+        fields = (self.min_correct, self.contains, self.pattern, self.min_characters)
+        return self.valid_json.isChecked() or any(field.text() for field in fields)
+
     def checks(self) -> Checks | None:
+        percent = self.min_correct.number()
+        if percent is not None and percent > 100:
+            raise UserError("Right answers: give a share of at most 100%.")
         checks = Checks(
             self.contains.text(),
             self.pattern.text(),
             self.valid_json.isChecked(),
             self.min_characters.whole_number() or 0,
+            round(percent / 100, 8) if percent else None,
         )
         return None if checks == Checks() else checks
 
     def set_checks(self, checks: Checks | None) -> None:
         checks = checks or Checks()
+        self.min_correct.set_number(checks.min_correct and 100 * checks.min_correct)
         self.contains.setText(checks.contains)
         self.pattern.setText(checks.pattern)
         self.min_characters.set_number(checks.min_characters or None)

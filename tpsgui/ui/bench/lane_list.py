@@ -4,24 +4,33 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from msgspec.structs import asdict, replace
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTableWidgetItem, QWidget
 
 from tpsgui.drawing.names import lane_title
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.measure import formatting
 from tpsgui.measure.timeline import Lane, Price
-from tpsgui.measure.wording import counted, marked
+from tpsgui.measure.wording import counted, marked, shortened, without_overrides
 from tpsgui.model.plan import PlanLane
 from tpsgui.providers.provider import DEMO
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
+from tpsgui.ui.bench.prices_dialog import LanePricesDialog
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted
 from tpsgui.ui.kit.layouts import STRETCH, column, row
+from tpsgui.ui.kit.tables import plain_table
 from tpsgui.ui.kit.widgets import button, label, tooltip
 from tpsgui.ui.lanes.dialog import LaneDialog
+
+_ROW_PX = 26
+_PRICE_COLUMN = 2
+_PRICES_NOTE = (
+    "These prices are kept in the plan. A lane without them uses your saved price, or the "
+    "provider's where it gives one. Cached tokens without a price are charged as input."
+)
 
 
 def plan_lane(lane: Lane) -> PlanLane:
@@ -29,18 +38,21 @@ def plan_lane(lane: Lane) -> PlanLane:
     return PlanLane.of(replace(lane, label=lane_title(lane)) if lane.provider == DEMO else lane)
 
 
-def _description(planned: PlanLane, own_prices: dict[str, Price]) -> str:
+def _name(planned: PlanLane) -> str:
+    lane = planned.as_lane()
+    return marked(planned.label or f"{lane.provider}/{lane.sent_model}", lane.provider == DEMO)
+
+
+def _cells(planned: PlanLane, own_prices: dict[str, Price]) -> tuple[str, str, str]:
     lane, turns = planned.as_lane(), len(planned.earlier) // 2
-    is_demo, model = lane.provider == DEMO, f"{lane.provider}/{lane.sent_model}"
     price = planned.price or own_prices.get(lane.price_key)
-    parts = (
-        marked(planned.label or model, is_demo),
-        lane.sent_model * bool(planned.label and not is_demo),
-        formatting.price(price) if price else "",
+    model = (
+        lane.sent_model,
+        lane.base_url or lane.provider,
         f"continues a conversation of {counted(turns, 'turn')}" * bool(turns),
-        lane.base_url * (not planned.label),
     )
-    return " · ".join(filter(None, parts))
+    price_text = formatting.price(price) if price else "Set a price…"
+    return _name(planned), " · ".join(filter(None, model)), price_text
 
 
 class LaneList(QWidget):
@@ -48,23 +60,29 @@ class LaneList(QWidget):
         super().__init__()
         self.lanes: list[PlanLane] = []
         self._context = context
-        self.list = QListWidget()
-        self.list.setProperty("role", "boxed")
-        self.list.setAccessibleName("Lanes of the benchmark")
-        self.list.setFixedHeight(116)
-        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        titles = ("Lane", "Model", "Price of a million tokens")
+        self.list = plain_table("Lanes of the benchmark", titles, _ROW_PX)
+        self.list.setSelectionMode(self.list.SelectionMode.SingleSelection)
+        self.list.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.list.setIconSize(QSize(16, 16))
         self.add_button = button("Add…", lambda: context.spawn(self._edit(None)), "quiet")
         self.edit_button = button(
             "Edit…", lambda: context.spawn(self._edit(self.list.currentRow())), "quiet"
         )
-        self.list.itemActivated.connect(self.edit_button.click)
+        self.prices_button = button("Prices…", lambda: context.spawn(self._set_prices()), "quiet")
+        self.list.cellActivated.connect(
+            lambda _, at: (self.prices_button if at == _PRICE_COLUMN else self.edit_button).click()
+        )
+        self.list.cellClicked.connect(
+            lambda _, at: at == _PRICE_COLUMN and self.prices_button.click()
+        )
+        self._is_pricing = False
         self.remove_button = button("Remove", self._remove, "quiet")
         self.conversation_button = button(
             "Conversation…", lambda: context.spawn(self._show_conversation()), "quiet"
         )
-        self.list.currentRowChanged.connect(
-            lambda at: self.conversation_button.setVisible(
+        self.list.currentCellChanged.connect(
+            lambda at, *_: self.conversation_button.setVisible(
                 0 <= at < len(self.lanes) and bool(self.lanes[at].earlier)
             )
         )
@@ -76,6 +94,7 @@ class LaneList(QWidget):
         buttons = row(
             self.add_button,
             self.edit_button,
+            self.prices_button,
             self.remove_button,
             self.conversation_button,
             STRETCH,
@@ -87,24 +106,45 @@ class LaneList(QWidget):
 
     def set_lanes(self, lanes: Sequence[PlanLane]) -> None:
         self.lanes = list(lanes)
-        self.list.clear()
+        self.list.setRowCount(0)
+        self.list.setRowCount(len(lanes))
+        header_px = self.list.horizontalHeader().sizeHint().height()
+        self.list.setFixedHeight(header_px + _ROW_PX * max(1, len(lanes)) + 2)
         own_prices = {}
         with suppress(UserError):  # starting the plan reports a damaged file of prices
             own_prices = self._context.racer.prices.all()
         for index, lane in enumerate(self.lanes):
-            name = _description(lane, own_prices)
             badge = QIcon(badge_pixmap(index, self._context.theme, 16))
             badge.addPixmap(badge_pixmap(index, self._context.theme, 16), QIcon.Mode.Selected)
-            item = QListWidgetItem(badge, name)
-            item.setToolTip(tooltip(f"{name}\n{lane.lane}"))
-            self.list.addItem(item)
-        self.list.setCurrentRow(0)
+            for at, text in enumerate(_cells(lane, own_prices)):
+                item = QTableWidgetItem(QIcon() if at else badge, without_overrides(text))
+                item.setToolTip(tooltip(f"{text}\n{lane.lane}"))
+                self.list.setItem(index, at, item)
+        self.list.setCurrentCell(0, 0)
+        self.prices_button.setEnabled(bool(lanes))
         self.add_button.setEnabled(len(lanes) < MAX_LANES)
         self.edit_button.setEnabled(bool(lanes))
         self.remove_button.setEnabled(bool(lanes))
 
     def _remove(self) -> None:
         self.set_lanes([lane for at, lane in enumerate(self.lanes) if at != self.list.currentRow()])
+
+    async def _set_prices(self) -> None:
+        if self._is_pricing:  # a double click asks twice
+            return
+        lanes, self._is_pricing = list(self.lanes), True
+        try:
+            named = [(shortened(_name(lane), 120), lane.price) for lane in lanes]
+            dialog = LanePricesDialog(self, "Prices", named, "not set")
+            dialog.lay_out_with(_PRICES_NOTE)
+            dialog.lanes[max(0, self.list.currentRow())].input.setFocus()
+            if await accepted(dialog):
+                for at, price in dialog.changed_prices().items():
+                    rates = asdict(price) if price else dict.fromkeys(Price.__struct_fields__)
+                    lanes[at] = replace(lanes[at], **rates)
+                self.set_lanes(lanes)
+        finally:
+            self._is_pricing = False
 
     async def _show_conversation(self) -> None:
         lanes, index = list(self.lanes), self.list.currentRow()

@@ -56,12 +56,31 @@ class LoadForm(QWidget):
         self._rows = list(rows.values())
         self._layout = form({title: field for title, (field, _) in rows.items()})
         self.setLayout(self._layout)
+        self._shows_all = True
         self.kind.currentIndexChanged.connect(self._show_fields)
+        self._show_fields()
+
+    @property
+    def is_set(self) -> bool:
+        """Whether it asks for more than the usual rounds of one request at a time."""
+        given = self.rounds.text() or self.concurrency.text()
+        return self.kind.currentIndex() != WORKERS or bool(given)
+
+    @property
+    def is_complete(self) -> bool:
+        """False while a rate is chosen but not given."""
+        is_trace = self.arrivals.currentData() == "trace"
+        return self.kind.currentIndex() != RATE or bool(self.rate.text()) or is_trace
+
+    def show_all(self, everything: bool) -> None:
+        """Otherwise the arrivals show only if they are not the usual ones."""
+        self._shows_all = everything
         self._show_fields()
 
     def _show_fields(self) -> None:
         for field, kinds in self._rows:
-            self._layout.setRowVisible(field, self.kind.currentIndex() in kinds)
+            wanted = self._shows_all or field is not self.arrivals or self.arrivals.currentIndex()
+            self._layout.setRowVisible(field, bool(wanted) and self.kind.currentIndex() in kinds)
 
     def _rates(self) -> float | list[float] | None:
         """A comma inside a number could be a decimal point, so only one before a space divides."""

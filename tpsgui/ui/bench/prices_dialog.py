@@ -1,4 +1,6 @@
-"""Changing a saved benchmark's prices and monthly volume."""
+"""Setting the prices of several lanes at once, in a plan or a saved benchmark."""
+
+from collections.abc import Sequence
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
@@ -8,7 +10,7 @@ from tpsgui.measure.wording import marked, shortened
 from tpsgui.model.results import Results
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
-from tpsgui.ui.kit.layouts import form
+from tpsgui.ui.kit.layouts import Part, form
 from tpsgui.ui.kit.widgets import label
 from tpsgui.ui.lanes.price_fields import PriceFields
 
@@ -26,32 +28,29 @@ def _own_price(results: Results, lane: int) -> Price | None:
     return results.plan.plan_lanes[lane].price or next(charged, None)
 
 
-class PricesDialog(Dialog):
-    def __init__(self, parent: QWidget, results: Results) -> None:
-        super().__init__(parent, "Prices and volume", "Save")
+class LanePricesDialog(Dialog):
+    def __init__(
+        self, parent: QWidget, title: str, lanes: Sequence[tuple[str, Price | None]], unset: str
+    ) -> None:
+        super().__init__(parent, title, "Save")
         self.setMinimumWidth(660)
-        self.lanes = [
-            PriceFields(_own_price(results, at), lane.label)
-            for at, lane in enumerate(results.lanes)
-        ]
+        self.lanes = [PriceFields(price, name) for name, price in lanes]
         self._shown = [fields.price() for fields in self.lanes]
-        self.monthly_requests = OptionalNumber("Requests a month", "unknown")
-        self.monthly_requests.set_number(results.plan.monthly_requests)
-        grid = QGridLayout()
+        self._grid = grid = QGridLayout()
         grid.setColumnStretch(0, 1)
         grid.setVerticalSpacing(4)
-        for column, title in enumerate(_TITLES):
-            grid.addWidget(label(title, "muted"), 0, column)
-        for at, (lane, fields) in enumerate(zip(results.lanes, self.lanes, strict=True)):
-            name = marked(shortened(lane.label, 120), lane.simulated)
+        for column, heading in enumerate(_TITLES):
+            grid.addWidget(label(heading, "muted"), 0, column)
+        for at, ((name, _), fields) in enumerate(zip(lanes, self.lanes, strict=True)):
             grid.addWidget(label(f"{lane_letter(at)}  {name}", wrap=True), at + 1, 0)
             for column, field in enumerate(fields.all, 1):
                 field.setFixedWidth(96)
-                field.setPlaceholderText("as input" if column > 2 else "as it ran")
+                field.setPlaceholderText("as input" if column > 2 else unset)
                 grid.addWidget(field, at + 1, column)
-        volume = form({"Your volume": with_unit(self.monthly_requests, "requests a month")})
-        heading = label("Prices and volume", "heading")
-        self.lay_out(heading, label(_NOTE, "muted", wrap=True), grid, volume)
+
+    def lay_out_with(self, note: str, *below: Part) -> None:
+        heading = label(self.windowTitle(), "heading")
+        self.lay_out(heading, label(note, "muted", wrap=True), self._grid, *below)
 
     def changed_prices(self) -> dict[int, Price | None]:
         entered = enumerate(fields.price() for fields in self.lanes)
@@ -59,3 +58,16 @@ class PricesDialog(Dialog):
 
     def check(self) -> None:
         self.changed_prices()
+
+
+class PricesDialog(LanePricesDialog):
+    def __init__(self, parent: QWidget, results: Results) -> None:
+        lanes = [
+            (marked(shortened(lane.label, 120), lane.simulated), _own_price(results, at))
+            for at, lane in enumerate(results.lanes)
+        ]
+        super().__init__(parent, "Prices and volume", lanes, "as it ran")
+        self.monthly_requests = OptionalNumber("Requests a month", "unknown")
+        self.monthly_requests.set_number(results.plan.monthly_requests)
+        volume = form({"Your volume": with_unit(self.monthly_requests, "requests a month")})
+        self.lay_out_with(_NOTE, volume)

@@ -1,10 +1,11 @@
-"""What can be done with saved benchmarks: report on them, reprice or relabel them, delete them."""
+"""What can be done with saved benchmarks: report on them, reprice, regrade or delete them."""
 
 from collections.abc import Awaitable, Callable
 from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
+from tpsgui.cases.prompt_files import read_cases
 from tpsgui.measure.wording import counted
 from tpsgui.model.repricing import with_later_prices, with_volume
 from tpsgui.model.results import Results
@@ -12,10 +13,12 @@ from tpsgui.model.run import Run
 from tpsgui.reports.background import ReportOrder
 from tpsgui.reports.formats import BENCH_FORMATS, REPORT_FORMATS
 from tpsgui.store.history import RunSummary
+from tpsgui.store.regrading import regrade
 from tpsgui.system.threads import in_background
 from tpsgui.ui.bench.prices_dialog import PricesDialog
+from tpsgui.ui.bench.workload_form import PROMPT_FILES
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.dialogs import accepted, ask_text, choose_save_path, confirm
+from tpsgui.ui.kit.dialogs import accepted, ask_text, choose_file, choose_save_path, confirm
 from tpsgui.ui.kit.menus import add_action
 from tpsgui.ui.sharing import export_with_progress, suggested_name
 
@@ -43,6 +46,8 @@ class RunActions:
         """A run that is under way shows the heading that it started with."""
         spawn = self._context.spawn
         add_action(menu, "Prices and volume…", lambda: spawn(self._reprice(results)), not running)
+        gradable = not (running or results.private)
+        add_action(menu, "Regrade from a file…", lambda: spawn(self._regrade(results)), gradable)
         add_action(menu, "Rename…", lambda: spawn(self._rename(results)), not running)
         add_action(menu, "Set the location…", lambda: spawn(self._locate(results)), not running)
         add_action(menu, "Delete…", lambda: spawn(self._delete(results)), not running)
@@ -62,6 +67,18 @@ class RunActions:
                 return with_volume(with_later_prices(run, prices), volume)
 
             await in_background(lambda: self._history.change(results.id, edited))
+            await self._reload()
+
+    async def _regrade(self, results: Results) -> None:
+        title = "Choose the prompts with corrected expected answers"
+        if path := await choose_file(self._screen, title, PROMPT_FILES):
+            field = results.plan.workload.field
+            cases, requests = await in_background(
+                lambda: regrade(self._history, results.id, read_cases(path, field).cases)
+            )
+            self._context.news.emit(
+                f"Changed {counted(cases, 'expected answer')} and {counted(requests, 'grade')}."
+            )
             await self._reload()
 
     async def _rename(self, results: Results) -> None:

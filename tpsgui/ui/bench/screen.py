@@ -13,6 +13,7 @@ from tpsgui.model.presets import WORKLOADS
 from tpsgui.model.results import Results
 from tpsgui.run.prompts import plan_request
 from tpsgui.system.threads import in_background
+from tpsgui.ui.bench.changes_view import ChangesView, changes_page, is_rerun
 from tpsgui.ui.bench.comparison_view import ComparisonView, comparison_pages
 from tpsgui.ui.bench.driver import Driver
 from tpsgui.ui.bench.lane_list import plan_lane
@@ -22,7 +23,7 @@ from tpsgui.ui.bench.run_actions import RunActions
 from tpsgui.ui.bench.run_list import RunList
 from tpsgui.ui.bench.run_view import LIVE, REQUESTS, SUMMARY, Pages, RunView
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.layouts import GAP_PX, Card, column, row
+from tpsgui.ui.kit.layouts import GAP_PX, Card, boxed, column, row
 from tpsgui.ui.kit.menus import add_action, menu_button
 from tpsgui.ui.kit.widgets import button, label
 from tpsgui.ui.race.screen import RaceScreen
@@ -52,12 +53,16 @@ class BenchScreen(QWidget):
             RequestsView(context, lambda: race.session.options),
         )
         self.comparison_button = menu_button("Report on all", self._fill_report_menu, "primary")
+        self.changes, self.changes_button = ChangesView(), button("Compare by date")
+        comparison_buttons = boxed(row(self.changes_button, self.comparison_button))
         self.comparison = ComparisonView(
-            self.comparison_button, RequestsView(context, lambda: race.session.options)
+            comparison_buttons, RequestsView(context, lambda: race.session.options)
         )
         self.list = RunList()
         self.new_button = button("New benchmark", self._show_form)
-        hint = label("Select several to compare their locations.", "muted", wrap=True)
+        hint = label(
+            "Select two to see what changed, or several to compare locations.", "muted", wrap=True
+        )
         self.import_button = button("Import…", lambda: context.spawn(self._import()))
         side = Card(column(self.new_button, self.list, hint, self.import_button))
         side.setFixedWidth(250)
@@ -65,6 +70,7 @@ class BenchScreen(QWidget):
         self._stack.addWidget(self.form)
         self._stack.addWidget(self.view)
         self._stack.addWidget(self.comparison)
+        self._stack.addWidget(self.changes)
         main = Card()
         main.hold(column(self._stack), 20, 14)
         self.setLayout(row(side, main, gap=GAP_PX))
@@ -82,6 +88,8 @@ class BenchScreen(QWidget):
         view.pages.currentChanged.connect(self._show_requests)
         driver.started.connect(lambda run_id: spawn(self._reload(run_id, LIVE)))
         driver.ended.connect(lambda run_id: spawn(self._reload(page=SUMMARY)))
+        self.changes_button.clicked.connect(lambda: self._show_chosen(by_date=True))
+        self.changes.locations_button.clicked.connect(lambda: self._show_chosen(by_date=False))
         self.list.itemSelectionChanged.connect(self._show_chosen)
         self._context.theme_changed.connect(self._show_chosen)
 
@@ -151,21 +159,28 @@ class BenchScreen(QWidget):
             self.view.tabs.choose(page)
         self._show_chosen()
 
-    def _show_chosen(self) -> None:
+    def _show_chosen(self, *, by_date: bool | None = None) -> None:
         if self._watching:
             self._watching.cancel()
         if len(chosen := self.list.chosen()) > 1:
-            self._watching = self._context.spawn(self._compare([run.id for run in chosen]))
+            by_date = is_rerun(chosen) if by_date is None else by_date
+            self._watching = self._context.spawn(self._compare([r.id for r in chosen], by_date))
         elif chosen:
             self._watching = self._context.spawn(self._watch(chosen[0].id, chosen[0].imported))
         else:
             self._stack.setCurrentWidget(self.form)
 
-    async def _compare(self, run_ids: list[str]) -> None:
+    async def _compare(self, run_ids: list[str], by_date: bool) -> None:
         theme = self._context.theme
         found = await in_background(
             lambda: [self._history.open(each).results() for each in run_ids]
         )
+        if by_date:
+            page = await in_background(lambda: changes_page(found, theme))
+            self.changes.page.show_page(page, theme)
+            self._stack.setCurrentWidget(self.changes)
+            return
+        self.changes_button.setVisible(len(found) == 2)
         self.comparison.show_pages(await in_background(lambda: comparison_pages(found, theme)))
         self._stack.setCurrentWidget(self.comparison)
 

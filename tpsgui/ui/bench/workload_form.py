@@ -15,7 +15,7 @@ from tpsgui.ui.kit.dialogs import accepted, choose_file
 from tpsgui.ui.kit.editor import GrowingEditor
 from tpsgui.ui.kit.inputs import NumberList, OptionalNumber
 from tpsgui.ui.kit.layouts import boxed, form, row
-from tpsgui.ui.kit.widgets import ElidedLabel, button, tooltip
+from tpsgui.ui.kit.widgets import ElidedLabel, button, label, tooltip
 
 _GENERATED, _ONE_PROMPT, _FILE = (
     "Generated, other lengths",
@@ -23,7 +23,12 @@ _GENERATED, _ONE_PROMPT, _FILE = (
     "My prompts from a file",
 )
 _REQUEST = "One whole request"
-_PROMPT_FILES = (
+_SUITE = "Vendor check"
+_SUITE_NOTE = (
+    "Fresh cases each run: tool calls, JSON, facts in a long prompt, arithmetic and a long answer. "
+    "They catch a host that is broken or cuts corners, but not mild quantisation."
+)
+PROMPT_FILES = (
     "Prompts (*.txt *.md *.csv *.tsv *.json *.jsonl *.ndjson *.xlsx *.curl *.gz);;All files (*)"
 )
 _CACHE_MODES = {
@@ -43,11 +48,14 @@ class WorkloadForm(QWidget):
     def __init__(self, context: Context) -> None:
         super().__init__()
         self.kind = QComboBox(maxVisibleItems=12)
-        self.kind.addItems([*WORKLOADS, _GENERATED, _ONE_PROMPT, _FILE])
+        self.kind.addItems([*WORKLOADS, _GENERATED, _ONE_PROMPT, _FILE, _SUITE])
+        self._shows_all = True
+        self._usual_kind = self._shown_kind = self.kind.currentText()
+        self._suite_note = label(_SUITE_NOTE, "muted", wrap=True)
         self._request: Prompt | None = None
         self.input_tokens = NumberList("Input tokens", "500, or several: 1000, 10000")
         self.prompt = GrowingEditor("Prompt", "The prompt", bare=False)
-        self.file = QLineEdit(placeholderText="text, CSV, JSON Lines or xlsx")
+        self.file = QLineEdit(placeholderText="a chat log or table")
         self.file.setAccessibleName("Prompt file")
         self._context, self._field = context, ""
         self.choose_button = button("Choose…", lambda: context.spawn(self._choose()))
@@ -72,16 +80,18 @@ class WorkloadForm(QWidget):
         )
         for mode, title in _CACHE_MODES.items():
             self.cache.addItem(title, mode)
+        self._system_row = boxed(row(self.system, self.system_file, self.system_button))
         self._form = form(
             {
                 "Prompts": self.kind,
+                "": self._suite_note,
                 "Input tokens": self.input_tokens,
                 "Prompt": self.prompt,
                 "File": self._file_row,
                 "Field or column": self._field_label,
                 "Answer tokens": self.output_tokens,
                 "Token limit": self.max_tokens,
-                "System prompt": boxed(row(self.system, self.system_file, self.system_button)),
+                "System prompt": self._system_row,
                 "Temperature": self.temperature,
                 "Prompt cache": self.cache,
             }
@@ -103,6 +113,8 @@ class WorkloadForm(QWidget):
             temperature=self.temperature.number(),
             cache=self.cache.currentData(),
         )
+        if kind == _SUITE:
+            return replace(workload, suite="vendor-check")
         if kind == _REQUEST:
             return replace(workload, request=self._request)
         if kind == _ONE_PROMPT:
@@ -123,6 +135,8 @@ class WorkloadForm(QWidget):
             if workload.prompt
             else _FILE
             if workload.prompts
+            else _SUITE
+            if workload.suite
             else next(presets, _GENERATED)
         )
         self._request = workload.request
@@ -140,6 +154,41 @@ class WorkloadForm(QWidget):
         self._set_field(workload.field)
         mode = "exact" if workload.cached else workload.cache
         self.cache.setCurrentIndex(list(_CACHE_MODES).index(mode))
+        self.show_all(self._shows_all)
+
+    def choose_suite(self) -> None:
+        self.kind.setCurrentText(_SUITE)
+
+    def choose_file(self) -> None:
+        self.kind.setCurrentText(_FILE)
+
+    def choose_usual(self) -> None:
+        """Go back to the prompts that the vendor check, or a file yet to be chosen, replaced."""
+        if not self._is_usual(self.kind.currentText()):
+            self.kind.setCurrentIndex(max(0, self.kind.findText(self._usual_kind)))
+
+    def show_all(self, everything: bool) -> None:
+        """Otherwise it shows what the kind of prompts needs, and whatever else is set."""
+        self._shows_all, kind = everything, self.kind.currentText()
+        preset, limit = WORKLOADS.get(kind), self.max_tokens.whole_number()
+        rows: dict[QWidget, object] = {
+            self._suite_note: kind == _SUITE,
+            self.input_tokens: kind == _GENERATED or (preset and everything),
+            self.prompt: kind == _ONE_PROMPT,
+            self._file_row: kind == _FILE,
+            self.output_tokens: everything
+            or kind == _GENERATED
+            or (self.output_tokens.text() and not preset),
+            self.max_tokens: everything or limit != (preset and preset.max_tokens),
+            self._system_row: everything or self.system.text() or self.system_file.text(),
+            self.temperature: everything or self.temperature.text(),
+            self.cache: everything or self.cache.currentData(),
+        }
+        for field, wanted in rows.items():
+            self._form.setRowVisible(field, bool(wanted))
+
+    def _is_usual(self, kind: str) -> bool:
+        return kind != _SUITE and (kind != _FILE or bool(self.file.text().strip()))
 
     def _set_field(self, field: str) -> None:
         self._field = field
@@ -153,12 +202,16 @@ class WorkloadForm(QWidget):
         self.system.setVisible(not file)
 
     def _show_kind(self, kind: str) -> None:
-        self._form.setRowVisible(self.input_tokens, kind not in (_ONE_PROMPT, _FILE, _REQUEST))
-        self._form.setRowVisible(self.prompt, kind == _ONE_PROMPT)
-        self._form.setRowVisible(self._file_row, kind == _FILE)
+        before, self._shown_kind = self._shown_kind, kind
+        if self._is_usual(before):
+            self._usual_kind = before
         self._set_field(self._field)
         if kind in WORKLOADS:
             self._show_lengths(WORKLOADS[kind])
+        elif kind in (_FILE, _SUITE) and before in WORKLOADS:
+            # A preset's answer length would fail every vendor whose answers are rightly short.
+            self._show_lengths(Workload())
+        self.show_all(self._shows_all)
 
     def _show_lengths(self, workload: Workload) -> None:
         self.input_tokens.set_value(workload.input_tokens)
@@ -170,7 +223,7 @@ class WorkloadForm(QWidget):
             self.kind.setCurrentText(_GENERATED)
 
     async def _choose(self) -> None:
-        if path := await choose_file(self, "Choose the prompts", _PROMPT_FILES):
+        if path := await choose_file(self, "Choose the prompts", PROMPT_FILES):
             self.file.setText(str(path))
             self._set_field("")
             await self._preview()
