@@ -33,8 +33,8 @@ class SloForm(QWidget):
         fields = {
             title: with_unit(self.limits[name], unit) for name, (title, unit) in _LIMITS.items()
         }
-        met_by = with_unit(self.attainment, "% of requests")
-        self._form = form({"Preset": self.preset, **fields, "Met by": met_by})
+        self._met_by = with_unit(self.attainment, "% of requests")
+        self._form = form({"Preset": self.preset, **fields, "Met by": self._met_by})
         self._limit_rows = list(zip(self.limits.values(), fields.values(), strict=True))
         self._shows_all = True
         self.setLayout(self._form)
@@ -46,9 +46,10 @@ class SloForm(QWidget):
     def show_all(self, everything: bool) -> None:
         """Otherwise a preset shows only the limits that it sets."""
         self._shows_all = everything
+        everything = everything or self.preset.currentText() not in SLOS
         for field, line in self._limit_rows:
-            wanted = everything or bool(field.text()) or self.preset.currentText() not in SLOS
-            self._form.setRowVisible(line, wanted)
+            self._form.setRowVisible(line, everything or bool(field.text()))
+        self._form.setRowVisible(self._met_by, everything)
 
     def _choose_preset(self, title: str) -> None:
         if title != _CUSTOM:

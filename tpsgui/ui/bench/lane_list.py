@@ -73,9 +73,7 @@ class LaneList(QWidget):
         self.list.cellActivated.connect(
             lambda _, at: (self.prices_button if at == _PRICE_COLUMN else self.edit_button).click()
         )
-        self.list.cellClicked.connect(
-            lambda _, at: at == _PRICE_COLUMN and self.prices_button.click()
-        )
+        self.list.cellClicked.connect(self._on_cell_clicked)
         self._is_pricing = False
         self.remove_button = button("Remove", self._remove, "quiet")
         self.conversation_button = button(
@@ -125,6 +123,10 @@ class LaneList(QWidget):
         self.add_button.setEnabled(len(lanes) < MAX_LANES)
         self.edit_button.setEnabled(bool(lanes))
         self.remove_button.setEnabled(bool(lanes))
+
+    def _on_cell_clicked(self, _: int, at: int) -> None:
+        if at == _PRICE_COLUMN:
+            self.prices_button.click()
 
     def _remove(self) -> None:
         self.set_lanes([lane for at, lane in enumerate(self.lanes) if at != self.list.currentRow()])

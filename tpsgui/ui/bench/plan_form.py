@@ -79,7 +79,7 @@ class PlanForm(QWidget):
         }
         volume = with_unit(self.monthly_requests, "requests a month")
         self._choice = _section("Choice", form({"Your volume": volume, "Recommend": self.prefer}))
-        self._load = _section("Load", self.load)
+        self._load = _section("Traffic", self.load)
         self._slo = _section("Service level (SLO)", self.slo)
         self._checks = _section("Answers", self.checks)
         self._running = _section("Running", form(running))

@@ -6,13 +6,13 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QWidget
 
 from tpsgui.model.plan import SUITE_CASES, Plan
-from tpsgui.ui.kit.layouts import STRETCH, column, row
-from tpsgui.ui.kit.widgets import label
+from tpsgui.ui.kit.layouts import column, row
+from tpsgui.ui.kit.widgets import ElidedLabel
 
 
 class Question(Enum):
     FASTEST = "Which is fastest?", "The same prompts, many times over."
-    PEAK = "Which holds my peak?", "Requests at your rate, against an SLO."
+    PEAK = "Which holds my peak?", "Your request rate, against an SLO."
     SOUND = "Is this host sound?", f"{SUITE_CASES} cases with known answers."
     BUY = "Which should I buy?", "Your own traffic, SLO and volume."
 
@@ -27,20 +27,19 @@ def question_of(plan: Plan) -> Question:
 
 class _Card(QPushButton):
     def __init__(self, title: str, detail: str) -> None:
-        super().__init__(checkable=True, autoDefault=False)
+        super().__init__(autoDefault=False)
+        self.setCheckable(True)
         self.setProperty("role", "choice")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(title)
         self.setAccessibleDescription(detail)
-        texts = label(title, "strong", wrap=True), label(detail, "muted", wrap=True)
-        for text in texts:
+        texts = ElidedLabel("strong"), ElidedLabel("muted")
+        for text, words in zip(texts, (title, detail), strict=True):
+            text.setText(words)
             text.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        self._layout = column(*texts, STRETCH, gap=2)
-        self._layout.setContentsMargins(12, 9, 8, 7)
+        self._layout = column(*texts, gap=2)
+        self._layout.setContentsMargins(12, 9, 8, 9)
         self.setLayout(self._layout)
-        policy = self.sizePolicy()
-        policy.setVerticalPolicy(policy.Policy.Preferred)
-        self.setSizePolicy(policy)
 
     def sizeHint(self) -> QSize:
         """A button would measure its own text, and not the labels in it."""

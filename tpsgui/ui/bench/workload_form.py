@@ -55,7 +55,7 @@ class WorkloadForm(QWidget):
         self._request: Prompt | None = None
         self.input_tokens = NumberList("Input tokens", "500, or several: 1000, 10000")
         self.prompt = GrowingEditor("Prompt", "The prompt", bare=False)
-        self.file = QLineEdit(placeholderText="a chat log or table")
+        self.file = QLineEdit(placeholderText="a chat log")
         self.file.setAccessibleName("Prompt file")
         self._context, self._field = context, ""
         self.choose_button = button("Choose…", lambda: context.spawn(self._choose()))
