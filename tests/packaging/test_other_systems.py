@@ -19,6 +19,7 @@ from tpsgui.run import vocabulary
 from tpsgui.system import children, files, network
 
 pytestmark = pytest.mark.usefixtures("no_vocabulary")
+VOCABULARY_DIR = os.environ.get("TIKTOKEN_CACHE_DIR")
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 
@@ -142,8 +143,7 @@ def test_another_distributions_certificates_count_unless_the_user_chose_others(
 
 
 def test_a_bundled_vocabulary_is_found(tmp_path, monkeypatch, count_tokens):
-    shutil.copytree(os.environ["TIKTOKEN_CACHE_DIR"], tmp_path / "vocabulary")
-    monkeypatch.delenv("TIKTOKEN_CACHE_DIR")
+    shutil.copytree(VOCABULARY_DIR, tmp_path / "vocabulary")
     assert vocabulary.load_local() is None
     monkeypatch.setattr(vocabulary, "resource", tmp_path.joinpath)
     assert vocabulary.load_local()("Hello there") == 2

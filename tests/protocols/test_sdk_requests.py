@@ -53,7 +53,7 @@ class Comparison:
         url = provider.base_url.replace(origin(provider.base_url), self.origin)
         provider = replace(provider, base_url=url)
         self._keys.save(provider, KEY)
-        return provider
+        return self._keys.addressed(provider)
 
     def theirs(self, call):
         before = len(self.server.requests)

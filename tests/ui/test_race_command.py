@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("no_vocabulary")
+
 
 def test_a_race_in_the_window_prints_json_and_leaves_the_saved_line_up_alone(home):
     lane = "demo/sprinter:tps=900,tokens=40"
@@ -43,8 +45,6 @@ async def script(window):
 def test_the_first_window_of_a_process_has_one_typeface():
     script = """
 from PySide6.QtWidgets import QWidget
-
-pytestmark = pytest.mark.usefixtures("no_vocabulary")
 async def script(window):
     print(*{each.font().family() for each in window.findChildren(QWidget)})
     window.close()

@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from tpsgui.measure.events import Continuation, End, Event, Finish, Headers, Text, Usage
 from tpsgui.measure.masked import edited_prompt, masked_lane
 from tpsgui.measure.prompt import Message, Prompt
+from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.model.plan import Plan, PlanLane
 from tpsgui.model.run import Outcome, Run
@@ -122,6 +123,7 @@ def timeline_without_text(timeline: Timeline) -> Timeline:
         lane=replace(timeline.lane, extra=extra_without_text(timeline.lane.extra)),
         prompt=timeline.prompt.without_text(),
         typed_prompt=None,
+        prompt_tokens=Tally(timeline).prompt_tokens or None,
         earlier_steps=[*map(timeline_without_text, timeline.earlier_steps)],
         events=[_event(event) for event in timeline.events if not isinstance(event, Continuation)],
     )
