@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QLineF, QPoint, QRectF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -11,12 +11,14 @@ from tests.support.records import record
 from tests.support.timelines import ending, finished, timeline
 from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, press, race
 from tests.ui.test_what_is_shown import calling, cut_short, shown
+from tpsgui.drawing.chart import clear_place
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.headline import headline
 from tpsgui.drawing.markdown import MarkdownStream, cells, shown_text
 from tpsgui.drawing.names import fitted_title
 from tpsgui.drawing.runners import runners
 from tpsgui.drawing.scene import Scene
+from tpsgui.drawing.stage_lane import time_readout
 from tpsgui.drawing.standings_rows import standings_rows
 from tpsgui.drawing.theme import DARK
 from tpsgui.measure.events import Text
@@ -33,6 +35,8 @@ WHOLE = timeline(Text(0.1, "answer", " word" * 400), ending())
     [
         ([finished(0.02, 100, 400), QUICK], "B was 2.0× as fast", "runner-up, A"),
         ([QUICK, finished(0.02, 100, 50)], "A was about 2.0× as fast", "≈ 4.01 s"),
+        ([QUICK, finished(0.02, 100, 300)], "A was about 2.0× as fast", "Projected for B from"),
+        ([finished(0.01, 200, 300)] * 2, "A and B tied", "Projected from shorter answers"),
         ([QUICK, finished(0.06, 200, 400)], "A won by 50 ms", "over B"),
         ([QUICK, QUICK], "A and B tied", "each for 400 tokens"),
         ([QUICK, cut_short()], "B came first, but was cut short", "ahead of A"),
@@ -62,6 +66,20 @@ def test_a_place_on_the_track_is_the_place_in_the_final_standings(seed):
             assert runner.place in (None, ranks[index])
     (winner,) = [index for index, runner in enumerate(runners(final, 400)) if runner.winner]
     assert ranks[winner] == 1 and headline(final, "ABCD", 400).lane_index == winner
+
+
+def test_a_lanes_time_left_on_stage_is_the_tracks():
+    replay = Replay(record(finished(0.5, 100, 900)))
+    for at_s, told in ((2.5, ("Time left", "≈ 2.0 s")), (6.0, ("So far", "6.00 s"))):
+        replay.seek(at_s)
+        lanes = snapshots(replay.progress)
+        readout = time_readout(lanes[0], runners(lanes, 400, at_s)[0])
+        assert (readout.title, readout.value) == told
+
+
+def test_a_charts_label_moves_off_a_line():
+    crossed, clear = QRectF(0, 40, 60, 14), QRectF(0, 20, 60, 14)
+    assert clear_place([crossed, clear], [QLineF(-50, 60, 200, 30)]) == clear
 
 
 def test_streamed_markdown_is_styled_at_once_and_never_changes_an_earlier_line():

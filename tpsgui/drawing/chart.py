@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -13,6 +13,8 @@ from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import axis_number
 
 _LABEL_STEPS = (0, -1, -2, *range(1, 9), *range(-3, -12, -1))
+_NEAR_STEPS = 6
+_MOST_LINES_AVOIDED = 150  # a busier chart has no clear place, and the search would slow a frame
 _UNSEEN_PX = 0.4
 _GHOST_PX, _GHOST_SHARE = 5.0, 0.28
 
@@ -45,6 +47,19 @@ def _without_straights(points: list[tuple[float, float]]) -> list[tuple[float, f
                 kept.append(end - 1)
                 break
     return [points[index] for index in (*kept, -1)]
+
+
+def _crosses(line: QLineF, box: QRectF) -> bool:
+    if not QRectF(line.p1(), line.p2()).normalized().adjusted(-1, -1, 1, 1).intersects(box):
+        return False
+    diagonals = (QLineF(box.topLeft(), box.bottomRight()), QLineF(box.bottomLeft(), box.topRight()))
+    crossing = QLineF.IntersectionType.BoundedIntersection
+    return box.contains(line.p1()) or any(line.intersects(d)[0] == crossing for d in diagonals)
+
+
+def clear_place(places: Sequence[QRectF], lines: Sequence[QLineF]) -> QRectF:
+    """The first of the places that no line crosses, or failing that the first."""
+    return next((p for p in places if not any(_crosses(line, p) for line in lines)), places[0])
 
 
 @dataclass
@@ -100,14 +115,19 @@ class Chart:
             draw_text(painter, place, self.x_text(tick), size, theme.muted, CENTRE)
         painter.save()
         painter.setClipRect(box)
+        drawn: list[QLineF] = []
         ghosts = [(xs, ys, _paled(c, theme), False, _GHOST_PX) for xs, ys, c in self.ghosts]
         for xs, ys, colour, dashed, width_px in (*ghosts, *self.curves):
             pairs = zip(xs, ys, strict=True)
             points = _without_straights([(left + x * across, bottom - y * up) for x, y in pairs])
             style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
             painter.setPen(QPen(QColor(colour), width_px, style, Qt.PenCapStyle.RoundCap))
-            painter.drawLines([QLineF(*start, *end) for start, end in pairwise(points)])
+            lines = [QLineF(*start, *end) for start, end in pairwise(points)]
+            painter.drawLines(lines)
+            drawn += lines
         painter.restore()
+        if len(drawn) > _MOST_LINES_AVOIDED:
+            drawn = []
         taken: list[QRectF] = []
         for x, y, colour in self.dots:
             dot = QRectF(0, 0, size * 0.9, size * 0.9)
@@ -121,7 +141,8 @@ class Chart:
             place.moveLeft(max(left, min(place.left(), box.right() - place.width())))
             tried = (place.translated(0, step * size * 0.7) for step in _LABEL_STEPS)
             free = (p for p in tried if box.top() <= p.top() and p.bottom() <= bottom)
-            place = next((p for p in free if not any(map(p.intersects, taken))), place)
+            unused = (p for p in free if not any(map(p.intersects, taken)))
+            place = clear_place(list(islice(unused, _NEAR_STEPS)) or [place], drawn)
             taken.append(place)
             painter.fillRect(place, faded(theme.card, 0.75))
             draw_text(painter, place, text, size, colour, CENTRE, strong=True)

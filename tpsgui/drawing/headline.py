@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tpsgui.drawing.runners import answer_amount
 from tpsgui.measure import formatting, standings_text
 from tpsgui.measure.explanations import AMOUNTS
 from tpsgui.measure.snapshot import Snapshot
@@ -23,6 +24,14 @@ class Headline(NamedTuple):
 def _shortfall(lane: Snapshot) -> str:
     faults = [_SHORTFALLS.get(code, "fell short") for code in lane.figures.shortfalls]
     return " and ".join(filter(None, [*faults, task.remark if (task := lane.task) else ""]))
+
+
+def _projection_remark(projected: list[int], quoted: list[int], names: Sequence[str]) -> str:
+    """A lane that stopped before the finish line never took the time that it is quoted."""
+    if len(projected) > 1:
+        return "Projected from shorter answers"
+    whose = f" for {names[projected[0]]}" * (len(quoted) > 1)
+    return f"Projected{whose} from a shorter answer"
 
 
 def headline(lanes: Sequence[Snapshot], names: Sequence[str], length: int) -> Headline:
@@ -49,7 +58,11 @@ def headline(lanes: Sequence[Snapshot], names: Sequence[str], length: int) -> He
         e.lane_index for e in group if e not in timed and lanes[e.lane_index].tally.succeeded
     ]
     fate = "did not finish the task" if first.is_task else "could not be ranked"
-    remarks = [f"{listed(names[i] for i in unranked)} {fate}"] * bool(unranked)
+    quoted = leaders if len(leaders) > 1 else [each.lane_index for each in timed[:2]]
+    by_length = not (first.is_call or first.is_task)
+    projected = [i for i in quoted if by_length and round(answer_amount(lanes[i])) < length]
+    remarks = [_projection_remark(projected, quoted, names)] if projected else []
+    remarks += [f"{listed(names[i] for i in unranked)} {fate}"] * bool(unranked)
     remarks += ["Tool calls are ranked apart"] * bool(calls)
 
     def told(subject: str, claim: str, detail: str, index: int | None) -> Headline:
@@ -71,7 +84,7 @@ def headline(lanes: Sequence[Snapshot], names: Sequence[str], length: int) -> He
     )
     figures = f"{times[best]} against {times[second]} for {task}"
     best_s, second_s = first.time_s or 0.0, timed[1].time_s or 0.0
-    about = "about " * ("≈" in times[best] + times[second])
+    about = "about " * bool(projected or "≈" in times[best] + times[second])
     if but:
         return told(names[best], f"came first{but}", f"ahead of {rival}: {figures}", best)
     if not best_s or second_s < _LEAST_RATIO_TOLD * best_s:

@@ -23,6 +23,8 @@ class Runner:
     text: str
     place: int | None = None
     winner: bool = False
+    left_s: float | None = None
+    """Until the finish line, for a lane that is on its way there."""
 
 
 def answer_scale(lane: Snapshot) -> float:
@@ -31,6 +33,11 @@ def answer_scale(lane: Snapshot) -> float:
     if lane.unit == "tokens" and standard and lane.answer_speed:
         return lane.answer_speed / standard
     return 1.0
+
+
+def answer_amount(lane: Snapshot) -> float:
+    """How much of the answer has arrived, in the lane's unit."""
+    return lane.tally.answer.total(text_unit(lane.unit)) * answer_scale(lane)
 
 
 def _could_beat(rival: Snapshot, time_s: float, length: int) -> bool:
@@ -64,8 +71,7 @@ def _runner(
     if standing.is_task:
         return _agent_runner(lanes, standing, may_win)
     lane, time_s = lanes[standing.lane_index], standing.time_s
-    amount = lane.tally.answer.total(text_unit(lane.unit)) * answer_scale(lane)
-    written = 0.0 if lane.tally.calls else min(1.0, amount / length)
+    written = 0.0 if lane.tally.calls else min(1.0, answer_amount(lane) / length)
     if lane.state is State.STALLED or not (lane.tally.succeeded or lane.pace):
         calling = lane.running and lane.tally.calls
         return Runner(written, written, "calling a tool" if calling else lane.state.value.lower())
@@ -78,7 +84,7 @@ def _runner(
         share = 1.0 if clock_s >= time_s else max(written, min(1.0, ahead / length))
     if share < 1:
         left_s = max(0.1, time_s - (lane.now_s if lane.running else clock_s))
-        return Runner(share, written, f"≈ {formatting.rough_duration(left_s)} to go")
+        return Runner(share, written, f"≈ {formatting.rough_duration(left_s)} to go", left_s=left_s)
     time_text = f"call {time_text}" if standing.is_call else time_text
     mark = f" {SHORTFALL_MARK}" * bool(lane.figures.shortfalls)
     undecided = lane.running or any(_could_beat(rival, time_s, length) for rival in lanes)

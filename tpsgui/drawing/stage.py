@@ -110,7 +110,8 @@ class Stage:
             for index, panel in enumerate(panels):
                 due = self._frames % turns == index % turns
                 if due or not only_changing:
-                    self._lanes[index].draw(painter, panel, scene, index, dials[index], due)
+                    dial, runner = dials[index], field[index]
+                    self._lanes[index].draw(painter, panel, scene, index, dial, runner, due)
                 if (self._frames + 1) % turns == index % turns:
                     changing.append(panel)
             self.changing = QRegion()

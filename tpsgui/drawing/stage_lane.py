@@ -1,5 +1,7 @@
 """One lane's panel on stage: a few large figures, and as much of its text as fits."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
@@ -10,13 +12,14 @@ from tpsgui.drawing.gauge import draw_plain_gauge
 from tpsgui.drawing.markdown import Block
 from tpsgui.drawing.names import fitted_title
 from tpsgui.drawing.reply_blocks import CALL_MARK, reply_blocks
+from tpsgui.drawing.runners import Runner
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.scene import Scene
 from tpsgui.drawing.shapes import RIGHT, draw_figure, draw_text, text_width
 from tpsgui.drawing.text_painter import Scroll, TextPainter, TextStyle
 from tpsgui.measure.explanations import warning_title
 from tpsgui.measure.failures import failure_title
-from tpsgui.measure.formatting import duration
+from tpsgui.measure.formatting import DASH, duration, rough_duration
 from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.standings_text import SHORTFALL_MARK
 from tpsgui.measure.wording import SAVED_WITHOUT_TEXT
@@ -32,6 +35,17 @@ def _remark(lane: Snapshot) -> str:
         return f"{SHORTFALL_MARK} {task.remark.capitalize()}"
     codes = sorted(lane.figures.warnings, key=lambda code: code not in lane.figures.shortfalls)
     return f"{SHORTFALL_MARK} {' · '.join(map(warning_title, codes))}" * bool(codes)
+
+
+def time_readout(lane: Snapshot, runner: Runner) -> readouts.Readout:
+    """On stage the time left is the track's, to the finish line, and not to the reply's end."""
+    readout = readouts.finish(lane)
+    if lane.task or lane.tally.end or lane.tally.finish:
+        return readout
+    if runner.share >= 1:
+        return replace(readout, title="So far", value=duration(lane.now_s), provisional=True)
+    value = f"≈ {rough_duration(runner.left_s)}" if runner.left_s else DASH
+    return replace(readout, value=value)
 
 
 def _blocks(lane: Snapshot) -> list[Block]:
@@ -54,7 +68,14 @@ class StageLane:
         self._events = 0
 
     def draw(
-        self, painter: QPainter, panel: QRectF, scene: Scene, index: int, dial: Dial, due: bool
+        self,
+        painter: QPainter,
+        panel: QRectF,
+        scene: Scene,
+        index: int,
+        dial: Dial,
+        runner: Runner,
+        due: bool,
     ) -> None:
         """Unless `due`, what was last painted will do."""
         lane, theme = scene.lanes[index], scene.theme
@@ -63,8 +84,9 @@ class StageLane:
         head_px = min(92, box.width() * 0.29) if roomy else 62
         head_px = head_px if panel.height() >= _LEAST_HEIGHT_FOR_GAUGE_PX else 16
         head = QRectF(box.left(), box.top(), box.width(), head_px + 19 * (head_px > 16))
+        time = time_readout(lane, runner)
         if due or not lane.running:
-            shown = (readouts.speed(lane), readouts.first_token(lane), readouts.finish(lane))
+            shown = (readouts.speed(lane), readouts.first_token(lane), time)
             self._content = (shown, round(dial.needle_share * _NEEDLE_STEPS), _remark(lane))
             self._events = len(lane.timeline.events)
         self._figures.draw(
@@ -72,7 +94,7 @@ class StageLane:
             head.adjusted(-6, 0, 0, 0),
             theme.card,
             (self._content, scene.name(index), theme, index),
-            lambda inner: self._draw_head(inner, head, scene, index, dial),
+            lambda inner: self._draw_head(inner, head, scene, index, dial, time),
         )
         text = QRectF(box.left(), head.bottom() + 3, box.width(), 0)
         text.setBottom(box.bottom())
@@ -84,7 +106,13 @@ class StageLane:
         )
 
     def _draw_head(
-        self, painter: QPainter, box: QRectF, scene: Scene, index: int, dial: Dial
+        self,
+        painter: QPainter,
+        box: QRectF,
+        scene: Scene,
+        index: int,
+        dial: Dial,
+        time: readouts.Readout,
     ) -> None:
         lane, theme, colour = scene.lanes[index], scene.theme, scene.theme.lane(index)
         (title, subtitle), remark, speed = scene.name(index), _remark(lane), readouts.speed(lane)
@@ -103,7 +131,7 @@ class StageLane:
         size_px = round(height * 0.24)
         title = fitted_title(title, scene.titles, font(size_px, True), name.width())
         draw_text(painter, name, title, size_px, colour, strong=True)
-        for column, readout in enumerate((readouts.first_token(lane), readouts.finish(lane))):
+        for column, readout in enumerate((readouts.first_token(lane), time)):
             left, width = name.left() + column * name.width() / 2, name.width() / 2 - 3
             caption = QRectF(left, box.top() + height * 0.41, width, height * 0.2)
             draw_text(painter, caption, readout.title, max(11, height * 0.15), theme.muted)
@@ -113,9 +141,9 @@ class StageLane:
         # Remarks lie on the rule, so that they take no room from the answer.
         line = QRectF(box.left(), box.bottom() - 17, box.width(), 17)
         note = remark or subtitle
-        draw_text(painter, line, note, 13, theme.warning if remark else theme.muted)
-        start = min(line.width(), text_width(note, 13) + 8 * bool(note))
-        painter.fillRect(line.adjusted(start, 8, 0, -8), QColor(theme.border))
+        draw_text(painter, line, note, 14, theme.warning if remark else theme.text, RIGHT)
+        taken_px = min(line.width(), text_width(note, 14) + 8 * bool(note))
+        painter.fillRect(line.adjusted(0, 8, -taken_px, -8), QColor(theme.border))
 
     def _draw_text(self, painter: QPainter, box: QRectF, lane: Snapshot, style: TextStyle) -> None:
         text, blocks = self._text, _blocks(lane)
