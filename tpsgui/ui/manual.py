@@ -86,7 +86,8 @@ class Manual(QDialog):
         self.setWindowTitle("tpsgui manual")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._pages = pages()
-        self.contents = QListWidget()
+        self.contents = QListWidget(self)
+        self.contents.ensurePolished()  # or its rows are measured without the style's padding
         self.contents.setAccessibleName("Pages of the manual")
         self.contents.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         for path in self._pages:

@@ -19,14 +19,15 @@ from tpsgui.ui.kit.widgets import label
 
 
 def _name(lane: LaneSummary) -> str:
-    name = marked(lane.title, lane.simulated)
+    """Without the provider, which has its own column."""
+    name = marked(lane.title.removeprefix(f"{lane.provider}/"), lane.simulated)
     short = f"⚠ {name}: prompt or answer cut in {lane.fell_short:,} of {lane.n:,}"
     return short if lane.fell_short else name
 
 
 # For each column: its width, what it sorts by, and its text.
 _COLUMNS: dict[str, tuple[int, Callable[[LaneSummary], Any], Callable[[LaneSummary], str]]] = {
-    "Lane": (0, lambda s: s.title.lower(), _name),
+    "Lane": (0, lambda s: _name(s).lower(), _name),
     "Provider": (130, lambda s: s.provider_title.lower(), lambda s: s.provider_title),
     ">First token": (100, lambda s: s.ttft_s, lambda s: duration(s.ttft_s)),
     ">Std tokens/s": (

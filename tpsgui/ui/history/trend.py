@@ -33,7 +33,8 @@ class Trend(QWidget):
 
     def show_lane(self, lane: LaneSummary, points: Sequence[TrendPoint]) -> None:
         self.points = points = points[:: 1 + len(points) // _MOST_POINTS]
-        theme, name = self._context.theme, marked(lane.title, lane.simulated)
+        model = lane.title.removeprefix(f"{lane.provider}/")
+        theme, name = self._context.theme, marked(f"{lane.provider_title} {model}", lane.simulated)
         times_s = [point.at.timestamp() for point in points] or [lane.last_at.timestamp()]
         margin_s = max(_LEAST_MARGIN_S, 0.04 * (max(times_s) - min(times_s)))
         span = (min(times_s) - margin_s, max(times_s) + margin_s)
