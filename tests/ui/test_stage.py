@@ -35,7 +35,7 @@ WHOLE = timeline(Text(0.1, "answer", " word" * 400), ending())
     [
         ([finished(0.02, 100, 400), QUICK], "B was 2.0× as fast", "runner-up, A"),
         ([QUICK, finished(0.02, 100, 50)], "A was about 2.0× as fast", "≈ 4.01 s"),
-        ([QUICK, finished(0.02, 100, 300)], "A was about 2.0× as fast", "Projected for B from"),
+        ([QUICK, finished(0.02, 100, 300)], "A was about 2.0× as fast", "4.01 s is projected"),
         ([finished(0.01, 200, 300)] * 2, "A and B tied", "Projected from shorter answers"),
         ([QUICK, finished(0.06, 200, 400)], "A won by 50 ms", "over B"),
         ([QUICK, QUICK], "A and B tied", "each for 400 tokens"),

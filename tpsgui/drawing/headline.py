@@ -26,12 +26,11 @@ def _shortfall(lane: Snapshot) -> str:
     return " and ".join(filter(None, [*faults, task.remark if (task := lane.task) else ""]))
 
 
-def _projection_remark(projected: list[int], quoted: list[int], names: Sequence[str]) -> str:
+def _projection_remark(projected: list[int], times: dict[int, str]) -> str:
     """A lane that stopped before the finish line never took the time that it is quoted."""
     if len(projected) > 1:
         return "Projected from shorter answers"
-    whose = f" for {names[projected[0]]}" * (len(quoted) > 1)
-    return f"Projected{whose} from a shorter answer"
+    return f"{times[projected[0]]} is projected"
 
 
 def headline(lanes: Sequence[Snapshot], names: Sequence[str], length: int) -> Headline:
@@ -61,7 +60,7 @@ def headline(lanes: Sequence[Snapshot], names: Sequence[str], length: int) -> He
     quoted = leaders if len(leaders) > 1 else [each.lane_index for each in timed[:2]]
     by_length = not (first.is_call or first.is_task)
     projected = [i for i in quoted if by_length and round(answer_amount(lanes[i])) < length]
-    remarks = [_projection_remark(projected, quoted, names)] if projected else []
+    remarks = [_projection_remark(projected, times)] if projected else []
     remarks += [f"{listed(names[i] for i in unranked)} {fate}"] * bool(unranked)
     remarks += ["Tool calls are ranked apart"] * bool(calls)
 
