@@ -102,7 +102,7 @@ def _how_to_resume(results: Results, arguments: argparse.Namespace) -> str:
     command += f" --key-env {arguments.key_env}" if arguments.key_env else ""
     command += " --cap USD (a higher cap)" if results.state == "capped" else ""
     saved = f"{len(results.samples):,} of {results.planned_requests:,} requests are saved."
-    return f"{saved} To go on: {command}"
+    return f"{saved} To continue, run: {command}"
 
 
 def _exit_status(results: Results, slo_is_met: bool) -> int:

@@ -38,8 +38,8 @@ def run(arguments: argparse.Namespace) -> int:
         )
     console().print(listing)
     say(
-        "Medians of the n replies that succeeded. Provider's is the speed in its own tokens. "
-        "Per million output tokens includes the prompt. Cut short counts replies whose "
-        "prompt or answer the server cut, which flatters their times."
+        "Figures are medians of the n replies that succeeded. “Provider's” is the speed in the "
+        "provider's own tokens. The cost per million output tokens includes the prompt's cost. "
+        "“Cut short” counts replies whose prompt or answer the server cut, so they look faster."
     )
     return 0

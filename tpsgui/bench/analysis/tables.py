@@ -74,7 +74,7 @@ def summary_of(analysis: Analysis) -> Table:
         note += " For a tool call it is the time to the complete call, so do not compare the two."
     for cell in cells:
         if cell.shortfall:
-            note += f" {analysis.names[cell.lane]} {cell.shortfall}, which flatters its figures."
+            note += f" {analysis.names[cell.lane]} {cell.shortfall}, so its figures look too good."
     note += f" {MODE_SENTENCES[analysis.plan.workload.cache_mode]}"
     if monthly:
         note += f" A month is {analysis.plan.monthly_requests:,} requests."
@@ -111,9 +111,10 @@ def _verdicts(analysis: Analysis) -> Table:
     ]
     columns = ["Measure", *setting_cells(analysis, Setting(1, None)), "Fastest", "Evidence"]
     note = (
-        "A winner beat every other vendor over the same rounds. In each row, equals would get "
-        "one by luck about 1 time in 20 at most. A failed request loses its round. Total time "
-        "favours short answers. The vendor's tokens/s favours models with small tokens."
+        "A winner beat every other vendor over the same rounds. If the vendors were equally "
+        "fast, a row would name a winner by luck at most about 1 time in 20. A failed request "
+        "loses its round. Total time favours short answers, and the vendor's own tokens/s favours "
+        "models with small tokens."
     )
     return Table("verdicts", "Verdicts", columns, rows, note, [None] * len(rows))
 
@@ -157,8 +158,9 @@ def _slo(analysis: Analysis) -> Table:
             rows.append((cell.lane, cell.setting, [*texts, found.title]))
     target = slo.describe(analysis.plan.slo) if analysis.plan.slo else ""
     note = (
-        f"The objective: {target}. Failed, unanswered and check-failing replies miss it. Each "
-        "bound holds with 95% confidence, allowing for misses that come in spells."
+        f"The objective: {target}. A request also misses it if it fails, has no answer or fails a "
+        "check. “At least” and “At most” each hold with 95% confidence, allowing for misses that "
+        "come in clusters."
     )
     note += "".join(f" {sentence}" for sentence in _what_would_decide(analysis))
     columns = [">Met", ">Attainment", ">At least", ">At most", "Missed on", "SLO"]
@@ -192,8 +194,9 @@ def _load(analysis: Analysis) -> Table:
             del texts[drop]
         columns[0] = ">In flight"
         note = (
-            "In flight is a mean. Aggregate tokens/s (the vendor's tokens) and requests per hour "
-            "count successes over the stage, or over the time that its replies took if longer."
+            "In flight is the mean number of requests under way. Aggregate tokens/s (the vendor's "
+            "tokens) and requests per hour count successes over the length of the stage, or over "
+            "the time that its replies took if that is longer."
         )
     if any(cell.client_bottleneck for cell in analysis.cells):
         note += " * The measuring computer was the bottleneck."
@@ -212,8 +215,8 @@ def _throttling(analysis: Analysis) -> Table:
             sign, begins = DASH, f"Not seen up to {load_text(highest)}"
         rows.append([analysis.names[lane], count(length), begins, sign])
     note = (
-        "The first load with a rate limit or, against the lowest, 20% fewer successes, "
-        "20% slower streams or twice the time to first token."
+        "Throttling begins at the first load that hits a rate limit or, compared with the lowest "
+        "load, has 20% fewer successes, 20% slower streams or twice the time to first token."
     )
     columns = ["Vendor", ">Tokens in", "Begins", "Sign"]
     lanes: list[int | None] = [lane for lane, _ in analysis.throttling]

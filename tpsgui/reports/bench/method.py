@@ -39,7 +39,7 @@ _FORMULAS = {
     "SLO": "Pass if the one-sided 95% Clopper–Pearson lower bound on attainment reaches the "
     "target; fail if the upper bound is below it, or if a stage with a rate has three times the "
     "misses allowed. Requests count for fewer trials when misses, or waits near the limit, come "
-    "in spells. "
+    "in clusters. "
     "Speed is in standard tokens. A reply with no measurable speed "
     "is a miss for the lower bound and a hit for the upper.",
     "Cost": "Spending ÷ requests that succeeded, or ÷ requests that met the SLO. Prices are the "
