@@ -112,6 +112,17 @@ async def test_a_lane_keeps_its_colour_when_another_goes_and_after_a_restart():
 
 
 @on_qt_loop
+async def test_a_benchmark_of_the_line_up_has_its_colours():
+    async with opened() as window:
+        choose(window.race.board.panes[1].header.menu_button, "Remove")
+        window.show_screen(window.bench)
+        lanes, theme = window.bench.form.lanes, window.context.theme
+        badge = lanes.list.item(1, 0).icon().pixmap(16).toImage()
+        assert badge.pixelColor(2, 8).name() == theme.lane(2)
+        assert window.context.theme_for(lanes.lanes[:2]) == theme
+
+
+@on_qt_loop
 async def test_dragging_selects_and_the_card_is_copied(serve):
     async with opened(serve(chat.reply("One 🙂 **two**\nthree")).lane()) as window:
         (pane,) = await race(window)

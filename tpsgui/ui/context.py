@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Iterable
 from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -13,6 +13,7 @@ from tpsgui.drawing.fonts import font
 from tpsgui.drawing.theme import DARK, LIGHT, Theme
 from tpsgui.measure.masked import masked_prompt
 from tpsgui.measure.timeline import Lane
+from tpsgui.model.plan import PlanLane
 from tpsgui.run.lane_secrets import masks_in
 from tpsgui.run.racer import Racer
 from tpsgui.store.settings import LineUp, Settings, settings_file
@@ -75,6 +76,11 @@ class Context(QObject):
     def line_up_theme(self) -> Theme:
         """The theme with the colours that the line-up's lanes have kept."""
         return self.theme.with_lane_colours(self.settings.lane_colours)
+
+    def theme_for(self, plan_lanes: Iterable[PlanLane]) -> Theme:
+        """A benchmark of the line-up's lanes shows them in the colours that they race in."""
+        same = [each.lane for each in plan_lanes] == [lane.spec for lane in self.settings.lanes]
+        return self.line_up_theme if same else self.theme
 
     @property
     def reduced_motion(self) -> bool:

@@ -111,9 +111,10 @@ class LaneList(QWidget):
         own_prices = {}
         with suppress(UserError):  # starting the plan reports a damaged file of prices
             own_prices = self._context.racer.prices.all()
+        theme = self._context.theme_for(self.lanes)
         for index, lane in enumerate(self.lanes):
-            badge = QIcon(badge_pixmap(index, self._context.theme, 16))
-            badge.addPixmap(badge_pixmap(index, self._context.theme, 16), QIcon.Mode.Selected)
+            badge = QIcon(badge_pixmap(index, theme, 16))
+            badge.addPixmap(badge_pixmap(index, theme, 16), QIcon.Mode.Selected)
             for at, text in enumerate(_cells(lane, own_prices)):
                 item = QTableWidgetItem(QIcon() if at else badge, without_overrides(text))
                 item.setToolTip(tooltip(f"{text}\n{lane.lane}"))

@@ -191,7 +191,8 @@ class BenchScreen(QWidget):
             self.view.show_running(status)
             if not self.isVisible():
                 return
-            self.view.live.show_strips(benchmark.strips(), self._context.theme)
+            theme = self._context.theme_for(benchmark.plan.plan_lanes)
+            self.view.live.show_strips(benchmark.strips(), theme)
             needed = analysed < 0 or self.view.pages.currentIndex() != LIVE
             if (
                 needed
@@ -209,7 +210,8 @@ class BenchScreen(QWidget):
         self.view.show_saved(results, not imported and results.state in ("interrupted", "capped"))
 
     async def _show(self, results: Results) -> None:
-        pages = await in_background(partial(Pages.of, results, self._context.theme))
+        theme = self._context.theme_for(results.plan.plan_lanes)
+        pages = await in_background(partial(Pages.of, results, theme))
         another = self._results is None or self._results.id != results.id
         self._results = results
         self.view.show_pages(pages)
