@@ -164,7 +164,7 @@ def _draw_name(painter: QPainter, line: QRectF, scene: Scene, row: Row, size_px:
 
 
 def _draw_tiles(painter: QPainter, box: QRectF, scene: Scene, rows: list[Row]) -> None:
-    theme, step = scene.theme, min(170, (box.height() + _GAP_PX) / len(rows))
+    theme, step = scene.theme, min(260, (box.height() + _GAP_PX) / len(rows))
     field = runners(scene.lanes, scene.answer_tokens)
     for place, row in enumerate(rows):
         index = row.standing.lane_index
