@@ -87,7 +87,9 @@ class PaneHeader(QWidget):
         self.state.setText(lane.state.value)
         # In the smallest panes the name needs the room, and the figures show the usual states.
         cramped = self._low and self._narrow
-        self.state.setHidden(cramped and lane.state not in (State.STALLED, State.QUEUED))
+        usual = lane.state not in (State.STALLED, State.QUEUED)
+        finished = lane.state is State.FINISHED
+        self.state.setHidden((cramped and usual) or (finished and (self._low or self._narrow)))
         self.subtitle.setHidden(cramped and not brief)
         colour = state_colour(lane, theme.lane(self._index), theme)
         self.state.setStyleSheet(f"color: {colour}; font-size: 12px")
