@@ -1,6 +1,6 @@
 """What a benchmark will take, shown before anything is sent."""
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QScrollArea, QWidget
 
 from tpsgui.bench.forecast import Forecast
 from tpsgui.measure.formatting import disk_space, rough_duration, spending, usd
@@ -11,7 +11,7 @@ from tpsgui.model.stages import Stage, highest_rate, rates
 from tpsgui.system.errors import UserError
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
-from tpsgui.ui.kit.layouts import form
+from tpsgui.ui.kit.layouts import STRETCH, boxed, column, form
 from tpsgui.ui.kit.widgets import label
 
 
@@ -40,8 +40,14 @@ class ForecastDialog(CapDialog):
         for value in shown.values():
             value.setContentsMargins(0, 6, 0, 0)
         fields = form(shown | self.cap_row | {"Your location": self.location})
+        # Many notes would otherwise squeeze the figures and the cap on a low screen.
         notes = (label(note, "muted", wrap=True) for note in forecast.notes)
-        self.lay_out(label("Before it starts", "heading"), fields, *notes)
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setWidget(boxed(column(*notes, STRETCH, gap=10)))
+        self.setMinimumWidth(680)
+        self.lay_out(
+            label("Before it starts", "heading"), fields, *[scroller] * bool(forecast.notes)
+        )
 
 
 def _load(plan: Plan) -> str:

@@ -41,7 +41,7 @@ class LoadForm(QWidget):
         self.concurrency.setToolTip(
             tooltip(f"Requests in flight for each lane, up to {MAX_CONCURRENCY:,}.")
         )
-        self.rate = QLineEdit(placeholderText="12, or a sweep: 0.5, 4, 12")
+        self.rate = QLineEdit(placeholderText="your peak, or steps up to it: 4, 8, 12")
         self.max_rate = OptionalNumber("Highest rate", str(DEFAULT_MAX_RATE), decimals=True)
         self.duration = OptionalNumber("Seconds in each stage", "automatic", decimals=True)
         rows: dict[str, tuple[QWidget, tuple[int, ...]]] = {
@@ -65,12 +65,6 @@ class LoadForm(QWidget):
         """Whether it asks for more than the usual rounds of one request at a time."""
         given = self.rounds.text() or self.concurrency.text()
         return self.kind.currentIndex() != WORKERS or bool(given)
-
-    @property
-    def is_complete(self) -> bool:
-        """False while a rate is chosen but not given."""
-        is_trace = self.arrivals.currentData() == "trace"
-        return self.kind.currentIndex() != RATE or bool(self.rate.text()) or is_trace
 
     def show_all(self, everything: bool) -> None:
         """Otherwise the arrivals show only if they are not the usual ones."""

@@ -30,6 +30,7 @@ from tpsgui.ui.kit.layouts import STRETCH, Part, boxed, column, form, row, rule
 from tpsgui.ui.kit.widgets import button, label
 
 _TWO_COLUMNS_PX = 860
+_UNDER_LOAD = (Question.PEAK, Question.BUY)
 _BY_SPEED, _BY_COST = "The fastest vendor that passes", "The cheapest vendor that passes"
 
 
@@ -108,13 +109,13 @@ class PlanForm(QWidget):
             self.workload.choose_file()
         else:
             self.workload.choose_usual()
-        kind, keeps_load = self.load.kind, question is Question.BUY and self.load.is_complete
-        if question is Question.PEAK:
-            kind.setCurrentIndex(RATE if kind.currentIndex() == WORKERS else kind.currentIndex())
-        elif not keeps_load:
+        kind = self.load.kind
+        if question not in _UNDER_LOAD:
             kind.setCurrentIndex(WORKERS)
+        elif kind.currentIndex() == WORKERS and (question is Question.PEAK or not self.load.is_set):
+            kind.setCurrentIndex(RATE)
         self._last_slo = self.slo.slo() or self._last_slo
-        self.slo.set_slo(self._last_slo if question in (Question.PEAK, Question.BUY) else None)
+        self.slo.set_slo(self._last_slo if question in _UNDER_LOAD else None)
         if question is Question.FASTEST:
             self._prefer_is_chosen = False
         self._propose_preference()
@@ -127,10 +128,10 @@ class PlanForm(QWidget):
 
     def _show_fields(self) -> None:
         question, everything = self.questions.question, self.all_settings.isChecked()
-        has_slo = question in (Question.PEAK, Question.BUY) or self.slo.slo()
+        has_slo = question in _UNDER_LOAD or self.slo.slo()
         repeats = self.every_minutes.text() or self.for_hours.text()
         sections = {
-            self._load: question is Question.PEAK or self.load.is_set,
+            self._load: question in _UNDER_LOAD or self.load.is_set,
             self._slo: has_slo,
             self._choice: has_slo or self.monthly_requests.text() or self.prefer.currentIndex(),
             self._checks: self.checks.is_set,
