@@ -219,3 +219,24 @@ def test_lanes_given_by_address_get_short_names_that_tell_them_apart():
     vendors = analyse(results([sample(lane) for lane in range(4)], labels)).recommendation.vendors
     names = {vendor.label: vendor.name for vendor in vendors}
     assert [names[label] for label in labels] == ["big at one:1", "big at two", "org/small", "Ours"]
+
+
+@pytest.mark.parametrize(("late", "status"), [(0, "Passes"), (2, "Needs a longer run")])
+def test_a_pass_under_load_vouches_for_a_light_stage_that_was_clean_but_short(late, status):
+    light = [sample(0, n, 5 if n < late else 0.2) for n in range(20)]
+    found = decision(light + lane(0, concurrency=8), slo=SLO, concurrency=[1, 8])
+    assert found.status(found.vendors[0]) == status
+
+
+def test_a_light_pass_does_not_vouch_for_a_short_peak():
+    found = decision(lane(0) + lane(0, count=20, concurrency=8), slo=SLO, concurrency=[1, 8])
+    assert found.status(found.vendors[0]) == "Needs a longer run"
+    assert "Run again with longer stages" in found.summary
+
+
+def test_answers_too_short_to_time_are_not_shown_as_missing_the_slo():
+    samples = lane(0, figures={"standard_tokens_per_s": None})
+    found = decision(samples, slo=Slo(first_answer_s=1, tokens_per_s=30))
+    test = found.vendors[0].deciding_test
+    assert (test.label, test.share) == ("Speed unknown", None)
+    assert "no speed in the SLO" in found.summary

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.findings import Findings
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, TIME_FOR_ANSWER
-from tpsgui.bench.analysis.vendors import Figure, Vendor, is_spoiled, vendors_of
+from tpsgui.bench.analysis.vendors import TOO_FEW, UNTIMED, Figure, Vendor, is_spoiled, vendors_of
 from tpsgui.bench.analysis.verdicts import Verdict, verdict
 from tpsgui.bench.analysis.wording import setting_text, verdict_detail
 from tpsgui.measure import formatting
@@ -20,6 +20,10 @@ _NOTICEABLE_S = 0.01
 _MOST_NAMED = 4
 _MOST_IN_HEADLINE = 3
 _BECAUSE = "is set aside because it "
+_REMEDIES = {
+    UNTIMED: "the answers were too short or sudden to time. Run again with no speed in the SLO",
+    TOO_FEW: "there were too few requests. Run again with longer stages or more rounds",
+}
 
 
 @dataclass(frozen=True)
@@ -258,6 +262,13 @@ def _unfairly_left_out(vendors: list[Vendor], choice: Vendor | None, prefer: str
     return spoiled
 
 
+def _remedies(vendors: list[Vendor]) -> Iterator[str]:
+    """What would decide the vendors that have neither passed nor failed."""
+    for label, remedy in _REMEDIES.items():
+        if some := [v for v in vendors if v.deciding_test and v.deciding_test.label == label]:
+            yield f"{_names(some)} may yet pass, but {remedy}."
+
+
 def _order(vendor: Vendor, choice: Vendor | None) -> int:
     if test := vendor.deciding_test:
         return 3 if test.outcome == "fail" else 2
@@ -316,6 +327,8 @@ def decide(runs: Mapping[str, Findings]) -> Decision:
         others = sorted((v for v in passing if v is not lead), key=_price)
         rival = next((v for v in (fastest, cheapest, *others) if v and v is not lead), None)
         summary += f" {_against(lead, rival)}".rstrip() if rival else ""
+    elif not passing and not is_search:
+        summary = " ".join(_remedies(vendors))
     if is_search:
         held = _capacity_sentences(vendors)
         summary = summary if choice else f"{headline} {summary}".strip()

@@ -33,6 +33,8 @@ TestOutcome = Literal["pass", "fail", "undecided", "not_tested"]
 Requests = list[list[int]]
 """For each run of the decision, request numbers from 1, as `SavedRun.outcome` takes them."""
 
+UNTIMED, TOO_FEW = "Speed unknown", "Needs a longer run"
+
 _TOLERATED_SHARE = 0.05
 _CUT_SHARE = 0.4
 _NAMED_BY_THEIR_OWNER = ("azure", "azure-deployment")
@@ -327,6 +329,11 @@ class _Examiner:
         assert cell.slo
         where = f"{_at_stage(lane, cell)}{lane.place}"
         share, spoiled = cell.slo.share, cell.slo.spoiled
+        # No number of such replies could pass, so a longer run would not help.
+        untimed = cell.slo.status == "not_enough_data" and (
+            share < slo.attainment <= share + cell.slo.undecided / cell.requests
+        )
+        shown = None if spoiled or untimed else share
         outcome: TestOutcome = "pass"
         label, reason = "", f"met the SLO on {percent(share)} of requests{where}"
         if spoiled:
@@ -338,7 +345,8 @@ class _Examiner:
             label = "Fails answer checks" if "checks" in ground else label
             refused = 2 * cell.errors["rate_limit"] > cell.requests - cell.slo.met
             label = "Rate-limited" if refused else label
-            label += " at peak" * (len(lane.cells) > 1 and lane.cells[0].slo_status == "pass")
+            lightest = lane.cells[0].slo
+            label += " at peak" * bool(lightest and lightest.result != "missed")
             reason = (
                 f"met the SLO on {percent(share)} of requests{where}, and the plan needs "
                 f"{percent(slo.attainment)}"
@@ -347,18 +355,24 @@ class _Examiner:
                 reason += ". Most often, requests were refused by a quota (429)"
             elif ground in _SLO_MISSES:
                 reason += f". Most often, replies {_SLO_MISSES[ground]}"
+        elif untimed:
+            outcome, label = "undecided", UNTIMED
+            reason = (
+                f"cannot be judged on the SLO's speed, because {cell.slo.undecided:,} of "
+                f"{counted(cell.requests, 'answer')} were too short or sudden to time{where}"
+            )
         elif cell.slo.status != "pass":
-            outcome, label = "undecided", "Needs a longer run"
+            outcome, label = "undecided", TOO_FEW
             reason += (
                 f", but {counted(cell.requests, 'request')} cannot show whether it keeps to "
                 f"{percent(slo.attainment)}"
             )
         missed = [sample for sample in cell.samples if meets(slo, sample) is False]
         return VendorTest(
-            *("slo", f"SLO{where}", outcome, DASH if spoiled else percent(share), reason),
+            *("slo", f"SLO{where}", outcome, percent(shown), reason),
             *(self._requests(cell.samples), self._requests(missed)),
             label=label,
-            share=None if spoiled else share,
+            share=shown,
             spoiled=spoiled,
         )
 
@@ -417,13 +431,23 @@ def _compared_cells(lane: _Lane) -> list[Cell]:
     return [cell for cell in lane.cells if cell.setting.rate in shared] or lane.cells[:1]
 
 
+def _is_vouched_for(cell: Cell, cells: list[Cell]) -> bool:
+    """It kept to the SLO on too few requests to pass, and a heavier load did pass."""
+    return bool(cell.slo and cell.slo.result == "promising") and any(
+        other.slo_status == "pass"
+        and other.setting.load > cell.setting.load
+        and other.setting.input_length == cell.setting.input_length
+        for other in cells
+    )
+
+
 def _judged_cells(lane: _Lane) -> list[Cell]:
     """The stages at which it must meet the SLO, the lightest first.
 
     A search goes on until a stage fails, so there the lane is judged at its capacity.
     """
     if not lane.findings.plan.is_search:
-        return lane.cells
+        return [cell for cell in lane.cells if not _is_vouched_for(cell, lane.cells)]
     judged = []
     for length in lane.findings.plan.input_lengths:
         sweep = [cell for cell in lane.cells if cell.setting.input_length == length]
