@@ -90,9 +90,10 @@ def test_a_few_answers_from_another_model_fail_the_first_test():
     assert found.lane == 1 and "2 of 102 requests with another model" in found.set_aside[0][1]
 
 
-def test_answers_cut_by_a_hidden_limit_fail_though_no_limit_was_sent():
-    cut = {"warnings": ("hit_token_limit",), "output_tokens": 70}
-    found = decision(lane(0, 0.1, figures=cut, standard_output_tokens=70) + lane(1))
+@pytest.mark.parametrize("tokens", [70, 120])
+def test_answers_cut_by_a_hidden_limit_fail_though_no_limit_was_sent(tokens):
+    cut = {"warnings": ("hit_token_limit",), "output_tokens": tokens}
+    found = decision(lane(0, 0.1, figures=cut, standard_output_tokens=tokens) + lane(1))
     assert found.status(found.vendors[1]) == "Cuts its answers"
 
 

@@ -10,10 +10,9 @@ from tpsgui.measure.wording import listed
 from tpsgui.model.results import Sample
 
 MODE_SENTENCES = {
-    "none": "Cache mode “none”: each request began differently, so that no cache could help.",
-    "prefix": "Cache mode “prefix”: tools, system prompt and history could be cached, and the last "
-    "message could not.",
-    "exact": "Cache mode “exact”: prompts were sent unchanged, so all of each could be cached.",
+    "none": "Each request began differently, so that no vendor's prompt cache could help.",
+    "prefix": "Vendors could cache all of each prompt except its last message.",
+    "exact": "Prompts were sent unchanged, so vendors could cache all of each.",
 }
 
 # Servers cache the few tokens of their chat template even when the prompt is new.

@@ -185,9 +185,11 @@ def caveats(findings: Findings) -> Iterator[str]:
         yield f"Replies from {names} were far shorter, so they look cheaper and quicker overall."
     if split := _split_rounds(findings):
         yield f"In {counted(split, 'round')} the vendors did not start together, as after a resume."
-    fewest = min((rounds_in(cell.samples) for cell in findings.cells), default=_FEW_ROUNDS)
-    if fewest < _FEW_ROUNDS:
-        yield f"Some figures rest on only {counted(fewest, 'round')}, so they are rough."
+    if few := [cell for cell in findings.cells if rounds_in(cell.samples) < _FEW_ROUNDS]:
+        fewest = counted(min(rounds_in(cell.samples) for cell in few), "round")
+        rough = dict.fromkeys(findings.names[cell.lane] for cell in few)
+        whose = f" for {listed(rough)}" * (len(rough) < len(findings.names))
+        yield f"Some figures{whose} rest on only {fewest} of requests, so they are rough."
     yield from _warnings(findings)
     yield from cache_caveats(findings)
     if plan.one_at_a_time:

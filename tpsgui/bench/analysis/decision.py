@@ -169,6 +169,8 @@ def _speed_sentences(speed: _Speed, several: bool) -> Iterator[str]:
     for place, findings, found in speed.verdicts:
         names, title = findings.names, findings.metrics[found.metric].title
         cells = {cell.lane: cell for cell in findings.by_setting[found.setting]}
+        if found.metric == TIME_FOR_ANSWER and title.endswith("tokens"):  # and not a tool call
+            title = f"Time that an answer of {findings.plan.answer_tokens:,} tokens would take"
         title += f" in {place}" * several
         title += f", with {setting_text(found.setting)}" * (len(findings.by_setting) > 1)
         if found.winner is None:

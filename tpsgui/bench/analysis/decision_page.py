@@ -259,6 +259,8 @@ class _Writer:
             said.append("The plan sets no service level objective (SLO), so none was tested.")
         if all(vendor.tests[1].outcome == "not_tested" for vendor in self._vendors):
             said.append("No answers were graded, so a vendor could pass with wrong ones.")
+        if plan.slo and plan.slo.tokens_per_s:
+            said.append("A standard token is about three quarters of an English word.")
         return " ".join([*said, MODE_SENTENCES[plan.workload.cache_mode]])
 
     def _waits_s(self, samples: Sequence[Sample]) -> list[float]:

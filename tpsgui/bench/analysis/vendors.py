@@ -37,6 +37,8 @@ UNTIMED, TOO_FEW = "Speed unknown", "Needs a longer run"
 
 _TOLERATED_SHARE = 0.05
 _CUT_SHARE = 0.4
+_CUT_SHARE_OF_WHOLE_ANSWER = 0.7
+"""An answer that ended by itself was within any limit, give or take the tokenizers."""
 _NAMED_BY_THEIR_OWNER = ("azure", "azure-deployment")
 _LONGEST_MODEL_NAME = 60
 _BY_ADDRESS = re.compile(r"^[\w-]+/(?P<model>\S+)@https?://(?P<host>[^/?\s]+)\S*")
@@ -146,16 +148,19 @@ def _shown_unreliable(samples: list[Sample]) -> bool:
 
 def _is_cut(lane: _Lane) -> Callable[[Sample], bool]:
     """Without a limit in the request, only the others' answers show that a limit was too low."""
-    longest: dict[int, int] = defaultdict(int)
+    cut_below: dict[int, float] = defaultdict(float)
     for sample in lane.findings.results.samples:
         if sample.lane != lane.lane and "limit_ignored" not in sample.figures.warnings:
-            longest[sample.case] = max(longest[sample.case], sample.standard_output_tokens)
+            ended = succeeded(sample) and "hit_token_limit" not in sample.figures.warnings
+            share = _CUT_SHARE_OF_WHOLE_ANSWER if ended else _CUT_SHARE
+            tokens = share * sample.standard_output_tokens
+            cut_below[sample.case] = max(cut_below[sample.case], tokens)
     return lambda sample: (
         "cut_short" in sample.figures.warnings
         or (
             "hit_token_limit" in sample.figures.warnings
             and max(sample.standard_output_tokens, sample.figures.output_tokens or 0)
-            < _CUT_SHARE * longest[sample.case]
+            < cut_below[sample.case]
         )
     )
 

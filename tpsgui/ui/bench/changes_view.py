@@ -6,7 +6,7 @@ from html import escape
 from PySide6.QtWidgets import QWidget
 
 from tpsgui.bench.analysis.comparison import Change, compare, date_of
-from tpsgui.bench.analysis.wording import setting_text
+from tpsgui.bench.analysis.wording import load_words, setting_text
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.wording import marked
 from tpsgui.model.results import Results
@@ -27,6 +27,7 @@ def changes_page(runs: Sequence[Results], theme: Theme) -> str:
     if not found.changes:
         return "<p>The two runs have no lane in common at the same load and prompt length.</p>"
     staged = len({change.setting for change in found.changes}) > 1
+    lengths_differ = len({change.setting.input_length for change in found.changes}) > 1
     colours = {"worse": theme.danger, "better": theme.good}
 
     def line(tag: str, names: list[str], figures: list[str], verdict: str) -> str:
@@ -35,13 +36,14 @@ def changes_page(runs: Sequence[Results], theme: Theme) -> str:
         return f'<tr>{"".join(cells)}<{tag} align="right">{verdict}</{tag}></tr>'
 
     def change_line(each: Change) -> str:
-        lane, stage = marked(each.lane, each.simulated), [setting_text(each.setting)] * staged
+        words = setting_text if lengths_differ else load_words
+        lane, stage = marked(each.lane, each.simulated), [words(each.setting)] * staged
         verdict = (each.verdict or "cannot tell").capitalize()
         if colour := colours.get(each.verdict or ""):
             verdict = f'<b style="color: {colour}">{verdict}</b>'
         return line("td", [lane, *stage, each.title], [each.old_text, each.new_text], verdict)
 
-    dates = [date_of(found.old), date_of(found.new)]
+    dates = [f"Before: {date_of(found.old)}", f"After: {date_of(found.new)}"]
     head = line("th", ["Lane", *["Stage"] * staged, "Figure"], dates, "Change")
     ordered = sorted(found.changes, key=lambda c: (c.verdict != "worse", c.verdict != "better"))
     notes = "".join(f'<p class="note">{escape(note)}</p>' for note in found.notes)
