@@ -6,7 +6,7 @@ from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.analysis.model_names import other_models
 from tpsgui.measure.grading import Grade
-from tpsgui.model.plan import Checks, Slo
+from tpsgui.model.plan import Checks, Slo, Workload
 
 SLO = Slo(first_answer_s=1)
 LAGGED = {"warnings": ("client_lag",)}
@@ -241,3 +241,17 @@ def test_answers_too_short_to_time_are_not_shown_as_missing_the_slo():
     test = found.vendors[0].deciding_test
     assert (test.label, test.share) == ("Speed unknown", None)
     assert "no speed in the SLO" in found.summary
+
+
+@pytest.mark.parametrize(
+    ("plan", "outcome"),
+    [
+        ({}, "undecided"),
+        ({"workload": Workload(suite="vendor-check")}, "fail"),
+        ({"checks": Checks(min_correct=0.1)}, "pass"),
+    ],
+)
+def test_being_as_wrong_as_the_others_is_no_pass(plan, outcome):
+    found = decision(lane(0, wrong=range(80)) + lane(1, 0.9, wrong=range(80)), **plan)
+    assert [vendor.tests[1].outcome for vendor in found.vendors] == [outcome] * 2
+    assert (found.choice is not None) == (outcome == "pass")

@@ -8,7 +8,15 @@ from typing import Literal, NamedTuple
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.findings import Findings
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, TIME_FOR_ANSWER
-from tpsgui.bench.analysis.vendors import TOO_FEW, UNTIMED, Figure, Vendor, is_spoiled, vendors_of
+from tpsgui.bench.analysis.vendors import (
+    MOSTLY_WRONG,
+    TOO_FEW,
+    UNTIMED,
+    Figure,
+    Vendor,
+    is_spoiled,
+    vendors_of,
+)
 from tpsgui.bench.analysis.verdicts import Verdict, verdict
 from tpsgui.bench.analysis.wording import setting_text, verdict_detail
 from tpsgui.measure import formatting
@@ -21,6 +29,8 @@ _MOST_NAMED = 4
 _MOST_IN_HEADLINE = 3
 _BECAUSE = "is set aside because it "
 _REMEDIES = {
+    MOSTLY_WRONG: "most answers were graded wrong. Check the expected answers, or set the share of "
+    "right answers that you need",
     UNTIMED: "the answers were too short or sudden to time. Run again with no speed in the SLO",
     TOO_FEW: "there were too few requests. Run again with longer stages or more rounds",
 }

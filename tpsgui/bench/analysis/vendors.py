@@ -33,9 +33,10 @@ TestOutcome = Literal["pass", "fail", "undecided", "not_tested"]
 Requests = list[list[int]]
 """For each run of the decision, request numbers from 1, as `SavedRun.outcome` takes them."""
 
-UNTIMED, TOO_FEW = "Speed unknown", "Needs a longer run"
+UNTIMED, TOO_FEW, MOSTLY_WRONG = "Speed unknown", "Needs a longer run", "Mostly wrong"
 
 _TOLERATED_SHARE = 0.05
+_LEAST_CORRECT = 0.5
 _CUT_SHARE = 0.4
 _CUT_SHARE_OF_WHOLE_ANSWER = 0.7
 """An answer that ended by itself was within any limit, give or take the tokenizers."""
@@ -310,6 +311,12 @@ class _Examiner:
             theirs = fmean(score for case, score in scores[best].items() if case in own)
             outcome, label = "fail", "Wrong too often"
             reason += f", clearly fewer than the {percent(theirs)} of {self._name(best)}"
+        elif least is None and share < _LEAST_CORRECT and self._plan.workload.suite:
+            outcome, label = "fail", "Wrong too often"
+            reason += ", and a sound host gets most of them right"
+        elif least is None and share < _LEAST_CORRECT:
+            outcome, label = "undecided", MOSTLY_WRONG
+            reason += ", which is under half, and the plan does not say how many are enough"
         requests = self._requests(graded), self._requests([s for s in graded if not s.correct])
         return VendorTest(
             "right", "Right answers", outcome, percent(share), reason, *requests, label, share
