@@ -58,7 +58,7 @@ def test_a_missed_slo_names_the_limit():
     assert [sentence.partition("Most often, ")[2] for sentence in said] == [
         "replies started answering too late.",
         "replies wrote too slowly.",
-        "replies failed or were empty.",
+        "requests were refused by a quota (429).",
     ]
 
 

@@ -116,7 +116,7 @@ def test_the_plan_and_the_file_never_override_each_other_silently(vendor, json_o
     rows = [row(0, max_tokens=50), row(1, "", max_tokens=500, temperature=1)]
     workload = 'system_file = "system.txt"\nmax_tokens = 100\ntemperature = 0'
     path = plan(vendor, "warmup = 0", workload, rows=rows)
-    assert json_of("bench", path, "--dry-run")["notes"][:4] == [
+    assert json_of("bench", path, "--dry-run")["notes"][2:6] == [
         "The file's own system prompt is sent in place of the plan's for 1 prompt.",
         "The file's token limit, below the plan's 100, holds for 1 prompt.",
         "The plan's token limit of 100 lowers the file's own for 1 prompt.",

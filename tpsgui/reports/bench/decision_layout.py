@@ -88,10 +88,10 @@ class _Layout:
     def _header(self) -> Piece:
         theme, parts = self._theme, []
         for index, column in enumerate(self._page.columns):
-            width, right = self._column - 6 * column.is_test, not column.is_test
+            width, right = self._column - 6, not column.is_test
             title = text(column.title, 12, width, theme.text, True, right)
             heading = stack([title, text(column.note, 11, width, theme.muted, right=right)], -2)
-            parts.append((self._columns_left + index * self._column, heading))
+            parts.append((self._columns_left + index * self._column + 6 * right, heading))
         parts.append((_PADDING, text("Vendor", 12, 100, theme.text, True)))
         parts.append((self._status_left, text("Result", 12, 100, theme.text, True)))
         height = max(piece.height for _, piece in parts)

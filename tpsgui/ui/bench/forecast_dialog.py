@@ -44,6 +44,7 @@ class ForecastDialog(CapDialog):
         notes = (label(note, "muted", wrap=True) for note in forecast.notes)
         scroller = QScrollArea(widgetResizable=True)
         scroller.setWidget(boxed(column(*notes, STRETCH, gap=10)))
+        scroller.setMinimumHeight(min(200, 40 * len(forecast.notes)))
         self.setMinimumWidth(680)
         self.lay_out(
             label("Before it starts", "heading"), fields, *[scroller] * bool(forecast.notes)
