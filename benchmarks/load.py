@@ -2,27 +2,25 @@
 
     python benchmarks/load.py [workers] [rates] [window] [memory] [--runs N] [--peer-runs N]
 
-It takes the same variables as accuracy.py. Each figure is printed as its range over the runs, and
+It takes the same variables as accuracy.py, and `window` needs xvfb-run and haproxy. Each figure is printed as its range over the runs, and
 a target is held against our worst run and the peers' best. Run it while nothing else is running.
 It exits with 1 if a target is missed.
 """
 
 import argparse
-import ssl
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-import trustme
 from timing import ours
 from timing.bare import bare_socket
 from timing.peers import installed_peers
 from timing.reference import Load, Reference, reference
-from timing.relay import relay
 from timing.scoring import Score
 from timing.targets import Targets
+from timing.tls_proxy import tls_proxy
 from timing.usage import usage
 
 from tpsgui.demo.truth import Truth
@@ -117,16 +115,17 @@ def rates(server: Reference, name: str, client: Client, add: Callable[..., None]
 
 
 def window(server: Reference, add: Callable[..., None]) -> None:
-    """The relay that adds TLS shares the cores, and its delay counts against tpsgui."""
-    authority, tls = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-    authority.issue_cert("127.0.0.1").configure_cert(tls)
     model, load = server.model(200, 100, 50), Load(STAGE_S * TARGET_RATE, rate=TARGET_RATE)
-    with authority.cert_pem.tempfile() as trusted, relay(server.base_url, 0, tls) as link:
-        for case, url in (("window", server.base_url), ("TLS", link.base_url)):
-            ours.send(url, model, load, window=case == "window", SSL_CERT_FILE=trusted)
-            truths = server.take_truths()
-            add(f"200 a second, {case}: requests not sent", load.requests - len(truths))
-            add(f"200 a second, {case}: late, p99, ms", lateness_ms(truths, load.rate)[1])
+
+    def send(case: str, base_url: str, **variables: str) -> None:
+        ours.send(base_url, model, load, window=case == "window", **variables)
+        truths = server.take_truths()
+        add(f"200 a second, {case}: requests not sent", load.requests - len(truths))
+        add(f"200 a second, {case}: late, p99, ms", lateness_ms(truths, load.rate)[1])
+
+    send("window", server.base_url)
+    with tls_proxy(server.base_url) as (base_url, trusted):
+        send("TLS", base_url, SSL_CERT_FILE=trusted)
 
 
 def memory(server: Reference, requests: int, add: Callable[..., None]) -> None:
