@@ -2,9 +2,9 @@
 
     python benchmarks/load.py [workers] [rates] [window] [memory] [--runs N] [--peer-runs N]
 
-It takes the same variables as accuracy.py, and `window` needs xvfb-run and haproxy. Each figure is printed as its range over the runs, and
-a target is held against our worst run and the peers' best. Run it while nothing else is running.
-It exits with 1 if a target is missed.
+It takes the same variables as accuracy.py, and `window` needs xvfb-run and haproxy. Each figure is
+printed as its range over the runs, and a target is held against our worst run and the peers' best.
+Run it while nothing else is running. It exits with 1 if a target is missed.
 """
 
 import argparse
