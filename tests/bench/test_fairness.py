@@ -60,7 +60,8 @@ def test_a_lane_that_asks_for_a_days_wait_is_set_aside(serve, tmp_path, capsys):
     said = capsys.readouterr()
     assert (len(refusing.requests), len(good.requests)) == (2, 5)
     assert "set aside because it asked for a wait of 24.0 h" in said.err
-    assert f"Choose {good.lane()}" in said.out and "was set aside because" in said.out
+    assert f"Choose model at {good.origin.removeprefix('http://')}:" in said.out
+    assert "was set aside because" in said.out
     assert main(["import", str(tmp_path / "run.tpsgui")]) == 0
 
 
