@@ -35,7 +35,7 @@ POLL_S = 0.1
 LONGEST_WAIT_S = 300.0
 """A lane that asks for a longer wait is set aside for the rest of the pass."""
 SLOW_CONNECT_S = 0.5
-"""A request that is due starts to connect twice this long ahead."""
+"""If connecting took this much longer than a request was late, the server made it late."""
 
 _NOTABLE_WAIT_S = 2.0
 # Cloud libraries renew a token that has under four minutes left.

@@ -9,6 +9,7 @@ from tpsgui.bench.arrivals import arrival_times_s
 from tpsgui.bench.dispatcher import POLL_S, SLOW_CONNECT_S, Dispatcher
 from tpsgui.bench.progress import RunProgress
 from tpsgui.bench.workloads.prompts import case_number, warmups
+from tpsgui.engine.messages import EARLY_CONNECT_GAP_S, MOST_AHEAD_S
 from tpsgui.measure.wording import listed
 from tpsgui.model import stages
 from tpsgui.model.load_text import rate_text
@@ -137,7 +138,10 @@ class Pass:
         for lane in left:
             dispatcher.live_load.begin_stage(lane, due[lane], time.perf_counter())
         self.phase = f"{'Trying' if plan.is_search else 'Sending'} {rates} requests a second."
-        start_s, pauses = time.perf_counter() + _LEAD_S, dispatcher.pauses
+        # Time to open the connections that the stage's first requests need.
+        opening_s = EARLY_CONNECT_GAP_S * _LEAD_S * sum(due[lane].load for lane in left)
+        start_s = time.perf_counter() + min(_LEAD_S + opening_s, MOST_AHEAD_S)
+        pauses = dispatcher.pauses
         while left and not dispatcher.stopped and dispatcher.pauses == pauses:
             for lane in [lane for lane in left if self._has_failed(lane, due[lane])]:
                 del left[lane]
@@ -148,7 +152,7 @@ class Pass:
             now_s = time.perf_counter() - start_s
             while dispatcher.unsaved < _MOST_UNSAVED and any(left.values()):
                 at_s = min(arrivals[0][1] for arrivals in left.values() if arrivals)
-                if at_s > now_s + _LEAD_S:
+                if at_s > max(now_s, 0) + _LEAD_S:
                     break
                 lanes = [lane for lane in left if left[lane] and left[lane][0][1] == at_s]
                 requests = [request(lane, left[lane][0][0]) for lane in lanes]

@@ -85,12 +85,10 @@ class Attempt:
         self._proxied = route.proxy is not None
         request = request_bytes("POST", target, headers | _HEADERS | job.headers, job.body)
         reused = self._pool.take(route) if may_reuse else None
-        began_s = time.perf_counter()
         connection = reused or await self._pool.connect(route)
-        connect_s = 0.0 if reused else time.perf_counter() - began_s
         keep = False
         try:
-            head = await self._send(connection, request, connect_s)
+            head = await self._send(connection, request)
             self._recorder.headers(head.clock_s, head.status, head.headers)
             at_s = self._recorder.at_s(head.clock_s)
             self._recorder.events(self._decoder.read_headers(head.headers, at_s))
@@ -105,19 +103,19 @@ class Attempt:
             else:
                 connection.close()
 
-    async def _send(self, connection: Connection, request: bytes, connect_s: float) -> ResponseHead:
+    async def _send(self, connection: Connection, request: bytes) -> ResponseHead:
         connection.hold(request)
         self._timeout.reschedule(None)
         late = [Notice(0.0, "late_start")] if await self._pass_gate(connection) else []
         self._sent = True
-        self._recorder.sent(connection.sent_clock_s, connect_s, self._notices + late)
+        self._recorder.sent(connection.sent_clock_s, connection.connect_s, self._notices + late)
         self._allow(self._job.timeout_s)
         await connection.send_rest()
         head = await read_head(connection)
         # Some servers announce the closing of an idle connection with 408.
         unanswered = head.status == 408 if head else not connection.received_bytes
         at_once = time.perf_counter() - connection.sent_clock_s < _CROSSED_CLOSE_S
-        stood_idle = not connect_s or connection.was_closed_at_release
+        stood_idle = not connection.connect_s or connection.was_closed_at_release
         self.found_closed = unanswered and at_once and stood_idle
         if head is None or self.found_closed:
             raise closed_early()

@@ -71,6 +71,8 @@ class _TlsLayer:
 
 class Connection:
     def __init__(self, sock: socket.socket, monitor: LoopLagMonitor) -> None:
+        self.connect_s = 0.0
+        """How long it took to open. 0 once it has served a request."""
         self.sent_clock_s = 0.0
         self.was_closed_at_release = False
         self.received_bytes = 0
@@ -111,7 +113,8 @@ class Connection:
     async def start_tls(self, context: ssl.SSLContext, hostname: str) -> None:
         context.set_alpn_protocols(["http/1.1"])
         layer = _TlsLayer(context, hostname)
-        while not layer.try_handshake():
+        # A step takes milliseconds, in which other streams' bytes would lie unread.
+        while not await asyncio.to_thread(layer.try_handshake):
             await self.write(layer.outgoing.read())
             if data := await self.read():
                 layer.incoming.write(data)

@@ -4,6 +4,11 @@ import msgspec
 
 from tpsgui.measure.events import Event
 
+MOST_AHEAD_S = 3.5
+"""No connection waits longer for its request to fall due, since servers close idle ones."""
+EARLY_CONNECT_GAP_S = 0.01
+"""Between the connections that are opened before a load starts."""
+
 
 class Job(msgspec.Struct):
     """One request to measure. It holds keys, so it is never printed or stored."""

@@ -92,11 +92,12 @@ class ConnectionPool:
         return None
 
     def keep(self, route: Route, connection: Connection) -> None:
+        connection.connect_s = 0.0
         expiry = asyncio.get_running_loop().call_later(_IDLE_S, self._expire, route, connection)
         self._idle[route][connection] = expiry, time.time()
 
     async def connect(self, route: Route) -> Connection:
-        first = route.proxy or route.server
+        first, began_s = route.proxy or route.server, time.perf_counter()
         connection = await Connection.open(first.host, first.port, self._monitor)
         try:
             if first.scheme == "https":
@@ -109,6 +110,7 @@ class ConnectionPool:
         except BaseException:
             connection.close()
             raise
+        connection.connect_s = time.perf_counter() - began_s
         return connection
 
     def _expire(self, route: Route, connection: Connection) -> None:

@@ -14,7 +14,7 @@ from tpsgui.engine.connection import Connection
 from tpsgui.engine.failures import engine_failure
 from tpsgui.engine.gate import Gate, SendTimers
 from tpsgui.engine.lag import LoopLagMonitor
-from tpsgui.engine.messages import Cancel, Job, Report, Start
+from tpsgui.engine.messages import EARLY_CONNECT_GAP_S, MOST_AHEAD_S, Cancel, Job, Report, Start
 from tpsgui.engine.pool import ConnectionPool
 from tpsgui.engine.recorder import Recorder
 from tpsgui.measure.events import Notice
@@ -23,7 +23,7 @@ from tpsgui.protocols.errors import StreamError
 from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.system.limits import MAX_STREAMS
 
-_CONNECT_AHEAD_S = 1.0
+_LEAST_AHEAD_S, _FIRST_AHEAD_S = 0.1, 1.0
 _REMEMBERED_SUCCESSES = 20_000
 
 _Task = asyncio.Task[StreamError | None]
@@ -39,6 +39,9 @@ class JobRunner:
         self._in_flight: set[int] = set()
         # A job can arrive when the one that it follows has already ended.
         self._succeeded: OrderedDict[int, None] = OrderedDict()
+        self._latest_connect_s: dict[str, float] = {}
+        """By URL."""
+        self._last_early_clock_s = 0.0
         # Remembered so that the next request to that model starts level with the others.
         self._adaptations: dict[tuple[str, str], list[Adaptation]] = {}
 
@@ -66,7 +69,7 @@ class JobRunner:
         await self._wait_until_needed(job_id, job)
         target = (job.url, job.model)
         changes = self._adaptations.get(target, [])
-        pass_gate = partial(self._pass_gate, job_id, gate)
+        pass_gate = partial(self._pass_gate, job_id, job, gate)
         may_reuse = True
         with self._monitor.watching():
             recorder.begin()
@@ -93,13 +96,29 @@ class JobRunner:
                 await asyncio.wait([self._running[job.after][0]])
             if job.after not in self._succeeded:
                 raise asyncio.CancelledError
-        wait_s = (job.due_clock_s or 0.0) - _CONNECT_AHEAD_S - time.perf_counter()
-        if job.due_clock_s and wait_s > 0:
-            await asyncio.sleep(wait_s)
+        if job.due_clock_s:
+            await _sleep_until(job.due_clock_s - MOST_AHEAD_S)
+            await _sleep_until(self._connect_clock_s(job.url, job.due_clock_s))
         if job.after is None:
             await self._monitor.take_turn()  # many set-ups at once would delay stamps
 
-    async def _pass_gate(self, job_id: int, gate: Gate, connection: Connection) -> bool:
+    def _connect_clock_s(self, url: str, due_clock_s: float) -> float:
+        """TLS handshakes can fill a core, so a load's first connections open early, one by one.
+
+        Later requests wait as long as is safe, and then mostly find one that has come free.
+        """
+        connect_s = self._latest_connect_s.get(url)
+        ahead_s = _LEAST_AHEAD_S + 3 * connect_s if connect_s else _FIRST_AHEAD_S
+        if self._in_flight:
+            return due_clock_s - ahead_s
+        turn_s = max(time.perf_counter(), self._last_early_clock_s + EARLY_CONNECT_GAP_S)
+        self._last_early_clock_s = min(turn_s, due_clock_s - ahead_s)
+        return self._last_early_clock_s
+
+    async def _pass_gate(self, job_id: int, job: Job, gate: Gate, connection: Connection) -> bool:
+        if connection.connect_s:
+            self._latest_connect_s[job.url] = connection.connect_s
+
         def send() -> None:
             if len(self._in_flight) < MAX_STREAMS or job_id in self._in_flight:
                 connection.release()
@@ -125,6 +144,11 @@ class JobRunner:
             if len(self._succeeded) > _REMEMBERED_SUCCESSES:
                 self._succeeded.popitem(last=False)
         recorder.end(failure)
+
+
+async def _sleep_until(clock_s: float) -> None:
+    if (wait_s := clock_s - time.perf_counter()) > 0:
+        await asyncio.sleep(wait_s)
 
 
 def _adapted(job: Job, changes: list[Adaptation]) -> tuple[Job, list[Notice]]:
