@@ -17,6 +17,7 @@ from tpsgui.system.pipes import read_messages, write_message
 from tpsgui.system.stamps import ask_for_stamps
 
 _BATCH_S = 0.005
+_OBJECTS_BEFORE_COLLECTING = 100_000
 
 
 class Outbox:
@@ -61,7 +62,9 @@ async def _serve() -> None:
     outbox = Outbox()
     runner = JobRunner(outbox.add)
     await _warm_up()
-    gc.freeze()  # keeps full collections, which stop the loop, short
+    # A collection stops the loop for 10 ms or more, and a successful request leaves no cycles.
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
 
     def read_commands() -> None:
         for command in read_messages(sys.stdin.buffer, Start | Cancel):

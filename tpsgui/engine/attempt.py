@@ -64,12 +64,13 @@ class Attempt:
             async with self._timeout:
                 await self._exchange(may_reuse)
         except StreamError as error:
-            failure = error
+            failure = error.with_traceback(None)  # or a reference cycle would keep the request
         except (OSError, h11.RemoteProtocolError, httpx.ProxyError, SOCKSError) as error:
             if isinstance(error, TimeoutError) and self._sent:
                 failure = StreamError("timeout", f"No text came for {self._job.timeout_s:g} s")
             else:
                 failure = network_failure(error, self._job.url, self._proxied, self._sent)
+            error.__traceback__ = None
         finally:
             reported = self._decoder.error
             self._recorder.gather(self._decoder.close(), 0.0)
