@@ -164,7 +164,9 @@ class Connection:
                 timer.cancel()
         if self.is_idle:
             await self._wait_for(1)
-        await self._monitor.take_turn()
+        # A worker's next request waits for this reply's end.
+        is_ending = bool(self._arrivals) and self._arrivals[-1][0].endswith(_LIKELY_ENDINGS)
+        await self._monitor.take_turn(urgent=is_ending)
         check_reply_size(self.received_bytes)
         if not self._arrivals:  # text that came before a TLS error is kept
             for layer in self._layers:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
 BEAT_S = 0.01
 _SUSPENSION_S = 1.0
@@ -23,6 +23,7 @@ class LoopLagMonitor:
         self._watchers = 0
         self._timer: asyncio.TimerHandle | None = None
         self._turn = asyncio.Lock()
+        self._not_urgent = asyncio.Lock()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -54,9 +55,9 @@ class LoopLagMonitor:
         self._wall_offset_s = offset_s
         return self._resumed_clock_s
 
-    async def take_turn(self) -> None:
+    async def take_turn(self, urgent: bool = False) -> None:
         """One stream parses in each turn of the loop, and every socket is read in between."""
-        async with self._turn:
+        async with nullcontext() if urgent else self._not_urgent, self._turn:
             await asyncio.sleep(0)
 
     def _beat(self) -> None:
