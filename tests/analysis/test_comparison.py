@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from msgspec.structs import replace
@@ -48,3 +49,12 @@ def test_races_give_differences_and_no_verdict():
     old, new = (replace(results([sample(0, 0, wait_s)]), kind="race") for wait_s in (0.5, 5))
     changes = compare(old, new).changes
     assert changes and {each.verdict for each in changes} == {None}
+
+
+def test_the_headline_gives_the_size_of_the_gravest_change():
+    headline = compare(run(1), run(1, slower=1.8, usd=0.0012)).headline
+    assert "lane0 got worse: time to first answer went from " in headline
+    found = re.search(r"from (\d+) ms to (\d+) ms\.$", headline)
+    assert int(found[2]) / int(found[1]) == pytest.approx(1.8, abs=0.01)
+    headline = compare(run(1), run(1, slower=0.5, wrong=15, usd=0.01)).headline
+    assert "worse: right answers went from 100% to 75%. lane0 got better: time to" in headline

@@ -1,12 +1,14 @@
 import pytest
+from msgspec.structs import replace
 
 from benchmarks.right_answers import set_aside
 from tests.support.results import results, sample
 from tpsgui.bench.analysis import analyse
+from tpsgui.bench.analysis.as_json import summary_json
 from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.analysis.model_names import other_models
 from tpsgui.measure.grading import Grade
-from tpsgui.model.plan import Checks, Slo, Workload
+from tpsgui.model.plan import Checks, PlanLane, Slo, Workload
 
 SLO = Slo(first_answer_s=1)
 LAGGED = {"warnings": ("client_lag",)}
@@ -211,15 +213,29 @@ def test_a_run_too_short_to_rank_speeds_does_not_choose_the_slowest_for_its_pric
 
 
 def test_lanes_given_by_address_get_short_names_that_tell_them_apart():
-    labels = [
-        "p/big@http://one:1/v1",
-        "p/big@https://two/v1",
-        "p/org/small@http://one:1/v1",
-        "Ours",
-    ]
-    vendors = analyse(results([sample(lane) for lane in range(4)], labels)).recommendation.vendors
-    names = {vendor.label: vendor.name for vendor in vendors}
-    assert [names[label] for label in labels] == ["big at one:1", "big at two", "org/small", "Ours"]
+    lanes = {
+        "p/big@http://one:1/v1": "one:1",
+        "p/big@https://two/v1": "two",
+        "p/org/small@http://one:1/v1": "one:1",
+    }
+    assert names_of(lanes) == ["big at one:1", "big at two", "org/small"]
+
+
+def test_vendors_go_by_their_providers_display_names_and_json_by_their_labels():
+    hosts = {"acme-cloud/m": "Acme Cloud", "dune/m": "Dune"}
+    assert names_of(hosts) == ["Acme Cloud", "Dune"]
+    assert names_of(hosts | {"dune/n": "Dune"}) == ["Acme Cloud · m", "Dune · m", "Dune · n"]
+    assert names_of(hosts | {"dune/m #2": "Dune"}) == ["Acme Cloud", "Dune · m", "Dune · m #2"]
+    assert names_of(hosts, {"dune/m": PlanLane("dune/m", "dune/m")}) == ["Acme Cloud", "dune/m"]
+
+
+def names_of(titles, planned=None):
+    run = results([sample(lane) for lane in range(len(titles))], [*titles])
+    lanes = [replace(lane, provider_title=titles[lane.label]) for lane in run.lanes]
+    specs = [(planned or {}).get(label, label.removesuffix(" #2")) for label in titles]
+    analysis = analyse(replace(run, lanes=lanes, plan=replace(run.plan, lanes=specs)))
+    assert [row["lane"] for row in summary_json(analysis)["summary"]] == [*titles]
+    return [v.name for v in sorted(analysis.recommendation.vendors, key=lambda v: v.lane)]
 
 
 @pytest.mark.parametrize(("late", "status"), [(0, "Passes"), (2, "Needs a longer run")])

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tpsgui.bench.workloads.caching import sample_marker
-from tpsgui.bench.workloads.prompts import cases_for, file_use_notes
+from tpsgui.bench.workloads.prompts import cases_for, file_use_notes, read_workload
 from tpsgui.measure.prompt import Case, Lengths, Prompt
 from tpsgui.model.plan import Plan, Workload
 from tpsgui.model.run import Request, prompt_of
@@ -77,3 +77,18 @@ def test_notes_say_once_how_a_file_is_used(
     plan = Plan(["a/b"], rounds=rounds, concurrency=concurrency, workload=workload)
     found = cases_for(plan, count_tokens)
     assert [*file_use_notes(plan, found), *found.notes] == notes
+
+
+def test_a_sweep_says_why_it_leaves_rows_unused(tmp_path, count_tokens):
+    (path := tmp_path / "p.txt").write_text("a\nb\nc")
+    plan = Plan(["a/b"], rounds=2, concurrency=[1, 8], workload=Workload(prompts=str(path)))
+    (note,) = cases_for(plan, count_tokens).notes
+    assert "first 2 of" in note and "same ones as the lightest" in note and "more rounds" in note
+
+
+@pytest.mark.parametrize(("rounds", "mode"), [(None, "exact"), (200, "none")])
+def test_the_vendor_check_adds_no_marker_unless_it_repeats_cases(count_tokens, rounds, mode):
+    plan = Plan(["a/b"], rounds=rounds, workload=Workload(suite="vendor-check", max_tokens=64))
+    plan, found = read_workload(plan, count_tokens)
+    assert plan.workload.cache == mode
+    assert ["cut before its answer" in note for note in found.notes] == [True]

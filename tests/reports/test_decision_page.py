@@ -5,14 +5,19 @@ import openpyxl
 import pytest
 
 from tests.reports.test_bench_reports import exported
-from tests.support.results import START_S, results, sample, with_texts
+from tests.support.results import START_S, noisy_results, results, sample, with_texts
 from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.decision_page import decision_page
+from tpsgui.bench.workloads.vendor_check import vendor_check_cases
+from tpsgui.drawing.theme import LIGHT
 from tpsgui.measure.grading import Grade
 from tpsgui.measure.timeline import Bill, Cost, Price
-from tpsgui.model.plan import Slo
+from tpsgui.model.plan import Slo, Workload
+from tpsgui.reports.bench.decision_layout import screen_pieces
 from tpsgui.reports.bench.inputs import Texts
+from tpsgui.reports.bench.typesetting import flow
 from tpsgui.reports.exporting import export_report
+from tpsgui.store.settings import settings_file
 
 pytestmark = pytest.mark.usefixtures("qapp")
 
@@ -112,4 +117,72 @@ def test_a_sweep_of_rates_shows_what_each_vendor_holds(tmp_path):
     page = decision_page([analyse(run)])
     assert (page.columns[1].note, page.columns[3].title) == ("at 8 a second", "Holds")
     assert [row.entries[3].text for row in page.rows] == ["8+", "4"]
-    assert "SLO 1.00 s" in exported(tmp_path / "r.html", with_texts(run))
+    front = exported(tmp_path / "r.html", with_texts(run)).partition("<nav>")[0]
+    assert all(f">{words}</text>" in front for words in ("SLO 1.00 s", "Your peak", "lane1"))
+    assert page.panels[0].peak == 8
+
+
+@pytest.mark.parametrize("size", [(930, 530), (1570, 890)])
+def test_the_charts_end_above_the_fold(size):
+    page = decision_page([analyse(noisy_results(5, concurrency=[1, 4], slo=Slo(total_s=9)))])
+    glance = screen_pieces(page, LIGHT, *size)[: 3 + len(page.rows)]
+    assert len(page.panels) == 2 and 0.85 * size[1] < flow(glance).height <= size[1] + 1
+
+
+def checked(*faults, **plan):
+    """Each of `faults` is a host's grade for every case of some kinds."""
+    samples = [
+        sample(
+            *(lane, n),
+            usd=0.001,
+            grade=Grade(marks.get(case.kind, "right"), case.kind),
+            error="timeout" if marks.get(case.kind) == "failed" else None,
+        )
+        for lane, marks in enumerate(faults)
+        for n, case in enumerate(vendor_check_cases(1))
+    ]
+    return results(samples, workload=Workload(suite="vendor-check"), **plan)
+
+
+@pytest.mark.parametrize(
+    ("faults", "headline"),
+    [
+        ([{}], "lane0 is sound."),
+        ([{}, {}], "Both hosts are sound."),
+        ([{"Tool call": "no_call"}], "lane0 is not sound."),
+        ([{"Long answer": "wrong_answer"}, {}], "lane1 is sound. lane0 is not sound."),
+        ([{"Long answer": "failed"}], "lane0 is undecided."),
+    ],
+)
+def test_the_vendor_check_judges_each_kind_of_case(faults, headline):
+    assert decision_page([analyse(checked(*faults))]).headline == headline
+
+
+def test_the_vendor_checks_page_has_no_purchase_and_no_bill(tmp_path):
+    run = checked({}, {"Tool call": "no_call"}, monthly_requests=1_000_000, prefer="cost")
+    page = decision_page([analyse(run)])
+    assert "lane1\tNot sound\tall\t0/20\t16/16\t14/14\t16/16\t10/10\t20/20\t4/4" in page.text
+    assert "did not call the tool" in page.text and page.choice is None
+    assert len(page.rows[1].entries[1].link.requests[0]) == 20
+    assert "$" not in page.text
+    report = exported(tmp_path / "r.html", with_texts(run))
+    assert not any(words in report for words in ("Choose", "a year", "Per month", "$12,000"))
+
+
+def test_answers_cut_by_the_plans_own_limit_get_a_caveat():
+    cut = sample(grade=Grade("wrong_answer"), figures={"warnings": ("hit_token_limit",)})
+    assert "1 answer from lane0 reached the token limit" in " ".join(
+        analyse(results([cut])).caveats
+    )
+
+
+def test_a_report_on_the_line_up_has_the_colours_that_the_window_shows(tmp_path):
+    run = three_vendors()
+    with settings_file(print).editing() as settings:
+        settings.lanes = [lane.as_lane() for lane in run.plan.plan_lanes]
+        settings.lane_colours = [0, 4, 5]
+    report = exported(tmp_path / "r.html", with_texts(run))
+    assert f'<span style="color: {LIGHT.lane(4)}">Sound</span>' in report
+    assert LIGHT.lane(1) not in report
+    other = exported(tmp_path / "r.html", with_texts(noisy_results(2)))
+    assert LIGHT.lane(1) in other and LIGHT.lane(4) not in other

@@ -95,7 +95,8 @@ async def test_a_rerun_shows_dated_changes_and_a_run_is_regraded(tmp_path):
         bench.list.selectAll()
         await until(bench.changes.isVisible)
         page = bench.changes.page.toPlainText()
-        assert "Acme got worse" in page and "Right answers\n100%\n0%\nWorse" in page
+        assert "Acme (simulated) got worse: right answers went from 100% to 0%." in page
+        assert "Right answers\n100%\n0%\nWorse" in page
         click(bench.changes.locations_button)
         await until(bench.comparison.isVisible)
         click(bench.changes_button)

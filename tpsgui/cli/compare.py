@@ -5,7 +5,7 @@ import argparse
 from tpsgui.bench.analysis.comparison import Change, Comparison, compare, date_of
 from tpsgui.bench.analysis.wording import setting_text
 from tpsgui.cli.output import console, filled_table, print_json, say
-from tpsgui.measure.wording import marked, printable
+from tpsgui.measure.wording import printable
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 
@@ -24,14 +24,14 @@ def _print(found: Comparison) -> None:
     dates = (f">{date_of(run)}" for run in (found.old, found.new))
     rows = (
         [
-            marked(each.lane, each.simulated),
+            each.name,
             *[setting_text(each.setting)] * staged,
             *(each.title, each.old_text, each.new_text),
             (each.verdict or "cannot tell").capitalize(),
         ]
         for each in found.changes
     )
-    console().print(filled_table(["Lane", *["Stage"] * staged, "Figure", *dates, "Change"], rows))
+    console().print(filled_table(["Vendor", *["Stage"] * staged, "Figure", *dates, "Change"], rows))
     print(printable("\n".join(["", found.headline, *(f"- {note}" for note in found.notes)])))
 
 

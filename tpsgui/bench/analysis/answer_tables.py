@@ -33,6 +33,8 @@ def decision_table(decision: Decision) -> Table:
         ]
         for vendor in decision.vendors
     ]
+    if decision.is_check:
+        columns, rows = columns[:-1], [row[:-1] for row in rows]
     note = "A vendor must pass the tests from left to right. A dash marks what was not tested."
     lanes: list[int | None] = [vendor.lane for vendor in decision.vendors]
     return Table("decision", "The three tests", columns, rows, note, lanes)

@@ -134,6 +134,12 @@ def _warnings(findings: Findings) -> Iterator[str]:
         yield f"{title} on {requests}, sent to {lanes}. {cause and cause + '.'}".strip()
 
 
+def _hit_limit(sample: Sample) -> bool:
+    """The request's own limit, and not a lower one of the vendor's."""
+    warnings = sample.figures.warnings
+    return "hit_token_limit" in warnings and "cut_short" not in warnings
+
+
 def _short_of_concurrency(cell: Cell) -> bool:
     achieved = cell.achieved_concurrency
     return achieved is not None and achieved < _SHORT_OF_CONCURRENCY * cell.setting.concurrency
@@ -180,6 +186,12 @@ def caveats(findings: Findings) -> Iterator[str]:
     for sentence, holds in _DOUBTS.items():
         if lanes := _lanes_where(findings, holds):
             yield sentence.format(lanes)
+    if cut := [s for s in results.samples if s.correct is False and _hit_limit(s)]:
+        names = listed(findings.names[lane] for lane in sorted({sample.lane for sample in cut}))
+        yield (
+            f"{counted(len(cut), 'answer')} from {names} reached the token limit and counted as "
+            "wrong. A higher limit may give more right answers."
+        )
     if terse := terse_cells(findings, findings.headline_cells):
         names = listed(findings.names[cell.lane] for cell in terse)
         yield f"Replies from {names} were far shorter, so they look cheaper and quicker overall."

@@ -1,7 +1,7 @@
 """The charts that the window and the reports both draw, as points."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import fmean, median
@@ -11,14 +11,19 @@ from tpsgui.bench.analysis import Analysis
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER, round_of
 from tpsgui.bench.analysis.wording import load_words, setting_text
+from tpsgui.bench.names import brief_names
+from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.standings import pace_of
 from tpsgui.measure.statistics import percentile
-from tpsgui.measure.wording import listed
+from tpsgui.measure.wording import listed, shortened
+from tpsgui.model.plan import Plan
+from tpsgui.model.stages import rates
 
 Point = tuple[float, float]
 
 _MOST_POINTS = 200
 _PACES_SAMPLED = 500
+_MOST_NAMED_LINES, _LONGEST_LINE_NAME = 8, 18
 _FARTHEST_LIMIT = 5
 """Times the highest point. A line farther off would flatten the data."""
 
@@ -40,6 +45,8 @@ class Axis:
 class Series:
     lane: int
     points: list[Point]
+    name: str = ""
+    """Short enough to stand at the end of its line."""
 
 
 @dataclass(frozen=True)
@@ -62,9 +69,25 @@ class Chart:
     note: str
     style: Literal["lines", "dots", "lines_and_dots"] = "lines"
     limit: Limit | None = None
+    peak: float | None = None
+    """The planned peak rate, on the x axis."""
 
 
+PEAK_TITLE = "Your peak"
 _AXES = {FIRST_ANSWER: Axis("First answer", "s"), STANDARD_SPEED: Axis("Speed", "std tokens/s")}
+
+
+def planned_peak(plan: Plan) -> float | None:
+    """The highest rate that the plan names. A search names none."""
+    return max(rates(plan), default=None) if plan.rate and not plan.is_search else None
+
+
+def line_names(names: Mapping[int, str]) -> dict[int, str]:
+    """By lane. Letters stand in for names that are too many to fit, or alike once shortened."""
+    brief = [shortened(name, _LONGEST_LINE_NAME) for name in brief_names([*names.values()])]
+    if len(brief) > _MOST_NAMED_LINES or len(set(brief)) < len(brief):
+        brief = [*map(lane_letter, names)]
+    return dict(zip(names, brief, strict=True))
 
 
 def _limit(analysis: Analysis, key: str, axis: Literal["x", "y"] = "y") -> Limit | None:
@@ -186,7 +209,9 @@ def _sweep_chart(
     x = Axis("Concurrency", log=True, ticks=tuple(analysis.plan.concurrencies))
     x = Axis("Rate offered", "requests/s") if analysis.plan.has_rate else x
     note = f"With prompts of {length:,} tokens." if length else "With your own prompts."
-    return Chart(key, title, x, y, series, note, "lines_and_dots", limit)
+    return Chart(
+        key, title, x, y, series, note, "lines_and_dots", limit, planned_peak(analysis.plan)
+    )
 
 
 def _load(analysis: Analysis) -> Iterator[Chart]:
@@ -288,6 +313,7 @@ def charts(analysis: Analysis) -> list[Chart]:
         _input(analysis),
         *(_time_of_day(analysis, key) for key in _AXES),
     ]
+    names = line_names(dict(enumerate(analysis.names)))
     for chart in made:
-        chart.series[:] = [series for series in chart.series if series.points]
+        chart.series[:] = [replace(s, name=names[s.lane]) for s in chart.series if s.points]
     return [_without_far_limit(chart) for chart in made if chart.series]

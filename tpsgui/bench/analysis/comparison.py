@@ -16,6 +16,7 @@ from tpsgui.bench.analysis.findings import Findings
 from tpsgui.bench.analysis.locations import plan_differences
 from tpsgui.bench.analysis.metrics import Metric, round_of, succeeded
 from tpsgui.bench.analysis.vendors import is_spoiled
+from tpsgui.bench.analysis.wording import load_words
 from tpsgui.measure import formatting
 from tpsgui.measure.statistics import ALPHA, NORMAL
 from tpsgui.measure.wording import listed
@@ -28,6 +29,7 @@ _LEAST_TIME_S = 0.02
 _LEAST_COST_RATIO = 1.05
 _LEAST_SHARE = 0.02
 _FEWEST_TRIALS = 5
+_MOST_SIZES_IN_HEADLINE = 2
 _KINDS_OF_FIGURE = 4
 """Speed, errors, right answers and cost. The figures of speed mostly move together."""
 _CHANGES_THE_WORK = ("prompts", "system prompt", "workload settings")
@@ -36,6 +38,8 @@ _CHANGES_THE_WORK = ("prompts", "system prompt", "workload settings")
 @dataclass(frozen=True)
 class Change:
     lane: str
+    """Its label."""
+    name: str
     simulated: bool
     setting: Setting
     metric: str
@@ -46,6 +50,13 @@ class Change:
     new_text: str
     verdict: Direction | None
     """None if the runs cannot tell."""
+
+    @property
+    def gravity(self) -> tuple[bool, float]:
+        """Wrong answers and failures outrank speed and cost. Then the larger change does."""
+        if self.metric in ("correct_share", "error_rate"):
+            return True, abs(self.new - self.old)
+        return False, 1 - min(self.old, self.new) / (max(self.old, self.new) or 1)
 
 
 @dataclass(frozen=True)
@@ -61,13 +72,24 @@ class Comparison:
 
     @property
     def headline(self) -> str:
-        def lanes(verdict: Direction | None) -> str:
-            return listed(dict.fromkeys(c.lane for c in self.changes if c.verdict == verdict))
-
+        """It gives each lane's gravest change, and those for the worse first."""
         if not any(change.verdict for change in self.changes):
             return f"These runs cannot show whether anything changed since {date_of(self.old)}."
-        said = [f"{lanes(way)} got {way}" for way in ("worse", "better") if lanes(way)]
-        return f"Since {date_of(self.old)}, {', and '.join(said) or 'no change has been shown'}."
+        staged, said = len({change.setting for change in self.changes}) > 1, []
+        gravest_first = sorted(self.changes, key=lambda change: change.gravity, reverse=True)
+        for way in ("worse", "better"):
+            by_name: dict[str, Change] = {}
+            for change in gravest_first:
+                if change.verdict == way:
+                    by_name.setdefault(change.name, change)
+            said += [
+                f"{name} got {way}: {each.title[0].lower()}{each.title[1:]} went from "
+                f"{each.old_text} to {each.new_text}{f' with {load_words(each.setting)}' * staged}."
+                for name, each in [*by_name.items()][:_MOST_SIZES_IN_HEADLINE]
+            ]
+            if others := listed([*by_name][_MOST_SIZES_IN_HEADLINE:]):
+                said.append(f"{others} got {way} too.")
+        return f"Since {date_of(self.old)}, {' '.join(said) or 'no change has been shown.'}"
 
 
 class _Measured(NamedTuple):
@@ -182,8 +204,13 @@ def _why_no_verdicts(old: Results, new: Results) -> str:
 
 def compare(old: Results, new: Results) -> Comparison:
     """Lanes are matched by label, at each stage that both runs have."""
-    findings = Findings(new)
-    before = {(old.lanes[c.lane].label, c.setting): c for c in Findings(old).cells}
+    earlier, findings = Findings(old), Findings(new)
+    names = {
+        lane.label: name
+        for each in (earlier, findings)
+        for lane, name in zip(each.results.lanes, each.names, strict=True)
+    }
+    before = {(old.lanes[c.lane].label, c.setting): c for c in earlier.cells}
     after = {(new.lanes[c.lane].label, c.setting): c for c in findings.cells}
     pairs = {key: (before[key], cell) for key, cell in after.items() if key in before}
     no_verdicts, changes = _why_no_verdicts(old, new), []
@@ -193,14 +220,15 @@ def compare(old: Results, new: Results) -> Comparison:
         others = (*_errors(was, now), *_right_answers(was, now, same_cases), *_cost(was, now))
         changes += [
             Change(
-                *(label, new.lanes[now.lane].simulated, setting, each.metric, each.title),
-                *(each.old, each.new, each.text(each.old), each.text(each.new)),
+                *(label, names[label], new.lanes[now.lane].simulated, setting),
+                *(each.metric, each.title, each.old, each.new),
+                *(each.text(each.old), each.text(each.new)),
                 None if no_verdicts else _verdict(each, ALPHA / _KINDS_OF_FIGURE / len(pairs)),
             )
             for each in (*speeds, *others)
         ]
-    unmatched = listed(dict.fromkeys(key[0] for key in before | after if key not in pairs))
-    spoiled = listed({key[0]: 0 for key, cells in pairs.items() if any(map(is_spoiled, cells))})
+    unmatched = listed({names[key[0]]: 0 for key in before | after if key not in pairs})
+    spoiled = listed({names[key[0]]: 0 for key in pairs if any(map(is_spoiled, pairs[key]))})
     notes = {
         no_verdicts: no_verdicts,
         f"Only one of the runs has {unmatched}, at some or all stages.": unmatched,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 from typing import Literal, NamedTuple
 
+from tpsgui.bench.analysis import soundness
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.findings import Findings
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, TIME_FOR_ANSWER
@@ -18,7 +19,7 @@ from tpsgui.bench.analysis.vendors import (
     vendors_of,
 )
 from tpsgui.bench.analysis.verdicts import Verdict, verdict
-from tpsgui.bench.analysis.wording import setting_text, verdict_detail
+from tpsgui.bench.analysis.wording import OWN_PROMPTS, setting_text, verdict_detail
 from tpsgui.measure import formatting
 from tpsgui.measure.wording import listed
 
@@ -58,6 +59,8 @@ class Decision:
     prefer: Literal["cost", "speed"] = "speed"
     places: list[str] = field(default_factory=list)
     """One for each run, in the order of every `Requests`."""
+    is_check: bool = False
+    """Its words are the vendor check's, which say whether each host is sound and name no choice."""
 
     @property
     def lane(self) -> int | None:
@@ -75,6 +78,8 @@ class Decision:
 
     def status(self, vendor: Vendor) -> str:
         """A few words for under the vendor's name."""
+        if self.is_check:
+            return soundness.STATUSES[soundness.outcome(vendor)]
         if test := vendor.deciding_test:
             return test.label
         return "Recommended" if vendor is self.choice else "Passes"
@@ -171,7 +176,7 @@ def _about(vendor: Vendor, stages: bool) -> str:
         said.append(
             f"typically starts answering in {formatting.duration(vendor.first_answer_s.value)}"
         )
-    where = f" with {vendor.stage}" * stages
+    where = f" with {vendor.stage.removeprefix(f'{OWN_PROMPTS} and ')}" * stages
     return f"{vendor.name} {' and '.join(said)}{where}." if said else ""
 
 
@@ -291,16 +296,19 @@ def decide(runs: Mapping[str, Findings]) -> Decision:
     """`runs` are by location, and follow one plan."""
     places, first, several = list(runs), next(iter(runs.values())), len(runs) > 1
     vendors, prefer = vendors_of(runs), first.plan.prefer or "speed"
+    is_check = bool(first.plan.workload.suite)
     if not all(each.complete and each.cells for each in runs.values()):
         done = sum(len(each.results.samples) for each in runs.values())
         planned = sum(each.results.planned_requests for each in runs.values())
+        awaited = "verdict" if is_check else "recommendation"
         return Decision(
-            f"No recommendation until {'every' if several else 'the'} run is complete.",
+            f"No {awaited} until {'every' if several else 'the'} run is complete.",
             f"{done:,} of {planned:,} requests are done.",
             ["Verdicts wait for the planned end, since judging early finds false winners."],
             vendors,
             prefer=prefer,
             places=places,
+            is_check=is_check,
         )
     passing = [vendor for vendor in vendors if vendor.passes]
     speed = _speed(runs, passing, 0)
@@ -369,11 +377,14 @@ def decide(runs: Mapping[str, Findings]) -> Decision:
             f"Costs are for {first.plan.monthly_requests:,} requests a month in all, shared "
             f"equally among {len(runs)} locations."
         )
-    if all(vendor.simulated for vendor in vendors):
+    if is_check:
+        headline = soundness.headline(vendors)
+        summary, details = soundness.summary_and_details(vendors)
+        details += _capacity_sentences(vendors) if is_search else []
+    elif all(vendor.simulated for vendor in vendors):
         details.append("Every vendor is simulated, so this is no ground for a purchase.")
     elif any(each.simulated for each in runs.values()):
         details.append("Simulated vendors take no part in this recommendation.")
     ordered = sorted(vendors, key=lambda vendor: _order(vendor, choice))
-    return Decision(
-        headline, summary, details, ordered, choice, cheapest, fastest, difference, prefer, places
-    )
+    named = (choice, cheapest, fastest, difference)
+    return Decision(headline, summary, details, ordered, *named, prefer, places, is_check)

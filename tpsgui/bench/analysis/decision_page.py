@@ -4,25 +4,29 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import median
 
-from tpsgui.bench.analysis import Analysis, slo
+from tpsgui.bench.analysis import Analysis, slo, soundness
 from tpsgui.bench.analysis.caching import MODE_SENTENCES, cache_use
 from tpsgui.bench.analysis.caveats import SIMULATED
-from tpsgui.bench.analysis.charts import Axis, Chart, Limit, Series
+from tpsgui.bench.analysis.charts import Axis, Chart, Limit, Series, line_names, planned_peak
 from tpsgui.bench.analysis.decision import Decision, money
 from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER
-from tpsgui.bench.analysis.vendors import Figure, Requests, TestOutcome, Vendor
+from tpsgui.bench.analysis.vendors import Figure, Requests, TestOutcome, Vendor, VendorTest
 from tpsgui.bench.analysis.wording import load_words
+from tpsgui.bench.names import shared_model
 from tpsgui.measure.formatting import DASH, duration, percent, rate, usd
 from tpsgui.measure.statistics import percentile
-from tpsgui.measure.wording import counted, listed, simulated_mark
+from tpsgui.measure.wording import counted, listed, shortened, simulated_mark
 from tpsgui.model.load_text import rate_text
+from tpsgui.model.plan import LONG_PROMPT_KIND
 from tpsgui.model.results import Sample
 
 WHY = "Why"
 
 _MOST_CAVEATS = 3
+_LONGEST_MODEL_NAME = 60
 _WHOLE_DOLLARS_FROM = 100
 _TEST_TITLES = (
     ("Served in full", "prompt and answer"),
@@ -88,11 +92,13 @@ class Bars:
     legend: list[str]
     bars: list[Bar]
     limit: Limit | None = None
+    full: float = 0
+    """What a bar of the whole width stands for, if not the longest of them."""
 
     @property
     def longest(self) -> float:
         ends = [sum(bar.parts) for bar in self.bars]
-        return max([*ends, self.limit.value if self.limit else 0]) or 1
+        return max([*ends, self.full, self.limit.value if self.limit else 0]) or 1
 
 
 @dataclass(frozen=True)
@@ -139,11 +145,14 @@ def _link(vendor: Vendor, what: str, requests: Requests, explanation: str = "") 
 
 
 def _shared_start(stages: list[str]) -> str:
-    """Of "with 8 at once in Oslo" and "with 8 at once in Lima", the part before the place."""
+    """Of "with 8 at once in Oslo" and "with 8 at once in Lima", the part before the place.
+
+    Failing that, the stage of most vendors, so that only the others need a note.
+    """
     for parts in (set(stages), {f" {stage}".partition(" in ")[0].strip() for stage in stages}):
         if len(parts) == 1:
             return parts.pop()
-    return ""
+    return next((stage for stage in stages if 2 * stages.count(stage) > len(stages)), "")
 
 
 def _percentile(ordered: Sequence[float], at: float) -> float:
@@ -273,6 +282,7 @@ class _Writer:
 
     def _load_chart(self) -> Chart:
         length, series = self._plan.input_lengths[-1], []
+        names = line_names({vendor.lane: vendor.name for vendor in self._vendors})
         for vendor in self._vendors:
             tails: dict[float, float] = defaultdict(float)
             for run in self._runs:
@@ -282,8 +292,8 @@ class _Writer:
                     if waits_s and cell.setting.input_length == length:
                         load = cell.setting.load
                         tails[load] = max(tails[load], _percentile(waits_s, self._tail))
-            series += [Series(vendor.lane, sorted(tails.items()))] * bool(tails)
-        x = Axis("Requests a second")
+            series += [Series(vendor.lane, sorted(tails.items()), names[vendor.lane])] * bool(tails)
+        x = Axis("Requests a second", ticks=() if self._plan.is_search else tuple(self._loads()))
         if not self._plan.has_rate:
             x = Axis("Requests at once", log=True, ticks=tuple(self._loads()))
         note = f"{_WAITS[self._wait]}: {self._tail:g}% of replies came sooner than this"
@@ -294,7 +304,9 @@ class _Writer:
         # One overloaded vendor would press the others and the SLO's line against the axis.
         is_wide = bool(limit and waits_s and min(waits_s) > 0 and max(waits_s) > 5 * limit.value)
         y = Axis("Wait", "s", log=is_wide)
-        return Chart("load", title, x, y, series, note, "lines_and_dots", limit)
+        peak = planned_peak(self._plan)
+        peak = peak if peak in self._loads() else None
+        return Chart("load", title, x, y, series, note, "lines_and_dots", limit, peak)
 
     def _wait_bars(self) -> Bars:
         bars = []
@@ -347,6 +359,7 @@ class _Writer:
         monthly = self._plan.monthly_requests
         parts = (
             counted(len(self._vendors), "vendor") * bool(self._vendors),
+            shortened(shared_model(self._plan), _LONGEST_MODEL_NAME),
             f"{counted(requests, 'request')} measured",
             f"from {listed(self._places)}" * any(self._places),
             f"priced for {monthly:,} requests a month" if monthly else "",
@@ -380,12 +393,16 @@ class _Writer:
             else None
         )
 
+    def _columns(self) -> list[tuple[Column, list[Entry]]]:
+        return [*self._tests(), *self._figures()]
+
     def page(self, caveats: list[str]) -> DecisionPage:
         decision = self._decision
-        columns = [*self._tests(), *self._figures()] if self._vendors else []
+        columns = self._columns() if self._vendors else []
+        choice = None if decision.is_check else decision.choice
         rows = [
             Row(
-                *(vendor.lane, vendor.name, self._status(vendor), vendor is decision.choice),
+                *(vendor.lane, vendor.name, self._status(vendor), vendor is choice),
                 [entries[index] for _, entries in columns],
             )
             for index, vendor in enumerate(self._vendors)
@@ -408,10 +425,59 @@ class _Writer:
         )
 
 
+class _CheckWriter(_Writer):
+    """The vendor check's page, which has kinds of case in place of times and costs."""
+
+    def _kind(self, vendor: Vendor, kind: VendorTest) -> Entry:
+        requests = kind.at_fault if kind.outcome == "fail" and any(kind.at_fault) else kind.requests
+        link = _link(vendor, kind.title, requests, f"{vendor.name} {kind.reason}.")
+        return Entry(kind.text, link, kind.outcome)
+
+    def _columns(self) -> list[tuple[Column, list[Entry]]]:
+        tests = [each for each in self._tests() if each[0].title != _TEST_TITLES[1][0]]
+        kinds = [
+            (Column(row[0].title, "", is_test=True), [*map(self._kind, self._vendors, row)])
+            for row in zip(*(vendor.kinds for vendor in self._vendors), strict=True)
+        ]
+        return [(Column(tests[0][0].title, "", is_test=True), tests[0][1]), *kinds, *tests[1:]]
+
+    def _status(self, vendor: Vendor) -> Entry:
+        if not self._complete:
+            return Entry("Not decided yet", outcome="not_tested")
+        return Entry(self._decision.status(vendor), outcome=soundness.outcome(vendor))
+
+    def _basis(self) -> str:
+        return f"Each kind of case shows its right answers out of those given. {soundness.MEANING}"
+
+    def _right_bars(self) -> Bars:
+        bars = []
+        for vendor in self._vendors:
+            if (test := vendor.tests[1]).share is not None:
+                entry = Entry(test.text, _link(vendor, "right answers", test.requests))
+                bars.append(Bar(vendor.lane, vendor.name, [test.share], entry))
+        return Bars("How many answers were right?", "Of all kinds together", [], bars, full=1)
+
+    def _input_bars(self) -> Bars:
+        bars = []
+        for vendor in self._vendors:
+            for kind in (each for each in vendor.kinds if each.title == LONG_PROMPT_KIND):
+                counts = [sample.figures.input_tokens for sample in self._samples(kind.requests)]
+                if any(counts):
+                    tokens = median(filter(None, counts))
+                    entry = Entry(f"{tokens:,.0f}", _link(vendor, "long prompts", kind.requests))
+                    bars.append(Bar(vendor.lane, vendor.name, [tokens], entry))
+        note = "Input tokens that each host counted. Hosts of one model should agree."
+        return Bars("How much of a long prompt was read?", note, [], bars)
+
+    def _panels(self) -> list[Chart | Bars]:
+        return [each for each in (self._right_bars(), self._input_bars()) if each.bars]
+
+
 def decision_page(analyses: Sequence[Analysis]) -> DecisionPage:
     """Of one run, or of one plan in several locations."""
+    writer = _CheckWriter if analyses[0].plan.workload.suite else _Writer
     if len(analyses) > 1:
         locations = Locations(analyses)
-        return _Writer(locations.places, locations.recommendation).page(locations.caveats)
+        return writer(locations.places, locations.recommendation).page(locations.caveats)
     (only,) = analyses
-    return _Writer({only.results.location: only}, only.recommendation).page(only.caveats)
+    return writer({only.results.location: only}, only.recommendation).page(only.caveats)

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from tpsgui.bench.analysis import trends
 from tpsgui.bench.analysis.capacity import Capacity, capacity_of
 from tpsgui.bench.analysis.cells import Cell, Setting, cell_of
 from tpsgui.bench.analysis.metrics import metrics_for
 from tpsgui.bench.analysis.verdicts import Verdict, verdict
-from tpsgui.measure.wording import marked
+from tpsgui.bench.names import lane_names
 from tpsgui.model.results import Results
 from tpsgui.model.stages import stages
 
@@ -19,9 +21,11 @@ class Findings:
     def __init__(self, results: Results) -> None:
         self.results = results
         self.plan = results.plan
+        if self.plan.workload.suite:  # nobody's bill follows from the check's own prompts
+            self.plan = replace(self.plan, monthly_requests=None)
         self.complete = results.state == "complete"
         self.metrics = metrics_for(self.plan.answer_tokens, results.samples)
-        self.names = [marked(lane.label, lane.simulated) for lane in results.lanes]
+        self.names = lane_names(results)
         self.simulated = any(lane.simulated for lane in results.lanes)
         groups = defaultdict(list)
         for sample in results.samples:

@@ -1,6 +1,5 @@
 """Each vendor's figures and its three tests, over one run or one in each of several locations."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -25,6 +24,7 @@ from tpsgui.bench.analysis.model_names import other_models
 from tpsgui.bench.analysis.slo import meets
 from tpsgui.bench.analysis.wording import setting_text
 from tpsgui.measure.formatting import DASH, percent
+from tpsgui.measure.grading import MARK_TITLES
 from tpsgui.measure.statistics import highest_share
 from tpsgui.measure.wording import counted, listed, shortened
 from tpsgui.model.results import Sample
@@ -37,12 +37,12 @@ UNTIMED, TOO_FEW, MOSTLY_WRONG = "Speed unknown", "Needs a longer run", "Mostly 
 
 _TOLERATED_SHARE = 0.05
 _LEAST_CORRECT = 0.5
+_FEWEST_OF_A_KIND = 4
 _CUT_SHARE = 0.4
 _CUT_SHARE_OF_WHOLE_ANSWER = 0.7
 """An answer that ended by itself was within any limit, give or take the tokenizers."""
 _NAMED_BY_THEIR_OWNER = ("azure", "azure-deployment")
 _LONGEST_MODEL_NAME = 60
-_BY_ADDRESS = re.compile(r"^[\w-]+/(?P<model>\S+)@https?://(?P<host>[^/?\s]+)\S*")
 _SLO_MISSES = {
     "first answer": "started answering too late",
     "first token": "sent the first token too late",
@@ -100,6 +100,8 @@ class Vendor:
     """Each location's part of the yearly cost."""
     capacity: Capacity | None
     """The lowest of its locations and input lengths, if the plan has a rate and an SLO."""
+    kinds: list[VendorTest]
+    """In the vendor check, its right answers in each kind of case that any vendor was sent."""
 
     @property
     def deciding_test(self) -> VendorTest | None:
@@ -219,6 +221,14 @@ def refused_kinds(samples: list[Sample]) -> list[str]:
     return [kind for kind in sent if refused[kind] == sent[kind]] * any(map(succeeded, samples))
 
 
+def _quoted(kinds: list[str]) -> str:
+    return listed(f"“{kind}”" for kind in kinds)
+
+
+def _case(sample: Sample) -> int:
+    return sample.case
+
+
 class _Examiner:
     def __init__(self, runs: Mapping[str, Findings]) -> None:
         self._runs, self._plan = list(runs.values()), next(iter(runs.values())).plan
@@ -228,6 +238,8 @@ class _Examiner:
             for number, sample in enumerate(findings.results.samples, 1)
         }
         self._lanes: dict[str, list[_Lane]] = defaultdict(list)
+        grades = (s.grade for each in self._runs for s in sorted(each.results.samples, key=_case))
+        self._kinds = list(dict.fromkeys(grade.kind for grade in grades if grade and grade.kind))
         any_real = any(not lane.simulated for each in self._runs for lane in each.results.lanes)
         for place, findings in runs.items():
             for index, lane in enumerate(findings.results.lanes):
@@ -257,13 +269,9 @@ class _Examiner:
         return found
 
     def _name(self, label: str) -> str:
-        """A lane given by its address is named as briefly as still tells it from the others."""
-        first = self._lanes[label][0]
-        for form in (r"\g<model>", r"\g<model> at \g<host>"):
-            brief = {each: _BY_ADDRESS.sub(form, each) for each in self._lanes}
-            if brief[label] != label and [*brief.values()].count(brief[label]) == 1:
-                return brief[label]
-        return first.findings.names[first.lane]
+        """Lanes of different runs may share a name, and then go by their labels."""
+        names = {each: one.findings.names[one.lane] for each, (one, *_) in self._lanes.items()}
+        return names[label] if [*names.values()].count(names[label]) == 1 else label
 
     def _serves(self, lanes: list[_Lane]) -> VendorTest:
         samples = [sample for lane in lanes for sample in lane.samples]
@@ -291,10 +299,34 @@ class _Examiner:
             for sample in lane.samples
         )
 
+    def _kind(self, vendor: str, kind: str) -> VendorTest:
+        """A broken tool parser spoils one kind of case, and would hide in the overall share."""
+        samples = [sample for lane in self._lanes[vendor] for sample in lane.samples]
+        sent = [sample for sample in samples if sample.grade and sample.grade.kind == kind]
+        wrong = [sample for sample in sent if sample.correct is False]
+        graded = sum(sample.correct is not None for sample in sent)
+        share = 1 - len(wrong) / graded if graded else None
+        least = (self._plan.checks and self._plan.checks.min_correct) or 1
+        outcome: TestOutcome = "pass"
+        text, label = f"{graded - len(wrong):,}/{graded:,}", ""
+        reason = f"got {graded - len(wrong):,} of {counted(graded, 'answer')} of this kind right"
+        if kind in refused_kinds(samples):
+            outcome, text, reason = "fail", "Refused", "refused every request of this kind"
+        elif share is None:
+            outcome, text, reason = "undecided", DASH, "answered no request of this kind"
+        elif share <= _LEAST_CORRECT and share < least - 1e-9:
+            outcome = "fail" if graded >= _FEWEST_OF_A_KIND else "undecided"
+            marks = Counter(MARK_TITLES[s.grade.mark] for s in wrong if s.grade)
+            usual = marks.most_common(1)[0][0]
+            label = usual[0].lower() + usual[1:]
+        requests = self._requests(sent), self._requests(wrong)
+        return VendorTest("right", kind, outcome, text, reason, *requests, label, share)
+
     def _right(self, vendor: str, scores: dict[str, Scores], worse: dict[str, str]) -> VendorTest:
         graded = [s for lane in self._lanes[vendor] for s in lane.samples if s.correct is not None]
         own, least = scores[vendor], self._plan.checks and self._plan.checks.min_correct
         share = fmean(own.values()) if own else None
+        kinds = [self._kind(vendor, kind) for kind in self._kinds]
         outcome: TestOutcome = "pass"
         label, reason = "", f"got {percent(share)} of {counted(len(own), 'case')} right"
         if share is None and least:
@@ -307,6 +339,10 @@ class _Examiner:
         elif least and share < least - 1e-9:
             outcome, label = "fail", "Wrong too often"
             reason += f", and the plan needs {percent(least)}"
+        elif failed := [kind.title for kind in kinds if kind.outcome == "fail"]:
+            outcome, label = "fail", "Wrong too often"
+            some = f"{len(failed)} of the {len(kinds)} kinds"
+            reason += f", and failed {_quoted(failed) if len(failed) <= 3 else some}"
         elif best := worse.get(vendor):
             theirs = fmean(score for case, score in scores[best].items() if case in own)
             outcome, label = "fail", "Wrong too often"
@@ -314,6 +350,9 @@ class _Examiner:
         elif least is None and share < _LEAST_CORRECT and self._plan.workload.suite:
             outcome, label = "fail", "Wrong too often"
             reason += ", and a sound host gets most of them right"
+        elif unsure := [kind.title for kind in kinds if kind.outcome == "undecided"]:
+            outcome, label = "undecided", "Too few answers"
+            reason += f", with too few answers to judge {_quoted(unsure)}"
         elif least is None and share < _LEAST_CORRECT:
             outcome, label = "undecided", MOSTLY_WRONG
             reason += ", which is under half, and the plan does not say how many are enough"
@@ -429,6 +468,7 @@ class _Examiner:
             *(bill(1000), bill(monthly), bill(monthly and 12 * monthly)),
             [parts_usd.get(run) for run in range(len(self._runs))],
             min(held, key=lambda each: (each.rate or 0, each.failed_at is None), default=None),
+            [self._kind(label, kind) for kind in self._kinds],
         )
 
 

@@ -10,6 +10,8 @@ from tpsgui.measure.formatting import percent
 from tpsgui.measure.wording import counted, listed
 from tpsgui.model.load_text import load_text
 
+OWN_PROMPTS = "your own prompts"
+
 
 def load_words(setting: Setting) -> str:
     if setting.rate:
@@ -20,7 +22,7 @@ def load_words(setting: Setting) -> str:
 
 def setting_text(setting: Setting) -> str:
     length = setting.input_length
-    prompts = f"prompts of {length:,} tokens" if length else "your own prompts"
+    prompts = f"prompts of {length:,} tokens" if length else OWN_PROMPTS
     return f"{prompts} and {load_words(setting)}"
 
 

@@ -17,7 +17,13 @@ def override_notes(plan: Plan, cases: Sequence[Case]) -> Iterator[str]:
 
     if workload.system and (count := sum(bool(prompt.system) for prompt in prompts)):
         yield f"The file's own system prompt is sent in place of the plan's for {some(count)}."
-    if limit := workload.max_tokens:
+    if (limit := workload.max_tokens) and workload.suite:
+        if limit < max(limits):
+            yield (
+                f"The plan's token limit of {limit:,} lowers the vendor check's {max(limits):,}. "
+                "A model that reasons or explains may be cut before its answer, and graded wrong."
+            )
+    elif limit:
         if count := sum(own < limit for own in limits):
             yield f"The file's token limit, below the plan's {limit:,}, holds for {some(count)}."
         if count := sum(own > limit for own in limits):

@@ -21,6 +21,7 @@ from tpsgui.model.stages import (
     cases_per_pass,
     repeat_count,
     requests_per_lane,
+    stages,
     warmup_lengths,
 )
 from tpsgui.run.prompts import read_prompt
@@ -46,9 +47,15 @@ def read_workload(plan: Plan, count: CountTokens) -> tuple[Plan, CaseFile]:
     )
     is_unset = not (workload.cache or workload.cached)
     mode = "prefix" if is_unset and has_prefixes else workload.cache_mode
+    if is_unset and workload.suite and not _repeats_cases(plan, found):
+        mode = "exact"  # fresh cases need no marker, and weak models copy one into their answers
     notes = [*found.notes, *override_notes(plan, found.cases)]
     plan = replace(plan, workload=replace(workload, cache=mode))
     return plan, dataclasses.replace(found, notes=notes)
+
+
+def _repeats_cases(plan: Plan, file: CaseFile) -> bool:
+    return requests_per_lane(plan) * repeat_count(plan) > len(file.cases)
 
 
 def file_use_notes(plan: Plan, file: CaseFile) -> Iterator[str]:
@@ -57,8 +64,7 @@ def file_use_notes(plan: Plan, file: CaseFile) -> Iterator[str]:
         return
     if not file.unread_rows:
         yield f"The file holds {counted(len(file.cases), 'prompt')}."
-    repeats = requests_per_lane(plan) * repeat_count(plan) > len(file.cases)
-    if repeats and plan.workload.cache_mode != "none":
+    if _repeats_cases(plan, file) and plan.workload.cache_mode != "none":
         yield "Prompts are sent more than once, which may give more cache hits than real use."
 
 
@@ -74,7 +80,7 @@ def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
         return CaseFile([Case(workload.request)], [])
     if workload.prompts:
         reach = cases_per_pass(plan) * repeat_count(plan)
-        return _within_reach(read_cases(Path(workload.prompts), workload.field, reach), reach)
+        return _within_reach(read_cases(Path(workload.prompts), workload.field, reach), reach, plan)
     if workload.prompt:
         texts = [workload.prompt]
     else:
@@ -88,11 +94,15 @@ def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
     return CaseFile([Case(Prompt(text)) for text in texts], [])
 
 
-def _within_reach(file: CaseFile, reach: int) -> CaseFile:
+def _within_reach(file: CaseFile, reach: int, plan: Plan) -> CaseFile:
     cases, total = file.cases[:reach], len(file.cases) + file.unread_rows
     if len(cases) == total:
         return file
     note = f"Only the first {len(cases):,} of the file's {total:,} prompts are used."
+    if plan.arrivals != "trace" and len(stages(plan)) > 1:
+        note += " So that stages compare fairly, each sends the same ones as the lightest."
+        longer = "longer stages" if plan.has_rate else "more rounds"
+        note += f" A plan with {longer} uses more." * (not plan.is_search)
     return dataclasses.replace(
         file, cases=cases, notes=[note, *file.notes], unread_rows=total - len(cases)
     )
@@ -121,5 +131,5 @@ def warmups(plan: Plan, cases: Sequence[Case], repeat: int = 0) -> list[tuple[St
         shared = shared_prefix_cases(cases)[:_MOST_PREFIXES_WARMED]
         if shared:
             return [(Stage(), case) for case in shared] * plan.warmup
-    stages = (Stage(1, length) for length in warmup_lengths(plan))
-    return [(stage, case_number(plan, len(cases), stage, repeat, 0)) for stage in stages]
+    warmed = (Stage(1, length) for length in warmup_lengths(plan))
+    return [(stage, case_number(plan, len(cases), stage, repeat, 0)) for stage in warmed]

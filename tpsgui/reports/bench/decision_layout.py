@@ -1,6 +1,5 @@
 """The decision page as pieces to paint, for the window and the PDF."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -21,6 +20,9 @@ _NARROWEST, _SMALLEST_SCALE = 900.0, 0.62
 _PADDING, _GAP, _BADGE = 14, 12, 22
 _MANY_ROWS = 8
 _CHART_HEIGHT, _CHART_SCALE = 190, 1.2
+_LEAST_CHART_HEIGHT, _MOST_CHART_HEIGHT = 150, 320
+_SMALLEST_ON_SCREEN = 0.85
+_COLUMN, _COLUMN_WITH_NOTE, _MOST_FOR_NAMES = 92, 112, 390
 _LONGEST_NAME = 80
 
 Part = tuple[float, float, Piece]
@@ -59,14 +61,28 @@ def _one_line(words: str, size: float, width: float, colour: str) -> Piece:
     return text(shortened(words, most), size, width, colour, strong=True)
 
 
+def _names_and_status(page: DecisionPage) -> tuple[float, float]:
+    """The widths that the first two columns would like."""
+    names = max((text_width(row.name, 14.5, True) for row in page.rows), default=0)
+    status = max((text_width(row.status.text, 13, True) for row in page.rows), default=0)
+    return names + 72, status + 28
+
+
 class _Layout:
-    def __init__(self, page: DecisionPage, theme: Theme, width: float) -> None:
+    def __init__(
+        self,
+        page: DecisionPage,
+        theme: Theme,
+        width: float,
+        chart_height: float = _CHART_HEIGHT,
+        is_short: bool = False,
+    ) -> None:
         self._page, self._theme, self._width = page, theme, width
-        self._is_dense = len(page.rows) > _MANY_ROWS
+        self._chart_height = chart_height
+        self._is_dense = is_short or len(page.rows) > _MANY_ROWS
         count = len(page.columns)
-        names = max((text_width(row.name, 14.5, True) for row in page.rows), default=0)
-        status = max((text_width(row.status.text, 13, True) for row in page.rows), default=0)
-        names, status = min(names + 72, 0.3 * width), min(status + 28, 0.16 * width)
+        names, status = _names_and_status(page)
+        names, status = min(names, 0.3 * width), min(status, 0.16 * width)
         self._column = min(190, (width - _PADDING - names - status) / max(1, count))
         self._columns_left = width - _PADDING - count * self._column
         self._status_left = (names + self._columns_left - status) / 2
@@ -88,15 +104,16 @@ class _Layout:
     def _header(self) -> Piece:
         theme, parts = self._theme, []
         for index, column in enumerate(self._page.columns):
-            width, right = self._column - 6, not column.is_test
+            width, right = self._column - 8, not column.is_test
             title = text(column.title, 12, width, theme.text, True, right)
-            heading = stack([title, text(column.note, 11, width, theme.muted, right=right)], -2)
-            parts.append((self._columns_left + index * self._column + 6 * right, heading))
+            note = text(column.note, 11, width, theme.muted, right=right)
+            heading = stack([title, note], -2) if column.note else title
+            parts.append((self._columns_left + index * self._column + 8 * right, heading))
         parts.append((_PADDING, text("Vendor", 12, 100, theme.text, True)))
         parts.append((self._status_left, text("Result", 12, 100, theme.text, True)))
         height = max(piece.height for _, piece in parts)
         placed = group([(x, height - piece.height, piece) for x, piece in parts], 2)
-        return replace(placed, space_above=14, keep_with_next=True)
+        return replace(placed, space_above=8 if self._is_dense else 14, keep_with_next=True)
 
     def _entry(self, entry: Entry) -> Piece:
         theme, width = self._theme, self._column
@@ -131,7 +148,8 @@ class _Layout:
                 for index, entry in enumerate(row.entries)
             ),
         ]
-        height = max(piece.height for _, piece in cells) + (6 if self._is_dense else 14)
+        padding = 6 if len(self._page.rows) > _MANY_ROWS else 10 if self._is_dense else 14
+        height = max(piece.height for _, piece in cells) + padding
         parts: list[Part] = [(0, 0, panel(self._width, height, theme.page, 8))]
         parts += [(0, 0, _outline(self._width, height, colour))] * row.is_choice
         parts += [(x, (height - piece.height) / 2, piece) for x, piece in cells]
@@ -150,18 +168,14 @@ class _Layout:
         return group(parts)
 
     def _chart(self, chart: Chart, width: float) -> Piece:
-        size = (width / _CHART_SCALE, _CHART_HEIGHT / _CHART_SCALE)
-        renderer = QSvgRenderer(svg_of(chart, self._theme, size, letters=True).encode())
-        area = QRectF(0, 0, width, _CHART_HEIGHT)
-        names = [
-            (f"{lane_letter(row.lane)} {shortened(row.name, 28)}", self._theme.lane(row.lane))
-            for row in self._page.rows
-        ]
-        plot = Piece(_CHART_HEIGHT, lambda painter: renderer.render(painter, area))
-        return stack([plot, self._legend(names, width)], 4)
+        size = (width / _CHART_SCALE, self._chart_height / _CHART_SCALE)
+        renderer = QSvgRenderer(svg_of(chart, self._theme, size, named=True).encode())
+        area = QRectF(0, 0, width, self._chart_height)
+        return Piece(self._chart_height, lambda painter: renderer.render(painter, area))
 
     def _bars(self, bars: Bars, width: float) -> Piece:
-        theme, step = self._theme, 18 if self._is_dense else min(30, 160 / len(bars.bars))
+        theme, room = self._theme, self._chart_height - 40
+        step = max(18, min(room / len(bars.bars), room / 4))
         left = min(0.36 * width, max(text_width(bar.name, 12.5, True) for bar in bars.bars)) + 10
         figures = max(text_width(bar.entry.text, 12.5, True) for bar in bars.bars) + 10
         remarks = max(text_width(bar.entry.note, 11) for bar in bars.bars)
@@ -204,15 +218,19 @@ class _Layout:
             parts += [(x, 0, back), (x + _PADDING, 11, content)]
         return replace(group(parts), space_above=10)
 
+    def at_a_glance(self) -> Iterator[Piece]:
+        yield self._top()
+        if self._page.rows:
+            yield self._header()
+            yield from map(self._row, self._page.rows)
+        if self._page.panels:
+            yield self._panels()
+
     def pieces(self) -> Iterator[Piece]:
         page, theme, width = self._page, self._theme, self._width
-        yield self._top()
-        if page.rows:
-            yield self._header()
-            yield from map(self._row, page.rows)
+        yield from self.at_a_glance()
+        if page.basis:
             yield replace(text(page.basis, 11.5, width, theme.muted), space_above=7)
-        if page.panels:
-            yield self._panels()
         for title, sentences in page.notes.items():
             heading = text(title, 14.5, width, theme.text, strong=True)
             yield replace(heading, space_above=12, keep_with_next=True)
@@ -227,11 +245,33 @@ class _Layout:
                 yield replace(group([(16, 0, piece)]), space_above=4)
 
 
-def decision_pieces(
-    page: DecisionPage, theme: Theme, width: float, height: float = math.inf
-) -> list[Piece]:
-    """The page shrinks as a whole to a narrow `width` and, while it stays legible, to `height`."""
-    scale = width / _NARROWEST if width < _NARROWEST else min(1.1, max(1, width / 1300))
+def _scale_for(page: DecisionPage, width: float) -> float:
+    columns = sum(_COLUMN_WITH_NOTE if column.note else _COLUMN for column in page.columns)
+    narrowest = max(_NARROWEST, min(_MOST_FOR_NAMES, sum(_names_and_status(page))) + columns)
+    return width / narrowest if width < narrowest else min(1.15, max(1, width / 1300))
+
+
+def screen_pieces(page: DecisionPage, theme: Theme, width: float, height: float) -> list[Piece]:
+    """The headline, the vendors and the charts fill `height`, if they can do so legibly."""
+
+    def spare(scale: float, is_short: bool) -> float:
+        layout = _Layout(page, theme, width / scale, _LEAST_CHART_HEIGHT, is_short)
+        return height / scale - flow([*layout.at_a_glance()]).height
+
+    scale = _scale_for(page, width)
+    left = spare(scale, is_short=False)
+    if is_short := left < _CHART_HEIGHT - _LEAST_CHART_HEIGHT:
+        left = spare(scale, is_short)
+    if left < 0 and (smaller := height / (height / scale - left)) >= _SMALLEST_ON_SCREEN:
+        scale, left = smaller, spare(smaller, is_short)
+    chart_height = min(_MOST_CHART_HEIGHT, _LEAST_CHART_HEIGHT + max(0, left))
+    layout = _Layout(page, theme, width / scale, chart_height, is_short)
+    return [piece.scaled(scale) for piece in layout.pieces()]
+
+
+def paper_pieces(page: DecisionPage, theme: Theme, width: float, height: float) -> list[Piece]:
+    """The whole page shrinks to `height`, while it stays legible."""
+    scale = _scale_for(page, width)
     while True:
         pieces = [piece.scaled(scale) for piece in _Layout(page, theme, width / scale).pieces()]
         if scale <= _SMALLEST_SCALE or flow(pieces).height <= height:

@@ -1,15 +1,20 @@
 """What writers are given. Withholding happens here, so that no writer can forget it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from tpsgui.bench.analysis import Analysis, analyse
 from tpsgui.bench.analysis.locations import place_names
+from tpsgui.drawing.theme import LIGHT, Theme
+from tpsgui.model.plan import Plan
 from tpsgui.model.redaction import run_without_text, without_folders
 from tpsgui.model.results import Results
+from tpsgui.store.settings import Settings, settings_file
 
 
 class Texts(NamedTuple):
@@ -38,6 +43,7 @@ class Run:
     location: str
     """Never empty, and unlike that of any other run in the report."""
     withheld: bool
+    theme: Theme
 
 
 def _without_text(results: Results) -> Results:
@@ -55,13 +61,23 @@ def _withheld(texts: Texts) -> Texts:
     )
 
 
+def _theme(plan: Plan) -> Theme:
+    """As in the window, a benchmark of the line-up's lanes has the colours that they race in."""
+    # Not `load`, which would set a damaged file aside with nobody to tell.
+    with suppress(OSError, ValueError, RecursionError):
+        settings = msgspec.json.decode(settings_file(print).path.read_bytes(), type=Settings)
+        if [each.lane for each in plan.plan_lanes] == [lane.spec for lane in settings.lanes]:
+            return LIGHT.with_lane_colours(settings.lane_colours)
+    return LIGHT
+
+
 def _run(results: Results, texts: ReadTexts, location: str, withhold: bool) -> Run:
     results = replace(results, plan=without_folders(results.plan))
+    theme = _theme(results.plan)
     if not (withhold or results.private):
-        return Run(analyse(results), texts, location, withheld=False)
-    return Run(
-        analyse(_without_text(results)), lambda: map(_withheld, texts()), location, withheld=True
-    )
+        return Run(analyse(results), texts, location, False, theme)
+    analysis = analyse(_without_text(results))
+    return Run(analysis, lambda: map(_withheld, texts()), location, True, theme)
 
 
 def prepare(runs: Sequence[tuple[Results, ReadTexts]], withhold: bool) -> list[Run]:

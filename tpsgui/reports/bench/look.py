@@ -24,8 +24,6 @@ MARKS: dict[TestOutcome, list[list[tuple[float, float]]]] = {
 }
 """A tick, a cross and a question mark, as lines in a square of 12."""
 
-lane_colour = LIGHT.lane
-
 
 def outcome_colour(theme: Theme, outcome: TestOutcome | None) -> str:
     colours = {"pass": theme.good, "fail": theme.danger, "undecided": theme.warning}

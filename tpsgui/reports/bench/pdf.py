@@ -10,10 +10,10 @@ from PySide6.QtSvg import QSvgRenderer
 
 from tpsgui.bench.analysis.charts import Chart
 from tpsgui.bench.analysis.table_parts import Table
-from tpsgui.drawing.theme import LIGHT
+from tpsgui.drawing.theme import Theme
 from tpsgui.measure.wording import shortened
 from tpsgui.reports.bench import look, svg
-from tpsgui.reports.bench.decision_layout import decision_pieces
+from tpsgui.reports.bench.decision_layout import paper_pieces
 from tpsgui.reports.bench.document import (
     Answers,
     Block,
@@ -56,21 +56,21 @@ def _bullet(item: str, size: float, width: float = WIDTH) -> Piece:
     return group([(2, 0, text("•", size)), (14, 0, text(item, size, width - 14))])
 
 
-def _legend(names: dict[int, str]) -> Piece:
+def _legend(names: dict[int, str], theme: Theme) -> Piece:
     parts, x, y, below = [], 0.0, 0.0, 0.0
     for lane, name in names.items():
         width = min(WIDTH - DOT_WIDTH, text_width(name, 10))
         if x and x + DOT_WIDTH + width > WIDTH:
             x, y = 0, below
-        entry = with_dot(lane, text(name, 10, width), 10)
+        entry = with_dot(lane, text(name, 10, width), 10, theme)
         parts.append((x, y, entry))
         x, below = x + DOT_WIDTH + width + 16, max(below, y + entry.height)
     return group(parts, padding_below=2)
 
 
-def _chart(chart: Chart) -> Piece:
+def _chart(chart: Chart, theme: Theme) -> Piece:
     def draw(painter: QPainter) -> None:
-        QSvgRenderer(svg.svg_of(chart).encode()).render(
+        QSvgRenderer(svg.svg_of(chart, theme).encode()).render(
             painter, QRectF(0, 0, svg.WIDTH, svg.HEIGHT)
         )
 
@@ -79,16 +79,16 @@ def _chart(chart: Chart) -> Piece:
     return stack([title, Piece(svg.HEIGHT, draw), note], 3)
 
 
-def _plots(plots: Plots) -> Iterator[Piece]:
-    legend = _legend(plots.names)
+def _plots(plots: Plots, theme: Theme) -> Iterator[Piece]:
+    legend = _legend(plots.names, theme)
     yield replace(legend, space_above=10, keep_with_next=True)
     for start in range(0, len(plots.charts), 2):
         pair = enumerate(plots.charts[start : start + 2])
-        row = group([(n * (svg.WIDTH + _GUTTER), 0, _chart(chart)) for n, chart in pair])
+        row = group([(n * (svg.WIDTH + _GUTTER), 0, _chart(chart, theme)) for n, chart in pair])
         yield replace(row, space_above=10, header=legend)
 
 
-def _answers(answers: Answers) -> Iterator[Piece]:
+def _answers(answers: Answers, theme: Theme) -> Iterator[Piece]:
     yield _heading(answers.title, _BODY, 12)
     yield replace(text(answers.prompt, 10, colour=look.MUTED), keep_with_next=True)
     if answers.expected:
@@ -100,7 +100,7 @@ def _answers(answers: Answers) -> Iterator[Piece]:
         cards = [
             stack(
                 [
-                    with_dot(lane, text(name, 10, width - 20 - DOT_WIDTH, strong=True), 10),
+                    with_dot(lane, text(name, 10, width - 20 - DOT_WIDTH, strong=True), 10, theme),
                     text(said, 9.5, width - 20),
                 ],
                 4,
@@ -114,17 +114,17 @@ def _answers(answers: Answers) -> Iterator[Piece]:
         yield replace(group(parts), space_above=8)
 
 
-def _table(table: Table) -> Iterator[Piece]:
+def _table(table: Table, theme: Theme) -> Iterator[Piece]:
     if table.title:
         yield _heading(table.title, space_above=14)
-    rows = table_rows(table)
+    rows = table_rows(table, theme)
     rows[-1].keep_with_next = bool(table.note)
     yield from rows
     if table.note:
         yield replace(text(table.note, _NOTE, colour=look.MUTED), space_above=6)
 
 
-def _block(block: Block) -> Iterator[Piece]:
+def _block(block: Block, theme: Theme) -> Iterator[Piece]:
     match block:
         case Paragraph():
             yield replace(text(block.text, _BODY), space_above=4)
@@ -133,23 +133,23 @@ def _block(block: Block) -> Iterator[Piece]:
             for item in block.items:
                 yield replace(_bullet(item, 10.5), space_above=2)
         case Table():
-            yield from _table(block)
+            yield from _table(block, theme)
         case Plots():
-            yield from _plots(block)
+            yield from _plots(block, theme)
         case Answers():
-            yield from _answers(block)
+            yield from _answers(block, theme)
 
 
-def _pieces(document: Document) -> Iterator[Piece]:
+def _pieces(document: Document, theme: Theme) -> Iterator[Piece]:
     byline = text(document.byline, 10, colour=look.MUTED)
     top = group([(0, 0, stack([text(document.title, 15, strong=True), byline]))], padding_below=12)
     yield top
     front = replace(document.front, disagreements=None)  # paper has nothing to click
-    yield from decision_pieces(front, LIGHT, WIDTH, _PAGE_HEIGHT - _TOP - _BOTTOM - top.height)
+    yield from paper_pieces(front, theme, WIDTH, _PAGE_HEIGHT - _TOP - _BOTTOM - top.height)
     for section in document.sections:
         yield replace(_heading(section.title, 17, 28), starts_page=section is document.sections[0])
         for block in section.blocks:
-            yield from _block(block)
+            yield from _block(block, theme)
 
 
 def _margins(painter: QPainter, document: Document, page: str) -> None:
@@ -165,7 +165,7 @@ def _margins(painter: QPainter, document: Document, page: str) -> None:
 def write(runs: Sequence[Run], path: Path) -> None:
     application()
     document = document_of(runs)
-    pages = paginate(list(_pieces(document)), _PAGE_HEIGHT - _TOP - _BOTTOM)
+    pages = paginate(list(_pieces(document, runs[0].theme)), _PAGE_HEIGHT - _TOP - _BOTTOM)
     buffer = QBuffer()  # writing to a file, Qt would keep quiet about a full disk
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)

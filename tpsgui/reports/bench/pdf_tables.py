@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from tpsgui.bench.analysis.table_parts import Table
+from tpsgui.drawing.theme import Theme
 from tpsgui.reports.bench import look
 from tpsgui.reports.bench.look import StyledCell
 from tpsgui.reports.bench.typesetting import (
@@ -46,18 +47,20 @@ def _column_widths(header: list[StyledCell], rows: list[list[StyledCell]]) -> li
     return [width * min(1, room / sum(widths)) for width in widths]
 
 
-def _cell(cell: StyledCell, width: float, size: float) -> Piece:
+def _cell(cell: StyledCell, width: float, size: float, theme: Theme) -> Piece:
     if cell.lane is not None:
-        return with_dot(cell.lane, text(cell.text, size, width - DOT_WIDTH), size)
+        return with_dot(cell.lane, text(cell.text, size, width - DOT_WIDTH), size, theme)
     main = text(cell.text, size, width, cell.colour, cell.strong, cell.numeric)
     if not cell.below:
         return main
     return stack([main, text(cell.below, _BELOW_SIZE, width, look.MUTED, right=True)], -2)
 
 
-def _row(cells: Sequence[StyledCell], widths: Sequence[float], is_header: bool = False) -> Piece:
+def _row(
+    cells: Sequence[StyledCell], widths: Sequence[float], theme: Theme, is_header: bool = False
+) -> Piece:
     size = _HEADER_SIZE if is_header else _SIZE
-    pieces = [_cell(cell, width, size) for cell, width in zip(cells, widths, strict=True)]
+    pieces = [_cell(cell, width, size, theme) for cell, width in zip(cells, widths, strict=True)]
     tallest = max(piece.height for piece in pieces)
     parts = [
         (sum(widths[:n]) + n * _GAP, _PADDING + (tallest - piece.height if is_header else 0), piece)
@@ -67,12 +70,12 @@ def _row(cells: Sequence[StyledCell], widths: Sequence[float], is_header: bool =
     return group([*parts, (0, tallest + 2 * _PADDING, rule)])
 
 
-def table_rows(table: Table) -> list[Piece]:
+def table_rows(table: Table, theme: Theme) -> list[Piece]:
     titles, cells = look.styled_header(table), look.styled_rows(table)
     widths = _column_widths(titles, cells)
-    header = _row(titles, widths, is_header=True)
+    header = _row(titles, widths, theme, is_header=True)
     header.keep_with_next = True
-    rows = [_row(row, widths) for row in cells]
+    rows = [_row(row, widths, theme) for row in cells]
     for number, row in enumerate(rows, start=1):
         row.header = header
         # No page holds fewer than three rows of a table.

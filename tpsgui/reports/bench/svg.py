@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
 
-from tpsgui.bench.analysis.charts import Axis, Chart, Limit
+from tpsgui.bench.analysis.charts import PEAK_TITLE, Axis, Chart, Limit
 from tpsgui.drawing.theme import LIGHT, Theme
-from tpsgui.measure.formatting import axis_number, lane_letter
+from tpsgui.measure.formatting import axis_number
 from tpsgui.reports.bench.look import is_second_use
 
 WIDTH, HEIGHT = 340, 200
 _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 20, 8, 34
-_LETTER_HEIGHT = 9
+_NAME_HEIGHT, _CHARACTER_WIDTH = 10, 5.8
 _MOST_STEPS = 5
 _LABEL_SPACING = 26
 
@@ -82,18 +82,33 @@ def _marks(chart: Chart, x: _Scale, y: _Scale, theme: Theme) -> Iterator[str]:
                 yield f'<circle {centre} r="{radius}" fill="{fill}" {stroke}/>'
 
 
-def _letters(chart: Chart, x: _Scale, y: _Scale, theme: Theme) -> Iterator[str]:
-    """Each lane's letter at the end of its line, moved aside where two would overlap."""
+def _names(chart: Chart, x: _Scale, y: _Scale, theme: Theme) -> Iterator[str]:
+    """Each lane's name at the end of its line, moved aside where two would overlap."""
+    ends = sorted(
+        (y.place(series.points[-1][1]) + 3, x.place(series.points[-1][0]) + 6, index)
+        for index, series in enumerate(chart.series)
+    )
     taken: list[tuple[float, float]] = []
-    for series in sorted(chart.series, key=lambda series: series.points[-1][1]):
-        across, up = x.place(series.points[-1][0]) + 5, y.place(series.points[-1][1]) + 3
-        for other_across, other_up in taken:
-            if abs(across - other_across) < _LETTER_HEIGHT:
-                up = min(up, other_up - _LETTER_HEIGHT)
-        if up >= y.end:
-            taken.append((across, up))
-            style = f' fill="{theme.lane(series.lane)}" font-weight="600"'
-            yield _text(across, up, lane_letter(series.lane), "start", style)
+    for up, across, index in ends:
+        series = chart.series[index]
+        beside = [at for left, at in taken if abs(left - across) < _names_width(chart)]
+        # Those that are still to come must fit above the axis.
+        later = sum(abs(left - across) < _names_width(chart) for _, left, _ in ends[len(taken) :])
+        up = min(up, y.start - 2 - (later - 1) * _NAME_HEIGHT)
+        up = max(up, _NAME_HEIGHT, *(at + _NAME_HEIGHT for at in beside))
+        taken.append((across, up))
+        style = f' fill="{theme.lane(series.lane)}" font-weight="600"'
+        yield _text(across, up, series.name, "start", style)
+
+
+def _names_width(chart: Chart) -> float:
+    return _CHARACTER_WIDTH * max(len(series.name) for series in chart.series)
+
+
+def _peak_line(peak: float, x: _Scale, y: _Scale, colour: str) -> str:
+    at = x.place(peak)
+    line = f'<path d="M{at:.1f} {y.end}V{y.start:.1f}" stroke="{colour}" stroke-dasharray="3 3"/>'
+    return line + _text(at, y.end - 3, PEAK_TITLE, extra=' font-weight="600"')
 
 
 def _limit_line(limit: Limit, x: _Scale, y: _Scale, colour: str) -> str:
@@ -115,17 +130,22 @@ def svg_of(
     chart: Chart,
     theme: Theme = LIGHT,
     size: tuple[float, float] = (WIDTH, HEIGHT),
-    letters: bool = False,
+    named: bool = False,
 ) -> str:
     across, up = zip(*(point for series in chart.series for point in series.points), strict=True)
     values, (width, height) = {"x": list(across), "y": list(up)}, size
     if chart.limit:
         values[chart.limit.axis].append(chart.limit.value)
-    x = _Scale(_ticks(chart.x, values["x"]), chart.x.log, _LEFT, width - _RIGHT)
-    y = _Scale(_ticks(chart.y, values["y"]), chart.y.log, height - _BOTTOM, _TOP)
-    parts = [*_frame(chart, x, y, theme), *_marks(chart, x, y, theme)]
+    values["x"] += [chart.peak] if chart.peak else []
+    right = max(_RIGHT + 6 * bool(chart.peak), (_names_width(chart) + 8) * named)
+    x = _Scale(_ticks(chart.x, values["x"]), chart.x.log, _LEFT, width - right)
+    top = _TOP + 6 * bool(chart.peak)
+    y = _Scale(_ticks(chart.y, values["y"]), chart.y.log, height - _BOTTOM, top)
+    parts = [*_frame(chart, x, y, theme)]
+    parts += [_peak_line(chart.peak, x, y, theme.muted)] if chart.peak else []
+    parts += _marks(chart, x, y, theme)
     parts += [_limit_line(chart.limit, x, y, theme.danger)] if chart.limit else []
-    parts += _letters(chart, x, y, theme) if letters else []
+    parts += _names(chart, x, y, theme) if named else []
     return (
         f'<svg viewBox="0 0 {width:.1f} {height:.1f}" role="img" '
         f'aria-label="{escape(chart.title)}">'

@@ -19,6 +19,7 @@ from PySide6.QtGui import (
 )
 
 from tpsgui.drawing.fonts import FAMILY, load_fonts
+from tpsgui.drawing.theme import Theme
 from tpsgui.measure.wording import without_overrides
 from tpsgui.reports.bench import look
 
@@ -145,9 +146,9 @@ def panel(width: float, height: float, colour: str, radius: float = 0) -> Piece:
     return Piece(height, draw)
 
 
-def with_dot(lane: int, label: Piece, size: float) -> Piece:
+def with_dot(lane: int, label: Piece, size: float, theme: Theme) -> Piece:
     def draw(painter: QPainter) -> None:
-        colour = QColor(look.lane_colour(lane))
+        colour = QColor(theme.lane(lane))
         painter.setPen(QPen(colour, 1.4))
         painter.setBrush(QColor("white") if look.is_second_use(lane) else colour)
         painter.drawEllipse(QPointF(4, 0.72 * size), 3, 3)

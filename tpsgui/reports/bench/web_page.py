@@ -5,7 +5,6 @@ from pathlib import Path
 
 import jinja2
 
-from tpsgui.drawing.theme import LIGHT
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.wording import printable
 from tpsgui.reports.bench import look
@@ -30,7 +29,7 @@ def write(runs: Sequence[Run], path: Path) -> None:
     )
     environment.globals.update(
         look=look,
-        theme=LIGHT,
+        theme=runs[0].theme,
         lane_letter=lane_letter,
         svg_of=svg_of,
         kind=lambda block: type(block).__name__,

@@ -87,7 +87,8 @@ def _summary(
     if any(run.analysis.simulated for run in runs):
         yield "strong", [SIMULATED_MARK]
     first, several = runs[0].analysis, len(runs) > 1
-    yield "note", ["As measured. To try other prices or another volume, use the Costs sheet."]
+    if not decision.is_check:
+        yield "note", ["As measured. To try other prices or another volume, use the Costs sheet."]
     yield "strong", [decision.headline]
     for sentence in (*decision.sentences, *(locations.caveats if several else first.caveats)):
         yield "", [sentence]
@@ -160,7 +161,7 @@ def _fill(book: Any, runs: Sequence[Run]) -> None:
         if style == "cell":  # LibreOffice does not grow a row to fit its wrapped text
             summary.set_row(number, min(_TALLEST_ROW_PT, _LINE_PT * max(map(_lines_in, row))))
         write_row(summary, number, row, styles.get(style))
-    if decision.vendors:
+    if decision.vendors and not decision.is_check:
         fill_costs(book, add_sheet("Costs"), runs, decision)
     add_data("Results", _RESULTS, _results(runs))
     add_data("Percentiles", _STATISTICS, _statistics(runs))

@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QWidget
 from tpsgui.bench.analysis.comparison import Change, compare, date_of
 from tpsgui.bench.analysis.wording import load_words, setting_text
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.wording import marked
 from tpsgui.model.results import Results
 from tpsgui.store.history import RunSummary
 from tpsgui.ui.bench.findings_view import FindingsView
@@ -37,14 +36,14 @@ def changes_page(runs: Sequence[Results], theme: Theme) -> str:
 
     def change_line(each: Change) -> str:
         words = setting_text if lengths_differ else load_words
-        lane, stage = marked(each.lane, each.simulated), [words(each.setting)] * staged
+        lane, stage = each.name, [words(each.setting)] * staged
         verdict = (each.verdict or "cannot tell").capitalize()
         if colour := colours.get(each.verdict or ""):
             verdict = f'<b style="color: {colour}">{verdict}</b>'
         return line("td", [lane, *stage, each.title], [each.old_text, each.new_text], verdict)
 
     dates = [f"Before: {date_of(found.old)}", f"After: {date_of(found.new)}"]
-    head = line("th", ["Lane", *["Stage"] * staged, "Figure"], dates, "Change")
+    head = line("th", ["Vendor", *["Stage"] * staged, "Figure"], dates, "Change")
     ordered = sorted(found.changes, key=lambda c: (c.verdict != "worse", c.verdict != "better"))
     notes = "".join(f'<p class="note">{escape(note)}</p>' for note in found.notes)
     return (

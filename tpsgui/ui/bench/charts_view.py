@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
-from tpsgui.bench.analysis.charts import Chart
+from tpsgui.bench.analysis.charts import PEAK_TITLE, Chart
+from tpsgui.drawing.shapes import text_width
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import axis_number, lane_letter
+from tpsgui.measure.formatting import axis_number
 from tpsgui.ui.kit.layouts import STRETCH, boxed, column
 from tpsgui.ui.kit.plot import Plot
 from tpsgui.ui.kit.widgets import ElidedLabel, label
@@ -66,7 +67,7 @@ class ChartView(QWidget):
                 plot.curve(xs, ys, colour)
             if chart.style != "lines" or len(xs) == 1:
                 plot.dots(xs, ys, colour, 7 if len(xs) > 1 else 11)
-            plot.label(xs[-1], ys[-1], f"  {lane_letter(series.lane)}", colour, beside=True)
+            plot.label(xs[-1], ys[-1], f" {series.name}", colour, beside=True)
             all_xs, top = all_xs + xs, max(top, *ys)
         limit = chart.limit
         if limit and limit.axis == "x":
@@ -80,7 +81,13 @@ class ChartView(QWidget):
             top = max(top, limit.value)
             plot.curve([low, high + margin], [limit.value] * 2, plot.theme.text, dashed=True)
             plot.label(low, limit.value, limit.title, plot.theme.text)
-        plot.end((low - margin, high + 2 * margin), top or 1.0)
+        if chart.peak:
+            plot.curve([chart.peak] * 2, [0.0, top], plot.theme.muted, dashed=True)
+            plot.label(chart.peak, top, PEAK_TITLE, plot.theme.muted)
+        names_px = 12 + max(text_width(series.name, 11, True) for series in chart.series)
+        lines_px = max(names_px, plot.view.getViewBox().width() - names_px)
+        room = (high - low + 2 * margin) * names_px / lines_px
+        plot.end((low - margin, high + max(room, 2 * margin)), top or 1.0)
 
 
 class ChartsView(QScrollArea):

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea, QWidget
 
 from tpsgui.bench.analysis.decision_page import DecisionPage, Link
 from tpsgui.drawing.theme import DARK, Theme
 from tpsgui.measure.wording import counted
-from tpsgui.reports.bench.decision_layout import decision_pieces
+from tpsgui.reports.bench.decision_layout import screen_pieces
 from tpsgui.reports.bench.typesetting import Piece, flow
 from tpsgui.ui.kit.widgets import tooltip
 
@@ -60,7 +60,7 @@ class DecisionView(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.page, self._theme = DecisionPage("", "", "", ""), DARK
         self.buttons: list[_FigureButton] = []
-        self._sheet = _Sheet()
+        self._sheet, self._laid_out_for = _Sheet(), QSize()
         self.setWidget(self._sheet)
         self._sheet.setAutoFillBackground(False)  # which `setWidget` turns on
         copy = QAction("Copy as text", self)
@@ -76,7 +76,7 @@ class DecisionView(QScrollArea):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if self._sheet.width() != self._page_width():
+        if self._laid_out_for != self.size():
             self._lay_out()
 
     def _page_width(self) -> int:
@@ -84,7 +84,8 @@ class DecisionView(QScrollArea):
         return max(200, self.width() - _SCROLL_BAR_PX)
 
     def _lay_out(self) -> None:
-        piece = flow(decision_pieces(self.page, self._theme, self._page_width()))
+        self._laid_out_for = self.size()
+        piece = flow(screen_pieces(self.page, self._theme, self._page_width(), self.height() - 2))
         self._sheet.piece = piece
         self._sheet.resize(self._page_width(), round(piece.height) + 8)
         self._sheet.update()

@@ -8,12 +8,15 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTableWidgetItem, QWidget
 
+from tpsgui.bench.names import plan_names
 from tpsgui.drawing.names import lane_title
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.measure import formatting
 from tpsgui.measure.timeline import Lane, Price
 from tpsgui.measure.wording import counted, marked, shortened, without_overrides
-from tpsgui.model.plan import PlanLane
+from tpsgui.model.plan import Plan, PlanLane
+from tpsgui.providers.catalog import Catalog
+from tpsgui.providers.lanes import distinct
 from tpsgui.providers.provider import DEMO
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
@@ -38,21 +41,26 @@ def plan_lane(lane: Lane) -> PlanLane:
     return PlanLane.of(replace(lane, label=lane_title(lane)) if lane.provider == DEMO else lane)
 
 
-def _name(planned: PlanLane) -> str:
-    lane = planned.as_lane()
-    return marked(planned.label or f"{lane.provider}/{lane.sent_model}", lane.provider == DEMO)
+def _names(planned: Sequence[PlanLane], catalog: Catalog) -> list[str]:
+    """As the benchmark's report will give them."""
+    lanes, titles = [each.as_lane() for each in planned], [""] * len(planned)
+    for at, lane in enumerate(lanes):
+        with suppress(UserError):  # starting the plan reports a provider that is not set up
+            titles[at] = "" if lane.provider == DEMO else catalog.for_lane(lane).title
+    names = plan_names(Plan([*planned]), distinct([lane.name for lane in lanes]), titles)
+    return [marked(name, lane.provider == DEMO) for name, lane in zip(names, lanes, strict=True)]
 
 
-def _cells(planned: PlanLane, own_prices: dict[str, Price]) -> tuple[str, str, str]:
+def _model_and_price(planned: PlanLane, own_prices: dict[str, Price]) -> tuple[str, str]:
     lane, turns = planned.as_lane(), len(planned.earlier) // 2
     price = planned.price or own_prices.get(lane.price_key)
     model = (
         lane.sent_model,
-        lane.base_url or lane.provider,
+        lane.base_url or lane.provider * bool(planned.label),
         f"continues a conversation of {counted(turns, 'turn')}" * bool(turns),
     )
     price_text = formatting.price(price) if price else "Set a price…"
-    return _name(planned), " · ".join(filter(None, model)), price_text
+    return " · ".join(filter(None, model)), price_text
 
 
 class LaneList(QWidget):
@@ -112,10 +120,11 @@ class LaneList(QWidget):
         with suppress(UserError):  # starting the plan reports a damaged file of prices
             own_prices = self._context.racer.prices.all()
         theme = self._context.theme_for(self.lanes)
+        names = _names(self.lanes, self._context.racer.catalog)
         for index, lane in enumerate(self.lanes):
             badge = QIcon(badge_pixmap(index, theme, 16))
             badge.addPixmap(badge_pixmap(index, theme, 16), QIcon.Mode.Selected)
-            for at, text in enumerate(_cells(lane, own_prices)):
+            for at, text in enumerate((names[index], *_model_and_price(lane, own_prices))):
                 item = QTableWidgetItem(QIcon() if at else badge, without_overrides(text))
                 item.setToolTip(tooltip(f"{text}\n{lane.lane}"))
                 self.list.setItem(index, at, item)
@@ -137,7 +146,8 @@ class LaneList(QWidget):
             return
         lanes, self._is_pricing = list(self.lanes), True
         try:
-            named = [(shortened(_name(lane), 120), lane.price) for lane in lanes]
+            names = _names(lanes, self._context.racer.catalog)
+            named = [(shortened(names[at], 120), lane.price) for at, lane in enumerate(lanes)]
             dialog = LanePricesDialog(self, "Prices", named, "not set")
             dialog.lay_out_with(_PRICES_NOTE)
             dialog.lanes[max(0, self.list.currentRow())].input.setFocus()

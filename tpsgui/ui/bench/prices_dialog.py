@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
+from tpsgui.bench.names import lane_names
 from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.timeline import Price
-from tpsgui.measure.wording import marked, shortened
+from tpsgui.measure.wording import shortened
 from tpsgui.model.results import Results
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
@@ -63,8 +64,8 @@ class LanePricesDialog(Dialog):
 class PricesDialog(LanePricesDialog):
     def __init__(self, parent: QWidget, results: Results) -> None:
         lanes = [
-            (marked(shortened(lane.label, 120), lane.simulated), _own_price(results, at))
-            for at, lane in enumerate(results.lanes)
+            (shortened(name, 120), _own_price(results, at))
+            for at, name in enumerate(lane_names(results))
         ]
         super().__init__(parent, "Prices and volume", lanes, "as it ran")
         self.monthly_requests = OptionalNumber("Requests a month", "unknown")

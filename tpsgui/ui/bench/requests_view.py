@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from tpsgui.bench.analysis.decision_page import Link
 from tpsgui.bench.analysis.locations import place_names
+from tpsgui.bench.names import lane_names
 from tpsgui.measure import formatting
 from tpsgui.measure.call_text import answer_with_calls, expected_text
 from tpsgui.measure.explanations import warning_title
@@ -25,7 +26,7 @@ from tpsgui.measure.formatting import count, duration, lane_letter, rate
 from tpsgui.measure.grading import MARK_TITLES
 from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import LaneProgress
-from tpsgui.measure.wording import SAVED_WITHOUT_TEXT, marked, shortened
+from tpsgui.measure.wording import SAVED_WITHOUT_TEXT, shortened
 from tpsgui.model.load_text import rate_text
 from tpsgui.model.results import Results, Sample, sample_of
 from tpsgui.model.run import Outcome
@@ -85,7 +86,7 @@ _COLUMNS: dict[str, tuple[int, Callable[[Sample], Any], Callable[[Sample], str]]
     ">Cost": (92, lambda s: s.cost and s.cost.usd, lambda s: formatting.cost(s.cost)),
     "Result": (140, _result_text, _result_text),
 }
-_TITLES = (">No.", "Lane", *_COLUMNS)
+_TITLES = (">No.", "Vendor", *_COLUMNS)
 _HIGHER_IS_WORSE = (">First answer", ">Total", ">Cost")
 
 
@@ -109,7 +110,7 @@ class RequestsView(QWidget):
         self.expected = ElidedLabel("strong")
         self._loading: asyncio.Task[None] | None = None
         self.lane_box, self.filter_box = QComboBox(), QComboBox()
-        self.lane_box.setAccessibleName("Lane")
+        self.lane_box.setAccessibleName("Vendor")
         self.filter_box.setAccessibleName("Which requests")
         self.filter_box.addItems(list(_FILTERS))
         self.filter_box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -201,10 +202,10 @@ class RequestsView(QWidget):
         grid.setContentsMargins(0, 0, 0, 0)
         withheld = SAVED_WITHOUT_TEXT * results.private
         self.prompt.setPlaceholderText(withheld)
-        names = [marked(lane.label, lane.simulated) for lane in results.lanes]
+        names = lane_names(results)
         with QSignalBlocker(self.lane_box):
             self.lane_box.clear()
-            self.lane_box.addItems(["All lanes", *(name[:40] for name in names)])
+            self.lane_box.addItems(["All vendors", *(name[:40] for name in names)])
         for index, title in enumerate(names):
             name, remark = ElidedLabel("strong"), ElidedLabel()
             name.setText(f"{lane_letter(index)} · {title}")
@@ -238,10 +239,11 @@ class RequestsView(QWidget):
         known = sorted((each for each in found if each[0] is not None), reverse=descending)
         self._numbers = numbers = [n for _, n in known] + [n for value, n in found if value is None]
 
+        names = lane_names(results)
+
         def row_at(index: int) -> list[str]:
             sample = samples[numbers[index] - 1]
-            name = marked(results.lanes[sample.lane].label, results.lanes[sample.lane].simulated)
-            name = f"{lane_letter(sample.lane)} · {name}"
+            name = f"{lane_letter(sample.lane)} · {names[sample.lane]}"
             return [count(numbers[index]), name, *(text(sample) for *_, text in _COLUMNS.values())]
 
         self.table.show_rows(len(numbers), row_at)
@@ -292,7 +294,9 @@ class RequestsView(QWidget):
             text.setPlainText(f"{error}\n\n{answer}".strip() if error else answer)
 
     async def _inspect(self) -> None:
-        outcome, curl, theme = await self._read(SavedRun.outcome), "", self._context.theme
+        assert self._results
+        theme = self._context.theme_for(self._results.plan.plan_lanes)
+        outcome, curl = await self._read(SavedRun.outcome), ""
         with suppress(UserError):  # its provider has been removed since
             if outcome.timeline.prompt.has_content:
                 curl = await self._context.racer.curl(outcome.timeline, self._options())

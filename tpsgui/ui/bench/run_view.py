@@ -11,6 +11,7 @@ from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.charts import Chart, charts
 from tpsgui.bench.analysis.decision_page import DecisionPage, Link, decision_page
 from tpsgui.bench.analysis.tables import tables
+from tpsgui.bench.names import lane_names
 from tpsgui.bench.progress import RunStatus
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import day_and_time, lane_letter, rough_duration, spending
@@ -106,8 +107,8 @@ class RunView(QWidget):
         self.charts.show_charts(pages.charts, theme)
         keys = (
             f'<span style="color: {theme.lane(index)}"><b>{lane_letter(index)}</b>'
-            f"&nbsp;{escape(lane.label)}</span>"
-            for index, lane in enumerate(results.lanes)
+            f"&nbsp;{escape(name)}</span>"
+            for index, name in enumerate(lane_names(results))
         )
         waiting = "" if pages.charts else "<br><br>Charts appear as requests finish."
         self._legend.setText(" &nbsp; &nbsp; ".join(keys) + waiting)

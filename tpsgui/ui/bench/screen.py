@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
+from tpsgui.bench.names import lane_names
 from tpsgui.model.plan import DEFAULT_ROUNDS, Plan, Workload
 from tpsgui.model.presets import WORKLOADS
 from tpsgui.model.results import Results
@@ -171,10 +172,10 @@ class BenchScreen(QWidget):
             self._stack.setCurrentWidget(self.form)
 
     async def _compare(self, run_ids: list[str], by_date: bool) -> None:
-        theme = self._context.theme
         found = await in_background(
             lambda: [self._history.open(each).results() for each in run_ids]
         )
+        theme = self._context.theme_for(found[0].plan.plan_lanes)
         if by_date:
             page = await in_background(lambda: changes_page(found, theme))
             self.changes.page.show_page(page, theme)
@@ -186,13 +187,15 @@ class BenchScreen(QWidget):
 
     async def _watch(self, run_id: str, imported: bool) -> None:
         next_analysis_s, analysed = 0.0, -1
+        names: list[str] = []
         while (benchmark := self.driver.running) and benchmark.id == run_id:
             status = benchmark.status
             self.view.show_running(status)
             if not self.isVisible():
                 return
             theme = self._context.theme_for(benchmark.plan.plan_lanes)
-            self.view.live.show_strips(benchmark.strips(), theme)
+            names = names or lane_names(benchmark.results())
+            self.view.live.show_strips(benchmark.strips(), names, theme)
             needed = analysed < 0 or self.view.pages.currentIndex() != LIVE
             if (
                 needed
