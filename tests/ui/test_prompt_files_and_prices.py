@@ -48,7 +48,7 @@ async def test_a_file_of_unknown_layout_is_previewed_run_and_priced_afterwards(s
 
         choose(window.bench.more_button, "Prices and volume…")
         prices = await dialog_of(window)
-        assert any(each.text() == "model" for each in prices.findChildren(QLabel))
+        assert any(each.text() == "A  model" for each in prices.findChildren(QLabel))
         type_into(prices.lanes[0].cached, "1")
         click(prices.accept_button)
         assert "both prices" in prices.problem.text()
