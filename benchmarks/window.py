@@ -1,11 +1,17 @@
 """How smooth, quick and small the real window is. It needs a display of 1920x1080, such as Xvfb.
 
     python benchmarks/window.py [cost] [frames] [stage] [long] [launch] [idle] [memory]
+    python benchmarks/window.py cost --against PYTHON [--runs N]
 
 Run it while nothing else is running. Streams come from a server in a process of its own.
-To measure another version of tpsgui, run this file with that version's Python.
+`--against` names the Python of a virtualenv that holds another version of tpsgui:
+
+    git worktree add ../old 0763891
+    python -m venv ../old/.venv && ../old/.venv/bin/pip install ../old psutil
+    python benchmarks/window.py cost --against ../old/.venv/bin/python
 """
 
+import argparse
 import asyncio
 import json
 import os
@@ -17,9 +23,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from statistics import fmean, median, quantiles
+from unittest.mock import patch
 
 import psutil
 
+PARTS = ("launch", "idle", "memory", "cost", "frames", "stage", "long")
 WORDS = "a long reply runs on through many plain words and never seems to end at all".split()  # noqa: SIM905
 LAUNCH = """
 import asyncio
@@ -97,27 +105,29 @@ class Trial:
 
         window.installEventFilter(Watcher(window))
 
-    async def race(self, model: str, lanes: int):
+    async def line_up(self, model: str, lanes: int) -> None:
         from tpsgui.measure.timeline import Lane
 
         screen = self.window.race
         if screen.session.lanes != (wanted := [Lane("openai-chat", model, self.url)] * lanes):
             screen.session.set_lanes(wanted)
             await asyncio.sleep(0.5)
-        return await screen.start()
+
+    async def race(self, model: str, lanes: int):
+        await self.line_up(model, lanes)
+        return await self.window.race.start()
 
     def processes(self) -> list[psutil.Process]:
         ours = [psutil.Process(), *psutil.Process().children()]
         return [process for process in ours if process.pid != self.server_pid]
 
-    async def cost(self) -> None:
+    async def print_costs(self) -> None:
         """Replays a race by 1/60 s a frame, so that every version and machine draws the same."""
         race = await self.race("prose_5400_1800", 8)
         await race.finished.wait()
         await asyncio.sleep(1)
         for on_stage in (False, True):
-            cost_ms = 1000 * await self.replayed_frame_s(race.record(), on_stage)
-            report(f"CPU time per frame, {'stage' if on_stage else 'window'}", cost_ms, "ms", 17)
+            print(1000 * await self.replayed_frame_s(race.record(), on_stage))
 
     async def replayed_frame_s(self, record, on_stage: bool) -> float:
         self.window.replay(record)
@@ -144,33 +154,38 @@ class Trial:
         await self.frames(on_stage=True)
 
     async def frames(self, on_stage: bool = False) -> None:
-        race = await self.race("prose_18000_1800", 8)
+        """A token counts as drawn after the first paint for which its lane's text was read."""
+        from tpsgui.drawing.reply_blocks import ReplyBlocks
+
+        await self.line_up("prose_18000_1800", 8)
         self.window.present(on_stage)
         self.window.setGeometry(0, 0, 1920, 1080)  # full screen needs a window manager
-        cpu_s: list[float] = []
-        board, paints_s, delays_ms, drawn = self.window.race.board, [], [], [0] * 8
-        shown: list[tuple[int, float]] = []
+        await asyncio.sleep(0.5)
+        race = await self.window.race.start()
+        if on_stage:
+            self.window.stage.show_runner.open()
+        cpu_s, paints_s, counts, read = [], [], [], {}
+        catch_up = ReplyBlocks.catch_up
 
-        def note_frame() -> None:
-            now_s = time.perf_counter()
-            race.tick()
-            shown[:] = [(len(lane.tally.text), now_s - lane.now_s) for lane in race.lanes]
+        def note_text(reply, lane) -> None:
+            read[lane.tally] = len(lane.tally.text)
+            catch_up(reply, lane)
 
         def note_paint() -> None:
-            if on_stage:  # the stage has no signal for a frame, and paints all that has come
-                note_frame()
-            if all(lane.tally.text and not lane.tally.end for lane in race.lanes):
-                paints_s.append(now_s := time.perf_counter())
+            if any(read.values()) and not all(lane.tally.end for lane in race.lanes):
+                paints_s.append(time.perf_counter())
                 cpu_s.append(time.thread_time())
-                for index, (count, sent_s) in enumerate(shown):
-                    fresh_s = race.lanes[index].tally.text.times_s[drawn[index] : count]
-                    delays_ms.extend(1000 * (now_s - sent_s - at_s) for at_s in fresh_s)
-                    drawn[index] = count
+                counts.append([read.get(lane.tally, 0) for lane in race.lanes])
 
-        board.frame_shown.connect(note_frame)
         self.on_paint = note_paint
-        await race.finished.wait()
-        board.frame_shown.disconnect(note_frame)
+        with patch.object(ReplyBlocks, "catch_up", note_text):
+            await race.finished.wait()
+        delays_ms = [
+            1000 * (paint_s - lane.sent_clock_s - at_s)
+            for paint_s, span in zip(paints_s, pairwise([[0] * 8, *counts]), strict=True)
+            for lane, first, end in zip(race.lanes, *span, strict=True)
+            for at_s in lane.tally.text.times_s[first:end]
+        ]
         intervals_ms = [1000 * (b - a) for a, b in pairwise(paints_s)]
         self.window.present(False)
         print(f"{'The stage' if on_stage else 'The window'}, 8 lanes at 1,800 tokens/s:")
@@ -178,6 +193,7 @@ class Trial:
         report("CPU time per paint, reading the streams included", cost_ms, "ms", 17)
         report("Paint interval, median", median(intervals_ms), "ms", 17)
         report("Paint interval, p99", p99(intervals_ms), "ms", 33)
+        report("Arrival to drawn, median", median(delays_ms), "ms", 50)
         report("Arrival to drawn, p99", p99(delays_ms), "ms", 50)
 
     async def long(self) -> None:
@@ -233,9 +249,30 @@ def launch() -> None:
     report("tpsgui --help, median of 7", help_s, "s", 0.2)
 
 
-def main(parts: list[str]) -> None:
-    if "launch" in parts:
-        launch()
+def spread(values: list[float]) -> str:
+    return f"{median(values):.2f} ({min(values):.2f} to {max(values):.2f})"
+
+
+def cost(against: str | None, runs: int) -> None:
+    """The versions take turns, so that a busy spell of the machine falls on both."""
+
+    def costs_ms(python: str) -> list[float]:
+        return list(map(float, subprocess.check_output([python, __file__, "--costs"]).split()))
+
+    pythons = [sys.executable, *filter(None, [against])]
+    rounds = [[costs_ms(python) for python in pythons] for _ in range(runs)]
+    print(f"CPU time per frame, as the median and range of {runs} runs:")
+    for index, view in enumerate(("Window", "Stage")):
+        ours_ms = [each[0][index] for each in rounds]
+        report(f"{view}: {spread(ours_ms)}", median(ours_ms), "ms", 17)
+        if against:
+            theirs_ms = [each[1][index] for each in rounds]
+            shares = [ours / theirs for ours, theirs in zip(ours_ms, theirs_ms, strict=True)]
+            print(f"{view}, the other version: {spread(theirs_ms)}")
+            report(f"{view}, this over the other: {spread(shares)}", median(shares), "×", 0.5)
+
+
+def in_window(parts: list[str]) -> None:
     from tpsgui.ui.app import run_window
 
     async def script(window) -> None:
@@ -243,14 +280,32 @@ def main(parts: list[str]) -> None:
         try:
             with server() as (url, pid):
                 trial = Trial(window, url, pid)
-                for part in ("idle", "memory", "cost", "frames", "stage", "long"):
-                    if part in parts:
-                        await getattr(trial, part)()
-                        trial.on_paint = lambda: None
+                for part in parts:
+                    await getattr(trial, part)()
+                    trial.on_paint = lambda: None
         finally:
             window.close()
 
     run_window(script)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("parts", nargs="*", help="all of them, unless some are named")
+    parser.add_argument("--against", metavar="PYTHON", help="another version, for `cost`")
+    parser.add_argument("--runs", type=int, default=3, metavar="N", help="of `cost` (3)")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part called {min(unknown)}")
+    parts = options.parts or PARTS
+    if "launch" in parts:
+        launch()
+    if "cost" in parts:
+        cost(options.against, options.runs)
+    if rest := [part for part in PARTS if part in parts and part not in ("launch", "cost")]:
+        in_window(rest)
 
 
 if __name__ == "__main__":
@@ -258,4 +313,7 @@ if __name__ == "__main__":
         asyncio.run(serve())
     with tempfile.TemporaryDirectory() as home:
         os.environ |= {"TPSGUI_HOME": home, "TPSGUI_NO_DOWNLOAD": "1"}
-        main(sys.argv[1:] or ["launch", "idle", "memory", "cost", "frames", "stage", "long"])
+        if sys.argv[1:] == ["--costs"]:
+            in_window(["print_costs"])
+        else:
+            main()

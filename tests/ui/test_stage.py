@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from PySide6.QtCore import QLineF, QPoint, QRectF, Qt
+from PySide6.QtCore import QPoint, QRectF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -79,7 +79,7 @@ def test_a_lanes_time_left_on_stage_is_the_tracks():
 
 def test_a_charts_label_moves_off_a_line():
     crossed, clear = QRectF(0, 40, 60, 14), QRectF(0, 20, 60, 14)
-    assert clear_place([crossed, clear], [QLineF(-50, 60, 200, 30)]) == clear
+    assert clear_place([crossed, clear], [(-50, 60, 200, 30)]) == clear
 
 
 def test_streamed_markdown_is_styled_at_once_and_never_changes_an_earlier_line():

@@ -11,6 +11,8 @@ class CachedPicture:
     def __init__(self) -> None:
         self._key: object = ()
         self._image = QImage()
+        self._offset = QPointF()
+        """From the image's corner, which is on a whole pixel of the device, to the box's."""
 
     def draw(
         self,
@@ -22,19 +24,25 @@ class CachedPicture:
     ) -> None:
         """`paint` draws in the painter's coordinates, and only when `content` is new."""
         to_device = painter.deviceTransform()
-        scale = to_device.m11()
-        size = (math.ceil(box.width() * scale), math.ceil(box.height() * scale))
-        if min(size) <= 0:
-            return
-        if (key := (size, scale, background, content)) != self._key:
+        scale, corner = to_device.m11(), to_device.map(box.topLeft())
+        if (key := (box.size(), scale, background, content)) != self._key:
+            size = (math.ceil(box.width() * scale), math.ceil(box.height() * scale))
+            if min(size) <= 0:
+                return
             self._key, self._image = key, QImage(*size, QImage.Format.Format_RGB32)
-            self._image.setDevicePixelRatio(scale)
+            self._offset = corner - corner.toPoint()
             self._image.fill(QColor(background))
             with QPainter(self._image) as inner:
                 inner.setRenderHint(QPainter.RenderHint.Antialiasing)
                 inner.setLayoutDirection(Qt.LayoutDirection.LayoutDirectionAuto)
+                inner.translate(self._offset)
+                inner.scale(scale, scale)
                 inner.translate(-box.topLeft())
                 paint(inner)
-        # On a whole pixel of the device, where drawing is a plain copy.
-        corner = QPointF(to_device.map(box.topLeft()).toPoint())
-        painter.drawImage(to_device.inverted()[0].map(corner), self._image)
+        if scale != 1:  # a plain copy, in the device's own pixels, is far quicker
+            world = painter.worldTransform()
+            painter.setWorldTransform(to_device.inverted()[0] * world)
+            painter.drawImage((corner - self._offset).toPoint(), self._image)
+            painter.setWorldTransform(world)
+        else:
+            painter.drawImage(box.topLeft() - self._offset, self._image)

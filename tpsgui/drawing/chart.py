@@ -1,7 +1,7 @@
 """A line chart that is cheap enough to repaint during a race, for the window and the card."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
@@ -11,6 +11,9 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_text, faded, fill_rounded, text_width
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.formatting import axis_number
+
+Segment = tuple[float, float, float, float]
+"""The x and y of one end, and of the other."""
 
 _LABEL_STEPS = (0, -1, -2, *range(1, 9), *range(-3, -12, -1))
 _NEAR_STEPS = 6
@@ -49,17 +52,24 @@ def _without_straights(points: list[tuple[float, float]]) -> list[tuple[float, f
     return [points[index] for index in (*kept, -1)]
 
 
-def _crosses(line: QLineF, box: QRectF) -> bool:
-    if not QRectF(line.p1(), line.p2()).normalized().adjusted(-1, -1, 1, 1).intersects(box):
+def _crosses(line: Segment, left: float, top: float, right: float, bottom: float) -> bool:
+    x0, y0, x1, y1 = line
+    if (y0 < top > y1) or (y0 > bottom < y1) or (x0 < left > x1) or (x0 > right < x1):
         return False
-    diagonals = (QLineF(box.topLeft(), box.bottomRight()), QLineF(box.bottomLeft(), box.topRight()))
-    crossing = QLineF.IntersectionType.BoundedIntersection
-    return box.contains(line.p1()) or any(line.intersects(d)[0] == crossing for d in diagonals)
+    sides = [
+        (x - x0) * (y1 - y0) - (y - y0) * (x1 - x0) for x in (left, right) for y in (top, bottom)
+    ]
+    return min(sides) <= 0 <= max(sides)
 
 
-def clear_place(places: Sequence[QRectF], lines: Sequence[QLineF]) -> QRectF:
+def clear_place(places: Iterable[QRectF], lines: Sequence[Segment]) -> QRectF | None:
     """The first of the places that no line crosses, or failing that the first."""
-    return next((p for p in places if not any(_crosses(line, p) for line in lines)), places[0])
+    first = None
+    for place in places:
+        first, edges = first or place, (place.left(), place.top(), place.right(), place.bottom())
+        if not any(_crosses(line, *edges) for line in lines):
+            return place
+    return first
 
 
 @dataclass
@@ -115,15 +125,15 @@ class Chart:
             draw_text(painter, place, self.x_text(tick), size, theme.muted, CENTRE)
         painter.save()
         painter.setClipRect(box)
-        drawn: list[QLineF] = []
+        drawn: list[Segment] = []
         ghosts = [(xs, ys, _paled(c, theme), False, _GHOST_PX) for xs, ys, c in self.ghosts]
         for xs, ys, colour, dashed, width_px in (*ghosts, *self.curves):
             pairs = zip(xs, ys, strict=True)
             points = _without_straights([(left + x * across, bottom - y * up) for x, y in pairs])
             style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine
             painter.setPen(QPen(QColor(colour), width_px, style, Qt.PenCapStyle.RoundCap))
-            lines = [QLineF(*start, *end) for start, end in pairwise(points)]
-            painter.drawLines(lines)
+            lines = [(*start, *end) for start, end in pairwise(points)]
+            painter.drawLines([QLineF(*line) for line in lines])
             drawn += lines
         painter.restore()
         if len(drawn) > _MOST_LINES_AVOIDED:
@@ -142,7 +152,7 @@ class Chart:
             tried = (place.translated(0, step * size * 0.7) for step in _LABEL_STEPS)
             free = (p for p in tried if box.top() <= p.top() and p.bottom() <= bottom)
             unused = (p for p in free if not any(map(p.intersects, taken)))
-            place = clear_place(list(islice(unused, _NEAR_STEPS)) or [place], drawn)
+            place = clear_place(islice(unused, _NEAR_STEPS), drawn) or place
             taken.append(place)
             painter.fillRect(place, faded(theme.card, 0.75))
             draw_text(painter, place, text, size, colour, CENTRE, strong=True)

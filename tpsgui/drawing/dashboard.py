@@ -1,13 +1,16 @@
 """One lane's instruments: gauge, first token, finish, the phase bar and the small print."""
 
+from collections.abc import Iterator
+
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from tpsgui.drawing import readouts
-from tpsgui.drawing.gauge import HEIGHT_SHARE, draw_gauge_face, draw_needle
+from tpsgui.drawing.gauge import HEIGHT_SHARE, draw_needle, gauge_face
+from tpsgui.drawing.parts import Part, figure_part, text_part
 from tpsgui.drawing.readouts import Readout
 from tpsgui.drawing.scales import READING_PACE, Dial
-from tpsgui.drawing.shapes import draw_figure, draw_text, faded, fill_rounded, text_width
+from tpsgui.drawing.shapes import faded, fill_rounded, text_width
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.explanations import FIGURES
 from tpsgui.measure.formatting import DASH
@@ -30,9 +33,7 @@ def dashboard_height(width_px: float) -> int:
     return round(max(_STACKED_READOUTS_PX + 4, gauge_px * HEIGHT_SHARE + 3) + _FOOT_PX * zoom)
 
 
-def _draw_readout(
-    painter: QPainter, box: QRectF, readout: Readout, zoom: float, theme: Theme
-) -> None:
+def _readout_parts(box: QRectF, readout: Readout, zoom: float, theme: Theme) -> list[Part]:
     height = min(max(52, box.height() - 6), 62 * zoom)
     top = box.center().y() - height / 2
     caption_px = (12 if height >= 60 and box.width() >= 100 else 11) * zoom**0.7
@@ -42,11 +43,13 @@ def _draw_readout(
         return QRectF(box.left(), y, box.width(), height * (end_share - start_share))
 
     colour = theme.muted if readout.provisional or readout.value == DASH else theme.text
-    draw_text(painter, row(0, 0.27), readout.title, caption_px, theme.muted)
-    draw_figure(painter, row(0.27, 0.7), readout.value, height * 0.38, colour)
-    if text_width(readout.detail, caption_px) > box.width():
-        caption_px = max(11, caption_px - 2)
-    draw_text(painter, row(0.7, 0.97), readout.detail, caption_px, theme.muted)
+    fits = text_width(readout.detail, caption_px) <= box.width()
+    detail_px = caption_px if fits else max(11, caption_px - 2)
+    return [
+        text_part(row(0, 0.27), readout.title, caption_px, theme.muted),
+        figure_part(row(0.27, 0.7), readout.value, height * 0.38, colour),
+        text_part(row(0.7, 0.97), readout.detail, detail_px, theme.muted),
+    ]
 
 
 def _draw_phases(
@@ -75,20 +78,14 @@ def _draw_phases(
         painter.restore()
 
 
-def _draw_small_print(
-    painter: QPainter, box: QRectF, lane: Snapshot, size_px: float, theme: Theme
-) -> Explained:
-    explained = []
+def _small_print(box: QRectF, lane: Snapshot, size_px: float) -> Iterator[tuple[QRectF, Readout]]:
     left = box.left()
     for item in readouts.small_print(lane):
         # Measured with the widest digit, so that a running count does not shove its neighbours.
         width = text_width("".join("0" if c.isdigit() else c for c in item.value), size_px) + 3
         if left + width <= box.right():
-            place = QRectF(left, box.top(), width, box.height())
-            draw_text(painter, place, item.value, size_px, theme.muted)
-            explained.append((place, item.explanation))
+            yield QRectF(left, box.top(), width, box.height()), item
             left += width + size_px * 0.8
-    return explained
 
 
 def _places_beside(top: QRectF, compact: bool) -> tuple[QRectF, QRectF, QRectF]:
@@ -122,26 +119,33 @@ class Dashboard:
         self._zoom = max(1.0, zoom)
         self._small_px = 11 if compact else 12 * (foot_px / _FOOT_PX) ** 0.6
 
-    def draw_figures(
-        self, painter: QPainter, lane: Snapshot, dial: Dial, theme: Theme
-    ) -> Explained:
-        """Returns where each figure is, with what it means."""
-        speed = readouts.speed(lane)
-        draw_gauge_face(painter, self.gauge, speed, dial, READING_PACE[lane.unit], theme)
+    def figures(self, lane: Snapshot, dial: Dial, theme: Theme) -> tuple[list[Part], Explained]:
+        """With where each figure is, and what it means."""
+        speed, bar = readouts.speed(lane), self.bar
+        parts = gauge_face(self.gauge, speed, dial, READING_PACE[lane.unit], theme)
         explained = [(self.gauge, speed.explanation)]
         times = (readouts.first_token(lane), readouts.finish(lane))
         for place, readout in zip(self._places, times, strict=True):
-            _draw_readout(painter, place, readout, self._zoom, theme)
+            parts += _readout_parts(place, readout, self._zoom, theme)
             explained.append((place, readout.explanation))
-        fill_rounded(painter, self.bar, self.bar.height() / 2, theme.raised)
-        explained.append((self.bar.adjusted(0, -3, 0, 3), FIGURES["phases"]))
-        return explained + _draw_small_print(painter, self._line, lane, self._small_px, theme)
+        parts.append(
+            Part(bar, theme, lambda p: fill_rounded(p, bar, bar.height() / 2, theme.raised))
+        )
+        explained.append((bar.adjusted(0, -3, 0, 3), FIGURES["phases"]))
+        for place, item in _small_print(self._line, lane, self._small_px):
+            parts.append(text_part(place, item.value, self._small_px, theme.muted))
+            explained.append((place, item.explanation))
+        return parts, explained
 
-    def draw_needles(
+    def draw_needle(
         self, painter: QPainter, lane: Snapshot, dial: Dial, colour: str, theme: Theme
     ) -> None:
         ended_early = lane.figures.status in ("error", "cancelled")
         draw_needle(painter, self.gauge, dial.needle_share, theme.muted if ended_early else colour)
+
+    def draw_phases(
+        self, painter: QPainter, lane: Snapshot, dial: Dial, colour: str, theme: Theme
+    ) -> None:
         _draw_phases(painter, self.bar, lane, dial.span_s, colour, theme)
 
 

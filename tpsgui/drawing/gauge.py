@@ -5,9 +5,10 @@ import math
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from tpsgui.drawing.parts import Part, figure_part, text_part
 from tpsgui.drawing.readouts import Readout
 from tpsgui.drawing.scales import Dial
-from tpsgui.drawing.shapes import CENTRE, LEFT, RIGHT, draw_figure, draw_text
+from tpsgui.drawing.shapes import CENTRE, LEFT, RIGHT
 from tpsgui.drawing.theme import Theme
 
 HEIGHT_SHARE = 0.9
@@ -47,46 +48,55 @@ def draw_needle(painter: QPainter, box: QRectF, share: float, colour: str) -> No
         _draw_arc(painter, ring, share, colour, stroke)
 
 
-def draw_gauge_face(
-    painter: QPainter, box: QRectF, speed: Readout, dial: Dial, reading_pace: float, theme: Theme
-) -> None:
-    size, (ring, stroke) = box.width(), _ring(box)
-    _draw_arc(painter, ring, 1.0, theme.raised, stroke)
-    _draw_notch(painter, ring, reading_pace / dial.top_speed, theme.muted, stroke)
+def _arcs_box(box: QRectF) -> QRectF:
+    return QRectF(box.left() - 1, box.top() - 1, box.width() + 2, box.width() * 0.78 + 2)
+
+
+def gauge_face(
+    box: QRectF, speed: Readout, dial: Dial, reading_pace: float, theme: Theme
+) -> list[Part]:
+    """All but the needle."""
+    size, left, top, notch = box.width(), box.left(), box.top(), reading_pace / dial.top_speed
+
+    def draw_ring(painter: QPainter) -> None:
+        ring, stroke = _ring(box)
+        _draw_arc(painter, ring, 1.0, theme.raised, stroke)
+        _draw_notch(painter, ring, notch, theme.muted, stroke)
 
     def row(centre_share: float, width_share: float) -> QRectF:
-        left = box.left() + size * (1 - width_share) / 2
-        return QRectF(left, box.top() + size * (centre_share - 0.1), size * width_share, size * 0.2)
+        x, y = left + size * (1 - width_share) / 2, top + size * (centre_share - 0.1)
+        return QRectF(x, y, size * width_share, size * 0.2)
 
-    small = size < _SMALLEST_WITH_SCALE_PX
-    caption_px = max(10, size * 0.078)
-    draw_figure(
-        painter,
-        row(0.45, 0.64),
-        speed.value,
-        size * 0.24,
-        theme.muted if speed.provisional else theme.text,
-        CENTRE,
-    )
-    if small:
-        draw_text(painter, row(0.88, 1.1), speed.title, caption_px, theme.muted, CENTRE)
-        return
-    draw_text(painter, row(0.63, 0.72), speed.title, caption_px * 1.05, theme.muted, CENTRE)
-    draw_text(painter, row(0.85, 0.62), speed.detail, caption_px * 0.92, theme.muted, CENTRE)
-    draw_text(painter, row(0.85, 0.86), "0", caption_px * 0.92, theme.muted, LEFT)
-    top = f"{dial.top_speed / 1000:g}k" if dial.top_speed >= 1000 else f"{dial.top_speed:g}"
-    draw_text(painter, row(0.85, 0.96), top, caption_px * 0.92, theme.muted, RIGHT)
+    caption_px, shade = max(10, size * 0.078), theme.muted if speed.provisional else theme.text
+    parts = [
+        Part(_arcs_box(box), (notch, theme), draw_ring),
+        figure_part(row(0.45, 0.64), speed.value, size * 0.24, shade, CENTRE),
+    ]
+    if size < _SMALLEST_WITH_SCALE_PX:
+        return [*parts, text_part(row(0.88, 1.1), speed.title, caption_px, theme.muted, CENTRE)]
+    most = f"{dial.top_speed / 1000:g}k" if dial.top_speed >= 1000 else f"{dial.top_speed:g}"
+    return [
+        *parts,
+        text_part(row(0.63, 0.72), speed.title, caption_px * 1.05, theme.muted, CENTRE),
+        text_part(row(0.85, 0.62), speed.detail, caption_px * 0.92, theme.muted, CENTRE),
+        text_part(row(0.85, 0.86), "0", caption_px * 0.92, theme.muted, LEFT),
+        text_part(row(0.85, 0.96), most, caption_px * 0.92, theme.muted, RIGHT),
+    ]
 
 
-def draw_plain_gauge(
-    painter: QPainter, box: QRectF, speed: Readout, share: float, colour: str, theme: Theme
-) -> None:
+def plain_gauge(box: QRectF, speed: Readout, share: float, colour: str, theme: Theme) -> list[Part]:
     """For an audience: the speed and its unit, with no small print."""
     size, (ring, stroke) = box.width(), _ring(box)
-    _draw_arc(painter, ring, 1.0, theme.raised, stroke)
-    draw_needle(painter, box, share, colour)
+
+    def draw_arcs(painter: QPainter) -> None:
+        _draw_arc(painter, ring, 1.0, theme.raised, stroke)
+        draw_needle(painter, box, share, colour)
+
     figure = QRectF(box.left() + size * 0.16, box.top(), size * 0.68, size * 0.96)
     shade = theme.muted if speed.provisional else theme.text
-    draw_figure(painter, figure, speed.value, size * 0.29, shade, CENTRE)
     unit = QRectF(box.left() - 6, box.top() + size * 0.83, size + 12, size * 0.14)
-    draw_text(painter, unit, speed.title, max(10, size * 0.12), theme.muted, CENTRE)
+    return [
+        Part(_arcs_box(box), (share, colour), draw_arcs),
+        figure_part(figure, speed.value, size * 0.29, shade, CENTRE),
+        text_part(unit, speed.title, max(10, size * 0.12), theme.muted, CENTRE),
+    ]

@@ -1,5 +1,6 @@
 """What tells lanes apart on screen: their names and colours."""
 
+import functools
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -67,6 +68,11 @@ def _shared_start(one: str, other: str) -> int:
 
 def fitted_title(title: str, others: Sequence[str], face: QFont, width_px: float) -> str:
     """The title cut to the width, keeping the part that tells it from the other titles."""
+    return _fitted_title(title, tuple(others), face, width_px)
+
+
+@functools.lru_cache(maxsize=256)
+def _fitted_title(title: str, others: tuple[str, ...], face: QFont, width_px: float) -> str:
     metrics = QFontMetricsF(face)
 
     def cut(text: str) -> str:

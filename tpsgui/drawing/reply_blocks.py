@@ -34,7 +34,7 @@ class ReplyBlocks:
         prose: list[str] = []
         called = reread = False
         for event in fresh:
-            if not isinstance(event, Text):
+            if type(event) is not Text:
                 reread |= isinstance(event, WasReasoning)
             elif event.phase == "answer":
                 prose.append(event.text)

@@ -102,10 +102,14 @@ def draw_footer(painter: QPainter, scene: Scene, line: QRectF, note: str) -> Non
     draw_text(painter, line.adjusted(0, 0, -12, 0), note, size_px, scene.theme.muted)
 
 
+def page_scale(size: QSize) -> float:
+    return math.sqrt(size.width() * size.height() / _AREA_PX)
+
+
 @contextmanager
 def scaled(painter: QPainter, size: QSize) -> Iterator[QRectF]:
     """Scales the painter to the size, and yields the page."""
-    scale = math.sqrt(size.width() * size.height() / _AREA_PX)
+    scale = page_scale(size)
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setLayoutDirection(Qt.LayoutDirection.LayoutDirectionAuto)  # a widget's is fixed

@@ -2,18 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter, QRegion
 
 from tpsgui.drawing.cached_picture import CachedPicture
+from tpsgui.drawing.parts import Part, Parts, figure_part
 from tpsgui.drawing.runners import runners
 from tpsgui.drawing.scales import Dial
-from tpsgui.drawing.scene import Scene, draw_footer, draw_marks, scaled
+from tpsgui.drawing.scene import Scene, draw_footer, draw_marks, page_scale, scaled
 from tpsgui.drawing.shapes import (
     CENTRE,
     RIGHT,
-    draw_figure,
     draw_panel,
     draw_text,
     faded,
@@ -34,6 +35,7 @@ _FOOTER_PX = 40
 _CLOCK_PX = 170
 _LEAST_PANEL_WIDTH_PX = 225
 _LANES_PER_FRAME = 4
+_FRAMES_PER_FIGURE = 8
 
 
 def _clock_text(lanes: Sequence[Snapshot]) -> str:
@@ -54,69 +56,77 @@ def _panels(room: QRectF, count: int) -> list[QRectF]:
 
 
 class Stage:
-    """Keeps the parts of a frame that have not changed, so use one for a whole race."""
+    """Knows what has changed since the last frame, so use one for a whole race."""
 
     def __init__(self) -> None:
-        self._backdrop = CachedPicture()
-        self._lanes: list[StageLane] = []
-        self._frames = 0
+        self._backdrop, self._parts = CachedPicture(), Parts()
+        self._size = QSize()
         self._content: object = None
-        self._all_changing = True
-        self.changing = QRegion()
-        """What the next frame of a race will change, going by the last one."""
+        self._lanes: list[StageLane] = []
+        self._lane_parts: list[list[Part]] = []
+        self._frames = 0
 
-    def draw(
-        self,
-        painter: QPainter,
-        size: QSize,
-        scene: Scene,
-        dials: Sequence[Dial],
-        only_changing: bool = False,
-    ) -> None:
-        """`only_changing` is for a painter that is clipped to the region `changing`."""
-        count, theme = len(scene.lanes), scene.theme
-        self._lanes += [StageLane() for _ in range(count - len(self._lanes))]
-        self._frames += 1
-        only_changing &= not self._all_changing
+    def show(
+        self, size: QSize, scene: Scene, dials: Sequence[Dial], in_turns: bool = False
+    ) -> QRegion:
+        """Returns what must be repainted. With `in_turns`, many lanes share out the frames."""
+        count, theme, scale = len(scene.lanes), scene.theme, page_scale(size)
+        self._size, self._frames = size, self._frames + 1
         field = runners(scene.lanes, scene.answer_tokens, dials[0].track_s)
         winners = [runner.winner for runner in field]
-        with scaled(painter, size) as page:
-            room = page.adjusted(_MARGIN_PX, 0, -_MARGIN_PX, -_FOOTER_PX)
-            header = QRectF(room.left(), 4, room.width(), 68 if page.width() > 1100 else 124)
-            course = QRectF(room.left(), header.bottom(), room.width(), 0)
-            course.setHeight(track_height(count, page.height()))
-            room.setTop(course.bottom() + _GAP_PX)
-            track, panels = Track(course, count), _panels(room, count)
-            clock = QRectF(header.right() - _CLOCK_PX, header.top(), _CLOCK_PX, 68)
+        page = QRectF(0, 0, size.width() / scale, size.height() / scale)
+        words = (scene.title, scene.titles, scene.recorded, scene.footnote, finish_title(scene))
+        simulated = [lane.timeline.simulated for lane in scene.lanes]
+        content = (page, scale, words, simulated, theme, winners, id(scene.logo))
+        if content != self._content:
+            self._content, in_turns = content, False
+            self._lay_out(page, scene, winners)
+        turns = math.ceil(count / _LANES_PER_FRAME) if in_turns else 1
+        for index in range(self._frames % turns, count, turns):
+            figures_due = not in_turns or (self._frames + 2 * index) % _FRAMES_PER_FIGURE < turns
+            self._lane_parts[index] = self._lanes[index].parts(
+                scene, dials[index], field[index], figures_due or count <= _LANES_PER_FRAME
+            )
+        parts = [
+            self._ground,
+            figure_part(self._clock, _clock_text(scene.lanes), 42, theme.text, RIGHT),
+            *self._track.runner_parts(scene, field),
+            *chain.from_iterable(self._lane_parts),
+        ]
+        return self._parts.replace(parts, scale)
 
-            def draw_backdrop(inner: QPainter) -> None:
-                _draw_header(inner, header, clock, scene, winners)
-                track.draw_course(inner, scene, winners)
-                for index, panel in enumerate(panels):
-                    draw_panel(inner, panel, theme, theme.lane(index) * winners[index])
-                note = "   ·   ".join(filter(None, (scene.footnote, scene.recorded)))
-                footer = QRectF(room.left(), room.bottom(), room.width(), _FOOTER_PX)
-                draw_footer(inner, scene, footer, note)
+    def draw(self, painter: QPainter, region: QRegion) -> None:
+        """Paints the frame last shown, with a painter that is clipped to the region."""
+        with scaled(painter, self._size):
+            self._parts.paint(painter, region)
 
-            words = (scene.title, scene.titles, scene.recorded, scene.footnote, finish_title(scene))
-            simulated = [lane.timeline.simulated for lane in scene.lanes]
-            content = (words, simulated, theme, winners, id(scene.logo))
-            self._backdrop.draw(painter, page, theme.page, content, draw_backdrop)
-            self._all_changing, self._content = content != self._content, content
-            changing = [page] if self._all_changing else [clock, course]
-            draw_figure(painter, clock, _clock_text(scene.lanes), 42, theme.text, RIGHT)
-            track.draw_runners(painter, scene, field)
-            turns = math.ceil(count / _LANES_PER_FRAME)
+    def _lay_out(self, page: QRectF, scene: Scene, winners: Sequence[bool]) -> None:
+        count, theme, content = len(scene.lanes), scene.theme, self._content
+        room = page.adjusted(_MARGIN_PX, 0, -_MARGIN_PX, -_FOOTER_PX)
+        header = QRectF(room.left(), 4, room.width(), 68 if page.width() > 1100 else 124)
+        course = QRectF(room.left(), header.bottom(), room.width(), 0)
+        course.setHeight(track_height(count, page.height()))
+        room.setTop(course.bottom() + _GAP_PX)
+        self._track = track = Track(course, count)
+        self._clock = clock = QRectF(header.right() - _CLOCK_PX, header.top(), _CLOCK_PX, 68)
+        panels = _panels(room, count)
+        self._lanes = [StageLane(index, panel) for index, panel in enumerate(panels)]
+        self._lane_parts = [[] for _ in panels]
+
+        def draw_backdrop(painter: QPainter) -> None:
+            _draw_header(painter, header, clock, scene, winners)
+            track.draw_course(painter, scene, winners)
             for index, panel in enumerate(panels):
-                due = self._frames % turns == index % turns
-                if due or not only_changing:
-                    dial, runner = dials[index], field[index]
-                    self._lanes[index].draw(painter, panel, scene, index, dial, runner, due)
-                if (self._frames + 1) % turns == index % turns:
-                    changing.append(panel)
-            self.changing = QRegion()
-            for box in changing:
-                self.changing += painter.transform().mapRect(box).toAlignedRect()
+                draw_panel(painter, panel, theme, theme.lane(index) * winners[index])
+            note = "   ·   ".join(filter(None, (scene.footnote, scene.recorded)))
+            footer = QRectF(room.left(), room.bottom(), room.width(), _FOOTER_PX)
+            draw_footer(painter, scene, footer, note)
+
+        self._ground = Part(
+            page,
+            content,
+            lambda painter: self._backdrop.draw(painter, page, theme.page, content, draw_backdrop),
+        )
 
 
 def _draw_header(

@@ -1,21 +1,22 @@
 """One lane's panel on stage: a few large figures, and as much of its text as fits."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from tpsgui.drawing import readouts
-from tpsgui.drawing.cached_picture import CachedPicture
 from tpsgui.drawing.fonts import font
-from tpsgui.drawing.gauge import draw_plain_gauge
+from tpsgui.drawing.gauge import plain_gauge
 from tpsgui.drawing.markdown import Block
 from tpsgui.drawing.names import fitted_title
+from tpsgui.drawing.parts import Part, figure_part, text_part
 from tpsgui.drawing.reply_blocks import CALL_MARK, reply_blocks
 from tpsgui.drawing.runners import Runner
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.scene import Scene
-from tpsgui.drawing.shapes import RIGHT, draw_figure, draw_text, text_width
+from tpsgui.drawing.shapes import RIGHT, text_width
 from tpsgui.drawing.text_painter import Scroll, TextPainter, TextStyle
 from tpsgui.measure.explanations import warning_title
 from tpsgui.measure.failures import failure_title
@@ -62,91 +63,78 @@ def _blocks(lane: Snapshot) -> list[Block]:
 
 
 class StageLane:
-    def __init__(self) -> None:
-        self._figures, self._words, self._text = CachedPicture(), CachedPicture(), TextPainter()
-        self._content: object = None
-        self._events = 0
-
-    def draw(
-        self,
-        painter: QPainter,
-        panel: QRectF,
-        scene: Scene,
-        index: int,
-        dial: Dial,
-        runner: Runner,
-        due: bool,
-    ) -> None:
-        """Unless `due`, what was last painted will do."""
-        lane, theme = scene.lanes[index], scene.theme
+    def __init__(self, index: int, panel: QRectF) -> None:
+        self._index, self._text = index, TextPainter()
         roomy = panel.height() >= 230 and panel.width() >= 260
         box = panel.adjusted(16, 14, -16, -12) if roomy else panel.adjusted(10, 7, -10, -6)
         head_px = min(92, box.width() * 0.29) if roomy else 62
-        head_px = head_px if panel.height() >= _LEAST_HEIGHT_FOR_GAUGE_PX else 16
-        head = QRectF(box.left(), box.top(), box.width(), head_px + 19 * (head_px > 16))
-        time = time_readout(lane, runner)
-        if due or not lane.running:
-            shown = (readouts.speed(lane), readouts.first_token(lane), time)
-            self._content = (shown, round(dial.needle_share * _NEEDLE_STEPS), _remark(lane))
-            self._events = len(lane.timeline.events)
-        self._figures.draw(
-            painter,
-            head.adjusted(-6, 0, 0, 0),
-            theme.card,
-            (self._content, scene.name(index), theme, index),
-            lambda inner: self._draw_head(inner, head, scene, index, dial, time),
-        )
-        text = QRectF(box.left(), head.bottom() + 3, box.width(), 0)
-        text.setBottom(box.bottom())
-        size_px = (17 if box.width() > 330 else 14) if roomy else 12
-        style = TextStyle(text.width(), size_px, theme.lane(index), theme)
-        content = (lane.tally, self._events, style)
-        self._words.draw(
-            painter, text, theme.card, content, lambda p: self._draw_text(p, text, lane, style)
-        )
+        self._gauge_px = head_px * (panel.height() >= _LEAST_HEIGHT_FOR_GAUGE_PX)
+        self._head = QRectF(box)
+        self._head.setHeight(self._gauge_px + 19 if self._gauge_px else 16)
+        self._gauge = QRectF(box.left(), box.top(), self._gauge_px * 1.05, self._gauge_px)
+        self._words = box.adjusted(0, self._head.height() + 3, 0, 0)
+        self._size_px = (17 if box.width() > 330 else 14) if roomy else 12
+        self._state: State | None = None
+        self._speed: readouts.Readout
+        self._figures: list[Part] = []
 
-    def _draw_head(
-        self,
-        painter: QPainter,
-        box: QRectF,
-        scene: Scene,
-        index: int,
-        dial: Dial,
-        time: readouts.Readout,
-    ) -> None:
-        lane, theme, colour = scene.lanes[index], scene.theme, scene.theme.lane(index)
-        (title, subtitle), remark, speed = scene.name(index), _remark(lane), readouts.speed(lane)
-        if (height := box.height() - 19) <= 0:
-            note = remark or f"{speed.value} {speed.title}"
-            name = box.adjusted(0, 0, -min(text_width(note, 12), box.width() / 2) - 6, 0)
-            title = fitted_title(title, scene.titles, font(13, True), name.width())
-            draw_text(painter, name, title, 13, colour, strong=True)
-            rest = box.adjusted(name.width() + 4, 0, 0, 0)
-            draw_text(painter, rest, note, 12, theme.warning if remark else theme.muted, RIGHT)
-            return
-        gauge = QRectF(box.left(), box.top(), height * 1.05, height)
-        draw_plain_gauge(painter, gauge, speed, dial.needle_share, colour, theme)
-        name = QRectF(gauge.right() + height * 0.17, box.top(), 0, height * 0.32)
+    def parts(self, scene: Scene, dial: Dial, runner: Runner, figures_due: bool) -> list[Part]:
+        """Figures cannot be read at 60 a second, so they wait to be due or for a new state."""
+        lane, theme, colour = scene.lanes[self._index], scene.theme, scene.theme.lane(self._index)
+        if figures_due or lane.state is not self._state or lane.state is State.WAITING:
+            self._state, self._speed = lane.state, readouts.speed(lane)
+            self._figures = self._head_parts(scene, runner) if self._gauge_px else self._line(scene)
+        share = round(dial.needle_share * _NEEDLE_STEPS) / _NEEDLE_STEPS
+        gauge = (
+            plain_gauge(self._gauge, self._speed, share, colour, theme) if self._gauge_px else []
+        )
+        style = TextStyle(self._words.width(), self._size_px, colour, theme)
+        content = (lane.tally, len(lane.timeline.events), lane.running)
+        words = Part(self._words, content, partial(self._draw_text, _blocks(lane), lane, style))
+        return [*gauge, *self._figures, words]
+
+    def _line(self, scene: Scene) -> list[Part]:
+        """A low panel has one line above its text."""
+        box, theme, remark = self._head, scene.theme, _remark(scene.lanes[self._index])
+        note = remark or f"{self._speed.value} {self._speed.title}"
+        name = box.adjusted(0, 0, -min(text_width(note, 12), box.width() / 2) - 6, 0)
+        title = fitted_title(scene.titles[self._index], scene.titles, font(13, True), name.width())
+        rest = box.adjusted(name.width() + 4, 0, 0, 0)
+        return [
+            text_part(name, title, 13, theme.lane(self._index), strong=True),
+            text_part(rest, note, 12, theme.warning if remark else theme.muted, RIGHT),
+        ]
+
+    def _head_parts(self, scene: Scene, runner: Runner) -> list[Part]:
+        box, height, lane, theme = self._head, self._gauge_px, scene.lanes[self._index], scene.theme
+        (title, subtitle), remark = scene.name(self._index), _remark(lane)
+        name = QRectF(self._gauge.right() + height * 0.17, box.top(), 0, height * 0.32)
         name.setRight(box.right())
         size_px = round(height * 0.24)
         title = fitted_title(title, scene.titles, font(size_px, True), name.width())
-        draw_text(painter, name, title, size_px, colour, strong=True)
-        for column, readout in enumerate((readouts.first_token(lane), time)):
+        parts = [text_part(name, title, size_px, theme.lane(self._index), strong=True)]
+        for column, readout in enumerate((readouts.first_token(lane), time_readout(lane, runner))):
             left, width = name.left() + column * name.width() / 2, name.width() / 2 - 3
             caption = QRectF(left, box.top() + height * 0.41, width, height * 0.2)
-            draw_text(painter, caption, readout.title, max(11, height * 0.15), theme.muted)
+            parts.append(text_part(caption, readout.title, max(11, height * 0.15), theme.muted))
             figure = QRectF(left, caption.bottom(), width - 4, height * 0.36)
             shade = theme.muted if readout.provisional else theme.text
-            draw_figure(painter, figure, readout.value, height * 0.27, shade)
+            parts.append(figure_part(figure, readout.value, height * 0.27, shade))
         # Remarks lie on the rule, so that they take no room from the answer.
         line = QRectF(box.left(), box.bottom() - 17, box.width(), 17)
         note = remark or subtitle
-        draw_text(painter, line, note, 14, theme.warning if remark else theme.text, RIGHT)
         taken_px = min(line.width(), text_width(note, 14) + 8 * bool(note))
-        painter.fillRect(line.adjusted(0, 8, -taken_px, -8), QColor(theme.border))
+        rule = line.adjusted(0, 8, -taken_px, -8)
+        return [
+            *parts,
+            text_part(line, note, 14, theme.warning if remark else theme.text, RIGHT),
+            Part(rule, None, lambda painter: painter.fillRect(rule, QColor(theme.border))),
+        ]
 
-    def _draw_text(self, painter: QPainter, box: QRectF, lane: Snapshot, style: TextStyle) -> None:
-        text, blocks = self._text, _blocks(lane)
+    def _draw_text(
+        self, blocks: list[Block], lane: Snapshot, style: TextStyle, painter: QPainter
+    ) -> None:
+        text, box = self._text, self._words
         text.show(blocks, style)
         scroll = text.end(box.height())
         text.draw(painter, box, scroll, lane.running)

@@ -1,12 +1,14 @@
 """The track: every lane runs to one finish line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.names import fitted_title
+from tpsgui.drawing.parts import Part, text_part
 from tpsgui.drawing.runners import Runner
 from tpsgui.drawing.scene import Scene
 from tpsgui.drawing.shapes import (
@@ -47,12 +49,12 @@ class Track:
             for index in range(lanes)
         ]
         self._text_px = round(min(20, row_px * 0.72))
+        self._thickness_px = min(13, row_px * 0.36)
         self._start = inside.left() + min(260, inside.width() * 0.33)
         self._finish = inside.right() - max(150, 8.4 * self._text_px)
 
     def _bar(self, row: QRectF, share: float) -> QRectF:
-        thickness = min(13, row.height() * 0.36)
-        length = (self._finish - self._start) * share
+        thickness, length = self._thickness_px, (self._finish - self._start) * share
         return QRectF(self._start, row.center().y() - thickness / 2, length, thickness)
 
     def draw_course(self, painter: QPainter, scene: Scene, winners: Sequence[bool]) -> None:
@@ -77,23 +79,31 @@ class Track:
         painter.setPen(QPen(QColor(theme.muted), 1.5, Qt.PenStyle.DashLine))
         painter.drawLine(QLineF(self._finish, label.bottom(), self._finish, self._box.bottom() - 6))
 
-    def draw_runners(self, painter: QPainter, scene: Scene, runners: Sequence[Runner]) -> None:
+    def runner_parts(self, scene: Scene, runners: Sequence[Runner]) -> Iterator[Part]:
         theme = scene.theme
         for index, (row, runner) in enumerate(zip(self._rows, runners, strict=True)):
             figures = scene.lanes[index].figures
             colour = theme.faint if figures.status in ("error", "cancelled") else theme.lane(index)
-            bar = self._bar(row, runner.share)
-            if runner.share > runner.written_share:
-                painter.fillRect(bar.adjusted(bar.height() / 2, 0, 0, 0), faded(colour, 0.35))
-            painter.fillRect(self._bar(row, runner.written_share), QColor(colour))
-            for x, radius in ((bar.left(), bar.height() / 2), (bar.right(), bar.height() * 0.95)):
-                dot = QRectF(x - radius, row.center().y() - radius, 2 * radius, 2 * radius)
-                fill_rounded(painter, dot, radius, colour)
+            look = (runner.share, runner.written_share, colour)
+            reach_px = self._thickness_px + 1
+            box = self._bar(row, runner.share).adjusted(
+                -reach_px, -reach_px / 2, reach_px, reach_px / 2
+            )
+            yield Part(box, look, partial(self._draw_bar, row, *look))
             shade = colour if runner.winner else theme.text if runner.place else theme.muted
             shade = theme.warning if figures.shortfalls else shade
             size_px = self._text_px if runner.place and len(runner.text) < 15 else self._text_px - 3
             place = QRectF(self._finish + 12, row.top(), 0, row.height())
             place.setRight(row.right() - 8)
-            draw_text(
-                painter, place, runner.text, max(10, size_px), shade, RIGHT, bool(runner.place)
-            )
+            yield text_part(place, runner.text, max(10, size_px), shade, RIGHT, bool(runner.place))
+
+    def _draw_bar(
+        self, row: QRectF, share: float, written_share: float, colour: str, painter: QPainter
+    ) -> None:
+        bar = self._bar(row, share)
+        if share > written_share:
+            painter.fillRect(bar.adjusted(bar.height() / 2, 0, 0, 0), faded(colour, 0.35))
+        painter.fillRect(self._bar(row, written_share), QColor(colour))
+        for x, radius in ((bar.left(), bar.height() / 2), (bar.right(), bar.height() * 0.95)):
+            dot = QRectF(x - radius, row.center().y() - radius, 2 * radius, 2 * radius)
+            fill_rounded(painter, dot, radius, colour)

@@ -47,7 +47,7 @@ class Film:
         theme = LIGHT if self._settings.theme == "light" else DARK
         self._theme = theme.with_lane_colours(options.colours)
         self._logo = _load_logo(options.logo) if options.logo else None
-        self._replay, self._stage = Replay(record), Stage()
+        self._replay, self._stage, self._image = Replay(record), Stage(), self._blank()
         self._speed = max(1, math.ceil(self._replay.duration_s / longest_s))
         self._replay.seek(math.inf)
         self._aliases: list[str] = []
@@ -94,10 +94,12 @@ class Film:
 
     def _frame(self, dials: Dials, elapsed_s: float) -> QImage:
         speed = f"   ·   Shown at {self._speed}× speed" * (self._speed > 1)
-        scene, image = self._scene(f"One sample{speed}"), self._blank()
-        with QPainter(image) as painter:
-            self._stage.draw(painter, self.size, scene, dials.advance(scene.lanes, elapsed_s))
-        return image
+        scene = self._scene(f"One sample{speed}")
+        changed = self._stage.show(self.size, scene, dials.advance(scene.lanes, elapsed_s))
+        with QPainter(self._image) as painter:
+            painter.setClipRegion(changed)
+            self._stage.draw(painter, changed)
+        return QImage(self._image)  # shares its pixels until the next frame is painted
 
     def _blank(self) -> QImage:
         return QImage(self.size, QImage.Format.Format_RGB32)

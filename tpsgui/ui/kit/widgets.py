@@ -1,5 +1,6 @@
 """Small widgets in the house style. They show whatever text they are given as plain text."""
 
+import functools
 import html
 from collections.abc import Callable
 
@@ -24,6 +25,7 @@ def tooltip(text: str) -> str:
     )
 
 
+@functools.cache
 def icon(name: str) -> QIcon:
     return QIcon(str(resource(f"icons/{name}.svg")))
 

@@ -12,6 +12,8 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QRegion,
+    QResizeEvent,
     QShowEvent,
 )
 from PySide6.QtWidgets import QLineEdit, QWidget
@@ -19,7 +21,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.result_card import draw_result_card
 from tpsgui.drawing.sampling import Sampler
-from tpsgui.drawing.scales import Dial, Dials
+from tpsgui.drawing.scales import Dials
 from tpsgui.drawing.scene import Scene, recorded_note
 from tpsgui.drawing.stage import Stage, draw_countdown
 from tpsgui.measure.formatting import lane_letter
@@ -49,11 +51,10 @@ class StageView(QWidget):
         self._dials, self._sampler, self._stage = Dials(), Sampler(), Stage()
         self._logo: QImage | None = None
         self._frames = 0
-        self._racing = False
+        self._act = Act.STILL
         self.prompt_field = QLineEdit(self, placeholderText="Type a prompt, then press Enter")
         self.prompt_field.setAccessibleName("Prompt")
         self.prompt_field.hide()
-        self._readings: list[Dial] = []
         self._last_frame_s = 0.0
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._next_frame)
@@ -77,6 +78,9 @@ class StageView(QWidget):
         path = self._context.settings.logo
         logo = QImage(path) if path else QImage()
         self._logo = None if logo.isNull() else logo
+        self._next_frame()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
         self._next_frame()
 
     def hideEvent(self, event: QHideEvent) -> None:
@@ -116,8 +120,7 @@ class StageView(QWidget):
             if show.act is Act.CARD:
                 draw_result_card(painter, self.size(), scene)
             else:
-                partly = event.region() == self._stage.changing
-                self._stage.draw(painter, self.size(), scene, self._readings, partly)
+                self._stage.draw(painter, event.region())
             if show.act is Act.COUNTDOWN:
                 draw_countdown(painter, self.size(), scene, show.count)
 
@@ -135,7 +138,7 @@ class StageView(QWidget):
         due = calm or show.act is not Act.RACE or self._frames % _FRAMES_PER_SAMPLE == 0
         lanes = self._sampler.sample(show.lanes(), settings.unit, due)
         hidden = settings.blind and not show.revealed
-        self._readings = self._dials.advance(lanes, math.inf if calm else elapsed_s)
+        dials = self._dials.advance(lanes, math.inf if calm else elapsed_s)
         record = race.player.replay.record if race.player else None
         raced = lanes[0].timeline.first_step.prompt.text
         scene = Scene(
@@ -152,8 +155,9 @@ class StageView(QWidget):
         )
         self.scene = scene
         self.setAccessibleDescription(f"{show.act.name.capitalize()}. {scene.footnote}")
-        was_racing, self._racing = self._racing, show.act is Act.RACE and not calm
-        self.update(self._stage.changing if was_racing and self._racing else self.rect())
+        changed = self._stage.show(self.size(), scene, dials, show.act is Act.RACE and not calm)
+        acts, self._act = {self._act, show.act}, show.act
+        self.update(QRegion(self.rect()) if acts & {Act.CARD, Act.COUNTDOWN} else changed)
         moving = self._dials.moving or show.act in (Act.RACE, Act.COUNTDOWN, Act.LINGER)
         interval_ms = _FRAME_MS if moving and not calm else _STILL_FRAME_MS
         if not self._timer.isActive() or self._timer.interval() != interval_ms:

@@ -1,11 +1,12 @@
 """Takes the prompt bar's place while a saved race plays."""
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QPalette
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QSlider, QWidget
 
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.scene import recorded_note
-from tpsgui.ui.kit.layouts import GAP_PX, Card, column, row
+from tpsgui.ui.kit.layouts import GAP_PX, Card, boxed, column, row
 from tpsgui.ui.kit.menus import add_shortcut
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label
 from tpsgui.ui.race.player import Player
@@ -52,7 +53,10 @@ class ReplayBar(QWidget):
         add_shortcut(self, ["."], self.forward_button.click)
         names = row(self.title, self.recorded, gap=16)
         names.setStretch(0, 1)
-        controls = (self.back_button, self.forward_button, self.slider, self.clock, self.speed_box)
+        position = boxed(row(self.slider, self.clock))
+        position.setBackgroundRole(QPalette.ColorRole.Base)
+        position.setAutoFillBackground(True)  # or every widget beneath would repaint in each frame
+        controls = (self.back_button, self.forward_button, position, self.speed_box)
         card = Card()
         card.hold(column(names, row(*controls, self.close_button), gap=7), 14, 8)
         self.setLayout(row(card, self.play_button, gap=GAP_PX))

@@ -54,6 +54,7 @@ class RaceScreen(QWidget):
         self._context, settings = context, context.settings
         self._borrowing = self._raced_privately = False
         self._preparing: asyncio.Task[Any] | None = None
+        self._state: object = None
         self.player: Player | None = None
         self.session = Session(context.racer, settings.lanes or demo_lanes())
         self._known_lanes = self.session.lanes
@@ -247,18 +248,21 @@ class RaceScreen(QWidget):
         await check_line_up(self, self._context, lanes, prompt, self._conditions())
 
     def _show_state(self) -> None:
-        bar, busy = self.prompt_bar, self.busy
+        self.replay_bar.show_position()
+        bar, busy, progress = self.prompt_bar, self.busy, self.session.progress
+        can_follow_up = not busy and self.session.can_follow_up
+        raced = not busy and any(lane.tally.end for lane in progress)
+        if (state := (busy, can_follow_up, raced, len(progress), self.player)) == self._state:
+            return
+        self._state = state
         bar.start_button.show_action(
             *(("Stop", "Esc") if busy else ("Race", native_keys("Ctrl+Return")))
         )
-        can_follow_up = self.session.can_follow_up and not busy
         bar.follow_up_button.setEnabled(can_follow_up)
         bar.follow_up_button.setVisible(can_follow_up)
-        self.add_button.setEnabled(len(self.session.progress) < MAX_LANES)
-        raced = any(lane.tally.end for lane in self.session.progress)
-        self.board.standings.repeat_button.setVisible(raced and not busy and not self.player)
-        bar.read_button.setVisible(raced and not busy)
-        self.replay_bar.show_position()
+        self.add_button.setEnabled(len(progress) < MAX_LANES)
+        self.board.standings.repeat_button.setVisible(raced and not self.player)
+        bar.read_button.setVisible(raced)
 
     def _show_timeout(self, timeout_s: float) -> None:
         self.prompt_bar.timeout_s.set_number(None if timeout_s == DEFAULT_TIMEOUT_S else timeout_s)

@@ -9,16 +9,20 @@ from PySide6.QtGui import (
     QPainter,
     QPaintEvent,
     QPixmap,
+    QRegion,
     QResizeEvent,
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from tpsgui.drawing import readouts
 from tpsgui.drawing.dashboard import Dashboard, Explained
+from tpsgui.drawing.parts import Part, Parts
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.ui.kit.widgets import tooltip
+
+_BAR_STEP_PX = 2
 
 
 class DashboardView(QWidget):
@@ -31,9 +35,11 @@ class DashboardView(QWidget):
         self.explained: Explained = []
         self._frame: tuple[Snapshot, Dial, str, Theme] | None = None
         self._layout = Dashboard(QRectF(self.rect()))
-        self._figures: QPixmap | None = None
+        self._parts, self._figures = Parts(), QPixmap()
+        self._unpainted = QRegion()
+        """What is out of date in `_figures`."""
         self._stale = False
-        self._needles_px = (0, 0)
+        self._needle_px = self._bar_px = 0
 
     def show_lane(
         self, lane: Snapshot, dial: Dial, colour: str, theme: Theme, figures_due: bool
@@ -45,38 +51,56 @@ class DashboardView(QWidget):
             self.setAccessibleDescription(readouts.spoken(lane))
         self._stale |= before != self._frame
         needle_px = round(4 * self._layout.gauge.width() * dial.needle_share)
-        bar_px = round(2 * self._layout.bar.width() * lane.clock_s / dial.span_s)
+        bar_px = round(self._layout.bar.width() * lane.clock_s / dial.span_s)
         if turned or (figures_due and self._stale):
-            self._figures, self._stale = None, False
-            self.update()
-        if needle_px != self._needles_px[0]:
-            self.update(self._layout.gauge.toAlignedRect())
-        if bar_px != self._needles_px[1]:
+            self._show_figures()
             self.update(self._layout.bar.toAlignedRect())
-        self._needles_px = (needle_px, bar_px)
+        if turned or (before and before[2] != colour):
+            self.update()
+        if needle_px != self._needle_px:
+            self._needle_px = needle_px
+            self.update(self._layout.gauge.toAlignedRect())
+        if abs(bar_px - self._bar_px) >= _BAR_STEP_PX:
+            self._bar_px = bar_px
+            self.update(self._layout.bar.toAlignedRect())
+
+    def _show_figures(self) -> None:
+        if self._frame:
+            (lane, dial, _, theme), box = self._frame, QRectF(self.rect())
+            parts, self.explained = self._layout.figures(lane, dial, theme)
+            ground = Part(box, theme, lambda painter: painter.fillRect(box, QColor(theme.card)))
+            changed = self._parts.replace([ground, *parts])
+            self._unpainted, self._stale = self._unpainted + changed, False
+            self.update(changed)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._layout, self._figures = Dashboard(QRectF(self.rect())), None
+        self._layout = Dashboard(QRectF(self.rect()))
+        self._show_figures()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._frame is None:
             return
-        lane, dial, _, theme = self._frame
+        lane, dial, colour, theme = self._frame
         sharpness = self.devicePixelRatioF()
-        if self._figures is None or self._figures.devicePixelRatio() != sharpness:
-            self._figures = QPixmap(self.size() * sharpness)
+        if self._figures.size() != (size := self.size() * sharpness):
+            self._figures, self._unpainted = QPixmap(size), QRegion(self.rect())
             self._figures.setDevicePixelRatio(sharpness)
             self._figures.fill(QColor(theme.card))
+        if not self._unpainted.isEmpty():
             with QPainter(self._figures) as painter:
+                painter.setClipRegion(self._unpainted)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self.explained = self._layout.draw_figures(painter, lane, dial, theme)
+                self._parts.paint(painter, self._unpainted)
+            self._unpainted = QRegion()
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._figures)
             if self.hasFocus():
                 painter.setPen(QColor(theme.accent))
                 painter.drawRect(self.rect().adjusted(0, 0, -1, -1))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self._layout.draw_needles(painter, *self._frame)
+            if event.region().intersects(self._layout.gauge.toAlignedRect()):
+                self._layout.draw_needle(painter, lane, dial, colour, theme)
+            self._layout.draw_phases(painter, lane, dial, colour, theme)
 
     def focusInEvent(self, event: QFocusEvent) -> None:
         self.update()

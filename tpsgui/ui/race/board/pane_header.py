@@ -92,5 +92,6 @@ class PaneHeader(QWidget):
         self.state.setHidden((cramped and usual) or (finished and (self._low or self._narrow)))
         self.subtitle.setHidden(cramped and not brief)
         colour = state_colour(lane, theme.lane(self._index), theme)
-        self.state.setStyleSheet(f"color: {colour}; font-size: 12px")
+        if (look := f"color: {colour}; font-size: 12px") != self.state.styleSheet():
+            self.state.setStyleSheet(look)
         self.inspect_button.setHidden(lane.state is State.READY or self._low)

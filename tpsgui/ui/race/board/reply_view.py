@@ -2,9 +2,10 @@
 
 import textwrap
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
     QColor,
+    QFocusEvent,
     QKeyEvent,
     QMouseEvent,
     QPainter,
@@ -80,15 +81,17 @@ class ReplyView(QAbstractScrollArea):
         self._refresh()
 
     def set_text_size(self, size_px: int) -> None:
-        self._size_px = size_px
-        self._refresh()
+        if size_px != self._size_px:
+            self._size_px = size_px
+            self._refresh()
 
     def placeholderText(self) -> str:
         return self._placeholder
 
     def setPlaceholderText(self, text: str) -> None:
-        self._placeholder = text
-        self._refresh()
+        if text != self._placeholder:
+            self._placeholder = text
+            self._refresh()
 
     def toPlainText(self) -> str:
         return self._text_between(Position(0, 0), self._last_position())
@@ -191,10 +194,9 @@ class ReplyView(QAbstractScrollArea):
         else:
             super().keyPressEvent(event)
 
-    def event(self, event: QEvent) -> bool:
-        if event.type() is QEvent.Type.FocusIn:  # for screen readers
-            self.setAccessibleDescription(self.toPlainText())
-        return super().event(event)
+    def focusInEvent(self, event: QFocusEvent) -> None:
+        self.setAccessibleDescription(self.toPlainText())  # for screen readers
+        super().focusInEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() is Qt.MouseButton.LeftButton:
