@@ -10,6 +10,11 @@ from tpsgui.measure.formatting import DASH, duration
 from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.standings_text import CALL_TIME_TITLE, TASK_TIME_TITLE, provider_count_text
 
+_ABOUT_SUMMARY = (
+    "The model sent only a summary of its reasoning. The summary is counted apart, because the "
+    "speed covers only the answer."
+)
+
 
 @dataclass(frozen=True)
 class Readout:
@@ -127,7 +132,10 @@ def small_print(lane: Snapshot) -> list[Readout]:
         text = f"{lane.amount_text} {noun.removesuffix('s') if lane.amount == 1 else noun}"
         text += f" in step {len(lane.steps)}" * bool(lane.earlier_steps)
         meaning = FIGURES["output_tokens" if lane.unit == "tokens" else "amount"]
-        found.append(Readout("", text, "", _paragraphs(meaning, counts)))
+        about_summary = _ABOUT_SUMMARY * bool(lane.summary_amount)
+        found.append(Readout("", text, "", _paragraphs(meaning, about_summary, counts)))
+    if summary := lane.summary_amount:
+        found.append(Readout("", f"+ {summary:,} summary", "", _ABOUT_SUMMARY))
     if theirs := provider_count_text(lane):
         about = _paragraphs(FIGURES["output_tokens"], UNITS["tokens"][1])
         if lane.cost:  # which needs the room

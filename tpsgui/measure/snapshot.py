@@ -116,10 +116,19 @@ class Snapshot:
 
     @property
     def amount(self) -> int | None:
-        """How much has been written, in the unit."""
+        """How much has been written, in the unit. Like the speed, it leaves out a summary."""
         if self.unit == "tokens":
             return self.figures.output_tokens
+        if self.summary_amount:
+            return self.tally.answer.total(self.unit)
         return max(1, self.tally.text.total(self.unit)) if self.tally.text else None
+
+    @property
+    def summary_amount(self) -> int:
+        """How much came as a summary of hidden reasoning. The provider's count has no such part."""
+        if self.unit == "tokens" or "hidden_reasoning" not in self.figures.warnings:
+            return 0
+        return self.tally.reasoning.total(self.unit)
 
     @property
     def amount_text(self) -> str:
