@@ -66,9 +66,10 @@ class Tally:
         return sampled_tokens(self.prompt.all_text(), estimate_tokens)
 
     def add(self, event: Event) -> None:
+        if type(event) is Text:  # nearly every event, and `match` is slow
+            self._add_text(event)
+            return
         match event:
-            case Text():
-                self._add_text(event)
             case Sent():
                 self.sent = event
             case Headers():

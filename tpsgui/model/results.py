@@ -1,5 +1,6 @@
 """What a run has measured, without its timelines: all that analysis and reports need."""
 
+import sys
 from datetime import datetime
 
 import msgspec
@@ -89,7 +90,7 @@ def sample_of(outcome: Outcome, tally: Tally | None = None) -> Sample:
         error_kind=end.error_kind if end else None,
         error=failure_message(end),
         standard_output_tokens=round(tally.text.total()),
-        returned_model=tally.detail.model,
+        returned_model=sys.intern(tally.detail.model),  # a benchmark holds every sample
         upstream=tally.detail.upstream,
         cost=outcome.timeline.cost,
         failed_checks=outcome.failed_checks,

@@ -45,6 +45,7 @@ class ResultWriter:
         self._history, self._charge_usd = history, charge_usd
         self._cases = [] if run.private else cases
         self._waiting: deque[tuple[LiveRequest, bool, Future[Written]]] = deque()
+        self._commit_is_queued = False
         self._thread = ThreadPoolExecutor(1, "result-writer")  # the program's exit waits for it
 
     def begin(self, requests: Sequence[LiveRequest] = ()) -> Future[None]:
@@ -64,7 +65,9 @@ class ResultWriter:
         written: Future[Written] = Future()
         written.set_running_or_notify_cancel()
         self._waiting.append((live, measured, written))
-        self._thread.submit(self._commit_some)
+        if not self._commit_is_queued:  # or under load, idle tasks would pile up
+            self._commit_is_queued = True
+            self._thread.submit(self._commit_waiting)
         return written
 
     def close(self, wait: bool = True) -> None:
@@ -76,10 +79,12 @@ class ResultWriter:
             return RequestRow.of(self.run, outcome_without_text(outcome))
         return RequestRow.of(self.run, outcome, tally)
 
-    def _commit_some(self) -> None:
-        count = min(len(self._waiting), _MOST_IN_A_COMMIT)
-        if not (batch := [self._waiting.popleft() for _ in range(count)]):
-            return
+    def _commit_waiting(self) -> None:
+        self._commit_is_queued = False
+        for left in range(len(self._waiting), 0, -_MOST_IN_A_COMMIT):
+            self._commit([self._waiting.popleft() for _ in range(min(left, _MOST_IN_A_COMMIT))])
+
+    def _commit(self, batch: list[tuple[LiveRequest, bool, Future[Written]]]) -> None:
         try:
             rows, results = [], []
             for live, measured, _ in batch:
