@@ -1,6 +1,7 @@
 """What benchmarks ask of the measuring process: unwatched and scheduled jobs, and reuse."""
 
 import asyncio
+import gc
 import itertools
 import sys
 import threading
@@ -15,6 +16,7 @@ from tests.support.jobs import Heard, job_for
 from tests.support.racing import run, until
 from tests.support.server import HANG, chunked, hang_up, head, response
 from tpsgui.engine import runner
+from tpsgui.engine.attempt import Attempt
 from tpsgui.engine.messages import Start
 from tpsgui.measure.events import Sent, Text
 from tpsgui.system.limits import MAX_STREAMS
@@ -131,6 +133,30 @@ async def test_a_job_connects_ahead_and_leaves_when_due(racer, send, serve):
     assert not server.requests or time.perf_counter() >= due_s
     assert (await heard.end()).status == "ok" and heard.reports[0].sent_clock_s >= due_s - 1e-4
     assert heard.notices in ([], ["client_lag"])
+
+
+async def test_under_load_a_job_waits_for_a_connection_to_come_free(send, serve):
+    more = threading.Event()
+    server = serve(more, REPLY, keep_alive=True)
+    first = send(server)
+    await until(lambda: first.events)
+    second = send(server, due_clock_s=time.perf_counter() + 2)
+    await asyncio.sleep(0.1)
+    more.set()
+    assert (await second.end()).status == "ok" and server.connections == 1
+
+
+@pytest.mark.parametrize("steps", [REPLY, response(429), [head(), chunk("a"), hang_up]])
+async def test_a_request_leaves_nothing_for_the_garbage_collector(serve, steps):
+    """The measuring process seldom collects, so a cycle would keep the request's body."""
+    heard, job = Heard(), job_for(serve(steps))
+    gc.disable()
+    try:
+        runner.JobRunner(heard).handle(Start({0: job}))
+        await heard.end()
+        assert not any(type(each) is Attempt and each._job is job for each in gc.get_objects())
+    finally:
+        gc.enable()
 
 
 async def test_a_job_follows_another_on_its_connection(send, serve):
