@@ -13,6 +13,7 @@ import pytest
 import trustme
 from hypothesis import settings
 
+from tests.support.forked_children import ForkedChild
 from tests.support.server import Server
 from tpsgui.providers.presets import presets
 from tpsgui.run.vocabulary import load_local
@@ -69,6 +70,9 @@ def _isolated_session(tmp_path_factory):
         patch.setenv("TPSGUI_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("TPSGUI_NO_DOWNLOAD", "1")
         patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+        if sys.platform == "linux":
+            patch.setattr("tpsgui.engine.client.start_child", ForkedChild)
+            patch.setattr("tpsgui.demo.client.start_child", ForkedChild)
         yield
 
 
