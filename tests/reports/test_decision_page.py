@@ -164,7 +164,7 @@ def test_the_vendor_checks_page_has_no_purchase_and_no_bill(tmp_path):
     assert "lane1\tNot sound\tall\t0/20\t16/16\t14/14\t16/16\t10/10\t20/20\t4/4" in page.text
     assert "did not call the tool" in page.text and page.choice is None
     assert len(page.rows[1].entries[1].link.requests[0]) == 20
-    assert "$" not in page.text
+    assert "$" not in page.text and "mild quantisation" in page.text
     report = exported(tmp_path / "r.html", with_texts(run))
     assert not any(words in report for words in ("Choose", "a year", "Per month", "$12,000"))
 

@@ -16,7 +16,7 @@ from tests.support.window import click, dialog_of, on_qt_loop, opened
 from tpsgui.bench.benchmark import Benchmark
 from tpsgui.measure.events import End
 from tpsgui.measure.prompt import Case, Prompt
-from tpsgui.model.plan import Plan, Workload
+from tpsgui.model.plan import Plan, Slo, Workload
 from tpsgui.model.run import Outcome, Request, Run, RunLane
 from tpsgui.model.stages import Stage
 from tpsgui.store.history import History
@@ -32,6 +32,7 @@ def save_long_benchmark():
     usual, slow = finished(0.5, 50, 4), finished(7, 50, 4)
     failed = replace(usual, events=[usual.events[0], End(0.1, "error", "server", "HTTP 503")])
     plan = Plan(["groq/one", "groq/two"], rounds=ROUNDS, workload=Workload(prompt="Count."))
+    plan = replace(plan, slo=Slo(first_answer_s=5))
     lanes = [RunLane(name, "Groq", "openai-chat", "", False) for name in plan.lanes]
     run = Run(str(uuid.uuid4()), plan, lanes, "2026-01-01T12:00:00+01:00", "CET", "", "0", False)
     rows = []
@@ -67,6 +68,7 @@ async def test_late_requests_are_sorted_filtered_inspected_and_replayed():
         click_heading(view.table, 4)
         assert (cell(0, 0), cell(3099, 0)) == (f"{SLOWEST:,}", f"{FAILED:,}")
         assert cell(0, 1) == "A · Groq · one"
+        assert "Missed the SLO" in cell(0, 8) and "SLO" not in cell(1, 8)
         await until(lambda: "Marker 1526." in view.prompt.toPlainText())
         click(view.inspect_button)
         inspector = await dialog_of(window)

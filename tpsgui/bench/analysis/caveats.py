@@ -22,6 +22,10 @@ from tpsgui.model.stages import repeat_count, stage_size
 SIMULATED = "Vendors marked simulated follow a script, and say nothing about any real vendor."
 ONE_PLACE = "This is one run from one place. Vendors vary by hour, region and account."
 
+_SCOPE_OF_THE_CHECK = (
+    "The vendor check catches a host that is broken or cuts corners. Its cases are too easy to "
+    "reveal mild quantisation, or to show which model suits your own work."
+)
 _FEW_ROUNDS = 20
 _DOWN = ("connection", "server", "cut", "timeout", "tls", "bad_response")
 _FAILURES_IN_AN_OUTAGE = 3
@@ -169,6 +173,27 @@ _DOUBTS: dict[str, Callable[[Cell], object]] = {
 }
 
 
+def _failures(findings: Findings) -> Iterator[str]:
+    results = findings.results
+    if failures := sum(cell.errors.total() for cell in findings.cells):
+        lanes = _lanes_where(findings, lambda cell: cell.errors)
+        yield (
+            f"{failures:,} of {counted(len(results.samples), 'request')} failed, on {lanes}. "
+            "Times and speeds describe only the requests that succeeded."
+        )
+    if cut := [s for s in results.samples if s.correct is False and _hit_limit(s)]:
+        names = listed(findings.names[lane] for lane in sorted({sample.lane for sample in cut}))
+        yield (
+            f"{counted(len(cut), 'answer')} from {names} reached the token limit and counted as "
+            "wrong. A higher limit may give more right answers."
+        )
+
+
+def check_caveats(findings: Findings) -> list[str]:
+    """Those of `caveats` that bear on whether a host is sound, and not on its speed or cost."""
+    return [*_interruptions(findings), *_failures(findings), _SCOPE_OF_THE_CHECK]
+
+
 def caveats(findings: Findings) -> Iterator[str]:
     results, plan = findings.results, findings.plan
     if findings.simulated:
@@ -177,21 +202,10 @@ def caveats(findings: Findings) -> Iterator[str]:
         yield f"The run {_UNFINISHED[results.state]}, so all figures are provisional."
     yield from _interruptions(findings)
     yield from _stages(findings)
-    if failures := sum(cell.errors.total() for cell in findings.cells):
-        lanes = _lanes_where(findings, lambda cell: cell.errors)
-        yield (
-            f"{failures:,} of {counted(len(results.samples), 'request')} failed, on {lanes}. "
-            "Times and speeds describe only the requests that succeeded."
-        )
+    yield from _failures(findings)
     for sentence, holds in _DOUBTS.items():
         if lanes := _lanes_where(findings, holds):
             yield sentence.format(lanes)
-    if cut := [s for s in results.samples if s.correct is False and _hit_limit(s)]:
-        names = listed(findings.names[lane] for lane in sorted({sample.lane for sample in cut}))
-        yield (
-            f"{counted(len(cut), 'answer')} from {names} reached the token limit and counted as "
-            "wrong. A higher limit may give more right answers."
-        )
     if terse := terse_cells(findings, findings.headline_cells):
         names = listed(findings.names[cell.lane] for cell in terse)
         yield f"Replies from {names} were far shorter, so they look cheaper and quicker overall."
@@ -212,10 +226,7 @@ def caveats(findings: Findings) -> Iterator[str]:
     if plan.schedule is None:
         yield ONE_PLACE
     if plan.workload.suite:
-        yield (
-            "The vendor check catches a host that is broken or cuts corners. It is too easy to "
-            "show mild quantisation, or which model suits your own work."
-        )
+        yield _SCOPE_OF_THE_CHECK
     if any(sample.correct is not None for sample in results.samples):
         yield "Answers were graded against expected answers and schemas, and not for style."
         return

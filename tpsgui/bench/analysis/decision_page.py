@@ -8,7 +8,7 @@ from statistics import median
 
 from tpsgui.bench.analysis import Analysis, slo, soundness
 from tpsgui.bench.analysis.caching import MODE_SENTENCES, cache_use
-from tpsgui.bench.analysis.caveats import SIMULATED
+from tpsgui.bench.analysis.caveats import SIMULATED, check_caveats
 from tpsgui.bench.analysis.charts import Axis, Chart, Limit, Series, line_names, planned_peak
 from tpsgui.bench.analysis.decision import Decision, money
 from tpsgui.bench.analysis.locations import Locations
@@ -448,6 +448,10 @@ class _CheckWriter(_Writer):
 
     def _basis(self) -> str:
         return f"Each kind of case shows its right answers out of those given. {soundness.MEANING}"
+
+    def _caveats(self, caveats: list[str]) -> list[str]:
+        wanted = tuple(each for run in self._runs for each in check_caveats(run))
+        return [caveat for caveat in caveats if caveat.endswith(wanted)][:_MOST_CAVEATS]
 
     def _right_bars(self) -> Bars:
         bars = []

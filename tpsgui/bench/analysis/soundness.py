@@ -40,8 +40,8 @@ def headline(hosts: Sequence[Vendor]) -> str:
 
 def _other_faults(host: Vendor) -> Iterator[str]:
     if wrong := [kind for kind in host.kinds if kind.outcome == "fail" and kind.label]:
-        usual = listed(f"“{kind.title}” ({kind.label})" for kind in wrong)
-        yield f"Where {host.name} failed, and its usual fault: {usual}."
+        usual = listed(f"“{kind.title}” (mostly: {kind.label})" for kind in wrong)
+        yield f"{host.name} failed {usual}."
     if (slo := host.tests[2]).outcome in ("fail", "undecided"):
         yield f"{host.name} {slo.reason}."
 

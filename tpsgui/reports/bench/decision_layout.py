@@ -20,9 +20,9 @@ _NARROWEST, _SMALLEST_SCALE = 900.0, 0.62
 _PADDING, _GAP, _BADGE = 14, 12, 22
 _MANY_ROWS = 8
 _CHART_HEIGHT, _CHART_SCALE = 190, 1.2
-_LEAST_CHART_HEIGHT, _MOST_CHART_HEIGHT = 150, 320
-_SMALLEST_ON_SCREEN = 0.85
-_COLUMN, _COLUMN_WITH_NOTE, _MOST_FOR_NAMES = 92, 112, 390
+_LEAST_CHART_HEIGHT, _MOST_CHART_HEIGHT, _CHART_HEIGHT_ON_PAPER = 150, 320, 220
+_SMALLEST_ON_SCREEN, _LARGEST_ON_PAPER = 0.85, 0.78
+_COLUMN, _COLUMN_WITH_NOTE, _MOST_FOR_NAMES = 96, 112, 390
 _LONGEST_NAME = 80
 
 Part = tuple[float, float, Piece]
@@ -61,27 +61,24 @@ def _one_line(words: str, size: float, width: float, colour: str) -> Piece:
     return text(shortened(words, most), size, width, colour, strong=True)
 
 
-def _names_and_status(page: DecisionPage) -> tuple[float, float]:
-    """The widths that the first two columns would like."""
-    names = max((text_width(row.name, 14.5, True) for row in page.rows), default=0)
-    status = max((text_width(row.status.text, 13, True) for row in page.rows), default=0)
-    return names + 72, status + 28
-
-
 class _Layout:
     def __init__(
         self,
         page: DecisionPage,
         theme: Theme,
         width: float,
-        chart_height: float = _CHART_HEIGHT,
+        chart_height: float,
         is_short: bool = False,
     ) -> None:
         self._page, self._theme, self._width = page, theme, width
         self._chart_height = chart_height
         self._is_dense = is_short or len(page.rows) > _MANY_ROWS
         count = len(page.columns)
-        names, status = _names_and_status(page)
+        names = 72 + max((text_width(row.name, 14.5, True) for row in page.rows), default=0)
+        status = 28 + max((text_width(row.status.text, 13, True) for row in page.rows), default=0)
+        columns = sum(_COLUMN_WITH_NOTE if column.note else _COLUMN for column in page.columns)
+        # A table that needs more room is laid out wider, and then shrunk to the page.
+        self._table_width = width = max(width, min(_MOST_FOR_NAMES, names + status) + columns)
         names, status = min(names, 0.3 * width), min(status, 0.16 * width)
         self._column = min(190, (width - _PADDING - names - status) / max(1, count))
         self._columns_left = width - _PADDING - count * self._column
@@ -150,8 +147,8 @@ class _Layout:
         ]
         padding = 6 if len(self._page.rows) > _MANY_ROWS else 10 if self._is_dense else 14
         height = max(piece.height for _, piece in cells) + padding
-        parts: list[Part] = [(0, 0, panel(self._width, height, theme.page, 8))]
-        parts += [(0, 0, _outline(self._width, height, colour))] * row.is_choice
+        parts: list[Part] = [(0, 0, panel(self._table_width, height, theme.page, 8))]
+        parts += [(0, 0, _outline(self._table_width, height, colour))] * row.is_choice
         parts += [(x, (height - piece.height) / 2, piece) for x, piece in cells]
         return replace(group(parts), space_above=2 if self._is_dense else 4)
 
@@ -176,7 +173,7 @@ class _Layout:
     def _bars(self, bars: Bars, width: float) -> Piece:
         theme, room = self._theme, self._chart_height - 40
         step = max(18, min(room / len(bars.bars), room / 4))
-        left = min(0.36 * width, max(text_width(bar.name, 12.5, True) for bar in bars.bars)) + 10
+        left = min(0.42 * width, max(text_width(bar.name, 12.5, True) for bar in bars.bars)) + 10
         figures = max(text_width(bar.entry.text, 12.5, True) for bar in bars.bars) + 10
         remarks = max(text_width(bar.entry.note, 11) for bar in bars.bars)
         right = width - (remarks + 8 if remarks > 1 else 0)
@@ -221,8 +218,8 @@ class _Layout:
     def at_a_glance(self) -> Iterator[Piece]:
         yield self._top()
         if self._page.rows:
-            yield self._header()
-            yield from map(self._row, self._page.rows)
+            for piece in (self._header(), *map(self._row, self._page.rows)):
+                yield piece.scaled(self._width / self._table_width)
         if self._page.panels:
             yield self._panels()
 
@@ -245,12 +242,6 @@ class _Layout:
                 yield replace(group([(16, 0, piece)]), space_above=4)
 
 
-def _scale_for(page: DecisionPage, width: float) -> float:
-    columns = sum(_COLUMN_WITH_NOTE if column.note else _COLUMN for column in page.columns)
-    narrowest = max(_NARROWEST, min(_MOST_FOR_NAMES, sum(_names_and_status(page))) + columns)
-    return width / narrowest if width < narrowest else min(1.15, max(1, width / 1300))
-
-
 def screen_pieces(page: DecisionPage, theme: Theme, width: float, height: float) -> list[Piece]:
     """The headline, the vendors and the charts fill `height`, if they can do so legibly."""
 
@@ -258,7 +249,7 @@ def screen_pieces(page: DecisionPage, theme: Theme, width: float, height: float)
         layout = _Layout(page, theme, width / scale, _LEAST_CHART_HEIGHT, is_short)
         return height / scale - flow([*layout.at_a_glance()]).height
 
-    scale = _scale_for(page, width)
+    scale = width / _NARROWEST if width < _NARROWEST else min(1.15, max(1, width / 1300))
     left = spare(scale, is_short=False)
     if is_short := left < _CHART_HEIGHT - _LEAST_CHART_HEIGHT:
         left = spare(scale, is_short)
@@ -271,9 +262,10 @@ def screen_pieces(page: DecisionPage, theme: Theme, width: float, height: float)
 
 def paper_pieces(page: DecisionPage, theme: Theme, width: float, height: float) -> list[Piece]:
     """The whole page shrinks to `height`, while it stays legible."""
-    scale = _scale_for(page, width)
+    scale = _LARGEST_ON_PAPER
     while True:
-        pieces = [piece.scaled(scale) for piece in _Layout(page, theme, width / scale).pieces()]
+        layout = _Layout(page, theme, width / scale, _CHART_HEIGHT_ON_PAPER)
+        pieces = [piece.scaled(scale) for piece in layout.pieces()]
         if scale <= _SMALLEST_SCALE or flow(pieces).height <= height:
             return pieces
         scale -= 0.04

@@ -71,7 +71,8 @@ class Document:
 
 
 def title_of(runs: Sequence[Run]) -> str:
-    return runs[0].analysis.plan.title or "LLM vendor benchmark"
+    plan = runs[0].analysis.plan
+    return plan.title or ("Vendor check" if plan.workload.suite else "LLM vendor benchmark")
 
 
 def _excerpt(text: str) -> str:

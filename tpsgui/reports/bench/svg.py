@@ -12,7 +12,7 @@ from tpsgui.reports.bench.look import is_second_use
 
 WIDTH, HEIGHT = 340, 200
 _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 20, 8, 34
-_NAME_HEIGHT, _CHARACTER_WIDTH = 10, 5.8
+_NAME_HEIGHT, _CHARACTER_WIDTH = 10, 6.5
 _MOST_STEPS = 5
 _LABEL_SPACING = 26
 
@@ -120,9 +120,7 @@ def _limit_line(limit: Limit, x: _Scale, y: _Scale, colour: str) -> str:
     else:
         at = y.place(limit.value)
         path = f"M{x.start} {at:.1f}H{x.end:.1f}"
-        title = _text(
-            x.start + 3, at + 11 if at < y.end + 14 else at - 4, limit.title, "start", fill
-        )
+        title = _text(x.end - 5, at + 11 if at < y.end + 14 else at - 4, limit.title, "end", fill)
     return f'<path d="{path}" stroke="{colour}" stroke-width="1" stroke-dasharray="4 3"/>{title}'
 
 

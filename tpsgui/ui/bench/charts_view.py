@@ -81,12 +81,13 @@ class ChartView(QWidget):
             top = max(top, limit.value)
             plot.curve([low, high + margin], [limit.value] * 2, plot.theme.text, dashed=True)
             plot.label(low, limit.value, limit.title, plot.theme.text)
-        if chart.peak:
-            plot.curve([chart.peak] * 2, [0.0, top], plot.theme.muted, dashed=True)
-            plot.label(chart.peak, top, PEAK_TITLE, plot.theme.muted)
         names_px = 12 + max(text_width(series.name, 11, True) for series in chart.series)
         lines_px = max(names_px, plot.view.getViewBox().width() - names_px)
         room = (high - low + 2 * margin) * names_px / lines_px
+        if chart.peak:  # its title stands to the left, clear of the names
+            plot.curve([chart.peak] * 2, [0.0, top], plot.theme.muted, dashed=True)
+            aside = (high - low) * (text_width(PEAK_TITLE, 11, True) / 2 + 12) / lines_px
+            plot.label(chart.peak - aside, 0.55 * top, PEAK_TITLE, plot.theme.muted)
         plot.end((low - margin, high + max(room, 2 * margin)), top or 1.0)
 
 

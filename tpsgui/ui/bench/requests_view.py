@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
@@ -17,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from tpsgui.bench.analysis.decision_page import Link
 from tpsgui.bench.analysis.locations import place_names
+from tpsgui.bench.analysis.slo import meets
 from tpsgui.bench.names import lane_names
 from tpsgui.measure import formatting
 from tpsgui.measure.call_text import answer_with_calls, expected_text
@@ -28,6 +30,7 @@ from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.wording import SAVED_WITHOUT_TEXT, shortened
 from tpsgui.model.load_text import rate_text
+from tpsgui.model.plan import Slo
 from tpsgui.model.results import Results, Sample, sample_of
 from tpsgui.model.run import Outcome
 from tpsgui.run.setup import Options
@@ -54,14 +57,15 @@ _FILTERS: dict[str, Filter] = {
 }
 
 
-def _result_text(sample: Sample) -> str:
+def _result_text(sample: Sample, slo: Slo | None = None) -> str:
     if sample.error_kind:
         return FAILURES.get(sample.error_kind, ("Failed", ""))[0]
     if sample.grade and not sample.correct:
         return MARK_TITLES[sample.grade.mark]
     if sample.failed_checks:
         return f"Failed: {', '.join(sample.failed_checks).replace('_', ' ')}"
-    return ", ".join(map(warning_title, sample.figures.warnings)) or "OK"
+    missed = ["Missed the SLO"] if slo and meets(slo, sample) is False else []
+    return ", ".join([*missed, *map(warning_title, sample.figures.warnings)]) or "OK"
 
 
 def _load_text(sample: Sample) -> str:
@@ -72,7 +76,7 @@ def _speed_text(sample: Sample) -> str:
     return rate(sample.figures.standard_tokens_per_s, sample.figures.standard_is_estimate)
 
 
-# For each column after the number and the lane: its width, what it sorts by, and its text.
+# For each column between the vendor and the result: its width, what it sorts by, and its text.
 _COLUMNS: dict[str, tuple[int, Callable[[Sample], Any], Callable[[Sample], str]]] = {
     ">Load": (76, lambda s: s.stage.load, _load_text),
     ">Round": (66, lambda s: (s.repeat, s.round), lambda s: count(s.round + 1)),
@@ -84,9 +88,8 @@ _COLUMNS: dict[str, tuple[int, Callable[[Sample], Any], Callable[[Sample], str]]
     ">Std tokens/s": (108, lambda s: s.figures.standard_tokens_per_s, _speed_text),
     ">Total": (76, lambda s: s.duration_s, lambda s: duration(s.duration_s)),
     ">Cost": (92, lambda s: s.cost and s.cost.usd, lambda s: formatting.cost(s.cost)),
-    "Result": (140, _result_text, _result_text),
 }
-_TITLES = (">No.", "Vendor", *_COLUMNS)
+_TITLES = (">No.", "Vendor", *_COLUMNS, "Result")
 _HIGHER_IS_WORSE = (">First answer", ">Total", ">Cost")
 
 
@@ -117,7 +120,7 @@ class RequestsView(QWidget):
         self.position = label(role="muted")
         self.inspect_button = button("Inspect…", lambda: context.spawn(self._inspect()))
         self.replay_button = button("Replay as a race", lambda: context.spawn(self._replay()))
-        widths_px = [72, 0, *(width for width, _, _ in _COLUMNS.values())]
+        widths_px = [72, 0, *(width for width, _, _ in _COLUMNS.values()), 140]
         self.table = TextTable("Requests", _TITLES, [], widths_px)
         self.table.setSelectionMode(TextTable.SelectionMode.SingleSelection)
         self.prompt = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
@@ -232,7 +235,9 @@ class RequestsView(QWidget):
         samples, header, chosen = results.samples, self.table.horizontalHeader(), self._chosen()
         lane = self.lane_box.currentIndex() - 1
         numbered = ((number, samples[number - 1]) for number in self._filtered(samples))
-        by = [lambda _: 0, lambda s: s.lane, *(key for _, key, _ in _COLUMNS.values())]
+        result = partial(_result_text, slo=results.plan.slo)
+        keys = (key for _, key, _ in _COLUMNS.values())
+        by: list[Callable[[Sample], Any]] = [lambda _: 0, lambda s: s.lane, *keys, result]
         key = by[header.sortIndicatorSection()]
         found = [(key(s), n) for n, s in numbered if lane in (-1, s.lane)]
         descending = header.sortIndicatorOrder() is Qt.SortOrder.DescendingOrder
@@ -244,7 +249,8 @@ class RequestsView(QWidget):
         def row_at(index: int) -> list[str]:
             sample = samples[numbers[index] - 1]
             name = f"{lane_letter(sample.lane)} · {names[sample.lane]}"
-            return [count(numbers[index]), name, *(text(sample) for *_, text in _COLUMNS.values())]
+            figures = (text(sample) for *_, text in _COLUMNS.values())
+            return [count(numbers[index]), name, *figures, result(sample)]
 
         self.table.show_rows(len(numbers), row_at)
         self.position.setText(f"{len(numbers):,} of {len(samples):,} requests")
