@@ -177,3 +177,13 @@ async def test_the_demo_calls_a_tool_and_an_edited_lane_is_at_no_new_turn():
         session.edit(session.progress[1], replace(session.lanes[1], temperature=0.5))
         assert session.progress[1].timeline.prompt.earlier
         assert "turn" not in panes[1].header.subtitle.toolTip()
+
+
+def test_the_count_speed_and_time_add_up_beside_a_reasoning_summary():
+    summary, answer = stream(0.2, 7, 40, "reasoning"), stream(6.2, 100, 200)
+    (lane,) = shown(timeline(summary, answer, usage(800, 600), ending()))
+    answering_s = lane.figures.total_s - lane.figures.first_answer_s
+    assert lane.amount == pytest.approx(lane.speed * answering_s, abs=1.01)
+    assert [each.value for each in readouts.small_print(lane)][:2] == ["200 tokens", "+ 40 summary"]
+    (lane,) = shown(timeline(summary, answer, usage(240, 40), ending()))
+    assert (lane.amount, lane.summary_amount) == (240, 0)

@@ -11,10 +11,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QFontMetricsF
 
 from tpsgui.demo.pace import script
+from tpsgui.drawing.shapes import text_width
 from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.measure.wording import printable
 from tpsgui.providers.provider import DEMO
+
+_PUBLISHER = re.compile(r"(?:^|(?<=· ))(?:[\w.@-]+/)+(?=\S+-)")
 
 
 def lane_title(lane: Lane) -> str:
@@ -61,6 +64,13 @@ def list_titles(timelines: Sequence[Timeline]) -> list[str]:
     return titles
 
 
+def brief_title(title: str, others: Sequence[str]) -> str:
+    """Without its publisher, as in "meta-llama/", unless that is what tells two titles apart."""
+    titles = {title, *others}
+    distinct = len({_PUBLISHER.sub("", each) for each in titles}) == len(titles)
+    return _PUBLISHER.sub("", title) if distinct else title
+
+
 def _shared_start(one: str, other: str) -> int:
     pairs = enumerate(zip(one, other, strict=False))
     return next((index for index, (a, b) in pairs if a != b), min(len(one), len(other)))
@@ -80,6 +90,9 @@ def _fitted_title(title: str, others: tuple[str, ...], face: QFont, width_px: fl
 
     if (shown := cut(title)) == title:
         return title
+    title, others = brief_title(title, others), tuple(brief_title(o, others) for o in others)
+    if (shown := cut(title)) == title:
+        return title
     shared = max((_shared_start(title, o) for o in others if o != title), default=0)
     if shared < len(shown) - 1:
         return shown
@@ -91,6 +104,10 @@ def _fitted_title(title: str, others: tuple[str, ...], face: QFont, width_px: fl
         if len(shown := cut("…" + title[start:])) - 2 > shared - start:
             break
     return shown
+
+
+def widest_title_px(titles: Sequence[str], size_px: float, strong: bool = True) -> float:
+    return max((text_width(brief_title(t, titles), size_px, strong) for t in titles), default=0)
 
 
 def kept_colours(

@@ -107,7 +107,7 @@ class Stage:
         course = QRectF(room.left(), header.bottom(), room.width(), 0)
         course.setHeight(track_height(count, page.height()))
         room.setTop(course.bottom() + _GAP_PX)
-        self._track = track = Track(course, count)
+        self._track = track = Track(course, scene.titles)
         self._clock = clock = QRectF(header.right() - _CLOCK_PX, header.top(), _CLOCK_PX, 68)
         panels = _panels(room, count)
         self._lanes = [StageLane(index, panel) for index, panel in enumerate(panels)]

@@ -10,7 +10,7 @@ from tpsgui.drawing import readouts
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.gauge import plain_gauge
 from tpsgui.drawing.markdown import Block
-from tpsgui.drawing.names import fitted_title
+from tpsgui.drawing.names import fitted_title, widest_title_px
 from tpsgui.drawing.parts import Part, figure_part, text_part
 from tpsgui.drawing.reply_blocks import CALL_MARK, reply_blocks
 from tpsgui.drawing.runners import Runner
@@ -62,6 +62,12 @@ def _blocks(lane: Snapshot) -> list[Block]:
     return [*reply.steps, Block("aside", f"{verb} for {duration(thought_s)}"), *reply.answer]
 
 
+def _name_size_px(scene: Scene, width_px: float, most_px: int) -> int:
+    """One size for all lanes. Long names are set smaller before they are cut."""
+    fits_px = int(0.98 * most_px * width_px / max(1.0, widest_title_px(scene.titles, most_px)))
+    return min(most_px, max(fits_px, round(0.75 * most_px), 13))
+
+
 class StageLane:
     def __init__(self, index: int, panel: QRectF) -> None:
         self._index, self._text = index, TextPainter()
@@ -74,6 +80,7 @@ class StageLane:
         self._gauge = QRectF(box.left(), box.top(), self._gauge_px * 1.05, self._gauge_px)
         self._words = box.adjusted(0, self._head.height() + 3, 0, 0)
         self._size_px = (17 if box.width() > 330 else 14) if roomy else 12
+        self._name_px = 0
         self._state: State | None = None
         self._speed: readouts.Readout
         self._figures: list[Part] = []
@@ -110,14 +117,15 @@ class StageLane:
         (title, subtitle), remark = scene.name(self._index), _remark(lane)
         name = QRectF(self._gauge.right() + height * 0.17, box.top(), 0, height * 0.32)
         name.setRight(box.right())
-        size_px = round(height * 0.24)
+        self._name_px = self._name_px or _name_size_px(scene, name.width(), round(height * 0.24))
+        size_px = self._name_px
         title = fitted_title(title, scene.titles, font(size_px, True), name.width())
         parts = [text_part(name, title, size_px, theme.lane(self._index), strong=True)]
         for column, readout in enumerate((readouts.first_token(lane), time_readout(lane, runner))):
             left, width = name.left() + column * name.width() / 2, name.width() / 2 - 3
             caption = QRectF(left, box.top() + height * 0.41, width, height * 0.2)
             parts.append(text_part(caption, readout.title, max(11, height * 0.15), theme.muted))
-            figure = QRectF(left, caption.bottom(), width - 4, height * 0.36)
+            figure = QRectF(left, caption.bottom(), width - 7, height * 0.36)
             shade = theme.muted if readout.provisional else theme.text
             parts.append(figure_part(figure, readout.value, height * 0.27, shade))
         # Remarks lie on the rule, so that they take no room from the answer.

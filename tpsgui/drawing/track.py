@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from tpsgui.drawing.fonts import font
-from tpsgui.drawing.names import fitted_title
+from tpsgui.drawing.names import fitted_title, widest_title_px
 from tpsgui.drawing.parts import Part, text_part
 from tpsgui.drawing.runners import Runner
 from tpsgui.drawing.scene import Scene
@@ -40,8 +40,8 @@ def finish_title(scene: Scene) -> str:
 
 
 class Track:
-    def __init__(self, box: QRectF, lanes: int) -> None:
-        self._box = box
+    def __init__(self, box: QRectF, titles: Sequence[str]) -> None:
+        self._box, lanes = box, len(titles)
         inside = box.adjusted(10, _ABOVE_PX, -10, -_BELOW_PX)
         row_px = inside.height() / lanes
         self._rows = [
@@ -50,7 +50,8 @@ class Track:
         ]
         self._text_px = round(min(20, row_px * 0.72))
         self._thickness_px = min(13, row_px * 0.36)
-        self._start = inside.left() + min(260, inside.width() * 0.33)
+        names_px = widest_title_px(titles, self._text_px) + 68
+        self._start = inside.left() + min(max(260, names_px), inside.width() * 0.33)
         self._finish = inside.right() - max(150, 8.4 * self._text_px)
 
     def _bar(self, row: QRectF, share: float) -> QRectF:

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from tpsgui.drawing.cached_picture import CachedPicture
 from tpsgui.drawing.chart import Chart, seconds_text
 from tpsgui.drawing.curves import Points, amount_curve, projection, speed_curve
-from tpsgui.drawing.names import list_titles
+from tpsgui.drawing.names import brief_title, list_titles
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.explanations import AMOUNTS, UNIT_NAMES, UNITS
 from tpsgui.measure.formatting import axis_number, lane_letter
@@ -127,7 +127,7 @@ class Charts(Card):
         self.plot.setAccessibleName(f"{self.tabs.buttons[self._chart].text()}. {caption}")
 
     def _name(self, lanes: Sequence[Snapshot], index: int, x: float, y: float) -> None:
-        title = shortened(self._titles[index], _LONGEST_NAME)
+        title = shortened(brief_title(self._titles[index], self._titles), _LONGEST_NAME)
         text = (
             f"{SHORTFALL_MARK} " * bool(lanes[index].figures.shortfalls)
             + lane_letter(index)

@@ -1,6 +1,6 @@
 """One lane's pane: who it is, its instruments, any trouble, and its text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QResizeEvent
@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from tpsgui.drawing.dashboard import COMPACT_HEIGHT_PX, dashboard_height
 from tpsgui.drawing.fonts import font
+from tpsgui.drawing.names import widest_title_px
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.changes import NO_VERDICT, change_summary, changes
@@ -25,6 +26,7 @@ from tpsgui.ui.race.board.reply_view import ReplyView
 _ROOMY_HEIGHT_PX = 290
 _TWO_LINE_HEIGHT_PX = 205
 _NARROW_PX = 290
+_BESIDE_NAME_PX = 180
 _LONGEST_WARNINGS = 24
 _TALLEST_DASHBOARD_SHARE = 0.36
 
@@ -188,14 +190,22 @@ class Pane(Card):
         if self._lane:
             self._show_labels(self._lane)
 
+    @property
+    def _large(self) -> bool:
+        return self.width() > 350 and self.height() > 480
+
+    @property
+    def _title_px(self) -> int:
+        return 20 if self._large else 14
+
     def _fit(self) -> None:
         compact = self._compact
         self._layout.setContentsMargins(*((10, 5, 10, 5) if compact else (14, 9, 14, 10)))
         self._layout.setSpacing(2 if compact else 5)
-        large = self.width() > 350 and self.height() > 480
+        large = self._large
         self.reply.set_text_size(15 if large else 13)
         self.failure.setFont(font(15 if large else 13))
-        self.header.title.setFont(font(20 if large else 14, strong=True))
+        self.header.title.setFont(font(self._title_px, strong=True))
         least_px = dashboard_height(0)
         height_px = min(
             dashboard_height(self.width() - 28), self.height() * _TALLEST_DASHBOARD_SHARE
@@ -206,9 +216,19 @@ class Pane(Card):
         # In a small pane the cause of a failure matters more than empty instruments.
         self.dashboard.setVisible(not (compact and self.failure.text()))
 
+    def set_titles(self, titles: Sequence[str]) -> None:
+        """Of all lanes. Where one is long, every pane gives its name more room."""
+        if titles != self.header.title.others:
+            self.header.title.others = titles
+            self._arrange()
+
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
         compact, low = self.height() < _ROOMY_HEIGHT_PX, self.height() < _TWO_LINE_HEIGHT_PX
-        shape = (compact, low, self.width() < _NARROW_PX)
+        names_px = widest_title_px(self.header.title.others, self._title_px)
+        shape = (compact, low, self.width() < max(_NARROW_PX, names_px + _BESIDE_NAME_PX))
         if shape != (self._compact, self._low, self._narrow):
             self._rearrange(*shape)
         self._fit()

@@ -81,7 +81,9 @@ class PaneHeader(QWidget):
 
     def show_lane(self, lane: Snapshot, theme: Theme) -> None:
         self.title.setText(numbered_title(lane.timeline))
-        brief = "sim." if lane.timeline.simulated else ""  # a demo must stay marked
+        # A demo must stay marked, and only its provider tells a lane from another of its name.
+        twin = self.title.others.count(numbered_title(lane.timeline)) > 1
+        brief = "sim." if lane.timeline.simulated else lane.timeline.provider_title * twin
         self.subtitle.setText(brief if self._low and self._narrow else lane_subtitle(lane))
         self.subtitle.setToolTip(tooltip(lane_subtitle(lane)))
         self.state.setText(lane.state.value)

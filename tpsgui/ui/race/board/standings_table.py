@@ -73,6 +73,8 @@ class StandingsTable(Card):
         top = row(label("Standings", "strong"), self._scope, self.length_box, gap=6)
         self.hold(column(row(top, STRETCH, self.unit_box), self.table, foot, gap=3), 12, 8)
         self.set_theme(theme)
+        self._lanes: Sequence[Snapshot] = ()
+        header.sectionResized.connect(self._refit_names, Qt.ConnectionType.QueuedConnection)
 
     @property
     def unit(self) -> Unit:
@@ -91,6 +93,7 @@ class StandingsTable(Card):
         self._badges = [QIcon(badge_pixmap(index, theme, 17)) for index in range(MAX_LANES)]
 
     def show_lanes(self, lanes: Sequence[Snapshot]) -> None:
+        self._lanes = lanes
         self.table.setHorizontalHeaderLabels(["", "", *column_titles(lanes, self.answer_tokens)])
         self.table.verticalHeader().setMinimumSectionSize(20)
         self.length_box.setSuffix(f" {AMOUNTS[lanes[0].unit]}")
@@ -112,6 +115,10 @@ class StandingsTable(Card):
             self._show_row(line, each, lanes[index], title)
             line += 1
         self._show_note(lanes, rows)
+
+    def _refit_names(self) -> None:
+        if self._lanes:
+            self.show_lanes(self._lanes)
 
     def _show_heading(self, line: int, heading: str) -> None:
         for place in range(self.table.columnCount()):

@@ -10,7 +10,7 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
-from tpsgui.drawing.names import kept_colours, numbered_title
+from tpsgui.drawing.names import kept_colours, list_titles, numbered_title, widest_title_px
 from tpsgui.drawing.sampling import Sampler
 from tpsgui.drawing.scales import Dials
 from tpsgui.measure.snapshot import Snapshot, State
@@ -31,7 +31,7 @@ _CALM_FRAME_MS = 250
 _FRAMES_PER_ROUND = 6
 _FEW_LANES = 4
 _LOWER_SHARE = 0.3
-_STANDINGS_PX = 460
+_STANDINGS_PX, _BESIDE_NAMES_PX, _CHARTS_PX = 460, 390, 660
 _USUAL_LOWER_PX, _LEAST_LOWER_PX = 200, 150
 
 
@@ -59,6 +59,7 @@ class Board(QSplitter):
         self._dials, self._sampler = Dials(), Sampler()
         self.earlier_runs = EarlierRuns()
         self._earlier: list[Snapshot | None] = []
+        self._names_px = 0.0
         self._frames = 0
         self._last_frame_s = 0.0
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
@@ -95,10 +96,18 @@ class Board(QSplitter):
             self._dials.reset()
             self.standings.table.scrollToTop()
         self._last_frame_s = time.perf_counter()
-        self._draw_frame(everything=True)
-        titles = [numbered_title(lane.timeline) for lane in self.lanes]
+        timelines = [lane.timeline for lane in source.progress]
+        self._match_pane_count(len(timelines))
         for pane in self.panes:
-            pane.header.title.others = titles
+            pane.set_titles(list(map(numbered_title, timelines)))
+        self._names_px = widest_title_px(list_titles(timelines), 13, strong=False)
+        self._share_width()
+        self._draw_frame(everything=True)
+
+    def _share_width(self) -> None:
+        """The standings take what their names need, as long as the charts can spare it."""
+        wanted_px = min(_BESIDE_NAMES_PX + self._names_px, self.width() - _CHARTS_PX)
+        self.standings.setMinimumWidth(max(_STANDINGS_PX, round(wanted_px)))
 
     def _keep_colours(self) -> None:
         source, saved = self._source(), self._context.settings.lane_colours
@@ -174,6 +183,7 @@ class Board(QSplitter):
         spare_px = self.height() - self.grid.minimumHeight() - GAP_PX
         self._lower.setMinimumHeight(min(_USUAL_LOWER_PX, max(_LEAST_LOWER_PX, spare_px)))
         self._lower.setVisible(spare_px >= _LEAST_LOWER_PX)
+        self._share_width()
         self.charts.shorten_titles(self.width() < 2.3 * _STANDINGS_PX)
         super().resizeEvent(event)
 
