@@ -169,6 +169,13 @@ def _lexer(language: str) -> "Lexer | None":
         return None
 
 
+def load_parsers() -> None:
+    """Or the first bold word and the first line of code would each hold up a race's frames."""
+    _parser()
+    for language in ("python", "javascript", "json", "bash"):
+        _lexer(language)
+
+
 @functools.cache
 def _token_style(token_type: object) -> frozenset[str]:
     name = str(token_type).removeprefix("Token.")

@@ -12,6 +12,8 @@ from typing import Any
 from PySide6.QtCore import QSocketNotifier
 from PySide6.QtWidgets import QApplication
 
+from tpsgui.drawing.markdown import load_parsers
+from tpsgui.system.threads import in_background
 from tpsgui.ui.error_dialog import ErrorReporter
 from tpsgui.ui.garbage import Collector
 from tpsgui.ui.window import Window
@@ -48,6 +50,7 @@ def _report_unexpected_errors(window: Window) -> None:
 async def _warm_up(window: Window) -> None:
     await asyncio.sleep(_FIRST_PAINT_S)  # the helpers would take the processor from it
     window.context.racer.warm_up(window.race.session.lanes)
+    await in_background(load_parsers)
 
 
 def run_window(script: Callable[[Window], Coroutine[Any, Any, None]] | None = None) -> None:
