@@ -28,6 +28,9 @@ def texts(path):
         ("p.CSV", 'Prompts\n\nid; PROMPT \n1;"One, two; three"\n;\n2;Écris\n'),
         ("p.tsv", "prompt\tid\nOne, two; three\t1\nÉcris\t2"),
         ("p.jsonl", '{"Prompt": "One, two; three"}\n\n"Écris"\n'),
+        ("p.ndjson", '{"prompt": "One, two; three"}\r\n"Écris"'),
+        ("p.log", '{"prompt": "One, two; three"}\n"Écris"'),
+        ("p.jsonl.2026-03-02", '{"prompt": "One, two; three"}\n"Écris"'),
         ("p.json", '[{"prompt": "One, two; three"}, "Écris"]'),
     ],
 )
@@ -55,6 +58,11 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
         ("p.txt", b"caf\xe9", "not UTF-8"),
         ("p.txt", b"a" * 101, "limit"),
         ("p.yaml", b"- prompt: a", ".yaml file cannot be read"),
+        ("p.log", b"[09:00] Started", ".log file cannot be read unless it holds JSON"),
+        ("p.pdf", b"%PDF\xff\0", ".pdf file cannot be read"),
+        ("p.jsonl", b'{"prompt": "a', "not valid JSON"),
+        ("p.json", b'[\n{"prompt": "a"},\n{"prompt": "b', "not valid JSON"),
+        ("p.json", b'{"prompt": "a"}\n{\n"prompt" "b"\n}', "not valid JSON.*line 3"),
         ("p.csv", b"prompt\n#N/A", "line 2.*#N/A"),
         ("p.csv", b"prompt,Prompt\na,b", "twice"),
         ("p.csv", b"Timestamp,Request tokens,Response tokens\n0,1.000,5", "without separators"),
@@ -77,6 +85,26 @@ def lines(*rows):
 
 def user(text):
     return {"role": "user", "content": text}
+
+
+def test_a_log_that_is_cut_off_anywhere_in_its_last_line_loses_only_that_line(tmp_path):
+    last = json.dumps({"messages": [user("Écris")], "max_tokens": 50}, ensure_ascii=False).encode()
+    for length in range(1, len(last)):
+        (tmp_path / "p.log").write_bytes(b'{"prompt": "a"}\n' + last[:length])
+        file = read_cases(tmp_path / "p.log")
+        assert file.cases == [Case(Prompt("a"))]
+        assert file.notes == ["Skipped: A line is cut off, or is not valid JSON (line 2)."]
+
+
+def test_lines_cut_off_within_a_log_are_named_unless_there_are_too_many(tmp_path):
+    whole, cut = '{"prompt": "a"}\n', '{"messages": [\n'
+    (tmp_path / "p.jsonl").write_text(whole + (cut + whole) * 2)
+    file = read_cases(tmp_path / "p.jsonl", wanted=2)
+    assert (len(file.cases), file.unread_rows) == (2, 1)
+    assert file.notes == ["Skipped: A line is cut off, or is not valid JSON (line 2 and 1 other)."]
+    (tmp_path / "p.jsonl").write_text(whole + cut * 101)
+    with pytest.raises(UserError, match="not valid JSON"):
+        read_cases(tmp_path / "p.jsonl")
 
 
 SYSTEM, REPLY = {"role": "system", "content": "s"}, {"role": "assistant", "content": "r"}

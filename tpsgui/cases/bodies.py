@@ -100,6 +100,8 @@ def _objects(holder: Json, name: str) -> list[Json]:
 class _Turn:
     """A message as it is being read."""
 
+    __slots__ = ("calls", "images", "results", "role", "state", "texts")
+
     def __init__(self, role: str) -> None:
         self.role = role
         self.texts: list[str] = []
@@ -249,12 +251,12 @@ class BodyReader:
         system = [turn for turn in self._turns if turn.role == "system"]
         if self._turns[: len(system)] != system:
             self._left_out.append("the position of a later system message, now part of the first")
-        if any(turn.images for turn in self._turns if turn.role != "user"):
+        if [turn for turn in self._turns if turn.images and turn.role != "user"]:
             self._left_out.append("an image outside the user's turns")
         while spoken and spoken[-1].role == "assistant":
             spoken.pop()
             self._left_out.append("the assistant's turn at the end")
-        messages = tuple(self._message(turn, body, protocol) for turn in spoken)
+        messages = tuple([self._message(turn, body, protocol) for turn in spoken])
         if not (
             messages and (messages[-1].text.strip() or messages[-1].images or messages[-1].results)
         ):
@@ -273,19 +275,27 @@ class BodyReader:
         return Message("assistant", text, calls=tuple(turn.calls), state=state)
 
     def _new_turn(self, role: str) -> _Turn:
-        self._turns.append(_Turn(role))
-        return self._turns[-1]
+        self._turns.append(turn := _Turn(role))
+        return turn
 
     def _turn_for(self, role: str) -> _Turn:
         """Results, and the items of one Responses reply, come singly but make one turn."""
-        last = self._turns[-1] if self._turns else None
-        if last and last.role == role:
+        if self._turns and (last := self._turns[-1]).role == role:
             only_results = last.results and not (last.texts or last.images)
             if role == "assistant" or only_results:
                 return last
         return self._new_turn(role)
 
     def _read_item(self, item: Json) -> None:
+        role, text = item.get("role", ""), item.get("content")
+        if (
+            len(item) == 2
+            and role in ("user", "assistant", "system")
+            and text
+            and isinstance(text, str)
+        ):
+            self._turn_for(role).texts.append(text)  # most of a long log needs nothing below
+            return
         kind, role = _text(item, "type"), _text(item, "role")
         if kind == "function_call":
             self._add_call(self._turn_for("assistant"), _text(item, "call_id"), item, "arguments")
@@ -303,10 +313,7 @@ class BodyReader:
             raise UserError(f'A message has the unknown role "{role[:40]}".')
 
     def _read_message(self, item: Json, role: str) -> None:
-        turn = self._new_turn(role) if role == "system" else self._turn_for(role)
-        if len(item) == 2 and (text := item.get("content")) and isinstance(text, str):
-            turn.texts.append(text)  # most messages of a long log, which need nothing below
-            return
+        turn = self._turn_for(role)
         self._note_others(item, _MESSAGE_FIELDS, "messages.")
         self._read_content(item.get("content"), turn)
         calls = _objects(item, "tool_calls")

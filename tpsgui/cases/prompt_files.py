@@ -1,10 +1,11 @@
 """The user's own cases, from text, CSV, xlsx, JSON, JSON Lines or a curl command."""
 
+import codecs
 import gzip
 import json
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice
@@ -27,6 +28,9 @@ _KINDS = {
 }
 _SEPARATOR = re.compile(r"^[ \t]*-{3,}[ \t]*$", re.MULTILINE)
 _BLANK = re.compile(r"\s*")
+_FIRST_LINE = re.compile(rb"[^\r\n]*")
+_LOG_LINE = re.compile(r"^\{.*(?=\s*\Z|\n+\{)", re.MULTILINE)
+_MOST_BROKEN_LINES = 100
 _ROWS_SAMPLED = 50
 
 
@@ -53,7 +57,7 @@ def read_cases(path: Path, field: str = "", wanted: int | None = None) -> CaseFi
         elif kind == "table":
             rows = tables.csv_rows(text, field)
         elif kind == "json":
-            rows = _json_rows(text)
+            rows = _json_rows(text, reader.note)
         elif field:
             raise UserError(f'It is plain text, so it has no field "{field}".')
         else:
@@ -62,7 +66,8 @@ def read_cases(path: Path, field: str = "", wanted: int | None = None) -> CaseFi
             reader.add(row)
             if wanted and reader.has_first(wanted):
                 break
-        return replace(reader.finish(), unread_rows=sum(1 for _ in rows))
+        unread_rows = sum(1 for _ in rows)
+        return replace(reader.finish(), unread_rows=unread_rows)
 
 
 def candidate_fields(path: Path) -> list[str]:
@@ -73,7 +78,7 @@ def candidate_fields(path: Path) -> list[str]:
             return tables.sheet_headings(tables.read_sheets(path))
         if kind == "table" or (kind == "text" and "\t" in text.partition("\n")[0]):
             return tables.csv_headings(text)
-        rows = islice(_json_rows(text), _ROWS_SAMPLED) if kind == "json" else ()
+        rows = islice(_json_rows(text, lambda *_: None), _ROWS_SAMPLED) if kind == "json" else ()
         return list(dict.fromkeys(name for row in rows for name in text_fields(row.value)))
 
 
@@ -103,31 +108,41 @@ def _contents(path: Path, field: str) -> tuple[str, str]:
         raise UserError("It is not a file.")
     is_packed = path.suffix.lower() == ".gz"
     kind = _KINDS.get(suffix := Path(path.name.lower().removesuffix(".gz")).suffix)
-    if kind is None or (kind == "workbook" and is_packed):
-        raise UserError(
-            f"A {suffix}{'.gz' * is_packed} file cannot be read. "
-            "Save it as .xlsx, .csv, .jsonl or .txt."
-        )
-    if kind == "workbook":
+    if kind == "workbook" and not is_packed:
         return kind, ""
-    with (gzip.open if is_packed else open)(path, "rt", encoding="utf-8-sig") as file:
-        text = file.read(MAX_PROMPT_FILE_BYTES + 1)
-    if len(text) > MAX_PROMPT_FILE_BYTES:
+    with (gzip.open if is_packed else open)(path, "rb") as file:
+        data = file.read(MAX_PROMPT_FILE_BYTES + 1)
+    if len(data) > MAX_PROMPT_FILE_BYTES:
         raise UserError(too_large)
+    if kind in (None, "workbook"):  # logs have many names, such as requests.log.1
+        if not _is_json(data):
+            raise UserError(
+                f"A {suffix}{'.gz' * is_packed} file cannot be read unless it holds JSON or "
+                "JSON Lines. Save it as .xlsx, .csv, .jsonl or .txt."
+            )
+        kind = "json"
+    elif kind == "text" and _is_json(data):
+        kind = "json"
+    # A log may be cut off inside a character, and then its last line is skipped.
+    text = codecs.getincrementaldecoder("utf-8-sig")().decode(data, final=kind != "json")
     if "\0" in text:
         raise UserError("It is not UTF-8 text. Save it as UTF-8.")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     return _kind_of_text(text, field) if kind == "text" else kind, text
+
+
+def _is_json(data: bytes) -> bool:
+    start = data.removeprefix(codecs.BOM_UTF8).lstrip()
+    if not start.startswith((b"{", b"[")):
+        return False
+    first = parse(_FIRST_LINE.match(start)[0])  # type: ignore[index]
+    return isinstance(first, dict) or isinstance(parse(start), dict | list)
 
 
 def _kind_of_text(text: str, field: str) -> str:
     """Other layouts get saved as .txt, and each of their lines would be raced as a prompt."""
-    start = text.lstrip()
-    first_line = start.partition("\n")[0].strip()
-    if isinstance(parse(first_line.encode()), dict):
-        return "json"
-    if start.startswith(("{", "[")) and isinstance(parse(text.encode()), dict | list):
-        return "json"
-    if first_line.startswith(("curl ", "curl.exe ")) and looks_like_request(text):
+    if text.lstrip().startswith(("curl ", "curl.exe ")) and looks_like_request(text):
         return "curl"
     return "table" if tables.has_header(text, field) else "text"
 
@@ -140,14 +155,20 @@ def _text_rows(text: str) -> Iterator[Row]:
     return (Row(f"{unit} {number}", part) for number, part in enumerate(parts, 1) if part.strip())
 
 
-def _json_rows(text: str) -> Iterator[Row]:
-    decoder, at, line, counted_to = json.JSONDecoder(), 0, 1, 0
+def _json_rows(text: str, note: Callable[[str, str], None]) -> Iterator[Row]:
+    """A writer that is stopped leaves part of a line, so JSON Lines can do without that line."""
+    decoder, at, line, counted_to, broken_lines = json.JSONDecoder(), 0, 1, 0, 0
     while (start := _BLANK.match(text, at).end()) < len(text):  # type: ignore[union-attr]
+        line, counted_to = line + text.count("\n", counted_to, start), start
         try:
             value, at = decoder.raw_decode(text, start)
         except (json.JSONDecodeError, RecursionError) as error:
-            raise UserError(f"It is not valid JSON: {error}.") from None
-        line, counted_to = line + text.count("\n", counted_to, start), start
+            broken, broken_lines = _LOG_LINE.match(text, start), broken_lines + 1
+            if not (at and broken) or broken_lines > _MOST_BROKEN_LINES:
+                raise UserError(f"It is not valid JSON: {error}.") from None
+            note("Skipped: A line is cut off, or is not valid JSON", f"line {line}")
+            at = broken.end()
+            continue
         if not isinstance(value, list):
             yield Row(f"line {line}", value)
         elif value and all(
