@@ -6,6 +6,7 @@ import time
 from contextlib import nullcontext
 from dataclasses import replace
 
+from rich.cells import cell_len, set_cell_size
 from rich.live import Live
 from rich.text import Text
 
@@ -21,6 +22,7 @@ from tpsgui.model.results import Results
 
 _REFRESH_S = 0.25
 _LOG_EVERY_S = 5.0
+_WIDTH_BESIDE_NAME, _NARROW_WIDTH_BESIDE_NAME, _LEAST_NAME_WIDTH = 110, 40, 12
 _STYLES = {"idle": "dim", "good": "green", "strained": "yellow", "bad": "bold red"}
 
 
@@ -43,36 +45,59 @@ def forecast_json(forecast: Forecast) -> dict[str, object]:
     return {name: value for name, value in vars(forecast).items() if name != "estimates"}
 
 
-def _line(status: RunStatus) -> str:
+def _counts(status: RunStatus) -> str:
     facts = (
         f"{status.done:,} of {status.planned:,} requests",
         f"{status.errors:,} failed" if status.errors else "",
         f"{spending(status.spent_usd, status.some_unpriced)} spent" if status.spent_usd else "",
         f"about {rough_duration(status.remaining_s)} left" if status.remaining_s else "",
     )
-    return printable(f"{status.phase} {', '.join(filter(None, facts))}.")
+    return f"{_joined(*facts)}."
 
 
-def _strip_line(strip: Strip, name_width: int) -> Text:
+def _joined(*facts: str) -> str:
+    return ", ".join(filter(None, facts))
+
+
+def _name(strip: Strip, width: int) -> str:
+    """Names differ at either end, so a long one loses its middle."""
+    name = printable(strip.name)
+    if cell_len(name) > width:
+        end = set_cell_size(name[::-1], width // 2)[::-1]
+        name = f"{set_cell_size(name, width - width // 2 - 1)}…{end}"
+    return set_cell_size(name, width)
+
+
+def _strip_lines(strip: Strip, name_width: int, is_narrow: bool) -> list[Text]:
     limit = f" (SLO {duration(strip.limit_s)})" if strip.limit_s else ""
-    facts = (
+    recent = _joined(
         f"{strip.served_rate:.1f} of {strip.offered_rate:.1f}/s served",
         f"{strip.in_flight:,} in flight",
         f"wait {duration(strip.recent_wait_s)}{limit}" if strip.recent_wait_s else "",
+    )
+    totals = _joined(
         f"{strip.errors:,} failed" if strip.errors else "",
         usd(strip.spent_usd) if strip.spent_usd else "",
     )
-    return Text.assemble(
-        f"  {printable(strip.name):{name_width}}  ",
-        (f"{strip.headline:12}", _STYLES[strip.health]),
-        f" {', '.join(filter(None, facts))}",
+    start = Text.assemble(
+        f"  {_name(strip, name_width)}  ", (f"{strip.headline:12} ", _STYLES[strip.health])
+    )
+    return (
+        [start + totals, Text(f"    {recent}")] if is_narrow else [start + _joined(recent, totals)]
     )
 
 
-def _picture(benchmark: Benchmark, status: RunStatus) -> Text:
-    strips = [] if status.next_repeat_at else benchmark.strips()
-    width = max((len(strip.name) for strip in strips), default=0)
-    return Text("\n").join([Text(_line(status)), *(_strip_line(each, width) for each in strips)])
+def picture(status: RunStatus, strips: list[Strip], width: int) -> Text:
+    """Where a line might not fit, it is always split, so that the figures keep their places."""
+    strips = [] if status.next_repeat_at else strips
+    name_width = max((cell_len(printable(strip.name)) for strip in strips), default=0)
+    is_narrow = width < name_width + _WIDTH_BESIDE_NAME
+    name_width = min(name_width, max(_LEAST_NAME_WIDTH, width - _NARROW_WIDTH_BESIDE_NAME))
+    heading = Text("\n" if is_narrow else " ").join(
+        [Text(printable(status.phase)), Text(_counts(status))]
+    )
+    lines = (line for strip in strips for line in _strip_lines(strip, name_width, is_narrow))
+    return Text("\n").join([heading, *lines])
 
 
 async def show_progress(benchmark: Benchmark, running: asyncio.Task[Results]) -> None:
@@ -88,10 +113,11 @@ async def show_progress(benchmark: Benchmark, running: asyncio.Task[Results]) ->
                 say(notice)
             notices_said = len(status.notices)
             is_due = status.done != logged.done and time.monotonic() - logged_s >= _LOG_EVERY_S
+            width = live.console.width
             if in_place:
-                live.update(_picture(benchmark, status), refresh=True)
+                live.update(picture(status, benchmark.strips(), width), refresh=True)
             elif (is_due or status.next_repeat_at != logged.next_repeat_at) and not running.done():
                 logged_s, logged = time.monotonic(), status
-                for line in _picture(benchmark, status).plain.splitlines():
+                for line in picture(status, benchmark.strips(), width).plain.splitlines():
                     say(line)
-    say(_line(benchmark.status))
+    say(f"{benchmark.status.phase} {_counts(benchmark.status)}")
