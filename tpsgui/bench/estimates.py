@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from statistics import median
 
 from msgspec.structs import replace
@@ -18,12 +18,13 @@ from tpsgui.demo.pace import pace_of, script
 from tpsgui.demo.reply import tokens_of
 from tpsgui.measure.counting import estimate_tokens, sampled_tokens
 from tpsgui.measure.figures import Figures
-from tpsgui.measure.prompt import BLOCK_TOKENS, Case, Prompt
+from tpsgui.measure.prompt import BLOCK_TOKENS, Case, Prompt, Tool
 from tpsgui.measure.timeline import Lane, Price, Reply, Timeline
 from tpsgui.model.plan import Plan
 from tpsgui.model.redaction import with_edited_lanes
 from tpsgui.model.run import Request, prompt_of
 from tpsgui.model.stages import Stage, lane_groups, most_streams, stages
+from tpsgui.protocols.conversation import images_in
 from tpsgui.protocols.effort import claude_thinking_budget
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.prices import listed_rates
@@ -157,8 +158,10 @@ async def set_up(
         longest = max(range(len(sizes)), key=lambda case: sizes[case].most_tokens)
         check_prompt(setup.timeline(Request(0, longest)).prompt)
         speeds = _known_speeds(racer.history, setup)
+        unlike = list({_features(case.prompt): n for n, case in enumerate(setup.cases)}.values())
         found = [
-            _lane_estimate(setup, lane, sizes[longest], speed) for lane, speed in enumerate(speeds)
+            _lane_estimate(setup, lane, unlike, sizes[longest], speed)
+            for lane, speed in enumerate(speeds)
         ]
         return Estimates(setup, sizes, found, [*notes, *cache_notes(setup)])
 
@@ -203,6 +206,11 @@ def _sizes(setup: Setup) -> Iterator[PromptSize]:
     system_tokens, system_bytes = setup.count_tokens(system), len(system.encode())
     mode, is_shared = plan.workload.cache_mode, has_shared_prefix(setup.cases)
     seen_blocks: set[int] = set()
+
+    @lru_cache(256)
+    def prefix_tokens(system: str, tools: tuple[Tool, ...]) -> int:
+        return round(len(Prompt("", system, tools=tools).all_text().encode()) * tokens_per_byte)
+
     for number in range(len(setup.cases)):
         if traced := setup.cases[number].lengths:
             length = traced.input_tokens
@@ -217,11 +225,10 @@ def _sizes(setup: Setup) -> Iterator[PromptSize]:
         else:
             asked = prompt(number)
             size_bytes = len(asked.all_text().encode())
-            images = sum(len(message.images) for message in asked.messages)
+            images = len(images_in(asked))
             likely = round(size_bytes * tokens_per_byte) + images * _LIKELY_IMAGE_TOKENS
             most = size_bytes + images * _MOST_IMAGE_TOKENS
-            prefix = Prompt("", asked.system, tools=asked.tools).all_text() * is_shared[number]
-            cached = round(len(prefix.encode()) * tokens_per_byte)
+            cached = prefix_tokens(asked.system, asked.tools) if is_shared[number] else 0
         if mode == "exact" and (lengths or len(setup.cases) == 1):
             cached = likely
         yield PromptSize(likely, most + _TEMPLATE_TOKENS, 0 if mode == "none" else cached)
@@ -230,16 +237,16 @@ def _sizes(setup: Setup) -> Iterator[PromptSize]:
 def _features(prompt: Prompt) -> object:
     """Cases that agree in these are alike to a protocol, so only one of them needs checking."""
     kinds = {
-        (bool(m.calls), bool(m.results), *(i.media_type for i in m.images)) for m in prompt.messages
+        (bool(m.calls), bool(m.results), *[i.media_type for i in m.images]) for m in prompt.messages
     }
     return replace(prompt, text="", system="", earlier=(), images=(), results=()), frozenset(kinds)
 
 
 def _lane_estimate(
-    setup: Setup, lane: int, longest: PromptSize, speed: Speed | None
+    setup: Setup, lane: int, unlike_cases: list[int], longest: PromptSize, speed: Speed | None
 ) -> LaneEstimate:
     target, limits = setup.targets[lane], {}
-    for number in {_features(case.prompt): n for n, case in enumerate(setup.cases)}.values():
+    for number in unlike_cases:
         body = setup.check(Request(lane, number))
         limits[setup.cases[number].prompt.max_tokens] = target.provider.protocol.most_output_tokens(
             body

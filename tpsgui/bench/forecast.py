@@ -53,7 +53,9 @@ async def forecast(racer: Racer, plan: Plan, options: Options | None = None) -> 
 
 
 def forecast_of(estimates: Estimates) -> Forecast:
-    plan, uses = estimates.setup.plan, _uses(estimates)
+    plan = estimates.setup.plan
+    uses, warmup_count = _uses(estimates), len(warmups(plan, estimates.setup.cases))
+    pass_s = _pass_s(estimates, warmup_count)
     repeats, lanes = stages.repeat_count(plan), range(len(plan.lanes))
 
     def total(of_request: Callable[[int, int], float]) -> float:
@@ -69,8 +71,8 @@ def forecast_of(estimates: Estimates) -> Forecast:
     )
     return Forecast(
         requests,
-        repeats * len(warmups(plan, estimates.setup.cases)) * len(lanes),
-        Timetable(plan, 0.0).due_s(repeats - 1) + _pass_s(estimates),
+        repeats * warmup_count * len(lanes),
+        Timetable(plan, 0.0).due_s(repeats - 1) + pass_s,
         total(estimates.most_usd) if bounded else None,
         likely_usd if priced else None,
         disk_bytes,
@@ -78,7 +80,7 @@ def forecast_of(estimates: Estimates) -> Forecast:
             *estimates.notes,
             *(_rate_notes(estimates) if plan.has_rate else _round_notes(plan)),
             *_cost_notes(estimates, likely_usd),
-            *_time_notes(estimates),
+            *_time_notes(estimates, pass_s),
             *_prompt_notes(estimates),
             *_disk_notes(disk_bytes),
         ],
@@ -98,7 +100,7 @@ def _uses(estimates: Estimates) -> Counter[int]:
     return uses
 
 
-def _pass_s(estimates: Estimates) -> float:
+def _pass_s(estimates: Estimates, warmup_count: int) -> float:
     plan, lane_s = estimates.setup.plan, estimates.likely_duration_s
     warmup_s = sum(max(map(lane_s, group)) for group in stages.lane_groups(plan, 1))
 
@@ -111,7 +113,7 @@ def _pass_s(estimates: Estimates) -> float:
     if plan.is_search:
         searches = len(plan.input_lengths) * len(stages.lane_groups(plan, 0))
         stages_s = max(stages_s, searches * stages.longest_search_s(plan))
-    return stages_s + warmup_s * len(warmups(plan, estimates.setup.cases))
+    return stages_s + warmup_s * warmup_count
 
 
 def _labels(estimates: Estimates, holds: Callable[[Target, LaneEstimate], object]) -> str:
@@ -190,14 +192,14 @@ def _most_in_flight_usd(estimates: Estimates) -> float:
     return workers * max(sum(estimates.most_usd(lane, longest) for lane in each) for each in groups)
 
 
-def _time_notes(estimates: Estimates) -> Iterator[str]:
+def _time_notes(estimates: Estimates, pass_s: float) -> Iterator[str]:
     plan = estimates.setup.plan
     if names := _labels(estimates, lambda _, lane: lane.speed is None):
         yield (
             f"The time is a guess: no speed is saved for {names}, so it assumes "
             f"{GUESSED_SPEED.first_answer_s:g} s and then {GUESSED_SPEED.tokens_per_s:g} tokens/s."
         )
-    if plan.schedule and _pass_s(estimates) > plan.schedule.every_minutes * 60:
+    if plan.schedule and pass_s > plan.schedule.every_minutes * 60:
         yield "A scheduled pass may still be running when the next is due, which is then skipped."
     crowded = [each for each in plan.concurrencies if len(stages.lane_groups(plan, each)) > 1]
     if crowded and not plan.one_at_a_time:

@@ -44,7 +44,11 @@ _PASTED_HEADER = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _PASTED_PARAMETER = re.compile(r"[?&](?:key|(?:access_)?token)=([\w.%~-]{16,})", re.ASCII)
-_SHORTEST_KEY_WORD = 16  # no match of _KEY_SHAPE or _PASTED_PARAMETER is shorter, or has a space
+# Each match of _KEY_SHAPE or _PASTED_PARAMETER holds 16 of these characters in a row.
+_SHORTEST_KEY_WORD = 16
+_KEY_CHARACTERS_AS_X = bytes(
+    ord("x" if re.match(rb"[\w+/=.%~-]", bytes([code])) else " ") for code in range(256)
+)
 _EXAMPLE = re.compile(r"your|example|placeholder|redacted|x{5}|0{8}|\.\.\.", re.IGNORECASE)
 _PARAMETER = re.compile(r"(?<=[?&])([^=&?#\s]+)=([^&#\s]+)")
 _URL_PASSWORD = re.compile(r"(?<=://)([^/:@\s]*:)([^/@\s]+)(?=@)")
@@ -85,9 +89,11 @@ def _looks_random(candidate: str) -> bool:
 
 def _key_candidates(text: str) -> list[str]:
     """The patterns are too slow for all of a long log, so each gets only text that could match."""
-    long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_KEY_WORD])
-    found = _KEY_SHAPE.findall(long_words) + _PASTED_PARAMETER.findall(long_words)
-    if any(map(text.lower().__contains__, _KEY_HEADERS)):
+    found = []
+    if b"x" * _SHORTEST_KEY_WORD in text.encode("ascii", "replace").translate(_KEY_CHARACTERS_AS_X):
+        long_words = " ".join([word for word in text.split() if len(word) >= _SHORTEST_KEY_WORD])
+        found += _KEY_SHAPE.findall(long_words) + _PASTED_PARAMETER.findall(long_words)
+    if (":" in text or "=" in text) and any(map(text.lower().__contains__, _KEY_HEADERS)):
         found += _PASTED_HEADER.findall(text)
     return found
 
@@ -101,9 +107,10 @@ class SecretFinder:
 
     def text(self, text: str) -> str:
         """Prose, where only a known secret or something shaped like a key counts."""
-        known = (*self._known, *self.found.values())
-        secrets = {each for each in known if _is_distinctive(each) and each in text}
-        secrets.update(filter(_looks_random, _key_candidates(text)))
+        known = [each for each in (*self._known, *self.found.values()) if each in text]
+        if not ((candidates := _key_candidates(text)) or known):
+            return text
+        secrets = {*filter(_is_distinctive, known), *filter(_looks_random, candidates)}
         for secret in sorted(secrets, key=len, reverse=True):
             if secret in text:
                 text = text.replace(secret, self._mask(secret))
