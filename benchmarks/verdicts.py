@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from benchmarks.queues import report_queues
+from benchmarks.queues import report_queues, report_searches
 from tests.support.results import sample
 from tpsgui.bench.analysis.cells import cell_of
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, metrics_for
@@ -21,7 +21,7 @@ from tpsgui.model.plan import Plan
 
 METRIC = metrics_for(200)[FIRST_ANSWER]
 ROUNDS = 20
-MOST_FALSE_WINNERS = 0.06
+MOST_FALSE_WINNERS = 0.05
 LEAST_POWER = 0.9
 
 
@@ -59,6 +59,7 @@ class Timing(NamedTuple):
 
     status: str
     first_answer_s: float
+    call_done_s: None = None
 
 
 def winner(scenario, rng):
@@ -81,7 +82,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=4000)
     parser.add_argument("--queues", action="store_true", help="only the lanes with a queue")
+    parser.add_argument("--search", action="store_true", help="searches for capacity instead")
     arguments = parser.parse_args()
+    if arguments.search:
+        return int(not report_searches(arguments.runs // 20))
     runs, missed = arguments.runs, not report_queues(arguments.runs // 10)
     for seed, scenario in enumerate([] if arguments.queues else SCENARIOS):
         rng = np.random.default_rng(seed)

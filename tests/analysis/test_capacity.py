@@ -1,6 +1,8 @@
+import numpy as np
 import pytest
 
-from benchmarks.queues import Queue, error_rates
+from benchmarks.queues import Queue, Server, error_rates, search
+from benchmarks.verdicts import Scenario, winner
 from tests.support.results import START_S, results, sample
 from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.as_json import summary_json
@@ -46,6 +48,25 @@ def test_956_of_960_passes_but_whole_rounds_of_misses_count_as_few_trials():
 def test_error_rates_behind_a_simulated_queue():
     assert error_rates(Queue(12, 8, 0.6), runs=60).meets_targets
     assert error_rates(Queue(12, 8, 0.8, duration_s=60), runs=100).passes_at_94 <= 0.05
+
+
+def test_equal_lanes_under_correlated_load_seldom_get_a_winner():
+    rng = np.random.default_rng(0)
+    winners = [winner(Scenario("equal", 2, concurrency=4), rng) for _ in range(200)]
+    assert winners.count(None) >= 185
+    assert winner(Scenario("faster", 2, concurrency=4, noise=0.1, gap=0.5), rng) == 0
+
+
+def test_a_nearly_full_server_seldom_passes_by_luck():
+    assert error_rates(Queue(2, 4, 0.85, duration_s=300), runs=300).passes_at_94 <= 0.07
+
+
+@pytest.mark.parametrize(("arrivals", "capacity"), [("constant", 20), ("poisson", 18.3)])
+def test_a_search_comes_within_a_tenth_of_a_simulated_server_s_capacity(arrivals, capacity):
+    server, rng = Server(8, 0.4, 1), np.random.default_rng(0)
+    assert server.capacity(arrivals) == pytest.approx(capacity, rel=0.01)
+    found = sorted(search(server, arrivals, rng)[0] for _ in range(20))
+    assert 0.9 * capacity <= found[5] <= found[15] <= capacity
 
 
 def test_a_growing_queue_does_not_pass_before_it_reaches_the_limit():

@@ -1,4 +1,5 @@
 import asyncio
+import random
 import threading
 from contextlib import closing
 from itertools import groupby, pairwise
@@ -19,7 +20,7 @@ from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.model.plan import Plan, PlanLane, Slo, Workload
 from tpsgui.model.plan_file import checked
 from tpsgui.model.search import bracket, next_rate
-from tpsgui.model.stages import Stage, stages
+from tpsgui.model.stages import Stage, requests_per_lane, search_range, stage_size, stages
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
@@ -90,9 +91,36 @@ def test_a_search_closes_in_to_a_tenth(capacity):
     assert len(tried) <= 10
 
 
-def test_a_search_steps_down_from_a_stage_that_is_too_close_to_pass():
+def test_a_search_looks_above_and_then_below_a_stage_that_is_too_close_to_pass():
     assert next_rate({15: "promising"}, 15, 40) == 30
-    assert next_rate({15: "promising", 30: "missed"}, 15, 40) == 7.5
+    assert next_rate({15: "promising", 30: "missed"}, 15, 40) == 21.2
+    assert next_rate({15: "promising", 17.8: "missed", 30: "missed"}, 15, 40) == 7.5
+
+
+def test_a_search_closes_in_further_below_a_stage_that_is_too_close_to_pass():
+    assert next_rate({16: "passed", 17.4: "missed", 32: "missed"}, 2, 100) is None
+    assert next_rate({16: "passed", 17.4: "promising", 19: "missed"}, 2, 100) == 16.7
+
+
+@pytest.mark.parametrize(
+    ("rate", "duration_s", "size"),
+    [(0.1, None, 148), (2, None, 1200), (50, None, 7200), (2, 9, 18)],
+)
+def test_a_stage_with_an_slo_is_long_enough_to_pass_unless_the_plan_sets_it(rate, duration_s, size):
+    plan = Plan(["a/b"], rate=rate, duration_s=duration_s, slo=Slo(total_s=9))
+    assert stage_size(plan, stages(plan)[0]) == size
+
+
+@pytest.mark.parametrize(("max_rate", "duration_s"), [(None, None), (2, None), (40, 8)])
+def test_no_search_sends_more_than_its_forecast(max_rate, duration_s):
+    plan = Plan(["a/b"], rate="search", max_rate=max_rate, duration_s=duration_s, slo=Slo(ttft_s=1))
+    rng = random.Random(0)
+    for _ in range(500):
+        tried = {}
+        while rate := next_rate(tried, *search_range(plan)):
+            tried[rate] = rng.choices(["passed", "promising", "missed"], [2, 2, 1])[0]
+        sent = sum(stage_size(plan, Stage(0, None, rate)) for rate in tried)
+        assert sent <= requests_per_lane(plan)
 
 
 async def test_the_forecast_of_a_search_names_its_highest_rate(racer):

@@ -142,10 +142,13 @@ def variance_inflation(series: Floats) -> float:
 
 
 def overlap_inflation(series: Floats) -> float:
-    """How much the variance of a sum grows when each term overlaps its neighbours: 1 to 2."""
+    """How much the variance of a sum grows when each term overlaps its neighbours: 1 to 2.
+
+    A short series may hide its correlation, so one standard error is added to the estimate.
+    """
     if len(series) < 3 or series.min() == series.max():
         return 1.0
     centred = series - series.mean()
     correlation = float(centred[1:] @ centred[:-1] / (centred @ centred))
     unbiased = correlation + (1 + 4 * correlation) / len(series)
-    return 1 + 2 * min(0.5, max(0.0, unbiased))
+    return 1 + 2 * min(0.5, max(0.0, unbiased + 1 / math.sqrt(len(series))))

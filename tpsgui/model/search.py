@@ -2,21 +2,33 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Literal
+from functools import lru_cache
+from typing import Literal, get_args
 
 CLOSE_ENOUGH = 1.1
+_CLOSE_BELOW_PROMISING = 1.05
+"""The true capacity is probably above a promising rate, which leaves less room below it."""
+_WIDEST_ABOVE_PROMISING = 1.3
+"""A stage may be only promising by bad luck, so a wider gap above it is tried too."""
 
 StageResult = Literal["passed", "promising", "missed"]
 """A promising stage had enough requests within the SLO, but too little evidence for a pass."""
+_Tried = frozenset[tuple[float, StageResult]]
 
 
 def _rounded(rate: float) -> float:
     return float(f"{rate:.3g}")
 
 
+def _around_lowest_miss(tried: Mapping[float, StageResult]) -> tuple[float, float]:
+    """The rate that was tried below it, and its own. Each is infinite if there is none."""
+    ceiling = min((rate for rate in tried if tried[rate] == "missed"), default=math.inf)
+    return max((rate for rate in tried if rate < ceiling), default=math.inf), ceiling
+
+
 def bracket(tried: Mapping[float, StageResult]) -> tuple[float | None, float | None]:
     """The highest rate that passed with no miss below it, and the next rate that was tried."""
-    ceiling = min((rate for rate in tried if tried[rate] == "missed"), default=math.inf)
+    _, ceiling = _around_lowest_miss(tried)
     best = max((rate for rate in tried if tried[rate] == "passed" and rate < ceiling), default=None)
     return best, min((rate for rate in tried if rate > (best or 0)), default=None)
 
@@ -27,13 +39,17 @@ def next_rate(tried: Mapping[float, StageResult], first: float, highest: float) 
         return min(_rounded(first), highest)
     if "missed" not in tried.values() and max(tried) < highest:
         return min(_rounded(2 * max(tried)), highest)
+    below, ceiling = _around_lowest_miss(tried)
+    if _WIDEST_ABOVE_PROMISING * below < ceiling < math.inf:
+        return _rounded(math.sqrt(below * ceiling))
     best, above = bracket(tried)
     if best is None:
         lower = _rounded(min(tried) / 2)
         return lower if lower >= 0.99 * min(first / 8, 0.5) else None
-    if above is None or above < CLOSE_ENOUGH * best:
+    if above is None:
         return None
-    return _rounded(math.sqrt(best * above))
+    close = CLOSE_ENOUGH if tried[above] == "missed" else _CLOSE_BELOW_PROMISING
+    return None if above < close * best else _rounded(math.sqrt(best * above))
 
 
 def costliest_search(
@@ -43,11 +59,24 @@ def costliest_search(
     so_far: Mapping[float, StageResult],
 ) -> list[float]:
     """The rates of the search that comes to the most, given each stage's `size`."""
+    return sorted([*so_far, *_costliest_rest(first, highest, size, _still_relevant(so_far))[1]])
 
-    def rest(tried: dict[float, StageResult]) -> list[float]:
-        if (rate := next_rate(tried, first, highest)) is None:
-            return sorted(tried)
-        ways = (rest(tried | {rate: "passed"}), rest(tried | {rate: "missed"}))
-        return max(ways, key=lambda rates: sum(map(size, rates)))
 
-    return rest(dict(so_far))
+def _still_relevant(tried: Mapping[float, StageResult]) -> _Tried:
+    """All that `next_rate` will look at. Many searches come to the same, and are followed once."""
+    rates = (*bracket(tried), *_around_lowest_miss(tried))
+    return frozenset((rate, tried[rate]) for rate in rates if rate and rate in tried)
+
+
+@lru_cache(maxsize=32_768)
+def _costliest_rest(
+    first: float, highest: float, size: Callable[[float], float], so_far: _Tried
+) -> tuple[float, tuple[float, ...]]:
+    """What the remaining stages come to, and their rates."""
+    if (rate := next_rate(tried := dict(so_far), first, highest)) is None:
+        return 0, ()
+    total, rates = max(
+        _costliest_rest(first, highest, size, _still_relevant(tried | {rate: result}))
+        for result in get_args(StageResult)
+    )
+    return total + size(rate), (rate, *rates)

@@ -1,8 +1,9 @@
 """The stages of a plan, how many requests each has, and when a schedule's passes are due."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from tpsgui.model.plan import DEFAULT_DURATION_S, DEFAULT_MAX_RATE, SUITE_CASES, Plan
@@ -15,7 +16,7 @@ _STREAMS_TOGETHER = 512
 """Lanes that would come to more than this take turns."""
 _MOST_ROUNDS_IN_A_TURN = 10
 _USUAL_REPLY_S = 4
-_USUAL_SIZE, _LONGEST_USUAL_S = 3600, 300
+_USUAL_SIZE, _LONGEST_USUAL_S = 7200, 600
 """Behind a busy queue, a minute is often too short for a good lane to pass an SLO."""
 _TOLERATED_LATENESS = 0.25
 """As a share of the interval. A later start would crowd the pass after it."""
@@ -40,7 +41,7 @@ class Stage(NamedTuple):
 def rates(plan: Plan, tried: Mapping[float, StageResult] | None = None) -> list[float]:
     """Rising. Of a search, those that it tries when it sends the most, after those `tried`."""
     if isinstance(plan.rate, str):
-        return costliest_search(*search_range(plan), lambda rate: _size_at(plan, rate), tried or {})
+        return costliest_search(*search_range(plan), _least_size(plan), tried or {})
     given = plan.rate if isinstance(plan.rate, list) else [plan.rate]
     return sorted({float(rate) for rate in given if rate})
 
@@ -78,19 +79,31 @@ def has_stage(plan: Plan, stage: Stage) -> bool:
 
 
 def _size_to_pass(plan: Plan) -> int:
-    """Twice the run of successes that shows the SLO's attainment, so that a miss can be borne."""
-    return 2 * math.ceil(math.log(0.05) / math.log(plan.slo.attainment)) if plan.slo else 1
+    """Enough to show the SLO's attainment in spite of two misses, or in a search, of one."""
+    if plan.slo is None:
+        return 1
+    without_a_miss = math.ceil(math.log(0.05) / math.log(plan.slo.attainment))
+    return math.ceil(without_a_miss * (2 if plan.is_search else 2.5))
+
+
+@cache
+def _size_by_rate(duration_s: float, fewest: int) -> Callable[[float], int]:
+    """Equal settings give the same function, so that `costliest_search` can keep its work."""
+    return lambda rate: max(fewest, round(rate * duration_s))
+
+
+def _least_size(plan: Plan) -> Callable[[float], int]:
+    is_default = plan.duration_s is None
+    to_pass = _size_to_pass(plan) if plan.is_search or is_default else 1
+    suite = SUITE_CASES if plan.workload.suite and is_default else 1
+    return _size_by_rate(plan.duration_s or DEFAULT_DURATION_S, max(to_pass, suite))
 
 
 def _size_at(plan: Plan, rate: float) -> int:
-    size = round(rate * (plan.duration_s or DEFAULT_DURATION_S))
-    if plan.workload.suite and plan.duration_s is None:
-        size = max(size, SUITE_CASES)
-    if plan.is_search:
-        return max(size, _size_to_pass(plan))
-    if plan.slo and plan.duration_s is None:
-        return max(size, _size_to_pass(plan), min(_USUAL_SIZE, round(rate * _LONGEST_USUAL_S)))
-    return max(1, size)
+    size = _least_size(plan)(rate)
+    if plan.slo and plan.duration_s is None and not plan.is_search:
+        return max(size, min(_USUAL_SIZE, round(rate * _LONGEST_USUAL_S)))
+    return size
 
 
 def stage_size(plan: Plan, stage: Stage) -> int:
@@ -106,7 +119,9 @@ def cases_per_pass(plan: Plan) -> int:
     """How many cases every stage goes round: as many as the lightest has requests."""
     if plan.arrivals == "trace":
         return MAX_REQUESTS
-    return _size_to_pass(plan) if plan.is_search else stage_size(plan, stages(plan)[0])
+    if not plan.has_rate:
+        return plan.round_count * plan.concurrencies[0]
+    return _size_to_pass(plan) if plan.is_search else _size_at(plan, rates(plan)[0])
 
 
 def repeat_count(plan: Plan) -> int:

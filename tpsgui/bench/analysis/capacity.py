@@ -46,7 +46,8 @@ class Capacity:
 
     def clearly_exceeds(self, other: "Capacity") -> bool:
         """It passed above a rate where the other did not, by more than a search's precision."""
-        return bool(self.rate and other.failed_at and self.rate >= CLOSE_ENOUGH * other.failed_at)
+        is_above = self.rate and other.failed_at and self.rate >= CLOSE_ENOUGH * other.failed_at
+        return bool(is_above) and not self.is_level_with(other)
 
     def is_level_with(self, other: "Capacity") -> bool:
         """Each is known only to within a search's precision."""

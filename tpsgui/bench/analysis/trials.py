@@ -3,6 +3,8 @@
 benchmarks/verdicts.py measures the error rates that the constants here give.
 """
 
+import math
+
 import numpy as np
 
 from tpsgui.measure.statistics import Floats, long_run_variance, variance_inflation
@@ -10,7 +12,7 @@ from tpsgui.measure.statistics import Floats, long_run_variance, variance_inflat
 MOST_TRIALS_IN_A_ROUND = 3
 """A stall that hits a whole round may not have been seen yet, so few rounds show little."""
 _QUEUE_POWER = 3
-_LONG_STAGE_S, _MOST_QUEUE_WEIGHT = 300, 4
+_LONG_STAGE_S, _MANY_SPELLS, _MOST_QUEUE_WEIGHT = 300, 170, 4
 _IDLE_QUANTILE = 0.05
 
 
@@ -27,11 +29,15 @@ def trials_at_a_rate(misses: Floats, used: Floats, rate: float, attainment: floa
     """In the order sent. `used` is the share of its time limit that each request took.
 
     A queue makes misses come in rare, long spells, and a stage may hold none. So spells of waits
-    that come near the limit reduce the count too, and the more so in a short stage.
+    that come near the limit reduce the count too, and the more so in a stage that is short, or
+    that holds few spells because the server is nearly full.
     """
     idle = float(np.quantile(used, _IDLE_QUANTILE))
-    nearness = np.clip((used - idle) / max(1 - idle, 1e-9), 0, 1) ** _QUEUE_POWER
+    queued = np.clip((used - idle) / max(1 - idle, 1e-9), 0, 1)
+    nearness = queued**_QUEUE_POWER
     shared = max(0.0, long_run_variance(nearness) - float(nearness.var()))
-    weight = min(_MOST_QUEUE_WEIGHT, max(1.0, _LONG_STAGE_S * rate / len(misses)))
+    for_length = math.sqrt(_LONG_STAGE_S * rate / len(misses))
+    for_spells = _MANY_SPELLS * (variance_inflation(queued) - 1) / len(misses)
+    weight = min(_MOST_QUEUE_WEIGHT, max(1.0, for_length, for_spells))
     from_queue = 1 + weight * shared / (attainment * (1 - attainment))
     return len(misses) / max(variance_inflation(misses), from_queue)
