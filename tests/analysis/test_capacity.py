@@ -123,6 +123,14 @@ def test_capacity_names_its_limit(miss, limit):
     assert ">SLO<" in svg_of(chart)
 
 
+@pytest.mark.parametrize(("missed_at", "limit"), [(11.2, "slowness"), (20, "undecided")])
+def test_a_miss_just_above_an_undecided_stage_names_a_search_s_limit(missed_at, limit):
+    growing = stage(10.4, each=lambda n: {"wait_s": 0.2 + n / 260})
+    samples = stage(10) + growing + stage(missed_at, each=lambda n: {"wait_s": 3})
+    (found,) = analysed(samples, "search").capacity
+    assert (found.rate, found.failed_at, found.limit) == (10, 10.4, limit)
+
+
 def test_throughput_at_a_light_rate_counts_the_idle_time():
     assert analysed(stage(0.1), 0.1).cells[0].requests_per_hour == pytest.approx(360)
 

@@ -94,7 +94,7 @@ def test_a_search_closes_in_to_a_tenth(capacity):
 def test_a_search_looks_above_and_then_below_a_stage_that_is_too_close_to_pass():
     assert next_rate({15: "promising"}, 15, 40) == 30
     assert next_rate({15: "promising", 30: "missed"}, 15, 40) == 21.2
-    assert next_rate({15: "promising", 17.8: "missed", 30: "missed"}, 15, 40) == 7.5
+    assert next_rate({15: "promising", 16.3: "missed", 30: "missed"}, 15, 40) == 7.5
 
 
 def test_a_search_closes_in_further_below_a_stage_that_is_too_close_to_pass():

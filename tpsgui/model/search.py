@@ -8,8 +8,6 @@ from typing import Literal, get_args
 CLOSE_ENOUGH = 1.1
 _CLOSE_BELOW_PROMISING = 1.05
 """The true capacity is probably above a promising rate, which leaves less room below it."""
-_WIDEST_ABOVE_PROMISING = 1.3
-"""A stage may be only promising by bad luck, so a wider gap above it is tried too."""
 
 StageResult = Literal["passed", "promising", "missed"]
 """A promising stage had enough requests within the SLO, but too little evidence for a pass."""
@@ -40,16 +38,15 @@ def next_rate(tried: Mapping[float, StageResult], first: float, highest: float) 
     if "missed" not in tried.values() and max(tried) < highest:
         return min(_rounded(2 * max(tried)), highest)
     below, ceiling = _around_lowest_miss(tried)
-    if _WIDEST_ABOVE_PROMISING * below < ceiling < math.inf:
+    if CLOSE_ENOUGH * below <= ceiling < math.inf:  # a stage may be only promising by bad luck
         return _rounded(math.sqrt(below * ceiling))
     best, above = bracket(tried)
     if best is None:
         lower = _rounded(min(tried) / 2)
         return lower if lower >= 0.99 * min(first / 8, 0.5) else None
-    if above is None:
+    if above is None or above == ceiling or above < _CLOSE_BELOW_PROMISING * best:
         return None
-    close = CLOSE_ENOUGH if tried[above] == "missed" else _CLOSE_BELOW_PROMISING
-    return None if above < close * best else _rounded(math.sqrt(best * above))
+    return _rounded(math.sqrt(best * above))
 
 
 def costliest_search(
@@ -59,12 +56,17 @@ def costliest_search(
     so_far: Mapping[float, StageResult],
 ) -> list[float]:
     """The rates of the search that comes to the most, given each stage's `size`."""
-    return sorted([*so_far, *_costliest_rest(first, highest, size, _still_relevant(so_far))[1]])
+    _, rest = _costliest_rest(first, highest, size, _still_relevant(so_far, highest))
+    return sorted([*so_far, *rest])
 
 
-def _still_relevant(tried: Mapping[float, StageResult]) -> _Tried:
+def _still_relevant(tried: Mapping[float, StageResult], highest: float) -> _Tried:
     """All that `next_rate` will look at. Many searches come to the same, and are followed once."""
-    rates = (*bracket(tried), *_around_lowest_miss(tried))
+    (best, above), (below, ceiling) = bracket(tried), _around_lowest_miss(tried)
+    if above and above <= below < ceiling < CLOSE_ENOUGH * below:
+        # The search only goes down from here, as it would after finding no miss at all.
+        tried, below, ceiling = {**tried, highest: "promising"}, highest, highest
+    rates = (best, above, below, ceiling)
     return frozenset((rate, tried[rate]) for rate in rates if rate and rate in tried)
 
 
@@ -76,7 +78,7 @@ def _costliest_rest(
     if (rate := next_rate(tried := dict(so_far), first, highest)) is None:
         return 0, ()
     total, rates = max(
-        _costliest_rest(first, highest, size, _still_relevant(tried | {rate: result}))
+        _costliest_rest(first, highest, size, _still_relevant(tried | {rate: result}, highest))
         for result in get_args(StageResult)
     )
     return total + size(rate), (rate, *rates)

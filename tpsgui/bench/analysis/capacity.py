@@ -8,7 +8,7 @@ from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.metrics import answered, usable
 from tpsgui.bench.analysis.slo import meets
 from tpsgui.model.load_text import rate_text
-from tpsgui.model.plan import Plan
+from tpsgui.model.plan import Plan, Slo
 from tpsgui.model.results import Sample
 from tpsgui.model.search import CLOSE_ENOUGH, bracket
 
@@ -73,6 +73,11 @@ def _cause(sample: Sample) -> Limit:
     return "answers" if answered(sample) or not sample.error_kind else "errors"
 
 
+def _causes(slo: Slo, cell: Cell) -> list[Limit]:
+    is_spoiled = cell.slo and cell.slo.spoiled
+    return [] if is_spoiled else [_cause(s) for s in cell.samples if meets(slo, s) is False]
+
+
 def capacity_of(plan: Plan, sweep: Sequence[Cell]) -> Capacity:
     """`sweep` is one lane at one input length, in a plan with a rate and an SLO."""
     cells = {cell.setting.load: cell for cell in sweep}
@@ -83,7 +88,9 @@ def capacity_of(plan: Plan, sweep: Sequence[Cell]) -> Capacity:
         above = min((each for each in results if results[each] == "missed"), default=None)
     limit: Limit | None = "undecided" if results[max(results)] == "promising" else None
     if above and plan.slo and (found := cells[above].slo):
-        causes = [_cause(s) for s in cells[above].samples if meets(plan.slo, s) is False]
+        # A stage that came too near the SLO to pass may hold no miss, while one just above does.
+        near = (cells[each] for each in sorted(cells) if above <= each < CLOSE_ENOUGH**2 * above)
+        causes = next(filter(None, (_causes(plan.slo, cell) for cell in near)), [])
         if found.spoiled:
             above, limit = None, "this_computer"
         elif not causes:
