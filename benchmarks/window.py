@@ -15,6 +15,7 @@ import argparse
 import asyncio
 import json
 import os
+import random
 import subprocess
 import sys
 import tempfile
@@ -47,11 +48,11 @@ async def stream(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> 
     body = await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
     style, tokens, rate = json.loads(body)["model"].split("_")
     writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+    words = random.Random(0).choices(WORDS, k=int(tokens))  # text that repeats could be cached
     began_s = time.perf_counter() + 0.05
-    for index in range(int(tokens)):
+    for index, word in enumerate(words):
         if (wait_s := began_s + index / int(rate) - time.perf_counter()) > 0:
             await asyncio.sleep(wait_s)
-        word = WORDS[index % len(WORDS)]
         text = word.title() if style == "unbroken" else f" {word}" if index % 90 else ".\\n\\n"
         writer.write(b'data: {"choices":[{"delta":{"content":"%s"}}]}\n\n' % text.encode())
     writer.write(b'data: {"choices":[{"finish_reason":"stop"}]}\n\ndata: [DONE]\n\n')
@@ -83,6 +84,14 @@ def report(what: str, value: float, unit: str, most: float) -> None:
 
 def p99(values: list[float]) -> float:
     return quantiles(values, n=100, method="inclusive")[98]
+
+
+def evenly_paced(record, tokens_per_s: float):
+    """On a busy machine tokens arrive in clumps, which would leave some frames little to draw."""
+    for timeline in record.lanes:
+        for index, event in enumerate(timeline.events[1:]):
+            event.at_s = 0.05 + index / tokens_per_s
+    return record
 
 
 class Trial:
@@ -126,8 +135,9 @@ class Trial:
         race = await self.race("prose_5400_1800", 8)
         await race.finished.wait()
         await asyncio.sleep(1)
+        record = evenly_paced(race.record(), 1800)
         for on_stage in (False, True):
-            print(1000 * await self.replayed_frame_s(race.record(), on_stage))
+            print(1000 * await self.replayed_frame_s(record, on_stage))
 
     async def replayed_frame_s(self, record, on_stage: bool) -> float:
         self.window.replay(record)

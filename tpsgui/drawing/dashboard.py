@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from PySide6.QtCore import QRectF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QPainter
 
 from tpsgui.drawing import readouts
 from tpsgui.drawing.gauge import HEIGHT_SHARE, draw_needle, gauge_face
 from tpsgui.drawing.parts import Part, figure_part, text_part
 from tpsgui.drawing.readouts import Readout
 from tpsgui.drawing.scales import READING_PACE, Dial
-from tpsgui.drawing.shapes import faded, fill_rounded, text_width
+from tpsgui.drawing.shapes import faded, fill_rounded, qt_colour, text_width
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.explanations import FIGURES
 from tpsgui.measure.formatting import DASH
@@ -55,7 +55,6 @@ def _readout_parts(box: QRectF, readout: Readout, zoom: float, theme: Theme) -> 
 def _draw_phases(
     painter: QPainter, box: QRectF, lane: Snapshot, span_s: float, colour: str, theme: Theme
 ) -> None:
-    radius = box.height() / 2
     figures, end_s = lane.figures, lane.clock_s
     if end_s <= 0:
         return
@@ -64,18 +63,18 @@ def _draw_phases(
     phases = (
         (0.0, text_s, faded(theme.muted, 0.55)),
         (text_s, answer_s, faded(colour, 0.42)),
-        (answer_s, end_s, QColor(colour)),
+        (answer_s, end_s, qt_colour(colour)),
     )
-    px_per_s = box.width() / span_s
-    filled = QRectF(box.left(), box.top(), min(box.width(), end_s * px_per_s), box.height())
+    left, top, width, height = box.left(), box.top(), box.width(), box.height()
+    px_per_s = width / span_s
+    filled = QRectF(left, top, min(width, end_s * px_per_s), height)
+    painter.save()
     for start_s, stop_s, shade in phases:
-        if stop_s <= start_s:
-            continue
-        painter.save()
-        left = box.left() + start_s * px_per_s
-        painter.setClipRect(QRectF(left, box.top(), (stop_s - start_s) * px_per_s, box.height()))
-        fill_rounded(painter, filled, radius, shade)
-        painter.restore()
+        if stop_s > start_s:
+            span_px = (stop_s - start_s) * px_per_s
+            painter.setClipRect(QRectF(left + start_s * px_per_s, top, span_px, height))
+            fill_rounded(painter, filled, height / 2, shade)
+    painter.restore()
 
 
 def _small_print(box: QRectF, lane: Snapshot, size_px: float) -> Iterator[tuple[QRectF, Readout]]:

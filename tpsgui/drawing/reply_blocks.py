@@ -31,16 +31,14 @@ class ReplyBlocks:
             return
         self._seen += len(fresh)
         reasoning: list[str] = []
-        prose: list[str] = []
+        prose = [e.text for e in fresh if type(e) is Text and e.phase == "answer"]
         called = reread = False
-        for event in fresh:
-            if type(event) is not Text:
+        for event in fresh if len(prose) < len(fresh) else ():
+            if not isinstance(event, Text):
                 reread |= isinstance(event, WasReasoning)
-            elif event.phase == "answer":
-                prose.append(event.text)
             elif event.phase in TOOL_PHASES:
                 called = True
-            else:
+            elif event.phase != "answer":
                 reasoning.append(event.text)
         if reread:  # a lone </think> showed that the answer so far was reasoning
             self._reasoning, self._prose = MarkdownStream("aside"), MarkdownStream()

@@ -20,6 +20,11 @@ def text_width(text: str, size_px: float, strong: bool = False, steady: bool = F
     return QFontMetricsF(font(round(size_px), strong, steady)).horizontalAdvance(text)
 
 
+@functools.lru_cache(maxsize=256)
+def qt_colour(colour: str) -> QColor:
+    return QColor(colour)
+
+
 def _draw_line(painter: QPainter, left: float, box: QRectF, text: str, face: QFont) -> None:
     """At a baseline, which costs a fraction of having Qt lay text out in a box."""
     painter.setFont(face)
@@ -41,7 +46,7 @@ def draw_text(
     face, text = font(round(size_px), strong), text.replace("\n", " ")
     if text_width(text, size_px, strong) > box.width() + 1:
         text = QFontMetricsF(face).elidedText(text, Qt.TextElideMode.ElideRight, box.width() + 1)
-    painter.setPen(QColor(colour))
+    painter.setPen(qt_colour(colour))
     slack_px = box.width() - text_width(text, size_px, strong)
     _draw_line(painter, box.left() + slack_px * align, box, text, face)
 
@@ -55,7 +60,7 @@ def draw_figure(
     number_px = text_width(number, size_px, True, True)
     shrink = min(1.0, box.width() / max(1.0, number_px + mark_px))
     left = box.left() + (box.width() - (mark_px + number_px) * shrink) * align
-    painter.setPen(QColor(colour))
+    painter.setPen(qt_colour(colour))
     if mark:
         _draw_line(painter, left, box, mark, font(max(12, round(size_px * shrink * 0.62))))
     _draw_line(
@@ -65,7 +70,7 @@ def draw_figure(
 
 def fill_rounded(painter: QPainter, box: QRectF, radius: float, colour: str | QColor) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(colour))
+    painter.setBrush(qt_colour(colour) if isinstance(colour, str) else colour)
     painter.drawRoundedRect(box, radius, radius)
 
 
@@ -86,6 +91,7 @@ def badge_pixmap(lane_index: int, theme: Theme, size_px: int) -> QPixmap:
     return pixmap
 
 
+@functools.lru_cache(maxsize=256)
 def faded(colour: str, opacity: float) -> QColor:
     result = QColor(colour)
     result.setAlphaF(opacity)

@@ -125,7 +125,9 @@ class Stage:
         self._ground = Part(
             page,
             content,
-            lambda painter: self._backdrop.draw(painter, page, theme.page, content, draw_backdrop),
+            lambda painter: self._backdrop.draw(
+                painter, (0, 0, page.width(), page.height()), theme.page, content, draw_backdrop
+            ),
         )
 
 

@@ -17,14 +17,13 @@ from PySide6.QtGui import (
     QPainter,
     QTextCharFormat,
     QTextLayout,
-    QTextLine,
     QTextOption,
 )
 
 from tpsgui.drawing.cached_picture import CachedPicture
 from tpsgui.drawing.fonts import code_font, font
 from tpsgui.drawing.markdown import Block, Span, cells
-from tpsgui.drawing.shapes import RIGHT, draw_text, faded, fill_rounded
+from tpsgui.drawing.shapes import RIGHT, draw_text, faded, fill_rounded, qt_colour
 from tpsgui.drawing.theme import Theme
 
 _LINE_SPACING = 1.36
@@ -142,15 +141,13 @@ def _spans_from(spans: list[Span], offset: int) -> list[Span]:
 
 @dataclass
 class _Band:
-    """Lines that later text will not change, so that they are painted once."""
+    """The lines that were laid out together, and their picture. The next band covers the last."""
 
     top_px: float
     bottom_px: float
-    lines: list[QTextLine]
-    owners: list[QTextLayout]
-    """A line lasts only as long as its layout."""
-    unseen_lines: float = math.inf
-    """Those at the top that have never been in view are not painted."""
+    cells: list[QTextLayout]
+    unseen_px: float = math.inf
+    """Lines at the top that have never been in view are not painted."""
     picture: CachedPicture = field(default_factory=CachedPicture)
 
 
@@ -181,33 +178,29 @@ class BlockLayout:
         if not (_is_divisible(block, spans) and _extends(spans[0], self._spans[0])):
             return False
         self._block, self._last, self._spans = block, last, spans
-        self._start += self._open_lines[0].textStart()
+        (cell,) = self._bands[-1].cells
+        if settled := cell.lineCount() - 1:
+            self._start += self._last_line.textStart()
+            self._settled_lines += settled
+        else:
+            self._bands.pop()
         self._lay_out([_spans_from(spans[0], self._start)])
         return True
 
     def _lay_out_whole(self) -> None:
-        self._bands, self._start = [], 0
+        self._bands, self._start, self._settled_lines = [], 0, 0
         self._lay_out(self._spans)
 
     def _lay_out(self, texts: list[list[Span]]) -> None:
-        """The text from `_start` on, below the bands. What may yet change stays out of them."""
-        from_px = self._bands[-1].bottom_px if self._bands else 0
-        top_px = from_px or self._top_px
+        """Adds a band with the text from `_start` on."""
+        top_px = self._top_px + self._settled_lines * self._line_px
         left_px = self._pad_px + self._indent_px * (not self._leftwards)
-        self._cells = [self._text_layout(spans) for spans in texts]
-        lines, most = [], 0
-        for index, cell in enumerate(self._cells):
-            lines += self._wrap(cell, left_px + index * self._across_px, top_px)
-            most = max(most, cell.lineCount())
-        self._last_line, end_px = lines[-1], top_px + most * self._line_px
-        self.height_px = end_px + self._pad_px * self._last + self._cell_pad_px
-        settled, to_px = len(lines), self.height_px
-        if self._block.growing:
-            settled = (settled - 1) * _is_divisible(self._block, self._spans)
-            to_px = end_px - self._line_px
-        self._open_lines = lines[settled:]
-        if settled:
-            self._bands.append(_Band(from_px, to_px, lines[:settled], self._cells))
+        layouts, lines = [self._text_layout(spans) for spans in texts], 0
+        for index, cell in enumerate(layouts):
+            lines = max(lines, self._wrap(cell, left_px + index * self._across_px, top_px))
+        below_px = self._pad_px * self._last + self._cell_pad_px
+        self.height_px = top_px + lines * self._line_px + below_px
+        self._bands.append(_Band(top_px if self._bands else 0, self.height_px, layouts))
 
     def _text_layout(self, spans: list[Span]) -> QTextLayout:
         layout = QTextLayout("".join(text for text, _ in spans), self._face)
@@ -224,25 +217,30 @@ class BlockLayout:
             layout.setFormats(ranges)
         return layout
 
-    def _wrap(self, layout: QTextLayout, left_px: float, top_px: float) -> list[QTextLine]:
-        lines, width_px = [], max(1.0, self._across_px - 2 * self._cell_pad_px)
+    def _wrap(self, layout: QTextLayout, left_px: float, top_px: float) -> int:
+        """Returns the number of lines."""
+        lines, width_px = 0, max(1.0, self._across_px - 2 * self._cell_pad_px)
+        place, baseline_px = QPointF(left_px, 0), top_px + round(self._line_px * 0.76)
         layout.beginLayout()
-        baseline_px = top_px + round(self._line_px * 0.76)
         while (line := layout.createLine()).isValid():
             line.setLineWidth(width_px)
-            line.setPosition(QPointF(left_px, baseline_px - line.ascent()))
-            lines.append(line)
-            baseline_px += self._line_px
+            place.setY(baseline_px + lines * self._line_px - line.ascent())
+            line.setPosition(place)
+            self._last_line, lines = line, lines + 1
         layout.endLayout()
         return lines
 
-    def offset_at(self, point: QPointF) -> int:
-        if self._start:
+    def _whole_cells(self) -> list[QTextLayout]:
+        if len(self._bands) > 1:
             self._lay_out_whole()
-        before = [cell for cell in self._cells[1:] if cell.lineAt(0).x() <= point.x()]
-        cell = self._cells[len(before)]
+        return self._bands[0].cells
+
+    def offset_at(self, point: QPointF) -> int:
+        layouts = self._whole_cells()
+        before = [cell for cell in layouts[1:] if cell.lineAt(0).x() <= point.x()]
+        cell = layouts[len(before)]
         number = min(max(0, int((point.y() - self._top_px) // self._line_px)), cell.lineCount() - 1)
-        start = sum(utf16_length(each.text()) + 1 for each in self._cells[: len(before)])
+        start = sum(utf16_length(each.text()) + 1 for each in layouts[: len(before)])
         return start + cell.lineAt(number).xToCursor(point.x())
 
     def caret(self) -> QRectF:
@@ -250,42 +248,43 @@ class BlockLayout:
         left = text.left() - 6 if self._leftwards else text.right() + 3
         return QRectF(left, text.top() + 1, 3, text.height() - 2)
 
-    def draw(self, painter: QPainter, left_px: float, top_px: float, hidden_px: float) -> None:
+    def draw(
+        self,
+        painter: QPainter,
+        corner_px: tuple[float, float],
+        hidden_px: float,
+        selected: tuple[int, int] | None,
+    ) -> None:
         """`hidden_px` is how much of the block is above the view."""
-        if self._open_lines:
-            painter.save()
-            self._paint(painter, left_px, top_px, self._open_lines)
-            painter.restore()
-        width_px, card = self._style.width_px, self._style.theme.card
+        if selected:
+            self._whole_cells()
+        (left_px, top_px), style = corner_px, self._style
         for band in self._bands:
-            if band.bottom_px <= hidden_px:
-                continue
-            above = (hidden_px - max(band.top_px, self._top_px)) // self._line_px
-            band.unseen_lines = min(band.unseen_lines, 0 if self._block.columns else max(0, above))
-            lines = band.lines[int(band.unseen_lines) :]
-            paint = functools.partial(self._paint, left_px=left_px, top_px=top_px, lines=lines)
-            box = QRectF(left_px, top_px + band.top_px, width_px, band.bottom_px - band.top_px + 1)
-            band.picture.draw(painter, box, card, band.unseen_lines, paint)
+            if band.bottom_px > hidden_px:
+                band.unseen_px = min(band.unseen_px, max(band.top_px, hidden_px))
+                height_px = band.bottom_px - band.top_px + 1
+                box = (left_px, top_px + band.top_px, style.width_px, height_px)
+                paint = functools.partial(self._paint, band, selected)
+                band.picture.draw(painter, box, style.theme.card, (band.unseen_px, selected), paint)
 
-    def draw_selected(
-        self, painter: QPainter, left_px: float, top_px: float, start: int, end: int
-    ) -> None:
-        if self._start:
-            self._lay_out_whole()
-        shade = QTextCharFormat()
-        shade.setBackground(faded(self._style.theme.accent, 0.4))
-        painter.save()
-        self._paint(painter, left_px, top_px, [])
-        for cell in self._cells:
-            first = max(0, start)
-            cell.draw(painter, _ORIGIN, [_format_range(first, max(0, end - first), shade)])
-            start, end = (offset - utf16_length(cell.text()) - 1 for offset in (start, end))
-        painter.restore()
+    def _paint(self, band: _Band, selected: tuple[int, int] | None, painter: QPainter) -> None:
+        block, theme = self._block, self._style.theme
+        painter.translate(0, -band.top_px)
+        if block.marker or block.kind not in ("prose", "heading", "aside"):
+            self._paint_ground(painter)
+        painter.setPen(qt_colour(theme.muted if block.kind in ("aside", "quote") else theme.text))
+        seen, start = QRectF(0, band.unseen_px, self._style.width_px, self.height_px), 0
+        for cell in band.cells:
+            ranges = []
+            if selected:
+                shade = QTextCharFormat()
+                shade.setBackground(faded(theme.accent, 0.4))
+                first = max(0, selected[0] - start)
+                ranges = [_format_range(first, max(0, selected[1] - start - first), shade)]
+                start += utf16_length(cell.text()) + 1
+            cell.draw(painter, _ORIGIN, ranges, seen)
 
-    def _paint(
-        self, painter: QPainter, left_px: float, top_px: float, lines: list[QTextLine]
-    ) -> None:
-        painter.translate(left_px, top_px)
+    def _paint_ground(self, painter: QPainter) -> None:
         block, (width_px, size_px, _, theme) = self._block, self._style
         box = QRectF(0, self.gap_px, width_px, self.height_px - self.gap_px)
         if self._boxed:  # corners in the middle of the code fall outside the block
@@ -302,9 +301,6 @@ class BlockLayout:
             left = width_px - self._indent_px if self._leftwards else self._indent_px - 105
             place = QRectF(left + 5 * self._leftwards, self._top_px, 100, self._line_px)
             draw_text(painter, place, block.marker, size_px, theme.muted, RIGHT - self._leftwards)
-        painter.setPen(QColor(theme.muted if block.kind in ("aside", "quote") else theme.text))
-        for line in lines:
-            line.draw(painter, _ORIGIN)
 
 
 class TextPainter:
@@ -378,25 +374,30 @@ class TextPainter:
         caret: bool = False,
         selection: tuple[Position, Position] | None = None,
         fade_top: bool = True,
-    ) -> None:
+    ) -> float:
+        """Covers the style's width from the top of the box down to the y that it returns."""
         assert self._style
         painter.save()
         painter.setClipRect(box, Qt.ClipOperation.IntersectClip)
         left_px, view_top_px = box.left(), box.top()
+        bottom_px = view_top_px
         for index, below_px in self.in_view(scroll, box.height()):
             layout, top_px = self.layout(index), view_top_px + below_px
+            selected = None
             if selection and selection[0].block <= index <= selection[1].block:
                 start, end = selection
-                first = start.offset * (index == start.block)
-                last = end.offset if index == end.block else 2 * len(self.blocks[index].source)
-                layout.draw_selected(painter, left_px, top_px, first, last)
-            else:
-                layout.draw(painter, left_px, top_px, -below_px)
+                selected = (
+                    start.offset * (index == start.block),
+                    end.offset if index == end.block else 2 * len(self.blocks[index].source),
+                )
+            layout.draw(painter, (left_px, top_px), -below_px, selected)
+            bottom_px = top_px + layout.height_px
             if caret and index == len(self.blocks) - 1:
                 mark = layout.caret().translated(left_px, top_px)
-                painter.fillRect(mark, QColor(self._style.colour))
+                painter.fillRect(mark, qt_colour(self._style.colour))
         if fade_top and scroll != Scroll():  # or half a line would stand at the top
             edge_px = min(1.3 * self._style.size_px, box.height() / 4)
             fade = _fade(view_top_px, edge_px, self._style.theme.card)
-            painter.fillRect(QRectF(left_px, view_top_px, box.width(), edge_px), fade)
+            painter.fillRect(QRectF(left_px, view_top_px, self._style.width_px, edge_px), fade)
         painter.restore()
+        return bottom_px

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist, fmean
 
+from tpsgui.measure.arrivals import Arrivals
 from tpsgui.measure.figures import recent_rate
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Evidence, Reply
@@ -79,6 +80,11 @@ class FinishEstimate:
     latest_s: float
     remaining_tokens: float
     basis: str
+
+
+def merged_text(tally: Tally) -> Arrivals:
+    """Without reasoning the text is the answer, whose bursts the figures have merged already."""
+    return (tally.text if tally.reasoning else tally.answer).merged()
 
 
 def reply_of(tally: Tally) -> Reply | None:
@@ -162,7 +168,7 @@ def finish_estimate(tally: Tally, now_s: float, evidence: Evidence) -> FinishEst
         return None
     earlier = evidence.own_replies[-1] if evidence.own_replies else evidence.usual_reply
     rate = recent_rate(tally, now_s, "standard_tokens", _RATE_SPAN_S)
-    wait_s, rate_doubt = 0.0, 0.02 + 0.5 / math.sqrt(max(1, len(tally.text.merged())))
+    wait_s, rate_doubt = 0.0, 0.02 + 0.5 / math.sqrt(max(1, len(merged_text(tally))))
     if rate is None and earlier:
         rate = earlier.tokens_per_s
         wait_s = 0.0 if tally.text else max(0.0, earlier.first_answer_s - now_s)

@@ -8,7 +8,7 @@ from enum import Enum
 from msgspec.structs import replace
 
 from tpsgui.measure import formatting
-from tpsgui.measure.estimate import FinishEstimate, finish_estimate, reply_of
+from tpsgui.measure.estimate import FinishEstimate, finish_estimate, merged_text, reply_of
 from tpsgui.measure.figures import Figures, Unit, figures_of, recent_rate, text_unit
 from tpsgui.measure.standings import Pace, pace_of
 from tpsgui.measure.tally import Tally
@@ -181,7 +181,7 @@ def _state(progress: LaneProgress) -> State:
         return State.WAITING
     if not tally.answer:
         return State.THINKING
-    times_s = tally.text.merged().times_s
+    times_s = merged_text(tally).times_s
     usual_gap_s = (times_s[-1] - times_s[0]) / len(times_s)
     silent = progress.now_s - tally.text.times_s[-1] > max(_SHORTEST_STALL_S, 4 * usual_gap_s)
     return State.STALLED if silent and not tally.finish else State.STREAMING

@@ -23,6 +23,7 @@ class ReplayBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._player: Player | None = None
+        self._frames = 0
         self.title = ElidedLabel()
         self.title.setFont(font(15))
         self.recorded = ElidedLabel("warning")
@@ -71,7 +72,9 @@ class ReplayBar(QWidget):
 
     def show_position(self) -> None:
         if player := self._player:
-            replay = player.replay
+            replay, self._frames = player.replay, self._frames + 1
+            if player.running and self._frames % 2 and self.play_button.text() == "Pause":
+                return  # 30 times a second will do
             with QSignalBlocker(self.slider):
                 self.slider.setValue(
                     round(_SLIDER_STEPS * replay.position_s / (replay.duration_s or 1))

@@ -57,7 +57,13 @@ class ChartView(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         box, chart, theme = QRectF(self.rect()), self.chart, self.theme
         with QPainter(self) as painter:
-            self._picture.draw(painter, box, theme.card, chart, lambda p: chart.draw(p, box, theme))
+            self._picture.draw(
+                painter,
+                (0, 0, self.width(), self.height()),
+                theme.card,
+                chart,
+                lambda p: chart.draw(p, box, theme),
+            )
 
 
 class Charts(Card):

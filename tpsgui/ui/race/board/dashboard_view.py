@@ -22,8 +22,6 @@ from tpsgui.drawing.theme import Theme
 from tpsgui.measure.snapshot import Snapshot
 from tpsgui.ui.kit.widgets import tooltip
 
-_BAR_STEP_PX = 2
-
 
 class DashboardView(QWidget):
     explanation_wanted = Signal(str)
@@ -38,7 +36,7 @@ class DashboardView(QWidget):
         self._parts, self._figures = Parts(), QPixmap()
         self._unpainted = QRegion()
         """What is out of date in `_figures`."""
-        self._stale = False
+        self._stale = self._bar_due = False
         self._needle_px = self._bar_px = 0
 
     def show_lane(
@@ -60,7 +58,8 @@ class DashboardView(QWidget):
         if needle_px != self._needle_px:
             self._needle_px = needle_px
             self.update(self._layout.gauge.toAlignedRect())
-        if abs(bar_px - self._bar_px) >= _BAR_STEP_PX:
+        self._bar_due = not self._bar_due  # it moves slowly, so every other time will do
+        if self._bar_due and bar_px != self._bar_px:
             self._bar_px = bar_px
             self.update(self._layout.bar.toAlignedRect())
 

@@ -4,7 +4,6 @@ import textwrap
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import (
-    QColor,
     QFocusEvent,
     QKeyEvent,
     QMouseEvent,
@@ -17,6 +16,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication
 
 from tpsgui.drawing.markdown import Block, shown_text
 from tpsgui.drawing.reply_blocks import reply_blocks
+from tpsgui.drawing.shapes import qt_colour
 from tpsgui.drawing.text_painter import Position, Scroll, TextPainter, TextStyle, utf16_length
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.snapshot import Snapshot
@@ -27,7 +27,7 @@ _MOST_TURNS_SHOWN = 3
 _BAR_PX = 10  # always left free, so that the text does not wrap anew when the bar appears
 _LINE_PX = 20
 _STEPS_PER_BLOCK = 100  # the bar counts in blocks, since text out of view has no known height
-_CHANGES_PER_BAR_UPDATE = 8
+_CHANGES_PER_BAR_UPDATE, _FEW_BLOCKS = 16, 8
 
 _Action = QAbstractSlider.SliderAction
 
@@ -131,7 +131,7 @@ class ReplyView(QAbstractScrollArea):
         style = TextStyle(self.width() - _BAR_PX, self._size_px, self._colour, self._theme)
         self._text.show(self._blocks or placeholder, style)
         bar = self.verticalScrollBar()
-        if with_bar or not bar.maximum() or len(self._blocks) < _CHANGES_PER_BAR_UPDATE:
+        if with_bar or not bar.maximum() or len(self._blocks) < _FEW_BLOCKS:
             # Set here, as a style sheet clears it, and then every widget beneath would repaint.
             bar.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
             end = self._bar_value(self._end())
@@ -217,14 +217,19 @@ class ReplyView(QAbstractScrollArea):
             self.viewport().update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        box = QRectF(self.viewport().rect())
+        viewport, card = self.viewport(), qt_colour(self._theme.card)
+        width_px, height_px = viewport.width(), viewport.height()
         writing = bool(self._lane and self._lane.running and self._lane.tally.text and self._blocks)
         start, end = sorted((self._anchor, self._cursor))
-        with QPainter(self.viewport()) as painter:
-            painter.fillRect(box, QColor(self._theme.card))
-            self._text.draw(
-                painter, box, self._top(), writing, (start, end) if start < end else None
+        with QPainter(viewport) as painter:
+            painter.fillRect(width_px - _BAR_PX, 0, _BAR_PX, height_px, card)
+            box, selection = (
+                QRectF(0, 0, width_px, height_px),
+                (start, end) if start < end else None,
             )
+            bottom_px = round(self._text.draw(painter, box, self._top(), writing, selection))
+            if bottom_px < height_px:
+                painter.fillRect(0, bottom_px, width_px, height_px, card)
 
     def _position_at(self, point: QPointF) -> Position:
         if not self._blocks:
