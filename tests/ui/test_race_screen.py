@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import signal
 import threading
@@ -211,7 +212,8 @@ async def test_the_window_outlives_its_measuring_process(serve):
         window.race.session.set_lanes([parse_lane(FAST)])
         await race(window)
         assert states(window) == ["Finished"] and window.banner.isHidden()
-    assert not [p for p in psutil.Process().children() if "tpsgui." in " ".join(p.cmdline())]
+    assert not [p for p in psutil.Process().children() if "--child" in p.cmdline()]
+    assert not multiprocessing.active_children()  # where the tests fork them
 
 
 @on_qt_loop
