@@ -66,6 +66,16 @@ def test_price_and_inspector_follow_the_model_sent(serve, capsys):
     assert "Requested model sent" in " ".join(capsys.readouterr().out.split())
 
 
+@pytest.mark.parametrize(("flags", "name"), [([], "Other"), (["--private"], "Private race")])
+def test_the_history_names_a_race_by_the_prompt_sent(serve, flags, name):
+    lane = serve(reply("a", "b")).lane()
+    main(["race", "Typed", "--lane", lane, "--extra", json.dumps({"messages": TURNS}), *flags])
+    history = History(print)
+    (listed,) = history.races()
+    assert listed.name == history.load(listed.id).name == name
+    assert len(history.races("other")) == (name == "Other")
+
+
 def test_a_benchmark_sends_and_reports_the_same_prompt(serve, tmp_path, capsys):
     server = serve(reply("a", "b"))
     (tmp_path / "plan.toml").write_text(

@@ -67,6 +67,8 @@ class RequestRow(NamedTuple):
     data: bytes
     lane_figures: LaneFigures | None
     """For the leaderboard, which covers races alone, and no agent's task."""
+    race_name: str = ""
+    """Set where the first lane's extra JSON replaced the prompt that would name the race."""
 
     @classmethod
     def of(cls, run: Run, outcome: Outcome, tally: Tally | None = None) -> "RequestRow":
@@ -74,7 +76,10 @@ class RequestRow(NamedTuple):
         is_single_reply = run.kind == "race" and not outcome.timeline.prompt.max_steps
         ranked = LaneFigures.of(outcome.timeline, tally) if is_single_reply else None
         data = packed(outcome.without_case())
-        return cls(outcome.request.key, sample_of(outcome, tally), data, ranked)
+        first = outcome.timeline.first_step
+        renames = run.kind == "race" and outcome.request.lane == 0 and first.typed_prompt
+        name = race_name(first.prompt) if renames else ""
+        return cls(outcome.request.key, sample_of(outcome, tally), data, ranked, name)
 
 
 def cached_sample(formula_version: int, data: bytes) -> Sample | None:
@@ -181,12 +186,20 @@ def add_requests(db: sqlite3.Connection, run: int, rows: Iterable[RequestRow]) -
         ).fetchall()
         for (number,) in stored:
             db.execute("INSERT OR REPLACE INTO outcomes VALUES (?, ?)", (number, row.data))
+            if row.race_name:
+                _rename(db, run, row.race_name)
             if row.lane_figures:
                 leaderboard.store(db, number, row.lane_figures)
             taken, done, failed = taken + 1, done + bool(status), failed + (status == "error")
     query = "UPDATE runs SET done = done + ?, failed = failed + ? WHERE number = ?"
     db.execute(query, (done, failed, run))
     return taken
+
+
+def _rename(db: sqlite3.Connection, run: int, name: str) -> None:
+    update(db, run, untitled_name=name)
+    query = "UPDATE run_search SET rest = rest || ?1 WHERE run = ?2 AND NOT instr(rest, ?1)"
+    db.execute(query, (folded(f"\n{name}"), run))
 
 
 def delete_run(db: sqlite3.Connection, number: int) -> None:
