@@ -274,6 +274,8 @@ def plan_to_resume(saved: SavedRun, given: Plan | None, spending_cap_usd: float 
             given = replace(given, rate=plan.rate, duration_s=plan.duration_s)
         if not (given.workload.cache or given.workload.cached):  # set-up chose the mode
             given = replace(given, workload=replace(given.workload, cache=plan.workload.cache))
+        if plan.rounds:  # set-up may have chosen them
+            given = given.with_default_rounds()
         if _essence(given) != _essence(plan):
             raise UserError(f"{name} was started with a different plan.")
         if run.private:

@@ -136,6 +136,7 @@ async def set_up(
 ) -> Estimates:
     """Raises UserError for whatever would stop the plan. A resumed run gives `saved_cases`."""
     plan = with_edited_lanes(plan, racer.secrets.masked)
+    plan = plan.with_default_rounds() if saved_cases is None else plan
     check_open_file_limit(most_streams(plan))
     await racer.vocabulary.settled_locally()
     count = racer.vocabulary.count_tokens or estimate_tokens

@@ -14,6 +14,8 @@ from tpsgui.system.limits import MAX_LANES, MAX_STREAMS
 MAX_CONCURRENCY = MAX_STREAMS
 DEFAULT_ROUNDS = 20
 DEFAULT_ROUNDS_WITH_SLO = 60
+ROUNDS_WITH_SLO_AND_FEW_WORKERS = 100
+"""With one or two workers, 60 rounds leave a good lane undecided too often."""
 MIN_RATE, MAX_RATE = 0.001, 10_000
 DEFAULT_DURATION_S = 60
 DEFAULT_MAX_RATE = 100
@@ -168,6 +170,13 @@ class Plan(_Section, frozen=True):
         whole_suite = math.ceil(SUITE_CASES / self.concurrencies[0]) if self.workload.suite else 0
         usual = DEFAULT_ROUNDS_WITH_SLO if self.slo else DEFAULT_ROUNDS
         return self.rounds or max(usual, whole_suite)
+
+    def with_default_rounds(self) -> "Plan":
+        """For a new run, which saves the number. A saved run without one had `round_count`."""
+        is_open = self.slo and not (self.rounds or self.has_rate or self.schedule)
+        if is_open and self.concurrencies[0] <= 2:
+            return msgspec.structs.replace(self, rounds=ROUNDS_WITH_SLO_AND_FEW_WORKERS)
+        return self
 
     @property
     def concurrencies(self) -> list[int]:

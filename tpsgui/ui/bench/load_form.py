@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 from tpsgui.model.plan import (
     DEFAULT_MAX_RATE,
     DEFAULT_ROUNDS,
-    DEFAULT_ROUNDS_WITH_SLO,
     MAX_CONCURRENCY,
+    ROUNDS_WITH_SLO_AND_FEW_WORKERS,
     Arrivals,
     Plan,
 )
@@ -35,7 +35,7 @@ class LoadForm(QWidget):
         self.kind.addItems(_KINDS)
         for key, title in _ARRIVALS.items():
             self.arrivals.addItem(title, key)
-        rounds_hint = f"{DEFAULT_ROUNDS}, or {DEFAULT_ROUNDS_WITH_SLO} with an SLO"
+        rounds_hint = f"{DEFAULT_ROUNDS}, or up to {ROUNDS_WITH_SLO_AND_FEW_WORKERS} with an SLO"
         self.rounds = OptionalNumber("Rounds", rounds_hint)
         self.concurrency = NumberList("Concurrency", "1, or a sweep: 1, 8, 64")
         self.concurrency.setToolTip(
