@@ -28,7 +28,10 @@ _SUITE_NOTE = (
     "Fresh cases each run: tool calls, JSON, facts in a long prompt, arithmetic and a long answer. "
     "They catch a host that is broken or cuts corners, but not mild quantisation."
 )
-PROMPT_FILES = "Prompts (*.txt *.md *.csv *.tsv *.json *.jsonl *.ndjson *.log *.xlsx *.curl *.gz);;All files (*)"
+PROMPT_FILES = (
+    "Prompts (*.txt *.md *.csv *.tsv *.json *.jsonl *.ndjson *.log *.xlsx *.curl *.gz);;"
+    "All files (*)"
+)
 _CACHE_MODES = {
     None: "Automatic",
     "none": "None: no cache can help",
