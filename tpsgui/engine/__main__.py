@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from tpsgui.engine.messages import Cancel, Job, Report, Start
 from tpsgui.engine.runner import JobRunner
-from tpsgui.measure.events import End
+from tpsgui.measure.events import End, Text
 from tpsgui.system.loops import timing_loop
 from tpsgui.system.pipes import read_messages, write_message
 from tpsgui.system.stamps import ask_for_stamps
@@ -23,17 +23,27 @@ _OBJECTS_BEFORE_COLLECTING = 100_000
 class Outbox:
     def __init__(self) -> None:
         self._pending: list[Report] = []
+        self._texts: dict[int, Report] = {}
+        """By job, its latest pending report, if that ends in text."""
         self._batches: queue.SimpleQueue[list[Report]] = queue.SimpleQueue()
         threading.Thread(target=self._write, daemon=True).start()
 
     def add(self, report: Report) -> None:
         if not self._pending:
             asyncio.get_running_loop().call_later(_BATCH_S, self.flush)
-        self._pending.append(report)
+        # One report of many tokens costs the parent far less than a report for each.
+        earlier = self._texts.pop(report.job_id, None)
+        if earlier and isinstance(report.events[-1], Text):
+            earlier.events += report.events
+            report = earlier
+        else:
+            self._pending.append(report)
+        if isinstance(report.events[-1], Text):
+            self._texts[report.job_id] = report
 
     def flush(self) -> None:
         self._batches.put(self._pending)
-        self._pending = []
+        self._pending, self._texts = [], {}
 
     def _write(self) -> None:
         with suppress(OSError):  # the parent is gone, which the reading thread sees too

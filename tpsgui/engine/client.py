@@ -5,6 +5,7 @@ import itertools
 import queue
 import subprocess
 import threading
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -30,6 +31,8 @@ class Engine:
         self._settled = asyncio.Event()
         self._listeners: dict[int, Listener] = {}
         self._waiting: set[int] = set()
+        self._inbox: deque[tuple[subprocess.Popen[bytes], list[Report]]] = deque()
+        self._delivery_is_queued = False
         self._loop: asyncio.AbstractEventLoop
         self._job_ids = itertools.count()
 
@@ -47,6 +50,7 @@ class Engine:
             self._child = child = start_child("tpsgui.engine")
             self._commands = queue.SimpleQueue()
             self._settled.clear()
+            self._delivery_is_queued = False  # an earlier loop may have closed with one
             self._loop = loop = asyncio.get_running_loop()
             threading.Thread(target=self._read, args=(child, loop), daemon=True).start()
             threading.Thread(target=_write, args=(child, self._commands), daemon=True).start()
@@ -80,6 +84,12 @@ class Engine:
         """Cancel those of these jobs that have not been sent, and let the others finish."""
         self._commands.put(Cancel(list(job_ids), unsent_only=True))
 
+    def deliver(self) -> None:
+        """Gives listeners the reports that have come. The loop does so soon in any case."""
+        self._delivery_is_queued = False
+        for _ in range(len(self._inbox)):
+            self._deliver(*self._inbox.popleft())
+
     def close(self) -> None:
         self._shut_down(End(0.0, "cancelled"))
 
@@ -97,7 +107,10 @@ class Engine:
         assert child.stdout
         with child.stdout, suppress(RuntimeError):  # the loop has closed
             for batch in read_messages(child.stdout, list[Report]):
-                loop.call_soon_threadsafe(self._deliver, child, batch)
+                self._inbox.append((child, batch))
+                if not self._delivery_is_queued:
+                    self._delivery_is_queued = True
+                    loop.call_soon_threadsafe(self.deliver)
             if child is self._child:
                 loop.call_soon_threadsafe(self._died, child)
 

@@ -57,6 +57,7 @@ class StageView(QWidget):
         self.prompt_field.hide()
         self._last_frame_s = 0.0
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(context.racer.engine.deliver)  # or tokens wait a frame more
         self._timer.timeout.connect(self._next_frame)
         show, settings = self.show_runner, context.settings
         keys = {

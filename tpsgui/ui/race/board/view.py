@@ -63,6 +63,7 @@ class Board(QSplitter):
         self._frames = 0
         self._last_frame_s = 0.0
         self._timer = QTimer(self, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(context.racer.engine.deliver)  # or tokens wait a frame more
         self._timer.timeout.connect(self._draw_frame)
 
         settings = context.settings
