@@ -25,7 +25,7 @@ _CONNECT_TIMEOUT_S = 30.0
 _USAGE_WAIT_S = 10.0
 _ERROR_BODY_WAIT_S = 5.0
 _ERROR_BODY_BYTES = 1 << 16
-_BATCH_S = 0.25
+_BATCH_S = 0.5
 _BODY_END_WAIT_S = 0.05
 # A close that crossed our request comes within a round trip. A later one is the server failing.
 _CROSSED_CLOSE_S = 1.0

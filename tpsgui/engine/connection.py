@@ -20,7 +20,7 @@ Arrival = tuple[bytes, float, float]
 """Bytes, when they came, and how much earlier some may have come because the loop lagged."""
 
 _PARSE_BYTES = 8192  # more at once would keep the loop from the other sockets
-_BATCH_BYTES = 4096
+_BATCH_BYTES = 7168
 _LIKELY_ENDINGS = (b"0\r\n\r\n", b"[DONE]\n\n", b"[DONE]\n\n\r\n")
 _TLS_RECORD_BYTES = 1 << 14
 _HAPPY_EYEBALLS_S = 0.25
@@ -85,6 +85,8 @@ class Connection:
         self._arrivals: deque[Arrival] = deque()
         self._waiter: asyncio.Future[None] | None = None
         self._wake_at_bytes = 0
+        self._turn: asyncio.Future[None] | None = None
+        self._is_ending = False
         self._latest_s = 0.0
         self._ended = False
         sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -164,9 +166,8 @@ class Connection:
                 timer.cancel()
         if self.is_idle:
             await self._wait_for(1)
-        # A worker's next request waits for this reply's end.
-        is_ending = bool(self._arrivals) and self._arrivals[-1][0].endswith(_LIKELY_ENDINGS)
-        await self._monitor.take_turn(urgent=is_ending)
+        self._turn = self._monitor.turns.take(urgent=self._is_ending)
+        await self._turn
         check_reply_size(self.received_bytes)
         if not self._arrivals:  # text that came before a TLS error is kept
             for layer in self._layers:
@@ -241,7 +242,10 @@ class Connection:
             self._arrivals.append((data, clock_s, lag_s if lag_s < gap_s else gap_s))
             self._latest_s = clock_s
             self.received_bytes += len(data)
-            wakes = self.received_bytes >= self._wake_at_bytes or data.endswith(_LIKELY_ENDINGS)
+            self._is_ending = data.endswith(_LIKELY_ENDINGS)
+            if self._is_ending and self._turn:  # another request may be waiting for this end
+                self._monitor.turns.hurry(self._turn)
+            wakes = self._is_ending or self.received_bytes >= self._wake_at_bytes
         if ended or self.received_bytes > MAX_REPLY_BYTES:
             self._stop_reading()
             return True

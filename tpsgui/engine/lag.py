@@ -2,8 +2,9 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 
 BEAT_S = 0.01
 _SUSPENSION_S = 1.0
@@ -14,6 +15,35 @@ def wall_offset_s() -> float:
     return time.time() - time.perf_counter()
 
 
+class Turns:
+    """One request works in each turn of the loop, and every socket is read in between."""
+
+    def __init__(self) -> None:
+        self._waiting: deque[asyncio.Future[None]] = deque()
+        self._urgent: deque[asyncio.Future[None]] = deque()
+
+    def take(self, urgent: bool = False) -> asyncio.Future[None]:
+        loop = asyncio.get_running_loop()
+        if not self._waiting:
+            loop.call_soon(self._grant)
+        self._waiting.append(turn := loop.create_future())
+        if urgent:
+            self.hurry(turn)
+        return turn
+
+    def hurry(self, turn: asyncio.Future[None]) -> None:
+        if not turn.done():
+            self._urgent.append(turn)
+
+    def _grant(self) -> None:
+        while queue := self._urgent or self._waiting:
+            if not (turn := queue.popleft()).done():
+                turn.set_result(None)
+                break
+        if self._waiting:
+            asyncio.get_running_loop().call_soon(self._grant)
+
+
 class LoopLagMonitor:
     def __init__(self) -> None:
         self._due_s = 0.0
@@ -22,8 +52,7 @@ class LoopLagMonitor:
         self._resumed_clock_s = float("-inf")
         self._watchers = 0
         self._timer: asyncio.TimerHandle | None = None
-        self._turn = asyncio.Lock()
-        self._not_urgent = asyncio.Lock()
+        self.turns = Turns()
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -54,11 +83,6 @@ class LoopLagMonitor:
             self._resumed_clock_s = now_s
         self._wall_offset_s = offset_s
         return self._resumed_clock_s
-
-    async def take_turn(self, urgent: bool = False) -> None:
-        """One stream parses in each turn of the loop, and every socket is read in between."""
-        async with nullcontext() if urgent else self._not_urgent, self._turn:
-            await asyncio.sleep(0)
 
     def _beat(self) -> None:
         self.resumed_clock_s()

@@ -100,7 +100,8 @@ class JobRunner:
             await _sleep_until(job.due_clock_s - MOST_AHEAD_S)
             await _sleep_until(self._connect_clock_s(job.url, job.due_clock_s))
         if job.after is None:
-            await self._monitor.take_turn()  # many set-ups at once would delay stamps
+            # Many set-ups at once would delay stamps.
+            await self._monitor.turns.take(urgent=job.is_scheduled)
 
     def _connect_clock_s(self, url: str, due_clock_s: float) -> float:
         """TLS handshakes can fill a core, so a load's first connections open early, one by one.
