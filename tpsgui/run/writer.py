@@ -16,6 +16,7 @@ from tpsgui.model.run import Outcome, Run
 from tpsgui.run.executor import LiveRequest
 from tpsgui.store.history import History
 from tpsgui.store.rows import RequestRow
+from tpsgui.system.threads import lower_thread_priority
 
 _MOST_IN_A_COMMIT = 64
 
@@ -46,7 +47,9 @@ class ResultWriter:
         self._cases = [] if run.private else cases
         self._waiting: deque[tuple[LiveRequest, bool, Future[Written]]] = deque()
         self._commit_is_queued = False
-        self._thread = ThreadPoolExecutor(1, "result-writer")  # the program's exit waits for it
+        # Workers wait for their requests to be saved, but at a rate, saving can give way.
+        set_up = lower_thread_priority if run.plan.has_rate else None
+        self._thread = ThreadPoolExecutor(1, "result-writer", set_up)  # the exit waits for it
 
     def begin(self, requests: Sequence[LiveRequest] = ()) -> Future[None]:
         """Saves the run. If tpsgui is killed, those of `requests` still running show as stopped."""

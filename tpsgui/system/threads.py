@@ -1,9 +1,12 @@
 """Blocking work that must hold up neither the event loop nor the program's exit."""
 
 import asyncio
+import os
+import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -22,3 +25,10 @@ async def in_background(work: Callable[[], Result]) -> Result:
 
     threading.Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(outcome)
+
+
+def lower_thread_priority() -> None:
+    """Of the calling thread. Only Linux gives each thread a priority that Python can set."""
+    if sys.platform == "linux":
+        with suppress(OSError):  # it may be lower already
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 10)
