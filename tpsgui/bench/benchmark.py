@@ -13,10 +13,10 @@ from tpsgui.bench.dispatcher import POLL_S, Dispatcher
 from tpsgui.bench.estimates import Estimates, set_up, with_thinking_budgets
 from tpsgui.bench.forecast import forecast_of
 from tpsgui.bench.live import Strip
+from tpsgui.bench.names import lane_names
 from tpsgui.bench.progress import RunProgress, RunStatus
 from tpsgui.bench.schedulers import Pass
 from tpsgui.bench.workloads.prompts import with_system_text
-from tpsgui.measure.wording import marked
 from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked
 from tpsgui.model.redaction import (
@@ -65,6 +65,7 @@ class Benchmark:
         self._run, self._lock, self._history = saved.run, lock, racer.history
         kept = self.setup.cases if self.plan.workload.prompts and not self._run.private else []
         self._cases_digest = cases_digest(kept)
+        self._names = lane_names(self._run)
         self._timetable = Timetable(self.plan, self._run.created_s)
         self._progress = RunProgress(estimates, self._run.set_aside)
         self._budget = Budget(estimates, saved.spent_usd)
@@ -208,12 +209,12 @@ class Benchmark:
         return [
             dispatcher.live_load.strip(
                 index,
-                marked(lane.label, lane.simulated),
+                name,
                 self._progress.totals[index],
                 dispatcher.unfinished(index),
                 now_s,
             )
-            for index, lane in enumerate(self._run.lanes)
+            for index, name in enumerate(self._names)
         ]
 
     def _sentence(self, next_at: datetime | None) -> str:

@@ -1,7 +1,6 @@
 """A running benchmark as a strip for each lane, to be read from across a room."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
@@ -162,8 +161,7 @@ class LiveView(QScrollArea):
         self._canvas = _Strips()
         self.setWidget(self._canvas)
 
-    def show_strips(self, strips: Sequence[Strip], names: Sequence[str], theme: Theme) -> None:
-        strips = [replace(each, name=name) for each, name in zip(strips, names, strict=True)]
+    def show_strips(self, strips: Sequence[Strip], theme: Theme) -> None:
         self._canvas.strips, self._canvas.theme = strips, theme
         self._canvas.setMinimumHeight(len(strips) * _LEAST_HEIGHT_PX - _GAP_PX)
         self.setAccessibleDescription(" ".join(f"{s.name}: {s.headline}." for s in strips))

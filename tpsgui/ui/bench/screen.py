@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from tpsgui.bench.names import lane_names
 from tpsgui.model.plan import DEFAULT_ROUNDS, Plan, Workload
 from tpsgui.model.presets import WORKLOADS
 from tpsgui.model.results import Results
@@ -187,15 +186,13 @@ class BenchScreen(QWidget):
 
     async def _watch(self, run_id: str, imported: bool) -> None:
         next_analysis_s, analysed = 0.0, -1
-        names: list[str] = []
         while (benchmark := self.driver.running) and benchmark.id == run_id:
             status = benchmark.status
             self.view.show_running(status)
             if not self.isVisible():
                 return
             theme = self._context.theme_for(benchmark.plan.plan_lanes)
-            names = names or lane_names(benchmark.results())
-            self.view.live.show_strips(benchmark.strips(), names, theme)
+            self.view.live.show_strips(benchmark.strips(), theme)
             needed = analysed < 0 or self.view.pages.currentIndex() != LIVE
             if (
                 needed
