@@ -7,6 +7,7 @@ import pytest
 from tests.faults.floods import DEEP, GZIP, bomb, double_bomb, endless, trickle
 from tests.fuzz.samples import BODIES, framed, wire, with_all_replaced
 from tests.support.server import HANG, head
+from tpsgui.cli.main import main
 from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.system.limits import MB
 
@@ -119,13 +120,10 @@ def test_an_odd_stream_can_be_saved_exported_and_imported(
     assert set(kinds(found)) <= {None, "cut"}
     assert all(lane["reasoning"] == "r" or lane["answer"] for lane in found["lanes"])
     first, second = tmp_path / "first.json", tmp_path / "second.json"
-    assert tpsgui("export", found["id"], first)[0] == 0
+    assert main(["export", found["id"], str(first)]) == 0
     monkeypatch.setenv("TPSGUI_HOME", str(tmp_path / "elsewhere"))
-    for arguments in (
-        ("import", first),
-        ("export", found["id"], second),
-        ("export", found["id"], tmp_path / "race.md"),
-    ):
-        code, _, errors = tpsgui(*arguments)
-        assert code == 0, errors
+    code, _, errors = tpsgui("import", first)
+    assert code == 0, errors
+    for path in (second, tmp_path / "race.md"):
+        assert main(["export", found["id"], str(path)]) == 0
     assert first.read_bytes() == second.read_bytes()

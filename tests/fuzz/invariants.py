@@ -34,7 +34,9 @@ def decoded(protocol, reads):
 
 
 def check_figures(whole):
-    for name, value in dataclasses.asdict(figures_of(Tally.of(whole))).items():
+    figures = figures_of(Tally.of(whole))
+    for name in (field.name for field in dataclasses.fields(figures)):
+        value = getattr(figures, name)
         assert not isinstance(value, int | float) or 0 <= value < math.inf, name
     for share in (0.3, 0.7):
         if estimate := snapshots([progress_at(whole, share * whole.events[-1].at_s)])[0].estimate:
@@ -42,7 +44,10 @@ def check_figures(whole):
 
 
 def check_stream(protocol, reads):
-    whole = decoded(protocol, reads)
+    return check_decoded(decoded(protocol, reads))
+
+
+def check_decoded(whole):
     whole.cost = cost_of(whole, Tally.of(whole), Pricing(Price(1, 2)))
     check_figures(whole)
     result = result_of(whole)

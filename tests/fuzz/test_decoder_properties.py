@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.fuzz.invariants import check_body, check_stream, decoded
+from tests.fuzz.invariants import check_body, check_decoded, check_stream, decoded
 from tests.fuzz.samples import ABSURD, BODIES, TEXT, wire, with_one_replaced
 from tests.protocols.streams import SAYS
 from tests.support.chat import chunk
@@ -23,9 +23,13 @@ def test_the_samples_are_sound(protocol):
 
 @each_protocol
 def test_any_field_may_hold_anything(protocol):
+    timelines = {}  # most fields are ignored, so many streams decode alike
     for value in ABSURD:
         for bodies in list(with_one_replaced(BODIES[protocol], value))[1:]:
-            check_stream(protocol, wire(protocol, bodies))
+            whole = decoded(protocol, wire(protocol, bodies))
+            timelines[repr(whole.events)] = whole
+    for whole in timelines.values():
+        check_decoded(whole)
 
 
 @each_protocol
@@ -46,7 +50,9 @@ def test_damaged_bytes_decode_alike_however_they_are_split(protocol, data):
 
 @each_protocol
 @quick
-@given(st.lists(st.text(st.characters(codec="utf-8", exclude_characters="<"), max_size=8)))
+@given(
+    st.lists(st.text(st.characters(exclude_categories=["Cs"], exclude_characters="<"), max_size=8))
+)
 def test_text_comes_out_as_it_went_in(protocol, texts):
     assert decoded(protocol, [*map(SAYS[protocol], texts)]).texts() == ("", "".join(texts))
 

@@ -61,14 +61,16 @@ async def test_standings_follow_the_unit_and_the_length():
     async with opened(SLOW, FAST) as window:
         await race(window)
         standings = window.race.board.standings
-        await until(lambda: "≈" not in rows(standings.table)[1][3])
+        window.race.board.refresh()
         assert [row[:2] for row in rows(standings.table)] == [["1", "Sprinter"], ["2", "Staller"]]
         before = rows(standings.table)[0]
         standings.unit_box.setCurrentText("Characters/s")
         standings.length_box.setValue(4000)
         after = rows(standings.table)[0]
         assert standings.table.horizontalHeaderItem(4).text() == "4,000 chars take"
-        assert float(after[3].replace(",", "")) > 3 * float(before[3].replace(",", ""))
+        # Without the vocabulary, a speed in tokens is marked as an estimate.
+        characters, tokens = (float(row[3].strip("≈ ").replace(",", "")) for row in (after, before))
+        assert characters > 3 * tokens
         assert after[4] != before[4]
         for tab in window.race.board.charts.tabs.buttons:
             click(tab)
@@ -236,7 +238,9 @@ async def test_figures_explain_themselves_and_controls_have_names():
             point = box.center().toPoint()
             QApplication.sendEvent(pane.dashboard, QHelpEvent(QEvent.Type.ToolTip, point, point))
             tips.append(QToolTip.text())
-        assert len(set(tips)) == 6 and "reading pace" in tips[0] and "first token" in tips[1]
+        # Without the vocabulary the provider's count differs from ours, and is shown too.
+        assert len(set(tips)) == len(tips) in (6, 7)
+        assert "reading pace" in tips[0] and "first token" in tips[1]
         assert "First token" in pane.dashboard.accessibleDescription()
         for control in window.findChildren(QWidget):
             inner = isinstance(control.parent(), QAbstractSpinBox | QLineEdit)
