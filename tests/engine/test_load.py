@@ -15,7 +15,7 @@ from tests.support.chat import DONE, chunk, ending, reply, words
 from tests.support.jobs import Heard, job_for
 from tests.support.racing import run, until
 from tests.support.server import HANG, chunked, hang_up, head, response
-from tpsgui.engine import runner
+from tpsgui.engine import pool, runner
 from tpsgui.engine.attempt import Attempt
 from tpsgui.engine.messages import Start
 from tpsgui.measure.events import Sent, Text
@@ -144,6 +144,24 @@ async def test_under_load_a_job_waits_for_a_connection_to_come_free(send, serve)
     await asyncio.sleep(0.1)
     more.set()
     assert (await second.end()).status == "ok" and server.connections == 1
+
+
+async def test_jobs_that_queue_for_a_handshake_take_a_free_connection(serve, monkeypatch):
+    connect, heard = pool.ConnectionPool.connect, [Heard() for _ in range(3)]
+    opened = []
+
+    async def second_is_slow(self, route):
+        opened.append(route)
+        if len(opened) == 2:
+            await heard[0].end()
+        return await connect(self, route)
+
+    monkeypatch.setattr(pool, "_MOST_OPENING", 1)
+    monkeypatch.setattr(pool.ConnectionPool, "connect", second_is_slow)
+    job = job_for(serve(REPLY, keep_alive=True), due_clock_s=time.perf_counter())
+    start = Start(dict.fromkeys(range(3), job))
+    runner.JobRunner(lambda report: heard[report.job_id](report)).handle(start)
+    assert [(await each.end()).status for each in heard] == ["ok"] * 3 and len(opened) == 2
 
 
 @pytest.mark.parametrize("steps", [REPLY, response(429), [head(), chunk("a"), hang_up]])

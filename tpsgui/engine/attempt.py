@@ -86,7 +86,9 @@ class Attempt:
         self._proxied = route.proxy is not None
         request = request_bytes("POST", target, headers | _HEADERS | job.headers, job.body)
         reused = self._pool.take(route) if may_reuse else None
-        connection = reused or await self._pool.connect(route)
+        in_turn = job.due_clock_s and may_reuse
+        connect = self._pool.connect_in_turn if in_turn else self._pool.connect
+        connection = reused or await connect(route)
         keep = False
         try:
             head = await self._send(connection, request)

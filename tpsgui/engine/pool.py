@@ -21,6 +21,7 @@ from tpsgui.system.network import proxy_for, tls_context
 _IDLE_S = 4.0
 _PROXY_SETTINGS_GOOD_FOR_S = 10
 _SOCKS_PORT = 1080
+_MOST_OPENING = 32
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ class ConnectionPool:
         self._monitor = monitor
         self._idle: dict[Route, dict[Connection, tuple[asyncio.TimerHandle, float]]]
         self._idle = defaultdict(dict)
+        self._opening: dict[Route, asyncio.Semaphore]
+        self._opening = defaultdict(lambda: asyncio.Semaphore(_MOST_OPENING))
 
     def take(self, route: Route) -> Connection | None:
         """The idle connection that was used last, if any is still open."""
@@ -95,6 +98,14 @@ class ConnectionPool:
         connection.connect_s = 0.0
         expiry = asyncio.get_running_loop().call_later(_IDLE_S, self._expire, route, connection)
         self._idle[route][connection] = expiry, time.time()
+
+    async def connect_in_turn(self, route: Route) -> Connection:
+        """Opens a few at a time, and takes one that has come free during the wait.
+
+        Otherwise a computer that falls behind would start ever more handshakes, and never catch up.
+        """
+        async with self._opening[route]:
+            return self.take(route) or await self.connect(route)
 
     async def connect(self, route: Route) -> Connection:
         first, began_s = route.proxy or route.server, time.perf_counter()

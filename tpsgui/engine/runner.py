@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import time
 from collections import OrderedDict
 from collections.abc import Callable
@@ -39,8 +40,8 @@ class JobRunner:
         self._in_flight: set[int] = set()
         # A job can arrive when the one that it follows has already ended.
         self._succeeded: OrderedDict[int, None] = OrderedDict()
-        self._latest_connect_s: dict[str, float] = {}
-        """By URL."""
+        self._least_connect_s: dict[str, float] = {}
+        """By URL. Longer times may be of this computer's making."""
         self._last_early_clock_s = 0.0
         # Remembered so that the next request to that model starts level with the others.
         self._adaptations: dict[tuple[str, str], list[Adaptation]] = {}
@@ -108,7 +109,7 @@ class JobRunner:
 
         Later requests wait as long as is safe, and then mostly find one that has come free.
         """
-        connect_s = self._latest_connect_s.get(url)
+        connect_s = self._least_connect_s.get(url)
         ahead_s = _LEAST_AHEAD_S + 3 * connect_s if connect_s else _FIRST_AHEAD_S
         if self._in_flight:
             return due_clock_s - ahead_s
@@ -117,8 +118,8 @@ class JobRunner:
         return self._last_early_clock_s
 
     async def _pass_gate(self, job_id: int, job: Job, gate: Gate, connection: Connection) -> bool:
-        if connection.connect_s:
-            self._latest_connect_s[job.url] = connection.connect_s
+        if 0 < connection.connect_s < self._least_connect_s.get(job.url, math.inf):
+            self._least_connect_s[job.url] = connection.connect_s
 
         def send() -> None:
             if len(self._in_flight) < MAX_STREAMS or job_id in self._in_flight:
