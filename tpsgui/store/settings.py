@@ -1,6 +1,6 @@
 """`settings.json`: the line-up, the prompt and the user's preferences."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Literal
 
 import msgspec
@@ -8,6 +8,7 @@ import msgspec
 from tpsgui.measure.figures import Unit
 from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS
 from tpsgui.measure.timeline import Lane, Prompt
+from tpsgui.model.plan import PlanLane
 from tpsgui.system.json_file import JsonFile, Versioned
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.system.paths import config_dir
@@ -67,6 +68,11 @@ class Settings(Versioned):
         # Files without `unit_chosen` hold "tokens" as their default, whether or not it was wanted.
         if self.unit == "tokens" and not self.unit_chosen:
             self.unit = "standard_tokens"
+
+    def colours_for(self, plan_lanes: Iterable[PlanLane]) -> list[int]:
+        """A benchmark of the line-up's lanes has the colours that they race in. Else empty."""
+        same = [each.lane for each in plan_lanes] == [lane.spec for lane in self.lanes]
+        return self.lane_colours if same else []
 
 
 def settings_file(notify: Callable[[str], None]) -> JsonFile[Settings]:

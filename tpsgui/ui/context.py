@@ -78,9 +78,7 @@ class Context(QObject):
         return self.theme.with_lane_colours(self.settings.lane_colours)
 
     def theme_for(self, plan_lanes: Iterable[PlanLane]) -> Theme:
-        """A benchmark of the line-up's lanes shows them in the colours that they race in."""
-        same = [each.lane for each in plan_lanes] == [lane.spec for lane in self.settings.lanes]
-        return self.line_up_theme if same else self.theme
+        return self.theme.with_lane_colours(self.settings.colours_for(plan_lanes))
 
     @property
     def reduced_motion(self) -> bool:

@@ -62,12 +62,10 @@ def _withheld(texts: Texts) -> Texts:
 
 
 def _theme(plan: Plan) -> Theme:
-    """As in the window, a benchmark of the line-up's lanes has the colours that they race in."""
     # Not `load`, which would set a damaged file aside with nobody to tell.
     with suppress(OSError, ValueError, RecursionError):
         settings = msgspec.json.decode(settings_file(print).path.read_bytes(), type=Settings)
-        if [each.lane for each in plan.plan_lanes] == [lane.spec for lane in settings.lanes]:
-            return LIGHT.with_lane_colours(settings.lane_colours)
+        return LIGHT.with_lane_colours(settings.colours_for(plan.plan_lanes))
     return LIGHT
 
 
