@@ -21,7 +21,7 @@ RunKind = Literal["race", "benchmark"]
 RunState = Literal["complete", "running", "interrupted", "capped"]
 
 
-class RunLane(msgspec.Struct, frozen=True):
+class RunLane(msgspec.Struct, frozen=True, gc=False):
     """Where a lane of the plan turned out to be."""
 
     label: str

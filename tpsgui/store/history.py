@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
-from functools import partial
+from functools import lru_cache, partial
 
 import msgspec
 from msgspec.structs import replace
@@ -12,6 +12,7 @@ from tpsgui.measure.prompt import Case
 from tpsgui.measure.record import RaceRecord
 from tpsgui.model.run import Run, RunKind, RunState
 from tpsgui.model.stages import planned_requests
+from tpsgui.providers.lanes import parse_lane
 from tpsgui.store import leaderboard, rows, run_lock
 from tpsgui.store.database import Database
 from tpsgui.store.importing import PortableRun, import_runs
@@ -22,11 +23,13 @@ from tpsgui.store.text import one_line
 from tpsgui.system.errors import UserError
 from tpsgui.system.secrets import SecretFinder
 
+_parsed = lru_cache(maxsize=1024)(parse_lane)  # thousands of races share a few lanes
+
 _ROWS_IN_A_COMMIT = 500
 """Few enough that a run under way is saved without a wait."""
 
 
-class RunSummary(msgspec.Struct, frozen=True):
+class RunSummary(msgspec.Struct, frozen=True, gc=False):
     """A run as lists show it."""
 
     id: str
@@ -183,7 +186,7 @@ class History:
 def _has_lane(run: Run, provider: str, model: str) -> bool:
     if not (provider or model):
         return True
-    lanes = (lane.as_lane() for lane in run.plan.plan_lanes)
+    lanes = (_parsed(lane.lane) for lane in run.plan.plan_lanes)
     return any(provider in ("", lane.provider) and model in ("", lane.model) for lane in lanes)
 
 
@@ -197,11 +200,11 @@ def _summary(row: RunRow, run: Run) -> RunSummary:
         run.location,
         any(lane.simulated for lane in run.lanes),
         run.private,
-        tuple(shown(lane.label) for lane in run.lanes),
+        tuple([shown(lane.label) for lane in run.lanes]),
         row.failed,
         state_of(row),
         row.done,
         len(run.lanes) if run.kind == "race" else planned_requests(run.plan),
         bool(row.imported),
-        tuple(shown(lane.provider_title) for lane in run.lanes),
+        tuple([shown(lane.provider_title) for lane in run.lanes]),
     )

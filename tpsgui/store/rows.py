@@ -95,7 +95,8 @@ def newest_first(
     """Of one kind, or of both if that is empty. Every word of `search` must occur."""
     words = folded(one_line(search)).split()[:_MOST_SEARCH_WORDS]
     holds = " AND ".join(["(instr(title, ?) OR instr(rest, ?))"] * len(words))
-    found = f"AND number IN (SELECT run FROM run_search WHERE {holds})" if words else ""
+    # The plus sign makes SQLite walk the index by time, and not sort whole rows.
+    found = f"AND +number IN (SELECT run FROM run_search WHERE {holds})" if words else ""
     query = f"{_RUNS} AND ? IN ('', kind) {found} ORDER BY created_s DESC, number DESC LIMIT ?"
     values = (kind, *(word for word in words for _ in ("title", "rest")), most)
     return [RunRow._make(row) for row in db.execute(query, values)]
