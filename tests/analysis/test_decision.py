@@ -271,3 +271,10 @@ def test_being_as_wrong_as_the_others_is_no_pass(plan, outcome):
     found = decision(lane(0, wrong=range(80)) + lane(1, 0.9, wrong=range(80)), **plan)
     assert [vendor.tests[1].outcome for vendor in found.vendors] == [outcome] * 2
     assert (found.choice is not None) == (outcome == "pass")
+
+
+def test_the_saving_is_the_difference_of_the_costs_as_shown():
+    samples = lane(0, 0.36, 8004.6 / 12_000) + lane(1, 0.5, 3522.4 / 12_000)
+    found = decision(samples, prefer="cost", monthly_requests=1000)
+    assert "costs $3,522 a year" in found.summary and "$4,483 a year less" in found.summary
+    assert any("for $4,483 a year more" in sentence for sentence in found.details)

@@ -143,9 +143,19 @@ def _cheapest(vendors: Sequence[Vendor], margin: float = 1) -> list[Vendor]:
     return [vendor for vendor in ranked if margin * _price(vendor) <= _price(ranked[0])]
 
 
+def _rounded(usd: float) -> float:
+    return round(usd) if usd >= 100 else usd
+
+
 def money(usd: float, *figures: Figure) -> str:
-    rounded = round(usd) if usd >= 100 else usd
-    return formatting.usd(rounded, any(f.estimate for f in figures), 3).removesuffix(".00")
+    return formatting.usd(_rounded(usd), any(f.estimate for f in figures), 3).removesuffix(".00")
+
+
+def _money_between(one: Figure, other: Figure) -> str:
+    """Of the amounts as they are shown, so that the three figures add up."""
+    one_usd, other_usd = one.value or 0, other.value or 0
+    gap_usd = _rounded(one_usd) - _rounded(other_usd) or one_usd - other_usd
+    return money(abs(gap_usd), one, other)
 
 
 def _bill(vendor: Vendor) -> tuple[Figure, str]:
@@ -159,7 +169,7 @@ def _against(choice: Vendor, rival: Vendor) -> str:
     (own, unit), (theirs, _), said = _bill(choice), _bill(rival), []
     if own.value is not None and theirs.value is not None:
         gap = theirs.value - own.value
-        amount = f"{money(abs(gap), own, theirs)} {unit} {'less' if gap > 0 else 'more'}"
+        amount = f"{_money_between(own, theirs)} {unit} {'less' if gap > 0 else 'more'}"
         said.append(f"costs {amount if gap else 'the same'}")
     own_s, theirs_s = choice.first_answer_s.value, rival.first_answer_s.value
     comparable = own_s and theirs_s and choice.stage == rival.stage
@@ -362,7 +372,7 @@ def decide(runs: Mapping[str, Findings]) -> Decision:
         if cheapest is not fastest:
             details.append(
                 f"Of the vendors that pass, {cheapest.name} is the cheapest. {fastest.name} is the "
-                f"fastest, for {money(extra, low, high)} {unit} more."
+                f"fastest, for {_money_between(low, high)} {unit} more."
             )
         elif len(passing) > 1:
             details.append(
