@@ -18,11 +18,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from tpsgui.measure.events import End, Finish, Headers, Sent, Text, Usage
-from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.measure.timeline import Cost, Lane, Timeline
 from tpsgui.model.plan import Plan
 from tpsgui.model.run import Outcome, Request, Run, RunLane
 from tpsgui.model.stages import Stage
+from tpsgui.prompts.case import Case
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.store.history import History
 from tpsgui.store.rows import RequestRow
 

@@ -15,8 +15,8 @@ import uuid
 from datetime import UTC, datetime, timedelta
 
 from tpsgui.measure.events import End, Finish, Sent, Text, Usage
-from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.timeline import Cost, Lane, Prompt, Timeline
+from tpsgui.racing.record import RaceRecord
 from tpsgui.store.history import History
 from tpsgui.store.identity import lane_key, question_key
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tpsgui.analysis.statistics import ALPHA, NORMAL, beta_cdf
 from tpsgui.bench.analysis.slo import misses_to_stop
 from tpsgui.bench.analysis.trials import trials_at_a_rate
 from tpsgui.bench.analysis.verdicts import LEAST_RATIO, lead_score
-from tpsgui.measure.statistics import ALPHA, NORMAL, beta_cdf
 from tpsgui.model.plan import Plan, Slo
 from tpsgui.model.search import bracket, next_rate
 from tpsgui.model.stages import Stage, round_size, search_range, stage_size, stages

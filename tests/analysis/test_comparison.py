@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from tests.support.results import results, sample
 from tpsgui.bench.analysis.comparison import compare
-from tpsgui.measure.grading import Grade
+from tpsgui.grading.grade import Grade
 from tpsgui.model.plan import Workload
 
 

@@ -7,7 +7,7 @@ from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.as_json import summary_json
 from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.analysis.model_names import other_models
-from tpsgui.measure.grading import Grade
+from tpsgui.grading.grade import Grade
 from tpsgui.model.plan import Checks, PlanLane, Slo, Workload
 
 SLO = Slo(first_answer_s=1)

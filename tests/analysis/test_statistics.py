@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tpsgui.measure import statistics
+from tpsgui.analysis import statistics
 
 
 @pytest.mark.parametrize(("hits", "trials"), [(1, 1), (0, 9), (7, 20), (59, 59), (9500, 10_000)])

@@ -4,10 +4,11 @@ import pytest
 
 from tpsgui.bench.workloads.caching import sample_marker
 from tpsgui.bench.workloads.prompts import cases_for, file_use_notes, read_workload
-from tpsgui.measure.prompt import Case, Lengths, Prompt
 from tpsgui.model.plan import Plan, Workload
 from tpsgui.model.run import Request, prompt_of
 from tpsgui.model.trace_text import generated_prompt
+from tpsgui.prompts.case import Case, Lengths
+from tpsgui.prompts.prompt import Prompt
 
 
 @pytest.mark.parametrize("cached", [False, True])

@@ -16,11 +16,12 @@ from tpsgui.bench.arrivals import arrival_times_s, with_trace_rate
 from tpsgui.bench.benchmark import Benchmark
 from tpsgui.bench.forecast import forecast
 from tpsgui.cli.main import main
-from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.model.plan import Plan, PlanLane, Slo, Workload
 from tpsgui.model.plan_file import checked
 from tpsgui.model.search import bracket, next_rate
 from tpsgui.model.stages import Stage, requests_per_lane, search_range, stage_size, stages
+from tpsgui.prompts.case import Case
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError

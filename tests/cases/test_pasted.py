@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tests.support.requests import AGENT, JSON_ANSWER, body_of
 from tpsgui.cases.pasted import looks_like_request, read_request
-from tpsgui.measure.prompt import Prompt
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.system.errors import UserError
 
 KEY = "sk-a1b2c3d4e5f6g7h8i9j0"

@@ -9,7 +9,8 @@ from openpyxl import Workbook
 from tpsgui.cases import prompt_files
 from tpsgui.cases.layouts import UnknownLayout
 from tpsgui.cases.prompt_files import candidate_fields, read_cases
-from tpsgui.measure.prompt import Case, ExpectedCall, Lengths, Message, Prompt
+from tpsgui.prompts.case import Case, ExpectedCall, Lengths
+from tpsgui.prompts.prompt import Message, Prompt
 from tpsgui.system.errors import UserError
 
 PROMPTS = ["One, two; three", "Écris"]

@@ -10,12 +10,12 @@ from tpsgui.cli.main import main
 from tpsgui.drawing.headline import headline
 from tpsgui.measure.events import Headers
 from tpsgui.measure.phases import server_timing_s
-from tpsgui.measure.replay import Replay
-from tpsgui.measure.snapshot import LaneProgress, snapshots
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Lane, Price, Prompt, Timeline
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.providers.prices import OwnPrices
+from tpsgui.racing.replay import Replay
+from tpsgui.racing.snapshot import LaneProgress, snapshots
 from tpsgui.store.history import History
 
 RESULT = "drizzle-and-nine-degrees"

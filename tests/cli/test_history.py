@@ -11,14 +11,14 @@ from tests.support.records import record
 from tests.support.server import HANG, head
 from tpsgui.cli.consent import mention_retention
 from tpsgui.cli.main import main
-from tpsgui.measure.explanations import RETENTION_NOTICE
-from tpsgui.measure.prompt import Prompt
-from tpsgui.measure.result import result_of
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.reports.race import markdown
+from tpsgui.reports.request_json import result_of
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.store.history import History
+from tpsgui.wording.explanations import RETENTION_NOTICE
 
 
 @pytest.fixture

@@ -8,10 +8,7 @@ import msgspec
 
 from tests.support.timelines import progress_at, timeline
 from tpsgui.measure.events import End
-from tpsgui.measure.failures import FAILURES
 from tpsgui.measure.figures import figures_of
-from tpsgui.measure.result import result_of
-from tpsgui.measure.snapshot import snapshots
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Price, Timeline
 from tpsgui.model.validation import check_timeline
@@ -19,6 +16,9 @@ from tpsgui.protocols.errors import StreamError, http_error
 from tpsgui.protocols.fields import parse
 from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.providers.prices import Pricing, cost_of
+from tpsgui.racing.snapshot import snapshots
+from tpsgui.reports.request_json import result_of
+from tpsgui.text.failures import FAILURES
 
 _GAP_S = 0.125
 

@@ -10,7 +10,7 @@ from tests.integration.model_servers import MODEL
 from tests.integration.programs import run_python, run_race
 from tests.support.racing import run
 from tests.support.requests import AGENT, CALL, SCHEMA, WEATHER
-from tpsgui.measure.prompt import AnswerSchema, Message, Prompt, ToolResult
+from tpsgui.prompts.prompt import AnswerSchema, Message, Prompt, ToolResult
 from tpsgui.run.racer import Racer
 
 pytestmark = pytest.mark.timeout(300)  # the first test also converts and loads the model

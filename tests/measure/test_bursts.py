@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from tests.support.timelines import ending, figures, progress_at, stream, timeline, usage
 from tpsgui.measure.events import Text
-from tpsgui.measure.snapshot import snapshots
-from tpsgui.measure.standings import pace_of
 from tpsgui.measure.tally import Tally
+from tpsgui.racing.snapshot import snapshots
+from tpsgui.racing.standings import pace_of
 
 
 def clumped(tokens, size, apart_s=0.0002, tokens_per_s=100, first_s=0.2):

@@ -3,8 +3,8 @@ from pytest import approx
 
 from tests.support.timelines import ending, finished, progress_at, stream, timeline
 from tpsgui.measure.estimate import asked_tokens
-from tpsgui.measure.snapshot import LaneProgress, snapshots
 from tpsgui.measure.timeline import Evidence, Reply
+from tpsgui.racing.snapshot import LaneProgress, snapshots
 
 EARLIER = Evidence(own_replies=(Reply(400, 0, 1.0, 50),))
 

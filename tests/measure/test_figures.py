@@ -3,12 +3,12 @@ import pytest
 from pytest import approx
 
 from tests.support.timelines import ending, figures, finished, stream, timeline, usage
-from tpsgui.measure import formatting
 from tpsgui.measure.events import Detail, End, Notice, Text, WasReasoning
-from tpsgui.measure.explanations import WARNINGS
 from tpsgui.measure.figures import figures_of, recent_rate
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Timeline
+from tpsgui.text import formatting
+from tpsgui.wording.explanations import WARNINGS
 
 ANSWER = stream(3.0, 50, 101)  # ends at 5 s
 

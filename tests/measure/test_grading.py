@@ -3,11 +3,12 @@ import json
 import pytest
 
 from tests.support.server import Server, response
+from tpsgui.grading.grade import grade_of
 from tpsgui.measure.events import End, Text
-from tpsgui.measure.grading import grade_of
-from tpsgui.measure.prompt import AnswerSchema, Case, ExpectedCall, Prompt, Tool
-from tpsgui.measure.result import result_of
 from tpsgui.measure.timeline import Lane, Timeline
+from tpsgui.prompts.case import Case, ExpectedCall
+from tpsgui.prompts.prompt import AnswerSchema, Prompt, Tool
+from tpsgui.reports.request_json import result_of
 
 QUESTION = "She has 16 eggs, eats 3, and sells the rest for $2 each over 5 days. How much?"
 CITY = {"type": "object", "properties": {"city": {"type": "string"}}, "required": ["city"]}

@@ -2,10 +2,9 @@ import msgspec
 import pytest
 
 from tpsgui.measure.masked import masked_prompt
-from tpsgui.measure.prompt import (
+from tpsgui.prompts.case import Case, ExpectedCall
+from tpsgui.prompts.prompt import (
     AnswerSchema,
-    Case,
-    ExpectedCall,
     Image,
     Message,
     Prompt,

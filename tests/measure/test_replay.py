@@ -4,9 +4,9 @@ from hypothesis import strategies as st
 
 from tests.support.timelines import ending, finished, progress_at, stream, timeline, usage
 from tpsgui.drawing.readouts import spoken
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.replay import Replay
-from tpsgui.measure.snapshot import State, snapshots
+from tpsgui.racing.record import RaceRecord
+from tpsgui.racing.replay import Replay
+from tpsgui.racing.snapshot import State, snapshots
 
 THINKER = timeline(stream(0.3, 50, 40, "reasoning"), stream(2.5, 40, 60), usage(100, 40), ending())
 

@@ -6,10 +6,10 @@ from msgspec.structs import replace
 from tests.support.timelines import ending, figures, finished, stream, timeline, usage
 from tpsgui.measure.events import End, Finish, Text
 from tpsgui.measure.figures import figures_of
-from tpsgui.measure.result import result_of
-from tpsgui.measure.standings import standings
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Prompt
+from tpsgui.racing.standings import standings
+from tpsgui.reports.request_json import result_of
 
 
 def call(first_s, tokens, whole=False):

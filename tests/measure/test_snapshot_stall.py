@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.timelines import progress_at, stream, timeline
-from tpsgui.measure.snapshot import State, snapshots
-from tpsgui.measure.standings import standings
+from tpsgui.racing.snapshot import State, snapshots
+from tpsgui.racing.standings import standings
 
 
 def test_a_hung_lane_slows_down_and_loses_its_lead():

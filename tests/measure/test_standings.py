@@ -2,7 +2,7 @@ from pytest import approx
 
 from tests.support.timelines import ending, figures, stream
 from tpsgui.measure.events import End
-from tpsgui.measure.standings import Crossover, Pace, Standing, crossovers, standings
+from tpsgui.racing.standings import Crossover, Pace, Standing, crossovers, standings
 
 
 def test_time_for_the_same_answer():

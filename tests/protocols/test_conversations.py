@@ -10,8 +10,8 @@ from tests.support.chat import chunk, ending
 from tests.support.requests import AGENT, CALL, JSON_ANSWER, PICTURE, WEATHER, body_of
 from tests.support.timelines import timeline
 from tpsgui.measure.events import End
-from tpsgui.measure.prompt import AnswerSchema, Image, Message, Prompt, Tool, ToolResult
 from tpsgui.model.redaction import timeline_without_text
+from tpsgui.prompts.prompt import AnswerSchema, Image, Message, Prompt, Tool, ToolResult
 from tpsgui.protocols.conversation import next_prompt
 from tpsgui.protocols.features import CannotCarry
 from tpsgui.protocols.registry import PROTOCOLS

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from tpsgui.measure.events import End
-from tpsgui.measure.failures import failure_message
 from tpsgui.protocols.errors import error_in_stream, error_text, http_error
+from tpsgui.text.failures import failure_message
 
 RETRY_INFO = {"error": {"message": "Slow down", "details": [{"retryDelay": "52.5s"}]}}
 

@@ -4,12 +4,12 @@ import pytest
 
 from tests.support import chat, timelines
 from tpsgui.cli.main import main
-from tpsgui.measure import formatting
 from tpsgui.measure.events import Detail, Usage
-from tpsgui.measure.explanations import cost_source
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Bill, Cost, Price
 from tpsgui.providers.prices import Pricing, cost_of
+from tpsgui.text import formatting
+from tpsgui.wording.explanations import cost_source
 
 
 def cost(own=None, price_id="", model="gpt-4o", endpoint="", **counts):

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from tests.support.records import record, without_text
 from tests.support.timelines import ending, finished, progress_at, stream, timeline, usage
 from tpsgui.measure.events import Text
-from tpsgui.measure.snapshot import snapshots
+from tpsgui.racing.snapshot import snapshots
 from tpsgui.reports.exporting import export_race
 from tpsgui.reports.race import json_export
 from tpsgui.reports.race.markdown import standings_markdown

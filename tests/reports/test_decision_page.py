@@ -10,7 +10,7 @@ from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.decision_page import decision_page
 from tpsgui.bench.workloads.vendor_check import vendor_check_cases
 from tpsgui.drawing.theme import LIGHT
-from tpsgui.measure.grading import Grade
+from tpsgui.grading.grade import Grade
 from tpsgui.measure.timeline import Bill, Cost, Price
 from tpsgui.model.plan import Slo, Workload
 from tpsgui.reports.bench.decision_layout import screen_pieces

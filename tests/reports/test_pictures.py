@@ -13,7 +13,7 @@ from tests.support.racing import until
 from tests.support.timelines import finished, stream, timeline
 from tpsgui.cli.main import main
 from tpsgui.measure.events import End
-from tpsgui.measure.record import RaceRecord
+from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.background import RaceOrder, export_in_background
 from tpsgui.reports.exporting import export_race
 from tpsgui.store.history import History

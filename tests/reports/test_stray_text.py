@@ -7,11 +7,11 @@ import pytest
 from tests.support.chat import reply
 from tpsgui.cli.main import main
 from tpsgui.measure.events import End
-from tpsgui.measure.failures import failure_message
-from tpsgui.measure.wording import printable
 from tpsgui.reports.exporting import export_runs
 from tpsgui.reports.spreadsheets import write_csv
 from tpsgui.store.history import History
+from tpsgui.text.failures import failure_message
+from tpsgui.text.phrases import printable
 
 
 def test_csv_loses_whole_escape_sequences(tmp_path):

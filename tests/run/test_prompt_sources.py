@@ -2,8 +2,8 @@ import pytest
 
 from tests.support import timelines
 from tpsgui.measure.events import End
-from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.timeline import Message, Prompt
+from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.run.prompts import following_up, read_prompt
 from tpsgui.system.errors import UserError
 

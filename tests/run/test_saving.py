@@ -8,11 +8,11 @@ from tests.support.chat import chunk, ending, words
 from tests.support.racing import PROMPT, results, start, until
 from tests.support.records import everything_in, without_text
 from tests.support.server import HANG, head, response
-from tpsgui.measure.result import result_of
 from tpsgui.measure.timeline import Lane, Message, Prompt
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.reports.exporting import export_race
 from tpsgui.reports.race import json_export
+from tpsgui.reports.request_json import result_of
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.store.history import History

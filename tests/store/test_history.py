@@ -10,10 +10,10 @@ from tests.support.records import everything_in, record
 from tests.support.timelines import ending, finished, stream, timeline
 from tpsgui.measure import figures
 from tpsgui.measure.events import End
-from tpsgui.measure.result import result_of
 from tpsgui.measure.timeline import Cost, Lane
 from tpsgui.model.run import run_of_race
 from tpsgui.reports.race import json_export
+from tpsgui.reports.request_json import result_of
 from tpsgui.store.rows import RequestRow
 from tpsgui.system.errors import UserError
 

@@ -2,9 +2,9 @@
 
 import asyncio
 
-from tpsgui.measure.result import result_of
 from tpsgui.measure.timeline import Prompt
 from tpsgui.providers.lanes import parse_lane
+from tpsgui.reports.request_json import result_of
 from tpsgui.run.setup import Options
 
 PROMPT = Prompt("Say words.", max_tokens=1000)

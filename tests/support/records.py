@@ -5,9 +5,9 @@ import uuid
 from msgspec.structs import replace
 
 from tests.support.timelines import finished
-from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.timeline import Prompt
 from tpsgui.model.redaction import timeline_without_text
+from tpsgui.racing.record import RaceRecord
 
 
 def record(*lanes, day=1, prompt=None, **fields):

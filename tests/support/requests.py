@@ -2,7 +2,7 @@
 
 import json
 
-from tpsgui.measure.prompt import AnswerSchema, Image, Message, Prompt, Tool, ToolResult, ToolUse
+from tpsgui.prompts.prompt import AnswerSchema, Image, Message, Prompt, Tool, ToolResult, ToolUse
 from tpsgui.protocols.base import Call, Quirks
 from tpsgui.protocols.registry import PROTOCOLS
 

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from tpsgui.measure.counting import TextCounter, estimate_tokens
 from tpsgui.measure.events import End, Finish, Sent, Text, Usage, WasReasoning
 from tpsgui.measure.figures import figures_of
-from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Lane, Prompt, Timeline
+from tpsgui.racing.snapshot import LaneProgress
 
 
 def stream(first_s, tokens_per_s, tokens, phase="answer", chunk=1):

@@ -11,11 +11,11 @@ from tests.support.records import record
 from tests.support.timelines import ending, finished, stream, timeline, usage
 from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, race, type_into
 from tpsgui.drawing.headline import headline
-from tpsgui.measure.changes import change_summary
 from tpsgui.measure.events import End
 from tpsgui.measure.timeline import Prompt
 from tpsgui.ui.history.comparison import final_lanes
 from tpsgui.ui.history.winners import winner_of
+from tpsgui.wording.race_changes import change_summary
 
 QUICK_START, FAST = finished(0.1, 50, 401, label="quick"), finished(2, 200, 401, label="fast")
 

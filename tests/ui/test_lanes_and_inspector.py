@@ -14,8 +14,8 @@ from tests.support.window import (
     states,
     type_into,
 )
-from tpsgui.measure import facts
 from tpsgui.providers.saved import Endpoint
+from tpsgui.wording import facts
 
 
 def posts(server):

@@ -12,8 +12,8 @@ from tpsgui.drawing.scene import Scene
 from tpsgui.drawing.stage import Stage
 from tpsgui.drawing.text_painter import TextPainter, TextStyle
 from tpsgui.drawing.theme import DARK
-from tpsgui.measure.replay import Replay
-from tpsgui.measure.snapshot import snapshots
+from tpsgui.racing.replay import Replay
+from tpsgui.racing.snapshot import snapshots
 from tpsgui.ui.race.board.dashboard_view import DashboardView
 
 REPLY = (

@@ -9,9 +9,9 @@ from tests.support import chat
 from tests.support.agents import REQUEST, agent
 from tests.support.racing import until
 from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, race, states
-from tpsgui.measure.prompt import Prompt
 from tpsgui.model.plan_file import read_plan, write_plan
 from tpsgui.model.redaction import plan_without_text
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.system.paths import config_dir
 
 KEY = "sk-test-0123456789abcdef"

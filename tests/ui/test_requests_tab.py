@@ -15,10 +15,11 @@ from tests.support.timelines import finished
 from tests.support.window import click, dialog_of, on_qt_loop, opened
 from tpsgui.bench.benchmark import Benchmark
 from tpsgui.measure.events import End
-from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.model.plan import Plan, Slo, Workload
 from tpsgui.model.run import Outcome, Request, Run, RunLane
 from tpsgui.model.stages import Stage
+from tpsgui.prompts.case import Case
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.store.history import History
 from tpsgui.store.rows import RequestRow
 from tpsgui.system.errors import UserError

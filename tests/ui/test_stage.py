@@ -22,8 +22,8 @@ from tpsgui.drawing.stage_lane import time_readout
 from tpsgui.drawing.standings_rows import standings_rows
 from tpsgui.drawing.theme import DARK
 from tpsgui.measure.events import Text
-from tpsgui.measure.replay import Replay
-from tpsgui.measure.snapshot import snapshots
+from tpsgui.racing.replay import Replay
+from tpsgui.racing.snapshot import snapshots
 from tpsgui.ui.present.show import Act
 
 QUICK = finished(0.01, 200, 400)

@@ -17,10 +17,10 @@ from tpsgui.drawing.markdown import MarkdownStream, shown_text
 from tpsgui.drawing.reply_blocks import reply_blocks
 from tpsgui.drawing.runners import runners
 from tpsgui.drawing.standings_rows import column_titles, standings_rows
-from tpsgui.measure.call_text import indented_json
 from tpsgui.measure.events import Text
-from tpsgui.measure.snapshot import LaneProgress, snapshots
+from tpsgui.racing.snapshot import LaneProgress, snapshots
 from tpsgui.store.settings import settings_file
+from tpsgui.wording.call_text import indented_json
 
 
 def shown(*timelines, unit="standard_tokens"):

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from tpsgui.measure.prompt import Case
 from tpsgui.model.plan import MAX_RATE, MIN_RATE, Plan
 from tpsgui.model.stages import Stage, stage_size
+from tpsgui.prompts.case import Case
 from tpsgui.system.errors import UserError
 
 

@@ -22,13 +22,13 @@ from tpsgui.bench.retry_after import retry_after_s
 from tpsgui.bench.workloads.caching import Markers
 from tpsgui.engine.messages import Report
 from tpsgui.measure.events import End, Headers, Notice, Sent, Text
-from tpsgui.measure.formatting import rough_duration
 from tpsgui.model.run import Request, RunState, SetAside
 from tpsgui.run.executor import Executor, LiveRequest, TooManyStreamsError
 from tpsgui.run.racer import Racer
 from tpsgui.run.writer import ResultWriter, Written
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
+from tpsgui.text.formatting import rough_duration
 
 POLL_S = 0.1
 """Long waits are made of these, since timers stand still while the computer sleeps."""

@@ -18,12 +18,13 @@ from tpsgui.demo.pace import pace_of, script
 from tpsgui.demo.reply import tokens_of
 from tpsgui.measure.counting import estimate_tokens, sampled_tokens
 from tpsgui.measure.figures import Figures
-from tpsgui.measure.prompt import BLOCK_TOKENS, Case, Prompt, Tool
 from tpsgui.measure.timeline import Lane, Price, Reply, Timeline
 from tpsgui.model.plan import Plan
 from tpsgui.model.redaction import with_edited_lanes
 from tpsgui.model.run import Request, prompt_of
 from tpsgui.model.stages import Stage, lane_groups, most_streams, stages
+from tpsgui.prompts.case import BLOCK_TOKENS, Case
+from tpsgui.prompts.prompt import Prompt, Tool
 from tpsgui.protocols.conversation import images_in
 from tpsgui.protocols.effort import claude_thinking_budget
 from tpsgui.providers.catalog import Catalog

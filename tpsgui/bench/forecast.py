@@ -8,12 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
 
+from tpsgui.analysis.statistics import trials_to_show
 from tpsgui.bench.analysis.trials import MOST_TRIALS_IN_A_ROUND
 from tpsgui.bench.arrivals import arrival_times_s, most_in_a_second
 from tpsgui.bench.estimates import GUESSED_SPEED, Estimates, LaneEstimate, pass_duration_s, set_up
 from tpsgui.bench.workloads.prompts import case_number, warmups
-from tpsgui.measure.formatting import disk_space
-from tpsgui.measure.statistics import trials_to_show
 from tpsgui.model import stages
 from tpsgui.model.load_text import load_text
 from tpsgui.model.plan import Plan
@@ -24,6 +23,7 @@ from tpsgui.run.setup import Options
 from tpsgui.run.targets import Target
 from tpsgui.system.limits import MAX_STREAMS
 from tpsgui.system.paths import data_dir
+from tpsgui.text.formatting import disk_space
 
 _SHORTEST_SYNTHETIC_TOKENS = 25
 _FEW_ROUNDS = 10

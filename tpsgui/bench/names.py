@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from tpsgui.measure.wording import marked
 from tpsgui.model.plan import Plan
 from tpsgui.model.run import Run
 from tpsgui.providers.provider import DEMO
+from tpsgui.text.phrases import marked
 
 _SEPARATOR = " · "
 _SPEC = re.compile(

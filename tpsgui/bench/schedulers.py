@@ -10,12 +10,12 @@ from tpsgui.bench.dispatcher import POLL_S, SLOW_CONNECT_S, Dispatcher
 from tpsgui.bench.progress import RunProgress
 from tpsgui.bench.workloads.prompts import case_number, warmups
 from tpsgui.engine.messages import EARLY_CONNECT_GAP_S, MOST_AHEAD_S
-from tpsgui.measure.wording import listed
 from tpsgui.model import stages
 from tpsgui.model.load_text import rate_text
 from tpsgui.model.run import Request
 from tpsgui.model.stages import Stage
 from tpsgui.run.setup import Setup
+from tpsgui.text.phrases import listed
 
 _LEAD_S = 2 * SLOW_CONNECT_S + POLL_S
 """How long before it is due a request goes to the measuring process."""

@@ -12,7 +12,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from tpsgui.measure.prompt import (
+from tpsgui.prompts.prompt import (
     NO_PARAMETERS,
     AnswerSchema,
     Image,

@@ -13,11 +13,12 @@ import msgspec
 from msgspec.structs import replace
 
 from tpsgui.cases.bodies import BodyReader, is_request_body
-from tpsgui.measure.prompt import Case, Expected, ExpectedCall, Lengths, Prompt
-from tpsgui.measure.wording import counted
+from tpsgui.prompts.case import Case, Expected, ExpectedCall, Lengths
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.protocols.fields import Json, at, list_at, parse, string_at
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_PROMPT_BYTES, MB
+from tpsgui.text.phrases import counted
 
 _TEXT_FIELDS = ("prompt", "prompts", "question", "instruction")
 _ID_FIELDS = ("id", "custom_id", "question_id")

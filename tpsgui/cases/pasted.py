@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit, urlunsplit
 
 from tpsgui.cases.bodies import BodyReader, is_request_body, protocol_of
 from tpsgui.cases.shell_words import Word, shell_words
-from tpsgui.measure.prompt import Prompt
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.protocols.fields import Json, string_at
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_PROMPT_FILE_BYTES, MB

@@ -14,7 +14,7 @@ from pathlib import Path
 from tpsgui.cases import tables
 from tpsgui.cases.layouts import CaseFile, CaseReader, Row, UnknownLayout, text_fields
 from tpsgui.cases.pasted import looks_like_request, read_request
-from tpsgui.measure.prompt import Case
+from tpsgui.prompts.case import Case
 from tpsgui.protocols.fields import parse
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_PROMPT_FILE_BYTES, MB

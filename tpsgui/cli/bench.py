@@ -18,7 +18,6 @@ from tpsgui.cli.consent import ask_about_prompt_keys, mention_retention, warn_be
 from tpsgui.cli.interrupts import EXIT_INTERRUPTED, handling
 from tpsgui.cli.lane_flags import saved_run_options
 from tpsgui.cli.output import print_json, say
-from tpsgui.measure.wording import printable
 from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked, read_plan
 from tpsgui.model.redaction import with_edited_lanes
@@ -26,6 +25,7 @@ from tpsgui.model.results import Results
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
+from tpsgui.text.phrases import printable
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -15,10 +15,10 @@ from tpsgui.bench.forecast import Forecast
 from tpsgui.bench.live import Strip
 from tpsgui.bench.progress import RunStatus
 from tpsgui.cli.output import console, say
-from tpsgui.measure.formatting import disk_space, duration, rough_duration, spending, usd
-from tpsgui.measure.wording import printable
 from tpsgui.model.plan import Plan
 from tpsgui.model.results import Results
+from tpsgui.text.formatting import disk_space, duration, rough_duration, spending, usd
+from tpsgui.text.phrases import printable
 
 _REFRESH_S = 0.25
 _LOG_EVERY_S = 5.0

@@ -8,15 +8,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tpsgui.cli.output import console, say
-from tpsgui.measure.result import result_of
-from tpsgui.measure.wording import printable
 from tpsgui.model.redaction import timeline_without_text
 from tpsgui.model.results import Results
 from tpsgui.reports.exporting import export_runs
 from tpsgui.reports.formats import BENCH_FORMATS, format_of
+from tpsgui.reports.request_json import result_of
 from tpsgui.store.history import History
 from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.errors import UserError
+from tpsgui.text.phrases import printable
 
 
 def check_destination(path: Path) -> None:

@@ -8,7 +8,7 @@ from tpsgui.bench.analysis.answer_tables import decision_table
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED
 from tpsgui.bench.analysis.tables import tables
 from tpsgui.cli.output import filled_table
-from tpsgui.measure.wording import printable
+from tpsgui.text.phrases import printable
 
 _WIDEST_PROSE = 100
 

@@ -8,9 +8,9 @@ from tpsgui.cli.consent import warn_before_sending
 from tpsgui.cli.lane_flags import lanes_from, options_from
 from tpsgui.cli.output import say
 from tpsgui.measure.timeline import Prompt
-from tpsgui.measure.wording import printable
 from tpsgui.run.check import check_prompt_for, finding, follow_check, passed
 from tpsgui.run.racer import Racer
+from tpsgui.text.phrases import printable
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -5,9 +5,9 @@ import argparse
 from tpsgui.bench.analysis.comparison import Change, Comparison, compare, date_of
 from tpsgui.bench.analysis.wording import setting_text
 from tpsgui.cli.output import console, filled_table, print_json, say
-from tpsgui.measure.wording import printable
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
+from tpsgui.text.phrases import printable
 
 
 def _change_json(change: Change) -> dict[str, object]:

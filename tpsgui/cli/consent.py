@@ -4,10 +4,10 @@ import sys
 from contextlib import suppress
 
 from tpsgui.cli.output import say
-from tpsgui.measure.explanations import RETENTION_NOTICE
 from tpsgui.run.setup import Setup
 from tpsgui.store.settings import settings_file
 from tpsgui.system.errors import UserError
+from tpsgui.wording.explanations import RETENTION_NOTICE
 
 
 def ask_about_prompt_keys(setup: Setup, allowed: bool) -> None:

@@ -7,10 +7,10 @@ from pathlib import Path
 import msgspec
 
 from tpsgui.cli.output import print_json, say
-from tpsgui.measure.result import result_of
-from tpsgui.measure.snapshot import LaneProgress
-from tpsgui.measure.wording import counted, printable, shortened
+from tpsgui.racing.snapshot import LaneProgress
+from tpsgui.reports.request_json import result_of
 from tpsgui.store.history import History, RunSummary
+from tpsgui.text.phrases import counted, printable, shortened
 
 _LONGEST_NAME = 60
 

@@ -7,18 +7,18 @@ from contextlib import closing
 
 from tpsgui.cli.lane_flags import options_from
 from tpsgui.cli.output import console, filled_table, say
-from tpsgui.measure import facts
-from tpsgui.measure.explanations import warning_sentences
-from tpsgui.measure.failures import failure_message
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import LaneProgress, Snapshot, snapshots
 from tpsgui.measure.timeline import Timeline
-from tpsgui.measure.wording import marked, printable
 from tpsgui.model.run import race_of_run
+from tpsgui.racing.record import RaceRecord
+from tpsgui.racing.snapshot import LaneProgress, Snapshot, snapshots
 from tpsgui.run.prompts import check_prompt_kept
 from tpsgui.run.racer import Racer
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
+from tpsgui.text.failures import failure_message
+from tpsgui.text.phrases import marked, printable
+from tpsgui.wording import facts
+from tpsgui.wording.explanations import warning_sentences
 
 
 def run(arguments: argparse.Namespace) -> int:

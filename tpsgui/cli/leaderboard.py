@@ -5,9 +5,9 @@ import argparse
 import msgspec
 
 from tpsgui.cli.output import console, print_json, say, table
-from tpsgui.measure import formatting
-from tpsgui.measure.wording import marked, printable
 from tpsgui.store.history import History
+from tpsgui.text import formatting
+from tpsgui.text.phrases import marked, printable
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from tpsgui.cli.arguments import build_parser
 from tpsgui.cli.interrupts import EXIT_INTERRUPTED
-from tpsgui.measure.wording import printable
 from tpsgui.system.children import CHILD_FLAG, CHILDREN, run_as_child
 from tpsgui.system.errors import UserError
 from tpsgui.system.secrets import SecretFinder
+from tpsgui.text.phrases import printable
 
 EXIT_BAD_INPUT = 2
 

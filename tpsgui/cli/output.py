@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tpsgui.measure.wording import printable
+from tpsgui.text.phrases import printable
 
 _PIPE_WIDTH = 400
 

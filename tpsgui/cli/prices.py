@@ -5,10 +5,8 @@ import argparse
 import msgspec
 
 from tpsgui.cli.output import console, filled_table, say, table
-from tpsgui.measure.formatting import DASH, lane_letter
 from tpsgui.measure.masked import masked_lane
 from tpsgui.measure.timeline import Price
-from tpsgui.measure.wording import printable
 from tpsgui.model.repricing import with_later_prices, with_volume
 from tpsgui.model.run import Run
 from tpsgui.providers.catalog import Catalog
@@ -18,6 +16,8 @@ from tpsgui.providers.saved import providers_file
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 from tpsgui.system.secrets import SecretFinder
+from tpsgui.text.formatting import DASH, lane_letter
+from tpsgui.text.phrases import printable
 
 _RATE_TITLES = ("Input", "Output", "Cached input", "Cache write")
 

@@ -7,7 +7,6 @@ import sys
 
 from tpsgui.cli.output import console, print_json, say, table
 from tpsgui.demo.pace import script
-from tpsgui.measure.wording import printable
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.discovery import find_local_servers
 from tpsgui.providers.headers import looks_secret
@@ -18,6 +17,7 @@ from tpsgui.providers.saved import Endpoint, providers_file
 from tpsgui.providers.vault import Vault
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.errors import UserError
+from tpsgui.text.phrases import printable
 
 
 def _open() -> tuple[Catalog, Keys]:

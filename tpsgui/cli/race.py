@@ -16,10 +16,9 @@ from tpsgui.cli.interrupts import handling
 from tpsgui.cli.lane_flags import lanes_from, saved_run_options
 from tpsgui.cli.output import print_json, say
 from tpsgui.cli.race_output import print_result, show_progress
-from tpsgui.measure.result import result_of
-from tpsgui.measure.snapshot import State, snapshots
 from tpsgui.measure.timeline import Lane, Prompt
-from tpsgui.measure.wording import listed
+from tpsgui.racing.snapshot import State, snapshots
+from tpsgui.reports.request_json import result_of
 from tpsgui.run.agent import as_agent, example_agent, read_tool_results
 from tpsgui.run.prompts import check_prompt, read_prompt
 from tpsgui.run.race import Race
@@ -27,6 +26,7 @@ from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_PROMPT_BYTES, MAX_PROMPT_FILE_BYTES, MAX_STEPS
+from tpsgui.text.phrases import listed
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -8,16 +8,16 @@ from rich.live import Live
 from rich.table import Table
 
 from tpsgui.cli.output import console, say, table
-from tpsgui.measure import formatting
-from tpsgui.measure.call_text import answer_with_calls
-from tpsgui.measure.explanations import cost_source, warning_sentences
-from tpsgui.measure.failures import failure_message
-from tpsgui.measure.snapshot import LaneProgress, Snapshot, State, snapshots
-from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS
-from tpsgui.measure.standings_text import shortfall_text
-from tpsgui.measure.wording import marked, printable
+from tpsgui.racing.snapshot import LaneProgress, Snapshot, State, snapshots
+from tpsgui.racing.standings import DEFAULT_ANSWER_TOKENS
 from tpsgui.reports.race.standings import Group, ranked_groups
 from tpsgui.run.race import Race
+from tpsgui.text import formatting
+from tpsgui.text.failures import failure_message
+from tpsgui.text.phrases import marked, printable
+from tpsgui.wording.call_text import answer_with_calls
+from tpsgui.wording.explanations import cost_source, warning_sentences
+from tpsgui.wording.standings_text import shortfall_text
 
 _REFRESH_S = 0.125
 

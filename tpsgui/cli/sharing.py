@@ -8,13 +8,13 @@ from pathlib import Path
 from tpsgui.cli.bench_reports import write_report
 from tpsgui.cli.interrupts import handling
 from tpsgui.cli.output import say
-from tpsgui.measure.wording import printable
 from tpsgui.reports.exporting import export_race
 from tpsgui.reports.formats import PICTURE_SUFFIXES
 from tpsgui.reports.importing import import_files
 from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
+from tpsgui.text.phrases import printable
 
 
 class _Meter:

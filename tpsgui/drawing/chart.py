@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_text, faded, fill_rounded, text_width
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import axis_number
+from tpsgui.text.formatting import axis_number
 
 Segment = tuple[float, float, float, float]
 """The x and y of one end, and of the other."""

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 
 from tpsgui.measure.figures import text_unit
-from tpsgui.measure.snapshot import Snapshot
+from tpsgui.racing.snapshot import Snapshot
 
 Points = tuple[list[float], list[float]]
 

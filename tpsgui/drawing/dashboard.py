@@ -12,9 +12,9 @@ from tpsgui.drawing.readouts import Readout
 from tpsgui.drawing.scales import READING_PACE, Dial
 from tpsgui.drawing.shapes import faded, fill_rounded, qt_colour, text_width
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.explanations import FIGURES
-from tpsgui.measure.formatting import DASH
-from tpsgui.measure.snapshot import Snapshot, State
+from tpsgui.racing.snapshot import Snapshot, State
+from tpsgui.text.formatting import DASH
+from tpsgui.wording.explanations import FIGURES
 
 Explained = list[tuple[QRectF, str]]
 

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tpsgui.drawing.runners import answer_amount
-from tpsgui.measure import formatting, standings_text
-from tpsgui.measure.explanations import AMOUNTS
-from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.wording import listed
+from tpsgui.racing.snapshot import Snapshot
+from tpsgui.text import formatting
+from tpsgui.text.phrases import listed
+from tpsgui.wording import standings_text
+from tpsgui.wording.explanations import AMOUNTS
 
 _LEAST_RATIO_TOLD = 1.1
 _SHORTFALLS = {"prompt_truncated": "read only part of the prompt", "cut_short": "was cut short"}

@@ -12,10 +12,10 @@ from PySide6.QtGui import QFont, QFontMetricsF
 
 from tpsgui.demo.pace import script
 from tpsgui.drawing.shapes import text_width
-from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.timeline import Lane, Timeline
-from tpsgui.measure.wording import printable
 from tpsgui.providers.provider import DEMO
+from tpsgui.racing.snapshot import Snapshot, State
+from tpsgui.text.phrases import printable
 
 _PUBLISHER = re.compile(r"(?:^|(?<=· ))(?:[\w.@-]+/)+(?=\S+-)")
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from tpsgui.drawing.scales import READING_PACE
-from tpsgui.measure import formatting
-from tpsgui.measure.explanations import AMOUNTS, FIGURES, UNITS, WARNINGS, cost_source, ttft_feel
 from tpsgui.measure.figures import text_unit
-from tpsgui.measure.formatting import DASH, duration
-from tpsgui.measure.snapshot import Snapshot, State
-from tpsgui.measure.standings_text import CALL_TIME_TITLE, TASK_TIME_TITLE, provider_count_text
+from tpsgui.racing.snapshot import Snapshot, State
+from tpsgui.text import formatting
+from tpsgui.text.formatting import DASH, duration
+from tpsgui.wording.explanations import AMOUNTS, FIGURES, UNITS, WARNINGS, cost_source, ttft_feel
+from tpsgui.wording.standings_text import CALL_TIME_TITLE, TASK_TIME_TITLE, provider_count_text
 
 _ABOUT_SUMMARY = (
     "The model sent only a summary of its reasoning. The summary is counted apart, because the "

@@ -4,12 +4,12 @@ from itertools import pairwise
 from weakref import WeakKeyDictionary
 
 from tpsgui.drawing.markdown import Block, MarkdownStream
-from tpsgui.measure.call_text import calls_text
 from tpsgui.measure.events import TOOL_PHASES, Text, WasReasoning
-from tpsgui.measure.formatting import duration
-from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.tally import Tally
-from tpsgui.measure.wording import shortened
+from tpsgui.racing.snapshot import Snapshot
+from tpsgui.text.formatting import duration
+from tpsgui.text.phrases import shortened
+from tpsgui.wording.call_text import calls_text
 
 CALL_MARK = "→ "
 _LONGEST_STEP_LINE = 110

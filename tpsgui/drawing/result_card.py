@@ -24,17 +24,17 @@ from tpsgui.drawing.shapes import (
 )
 from tpsgui.drawing.standings_rows import Row, standings_rows
 from tpsgui.drawing.track import finish_title
-from tpsgui.measure import formatting
-from tpsgui.measure.explanations import AMOUNTS, UNIT_NAMES, warning_title
-from tpsgui.measure.failures import failure_title
 from tpsgui.measure.figures import text_unit
-from tpsgui.measure.standings_text import (
+from tpsgui.text import formatting
+from tpsgui.text.failures import failure_title
+from tpsgui.text.phrases import shortened
+from tpsgui.wording.explanations import AMOUNTS, UNIT_NAMES, warning_title
+from tpsgui.wording.standings_text import (
     CALL_TIME_TITLE,
     SHORTFALL_MARK,
     shortfall_text,
     speed_title,
 )
-from tpsgui.measure.wording import shortened
 
 _GAP_PX = 10
 _LEAST_TILE_PX = 84

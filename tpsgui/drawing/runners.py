@@ -4,11 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tpsgui.measure import formatting, standings_text
 from tpsgui.measure.figures import text_unit
-from tpsgui.measure.snapshot import Snapshot, State
-from tpsgui.measure.standings import Standing
-from tpsgui.measure.standings_text import SHORTFALL_MARK
+from tpsgui.racing.snapshot import Snapshot, State
+from tpsgui.racing.standings import Standing
+from tpsgui.text import formatting
+from tpsgui.wording import standings_text
+from tpsgui.wording.standings_text import SHORTFALL_MARK
 
 _ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
 _SAFE_LEAD = 1.1  # a rival that is still writing can improve its time

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tpsgui.measure.figures import Unit
-from tpsgui.measure.snapshot import LaneProgress, Snapshot, snapshots
+from tpsgui.racing.snapshot import LaneProgress, Snapshot, snapshots
 
 
 class Sampler:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tpsgui.measure.figures import Unit
-from tpsgui.measure.snapshot import Snapshot
+from tpsgui.racing.snapshot import Snapshot
 
 # People read about 238 words a minute.
 READING_PACE: dict[Unit, float] = {

@@ -14,10 +14,10 @@ from PySide6.QtGui import QImage, QPainter
 from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_text, faded, fill_rounded, text_width
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import day_and_time, lane_letter
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.wording import marked, simulated_mark
+from tpsgui.racing.record import RaceRecord
+from tpsgui.racing.snapshot import Snapshot
+from tpsgui.text.formatting import day_and_time, lane_letter
+from tpsgui.text.phrases import marked, simulated_mark
 
 _AREA_PX = 1280 * 720
 """Pictures are laid out in this many pixels, whatever their shape, and then scaled."""

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPixmap
 
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import lane_letter
+from tpsgui.text.formatting import lane_letter
 
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 

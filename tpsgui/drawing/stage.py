@@ -25,9 +25,9 @@ from tpsgui.drawing.shapes import (
 )
 from tpsgui.drawing.stage_lane import StageLane
 from tpsgui.drawing.track import Track, finish_title, track_height
-from tpsgui.measure.formatting import duration
-from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.wording import listed
+from tpsgui.racing.snapshot import Snapshot
+from tpsgui.text.formatting import duration
+from tpsgui.text.phrases import listed
 
 _GAP_PX = 12
 _MARGIN_PX = 28

@@ -18,12 +18,12 @@ from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.scene import Scene
 from tpsgui.drawing.shapes import RIGHT, text_width
 from tpsgui.drawing.text_painter import Scroll, TextPainter, TextStyle
-from tpsgui.measure.explanations import warning_title
-from tpsgui.measure.failures import failure_title
-from tpsgui.measure.formatting import DASH, duration, rough_duration
-from tpsgui.measure.snapshot import Snapshot, State
-from tpsgui.measure.standings_text import SHORTFALL_MARK
-from tpsgui.measure.wording import SAVED_WITHOUT_TEXT
+from tpsgui.racing.snapshot import Snapshot, State
+from tpsgui.text.failures import failure_title
+from tpsgui.text.formatting import DASH, duration, rough_duration
+from tpsgui.text.phrases import SAVED_WITHOUT_TEXT
+from tpsgui.wording.explanations import warning_title
+from tpsgui.wording.standings_text import SHORTFALL_MARK
 
 _LEAST_HEIGHT_FOR_GAUGE_PX = 150
 _NEEDLE_STEPS = 120

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from tpsgui.measure import formatting, standings_text
-from tpsgui.measure.explanations import AMOUNTS, FIGURES, UNITS
 from tpsgui.measure.phases import waiting_s
-from tpsgui.measure.snapshot import Snapshot, State
-from tpsgui.measure.standings import Standing
+from tpsgui.racing.snapshot import Snapshot, State
+from tpsgui.racing.standings import Standing
+from tpsgui.text import formatting
+from tpsgui.wording import standings_text
+from tpsgui.wording.explanations import AMOUNTS, FIGURES, UNITS
 
 ANSWER_SPEED_TITLE = "Answer speed"
 

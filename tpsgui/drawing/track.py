@@ -20,8 +20,8 @@ from tpsgui.drawing.shapes import (
     faded,
     fill_rounded,
 )
-from tpsgui.measure.explanations import AMOUNTS
-from tpsgui.measure.standings_text import CALL_TIME_TITLE, TASK_TIME_TITLE
+from tpsgui.wording.explanations import AMOUNTS
+from tpsgui.wording.standings_text import CALL_TIME_TITLE, TASK_TIME_TITLE
 
 _ABOVE_PX, _BELOW_PX = 26, 8
 

@@ -8,9 +8,9 @@ from tpsgui.engine.lag import LoopLagMonitor, wall_offset_s
 from tpsgui.engine.messages import Report
 from tpsgui.measure.events import End, Event, Headers, Notice, Sent, Text
 from tpsgui.measure.masked import mask_event
-from tpsgui.measure.wording import shortened
 from tpsgui.protocols.errors import StreamError
 from tpsgui.system.masking import Masker
+from tpsgui.text.phrases import shortened
 
 _HARMLESS_LAG_S = 0.01
 _HARMLESS_LAG_SHARE = 0.02

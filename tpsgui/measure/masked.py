@@ -7,8 +7,9 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from tpsgui.measure.events import Continuation, End, Event, Headers, Text
-from tpsgui.measure.prompt import Case, ExpectedCall, Message, Prompt
 from tpsgui.measure.timeline import Lane, Timeline
+from tpsgui.prompts.case import Case, ExpectedCall
+from tpsgui.prompts.prompt import Message, Prompt
 from tpsgui.system.masking import Masker
 from tpsgui.system.secrets import SecretFinder
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.task import Step
-from tpsgui.measure.wording import printable
+from tpsgui.text.phrases import printable
 
 PhaseName = Literal["Waiting", "Reasoning", "Calling tools", "Answering"]
 

@@ -7,7 +7,7 @@ from typing import Literal
 from tpsgui.measure.figures import Figures, figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Cost, Timeline
-from tpsgui.measure.wording import counted, printable
+from tpsgui.text.phrases import counted, printable
 
 TaskStatus = Literal[
     "running", "finished", "failed", "stopped", "no_answer", "bad_call", "step_limit", "no_result"

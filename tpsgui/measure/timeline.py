@@ -5,8 +5,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from tpsgui.measure.events import REASONING_PHASES, TOOL_PHASES, Count, Event, Text, WasReasoning
-from tpsgui.measure.prompt import Message as Message
-from tpsgui.measure.prompt import Prompt as Prompt
+from tpsgui.prompts.prompt import Message as Message
+from tpsgui.prompts.prompt import Prompt as Prompt
 
 _MODEL_IN_URL = ("gemini", "vertex", "bedrock", "azure-deployment")
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, field
 
-from tpsgui.measure.prompt import CacheMode, Prompt
 from tpsgui.measure.timeline import Lane, Message, Price
+from tpsgui.prompts.prompt import CacheMode, Prompt
 from tpsgui.providers.lanes import distinct, parse_lane
 from tpsgui.system.limits import MAX_LANES, MAX_STREAMS
 

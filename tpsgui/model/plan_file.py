@@ -14,11 +14,11 @@ import msgspec
 import tomli_w
 from msgspec.structs import replace
 
-from tpsgui.measure.prompt import Prompt
 from tpsgui.model.checks import compiled
 from tpsgui.model.plan import Arrivals, Checks, Plan, PlanLane, Schedule, Slo, Workload
 from tpsgui.model.redaction import masked_plan
 from tpsgui.model.stages import MAX_REQUESTS, planned_requests
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.system.errors import UserError
 from tpsgui.system.files import write_whole
 from tpsgui.system.limits import MAX_LANES, MAX_PROMPT_BYTES, MB

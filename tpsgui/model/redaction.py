@@ -15,11 +15,11 @@ from msgspec.structs import replace
 
 from tpsgui.measure.events import Continuation, End, Event, Finish, Headers, Text, Usage
 from tpsgui.measure.masked import edited_prompt, masked_lane
-from tpsgui.measure.prompt import Message, Prompt
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.model.plan import Plan, PlanLane
 from tpsgui.model.run import Outcome, Run
+from tpsgui.prompts.prompt import Message, Prompt
 from tpsgui.system.secrets import SecretFinder
 
 AnyRun = TypeVar("AnyRun", bound=Run)

@@ -6,15 +6,15 @@ from datetime import datetime
 import msgspec
 from msgspec.structs import replace
 
-from tpsgui.measure.failures import failure_message
+from tpsgui.grading.grade import Grade
 from tpsgui.measure.figures import Figures, figures_of
-from tpsgui.measure.grading import Grade
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Cost, Price
 from tpsgui.model.repricing import repriced_plan
 from tpsgui.model.run import Outcome, Request, Run, RunState
 from tpsgui.model.stages import Stage, planned_requests, repeat_count
 from tpsgui.providers.prices import cost_at
+from tpsgui.text.failures import failure_message
 
 
 class Sample(msgspec.Struct, frozen=True, array_like=True, gc=False):

@@ -8,14 +8,15 @@ from typing import Literal
 import msgspec
 from msgspec.structs import replace
 
+from tpsgui.grading.grade import Grade
 from tpsgui.measure.events import End, Seconds, Sent
-from tpsgui.measure.grading import Grade
-from tpsgui.measure.prompt import Case, Prompt
-from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.timeline import Lane, Price, Timeline
 from tpsgui.model.plan import Plan, PlanLane
 from tpsgui.model.stages import Stage
 from tpsgui.model.trace_text import generated_prompt
+from tpsgui.prompts.case import Case
+from tpsgui.prompts.prompt import Prompt
+from tpsgui.racing.record import RaceRecord
 
 RunKind = Literal["race", "benchmark"]
 RunState = Literal["complete", "running", "interrupted", "capped"]

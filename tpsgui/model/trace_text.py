@@ -10,7 +10,8 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from tpsgui.measure.prompt import BLOCK_TOKENS, Lengths, Message, Prompt
+from tpsgui.prompts.case import BLOCK_TOKENS, Lengths
+from tpsgui.prompts.prompt import Message, Prompt
 
 # With the space before it, each is one token in the common vocabularies.
 _WORDS = tuple(

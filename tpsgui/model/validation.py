@@ -18,13 +18,13 @@ from tpsgui.measure.events import (
     Text,
     Usage,
 )
-from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Evidence, Timeline
 from tpsgui.model.checks import CHECK_KEYS
 from tpsgui.model.plan_file import checked
 from tpsgui.model.run import Outcome, Request, Run
 from tpsgui.model.stages import has_stage, repeat_count, round_size
+from tpsgui.racing.record import RaceRecord
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES, MAX_STEPS, MAX_STREAMS
 

@@ -2,7 +2,7 @@
 
 from types import MappingProxyType
 
-from tpsgui.measure.prompt import Message, Prompt, Tool
+from tpsgui.prompts.prompt import Message, Prompt, Tool
 from tpsgui.protocols.base import Call, HttpRequest, Protocol
 from tpsgui.protocols.chat_messages import (
     tool_heading,

@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from tpsgui.measure.prompt import Message, Prompt
+from tpsgui.prompts.prompt import Message, Prompt
 from tpsgui.protocols.conversation import check_conversation, turns_for
 from tpsgui.protocols.decoder import Decoder
 from tpsgui.protocols.effort import EffortRule, claude_thinking_budget

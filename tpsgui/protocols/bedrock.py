@@ -4,7 +4,7 @@ import re
 from types import MappingProxyType
 from urllib.parse import quote
 
-from tpsgui.measure.prompt import Message, Prompt, Tool
+from tpsgui.prompts.prompt import Message, Prompt, Tool
 from tpsgui.protocols.anthropic import CLAUDE_EFFORT, DEFAULT_MAX_TOKENS
 from tpsgui.protocols.aws_frames import Frame, Frames
 from tpsgui.protocols.base import Call, HttpRequest, Protocol

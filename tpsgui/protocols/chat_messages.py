@@ -1,6 +1,6 @@
 """Messages and tools in the form of OpenAI Chat, which Cohere and Ollama borrow."""
 
-from tpsgui.measure.prompt import Image, Message, Tool
+from tpsgui.prompts.prompt import Image, Message, Tool
 from tpsgui.protocols.conversation import data_url, result_text, schema_object, state_of
 from tpsgui.protocols.fields import Json, object_at, without_unset
 

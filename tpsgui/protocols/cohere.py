@@ -2,7 +2,7 @@
 
 from types import MappingProxyType
 
-from tpsgui.measure.prompt import Message
+from tpsgui.prompts.prompt import Message
 from tpsgui.protocols.base import Call, HttpRequest, Protocol
 from tpsgui.protocols.chat_messages import (
     function_tool,

@@ -8,8 +8,8 @@ from itertools import count, groupby
 from msgspec.structs import replace
 
 from tpsgui.measure.events import Continuation
-from tpsgui.measure.prompt import Image, Message, Prompt, ToolResult, ToolUse, VendorState
 from tpsgui.measure.timeline import Timeline
+from tpsgui.prompts.prompt import Image, Message, Prompt, ToolResult, ToolUse, VendorState
 from tpsgui.protocols.fields import Json, list_at, object_at, parse
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import IMAGE_TYPES, MAX_IMAGE_BYTES, MAX_IMAGES, MAX_TOTAL_IMAGE_BYTES, MB

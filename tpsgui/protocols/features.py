@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from tpsgui.measure.prompt import Prompt
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.protocols.conversation import images_in
 from tpsgui.system.errors import UserError
 

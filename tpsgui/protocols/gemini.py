@@ -3,7 +3,7 @@
 from types import MappingProxyType
 from urllib.parse import quote
 
-from tpsgui.measure.prompt import Message, Prompt
+from tpsgui.prompts.prompt import Message, Prompt
 from tpsgui.protocols.base import Call, HttpRequest, Protocol
 from tpsgui.protocols.chat_messages import (
     tool_heading,

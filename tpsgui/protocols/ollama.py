@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from types import MappingProxyType
 from urllib.parse import urlsplit
 
-from tpsgui.measure.prompt import Message
+from tpsgui.prompts.prompt import Message
 from tpsgui.protocols.base import Call, HttpRequest, Protocol
 from tpsgui.protocols.chat_messages import (
     function_tool,

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import msgspec
 
 from tpsgui.measure.events import Event, Phase
-from tpsgui.measure.prompt import AnswerSchema, Message, Prompt
+from tpsgui.prompts.prompt import AnswerSchema, Message, Prompt
 from tpsgui.protocols.base import Adaptation, Call, HttpRequest, Protocol
 from tpsgui.protocols.chat_messages import (
     function_tool,

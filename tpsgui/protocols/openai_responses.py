@@ -3,7 +3,7 @@
 import re
 from types import MappingProxyType
 
-from tpsgui.measure.prompt import Message, Tool
+from tpsgui.prompts.prompt import Message, Tool
 from tpsgui.protocols.base import Adaptation, Call, HttpRequest, Protocol
 from tpsgui.protocols.chat_messages import (
     tool_heading,

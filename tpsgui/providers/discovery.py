@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 
-from tpsgui.measure.wording import counted
 from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.model_cache import cache_models
 from tpsgui.providers.models import fetch_models
@@ -13,6 +12,7 @@ from tpsgui.providers.provider import Provider
 from tpsgui.system.addresses import is_loopback
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
+from tpsgui.text.phrases import counted
 
 _TIMEOUT_S = 2.0
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from tpsgui.measure.timeline import Lane
-from tpsgui.measure.wording import printable
 from tpsgui.system.errors import UserError
+from tpsgui.text.phrases import printable
 
 # A model may contain "@", so only one that a scheme follows starts the URL.
 _URL_START = re.compile(r"@(?=[a-z]+://)", re.IGNORECASE)

@@ -9,7 +9,6 @@ import httpx
 from socksio import SOCKSError
 
 from tpsgui.measure.events import End
-from tpsgui.measure.failures import failure_message
 from tpsgui.protocols.base import HttpRequest
 from tpsgui.protocols.errors import StreamError, describe_body, http_error, noting_absent_key
 from tpsgui.protocols.fields import parse
@@ -22,6 +21,7 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_REPLY_BYTES, MB
 from tpsgui.system.masking import Masker
 from tpsgui.system.network import USER_AGENT, causes, proxy_for, reason_for, tls_context
+from tpsgui.text.failures import failure_message
 
 _MOST_PAGES = 50
 _ERROR_BODY_BYTES = 1 << 16

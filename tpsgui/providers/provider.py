@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
-from tpsgui.measure.wording import printable
 from tpsgui.protocols.base import Protocol
 from tpsgui.protocols.effort import EffortRule, effort_choices
 from tpsgui.protocols.registry import PROTOCOLS
@@ -14,6 +13,7 @@ from tpsgui.providers.saved import Endpoint
 from tpsgui.providers.urls import clean_base_url
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
+from tpsgui.text.phrases import printable
 
 DEMO = "demo"
 _ANSWER = re.compile(r"[\w.:-]+", re.ASCII)

@@ -12,12 +12,12 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from tpsgui.measure.prompt import Case
-from tpsgui.measure.record import RaceRecord
 from tpsgui.model.redaction import outcome_without_text, run_without_text, without_folders
 from tpsgui.model.run import Outcome, Run, RunState
 from tpsgui.model.stages import planned_requests
 from tpsgui.model.validation import check_outcome, checked_run, require
+from tpsgui.prompts.case import Case
+from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.formats import OnProgress
 from tpsgui.store.importing import PortableRun
 from tpsgui.store.saved_run import SavedRun

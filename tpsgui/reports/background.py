@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from tpsgui.measure.record import RaceRecord
+from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.system.children import start_child
 from tpsgui.system.errors import UserError

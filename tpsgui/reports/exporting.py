@@ -9,11 +9,9 @@ from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from tpsgui.measure.call_text import calls_text, expected_text
 from tpsgui.measure.events import Finish, Headers
-from tpsgui.measure.facts import request_id
-from tpsgui.measure.record import RaceRecord
 from tpsgui.model.results import Results
+from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.archive import portable
 from tpsgui.reports.formats import (
     BENCH_FORMATS,
@@ -28,6 +26,8 @@ from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.errors import UserError
 from tpsgui.system.files import replacing
+from tpsgui.wording.call_text import calls_text, expected_text
+from tpsgui.wording.facts import request_id
 
 if TYPE_CHECKING:
     from tpsgui.reports.bench.inputs import ReadTexts, Texts

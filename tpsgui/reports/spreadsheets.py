@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from tpsgui.measure.wording import printable
+from tpsgui.text.phrases import printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 # Excel spills what is past 32,767 UTF-16 units into the next row.

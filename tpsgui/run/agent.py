@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from tpsgui.cases.pasted import read_request
-from tpsgui.measure.prompt import Prompt
 from tpsgui.measure.timeline import Timeline, ToolCall
-from tpsgui.measure.wording import listed
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.protocols.conversation import next_prompt
 from tpsgui.run.targets import Target
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import DEFAULT_STEPS
 from tpsgui.system.paths import resource
+from tpsgui.text.phrases import listed
 
 
 def read_tool_results(text: str) -> dict[str, str]:

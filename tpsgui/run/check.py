@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
-from tpsgui.measure.failures import failure_message
-from tpsgui.measure.formatting import duration
-from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.timeline import Message, Prompt
-from tpsgui.measure.wording import marked
 from tpsgui.protocols.conversation import images_in
+from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.run.race import Race
+from tpsgui.text.failures import failure_message
+from tpsgui.text.formatting import duration
+from tpsgui.text.phrases import marked
 
 _POLL_S = 0.05
 

@@ -10,15 +10,15 @@ from msgspec.structs import replace
 
 from tpsgui.engine.client import Engine
 from tpsgui.engine.messages import Job, Report
+from tpsgui.grading.grade import grade_of
 from tpsgui.measure.counting import TextCounter, sampled_tokens
 from tpsgui.measure.events import Detail, End, Event, Notice, Sent, Text, WasReasoning
-from tpsgui.measure.grading import grade_of
-from tpsgui.measure.snapshot import LaneProgress, State
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Timeline
 from tpsgui.model.checks import failed_checks
 from tpsgui.model.run import Outcome, Request
 from tpsgui.providers.prices import cost_of
+from tpsgui.racing.snapshot import LaneProgress, State
 from tpsgui.run.setup import Setup
 from tpsgui.system.errors import UserError
 

@@ -7,15 +7,15 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.timeline import Message, Prompt
-from tpsgui.measure.wording import counted
 from tpsgui.protocols.conversation import check_conversation, images_in
 from tpsgui.protocols.features import sampling_of
+from tpsgui.racing.record import RaceRecord
+from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_PROMPT_BYTES, MAX_STEPS, MB
 from tpsgui.system.paths import resource
+from tpsgui.text.phrases import counted
 
 
 def check_prompt_kept(record: RaceRecord) -> None:

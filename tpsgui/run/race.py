@@ -13,10 +13,10 @@ from msgspec.structs import replace
 from tpsgui.engine.client import Engine
 from tpsgui.engine.messages import Report
 from tpsgui.measure.events import End, Sent
-from tpsgui.measure.record import RaceRecord
 from tpsgui.measure.task import Step, dead_end
 from tpsgui.measure.timeline import ToolCall
 from tpsgui.model.run import Outcome, race_of_run
+from tpsgui.racing.record import RaceRecord
 from tpsgui.run.agent import call_key, fixed_result, next_step
 from tpsgui.run.executor import Executor, LiveRequest
 from tpsgui.run.setup import Setup

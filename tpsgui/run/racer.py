@@ -10,11 +10,12 @@ from typing import Any
 from tpsgui.demo.client import DemoServer
 from tpsgui.engine.client import Engine
 from tpsgui.measure.masked import edited_case
-from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.model.plan import Plan
 from tpsgui.model.redaction import with_edited_prompts
 from tpsgui.model.run import RunKind, race_plan, race_requests
+from tpsgui.prompts.case import Case
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.protocols.base import Call
 from tpsgui.protocols.features import CannotCarry
 from tpsgui.providers.catalog import Catalog

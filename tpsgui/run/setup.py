@@ -7,11 +7,12 @@ from datetime import datetime
 from tpsgui import __version__
 from tpsgui.measure.counting import CountTokens, estimate_tokens, sampled_tokens
 from tpsgui.measure.masked import edited_case
-from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.measure.timeline import Evidence, Timeline
 from tpsgui.model.plan import Plan
 from tpsgui.model.redaction import with_edited_prompts
 from tpsgui.model.run import Request, Run, RunKind, prompt_of
+from tpsgui.prompts.case import Case
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.protocols.fields import Json
 from tpsgui.run.targets import Target, request_for
 from tpsgui.system.addresses import crosses_network_unencrypted, is_loopback, origin

@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from tpsgui.demo.pace import pace_of
 from tpsgui.engine.messages import Job
-from tpsgui.measure.prompt import Prompt
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.model.run import RunLane
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.protocols.base import Call, HttpRequest
 from tpsgui.protocols.effort import effort_fields
 from tpsgui.protocols.fields import merged

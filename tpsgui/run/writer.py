@@ -8,11 +8,11 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from tpsgui.measure.prompt import Case
 from tpsgui.measure.tally import Tally
 from tpsgui.model.redaction import outcome_without_text, run_without_text
 from tpsgui.model.results import Sample
 from tpsgui.model.run import Outcome, Run
+from tpsgui.prompts.case import Case
 from tpsgui.run.executor import LiveRequest
 from tpsgui.store.history import History
 from tpsgui.store.rows import RequestRow

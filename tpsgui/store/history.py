@@ -8,11 +8,11 @@ from functools import lru_cache, partial
 import msgspec
 from msgspec.structs import replace
 
-from tpsgui.measure.prompt import Case
-from tpsgui.measure.record import RaceRecord
 from tpsgui.model.run import Run, RunKind, RunState
 from tpsgui.model.stages import planned_requests
+from tpsgui.prompts.case import Case
 from tpsgui.providers.lanes import parse_lane
+from tpsgui.racing.record import RaceRecord
 from tpsgui.store import leaderboard, rows, run_lock
 from tpsgui.store.database import Database
 from tpsgui.store.importing import PortableRun, import_runs

@@ -11,10 +11,10 @@ from itertools import islice
 from msgspec.structs import replace
 
 from tpsgui.measure.masked import masked_prompt, masked_timeline
-from tpsgui.measure.prompt import Case
-from tpsgui.measure.record import RaceRecord
 from tpsgui.model.redaction import masked_run
 from tpsgui.model.run import Outcome, Run, RunState, run_of_race
+from tpsgui.prompts.case import Case
+from tpsgui.racing.record import RaceRecord
 from tpsgui.store import rows, run_lock
 from tpsgui.store.database import Database
 from tpsgui.store.rows import STAGED, RequestRow

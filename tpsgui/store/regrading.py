@@ -7,9 +7,9 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from tpsgui.grading.grade import grade_of
 from tpsgui.measure import figures
-from tpsgui.measure.grading import grade_of
-from tpsgui.measure.prompt import Case
+from tpsgui.prompts.case import Case
 from tpsgui.store import rows, run_lock
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from tpsgui.measure.prompt import Case
-from tpsgui.measure.wording import counted, listed
 from tpsgui.model.run import Outcome, Run
 from tpsgui.model.stages import planned_requests
+from tpsgui.prompts.case import Case
 from tpsgui.store import leaderboard, migrations, rows
 from tpsgui.store.leaderboard import LaneFigures
 from tpsgui.system.errors import UserError
+from tpsgui.text.phrases import counted, listed
 
 _Row = tuple[Any, ...]
 _LAST_ROWID = 2**40

@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 from tpsgui.measure import figures
 from tpsgui.measure.masked import masked_prompt, masked_timeline
-from tpsgui.measure.prompt import Case, Expected
-from tpsgui.measure.record import RaceRecord
 from tpsgui.model.redaction import masked_run
 from tpsgui.model.repricing import repriced_outcome
 from tpsgui.model.results import Results, Sample, sample_of
 from tpsgui.model.run import Outcome, Run, RunState, race_of_run
+from tpsgui.prompts.case import Case, Expected
+from tpsgui.racing.record import RaceRecord
 from tpsgui.store import run_lock
 from tpsgui.store.calibration import latest_calibration
 from tpsgui.store.database import Database

@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 import msgspec
 
 from tpsgui.measure.figures import Unit
-from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS
 from tpsgui.measure.timeline import Lane, Prompt
 from tpsgui.model.plan import PlanLane
+from tpsgui.racing.standings import DEFAULT_ANSWER_TOKENS
 from tpsgui.system.json_file import JsonFile, Versioned
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.system.paths import config_dir

@@ -2,7 +2,7 @@
 
 import unicodedata
 
-from tpsgui.measure.wording import without_overrides
+from tpsgui.text.phrases import without_overrides
 
 
 def one_line(text: str) -> str:

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QWidget
 
-from tpsgui.measure.explanations import RETENTION_NOTICE
 from tpsgui.run.setup import Setup
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted, confirm
 from tpsgui.ui.kit.widgets import label
+from tpsgui.wording.explanations import RETENTION_NOTICE
 
 
 async def may_send_unencrypted(parent: QWidget, context: Context, origin: str) -> bool:

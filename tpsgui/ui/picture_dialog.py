@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QWidget
 
 from tpsgui.drawing.names import list_titles
-from tpsgui.measure.record import RaceRecord
+from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.race.choices import SHAPES, PictureOptions
 from tpsgui.reports.race.frames import Film
 from tpsgui.system.errors import UserError

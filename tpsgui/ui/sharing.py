@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget
 
-from tpsgui.measure.record import RaceRecord
+from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.background import Order, RaceOrder, export_in_background
 from tpsgui.reports.formats import PICTURE_SUFFIXES, RACE_FORMATS
 from tpsgui.reports.race.choices import PictureOptions

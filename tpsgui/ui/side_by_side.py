@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QAbstractSlider, QCheckBox, QDialog, QLabel, QScro
 from tpsgui.drawing.names import lane_subtitle, numbered_title
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.failures import failure_title
-from tpsgui.measure.snapshot import Snapshot, State
-from tpsgui.measure.standings_text import SHORTFALL_MARK, shortfall_text
-from tpsgui.measure.wording import SAVED_WITHOUT_TEXT
+from tpsgui.racing.snapshot import Snapshot, State
+from tpsgui.text.failures import failure_title
+from tpsgui.text.phrases import SAVED_WITHOUT_TEXT
 from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Card, boxed, column, row, rule, size_on_screen
 from tpsgui.ui.kit.widgets import ElidedLabel, button
 from tpsgui.ui.race.board.reply_view import ReplyView
+from tpsgui.wording.standings_text import SHORTFALL_MARK, shortfall_text
 
 _COLUMN_PX, _LEAST_COLUMN_PX = 620, 280
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QCloseEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QStackedLayout, QStackedWidget, QWidget
 
 from tpsgui.drawing.fonts import font
-from tpsgui.measure.record import RaceRecord
+from tpsgui.racing.record import RaceRecord
 from tpsgui.ui.banner import Banner, Toast
 from tpsgui.ui.context import Context
 from tpsgui.ui.help_menu import fill_help_menu, show_shortcuts

@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from tpsgui.measure.statistics import ALPHA, NORMAL
+from tpsgui.analysis.statistics import ALPHA, NORMAL
 from tpsgui.model.results import Results, Sample
 
 Key = TypeVar("Key")

@@ -9,8 +9,8 @@ from tpsgui.bench.analysis.decision import Decision
 from tpsgui.bench.analysis.model_names import same_model
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.vendors import VendorTest, refused_kinds
-from tpsgui.measure.formatting import DASH, count, percent, usd
 from tpsgui.model.plan import LONG_PROMPT_KIND
+from tpsgui.text.formatting import DASH, count, percent, usd
 
 _OUTCOMES = {"pass": "Pass", "fail": "Fail", "undecided": "Undecided"}
 _MOST_DISAGREEMENTS = 10

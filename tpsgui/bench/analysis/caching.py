@@ -6,8 +6,8 @@ from statistics import median
 
 from tpsgui.bench.analysis.findings import Findings
 from tpsgui.bench.analysis.metrics import succeeded
-from tpsgui.measure.wording import listed
 from tpsgui.model.results import Sample
+from tpsgui.text.phrases import listed
 
 MODE_SENTENCES = {
     "none": "Each request began differently, so that no vendor's prompt cache could help.",

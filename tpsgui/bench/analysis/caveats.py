@@ -12,12 +12,12 @@ from tpsgui.bench.analysis.findings import Findings
 from tpsgui.bench.analysis.metrics import STANDARD_SPEED, rounds_in
 from tpsgui.bench.analysis.slo import misses_to_stop, was_interrupted
 from tpsgui.bench.analysis.trends import zone_of
-from tpsgui.measure.explanations import WARNINGS
-from tpsgui.measure.formatting import rough_duration
-from tpsgui.measure.wording import counted, listed
 from tpsgui.model.load_text import load_text
 from tpsgui.model.results import Sample
 from tpsgui.model.stages import repeat_count, stage_size
+from tpsgui.text.formatting import rough_duration
+from tpsgui.text.phrases import counted, listed
+from tpsgui.wording.explanations import WARNINGS
 
 SIMULATED = "Vendors marked simulated follow a script, and say nothing about any real vendor."
 ONE_PLACE = "This is one run from one place. Vendors vary by hour, region and account."

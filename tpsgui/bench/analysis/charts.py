@@ -2,24 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from statistics import fmean, median
 from typing import Literal
 
+from tpsgui.analysis.statistics import percentile
 from tpsgui.bench.analysis import Analysis
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER, round_of
 from tpsgui.bench.analysis.wording import load_words, setting_text
 from tpsgui.bench.names import brief_names
-from tpsgui.measure.formatting import lane_letter
-from tpsgui.measure.standings import pace_of
-from tpsgui.measure.statistics import percentile
-from tpsgui.measure.wording import listed, shortened
 from tpsgui.model.plan import Plan
 from tpsgui.model.stages import rates
-
-Point = tuple[float, float]
+from tpsgui.racing.standings import pace_of
+from tpsgui.text.formatting import lane_letter
+from tpsgui.text.phrases import listed, shortened
+from tpsgui.wording.chart import Axis, Chart, Limit, Point, Series
 
 _MOST_POINTS = 200
 _PACES_SAMPLED = 500
@@ -28,52 +27,6 @@ _FARTHEST_LIMIT = 5
 """Times the highest point. A line farther off would flatten the data."""
 
 
-@dataclass(frozen=True)
-class Axis:
-    title: str
-    unit: str = ""
-    log: bool = False
-    ticks: tuple[float, ...] = ()
-    """Where the plan or the clock fixes them."""
-
-    @property
-    def label(self) -> str:
-        return f"{self.title} ({self.unit})" if self.unit else self.title
-
-
-@dataclass(frozen=True)
-class Series:
-    lane: int
-    points: list[Point]
-    name: str = ""
-    """Short enough to stand at the end of its line."""
-
-
-@dataclass(frozen=True)
-class Limit:
-    """The SLO's line."""
-
-    value: float
-    axis: Literal["x", "y"] = "y"
-    title: str = "SLO"
-
-
-@dataclass(frozen=True)
-class Chart:
-    key: str
-    """distribution, progress, cost, finish, rate, load, input or time. Several may share one."""
-    title: str
-    x: Axis
-    y: Axis
-    series: list[Series]
-    note: str
-    style: Literal["lines", "dots", "lines_and_dots"] = "lines"
-    limit: Limit | None = None
-    peak: float | None = None
-    """The planned peak rate, on the x axis."""
-
-
-PEAK_TITLE = "Your peak"
 _AXES = {FIRST_ANSWER: Axis("First answer", "s"), STANDARD_SPEED: Axis("Speed", "std tokens/s")}
 
 

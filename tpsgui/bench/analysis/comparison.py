@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from tpsgui.analysis.statistics import ALPHA, NORMAL
 from tpsgui.bench.analysis.accuracy import case_scores, chance_of_lead
 from tpsgui.bench.analysis.cells import Cell, Setting
 from tpsgui.bench.analysis.findings import Findings
@@ -17,10 +18,9 @@ from tpsgui.bench.analysis.locations import plan_differences
 from tpsgui.bench.analysis.metrics import Metric, round_of, succeeded
 from tpsgui.bench.analysis.vendors import is_spoiled
 from tpsgui.bench.analysis.wording import load_words
-from tpsgui.measure import formatting
-from tpsgui.measure.statistics import ALPHA, NORMAL
-from tpsgui.measure.wording import listed
 from tpsgui.model.results import Results, Sample
+from tpsgui.text import formatting
+from tpsgui.text.phrases import listed
 
 Direction = Literal["better", "worse", "same"]
 

@@ -8,9 +8,9 @@ from tpsgui.bench.analysis.caching import CacheUse, cache_use
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.metrics import succeeded
 from tpsgui.bench.analysis.table_parts import Table, by_lane
-from tpsgui.measure import formatting
-from tpsgui.measure.formatting import DASH, usd
 from tpsgui.measure.timeline import Bill, Cost, Price
+from tpsgui.text import formatting
+from tpsgui.text.formatting import DASH, usd
 
 _SOURCES = {"own": "Your price", "stream": "Reported charge", "genai-prices": "List price"}
 

@@ -20,8 +20,8 @@ from tpsgui.bench.analysis.vendors import (
 )
 from tpsgui.bench.analysis.verdicts import Verdict, verdict
 from tpsgui.bench.analysis.wording import OWN_PROMPTS, setting_text, verdict_detail
-from tpsgui.measure import formatting
-from tpsgui.measure.wording import listed
+from tpsgui.text import formatting
+from tpsgui.text.phrases import listed
 
 _CLEARLY_CHEAPER = 0.95
 _SAME_COST = 0.995

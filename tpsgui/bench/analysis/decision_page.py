@@ -6,22 +6,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 
+from tpsgui.analysis.statistics import percentile
 from tpsgui.bench.analysis import Analysis, slo, soundness
 from tpsgui.bench.analysis.caching import MODE_SENTENCES, cache_use
 from tpsgui.bench.analysis.caveats import SIMULATED, check_caveats
-from tpsgui.bench.analysis.charts import Axis, Chart, Limit, Series, line_names, planned_peak
+from tpsgui.bench.analysis.charts import line_names, planned_peak
 from tpsgui.bench.analysis.decision import Decision, money
 from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER
 from tpsgui.bench.analysis.vendors import Figure, Requests, TestOutcome, Vendor, VendorTest
 from tpsgui.bench.analysis.wording import load_words
 from tpsgui.bench.names import shared_model
-from tpsgui.measure.formatting import DASH, duration, percent, rate, usd
-from tpsgui.measure.statistics import percentile
-from tpsgui.measure.wording import counted, listed, shortened, simulated_mark
 from tpsgui.model.load_text import rate_text
 from tpsgui.model.plan import LONG_PROMPT_KIND
 from tpsgui.model.results import Sample
+from tpsgui.text.formatting import DASH, duration, percent, rate, usd
+from tpsgui.text.phrases import counted, listed, shortened, simulated_mark
+from tpsgui.wording.chart import Axis, Chart, Limit, Series
 
 WHY = "Why"
 

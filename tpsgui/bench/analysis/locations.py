@@ -12,12 +12,12 @@ from tpsgui.bench.analysis.caveats import ONE_PLACE
 from tpsgui.bench.analysis.decision import Decision, decide, money
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.tables import tables
-from tpsgui.measure.formatting import DASH
-from tpsgui.measure.wording import listed
 from tpsgui.model.redaction import without_folders
 from tpsgui.model.results import Results
 from tpsgui.model.stages import rates
 from tpsgui.providers.lanes import distinct
+from tpsgui.text.formatting import DASH
+from tpsgui.text.phrases import listed
 
 
 def place_names(all_results: Sequence[Results]) -> list[str]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tpsgui.measure import formatting
-from tpsgui.measure.standings import ranked_time_s
-from tpsgui.measure.statistics import Percentile, percentile, variance_inflation
+from tpsgui.analysis.statistics import Percentile, percentile, variance_inflation
 from tpsgui.model.results import Sample
+from tpsgui.racing.standings import ranked_time_s
+from tpsgui.text import formatting
 
 TIME_FOR_ANSWER = "time_for_answer_s"
 FIRST_ANSWER = "first_answer_s"

@@ -8,14 +8,14 @@ from typing import Literal
 
 import numpy as np
 
+from tpsgui.analysis.statistics import Floats, highest_share, lowest_share, variance_inflation
 from tpsgui.bench.analysis.metrics import answered, rounds_in, usable
 from tpsgui.bench.analysis.trials import trials_at_a_rate, trials_in_rounds
-from tpsgui.measure import formatting
-from tpsgui.measure.statistics import Floats, highest_share, lowest_share, variance_inflation
 from tpsgui.model.plan import Plan, Slo
 from tpsgui.model.results import Sample
 from tpsgui.model.search import StageResult
 from tpsgui.model.stages import Stage, stage_size
+from tpsgui.text import formatting
 
 SloStatus = Literal["pass", "fail", "not_enough_data"]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tpsgui.bench.analysis.vendors import TestOutcome, Vendor, VendorTest
-from tpsgui.measure.wording import listed
+from tpsgui.text.phrases import listed
 
 MEANING = (
     "A sound host serves every request in full, gets over half of each kind of case right, "

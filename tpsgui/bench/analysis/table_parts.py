@@ -9,8 +9,8 @@ from tpsgui.bench.analysis.metrics import (
     Distribution,
     Metric,
 )
-from tpsgui.measure.formatting import DASH, count
 from tpsgui.model.load_text import rate_text
+from tpsgui.text.formatting import DASH, count
 
 UNSUPPORTED = "†"
 

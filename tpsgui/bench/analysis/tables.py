@@ -27,10 +27,10 @@ from tpsgui.bench.analysis.table_parts import (
 )
 from tpsgui.bench.analysis.verdicts import Verdict
 from tpsgui.bench.analysis.wording import setting_text, to_decide_text, verdict_detail
-from tpsgui.measure.failures import FAILURES
-from tpsgui.measure.formatting import DASH, count, percent, rate
-from tpsgui.measure.wording import shortened
 from tpsgui.model.load_text import load_text, rate_text
+from tpsgui.text.failures import FAILURES
+from tpsgui.text.formatting import DASH, count, percent, rate
+from tpsgui.text.phrases import shortened
 
 TOO_CLOSE, TOO_FEW = "Too close to call", "Too few rounds"
 HEADLINE_METRICS = (FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER)

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from tpsgui.measure.statistics import Floats, long_run_variance, variance_inflation
+from tpsgui.analysis.statistics import Floats, long_run_variance, variance_inflation
 
 MOST_TRIALS_IN_A_ROUND = 3
 """A stall that hits a whole round may not have been seen yet, so few rounds show little."""

@@ -7,6 +7,7 @@ from itertools import takewhile
 from statistics import fmean, median
 from typing import Literal, NamedTuple
 
+from tpsgui.analysis.statistics import highest_share
 from tpsgui.bench.analysis.accuracy import Scores, case_scores, shown_worse
 from tpsgui.bench.analysis.capacity import Capacity
 from tpsgui.bench.analysis.caveats import terse_cells
@@ -23,11 +24,10 @@ from tpsgui.bench.analysis.metrics import (
 from tpsgui.bench.analysis.model_names import other_models
 from tpsgui.bench.analysis.slo import meets
 from tpsgui.bench.analysis.wording import setting_text
-from tpsgui.measure.formatting import DASH, percent
-from tpsgui.measure.grading import MARK_TITLES
-from tpsgui.measure.statistics import highest_share
-from tpsgui.measure.wording import counted, listed, shortened
+from tpsgui.grading.grade import MARK_TITLES
 from tpsgui.model.results import Sample
+from tpsgui.text.formatting import DASH, percent
+from tpsgui.text.phrases import counted, listed, shortened
 
 TestOutcome = Literal["pass", "fail", "undecided", "not_tested"]
 Requests = list[list[int]]

@@ -8,9 +8,7 @@ from statistics import fmean
 
 import numpy as np
 
-from tpsgui.bench.analysis.cells import Cell, Setting
-from tpsgui.bench.analysis.metrics import Metric, is_call, round_of
-from tpsgui.measure.statistics import (
+from tpsgui.analysis.statistics import (
     ALPHA,
     NORMAL,
     Floats,
@@ -19,6 +17,8 @@ from tpsgui.measure.statistics import (
     signed_ranks,
     variance_inflation,
 )
+from tpsgui.bench.analysis.cells import Cell, Setting
+from tpsgui.bench.analysis.metrics import Metric, is_call, round_of
 
 _POWER = 0.8
 _SHRINKAGE = 30

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from tpsgui.bench.analysis.cells import Cell, Setting
 from tpsgui.bench.analysis.slo import MOST_GROWTH
 from tpsgui.bench.analysis.verdicts import LEAST_RATIO, Verdict
-from tpsgui.measure.formatting import percent
-from tpsgui.measure.wording import counted, listed
 from tpsgui.model.load_text import load_text
+from tpsgui.text.formatting import percent
+from tpsgui.text.phrases import counted, listed
 
 OWN_PROMPTS = "your own prompts"
 

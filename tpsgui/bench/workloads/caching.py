@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from tpsgui.measure.prompt import Case
-from tpsgui.measure.wording import listed
 from tpsgui.model.plan import Plan
 from tpsgui.model.run import Request
+from tpsgui.prompts.case import Case
 from tpsgui.run.setup import Setup
 from tpsgui.system.addresses import origin
+from tpsgui.text.phrases import listed
 
 MODE_NOTES = {
     "none": "Cache mode “none”: each request opens with a fresh number, so no cache can help.",

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from tpsgui.measure.prompt import Case
-from tpsgui.measure.wording import counted
 from tpsgui.model.plan import Plan
+from tpsgui.prompts.case import Case
+from tpsgui.text.phrases import counted
 
 
 def override_notes(plan: Plan, cases: Sequence[Case]) -> Iterator[str]:

@@ -6,9 +6,10 @@ from tpsgui.bench.workloads.caching import sample_marker
 from tpsgui.bench.workloads.prompts import read_workload
 from tpsgui.measure.counting import CountTokens, sampled_tokens
 from tpsgui.measure.masked import edited_case, masked_prompt
-from tpsgui.measure.prompt import Case, ExpectedCall, Prompt
 from tpsgui.model.plan import Plan, Workload
 from tpsgui.model.run import Request, prompt_of
+from tpsgui.prompts.case import Case, ExpectedCall
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.system.secrets import SecretFinder
 
 _CASES_SHOWN = 5000

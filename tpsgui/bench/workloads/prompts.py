@@ -13,8 +13,6 @@ from tpsgui.bench.workloads.vendor_check import vendor_check_cases
 from tpsgui.cases.layouts import CaseFile
 from tpsgui.cases.prompt_files import read_cases
 from tpsgui.measure.counting import CountTokens
-from tpsgui.measure.prompt import Case, Prompt
-from tpsgui.measure.wording import counted
 from tpsgui.model.plan import Plan
 from tpsgui.model.stages import (
     Stage,
@@ -24,7 +22,10 @@ from tpsgui.model.stages import (
     stages,
     warmup_lengths,
 )
+from tpsgui.prompts.case import Case
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.run.prompts import read_prompt
+from tpsgui.text.phrases import counted
 
 _LONGEST_VARIED_TOKENS = 20_000
 _MOST_PREFIXES_WARMED = 20

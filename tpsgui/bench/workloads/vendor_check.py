@@ -7,18 +7,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from tpsgui.measure.prompt import (
-    AnswerSchema,
-    Case,
-    Expected,
-    ExpectedCall,
-    Message,
-    Prompt,
-    Tool,
-    ToolResult,
-    ToolUse,
-)
 from tpsgui.model.plan import LONG_PROMPT_KIND, SUITE_CASES
+from tpsgui.prompts.case import Case, Expected, ExpectedCall
+from tpsgui.prompts.prompt import AnswerSchema, Message, Prompt, Tool, ToolResult, ToolUse
 
 _MAX_TOKENS = 4096  # leaves room for reasoning, and lets a lower, hidden limit show
 _LEDGER_LINES = 200

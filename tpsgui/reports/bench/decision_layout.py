@@ -7,14 +7,14 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtSvg import QSvgRenderer
 
-from tpsgui.bench.analysis.charts import Chart
 from tpsgui.bench.analysis.decision_page import WHY, Bars, DecisionPage, Entry, Row
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import lane_letter
-from tpsgui.measure.wording import shortened
 from tpsgui.reports.bench.look import MARKS, PART_OPACITIES, outcome_colour
 from tpsgui.reports.bench.svg import svg_of
 from tpsgui.reports.bench.typesetting import Piece, flow, group, panel, stack, text, text_width
+from tpsgui.text.formatting import lane_letter
+from tpsgui.text.phrases import shortened
+from tpsgui.wording.chart import Chart
 
 _NARROWEST, _SMALLEST_SCALE = 900.0, 0.62
 _PADDING, _GAP, _BADGE = 14, 12, 22

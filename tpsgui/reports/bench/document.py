@@ -5,16 +5,17 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from tpsgui.bench.analysis.charts import Chart, charts
+from tpsgui.bench.analysis.charts import charts
 from tpsgui.bench.analysis.decision_page import DecisionPage, decision_page
 from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.tables import tables
-from tpsgui.measure.grading import MARK_TITLES
-from tpsgui.measure.wording import shortened
+from tpsgui.grading.grade import MARK_TITLES
 from tpsgui.model.results import Sample
 from tpsgui.reports.bench.inputs import Run, Texts
 from tpsgui.reports.bench.method import formulas, period, tested
+from tpsgui.text.phrases import shortened
+from tpsgui.wording.chart import Chart
 
 SIMULATED_MARK = "SIMULATED DATA: vendors marked “simulated” are not real"
 

@@ -6,13 +6,14 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from tpsgui.grading.grade import Grade
 from tpsgui.measure.events import Seconds
-from tpsgui.measure.grading import Grade
-from tpsgui.measure.prompt import Case, Prompt
 from tpsgui.measure.timeline import Timeline
 from tpsgui.model.run import Outcome, Request, Run, RunState, with_typed_prompt
 from tpsgui.model.stages import Stage
 from tpsgui.model.validation import require
+from tpsgui.prompts.case import Case
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.reports import archive
 from tpsgui.reports.formats import OnProgress
 from tpsgui.reports.race.json_export import MAX_EXPORT_BYTES

@@ -8,15 +8,15 @@ from tpsgui.bench.analysis import slo
 from tpsgui.bench.analysis.caching import MODE_SENTENCES
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.trends import zone_of
-from tpsgui.measure import formatting
-from tpsgui.measure.explanations import FIGURES, UNITS
-from tpsgui.measure.formatting import DASH, usd
-from tpsgui.measure.record import race_name
-from tpsgui.measure.wording import counted, shortened
 from tpsgui.model.load_text import rate_plan_text
 from tpsgui.model.plan import Checks, Plan, PlanLane
+from tpsgui.racing.record import race_name
 from tpsgui.reports.bench.inputs import Run
 from tpsgui.run.prompts import request_summary
+from tpsgui.text import formatting
+from tpsgui.text.formatting import DASH, usd
+from tpsgui.text.phrases import counted, shortened
+from tpsgui.wording.explanations import FIGURES, UNITS
 
 _LONGEST_TEXT = 600
 _FORMULAS = {

@@ -8,10 +8,8 @@ from PySide6.QtCore import QBuffer, QMarginsF, QRectF
 from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgRenderer
 
-from tpsgui.bench.analysis.charts import Chart
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.wording import shortened
 from tpsgui.reports.bench import look, svg
 from tpsgui.reports.bench.decision_layout import paper_pieces
 from tpsgui.reports.bench.document import (
@@ -39,6 +37,8 @@ from tpsgui.reports.bench.typesetting import (
     with_dot,
 )
 from tpsgui.reports.headless import application
+from tpsgui.text.phrases import shortened
+from tpsgui.wording.chart import Chart
 
 _PAGE_WIDTH, _PAGE_HEIGHT = 794, 1123
 _LEFT, _TOP, _BOTTOM = (_PAGE_WIDTH - WIDTH) / 2, 56, 64

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
 
-from tpsgui.bench.analysis.charts import PEAK_TITLE, Axis, Chart, Limit
 from tpsgui.drawing.theme import LIGHT, Theme
-from tpsgui.measure.formatting import axis_number
 from tpsgui.reports.bench.look import is_second_use
+from tpsgui.text.formatting import axis_number
+from tpsgui.wording.chart import PEAK_TITLE, Axis, Chart, Limit
 
 WIDTH, HEIGHT = 340, 200
 _LEFT, _RIGHT, _TOP, _BOTTOM = 48, 20, 8, 34

@@ -20,8 +20,8 @@ from PySide6.QtGui import (
 
 from tpsgui.drawing.fonts import FAMILY, load_fonts
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.wording import without_overrides
 from tpsgui.reports.bench import look
+from tpsgui.text.phrases import without_overrides
 
 WIDTH = 690.0
 DOT_WIDTH = 13.0

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import jinja2
 
-from tpsgui.measure.formatting import lane_letter
-from tpsgui.measure.wording import printable
 from tpsgui.reports.bench import look
 from tpsgui.reports.bench.document import document_of
 from tpsgui.reports.bench.inputs import Run
 from tpsgui.reports.bench.svg import svg_of
 from tpsgui.system.paths import resource
+from tpsgui.text.formatting import lane_letter
+from tpsgui.text.phrases import printable
 
 
 def _source(name: str) -> str:

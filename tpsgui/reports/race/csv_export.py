@@ -5,12 +5,12 @@ from pathlib import Path
 import msgspec
 
 from tpsgui.measure.figures import figures_of
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.result import result_of
-from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS, standings, task_standings
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.task import task_of
+from tpsgui.racing.record import RaceRecord
+from tpsgui.racing.standings import DEFAULT_ANSWER_TOKENS, standings, task_standings
 from tpsgui.reports.formats import OnProgress
+from tpsgui.reports.request_json import result_of
 from tpsgui.reports.spreadsheets import write_csv
 
 _FIGURES = (

@@ -12,13 +12,13 @@ from tpsgui.drawing.scales import Dials
 from tpsgui.drawing.scene import Scene, recorded_note
 from tpsgui.drawing.stage import Stage
 from tpsgui.drawing.theme import DARK, LIGHT
-from tpsgui.measure.formatting import lane_letter
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.replay import Replay
-from tpsgui.measure.snapshot import snapshots
+from tpsgui.racing.record import RaceRecord
+from tpsgui.racing.replay import Replay
+from tpsgui.racing.snapshot import snapshots
 from tpsgui.reports.headless import application
 from tpsgui.reports.race.choices import SHAPES, PictureOptions, window_choices
 from tpsgui.system.errors import UserError
+from tpsgui.text.formatting import lane_letter
 
 _THUMBNAIL_S = 0.8
 _LEAD_IN_S = 0.4

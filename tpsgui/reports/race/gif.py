@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from tpsgui.measure.record import RaceRecord
+from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.reports.race.frames import Film
 from tpsgui.reports.race.png import to_pillow

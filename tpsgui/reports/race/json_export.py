@@ -5,8 +5,8 @@ from typing import Any
 
 import msgspec
 
-from tpsgui.measure.record import RaceRecord
 from tpsgui.model.validation import check_record
+from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.formats import OnProgress
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MB

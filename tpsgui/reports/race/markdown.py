@@ -4,16 +4,16 @@ import re
 from datetime import datetime
 from pathlib import Path
 
-from tpsgui.measure.explanations import warning_title
-from tpsgui.measure.failures import failure_title
 from tpsgui.measure.figures import Unit
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import LaneProgress, Snapshot, snapshots
-from tpsgui.measure.standings import DEFAULT_ANSWER_TOKENS
-from tpsgui.measure.wording import marked, printable
+from tpsgui.racing.record import RaceRecord
+from tpsgui.racing.snapshot import LaneProgress, Snapshot, snapshots
+from tpsgui.racing.standings import DEFAULT_ANSWER_TOKENS
 from tpsgui.reports.formats import OnProgress
 from tpsgui.reports.race.choices import window_choices
 from tpsgui.reports.race.standings import Group, Row, ranked_groups
+from tpsgui.text.failures import failure_title
+from tpsgui.text.phrases import marked, printable
+from tpsgui.wording.explanations import warning_title
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~#$!]|:(?=//)|(?<=www)\.")
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from tpsgui.measure.record import RaceRecord
+from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.reports.race.frames import Film
 from tpsgui.system.children import NO_CONSOLE

@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 from PySide6.QtGui import QImage
 
-from tpsgui.measure.record import RaceRecord
+from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.reports.race.frames import Film
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from tpsgui.measure import formatting, standings_text
-from tpsgui.measure.explanations import AMOUNTS
 from tpsgui.measure.phases import waiting_s
-from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.standings import Standing
+from tpsgui.racing.snapshot import Snapshot
+from tpsgui.racing.standings import Standing
+from tpsgui.text import formatting
+from tpsgui.wording import standings_text
+from tpsgui.wording.explanations import AMOUNTS
 
 
 class Row(NamedTuple):

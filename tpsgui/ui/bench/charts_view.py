@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QGridLayout, QScrollArea, QWidget
 
-from tpsgui.bench.analysis.charts import PEAK_TITLE, Chart
 from tpsgui.drawing.shapes import text_width
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import axis_number
+from tpsgui.text.formatting import axis_number
 from tpsgui.ui.kit.layouts import STRETCH, boxed, column
 from tpsgui.ui.kit.plot import Plot
 from tpsgui.ui.kit.widgets import ElidedLabel, label
+from tpsgui.wording.chart import PEAK_TITLE, Chart
 
 _MOST_POINTS = 400
 

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea, QWidge
 
 from tpsgui.bench.analysis.decision_page import DecisionPage, Link
 from tpsgui.drawing.theme import DARK, Theme
-from tpsgui.measure.wording import counted
 from tpsgui.reports.bench.decision_layout import screen_pieces
 from tpsgui.reports.bench.typesetting import Piece, flow
+from tpsgui.text.phrases import counted
 from tpsgui.ui.kit.widgets import tooltip
 
 _SCROLL_BAR_PX = 16

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QTextBrowser
 from tpsgui.bench.analysis.slo import SPOILED_TITLE, STATUS_TITLES
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import lane_letter
+from tpsgui.text.formatting import lane_letter
 
 
 def _table(table: Table, theme: Theme) -> str:

@@ -3,12 +3,12 @@
 from PySide6.QtWidgets import QLineEdit, QScrollArea, QWidget
 
 from tpsgui.bench.forecast import Forecast
-from tpsgui.measure.formatting import disk_space, rough_duration, spending, usd
 from tpsgui.model.load_text import load_text
 from tpsgui.model.plan import Plan
 from tpsgui.model.results import Results
 from tpsgui.model.stages import Stage, highest_rate, rates
 from tpsgui.system.errors import UserError
+from tpsgui.text.formatting import disk_space, rough_duration, spending, usd
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
 from tpsgui.ui.kit.layouts import STRETCH, boxed, column, form

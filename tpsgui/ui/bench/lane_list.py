@@ -11,15 +11,15 @@ from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTableWidgetItem, QWi
 from tpsgui.bench.names import plan_names
 from tpsgui.drawing.names import lane_title
 from tpsgui.drawing.shapes import badge_pixmap
-from tpsgui.measure import formatting
 from tpsgui.measure.timeline import Lane, Price
-from tpsgui.measure.wording import counted, marked, shortened, without_overrides
 from tpsgui.model.plan import Plan, PlanLane
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.lanes import distinct
 from tpsgui.providers.provider import DEMO
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
+from tpsgui.text import formatting
+from tpsgui.text.phrases import counted, marked, shortened, without_overrides
 from tpsgui.ui.bench.prices_dialog import LanePricesDialog
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted

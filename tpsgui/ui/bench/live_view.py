@@ -19,8 +19,8 @@ from tpsgui.drawing.shapes import (
     text_width,
 )
 from tpsgui.drawing.theme import DARK, Theme
-from tpsgui.measure.formatting import DASH, duration, usd
 from tpsgui.model.load_text import load_text
+from tpsgui.text.formatting import DASH, duration, usd
 
 _GAP_PX = 8
 _LEAST_HEIGHT_PX, _MOST_HEIGHT_PX = 104, 250

@@ -15,12 +15,12 @@ from tpsgui.bench.workloads.caching import MODE_NOTES
 from tpsgui.bench.workloads.preview import Preview
 from tpsgui.cases.prompt_files import candidate_fields
 from tpsgui.measure.counting import estimate_tokens
-from tpsgui.measure.formatting import count
-from tpsgui.measure.wording import counted, without_overrides
 from tpsgui.model.plan import Workload
 from tpsgui.system.errors import UserError
 from tpsgui.system.secrets import SecretFinder
 from tpsgui.system.threads import in_background
+from tpsgui.text.formatting import count
+from tpsgui.text.phrases import counted, without_overrides
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.layouts import STRETCH, boxed, row, size_on_screen

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from tpsgui.bench.names import lane_names
-from tpsgui.measure.formatting import lane_letter
 from tpsgui.measure.timeline import Price
-from tpsgui.measure.wording import shortened
 from tpsgui.model.results import Results
+from tpsgui.text.formatting import lane_letter
+from tpsgui.text.phrases import shortened
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
 from tpsgui.ui.kit.layouts import Part, form

@@ -20,28 +20,28 @@ from tpsgui.bench.analysis.decision_page import Link
 from tpsgui.bench.analysis.locations import place_names
 from tpsgui.bench.analysis.slo import meets
 from tpsgui.bench.names import lane_names
-from tpsgui.measure import formatting
-from tpsgui.measure.call_text import answer_with_calls, expected_text
-from tpsgui.measure.explanations import warning_title
-from tpsgui.measure.failures import FAILURES
-from tpsgui.measure.formatting import count, duration, lane_letter, rate
-from tpsgui.measure.grading import MARK_TITLES
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import LaneProgress
-from tpsgui.measure.wording import SAVED_WITHOUT_TEXT, shortened
+from tpsgui.grading.grade import MARK_TITLES
 from tpsgui.model.load_text import rate_text
 from tpsgui.model.plan import Slo
 from tpsgui.model.results import Results, Sample, sample_of
 from tpsgui.model.run import Outcome
+from tpsgui.racing.record import RaceRecord
+from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.run.setup import Options
 from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
+from tpsgui.text import formatting
+from tpsgui.text.failures import FAILURES
+from tpsgui.text.formatting import count, duration, lane_letter, rate
+from tpsgui.text.phrases import SAVED_WITHOUT_TEXT, shortened
 from tpsgui.ui.context import Context
 from tpsgui.ui.inspector.dialog import Inspector
 from tpsgui.ui.kit.layouts import STRETCH, boxed, column, row
 from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, set_role
+from tpsgui.wording.call_text import answer_with_calls, expected_text
+from tpsgui.wording.explanations import warning_title
 
 _LONGEST_SHOWN = 20_000
 _MOST_COLUMNS = 5

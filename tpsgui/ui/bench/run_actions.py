@@ -6,7 +6,6 @@ from functools import partial
 from PySide6.QtWidgets import QMenu, QWidget
 
 from tpsgui.cases.prompt_files import read_cases
-from tpsgui.measure.wording import counted
 from tpsgui.model.repricing import with_later_prices, with_volume
 from tpsgui.model.results import Results
 from tpsgui.model.run import Run
@@ -15,6 +14,7 @@ from tpsgui.reports.formats import BENCH_FORMATS, REPORT_FORMATS
 from tpsgui.store.history import RunSummary
 from tpsgui.store.regrading import regrade
 from tpsgui.system.threads import in_background
+from tpsgui.text.phrases import counted
 from tpsgui.ui.bench.prices_dialog import PricesDialog
 from tpsgui.ui.bench.workload_form import PROMPT_FILES
 from tpsgui.ui.context import Context

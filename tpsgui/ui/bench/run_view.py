@@ -8,15 +8,15 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QProgressBar, QStackedWidget, QWidget
 
 from tpsgui.bench.analysis import analyse
-from tpsgui.bench.analysis.charts import Chart, charts
+from tpsgui.bench.analysis.charts import charts
 from tpsgui.bench.analysis.decision_page import DecisionPage, Link, decision_page
 from tpsgui.bench.analysis.tables import tables
 from tpsgui.bench.names import lane_names
 from tpsgui.bench.progress import RunStatus
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import day_and_time, lane_letter, rough_duration, spending
-from tpsgui.measure.wording import simulated_mark
 from tpsgui.model.results import Results
+from tpsgui.text.formatting import day_and_time, lane_letter, rough_duration, spending
+from tpsgui.text.phrases import simulated_mark
 from tpsgui.ui.bench.charts_view import ChartsView
 from tpsgui.ui.bench.decision_view import DecisionView
 from tpsgui.ui.bench.findings_view import FindingsView, details_page
@@ -24,6 +24,7 @@ from tpsgui.ui.bench.live_view import LiveView
 from tpsgui.ui.bench.requests_view import RequestsView
 from tpsgui.ui.kit.layouts import STRETCH, Tabs, boxed, column, row
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
+from tpsgui.wording.chart import Chart
 
 LIVE, SUMMARY, CHARTS, DETAILS, REQUESTS = range(5)
 STATES = {

@@ -5,9 +5,9 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from tpsgui.measure.prompt import Prompt
 from tpsgui.model.plan import Workload
 from tpsgui.model.presets import WORKLOADS
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.system.errors import UserError
 from tpsgui.ui.bench.preview_dialog import PreviewDialog
 from tpsgui.ui.context import Context

@@ -14,20 +14,20 @@ from tpsgui.drawing.chart import Chart
 from tpsgui.drawing.curves import amount_curve
 from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure import standings_text
-from tpsgui.measure.changes import NO_VERDICT, Change, Figure, change_of, changes
-from tpsgui.measure.explanations import AMOUNTS
 from tpsgui.measure.figures import Unit
-from tpsgui.measure.formatting import day_and_time
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import LaneProgress, Snapshot, State, snapshots
-from tpsgui.measure.wording import marked, shortened
+from tpsgui.racing.record import RaceRecord
+from tpsgui.racing.snapshot import LaneProgress, Snapshot, State, snapshots
 from tpsgui.store.identity import lane_key, question_key
+from tpsgui.text.formatting import day_and_time
+from tpsgui.text.phrases import marked, shortened
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.layouts import Card, column, size_on_screen
 from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import ElidedLabel, label
 from tpsgui.ui.race.board.charts import ChartView
+from tpsgui.wording import standings_text
+from tpsgui.wording.explanations import AMOUNTS
+from tpsgui.wording.race_changes import NO_VERDICT, Change, Figure, change_of, changes
 
 
 class Pair(NamedTuple):

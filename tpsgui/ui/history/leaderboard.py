@@ -7,10 +7,10 @@ from typing import Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QWidget
 
-from tpsgui.measure.formatting import duration, rate, usd
-from tpsgui.measure.wording import marked
 from tpsgui.store.leaderboard import LaneSummary
 from tpsgui.system.threads import in_background
+from tpsgui.text.formatting import duration, rate, usd
+from tpsgui.text.phrases import marked
 from tpsgui.ui.context import Context
 from tpsgui.ui.history.trend import Trend
 from tpsgui.ui.kit.layouts import STRETCH, column, row, rule

@@ -12,14 +12,13 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QWidget
 
 from tpsgui.bench.analysis.comparison import Comparison, compare
-from tpsgui.measure.explanations import AMOUNTS, UNITS
 from tpsgui.measure.figures import Unit
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.wording import counted
 from tpsgui.model.results import Results
+from tpsgui.racing.record import RaceRecord
 from tpsgui.store.history import RunSummary
 from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.threads import in_background
+from tpsgui.text.phrases import counted
 from tpsgui.ui.context import Context
 from tpsgui.ui.history.comparison import ComparisonDialog, final_lanes
 from tpsgui.ui.history.winners import Winner, Winners
@@ -30,6 +29,7 @@ from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import button, label
 from tpsgui.ui.sharing import fill_share_menu
 from tpsgui.ui.side_by_side import SideBySide
+from tpsgui.wording.explanations import AMOUNTS, UNITS
 
 _DETAIL_COLUMNS = (3, 4, 7)
 _ROOM_FOR_DETAIL_PX = 1050

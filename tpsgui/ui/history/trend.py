@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from tpsgui.measure.formatting import axis_number
-from tpsgui.measure.wording import marked
 from tpsgui.store.leaderboard import LaneSummary, TrendPoint
+from tpsgui.text.formatting import axis_number
+from tpsgui.text.phrases import marked
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.layouts import column, row
 from tpsgui.ui.kit.plot import Plot, seconds_text

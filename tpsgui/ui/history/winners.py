@@ -7,13 +7,14 @@ from functools import partial
 from typing import NamedTuple
 
 from tpsgui.drawing.names import list_titles
-from tpsgui.measure import formatting, standings_text
 from tpsgui.measure.figures import Unit
-from tpsgui.measure.snapshot import Snapshot
+from tpsgui.racing.snapshot import Snapshot
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
+from tpsgui.text import formatting
 from tpsgui.ui.context import Context
 from tpsgui.ui.history.comparison import final_lanes
+from tpsgui.wording import standings_text
 
 _MOST_WAITING = 80
 """More than a screen's rows. Those that were scrolled past are dropped."""

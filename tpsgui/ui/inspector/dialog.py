@@ -14,16 +14,16 @@ from PySide6.QtWidgets import (
 
 from tpsgui.drawing.names import lane_subtitle, lane_title
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure import facts
-from tpsgui.measure.explanations import warning_sentences
-from tpsgui.measure.failures import failure_message
 from tpsgui.measure.gaps import gaps_of, stalls_in
-from tpsgui.measure.snapshot import LaneProgress, Snapshot, snapshots
+from tpsgui.racing.snapshot import LaneProgress, Snapshot, snapshots
+from tpsgui.text.failures import failure_message
 from tpsgui.ui.inspector.waterfall import Waterfall
 from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, column, row, size_on_screen
 from tpsgui.ui.kit.plot import Plot, seconds_text
 from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
+from tpsgui.wording import facts
+from tpsgui.wording.explanations import warning_sentences
 
 _MOST_GAPS_DRAWN = 1500
 _REFRESH_MS = 250

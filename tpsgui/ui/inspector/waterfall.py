@@ -6,8 +6,8 @@ from PySide6.QtWidgets import QWidget
 
 from tpsgui.drawing.shapes import RIGHT, draw_text, faded, fill_rounded
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import duration
-from tpsgui.measure.snapshot import Snapshot
+from tpsgui.racing.snapshot import Snapshot
+from tpsgui.text.formatting import duration
 
 _ROW_PX = 25
 _TITLE_PX = 100

@@ -6,7 +6,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QHeaderView, QTableView, QTableWidget, QTableWidgetItem
 
-from tpsgui.measure.wording import without_overrides
+from tpsgui.text.phrases import without_overrides
 from tpsgui.ui.kit.widgets import tooltip
 
 _Index = QModelIndex | QPersistentModelIndex

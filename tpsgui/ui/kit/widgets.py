@@ -12,8 +12,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tpsgui.measure.wording import without_overrides
 from tpsgui.system.paths import resource
+from tpsgui.text.phrases import without_overrides
 
 
 def tooltip(text: str) -> str:

@@ -6,12 +6,12 @@ from PySide6.QtCore import QEvent, QObject, QStringListModel, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication, QLineEdit, QListView, QSizePolicy, QWidget
 
-from tpsgui.measure.wording import counted
 from tpsgui.providers.model_cache import cache_models, cached_models
 from tpsgui.providers.provider import Provider
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
+from tpsgui.text.phrases import counted
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.layouts import column
 from tpsgui.ui.kit.widgets import label

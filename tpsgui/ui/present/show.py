@@ -8,8 +8,8 @@ from enum import Enum, auto
 
 from msgspec.structs import replace
 
-from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.timeline import Prompt
+from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.ui.context import Context
 from tpsgui.ui.race.screen import RaceScreen
 

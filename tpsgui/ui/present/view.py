@@ -24,8 +24,8 @@ from tpsgui.drawing.sampling import Sampler
 from tpsgui.drawing.scales import Dials
 from tpsgui.drawing.scene import Scene, recorded_note
 from tpsgui.drawing.stage import Stage, draw_countdown
-from tpsgui.measure.formatting import lane_letter
 from tpsgui.system.secrets import SecretFinder
+from tpsgui.text.formatting import lane_letter
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.menus import add_shortcut
 from tpsgui.ui.present.show import Act, Presentation

@@ -9,7 +9,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
 
-from tpsgui.measure.wording import counted
 from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.providers.keys import KEYRING, MEMORY, clean_key
 from tpsgui.providers.model_cache import cache_models
@@ -19,6 +18,7 @@ from tpsgui.providers.saved import Endpoint
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
+from tpsgui.text.phrases import counted
 from tpsgui.ui.consent import may_send_unencrypted
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import confirm

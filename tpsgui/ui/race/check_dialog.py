@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.timeline import Lane, Prompt
+from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.run.check import check_prompt_for, finding, follow_check, passed
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted

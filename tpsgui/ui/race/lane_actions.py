@@ -5,10 +5,9 @@ from contextlib import suppress
 
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
-from tpsgui.measure.call_text import answer_with_calls
-from tpsgui.measure.snapshot import LaneProgress, Snapshot, State
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.providers.provider import DEMO
+from tpsgui.racing.snapshot import LaneProgress, Snapshot, State
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.context import Context
@@ -17,6 +16,7 @@ from tpsgui.ui.kit.dialogs import accepted
 from tpsgui.ui.kit.menus import add_action
 from tpsgui.ui.lanes.dialog import LaneDialog
 from tpsgui.ui.race.session import Session, demo_lanes
+from tpsgui.wording.call_text import answer_with_calls
 
 
 class LaneActions:

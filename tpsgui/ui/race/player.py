@@ -2,9 +2,9 @@
 
 import time
 
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.replay import Replay
-from tpsgui.measure.snapshot import LaneProgress
+from tpsgui.racing.record import RaceRecord
+from tpsgui.racing.replay import Replay
+from tpsgui.racing.snapshot import LaneProgress
 
 
 class Player:

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from tpsgui.measure.counting import estimate_tokens
 from tpsgui.measure.timeline import Prompt
-from tpsgui.measure.wording import counted
 from tpsgui.run.prompts import preset_prompts, request_summary
 from tpsgui.run.vocabulary import Vocabulary
+from tpsgui.text.phrases import counted
 from tpsgui.ui.kit.editor import GrowingEditor
 from tpsgui.ui.kit.inputs import OptionalNumber
 from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Card, boxed, column, row, rule

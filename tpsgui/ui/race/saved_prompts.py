@@ -5,10 +5,10 @@ from functools import partial
 from PySide6.QtWidgets import QMenu
 
 from tpsgui.measure.masked import masked_prompt
-from tpsgui.measure.record import race_name
-from tpsgui.measure.wording import shortened
+from tpsgui.racing.record import race_name
 from tpsgui.run.prompts import check_prompt
 from tpsgui.system.secrets import SecretFinder
+from tpsgui.text.phrases import shortened
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import ask_text, confirm
 from tpsgui.ui.kit.menus import add_action

@@ -10,11 +10,9 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from tpsgui.demo.pace import script
-from tpsgui.measure.formatting import lane_letter
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.timeline import Lane, Prompt
-from tpsgui.measure.wording import listed
+from tpsgui.racing.record import RaceRecord
+from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.run.prompts import (
     check_prompt_kept,
     following_up,
@@ -25,6 +23,8 @@ from tpsgui.run.race import Race
 from tpsgui.run.setup import DEFAULT_TIMEOUT_S, Options
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
+from tpsgui.text.formatting import lane_letter
+from tpsgui.text.phrases import listed
 from tpsgui.ui.consent import may_send
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted, choose_file

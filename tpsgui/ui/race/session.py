@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from tpsgui.demo.pace import script
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import LaneProgress
 from tpsgui.measure.timeline import Lane, Message, Prompt, Timeline
 from tpsgui.providers.lanes import distinct
 from tpsgui.providers.provider import DEMO
+from tpsgui.racing.record import RaceRecord
+from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.run.executor import LiveRequest
 from tpsgui.run.prompts import following_up
 from tpsgui.run.race import Race

@@ -10,10 +10,10 @@ from tpsgui.drawing.fonts import font
 from tpsgui.drawing.names import fitted_title, list_titles
 from tpsgui.drawing.shapes import RIGHT, draw_text, faded, fill_rounded, text_width
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import duration, lane_letter
 from tpsgui.measure.phases import PhaseName, server_timing_s, spans_of
-from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.task import Step
+from tpsgui.racing.snapshot import Snapshot, State
+from tpsgui.text.formatting import duration, lane_letter
 from tpsgui.ui.kit.widgets import tooltip
 
 _PHASES: tuple[PhaseName, ...] = ("Waiting", "Reasoning", "Calling tools", "Answering")

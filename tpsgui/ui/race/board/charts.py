@@ -11,15 +11,15 @@ from tpsgui.drawing.chart import Chart, seconds_text
 from tpsgui.drawing.curves import Points, amount_curve, projection, speed_curve
 from tpsgui.drawing.names import brief_title, list_titles
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.explanations import AMOUNTS, UNIT_NAMES, UNITS
-from tpsgui.measure.formatting import axis_number, lane_letter
-from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.standings import Crossover, Pace, crossovers
-from tpsgui.measure.standings_text import SHORTFALL_MARK
-from tpsgui.measure.wording import shortened, simulated_mark
+from tpsgui.racing.snapshot import Snapshot
+from tpsgui.racing.standings import Crossover, Pace, crossovers
+from tpsgui.text.formatting import axis_number, lane_letter
+from tpsgui.text.phrases import shortened, simulated_mark
 from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, column, row
 from tpsgui.ui.kit.widgets import ElidedLabel, tooltip
 from tpsgui.ui.race.waterfall import LanesWaterfall
+from tpsgui.wording.explanations import AMOUNTS, UNIT_NAMES, UNITS
+from tpsgui.wording.standings_text import SHORTFALL_MARK
 
 _AMOUNT, _SPEED, _LENGTH, _WATERFALL = range(4)
 _LENGTH_TITLE = "Finish time by length"

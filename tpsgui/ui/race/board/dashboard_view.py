@@ -19,7 +19,7 @@ from tpsgui.drawing.dashboard import Dashboard, Explained
 from tpsgui.drawing.parts import Part, Parts
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.snapshot import Snapshot
+from tpsgui.racing.snapshot import Snapshot
 from tpsgui.ui.kit.widgets import tooltip
 
 

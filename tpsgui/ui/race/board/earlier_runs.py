@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from tpsgui.measure.figures import Unit
-from tpsgui.measure.snapshot import LaneProgress, Snapshot, snapshots
+from tpsgui.racing.snapshot import LaneProgress, Snapshot, snapshots
 from tpsgui.store.identity import lane_key, question_key
 
 

@@ -11,17 +11,17 @@ from tpsgui.drawing.fonts import font
 from tpsgui.drawing.names import widest_title_px
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.changes import NO_VERDICT, change_summary, changes
-from tpsgui.measure.explanations import warning_sentences, warning_title
-from tpsgui.measure.failures import failure_message, failure_title
-from tpsgui.measure.formatting import lane_letter
-from tpsgui.measure.snapshot import Snapshot, State
-from tpsgui.measure.wording import SAVED_WITHOUT_TEXT
+from tpsgui.racing.snapshot import Snapshot, State
+from tpsgui.text.failures import failure_message, failure_title
+from tpsgui.text.formatting import lane_letter
+from tpsgui.text.phrases import SAVED_WITHOUT_TEXT
 from tpsgui.ui.kit.layouts import STRETCH, Card, column, row, rule
 from tpsgui.ui.kit.widgets import ElidedLabel, button, icon, label, tooltip
 from tpsgui.ui.race.board.dashboard_view import DashboardView
 from tpsgui.ui.race.board.pane_header import PaneHeader
 from tpsgui.ui.race.board.reply_view import ReplyView
+from tpsgui.wording.explanations import warning_sentences, warning_title
+from tpsgui.wording.race_changes import NO_VERDICT, change_summary, changes
 
 _ROOMY_HEIGHT_PX = 290
 _TWO_LINE_HEIGHT_PX = 205

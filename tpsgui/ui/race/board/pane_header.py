@@ -10,8 +10,8 @@ from tpsgui.drawing.dashboard import state_colour
 from tpsgui.drawing.names import fitted_title, lane_subtitle, numbered_title
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.formatting import lane_letter
-from tpsgui.measure.snapshot import Snapshot, State
+from tpsgui.racing.snapshot import Snapshot, State
+from tpsgui.text.formatting import lane_letter
 from tpsgui.ui.kit.layouts import STRETCH, column, row
 from tpsgui.ui.kit.menus import menu_button
 from tpsgui.ui.kit.widgets import ElidedLabel, button, icon, label, tooltip

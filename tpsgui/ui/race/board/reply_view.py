@@ -19,8 +19,8 @@ from tpsgui.drawing.reply_blocks import reply_blocks
 from tpsgui.drawing.shapes import qt_colour
 from tpsgui.drawing.text_painter import Position, Scroll, TextPainter, TextStyle, utf16_length
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.timeline import Message, Timeline
+from tpsgui.racing.snapshot import Snapshot
 from tpsgui.ui.kit.menus import add_shortcut
 
 _MOST_TURNS_SHOWN = 3

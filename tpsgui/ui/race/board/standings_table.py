@@ -11,18 +11,18 @@ from tpsgui.drawing.names import fitted_title, list_titles
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.standings_rows import Row, column_titles, standings_rows
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.explanations import AMOUNTS, FIGURES, UNITS, warning_sentences
 from tpsgui.measure.figures import Unit
-from tpsgui.measure.formatting import lane_letter
-from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.standings_text import SHORTFALL_MARK, shortfall_text
-from tpsgui.measure.wording import simulated_mark
+from tpsgui.racing.snapshot import Snapshot
 from tpsgui.store.settings import MOST_ANSWER_TOKENS
 from tpsgui.system.limits import MAX_LANES
+from tpsgui.text.formatting import lane_letter
+from tpsgui.text.phrases import simulated_mark
 from tpsgui.ui.kit.inputs import spin_box
 from tpsgui.ui.kit.layouts import STRETCH, Card, column, row
 from tpsgui.ui.kit.tables import plain_table
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, tooltip
+from tpsgui.wording.explanations import AMOUNTS, FIGURES, UNITS, warning_sentences
+from tpsgui.wording.standings_text import SHORTFALL_MARK, shortfall_text
 
 _UNIT_TITLES: dict[Unit, str] = {
     "standard_tokens": "Standard tokens/s",

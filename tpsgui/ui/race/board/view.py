@@ -13,8 +13,8 @@ from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 from tpsgui.drawing.names import kept_colours, list_titles, numbered_title, widest_title_px
 from tpsgui.drawing.sampling import Sampler
 from tpsgui.drawing.scales import Dials
-from tpsgui.measure.snapshot import Snapshot, State
 from tpsgui.measure.timeline import Timeline
+from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import inform
 from tpsgui.ui.kit.layouts import GAP_PX, boxed, row

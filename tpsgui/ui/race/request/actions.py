@@ -10,10 +10,8 @@ from PySide6.QtWidgets import QWidget
 
 from tpsgui.cases.pasted import looks_like_request, read_request
 from tpsgui.drawing.names import lane_title
-from tpsgui.measure.formatting import lane_letter
-from tpsgui.measure.prompt import Image, Prompt
 from tpsgui.measure.timeline import Lane
-from tpsgui.measure.wording import listed
+from tpsgui.prompts.prompt import Image, Prompt
 from tpsgui.protocols.conversation import check_images, images_in
 from tpsgui.run.agent import example_agent
 from tpsgui.run.pasted_endpoint import PastedEndpoint, endpoint_of
@@ -21,6 +19,8 @@ from tpsgui.run.prompts import read_prompt
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_PROMPT_FILE_BYTES
 from tpsgui.system.threads import in_background
+from tpsgui.text.formatting import lane_letter
+from tpsgui.text.phrases import listed
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted, confirm
 from tpsgui.ui.kit.menus import native_keys

@@ -11,12 +11,12 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QComboBox, QListWidget, QScrollArea, QWidget
 
-from tpsgui.measure.prompt import NO_PARAMETERS, AnswerSchema, Message, Prompt, Tool
-from tpsgui.measure.wording import counted, printable
+from tpsgui.prompts.prompt import NO_PARAMETERS, AnswerSchema, Message, Prompt, Tool
 from tpsgui.protocols.conversation import check_conversation, check_images, images_in, schema_object
 from tpsgui.protocols.features import SAMPLING_SETTINGS, sampling_of
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import DEFAULT_STEPS, MAX_STEPS
+from tpsgui.text.phrases import counted, printable
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, choose_file
 from tpsgui.ui.kit.inputs import spin_box

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QBuffer, QMimeData, QMimeDatabase
 from PySide6.QtGui import QImage, QPixmap
 
-from tpsgui.measure.prompt import Image
+from tpsgui.prompts.prompt import Image
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_IMAGE_BYTES, MAX_IMAGES, MB
 

@@ -3,15 +3,15 @@
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from tpsgui.drawing.names import numbered_title
-from tpsgui.measure.call_text import indented_json
 from tpsgui.measure.timeline import ToolCall
-from tpsgui.measure.wording import printable, shortened
 from tpsgui.run.race import Race
+from tpsgui.text.phrases import printable, shortened
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted
 from tpsgui.ui.kit.menus import add_shortcut
 from tpsgui.ui.kit.widgets import label
 from tpsgui.ui.race.request.fields import text_box
+from tpsgui.wording.call_text import indented_json
 
 
 class ResultDialog(Dialog):

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import combinations, pairwise
 
 from tpsgui.measure.figures import Figures
-from tpsgui.measure.formatting import duration
 from tpsgui.measure.task import Task
+from tpsgui.text.formatting import duration
 
 DEFAULT_ANSWER_TOKENS = 400
 

@@ -2,9 +2,9 @@
 
 import msgspec
 
-from tpsgui.measure.prompt import Prompt
 from tpsgui.measure.timeline import Timeline
-from tpsgui.measure.wording import printable
+from tpsgui.prompts.prompt import Prompt
+from tpsgui.text.phrases import printable
 
 
 class RaceRecord(msgspec.Struct):

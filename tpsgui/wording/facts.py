@@ -2,8 +2,6 @@
 
 import re
 
-from tpsgui.measure import formatting
-from tpsgui.measure.call_text import indented_json
 from tpsgui.measure.events import (
     Continuation,
     Detail,
@@ -16,13 +14,15 @@ from tpsgui.measure.events import (
     Text,
     Usage,
 )
-from tpsgui.measure.explanations import cost_source
-from tpsgui.measure.formatting import DASH, count, duration, rate
 from tpsgui.measure.gaps import gaps_of, median_gap_s, stalls_in
 from tpsgui.measure.phases import server_timing_s
-from tpsgui.measure.snapshot import Snapshot
 from tpsgui.measure.timeline import ToolCall
-from tpsgui.measure.wording import counted
+from tpsgui.racing.snapshot import Snapshot
+from tpsgui.text import formatting
+from tpsgui.text.formatting import DASH, count, duration, rate
+from tpsgui.text.phrases import counted
+from tpsgui.wording.call_text import indented_json
+from tpsgui.wording.explanations import cost_source
 
 Rows = list[tuple[str, ...]]
 

@@ -7,10 +7,11 @@ from typing import Any, Literal
 import msgspec
 import regex
 
-from tpsgui.measure.answer_text import as_number, final_number, gives_text, same_number
+from tpsgui.grading.answer_text import as_number, final_number, gives_text, same_number
 from tpsgui.measure.events import End
-from tpsgui.measure.prompt import Case, Expected, ExpectedCall, Prompt
 from tpsgui.measure.timeline import Timeline, ToolCall
+from tpsgui.prompts.case import Case, Expected, ExpectedCall
+from tpsgui.prompts.prompt import Prompt
 
 Mark = Literal[
     "right",

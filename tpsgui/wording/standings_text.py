@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from tpsgui.measure import formatting
-from tpsgui.measure.explanations import AMOUNTS, UNITS, warning_title
-from tpsgui.measure.snapshot import Snapshot
-from tpsgui.measure.standings import Standing, standings, task_standings
+from tpsgui.racing.snapshot import Snapshot
+from tpsgui.racing.standings import Standing, standings, task_standings
+from tpsgui.text import formatting
+from tpsgui.wording.explanations import AMOUNTS, UNITS, warning_title
 
 CALLS_HEADING = "Tool calls, ranked apart by the time to the complete call"
 CALL_TIME_TITLE = "Call complete"

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from tpsgui.measure.failures import failure_message
+from tpsgui.grading.grade import Grade, grade_of
 from tpsgui.measure.figures import figures_of
-from tpsgui.measure.grading import Grade, grade_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.task import task_of
 from tpsgui.measure.timeline import Timeline
+from tpsgui.text.failures import failure_message
 
 
 def result_of(timeline: Timeline, grade: Grade | None = None) -> dict[str, Any]:

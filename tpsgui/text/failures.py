@@ -3,7 +3,7 @@
 import re
 
 from tpsgui.measure.events import End
-from tpsgui.measure.wording import printable
+from tpsgui.text.phrases import printable
 
 FAILURES = {
     "connection": ("No connection", "Check the address, and that the server is running."),

@@ -4,8 +4,9 @@ import math
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tpsgui.measure import formatting, standings_text
-from tpsgui.measure.snapshot import Snapshot
+from tpsgui.racing.snapshot import Snapshot
+from tpsgui.text import formatting
+from tpsgui.wording import standings_text
 
 NO_VERDICT = (
     "Each figure is from one request, so a difference may be chance. "

@@ -7,13 +7,13 @@ from enum import Enum
 
 from msgspec.structs import replace
 
-from tpsgui.measure import formatting
 from tpsgui.measure.estimate import FinishEstimate, finish_estimate, merged_text, reply_of
 from tpsgui.measure.figures import Figures, Unit, figures_of, recent_rate, text_unit
-from tpsgui.measure.standings import Pace, pace_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.task import Step, Task, is_answer
 from tpsgui.measure.timeline import Cost, Reply, Timeline
+from tpsgui.racing.standings import Pace, pace_of
+from tpsgui.text import formatting
 
 _SHORTEST_STALL_S = 1.0
 

@@ -5,9 +5,9 @@ from bisect import bisect_left, bisect_right
 from msgspec.structs import replace
 
 from tpsgui.measure.events import Sent
-from tpsgui.measure.record import RaceRecord
-from tpsgui.measure.snapshot import LaneProgress, State
 from tpsgui.measure.timeline import Timeline
+from tpsgui.racing.record import RaceRecord
+from tpsgui.racing.snapshot import LaneProgress, State
 
 
 def _offset_s(timeline: Timeline) -> float:

@@ -4,8 +4,8 @@ import re
 
 import msgspec
 
-from tpsgui.measure.prompt import Expected, ExpectedCall
 from tpsgui.measure.timeline import Timeline
+from tpsgui.prompts.case import Expected, ExpectedCall
 
 _JSON_TOKEN = re.compile(
     r'"(?:[^"\\]++|\\.?)*+"?|[{}\[\],:]|[^\s"{}\[\],:][^"{}\[\],:]*', re.DOTALL

@@ -1,0 +1,1 @@
+"""Rules that settle whether one answer is right."""

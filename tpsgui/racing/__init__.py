@@ -1,0 +1,1 @@
+"""A race as it stands at one instant: its lanes' states, standings and replay."""
