@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tpsgui.analysis.statistics import ALPHA, NORMAL, beta_cdf
-from tpsgui.bench.analysis.slo import misses_to_stop
 from tpsgui.bench.analysis.trials import trials_at_a_rate
 from tpsgui.bench.analysis.verdicts import LEAST_RATIO, lead_score
+from tpsgui.model.loads import load_of
+from tpsgui.model.loads.search_steps import bracket, next_rate
 from tpsgui.model.plan import Plan, Slo
-from tpsgui.model.search import bracket, next_rate
-from tpsgui.model.stages import Stage, round_size, search_range, stage_size, stages
+from tpsgui.model.stages import Stage
 
 ATTAINMENT = 0.95
 
@@ -57,7 +57,7 @@ QUEUES = [
 
 def waits_s(queue, runs, rng):
     """To the first token, by request, lane and run. A run's two lanes share their arrivals."""
-    size = stage_size(queue.plan, stages(queue.plan)[0])
+    size = load_of(queue.plan).size(load_of(queue.plan).stages[0])
     arrivals_s = np.tile(np.sort(rng.random((size, runs)), axis=0), 2) * size / queue.rate
     services_s = rng.lognormal(-(queue.spread**2) / 2, queue.spread, arrivals_s.shape)
     services_s *= queue.busy * queue.servers / queue.rate
@@ -80,8 +80,8 @@ def _passes(rate, waits_s, limit_s):
 
 
 def _has_winner(queue, waits_s):
-    stage = stages(queue.plan)[0]
-    rounds = np.arange(len(waits_s)) // round_size(queue.plan, stage)
+    stage = load_of(queue.plan).stages[0]
+    rounds = np.arange(len(waits_s)) // load_of(queue.plan).round_size(stage)
     leads = np.bincount(rounds, np.log(waits_s[:, 0] / waits_s[:, 1])) / np.bincount(rounds)
     leads *= np.sign(np.median(leads))
     clear = np.median(leads) >= np.log(LEAST_RATIO)
@@ -156,13 +156,13 @@ def search(server, arrivals, rng):
     """The capacity that a search of the default size finds, and how many requests it sends."""
     plan = Plan(["a/b"], rate="search", slo=Slo(ttft_s=server.limit_s))
     tried, sent = {}, 0
-    while rate := next_rate(tried, *search_range(plan)):
-        size = stage_size(plan, stage := Stage(0, None, rate))
+    while rate := next_rate(tried, *load_of(plan).range):
+        size = load_of(plan).size(stage := Stage(0, None, rate))
         places = np.arange(size) if arrivals == "constant" else np.sort(rng.random(size)) * size
         arrivals_s = places / rate
         waits_s = server.waits_s(arrivals_s) + rng.random(size) * 0.002
         overdue_s = arrivals_s[waits_s > server.limit_s] + server.limit_s
-        if len(overdue_s) >= (enough := misses_to_stop(plan, stage)):
+        if len(overdue_s) >= (enough := load_of(plan).misses_to_stop(stage)):
             size, tried[rate] = np.searchsorted(arrivals_s, overdue_s[enough - 1]), "missed"
         elif _passes(rate, waits_s, server.limit_s):
             tried[rate] = "passed"

@@ -2,8 +2,9 @@ import pytest
 
 from tpsgui.bench.retry_after import retry_after_s
 from tpsgui.model.checks import failed_checks
+from tpsgui.model.passes import Timetable
 from tpsgui.model.plan import Checks, Plan, Schedule
-from tpsgui.model.stages import Timetable, turns
+from tpsgui.model.stages import turns
 
 
 def test_lanes_alternate_in_turns_only_past_the_stream_limit():

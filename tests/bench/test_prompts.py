@@ -84,7 +84,7 @@ def test_a_sweep_says_why_it_leaves_rows_unused(tmp_path, count_tokens):
     (path := tmp_path / "p.txt").write_text("a\nb\nc")
     plan = Plan(["a/b"], rounds=2, concurrency=[1, 8], workload=Workload(prompts=str(path)))
     (note,) = cases_for(plan, count_tokens).notes
-    assert "first 2 of" in note and "same ones as the lightest" in note and "more rounds" in note
+    assert "first 2 of" in note and "same ones as the lightest" in note
 
 
 @pytest.mark.parametrize(("rounds", "mode"), [(None, "exact"), (200, "none")])

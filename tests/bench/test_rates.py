@@ -12,14 +12,15 @@ from tests.support.racing import until
 from tests.support.server import response
 from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.as_json import summary_json
-from tpsgui.bench.arrivals import arrival_times_s, with_trace_rate
 from tpsgui.bench.benchmark import Benchmark
 from tpsgui.bench.forecast import forecast
 from tpsgui.cli.main import main
+from tpsgui.model.loads import load_of
+from tpsgui.model.loads.search_steps import bracket, next_rate
+from tpsgui.model.passes import requests_per_lane
 from tpsgui.model.plan import Plan, PlanLane, Slo, Workload
 from tpsgui.model.plan_file import checked
-from tpsgui.model.search import bracket, next_rate
-from tpsgui.model.stages import Stage, requests_per_lane, search_range, stage_size, stages
+from tpsgui.model.stages import Stage
 from tpsgui.prompts.case import Case
 from tpsgui.prompts.prompt import Prompt
 from tpsgui.run.racer import Racer
@@ -42,8 +43,12 @@ async def create(racer, lanes, **settings):
 
 def test_poisson_arrivals_are_seeded_and_have_exponential_gaps():
     plan, stage = Plan(["a/b"], rate=50), Stage(0, 500, 50.0)
-    times_s = arrival_times_s(plan, [], stage, 0)
-    assert times_s == arrival_times_s(plan, [], stage, 0) != arrival_times_s(plan, [], stage, 1)
+    times_s = load_of(plan).arrival_times_s([], stage, 0)
+    assert (
+        times_s
+        == load_of(plan).arrival_times_s([], stage, 0)
+        != load_of(plan).arrival_times_s([], stage, 1)
+    )
     gaps_s = [after - before for before, after in pairwise(times_s)]
     assert len(times_s) == 3000
     assert [fmean(gaps_s), stdev(gaps_s)] == pytest.approx([0.02, 0.02], rel=0.06)
@@ -59,8 +64,10 @@ def test_poisson_arrivals_are_seeded_and_have_exponential_gaps():
 )
 def test_a_trace_keeps_its_times_unless_a_rate_scales_them(settings, expected_s):
     cases = [Case(Prompt("x"), at_s=at_s) for at_s in (2, 0, 0.5)]
-    plan, cases = with_trace_rate(Plan(["a/b"], arrivals="trace", **settings), cases)
-    assert arrival_times_s(plan, cases, stages(plan)[0], 0) == pytest.approx(expected_s)
+    plan, cases = load_of(Plan(["a/b"], arrivals="trace", **settings)).fitted_to(cases)
+    assert load_of(plan).arrival_times_s(cases, load_of(plan).stages[0], 0) == pytest.approx(
+        expected_s
+    )
 
 
 @pytest.mark.parametrize(
@@ -109,7 +116,7 @@ def test_a_search_closes_in_further_below_a_stage_that_is_too_close_to_pass():
 )
 def test_a_stage_with_an_slo_is_long_enough_to_pass_unless_the_plan_sets_it(rate, duration_s, size):
     plan = Plan(["a/b"], rate=rate, duration_s=duration_s, slo=Slo(total_s=9))
-    assert stage_size(plan, stages(plan)[0]) == size
+    assert load_of(plan).size(load_of(plan).stages[0]) == size
 
 
 @pytest.mark.parametrize(("max_rate", "duration_s"), [(None, None), (2, None), (40, 8)])
@@ -118,9 +125,9 @@ def test_no_search_sends_more_than_its_forecast(max_rate, duration_s):
     rng = random.Random(0)
     for _ in range(500):
         tried = {}
-        while rate := next_rate(tried, *search_range(plan)):
+        while rate := next_rate(tried, *load_of(plan).range):
             tried[rate] = rng.choices(["passed", "promising", "missed"], [2, 2, 1])[0]
-        sent = sum(stage_size(plan, Stage(0, None, rate)) for rate in tried)
+        sent = sum(load_of(plan).size(Stage(0, None, rate)) for rate in tried)
         assert sent <= requests_per_lane(plan)
 
 

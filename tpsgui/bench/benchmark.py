@@ -17,6 +17,8 @@ from tpsgui.bench.names import lane_names
 from tpsgui.bench.progress import RunProgress, RunStatus
 from tpsgui.bench.schedulers import Pass
 from tpsgui.bench.workloads.prompts import with_system_text
+from tpsgui.model.loads import load_of
+from tpsgui.model.passes import Timetable, planned_requests, repeat_count
 from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked
 from tpsgui.model.redaction import (
@@ -29,7 +31,6 @@ from tpsgui.model.redaction import (
 )
 from tpsgui.model.results import Results, Sample
 from tpsgui.model.run import Run, RunState
-from tpsgui.model.stages import Timetable, planned_requests, repeat_count
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.run.writer import ResultWriter
@@ -229,7 +230,8 @@ class Benchmark:
             return "Pausing once the requests in flight end." if dispatcher.in_flight else "Paused."
         if next_at:
             return f"Waiting for the next pass, at {next_at:%H:%M on %A}."
-        heeds_waits = not (self.plan.has_rate and (dispatcher.in_flight or dispatcher.has_waiting))
+        is_busy = dispatcher.in_flight or dispatcher.has_waiting
+        heeds_waits = not (load_of(self.plan).keeps_a_timetable and is_busy)
         for lane, until_s in self._writer.not_before_s.items() if heeds_waits else ():
             if (wait_s := until_s - time.time()) > 0.5 and not self._progress.is_set_aside(
                 lane, self._repeat or 0

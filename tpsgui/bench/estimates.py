@@ -2,7 +2,7 @@
 
 import dataclasses
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
@@ -10,7 +10,6 @@ from statistics import median
 
 from msgspec.structs import replace
 
-from tpsgui.bench.arrivals import with_trace_rate
 from tpsgui.bench.workloads.caching import cache_notes, has_shared_prefix, sample_marker
 from tpsgui.bench.workloads.prompts import file_use_notes, read_workload
 from tpsgui.cases.layouts import CaseFile
@@ -19,10 +18,11 @@ from tpsgui.demo.reply import tokens_of
 from tpsgui.measure.counting import estimate_tokens, sampled_tokens
 from tpsgui.measure.figures import Figures
 from tpsgui.measure.timeline import Lane, Price, Reply, Timeline
+from tpsgui.model.loads import load_of
 from tpsgui.model.plan import Plan
 from tpsgui.model.redaction import with_edited_lanes
 from tpsgui.model.run import Request, prompt_of
-from tpsgui.model.stages import Stage, lane_groups, most_streams, stages
+from tpsgui.model.stages import Stage, lane_groups
 from tpsgui.prompts.case import BLOCK_TOKENS, Case
 from tpsgui.prompts.prompt import Prompt, Tool
 from tpsgui.protocols.conversation import images_in
@@ -123,11 +123,13 @@ class Estimates:
         return price.most_usd(input_tokens, output_tokens) if price else 0.0
 
 
-def pass_duration_s(plan: Plan, lane_s: Callable[[int, Stage], float]) -> float:
+def pass_duration_s(
+    plan: Plan, stages: Iterable[Stage], lane_s: Callable[[int, Stage], float]
+) -> float:
     """`lane_s` gives the time that a lane needs for a stage."""
     return sum(
         max(lane_s(lane, stage) for lane in group)
-        for stage in stages(plan)
+        for stage in stages
         for group in lane_groups(plan, stage.concurrency)
     )
 
@@ -138,14 +140,14 @@ async def set_up(
     """Raises UserError for whatever would stop the plan. A resumed run gives `saved_cases`."""
     plan = with_edited_lanes(plan, racer.secrets.masked)
     plan = plan.with_default_rounds() if saved_cases is None else plan
-    check_open_file_limit(most_streams(plan))
+    check_open_file_limit(load_of(plan).most_streams)
     await racer.vocabulary.settled_locally()
     count = racer.vocabulary.count_tokens or estimate_tokens
     if saved_cases:
         found = CaseFile(saved_cases, [])
     else:
         plan, found = await in_background(partial(read_workload, plan, count))
-    (plan, cases), notes = with_trace_rate(plan, found.cases), found.notes
+    (plan, cases), notes = load_of(plan).fitted_to(found.cases), found.notes
     if saved_cases is None:  # a resumed run keeps the limits that it began with
         plan, limit_notes = with_thinking_budgets(plan, racer.catalog)
         notes = [*file_use_notes(plan, found), *notes, *limit_notes]

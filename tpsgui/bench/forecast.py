@@ -2,22 +2,22 @@
 
 import math
 import shutil
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
 
-from tpsgui.analysis.statistics import trials_to_show
-from tpsgui.bench.analysis.trials import MOST_TRIALS_IN_A_ROUND
-from tpsgui.bench.arrivals import arrival_times_s, most_in_a_second
+from tpsgui.bench.analysis.trials import requests_to_pass
 from tpsgui.bench.estimates import GUESSED_SPEED, Estimates, LaneEstimate, pass_duration_s, set_up
 from tpsgui.bench.workloads.prompts import case_number, warmups
 from tpsgui.model import stages
-from tpsgui.model.load_text import load_text
+from tpsgui.model.loads import load_of
+from tpsgui.model.passes import Timetable, planned_requests, repeat_count
 from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked
-from tpsgui.model.stages import Stage, Timetable
+from tpsgui.model.stages import Stage
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.run.targets import Target
@@ -56,12 +56,12 @@ def forecast_of(estimates: Estimates) -> Forecast:
     plan = estimates.setup.plan
     uses, warmup_count = _uses(estimates), len(warmups(plan, estimates.setup.cases))
     pass_s = _pass_s(estimates, warmup_count)
-    repeats, lanes = stages.repeat_count(plan), range(len(plan.lanes))
+    repeats, lanes = repeat_count(plan), range(len(plan.lanes))
 
     def total(of_request: Callable[[int, int], float]) -> float:
         return sum(count * of_request(lane, case) for lane in lanes for case, count in uses.items())
 
-    likely_usd, requests = total(estimates.likely_usd), stages.planned_requests(plan)
+    likely_usd, requests = total(estimates.likely_usd), planned_requests(plan)
     priced = all(lane.price for lane in estimates.lanes)
     bounded = priced and all(lane.is_bounded for lane in estimates.lanes)
     disk_bytes = round(
@@ -78,7 +78,8 @@ def forecast_of(estimates: Estimates) -> Forecast:
         disk_bytes,
         [
             *estimates.notes,
-            *(_rate_notes(estimates) if plan.has_rate else _round_notes(plan)),
+            *_rate_notes(estimates),
+            *_size_notes(plan),
             *_cost_notes(estimates, likely_usd),
             *_time_notes(estimates, pass_s),
             *_prompt_notes(estimates),
@@ -91,11 +92,11 @@ def forecast_of(estimates: Estimates) -> Forecast:
 def _uses(estimates: Estimates) -> Counter[int]:
     """How often each lane gets each case, warm-ups included."""
     plan, count = estimates.setup.plan, len(estimates.setup.cases)
-    uses = Counter[int]()
-    for repeat in range(stages.repeat_count(plan)):
-        for stage in stages.stages(plan):
-            positions = range(stages.stage_size(plan, stage))
-            uses.update(case_number(plan, count, stage, repeat, at) for at in positions)
+    uses, load = Counter[int](), load_of(plan)
+    for repeat in range(repeat_count(plan)):
+        for stage in load.stages:
+            positions = range(load.size(stage))
+            uses.update(case_number(load, count, stage, repeat, at) for at in positions)
         uses.update(case for _, case in warmups(plan, estimates.setup.cases, repeat))
     return uses
 
@@ -104,15 +105,12 @@ def _pass_s(estimates: Estimates, warmup_count: int) -> float:
     plan, lane_s = estimates.setup.plan, estimates.likely_duration_s
     warmup_s = sum(max(map(lane_s, group)) for group in stages.lane_groups(plan, 1))
 
-    def stage_s(lane: int, stage: Stage) -> float:
-        if stage.rate:
-            return stages.stage_size(plan, stage) / stage.rate + lane_s(lane)
-        return plan.round_count * lane_s(lane)
+    load = load_of(plan)
 
-    stages_s = pass_duration_s(plan, stage_s)
-    if plan.is_search:
-        searches = len(plan.input_lengths) * len(stages.lane_groups(plan, 0))
-        stages_s = max(stages_s, searches * stages.longest_search_s(plan))
+    def stage_s(lane: int, stage: Stage) -> float:
+        return load.duration_s(stage, load.size(stage), lane_s(lane))
+
+    stages_s = max(pass_duration_s(plan, load.stages, stage_s), load.longest_pass_s)
     return stages_s + warmup_s * warmup_count
 
 
@@ -121,35 +119,41 @@ def _labels(estimates: Estimates, holds: Callable[[Target, LaneEstimate], object
     return ", ".join(target.label for target, lane in pairs if holds(target, lane))
 
 
-def _round_notes(plan: Plan) -> Iterator[str]:
-    rounds = plan.round_count * stages.repeat_count(plan)
-    if len(plan.lanes) > 1 and rounds < _FEW_ROUNDS:
+def _size_notes(plan: Plan) -> Iterator[str]:
+    load, repeats = load_of(plan), repeat_count(plan)
+    if len(plan.lanes) > 1 and load.round_count * repeats < _FEW_ROUNDS:
         yield f"Under {_FEW_ROUNDS} rounds may be too few to name a winner, however wide the gap."
-    each = min(plan.concurrencies[0], MOST_TRIALS_IN_A_ROUND)
-    if plan.slo and rounds < (needed := math.ceil(trials_to_show(plan.slo.attainment) / each)):
-        yield f"No lane can pass the SLO in {rounds:,} rounds: a pass needs {needed:,}."
+    if load.finds_capacity:
+        yield "These are upper limits. A search for capacity usually takes far less."
+    if plan.slo is None:
+        return
+    lightest = load.stages[0]
+    size, needed = load.size(lightest) * repeats, requests_to_pass(plan.slo, lightest)
+    if size < needed:
+        yield (
+            f"No lane can pass the SLO with {load.label(lightest)}: that stage has {size:,} "
+            f"requests, and a pass needs {needed:,}."
+        )
+    if load.peak_rate and any(lane.usd_per_hour is not None for lane in plan.plan_lanes):
+        yield "A server paid by the hour that misses the SLO is also tried at lower rates."
 
 
 def _rate_notes(estimates: Estimates) -> Iterator[str]:
-    plan, all_stages = estimates.setup.plan, stages.stages(estimates.setup.plan)
-    highest = stages.highest_rate(plan)
+    plan, load = estimates.setup.plan, load_of(estimates.setup.plan)
+    if (highest := load.highest_rate) is None:
+        return
     tokens = highest * 60 * fmean(size.likely_tokens for size in estimates.sizes)
-    heaviest = Stage(0, all_stages[-1].input_length, highest)
-    burst = most_in_a_second(arrival_times_s(plan, estimates.setup.cases, heaviest, 0))
-    bursts = f" That is a mean: the busiest second has {burst:,}." * (burst > math.ceil(highest))
+    heaviest = load.stage(highest, plan.input_lengths[-1])
+    times_s = load.arrival_times_s(estimates.setup.cases, heaviest, 0)
+    burst = max(bisect_left(times_s, at_s + 1 - 1e-9) - n for n, at_s in enumerate(times_s))
+    bursts = ""
+    if burst > math.ceil(highest):
+        bursts = f" That is a mean: the busiest second has {burst:,}."
     yield (
-        f"Each lane gets up to {load_text(heaviest)}, or about {tokens:,.0f} input tokens a "
+        f"Each lane gets up to {load.label(heaviest)}, or about {tokens:,.0f} input tokens a "
         f"minute, however slowly it answers.{bursts} Check that your quota allows this, and that "
         "nothing in production shares it."
     )
-    if plan.is_search:
-        yield "These are upper limits. A search for capacity usually takes far less."
-    size = stages.stage_size(plan, all_stages[0]) * stages.repeat_count(plan)
-    if plan.slo and size < (needed := trials_to_show(plan.slo.attainment)):
-        yield (
-            f"No lane can pass the SLO at {load_text(all_stages[0])}: that stage has {size:,} "
-            f"requests, and a pass needs {needed:,}."
-        )
     together = (sum(map(estimates.likely_duration_s, each)) for each in stages.lane_groups(plan, 0))
     if highest * max(together) > MAX_STREAMS:
         yield (
@@ -182,13 +186,9 @@ def _cost_notes(estimates: Estimates, likely_usd: float) -> Iterator[str]:
 
 def _most_in_flight_usd(estimates: Estimates) -> float:
     plan, sizes = estimates.setup.plan, estimates.sizes
-    longest, workers = (
-        max(range(len(sizes)), key=lambda n: sizes[n].most_tokens),
-        plan.concurrencies[-1],
-    )
-    groups = stages.lane_groups(plan, workers)
-    if plan.has_rate:
-        workers = stages.most_streams(plan) // len(groups[0])
+    longest = max(range(len(sizes)), key=lambda n: sizes[n].most_tokens)
+    groups = stages.lane_groups(plan, plan.concurrencies[-1])
+    workers = load_of(plan).most_streams // len(groups[0])
     return workers * max(sum(estimates.most_usd(lane, longest) for lane in each) for each in groups)
 
 

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from tpsgui.bench.analysis.metrics import usable
 from tpsgui.bench.analysis.slo import meets
+from tpsgui.model.loads import load_of
 from tpsgui.model.plan import Plan, Slo
 from tpsgui.model.results import Sample
 from tpsgui.model.stages import Stage
@@ -58,7 +59,8 @@ class Second:
 @dataclass(frozen=True)
 class Strip:
     name: str
-    stage: Stage | None
+    load: str
+    """Of its present stage. Empty for one request at a time."""
     health: Health
     headline: str
     offered_rate: float
@@ -95,7 +97,7 @@ class LiveLoad:
     """Times are by `perf_counter`."""
 
     def __init__(self, plan: Plan) -> None:
-        self._slo = plan.slo
+        self._slo, self._load = plan.slo, load_of(plan)
         limited = (name for name in _WAITS if getattr(plan.slo, name, None))
         self._wait = next(limited, "first_answer_s")
         self._lanes: dict[int, _Lane] = defaultdict(_Lane)
@@ -147,7 +149,7 @@ class LiveLoad:
 
         return Strip(
             name,
-            lane.stage,
+            self._load.label(lane.stage) if lane.stage else "",
             *self._health(lane, recent, overdue, bool(in_flight)),
             per_second(sum(each.sent for each in recent), lane.first_sent_s),
             per_second(sum(each.served for each in recent), lane.first_ended_s),

@@ -3,23 +3,17 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
-from tpsgui.bench.analysis.slo import attainment, meets, misses_to_stop
+from tpsgui.bench.analysis.slo import attainment, meets
 from tpsgui.bench.estimates import Estimates, pass_duration_s
 from tpsgui.bench.live import LaneTotals
+from tpsgui.model.loads import load_of
+from tpsgui.model.loads.base import StageResult
+from tpsgui.model.passes import planned_requests, repeat_count, requests_per_lane
 from tpsgui.model.results import Sample
 from tpsgui.model.run import Request, SetAside
-from tpsgui.model.search import StageResult, next_rate
-from tpsgui.model.stages import (
-    Stage,
-    lane_groups,
-    planned_requests,
-    rates,
-    repeat_count,
-    requests_per_lane,
-    search_range,
-    stage_size,
-)
+from tpsgui.model.stages import Stage
 
 
 @dataclass(frozen=True)
@@ -47,7 +41,7 @@ class StageRecord:
     misses: int = 0
     next_part: int = 0
     result: StageResult | None = None
-    """Kept once a search has worked it out."""
+    """Kept once it has been worked out."""
 
 
 class RunProgress:
@@ -58,6 +52,7 @@ class RunProgress:
         self.some_unpriced = False
         self.totals: dict[int, LaneTotals] = defaultdict(LaneTotals)
         self._estimates, self._plan = estimates, estimates.setup.plan
+        self._load = load_of(self._plan)
         self._keys: set[str] = set()
         self._by_pass = Counter[tuple[int, int]]()
         self._records: dict[tuple[int, int, Stage], StageRecord] = defaultdict(StageRecord)
@@ -84,29 +79,25 @@ class RunProgress:
     def record(self, repeat: int, lane: int, stage: Stage) -> StageRecord:
         return self._records[repeat, lane, stage]
 
-    def next_stage(self, repeat: int, lane: int, length: int | None) -> Stage | None:
-        """In a plan with a rate. None once the lane needs no more at that input length."""
-        plan, tried = self._plan, dict[float, StageResult]()
-        listed = iter([] if plan.is_search else rates(plan))
-        while not self.is_set_aside(lane, repeat):
-            rate = next_rate(tried, *search_range(plan)) if plan.is_search else next(listed, None)
-            if rate is None:
-                break
-            record = self.record(repeat, lane, stage := Stage(0, length, rate))
-            stopped = record.misses >= misses_to_stop(plan, stage)
-            if not stopped and len(record.samples) < stage_size(plan, stage):
-                return stage
-            if plan.is_search:
-                record.result = "missed" if stopped else record.result
-                tried[rate] = record.result = (
-                    record.result or attainment(plan, record.samples).result
-                )
-            elif stopped:
-                break
-        return None
+    def stages_left(self, repeat: int, lane: int, length: int | None) -> list[Stage]:
+        """The lane's next stage at that input length, then the most that may follow it."""
+        if self.is_set_aside(lane, repeat):
+            return []
+        return self._load.stages_left(lane, length, partial(self._result, repeat, lane))
+
+    def _result(self, repeat: int, lane: int, stage: Stage) -> StageResult | None:
+        record = self.record(repeat, lane, stage)
+        if record.misses >= self._load.misses_to_stop(stage):
+            return "hopeless" if record.misses == len(record.samples) else "stopped"
+        if len(record.samples) < self._load.size(stage):
+            return None
+        if record.result is None:
+            plan = self._plan
+            record.result = attainment(plan, record.samples).result if plan.slo else "passed"
+        return record.result
 
     def _has_finished(self, repeat: int, lane: int) -> bool:
-        return not any(self.next_stage(repeat, lane, each) for each in self._plan.input_lengths)
+        return not any(self.stages_left(repeat, lane, each) for each in self._plan.input_lengths)
 
     def note_success(self, request: Request, taken_s: float) -> None:
         for key in ((request.lane, request.stage), request.lane):
@@ -126,7 +117,7 @@ class RunProgress:
         settled = Counter[int]()
         skipped = {(each.repeat, each.lane): size for each in self.set_aside}
         counts = dict(self._by_pass)
-        if self._plan.has_rate:
+        if self._load.spares_requests:
             counts = {
                 k: size if self._has_finished(*k) else min(n, size - 1) for k, n in counts.items()
             }
@@ -137,7 +128,7 @@ class RunProgress:
     def most_requests(self, repeat: int | None) -> int:
         """Of the whole run, less those that lanes have been spared."""
         plan = self._plan
-        if not plan.has_rate:
+        if not self._load.spares_requests:
             return planned_requests(plan)
         if repeat is None:
             return len(self.samples)
@@ -146,23 +137,12 @@ class RunProgress:
         return len(self.samples) + later + sum(size for each in left for size in each.values())
 
     def _left(self, repeat: int, lane: int) -> dict[Stage, int]:
-        """With a rate: the most requests that the lane may still get in each stage."""
-        plan, left = self._plan, {}
-        for length in plan.input_lengths:
-            if (current := self.next_stage(repeat, lane, length)) is None:
-                continue
-            ahead = [rate for rate in rates(plan) if rate >= current.load]
-            if plan.is_search:
-                tried = {
-                    stage.load: record.result
-                    for (*which, stage), record in self._records.items()
-                    if which == [repeat, lane] and stage.input_length == length and record.result
-                }
-                ahead = [rate for rate in rates(plan, tried) if rate not in tried]
-            for stage in (Stage(0, length, rate) for rate in ahead):
-                record = self._records.get((repeat, lane, stage), StageRecord())
-                left[stage] = stage_size(plan, stage) - len(record.samples)
-        return left
+        """The most requests that the lane may still get in each stage."""
+        return {
+            stage: self._load.size(stage) - len(self.record(repeat, lane, stage).samples)
+            for length in self._plan.input_lengths
+            for stage in self.stages_left(repeat, lane, length)
+        }
 
     def usual_duration_s(self, lane: int, stage: Stage) -> float | None:
         """Of the lane's successful requests: in that stage, or else in any."""
@@ -171,23 +151,12 @@ class RunProgress:
 
     def remaining_s(self, repeat: int) -> float:
         """Of this pass. 0 if that cannot be known."""
-        estimates, plan = self._estimates, self._estimates.setup.plan
-        if plan.is_search:
+        if self._load.finds_capacity:
             return 0.0  # it may end after any stage
-        if plan.has_rate:
-
-            def left_s(lane: int) -> float:
-                return sum(size / stage.load for stage, size in self._left(repeat, lane).items())
-
-            return sum(max(map(left_s, lanes)) for lanes in lane_groups(plan, 0))
+        left = [self._left(repeat, lane) for lane in range(len(self._plan.lanes))]
 
         def lane_s(lane: int, stage: Stage) -> float:
-            if self.is_set_aside(lane, repeat):
-                return 0.0
-            left = stage_size(plan, stage) - len(self.record(repeat, lane, stage).samples)
-            rounds = left / stage.concurrency
-            return rounds * (
-                self.usual_duration_s(lane, stage) or estimates.likely_duration_s(lane)
-            )
+            reply_s = self.usual_duration_s(lane, stage) or self._estimates.likely_duration_s(lane)
+            return self._load.duration_s(stage, left[lane].get(stage, 0), reply_s)
 
-        return pass_duration_s(plan, lane_s)
+        return pass_duration_s(self._plan, {stage for each in left for stage in each}, lane_s)

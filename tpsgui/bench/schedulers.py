@@ -1,20 +1,20 @@
-"""Decides which requests of a pass are sent when, with a scheduler for each kind of load."""
+"""Decides which requests of a pass are sent when, in each way that a load may ask for."""
 
 import asyncio
 import time
 from collections import deque
+from collections.abc import Mapping
 
-from tpsgui.bench.analysis.slo import misses_to_stop
-from tpsgui.bench.arrivals import arrival_times_s
 from tpsgui.bench.dispatcher import POLL_S, SLOW_CONNECT_S, Dispatcher
 from tpsgui.bench.progress import RunProgress
 from tpsgui.bench.workloads.prompts import case_number, warmups
 from tpsgui.engine.messages import EARLY_CONNECT_GAP_S, MOST_AHEAD_S
 from tpsgui.model import stages
-from tpsgui.model.load_text import rate_text
+from tpsgui.model.loads import load_of
 from tpsgui.model.run import Request
 from tpsgui.model.stages import Stage
 from tpsgui.run.setup import Setup
+from tpsgui.text.formatting import request_rate
 from tpsgui.text.phrases import listed
 
 _LEAD_S = 2 * SLOW_CONNECT_S + POLL_S
@@ -35,25 +35,19 @@ class Pass:
     ) -> None:
         self.phase = "Starting."
         self._plan, self._cases, self._progress = setup.plan, setup.cases, progress
+        self._load = load_of(setup.plan)
         self._warmups = warmups(setup.plan, setup.cases, repeat)
         self._dispatcher, self._repeat = dispatcher, repeat
 
     async def run(self) -> None:
         await self._warm_up()
-        if self._plan.has_rate:
-            await self._run_rates()
-            return
-        if 1 in self._plan.concurrencies:
-            await self._run_together()
-        for stage in stages.stages(self._plan):
-            if stage.concurrency > 1:
-                await self._run_workers(stage)
+        await self._load.send(self)
 
     def _request(
         self, lane: int, stage: Stage, block: int, worker: int = 0, part: int = 0
     ) -> Request:
-        position = block * stages.round_size(self._plan, stage) + worker
-        case = case_number(self._plan, len(self._cases), stage, self._repeat, position)
+        position = block * self._load.round_size(stage) + worker
+        case = case_number(self._load, len(self._cases), stage, self._repeat, position)
         return Request(lane, case, stage, self._repeat, block, worker, part=part)
 
     async def _send_and_save(self, lanes: range, stage: Stage, block: int) -> None:
@@ -68,7 +62,7 @@ class Pass:
                 await self._dispatcher.send(requests, measured=False)
                 await self._dispatcher.all_saved()
 
-    async def _run_together(self) -> None:
+    async def in_step(self) -> None:
         """Lengths alternate, so that a drift over time does not tilt the slope of TTFT."""
         plan = self._plan
         for block in range(plan.round_count):
@@ -79,8 +73,7 @@ class Pass:
             if self._dispatcher.stopped:
                 return
 
-    async def _run_workers(self, stage: Stage) -> None:
-        """Each worker sends its next request as soon as its last has ended."""
+    async def with_workers(self, stage: Stage) -> None:
         several = len(self._plan.input_lengths) > 1
         length = f", {stage.input_length:,} tokens in" if several else ""
         self.phase = f"{stage.concurrency} at once{length}."
@@ -94,50 +87,40 @@ class Pass:
     async def _work(self, lane: int, stage: Stage, blocks: range, worker: int) -> None:
         await self._dispatcher.send_in_turn(self._request(lane, stage, n, worker) for n in blocks)
 
-    async def _run_rates(self) -> None:
-        """Lanes meet each rate together. In a search, each goes its own way, step by step."""
-        plan, dispatcher, step = self._plan, self._dispatcher, 0
-        for length in plan.input_lengths:
-            while not dispatcher.stopped and (due := self._next_stages(length)):
-                for lanes in stages.rotated_groups(plan, 0, step):
-                    await self._run_arrivals({lane: due[lane] for lane in lanes if lane in due})
-                step += 1
-
-    def _next_stages(self, length: int | None) -> dict[int, Stage]:
-        due = {
-            lane: stage
-            for lane in range(len(self._plan.lanes))
-            if (stage := self._progress.next_stage(self._repeat, lane, length))
+    def unfinished(self, input_length: int | None) -> dict[int, Stage]:
+        lanes = () if self._dispatcher.stopped else range(len(self._plan.lanes))
+        return {
+            lane: left[0]
+            for lane in lanes
+            if (left := self._progress.stages_left(self._repeat, lane, input_length))
         }
-        lightest = min(due.values(), default=None, key=lambda stage: stage.load)
-        return {n: stage for n, stage in due.items() if self._plan.is_search or stage == lightest}
 
     def _remaining(self, lane: int, stage: Stage) -> _Arrivals:
         """What is left of a stage takes its last arrival times, and so meets its full rate."""
         record = self._progress.record(self._repeat, lane, stage)
-        size = stages.round_size(self._plan, stage)
+        size = self._load.round_size(stage)
         saved = {sample.round * size + sample.worker for sample in record.samples}
-        times_s = arrival_times_s(self._plan, self._cases, stage, self._repeat)
+        times_s = self._load.arrival_times_s(self._cases, stage, self._repeat)
         positions = (n for n in range(len(times_s)) if n not in saved)
         times_s = times_s[len(saved) :]
         return deque(zip(positions, (each - times_s[0] for each in times_s), strict=False))
 
-    async def _run_arrivals(self, due: dict[int, Stage]) -> None:
+    async def on_arrival(self, due: Mapping[int, Stage]) -> None:
         """Until the stages end, or something interrupts them. Then waits for what has left."""
-        dispatcher, plan = self._dispatcher, self._plan
+        dispatcher = self._dispatcher
         left = {lane: self._remaining(lane, stage) for lane, stage in due.items()}
         parts = {n: self._progress.record(self._repeat, n, due[n]).next_part for n in due}
 
         def request(lane: int, position: int) -> Request:
-            block, worker = divmod(position, stages.round_size(plan, due[lane]))
+            block, worker = divmod(position, self._load.round_size(due[lane]))
             return self._request(lane, due[lane], block, worker, parts[lane])
 
         cleared = await dispatcher.cleared([request(lane, left[lane][0][0]) for lane in due])
         left = {each.lane: left[each.lane] for each in cleared}
-        rates = listed(map(rate_text, sorted({stage.load for stage in due.values()})))
+        rates = listed(map(request_rate, sorted({stage.load for stage in due.values()})))
         for lane in left:
             dispatcher.live_load.begin_stage(lane, due[lane], time.perf_counter())
-        self.phase = f"{'Trying' if plan.is_search else 'Sending'} {rates} requests a second."
+        self.phase = f"Sending {rates} requests a second."
         # Time to open the connections that the stage's first requests need.
         opening_s = EARLY_CONNECT_GAP_S * _LEAD_S * sum(due[lane].load for lane in left)
         start_s = time.perf_counter() + min(_LEAD_S + opening_s, MOST_AHEAD_S)
@@ -171,4 +154,4 @@ class Pass:
         """A request in flight that is already past a limit counts, since a queue hides the rest."""
         misses = self._progress.record(self._repeat, lane, stage).misses
         misses += sum(each.is_overdue(self._plan.slo) for each in self._dispatcher.unfinished(lane))
-        return misses >= misses_to_stop(self._plan, stage)
+        return misses >= self._load.misses_to_stop(stage)

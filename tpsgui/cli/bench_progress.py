@@ -15,6 +15,7 @@ from tpsgui.bench.forecast import Forecast
 from tpsgui.bench.live import Strip
 from tpsgui.bench.progress import RunStatus
 from tpsgui.cli.output import console, say
+from tpsgui.model.loads import load_of
 from tpsgui.model.plan import Plan
 from tpsgui.model.results import Results
 from tpsgui.text.formatting import disk_space, duration, rough_duration, spending, usd
@@ -27,10 +28,11 @@ _STYLES = {"idle": "dim", "good": "green", "strained": "yellow", "bad": "bold re
 
 
 def forecast_text(forecast: Forecast, plan: Plan) -> str:
+    up_to = "up to " if load_of(plan).finds_capacity else ""
     lines = [
-        f"Requests: {'up to ' * plan.is_search}{forecast.requests:,}, "
+        f"Requests: {up_to}{forecast.requests:,}, "
         f"and {forecast.warmups:,} to warm up. "
-        f"Time: {'up to' if plan.is_search else 'about'} {rough_duration(forecast.duration_s)}. "
+        f"Time: {up_to or 'about '}{rough_duration(forecast.duration_s)}. "
         f"Disk space: about {disk_space(forecast.disk_bytes)}."
     ]
     if forecast.likely_usd is not None:

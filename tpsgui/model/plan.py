@@ -12,6 +12,7 @@ from tpsgui.providers.lanes import distinct, parse_lane
 from tpsgui.system.limits import MAX_LANES, MAX_STREAMS
 
 MAX_CONCURRENCY = MAX_STREAMS
+MAX_REQUESTS = 1_000_000
 DEFAULT_ROUNDS = 20
 DEFAULT_ROUNDS_WITH_SLO = 60
 ROUNDS_WITH_SLO_AND_FEW_WORKERS = 100
@@ -49,6 +50,10 @@ class PlanLane(_Section, frozen=True):
     """This lane's conversation so far. Every prompt is sent as its next turn."""
     cached_input_usd_per_million: Amount | None = None
     cache_write_usd_per_million: Amount | None = None
+    usd_per_hour: Amount | None = None
+    """Of one server that is paid for by the hour, all year, in place of prices for tokens."""
+    incumbent: bool = False
+    """The vendor in use today."""
 
     @classmethod
     def of(cls, lane: Lane) -> "PlanLane":
@@ -164,9 +169,7 @@ class Plan(_Section, frozen=True):
 
     @property
     def round_count(self) -> int:
-        """A stage with a rate is cut into at most this many runs of neighbouring requests."""
-        if self.has_rate:
-            return DEFAULT_ROUNDS_WITH_SLO
+        """Of each stage with workers."""
         whole_suite = math.ceil(SUITE_CASES / self.concurrencies[0]) if self.workload.suite else 0
         usual = DEFAULT_ROUNDS_WITH_SLO if self.slo else DEFAULT_ROUNDS
         return self.rounds or max(usual, whole_suite)

@@ -15,9 +15,19 @@ import tomli_w
 from msgspec.structs import replace
 
 from tpsgui.model.checks import compiled
-from tpsgui.model.plan import Arrivals, Checks, Plan, PlanLane, Schedule, Slo, Workload
+from tpsgui.model.loads import load_of
+from tpsgui.model.passes import planned_requests
+from tpsgui.model.plan import (
+    MAX_REQUESTS,
+    Arrivals,
+    Checks,
+    Plan,
+    PlanLane,
+    Schedule,
+    Slo,
+    Workload,
+)
 from tpsgui.model.redaction import masked_plan
-from tpsgui.model.stages import MAX_REQUESTS, planned_requests
 from tpsgui.prompts.prompt import Prompt
 from tpsgui.system.errors import UserError
 from tpsgui.system.files import write_whole
@@ -131,7 +141,9 @@ def _plan_of(fields: dict[str, Any]) -> Plan:
     except UnicodeEncodeError:
         raise UserError("The plan holds something that is not valid UTF-8 text.") from None
     _check_lanes(plan)
-    _check_load(plan)
+    if plan.max_rate and plan.rate != "search":
+        raise UserError('"max_rate" is where a search stops, so it needs rate = "search".')
+    load_of(plan).check()
     _check_sense(plan)
     return plan
 
@@ -160,6 +172,8 @@ def _in_plain_words(message: str) -> str:
 
 
 def _check_lanes(plan: Plan) -> None:
+    if sum(lane.incumbent for lane in plan.plan_lanes) > 1:
+        raise UserError("Only one lane can have incumbent = true: the vendor in use today.")
     for lane in plan.plan_lanes:
         name = SecretFinder().url(lane.as_lane().spec)
         roles = [message.role for message in lane.earlier]
@@ -169,6 +183,8 @@ def _check_lanes(plan: Plan) -> None:
             )
         if (lane.input_usd_per_million is None) != (lane.output_usd_per_million is None):
             raise UserError(f"Give {name} both input_usd_per_million and output_usd_per_million.")
+        if lane.usd_per_hour is not None and lane.price:
+            raise UserError(f"Give {name} usd_per_hour or prices for tokens, not both.")
         cache_prices = (lane.cached_input_usd_per_million, lane.cache_write_usd_per_million)
         if lane.price is None and cache_prices != (None, None):
             raise UserError(
@@ -179,21 +195,6 @@ def _check_lanes(plan: Plan) -> None:
             json.dumps(lane.extra, allow_nan=False)
         except (TypeError, ValueError):
             raise UserError(f'"extra" of {name} holds a value that JSON cannot.') from None
-
-
-def _check_load(plan: Plan) -> None:
-    if not plan.has_rate and (plan.duration_s or plan.arrivals != "poisson"):
-        raise UserError(f'"{"duration_s" if plan.duration_s else "arrivals"}" needs a "rate".')
-    if plan.has_rate and plan.concurrency != 1:
-        raise UserError('A trace sets its own load. Leave out "concurrency".')
-    if plan.has_rate and plan.rounds:
-        raise UserError('With a rate, "duration_s" sets the size of a stage. Leave out "rounds".')
-    if plan.max_rate and not plan.is_search:
-        raise UserError('"max_rate" is where a search stops, so it needs rate = "search".')
-    if plan.is_search and not plan.slo:
-        raise UserError("A search finds the highest rate that meets the SLO, so it needs an [slo].")
-    if plan.arrivals == "trace" and not plan.workload.prompts:
-        raise UserError('arrivals = "trace" takes its times from "prompts" under [workload].')
 
 
 def _check_sense(plan: Plan) -> None:
@@ -221,8 +222,7 @@ def _check_sense(plan: Plan) -> None:
         raise UserError("[schedule] would never repeat: every_minutes is longer than for_hours.")
     endless = schedule and not math.isfinite(schedule.for_hours * 60 / schedule.every_minutes)
     if endless or planned_requests(plan) > MAX_REQUESTS:
-        load = "duration, its highest rate" if plan.has_rate else "rounds, its concurrency"
         raise UserError(
             f"The plan is over the limit of {MAX_REQUESTS:,} requests. "
-            f"Lower its {load} or how often it repeats."
+            "Lower its load, its rounds or duration, or how often it repeats."
         )

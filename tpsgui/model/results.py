@@ -10,9 +10,10 @@ from tpsgui.grading.grade import Grade
 from tpsgui.measure.figures import Figures, figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Cost, Price
+from tpsgui.model.passes import planned_requests, repeat_count
 from tpsgui.model.repricing import repriced_plan
 from tpsgui.model.run import Outcome, Request, Run, RunState
-from tpsgui.model.stages import Stage, planned_requests, repeat_count
+from tpsgui.model.stages import Stage
 from tpsgui.providers.prices import cost_at
 from tpsgui.text.failures import failure_message
 

@@ -21,9 +21,10 @@ from tpsgui.measure.events import (
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Evidence, Timeline
 from tpsgui.model.checks import CHECK_KEYS
+from tpsgui.model.loads import load_of
+from tpsgui.model.passes import repeat_count
 from tpsgui.model.plan_file import checked
 from tpsgui.model.run import Outcome, Request, Run
-from tpsgui.model.stages import has_stage, repeat_count, round_size
 from tpsgui.racing.record import RaceRecord
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES, MAX_STEPS, MAX_STREAMS
@@ -80,13 +81,13 @@ def checked_run(run: Run) -> Run:
 
 
 def _is_planned(request: Request, run: Run) -> bool:
-    plan = run.plan
+    plan, load = run.plan, load_of(run.plan)
     return (
         0 <= request.lane < len(plan.lanes)
         and 0 <= request.repeat < repeat_count(plan)
-        and (has_stage(plan, request.stage) or run.kind == "race")
-        and 0 <= request.block < plan.round_count
-        and 0 <= request.worker < round_size(plan, request.stage)
+        and (load.has_stage(request.stage) or run.kind == "race")
+        and 0 <= request.block < load.round_count
+        and 0 <= request.worker < load.round_size(request.stage)
         and request.part >= 0
     )
 

@@ -12,9 +12,10 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from tpsgui.model.loads import load_of
+from tpsgui.model.passes import planned_requests
 from tpsgui.model.redaction import outcome_without_text, run_without_text, without_folders
 from tpsgui.model.run import Outcome, Run, RunState
-from tpsgui.model.stages import planned_requests
 from tpsgui.model.validation import check_outcome, checked_run, require
 from tpsgui.prompts.case import Case
 from tpsgui.racing.record import RaceRecord
@@ -72,7 +73,7 @@ def checked(source: PortableRun, path: Path) -> PortableRun:
             raise unsound(f"in request {count + 1}, {fault}") from None
         planned = len(run.lanes) if run.kind == "race" else planned_requests(run.plan)
         # Skipped passes, lanes that were spared and a search all send fewer than planned.
-        may_send_fewer = run.plan.schedule or run.set_aside or run.plan.has_rate
+        may_send_fewer = run.plan.schedule or run.set_aside or load_of(run.plan).spares_requests
         if source.state == "complete" and count < planned and not may_send_fewer:
             raise unsound("it is marked complete, but lacks requests")
 

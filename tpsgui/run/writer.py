@@ -9,6 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tpsgui.measure.tally import Tally
+from tpsgui.model.loads import load_of
 from tpsgui.model.redaction import outcome_without_text, run_without_text
 from tpsgui.model.results import Sample
 from tpsgui.model.run import Outcome, Run
@@ -48,7 +49,7 @@ class ResultWriter:
         self._waiting: deque[tuple[LiveRequest, bool, Future[Written]]] = deque()
         self._commit_is_queued = False
         # Workers wait for their requests to be saved, but at a rate, saving can give way.
-        set_up = lower_thread_priority if run.plan.has_rate else None
+        set_up = lower_thread_priority if load_of(run.plan).keeps_a_timetable else None
         self._thread = ThreadPoolExecutor(1, "result-writer", set_up)  # the exit waits for it
 
     def begin(self, requests: Sequence[LiveRequest] = ()) -> Future[None]:

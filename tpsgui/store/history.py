@@ -8,8 +8,8 @@ from functools import lru_cache, partial
 import msgspec
 from msgspec.structs import replace
 
+from tpsgui.model.passes import planned_requests
 from tpsgui.model.run import Run, RunKind, RunState
-from tpsgui.model.stages import planned_requests
 from tpsgui.prompts.case import Case
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.racing.record import RaceRecord

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from tpsgui.model.passes import planned_requests
 from tpsgui.model.run import Outcome, Run
-from tpsgui.model.stages import planned_requests
 from tpsgui.prompts.case import Case
 from tpsgui.store import leaderboard, migrations, rows
 from tpsgui.store.leaderboard import LaneFigures

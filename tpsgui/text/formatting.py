@@ -46,6 +46,10 @@ def rate(per_s: float | None, estimate: bool = False) -> str:
     return _marked(f"{per_s:,.{1 if 0 < per_s < 99.95 else 0}f}", estimate)
 
 
+def request_rate(per_s: float) -> str:
+    return f"{float(f'{per_s:.4g}'):,g}"
+
+
 def count(number: float | None, estimate: bool = False) -> str:
     return DASH if number is None else _marked(f"{number:,.0f}", estimate)
 

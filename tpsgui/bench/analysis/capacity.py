@@ -7,10 +7,10 @@ from typing import Literal
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.metrics import answered, usable
 from tpsgui.bench.analysis.slo import meets
-from tpsgui.model.load_text import rate_text
+from tpsgui.model.loads.search_steps import CLOSE_ENOUGH, bracket
 from tpsgui.model.plan import Plan, Slo
 from tpsgui.model.results import Sample
-from tpsgui.model.search import CLOSE_ENOUGH, bracket
+from tpsgui.text.formatting import request_rate
 
 Limit = Literal["quota", "slowness", "errors", "answers", "undecided", "this_computer"]
 
@@ -62,7 +62,7 @@ class Capacity:
             return f"held no rate tried, {phrase}" if is_vendors else "has no measured capacity"
         units = f" request{'s' * (self.rate != 1)} a second" * unit
         least = "at least " * (self.limit in ("undecided", "this_computer", None))
-        return f"holds {least}{rate_text(self.rate)}{units}, {phrase}"
+        return f"holds {least}{request_rate(self.rate)}{units}, {phrase}"
 
 
 def _cause(sample: Sample) -> Limit:

@@ -10,11 +10,11 @@ from tpsgui.bench.analysis.caching import cache_caveats
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.findings import Findings
 from tpsgui.bench.analysis.metrics import STANDARD_SPEED, rounds_in
-from tpsgui.bench.analysis.slo import misses_to_stop, was_interrupted
+from tpsgui.bench.analysis.slo import was_interrupted
 from tpsgui.bench.analysis.trends import zone_of
-from tpsgui.model.load_text import load_text
+from tpsgui.model.loads import load_of
+from tpsgui.model.passes import repeat_count
 from tpsgui.model.results import Sample
-from tpsgui.model.stages import repeat_count, stage_size
 from tpsgui.text.formatting import rough_duration
 from tpsgui.text.phrases import counted, listed
 from tpsgui.wording.explanations import WARNINGS
@@ -115,16 +115,16 @@ def _stages(findings: Findings) -> Iterator[str]:
         ),
         "The stage was stopped early for {}, having clearly missed the SLO.": lambda cell: (
             cell.slo
-            and cell.requests - cell.slo.met >= misses_to_stop(plan, cell.setting)
-            and cell.requests < stage_size(plan, cell.setting)
+            and cell.requests - cell.slo.met >= load_of(plan).misses_to_stop(cell.setting)
+            and cell.requests < load_of(plan).size(cell.setting)
         ),
     }
     for sentence, holds in sentences.items():
         loads = defaultdict(list)
         for cell in filter(holds, findings.cells):
-            loads[findings.names[cell.lane]].append(load_text(cell.setting))
+            loads[findings.names[cell.lane]].append(load_of(plan).label(cell.setting))
         if loads:
-            each = (f"{name} at {listed(dict.fromkeys(at))}" for name, at in loads.items())
+            each = (f"{name} with {listed(dict.fromkeys(at))}" for name, at in loads.items())
             yield sentence.format("; ".join(each))
 
 

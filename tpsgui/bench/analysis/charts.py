@@ -13,8 +13,8 @@ from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER, round_of
 from tpsgui.bench.analysis.wording import load_words, setting_text
 from tpsgui.bench.names import brief_names
+from tpsgui.model.loads import load_of
 from tpsgui.model.plan import Plan
-from tpsgui.model.stages import rates
 from tpsgui.racing.standings import pace_of
 from tpsgui.text.formatting import lane_letter
 from tpsgui.text.phrases import listed, shortened
@@ -32,7 +32,7 @@ _AXES = {FIRST_ANSWER: Axis("First answer", "s"), STANDARD_SPEED: Axis("Speed", 
 
 def planned_peak(plan: Plan) -> float | None:
     """The highest rate that the plan names. A search names none."""
-    return max(rates(plan), default=None) if plan.rate and not plan.is_search else None
+    return load_of(plan).peak_rate
 
 
 def line_names(names: Mapping[int, str]) -> dict[int, str]:

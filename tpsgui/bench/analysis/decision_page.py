@@ -17,10 +17,9 @@ from tpsgui.bench.analysis.metrics import FIRST_ANSWER
 from tpsgui.bench.analysis.vendors import Figure, Requests, TestOutcome, Vendor, VendorTest
 from tpsgui.bench.analysis.wording import load_words
 from tpsgui.bench.names import shared_model
-from tpsgui.model.load_text import rate_text
 from tpsgui.model.plan import LONG_PROMPT_KIND
 from tpsgui.model.results import Sample
-from tpsgui.text.formatting import DASH, duration, percent, rate, usd
+from tpsgui.text.formatting import DASH, duration, percent, rate, request_rate, usd
 from tpsgui.text.phrases import counted, listed, shortened, simulated_mark
 from tpsgui.wording.chart import Axis, Chart, Limit, Series
 
@@ -222,7 +221,7 @@ class _Writer:
     def _capacity(self, vendor: Vendor) -> Entry:
         held, text = vendor.capacity, DASH
         if held and held.rate:
-            text = rate_text(held.rate) + "+" * (held.failed_at is None)
+            text = request_rate(held.rate) + "+" * (held.failed_at is None)
         return Entry(text, _link(vendor, "every stage", vendor.tests[0].requests))
 
     def _figures(self) -> Iterator[tuple[Column, list[Entry]]]:

@@ -11,8 +11,8 @@ from tpsgui.bench.analysis.cells import Cell, Setting, cell_of
 from tpsgui.bench.analysis.metrics import metrics_for
 from tpsgui.bench.analysis.verdicts import Verdict, verdict
 from tpsgui.bench.names import lane_names
+from tpsgui.model.loads import load_of
 from tpsgui.model.results import Results
-from tpsgui.model.stages import stages
 
 
 class Findings:
@@ -59,7 +59,7 @@ class Findings:
         if self.plan.is_search:
             return self.complete and len(self.lanes_passing_everywhere) == len(self.names)
         passes = sum(cell.slo_status == "pass" for cell in self.cells)
-        planned = len(self.names) * len(stages(self.plan))
+        planned = len(self.names) * len(load_of(self.plan).stages)
         return self.plan.slo is None or (
             self.complete and passes == planned and not self.lanes_set_aside
         )

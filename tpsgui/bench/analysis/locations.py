@@ -12,9 +12,9 @@ from tpsgui.bench.analysis.caveats import ONE_PLACE
 from tpsgui.bench.analysis.decision import Decision, decide, money
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.tables import tables
+from tpsgui.model.loads import load_of
 from tpsgui.model.redaction import without_folders
 from tpsgui.model.results import Results
-from tpsgui.model.stages import rates
 from tpsgui.providers.lanes import distinct
 from tpsgui.text.formatting import DASH
 from tpsgui.text.phrases import listed
@@ -52,7 +52,11 @@ def plan_differences(runs: Sequence[Results]) -> Iterator[str]:
         "preference": lambda run: run.plan.prefer or "speed",
         "monthly volume": lambda run: run.plan.monthly_requests,
         "concurrency": lambda run: run.plan.concurrencies,
-        "rates": lambda run: (rates(run.plan), run.plan.arrivals, run.plan.duration_s),
+        "rates": lambda run: (
+            run.plan.rate and load_of(run.plan).levels,
+            run.plan.arrivals,
+            run.plan.duration_s,
+        ),
     }
     return (name for name, read in parts.items() if any(read(run) != read(runs[0]) for run in runs))
 

@@ -11,10 +11,10 @@ import numpy as np
 from tpsgui.analysis.statistics import Floats, highest_share, lowest_share, variance_inflation
 from tpsgui.bench.analysis.metrics import answered, rounds_in, usable
 from tpsgui.bench.analysis.trials import trials_at_a_rate, trials_in_rounds
+from tpsgui.model.loads import load_of
+from tpsgui.model.loads.base import StageResult
 from tpsgui.model.plan import Plan, Slo
 from tpsgui.model.results import Sample
-from tpsgui.model.search import StageResult
-from tpsgui.model.stages import Stage, stage_size
 from tpsgui.text import formatting
 
 SloStatus = Literal["pass", "fail", "not_enough_data"]
@@ -22,9 +22,6 @@ SloStatus = Literal["pass", "fail", "not_enough_data"]
 STATUS_TITLES = {"pass": "Pass", "fail": "Fail", "not_enough_data": "Not enough data"}
 SPOILED_TITLE = "No verdict"
 MOST_GROWTH = 50
-_CLEAR_FAILURE = 3
-"""Times the misses that the SLO allows in the whole stage."""
-_FEWEST_MISSES_TO_STOP = 10
 _OFTEN = 0.05
 _LONGEST_LAPSE_S = 1.0
 _TIMES = {"first_answer_s": "first answer", "ttft_s": "first token", "total_s": "whole reply"}
@@ -94,14 +91,6 @@ def _is_doubtful(slo: Slo, sample: Sample) -> bool:
     """A late stamp only lengthens a wait, but it can raise a speed as well as lower it."""
     lagged = usable(sample) and "client_lag" in sample.figures.warnings
     return lagged and bool(slo.tokens_per_s or _misses(slo, sample))
-
-
-def misses_to_stop(plan: Plan, stage: Stage) -> float:
-    """With this many misses, a lane has clearly failed a stage with a rate."""
-    if plan.slo is None or not stage.rate:
-        return math.inf
-    allowed = (1 - plan.slo.attainment) * stage_size(plan, stage)
-    return max(_FEWEST_MISSES_TO_STOP, round(_CLEAR_FAILURE * allowed))
 
 
 def load_was_light(samples: Sequence[Sample]) -> bool:
@@ -174,8 +163,8 @@ def attainment(plan: Plan, samples: Sequence[Sample]) -> Attainment:
     status: SloStatus = "not_enough_data"
     if low >= slo.attainment and not _ran_in_small_pieces(samples):
         status = "pass"
-    elif high < slo.attainment or count - met - undecided >= passes * misses_to_stop(
-        plan, samples[0].stage
+    elif high < slo.attainment or count - met - undecided >= passes * load_of(plan).misses_to_stop(
+        samples[0].stage
     ):
         status = "fail"
     hangs_on_doubts = doubtful > _OFTEN * count or met < slo.attainment * count <= met + doubtful

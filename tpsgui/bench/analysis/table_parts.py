@@ -9,8 +9,7 @@ from tpsgui.bench.analysis.metrics import (
     Distribution,
     Metric,
 )
-from tpsgui.model.load_text import rate_text
-from tpsgui.text.formatting import DASH, count
+from tpsgui.text.formatting import DASH, count, request_rate
 
 UNSUPPORTED = "†"
 
@@ -39,7 +38,7 @@ def setting_cells(analysis: Analysis, setting: Setting) -> dict[str, str]:
     if len(analysis.plan.concurrencies) > 1:
         cells[">Concurrency"] = count(setting.concurrency)
     if analysis.plan.has_rate:
-        cells[">Requests/s"] = rate_text(setting.rate or 0)
+        cells[">Requests/s"] = request_rate(setting.rate or 0)
     return cells
 
 

@@ -27,9 +27,9 @@ from tpsgui.bench.analysis.table_parts import (
 )
 from tpsgui.bench.analysis.verdicts import Verdict
 from tpsgui.bench.analysis.wording import setting_text, to_decide_text, verdict_detail
-from tpsgui.model.load_text import load_text, rate_text
+from tpsgui.model.loads import load_of
 from tpsgui.text.failures import FAILURES
-from tpsgui.text.formatting import DASH, count, percent, rate
+from tpsgui.text.formatting import DASH, count, percent, rate, request_rate
 from tpsgui.text.phrases import shortened
 
 TOO_CLOSE, TOO_FEW = "Too close to call", "Too few rounds"
@@ -137,7 +137,7 @@ def _capacity(analysis: Analysis) -> Table:
         [
             analysis.names[each.lane],
             *[count(each.input_length)] * several,
-            *(rate_text(at) if at else DASH for at in (each.rate, each.failed_at)),
+            *(request_rate(at) if at else DASH for at in (each.rate, each.failed_at)),
             LIMIT_TITLES[each.limit],
         ]
         for each in found
@@ -209,10 +209,10 @@ def _throttling(analysis: Analysis) -> Table:
         if found:
             sign = found.sign.capitalize()
             sign += ", but the measuring computer lagged" if found.client_bottleneck else ""
-            begins = f"At {load_text(found.setting)}"
+            begins = f"With {load_of(analysis.plan).label(found.setting)}"
         else:
             highest = analysis.sweeps[lane, length][-1].setting
-            sign, begins = DASH, f"Not seen up to {load_text(highest)}"
+            sign, begins = DASH, f"Not seen up to {load_of(analysis.plan).label(highest)}"
         rows.append([analysis.names[lane], count(length), begins, sign])
     note = (
         "Throttling begins at the first load that hits a rate limit or, compared with the lowest "

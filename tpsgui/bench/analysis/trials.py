@@ -7,7 +7,9 @@ import math
 
 import numpy as np
 
-from tpsgui.analysis.statistics import Floats, long_run_variance, variance_inflation
+from tpsgui.analysis.statistics import Floats, long_run_variance, trials_to_show, variance_inflation
+from tpsgui.model.plan import Slo
+from tpsgui.model.stages import Stage
 
 MOST_TRIALS_IN_A_ROUND = 3
 """A stall that hits a whole round may not have been seen yet, so few rounds show little."""
@@ -41,3 +43,11 @@ def trials_at_a_rate(misses: Floats, used: Floats, rate: float, attainment: floa
     weight = min(_MOST_QUEUE_WEIGHT, max(1.0, for_length, for_spells))
     from_queue = 1 + weight * shared / (attainment * (1 - attainment))
     return len(misses) / max(variance_inflation(misses), from_queue)
+
+
+def requests_to_pass(slo: Slo, stage: Stage) -> int:
+    """The fewest, without a miss."""
+    workers = max(1, stage.concurrency)
+    return workers * math.ceil(
+        trials_to_show(slo.attainment) / min(workers, MOST_TRIALS_IN_A_ROUND)
+    )

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 from tpsgui.bench.analysis.cells import Cell, Setting
 from tpsgui.bench.analysis.slo import MOST_GROWTH
 from tpsgui.bench.analysis.verdicts import LEAST_RATIO, Verdict
-from tpsgui.model.load_text import load_text
-from tpsgui.text.formatting import percent
+from tpsgui.text.formatting import percent, request_rate
 from tpsgui.text.phrases import counted, listed
 
 OWN_PROMPTS = "your own prompts"
@@ -15,7 +14,7 @@ OWN_PROMPTS = "your own prompts"
 
 def load_words(setting: Setting) -> str:
     if setting.rate:
-        return load_text(setting)
+        return f"{request_rate(setting.rate)} request{'' if setting.rate == 1 else 's'} a second"
     at_once = setting.concurrency
     return f"{at_once:,} requests at once" if at_once > 1 else "one request at a time"
 

@@ -13,15 +13,11 @@ from tpsgui.bench.workloads.vendor_check import vendor_check_cases
 from tpsgui.cases.layouts import CaseFile
 from tpsgui.cases.prompt_files import read_cases
 from tpsgui.measure.counting import CountTokens
+from tpsgui.model.loads import load_of
+from tpsgui.model.loads.base import Load
+from tpsgui.model.passes import repeat_count, requests_per_lane, warmup_lengths
 from tpsgui.model.plan import Plan
-from tpsgui.model.stages import (
-    Stage,
-    cases_per_pass,
-    repeat_count,
-    requests_per_lane,
-    stages,
-    warmup_lengths,
-)
+from tpsgui.model.stages import Stage
 from tpsgui.prompts.case import Case
 from tpsgui.prompts.prompt import Prompt
 from tpsgui.run.prompts import read_prompt
@@ -74,13 +70,13 @@ def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
     workload = plan.workload
     if workload.suite:
         cases = vendor_check_cases()
-        sent = cases_per_pass(plan) * repeat_count(plan)
+        sent = load_of(plan).cases_per_pass * repeat_count(plan)
         note = f"The plan reaches only {sent} of the vendor check's {len(cases)} cases."
         return CaseFile(cases[:sent], [note] * (sent < len(cases)))
     if workload.request:
         return CaseFile([Case(workload.request)], [])
     if workload.prompts:
-        reach = cases_per_pass(plan) * repeat_count(plan)
+        reach = load_of(plan).cases_per_pass * repeat_count(plan)
         return _within_reach(read_cases(Path(workload.prompts), workload.field, reach), reach, plan)
     if workload.prompt:
         texts = [workload.prompt]
@@ -100,27 +96,22 @@ def _within_reach(file: CaseFile, reach: int, plan: Plan) -> CaseFile:
     if len(cases) == total:
         return file
     note = f"Only the first {len(cases):,} of the file's {total:,} prompts are used."
-    if plan.arrivals != "trace" and len(stages(plan)) > 1:
+    if len(load_of(plan).stages) > 1:
         note += " So that stages compare fairly, each sends the same ones as the lightest."
-        longer = "longer stages" if plan.has_rate else "more rounds"
-        note += f" A plan with {longer} uses more." * (not plan.is_search)
     return dataclasses.replace(
         file, cases=cases, notes=[note, *file.notes], unread_rows=total - len(cases)
     )
 
 
-def case_number(plan: Plan, case_count: int, stage: Stage, repeat: int, position: int) -> int:
+def case_number(load: Load, case_count: int, stage: Stage, repeat: int, position: int) -> int:
     """For a lane's request at that position in a stage.
 
     Every stage goes round the cases of the lightest, or a sorted file would look like throttling.
     """
-    if plan.arrivals == "trace":
-        return position % case_count
-    lengths, per_pass = plan.input_lengths, cases_per_pass(plan)
+    lengths = load.plan.input_lengths
     each = case_count // len(lengths)
-    return (
-        lengths.index(stage.input_length) * each + (repeat * per_pass + position % per_pass) % each
-    )
+    within = (load.first_case(repeat) + position % load.cases_per_pass) % each
+    return lengths.index(stage.input_length) * each + within
 
 
 def warmups(plan: Plan, cases: Sequence[Case], repeat: int = 0) -> list[tuple[Stage, int]]:
@@ -133,4 +124,4 @@ def warmups(plan: Plan, cases: Sequence[Case], repeat: int = 0) -> list[tuple[St
         if shared:
             return [(Stage(), case) for case in shared] * plan.warmup
     warmed = (Stage(1, length) for length in warmup_lengths(plan))
-    return [(stage, case_number(plan, len(cases), stage, repeat, 0)) for stage in warmed]
+    return [(stage, case_number(load_of(plan), len(cases), stage, repeat, 0)) for stage in warmed]

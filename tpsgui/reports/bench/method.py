@@ -8,7 +8,7 @@ from tpsgui.bench.analysis import slo
 from tpsgui.bench.analysis.caching import MODE_SENTENCES
 from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.bench.analysis.trends import zone_of
-from tpsgui.model.load_text import rate_plan_text
+from tpsgui.model.loads import load_of
 from tpsgui.model.plan import Checks, Plan, PlanLane
 from tpsgui.racing.record import race_name
 from tpsgui.reports.bench.inputs import Run
@@ -90,16 +90,6 @@ def _prompts(plan: Plan) -> str:
     return plan.workload.prompt or generated
 
 
-def _load(plan: Plan) -> dict[str, str]:
-    in_turn = ", one vendor at a time" * plan.one_at_a_time
-    if plan.has_rate:
-        return {"Load": rate_plan_text(plan) + in_turn, "Warm-up requests": str(plan.warmup)}
-    return {
-        "Rounds": f"{plan.round_count:,} at each stage, after {plan.warmup} to warm up",
-        "Concurrency": ", ".join(map(str, plan.concurrencies)) + in_turn,
-    }
-
-
 def _plan(run: Run) -> Table:
     results, plan = run.analysis.results, run.analysis.plan
     workload, schedule = plan.workload, plan.schedule
@@ -107,7 +97,9 @@ def _plan(run: Run) -> Table:
         "When": period(run),
         "Where": f"{run.location} ({results.time_zone})",
         "Requests": f"{len(results.samples):,} of {results.planned_requests:,} ({results.state})",
-        **_load(plan),
+        "Load": load_of(plan).description
+        + (", one vendor at a time" if plan.one_at_a_time else ""),
+        "Warm-up requests": str(plan.warmup),
         "Schedule": f"Every {schedule.every_minutes:g} min for {schedule.for_hours:g} h"
         if schedule
         else "",

@@ -3,10 +3,8 @@
 from PySide6.QtWidgets import QLineEdit, QScrollArea, QWidget
 
 from tpsgui.bench.forecast import Forecast
-from tpsgui.model.load_text import load_text
-from tpsgui.model.plan import Plan
+from tpsgui.model.loads import load_of
 from tpsgui.model.results import Results
-from tpsgui.model.stages import Stage, highest_rate, rates
 from tpsgui.system.errors import UserError
 from tpsgui.text.formatting import disk_space, rough_duration, spending, usd
 from tpsgui.ui.kit.dialogs import Dialog
@@ -51,18 +49,14 @@ class ForecastDialog(CapDialog):
         )
 
 
-def _load(plan: Plan) -> str:
-    heaviest = Stage(0, rate=highest_rate(plan))
-    return f"{'Up to ' * (len(rates(plan)) > 1)}{load_text(heaviest)} for each lane"
-
-
 def _facts(forecast: Forecast) -> dict[str, str]:
-    plan = forecast.estimates.setup.plan
-    facts = {"Load": _load(plan)} if plan.has_rate else {}
-    facts |= {
-        "Requests": f"{'Up to ' * plan.is_search}{forecast.requests:,}, "
-        f"and {forecast.warmups:,} to warm up",
-        "Time": f"{'Up to' if plan.is_search else '≈'} {rough_duration(forecast.duration_s)}",
+    load = load_of(forecast.estimates.setup.plan)
+    heaviest = load.label(load.stage(load.highest_rate or load.levels[-1]))
+    up_to = "Up to " if load.finds_capacity else ""
+    facts = {
+        "Load on each lane": f"Up to {heaviest}" if len(load.levels) > 1 else heaviest.capitalize(),
+        "Requests": f"{up_to}{forecast.requests:,}, and {forecast.warmups:,} to warm up",
+        "Time": f"{up_to or '≈ '}{rough_duration(forecast.duration_s)}",
         "Disk space": f"≈ {disk_space(forecast.disk_bytes)}",
         "Likely cost": "unknown" if forecast.likely_usd is None else usd(forecast.likely_usd, True),
         "At most": "unknown" if forecast.most_usd is None else usd(forecast.most_usd),

@@ -19,7 +19,6 @@ from tpsgui.drawing.shapes import (
     text_width,
 )
 from tpsgui.drawing.theme import DARK, Theme
-from tpsgui.model.load_text import load_text
 from tpsgui.text.formatting import DASH, duration, usd
 
 _GAP_PX = 8
@@ -67,7 +66,7 @@ def _draw_words(
         )
 
     middle = QRectF(left, badge.bottom(), width, figures_top - badge.bottom())
-    load = f"at {load_text(strip.stage)}" if strip.stage else ""
+    load = f"with {strip.load}" if strip.load else ""
     room_px = width - text_width("at 88.8 requests a second  ", title_px)
     size_px = fitting_size("Rate-limited", room_px, round(0.68 * middle.height()), 16, True)
     draw_text(painter, middle, strip.headline, size_px, colour, strong=True)

@@ -102,7 +102,8 @@ class LoadForm(QWidget):
         )
 
     def set_plan(self, plan: Plan) -> None:
-        self.kind.setCurrentIndex(SEARCH if plan.is_search else RATE if plan.has_rate else WORKERS)
+        kind = RATE if plan.rate or plan.arrivals == "trace" else WORKERS
+        self.kind.setCurrentIndex(SEARCH if plan.rate == "search" else kind)
         self.rounds.set_number(plan.rounds)
         self.concurrency.set_value(None if plan.concurrency == 1 else plan.concurrency)
         given = plan.rate if isinstance(plan.rate, list) else [plan.rate]

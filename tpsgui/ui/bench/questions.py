@@ -5,6 +5,7 @@ from enum import Enum
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QPushButton, QWidget
 
+from tpsgui.model.loads import load_of
 from tpsgui.model.plan import SUITE_CASES, Plan
 from tpsgui.ui.kit.layouts import column, row
 from tpsgui.ui.kit.widgets import ElidedLabel
@@ -22,7 +23,7 @@ def question_of(plan: Plan) -> Question:
         return Question.SOUND
     if plan.workload.prompts and (plan.slo or plan.monthly_requests):
         return Question.BUY
-    return Question.PEAK if plan.has_rate else Question.FASTEST
+    return Question.PEAK if load_of(plan).keeps_a_timetable else Question.FASTEST
 
 
 class _Card(QPushButton):

@@ -21,7 +21,6 @@ from tpsgui.bench.analysis.locations import place_names
 from tpsgui.bench.analysis.slo import meets
 from tpsgui.bench.names import lane_names
 from tpsgui.grading.grade import MARK_TITLES
-from tpsgui.model.load_text import rate_text
 from tpsgui.model.plan import Slo
 from tpsgui.model.results import Results, Sample, sample_of
 from tpsgui.model.run import Outcome
@@ -33,7 +32,7 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
 from tpsgui.text import formatting
 from tpsgui.text.failures import FAILURES
-from tpsgui.text.formatting import count, duration, lane_letter, rate
+from tpsgui.text.formatting import count, duration, lane_letter, rate, request_rate
 from tpsgui.text.phrases import SAVED_WITHOUT_TEXT, shortened
 from tpsgui.ui.context import Context
 from tpsgui.ui.inspector.dialog import Inspector
@@ -69,7 +68,7 @@ def _result_text(sample: Sample, slo: Slo | None = None) -> str:
 
 
 def _load_text(sample: Sample) -> str:
-    return f"{rate_text(sample.rate)}/s" if sample.rate else count(sample.concurrency)
+    return f"{request_rate(sample.rate)}/s" if sample.rate else count(sample.concurrency)
 
 
 def _speed_text(sample: Sample) -> str:

@@ -14,6 +14,7 @@ from tpsgui.bench.analysis.tables import tables
 from tpsgui.bench.names import lane_names
 from tpsgui.bench.progress import RunStatus
 from tpsgui.drawing.theme import Theme
+from tpsgui.model.loads import load_of
 from tpsgui.model.results import Results
 from tpsgui.text.formatting import day_and_time, lane_letter, rough_duration, spending
 from tpsgui.text.phrases import simulated_mark
@@ -131,7 +132,7 @@ class RunView(QWidget):
         when = datetime.fromisoformat(results.created_at)
         spent = spending(results.spent_usd, results.some_unpriced)
         paid = "at the later prices" if results.later_prices else "spent"
-        spared = results.plan.has_rate and results.state == "complete"
+        spared = load_of(results.plan).spares_requests and results.state == "complete"
         planned = "" if spared else f" of {results.planned_requests:,}"
         parts = (
             STATES[results.state],

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import Literal, get_args
+
+from tpsgui.model.loads.base import StageResult
 
 CLOSE_ENOUGH = 1.1
 _CLOSE_BELOW_PROMISING = 1.05
 """The true capacity is probably above a promising rate, which leaves less room below it."""
 
-StageResult = Literal["passed", "promising", "missed"]
-"""A promising stage had enough requests within the SLO, but too little evidence for a pass."""
+_RESULTS: tuple[StageResult, ...] = ("passed", "promising", "missed")
 _Tried = frozenset[tuple[float, StageResult]]
 
 
@@ -79,6 +79,6 @@ def _costliest_rest(
         return 0, ()
     total, rates = max(
         _costliest_rest(first, highest, size, _still_relevant(tried | {rate: result}, highest))
-        for result in get_args(StageResult)
+        for result in _RESULTS
     )
     return total + size(rate), (rate, *rates)
