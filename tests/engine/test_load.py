@@ -71,6 +71,16 @@ async def test_only_text_earns_an_unwatched_job_more_time(send, serve):
     assert [(await each.end()).error_kind for each in heard] == ["timeout", None, None, None]
 
 
+@pytest.mark.parametrize("watched", [False, True])
+async def test_a_stream_is_closed_at_its_ceiling(send, serve, watched):
+    endless, exact = serve(head(), words(5000, 0.001)), serve(head(), words(200), ending(200))
+    cut, whole = (send(each, watched=watched, most_tokens=200) for each in (endless, exact))
+    assert [(await each.end()).status for each in (cut, whole)] == ["ok", "ok"]
+    assert "hit_ceiling" in cut.notices and "hit_ceiling" not in whole.notices
+    assert 200 < len(cut.text.split()) < 400 and "finish" in cut.kinds
+    await until(endless.hung_up.is_set)
+
+
 async def test_a_stopped_unwatched_job_keeps_its_text(racer, send, serve):
     more, written = threading.Event(), threading.Event()
     server = serve(head(), chunk("a"), more, chunk("b"), lambda _: written.set() or HANG)

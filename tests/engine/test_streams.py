@@ -164,6 +164,12 @@ async def test_an_echoed_key_is_masked_everywhere(racer, serve):
         assert KEY[9:] not in repr(race.lanes[0].timeline)
 
 
+async def test_a_server_timing_header_is_reported(racer, serve):
+    opening = head(200, {"Server-Timing": 'queue;dur=12.5, db;desc="Search";dur=40'})
+    (result,) = await run(racer, serve(opening, chunk("a"), ending(1)).lane())
+    assert result["server_timings"] == {"queue": 0.0125, "Search": 0.04}
+
+
 async def test_a_redirect_is_not_followed(racer, serve):
     elsewhere = serve(reply("a"))
     (result,) = await run(racer, serve(response(307, "", {"Location": elsewhere.url})).lane())

@@ -56,7 +56,7 @@ class Attempt:
         self._decoder = PROTOCOLS[job.protocol].decoder(job.model)
         self._timeout = asyncio.timeout(min(job.timeout_s, _CONNECT_TIMEOUT_S))
         self._deadline_clock_s = 0.0
-        self._sent = self._proxied = False
+        self._sent = self._proxied = self._hit_ceiling = False
 
     async def run(self, may_reuse: bool) -> StreamError | None:
         failure = None
@@ -74,6 +74,9 @@ class Attempt:
         finally:
             reported = self._decoder.error
             self._recorder.gather(self._decoder.close(), 0.0)
+        if self._hit_ceiling:
+            self._recorder.hit_ceiling()
+            return None
         if reported or failure is None:
             return self._decoder.error
         # Once the protocol's ending is in, a dropped or idle connection loses only the usage.
@@ -99,7 +102,7 @@ class Attempt:
                 error, keep = await self._read_error(connection, head)
                 raise error
             await self._read_stream(connection, body := Body(head))
-            keep = await self._can_be_reused(connection, head, body)
+            keep = not self._hit_ceiling and await self._can_be_reused(connection, head, body)
         finally:
             if keep:
                 self._pool.keep(route, connection)
@@ -144,7 +147,14 @@ class Attempt:
                     with suppress(StreamError):
                         await self._decode(body, arrivals)
                 raise
+            tokens = recorder.tokens
             await self._decode(body, arrivals)
+            if job.most_tokens is not None and not (decoder.complete or decoder.done):
+                left_tokens = job.most_tokens - recorder.tokens
+                if left_tokens < 0:
+                    self._hit_ceiling = True
+                    return
+                batches = batches and left_tokens > 2 * (recorder.tokens - tokens)
             if job.watched or (recorder.texts and not texts):
                 recorder.flush()
             # Only text earns more time: keep-alives can go on for ever.

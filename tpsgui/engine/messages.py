@@ -26,6 +26,8 @@ class Job(msgspec.Struct):
     """Send at this `perf_counter` time, or as soon after it as possible."""
     after: int | None = None
     """Send when the job with this id has succeeded. If it did not, end unsent, as cancelled."""
+    most_tokens: int | None = None
+    """Close the stream once its text passes this many standard tokens. It then ends as "ok"."""
 
     @property
     def is_scheduled(self) -> bool:

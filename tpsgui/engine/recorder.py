@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 
 from tpsgui.engine.lag import LoopLagMonitor, wall_offset_s
 from tpsgui.engine.messages import Report
-from tpsgui.measure.events import End, Event, Headers, Notice, Sent, Text
+from tpsgui.measure.counting import TextCounter, estimate_tokens
+from tpsgui.measure.events import End, Event, Finish, Headers, Notice, Sent, Text
 from tpsgui.measure.masked import mask_event
 from tpsgui.protocols.errors import StreamError
 from tpsgui.system.masking import Masker
@@ -27,8 +28,10 @@ class Recorder:
         secrets: list[str],
         report: Callable[[Report], None],
         monitor: LoopLagMonitor,
+        counts_tokens: bool = False,
     ) -> None:
-        self.texts = 0
+        self.texts = self.tokens = 0
+        self._counter = TextCounter(estimate_tokens) if counts_tokens else None
         self._job_id = job_id
         self._gathered: list[Event] = []
         self._masker = Masker(secrets)
@@ -77,6 +80,9 @@ class Recorder:
             if type(event) is Text:
                 event.text = self._masker.piece(event.text)
                 self.texts += 1
+                if self._counter:
+                    self._counter.count(event)
+                    self.tokens += event.standard_tokens
                 self._last_text_s = event.at_s
                 # Figures rest on each phase's first arrival and on the last, so only those count.
                 self._last_text_lagged = (
@@ -88,6 +94,10 @@ class Recorder:
             else:
                 mask_event(event, self._masker)
         self._gathered += events
+
+    def hit_ceiling(self) -> None:
+        at_s = self._last_text_s
+        self.gather([Notice(at_s, "hit_ceiling"), Finish(at_s, "hit_ceiling", "token_limit")], 0.0)
 
     def flush(self) -> None:
         if self._gathered:

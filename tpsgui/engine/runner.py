@@ -59,7 +59,8 @@ class JobRunner:
         shared = Gate(immediate, self._timers)
         for job_id, job in command.jobs.items():
             gate = Gate({job_id}, self._timers, job.due_clock_s) if job.is_scheduled else shared
-            recorder = Recorder(job_id, job.secrets, self._report, self._monitor)
+            counts = job.most_tokens is not None
+            recorder = Recorder(job_id, job.secrets, self._report, self._monitor, counts)
             task = asyncio.create_task(self._run(job_id, job, gate, recorder))
             self._running[job_id] = task, gate
             task.add_done_callback(partial(self._end, job_id, gate, recorder))

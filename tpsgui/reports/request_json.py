@@ -4,6 +4,7 @@ from typing import Any
 
 from tpsgui.grading.grade import Grade, grade_of
 from tpsgui.measure.figures import figures_of
+from tpsgui.measure.phases import server_timing_s
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.task import task_of
 from tpsgui.measure.timeline import Timeline
@@ -74,6 +75,6 @@ def _request_result(timeline: Timeline, grade: Grade | None = None) -> dict[str,
         "cost_usd": timeline.cost.usd if timeline.cost else None,
         "cost_source": timeline.cost.source if timeline.cost else None,
         "cost_estimated": timeline.cost.estimate if timeline.cost else None,
-        "server_timings": tally.detail.timings,
+        "server_timings": server_timing_s(tally) | tally.detail.timings,
         "warnings": list(figures.warnings),
     }

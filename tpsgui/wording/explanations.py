@@ -115,6 +115,11 @@ WARNINGS = {
         "Hit token limit",
         "The reply was cut off at the token limit. Raise the limit to see all of it.",
     ),
+    "hit_ceiling": (
+        "Closed at ceiling",
+        "The server went on well past the token limit, so tpsgui closed the stream to keep within "
+        "the spending cap. The reply does not count as a failure.",
+    ),
     "filtered": (
         "Filtered",
         "The model refused, or the provider's content filter ended the reply. Try another prompt.",
