@@ -11,7 +11,6 @@ from tpsgui.bench.analysis.tables import tables
 from tpsgui.bench.live import LaneTotals, LiveLoad, Waiting
 from tpsgui.model.plan import Plan, Slo
 from tpsgui.model.stages import Stage
-from tpsgui.reports.bench.svg import svg_of
 
 SLO = Slo(first_answer_s=1)
 
@@ -119,8 +118,7 @@ def test_capacity_names_its_limit(miss, limit):
     test = analysis.recommendation.vendors[0].tests[2]
     assert (test.label == "Rate-limited at peak") == ("429" in test.reason) == (limit == "quota")
     chart = charts(analysis)[0]
-    assert (chart.key, chart.limit.value) == ("rate", 1)
-    assert ">SLO<" in svg_of(chart)
+    assert (chart.key, chart.limits[0].value) == ("rate", 1)
 
 
 @pytest.mark.parametrize(("missed_at", "limit"), [(11.2, "slowness"), (20, "undecided")])

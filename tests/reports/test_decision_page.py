@@ -119,7 +119,7 @@ def test_a_sweep_of_rates_shows_what_each_vendor_holds(tmp_path):
     assert [row.entries[3].text for row in page.rows] == ["8+", "4"]
     front = exported(tmp_path / "r.html", with_texts(run)).partition("<nav>")[0]
     assert all(f">{words}</text>" in front for words in ("SLO 1.00 s", "Your peak", "lane1"))
-    assert page.panels[0].peak == 8
+    assert page.panels[0].limits[-1].value == 8
 
 
 @pytest.mark.parametrize("size", [(930, 530), (1570, 890)])

@@ -89,7 +89,12 @@ async def test_only_a_repeat_of_the_same_prompt_shows_changes_and_a_ghost(serve)
             window.race.prompt_bar.editor.setPlainText(text)
             (pane,) = await race(window)
             board.refresh()
-            shown.append((pane.change.isVisible(), len(board.charts.plot.chart.ghosts)))
+            shown.append(
+                (
+                    pane.change.isVisible(),
+                    sum(s.style == "ghost" for s in board.charts.plot.chart.series),
+                )
+            )
         assert shown == [(False, 0), (True, 1), (False, 0)]
         first = window.context.racer.history
         await until(lambda: [each.done for each in first.races()] == [1, 1, 1])

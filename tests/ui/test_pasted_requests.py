@@ -101,7 +101,7 @@ async def test_a_typed_result_serves_every_lane_and_the_task_can_be_raced_again(
         await until(lambda: states(window) == ["Finished"] * 2)
         assert sum(b"Rain [key removed]" in each.body for each in server.requests) == 2
         assert "← Rain" in screen.board.panes[0].reply.toPlainText()
-        assert screen.board.charts.waterfall.isVisible()
+        assert screen.board.charts.plot.chart.key == "waterfall"
         screen.race_again(running.record())
         await until(lambda: states(window) == ["Needs a result"] * 2)
         assert len(server.requests[-1].json["messages"]) == 1

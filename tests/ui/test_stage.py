@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from PySide6.QtCore import QPoint, QRectF, Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
@@ -11,7 +11,6 @@ from tests.support.records import record
 from tests.support.timelines import ending, finished, timeline
 from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, press, race
 from tests.ui.test_what_is_shown import calling, cut_short, shown
-from tpsgui.drawing.chart import clear_place
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.headline import headline
 from tpsgui.drawing.markdown import MarkdownStream, cells, shown_text
@@ -75,11 +74,6 @@ def test_a_lanes_time_left_on_stage_is_the_tracks():
         lanes = snapshots(replay.progress)
         readout = time_readout(lanes[0], runners(lanes, 400, at_s)[0])
         assert (readout.title, readout.value) == told
-
-
-def test_a_charts_label_moves_off_a_line():
-    crossed, clear = QRectF(0, 40, 60, 14), QRectF(0, 20, 60, 14)
-    assert clear_place([crossed, clear], [(-50, 60, 200, 30)]) == clear
 
 
 def test_streamed_markdown_is_styled_at_once_and_never_changes_an_earlier_line():

@@ -5,7 +5,7 @@ from itertools import accumulate
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QPainter
 
-from tpsgui.drawing.chart import Chart
+from tpsgui.drawing.charts.paint import draw_chart
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.headline import headline
 from tpsgui.drawing.names import fitted_title
@@ -28,6 +28,7 @@ from tpsgui.measure.figures import text_unit
 from tpsgui.text import formatting
 from tpsgui.text.failures import failure_title
 from tpsgui.text.phrases import shortened
+from tpsgui.wording.chart import Axis, Chart, Series
 from tpsgui.wording.explanations import AMOUNTS, UNIT_NAMES, warning_title
 from tpsgui.wording.standings_text import (
     CALL_TIME_TITLE,
@@ -66,54 +67,58 @@ def _draw_headline(painter: QPainter, room: QRectF, scene: Scene) -> float:
     return top + 22
 
 
-def _task_chart(scene: Scene, rows: list[Row]) -> tuple[Chart, str]:
+def _time_name(rows: list[Row], row: Row) -> str:
+    named = len(rows) <= _MOST_LABELLED_CURVES or row.standing.rank == 1
+    return row.cells[-1].text if named else ""
+
+
+def _task_chart(scene: Scene, rows: list[Row]) -> Chart:
     """A dot at the end of each step."""
-    chart = Chart(text_px=15, top=2.0, right=0.0)
-    chart.y_text = lambda steps: f"{steps:.0f}" * (steps == int(steps))
+    series, most = [], 2
     for row in reversed([row for row in rows if row.compared]):
         index = row.standing.lane_index
-        ends_s = [0.0, *accumulate(step.time_s for step in scene.lanes[index].steps)]
-        colour, count = scene.theme.lane(index), len(ends_s) - 1
-        chart.curve(ends_s, range(count + 1), colour, width_px=5 if row.cells[-1].best else 3)
-        chart.dots += ((end_s, number, colour) for number, end_s in enumerate(ends_s[1:], start=1))
-        if len(rows) <= _MOST_LABELLED_CURVES or row.standing.rank == 1:
-            chart.label(ends_s[-1], count, row.cells[-1].text, colour)
-        chart.top, chart.right = max(chart.top, count), max(chart.right, 1.05 * ends_s[-1])
-    return chart, "Steps done. Each line ends with the lane's answer."
+        ends_s = accumulate((step.time_s for step in scene.lanes[index].steps), initial=0.0)
+        points = [(end_s, number) for number, end_s in enumerate(ends_s)]
+        weight = 2.5 if row.cells[-1].best else 1.5
+        series.append(Series(index, points, _time_name(rows, row), "line_and_dots", weight=weight))
+        most = max(most, len(points) - 1)
+    note = "Steps done. Each line ends with the lane's answer."
+    return Chart(
+        "", "", Axis(unit="s"), Axis(form="whole", high=most), series, note, names_above=True
+    )
 
 
-def _chart(scene: Scene, rows: list[Row]) -> tuple[Chart, str]:
+def _chart(scene: Scene, rows: list[Row]) -> Chart:
     """Each answer as it arrived, and a dot on the finish line at its time in the standings."""
     if rows[0].standing.is_task:
         return _task_chart(scene, rows)
-    length, calls = scene.answer_tokens, rows[0].standing.is_call
-    chart = Chart(text_px=15, top=100 if calls else length, right=0.0)
-    projected = False
+    calls = rows[0].standing.is_call
+    top, series = 100 if calls else scene.answer_tokens, []
     for row in reversed([row for row in rows if row.standing.is_call == calls]):
-        lane, time_s = scene.lanes[row.standing.lane_index], row.standing.time_s
-        colour, answer = scene.theme.lane(row.standing.lane_index), lane.tally.answer
-        if not (row.compared and time_s and answer):
+        index, time_s = row.standing.lane_index, row.standing.time_s
+        lane = scene.lanes[index]
+        if not (row.compared and time_s and (answer := lane.tally.answer)):
             continue
         totals = answer.totals[text_unit(lane.unit)]
         scale = 100 / max(1, totals[-1]) if calls else answer_scale(lane)
-        end = next((i for i, n in enumerate(totals) if n * scale >= chart.top), len(totals) - 1)
+        end = next((i for i, n in enumerate(totals) if n * scale >= top), len(totals) - 1)
         picked = [*range(0, end, 1 + end // _MOST_POINTS), end]
-        xs = [0.0, answer.times_s[0], *(answer.times_s[i] for i in picked)]
-        ys = [0.0, 0.0, *(min(chart.top, totals[i] * scale) for i in picked)]
-        chart.curve(xs, ys, colour, width_px=5 if row.cells[-1].best else 3)
-        if ys[-1] < 0.99 * chart.top or abs(xs[-1] - time_s) > 0.02 * time_s:
-            start = -1 if ys[-1] < chart.top else 2
-            chart.curve([xs[start], time_s], [ys[start], chart.top], colour, True, 1.5)
-            projected = True
-        chart.dots.append((time_s, chart.top, colour))
-        if len(rows) <= _MOST_LABELLED_CURVES or row.standing.rank == 1:
-            mark = f" {SHORTFALL_MARK}" * bool(lane.figures.shortfalls)
-            chart.label(time_s, chart.top, row.cells[-1].text + mark, colour)
-        chart.right = max(chart.right, 1.05 * time_s, 1.05 * xs[-1])
+        points = [(0.0, 0.0), (answer.times_s[0], 0.0)]
+        points += ((answer.times_s[i], min(top, totals[i] * scale)) for i in picked)
+        series.append(Series(index, points, weight=2.5 if row.cells[-1].best else 1.5))
+        last_s, reached = points[-1]
+        if reached < 0.99 * top or abs(last_s - time_s) > 0.02 * time_s:
+            ahead = [points[-1 if reached < top else 2], (time_s, top)]
+            series.append(Series(index, ahead, style="dashes", weight=1.5))
+        name = _time_name(rows, row)
+        name = f"{name} {SHORTFALL_MARK}" if name and lane.figures.shortfalls else name
+        series.append(Series(index, [(time_s, top)], name, "dots"))
+    note = f"{AMOUNTS[scene.lanes[0].unit].capitalize()} of the answer received"
     if calls:
-        return chart, "Percent of the tool call received"
-    caption = f"{AMOUNTS[scene.lanes[0].unit].capitalize()} of the answer received"
-    return chart, caption + ". Dashes are at the lane's average speed." * projected
+        note = "Percent of the tool call received"
+    elif any(each.style == "dashes" for each in series):
+        note += ". Dashes are at the lane's average speed."
+    return Chart("", "", Axis(unit="s"), Axis(high=top), series, note, names_above=True)
 
 
 def _remark(scene: Scene, row: Row) -> tuple[str, str]:
@@ -245,12 +250,12 @@ def draw_result_card(painter: QPainter, size: QSize, scene: Scene) -> None:
             most_px = room.height() * (0.58 if len(rows) <= 8 else 0.66)
             plot.setHeight(room.height() - min(wanted_px, most_px))
             standings.setTop(plot.bottom() + _GAP_PX)
-        chart, caption = _chart(scene, rows)
-        if chart.dots:
+        chart = _chart(scene, rows)
+        if chart.series:
             draw_panel(painter, plot, theme)
             caption_box = QRectF(plot.left() + 18, plot.top() + 8, plot.width() - 36, 24)
-            draw_text(painter, caption_box, caption, 13, theme.muted)
-            chart.draw(painter, plot.adjusted(0, 34, -8, -8), theme)
+            draw_text(painter, caption_box, chart.note, 13, theme.muted)
+            draw_chart(painter, plot.adjusted(10, 36, -14, -8), chart, theme, 15)
         else:
             standings = room
         tiled = (standings.height() + _GAP_PX) / len(rows) - _GAP_PX >= _LEAST_TILE_PX

@@ -10,6 +10,9 @@ from tpsgui.text.formatting import duration
 
 DEFAULT_ANSWER_TOKENS = 400
 
+_TELLING_RATIO = 1.02
+_TELLING_TOKENS = 5
+
 
 @dataclass(frozen=True)
 class Pace:
@@ -118,3 +121,14 @@ def crossovers(paces: Sequence[Pace | None], most_tokens: float) -> list[Crossov
                 pair = (i, j) if after > 0 else (j, i)
                 found.append(Crossover(tokens, one.time_for_s(tokens), *pair))
     return sorted(found, key=lambda crossover: crossover.tokens)
+
+
+def telling_crossovers(paces: Sequence[Pace | None], most_tokens: float) -> list[Crossover]:
+    """Without those of lines that start together, or run together, and so cross by chance."""
+    rates = [pace.tokens_per_s if pace else 0 for pace in paces]
+    return [
+        each
+        for each in crossovers(paces, most_tokens)
+        if each.tokens >= _TELLING_TOKENS
+        and rates[each.overtaker_index] > _TELLING_RATIO * rates[each.overtaken_index]
+    ]

@@ -96,13 +96,6 @@ def day_and_time(when: datetime) -> str:
     return f"{when.day} {when:%b %Y, %H:%M}"
 
 
-def axis_number(value: float) -> str:
-    """A number on a chart's axis."""
-    if value >= 1e6:
-        return f"{value / 1e6:g}M"
-    return f"{value / 1000:g}k" if value >= 10_000 else f"{value:,g}"
-
-
 def lane_letter(index: int) -> str:
     return chr(ord("A") + index)
 

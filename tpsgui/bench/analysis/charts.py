@@ -1,7 +1,7 @@
 """The charts that the window and the reports both draw, as points."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean, median
@@ -35,6 +35,14 @@ def planned_peak(plan: Plan) -> float | None:
     return load_of(plan).peak_rate
 
 
+def peak_line(peak: float | None) -> list[Limit]:
+    return [Limit(peak, "x", "Your peak", "muted")] if peak else []
+
+
+def styled(series: list[Series], style: Literal["dots", "line_and_dots"]) -> list[Series]:
+    return [replace(each, style=style) for each in series]
+
+
 def line_names(names: Mapping[int, str]) -> dict[int, str]:
     """By lane. Letters stand in for names that are too many to fit, or alike once shortened."""
     brief = [shortened(name, _LONGEST_LINE_NAME) for name in brief_names([*names.values()])]
@@ -43,9 +51,9 @@ def line_names(names: Mapping[int, str]) -> dict[int, str]:
     return dict(zip(names, brief, strict=True))
 
 
-def _limit(analysis: Analysis, key: str, axis: Literal["x", "y"] = "y") -> Limit | None:
+def _limit(analysis: Analysis, key: str, axis: Literal["x", "y"] = "y") -> list[Limit]:
     value = getattr(analysis.plan.slo, "tokens_per_s" if key == STANDARD_SPEED else key, None)
-    return Limit(value, axis) if value else None
+    return [Limit(value, axis)] if value else []
 
 
 def _headline(analysis: Analysis, points: Callable[[Cell], list[Point]]) -> list[Series]:
@@ -74,7 +82,7 @@ def _distribution(analysis: Analysis, key: str) -> Chart:
         Axis("Requests at or below", "%", ticks=(0, 25, 50, 75, 100)),
         _headline(analysis, steps),
         f"Further {side} is faster; steeper is steadier. {_where(analysis)}",
-        limit=_limit(analysis, key, "x"),
+        limits=_limit(analysis, key, "x"),
     )
 
 
@@ -100,7 +108,13 @@ def _progress(analysis: Analysis, key: str) -> Chart:
     note += " Neighbouring rounds share a point." if len(numbers) > _MOST_POINTS else ""
     title = f"{analysis.metrics[key].title} by round"
     return Chart(
-        "progress", title, Axis("Round"), _AXES[key], series, note, limit=_limit(analysis, key)
+        "progress",
+        title,
+        Axis("Round", form="whole"),
+        _AXES[key],
+        series,
+        note,
+        limits=_limit(analysis, key),
     )
 
 
@@ -119,9 +133,8 @@ def _cost(analysis: Analysis) -> Chart:
         "Speed against cost",
         Axis("Cost per 1,000 requests", "$"),
         Axis(analysis.metrics[TIME_FOR_ANSWER].title, "s"),
-        _headline(analysis, point),
+        styled(_headline(analysis, point), "dots"),
         f"{note} Vendors with no price are left out. {_where(analysis)}",
-        "dots",
     )
 
 
@@ -141,7 +154,7 @@ def _finish(analysis: Analysis) -> Chart:
         Axis("Finish time", "s"),
         _headline(analysis, line),
         f"Projected from each reply's wait and speed. {_where(analysis)}",
-        limit=_limit(analysis, "total_s"),
+        limits=_limit(analysis, "total_s"),
     )
 
 
@@ -150,7 +163,7 @@ def _sweep_chart(
     title: str,
     y: Axis,
     read: Callable[[Cell], float | None],
-    limit: Limit | None = None,
+    limits: Sequence[Limit] = (),
     key: str = "load",
 ) -> Chart:
     length = analysis.headline_cells[0].setting.input_length
@@ -162,9 +175,8 @@ def _sweep_chart(
     x = Axis("Concurrency", log=True, ticks=tuple(analysis.plan.concurrencies))
     x = Axis("Rate offered", "requests/s") if analysis.plan.has_rate else x
     note = f"With prompts of {length:,} tokens." if length else "With your own prompts."
-    return Chart(
-        key, title, x, y, series, note, "lines_and_dots", limit, planned_peak(analysis.plan)
-    )
+    limits = [*limits, *peak_line(planned_peak(analysis.plan))]
+    return Chart(key, title, x, y, styled(series, "line_and_dots"), note, limits=limits)
 
 
 def _load(analysis: Analysis) -> Iterator[Chart]:
@@ -202,7 +214,7 @@ def _against_rate(analysis: Analysis) -> Iterator[Chart]:
         "SLO attainment against rate",
         Axis("Requests that met the SLO", "%", ticks=(0, 25, 50, 75, 100)),
         lambda cell: 100 * cell.slo.share if cell.slo else None,
-        Limit(100 * slo.attainment),
+        [Limit(100 * slo.attainment)],
         "rate",
     )
 
@@ -218,10 +230,9 @@ def _input(analysis: Analysis) -> Chart:
         "Time to first token by input length",
         Axis("Input length", "tokens", log=True, ticks=lengths),
         Axis("First token", "s"),
-        series,
+        styled(series, "line_and_dots"),
         f"Medians with {load_words(analysis.cells[0].setting)}.",
-        "lines_and_dots",
-        _limit(analysis, "ttft_s"),
+        limits=_limit(analysis, "ttft_s"),
     )
 
 
@@ -236,20 +247,20 @@ def _time_of_day(analysis: Analysis, key: str) -> Chart:
     return Chart(
         "time",
         f"{analysis.metrics[key].title} by hour of day",
-        Axis("Hour", analysis.results.time_zone, ticks=tuple(range(0, 25, 3))),
+        Axis(f"Hour ({analysis.results.time_zone})", form="hour", high=24),
         _AXES[key],
-        series,
+        styled(series, "dots" if gaps else "line_and_dots"),
         f"Medians over all days. {_where(analysis)}",
-        "dots" if gaps else "lines_and_dots",
-        _limit(analysis, key),
+        limits=_limit(analysis, key),
     )
 
 
 def _without_far_limit(chart: Chart) -> Chart:
-    if (limit := chart.limit) is None or chart.key == "rate":
+    if not chart.limits or chart.key == "rate":
         return chart
+    limit, *others = chart.limits
     highest = max(point[limit.axis == "y"] for series in chart.series for point in series.points)
-    return chart if limit.value <= _FARTHEST_LIMIT * highest else replace(chart, limit=None)
+    return chart if limit.value <= _FARTHEST_LIMIT * highest else replace(chart, limits=others)
 
 
 def charts(analysis: Analysis) -> list[Chart]:
@@ -267,6 +278,10 @@ def charts(analysis: Analysis) -> list[Chart]:
         *(_time_of_day(analysis, key) for key in _AXES),
     ]
     names = line_names(dict(enumerate(analysis.names)))
-    for chart in made:
-        chart.series[:] = [replace(s, name=names[s.lane]) for s in chart.series if s.points]
+    made = [
+        replace(
+            chart, series=[replace(s, name=names[int(s.colour)]) for s in chart.series if s.points]
+        )
+        for chart in made
+    ]
     return [_without_far_limit(chart) for chart in made if chart.series]

@@ -10,7 +10,7 @@ from tpsgui.analysis.statistics import percentile
 from tpsgui.bench.analysis import Analysis, slo, soundness
 from tpsgui.bench.analysis.caching import MODE_SENTENCES, cache_use
 from tpsgui.bench.analysis.caveats import SIMULATED, check_caveats
-from tpsgui.bench.analysis.charts import line_names, planned_peak
+from tpsgui.bench.analysis.charts import line_names, peak_line, planned_peak, styled
 from tpsgui.bench.analysis.decision import Decision, money
 from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER
@@ -306,7 +306,8 @@ class _Writer:
         y = Axis("Wait", "s", log=is_wide)
         peak = planned_peak(self._plan)
         peak = peak if peak in self._loads() else None
-        return Chart("load", title, x, y, series, note, "lines_and_dots", limit, peak)
+        limits = [*filter(None, [limit]), *peak_line(peak)]
+        return Chart("load", title, x, y, styled(series, "line_and_dots"), note, limits=limits)
 
     def _wait_bars(self) -> Bars:
         bars = []

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
-from PySide6.QtSvg import QSvgRenderer
 
 from tpsgui.bench.analysis.decision_page import WHY, Bars, DecisionPage, Entry, Row
+from tpsgui.drawing.charts.paint import draw_chart
 from tpsgui.drawing.theme import Theme
 from tpsgui.reports.bench.look import MARKS, PART_OPACITIES, outcome_colour
-from tpsgui.reports.bench.svg import svg_of
 from tpsgui.reports.bench.typesetting import Piece, flow, group, panel, stack, text, text_width
 from tpsgui.text.formatting import lane_letter
 from tpsgui.text.phrases import shortened
@@ -19,7 +18,7 @@ from tpsgui.wording.chart import Chart
 _NARROWEST, _SMALLEST_SCALE = 900.0, 0.62
 _PADDING, _GAP, _BADGE = 14, 12, 22
 _MANY_ROWS = 8
-_CHART_HEIGHT, _CHART_SCALE = 190, 1.2
+_CHART_HEIGHT = 190
 _LEAST_CHART_HEIGHT, _MOST_CHART_HEIGHT, _CHART_HEIGHT_ON_PAPER = 150, 320, 220
 _SMALLEST_ON_SCREEN, _LARGEST_ON_PAPER = 0.85, 0.78
 _COLUMN, _COLUMN_WITH_NOTE, _MOST_FOR_NAMES = 96, 112, 390
@@ -165,10 +164,13 @@ class _Layout:
         return group(parts)
 
     def _chart(self, chart: Chart, width: float) -> Piece:
-        size = (width / _CHART_SCALE, self._chart_height / _CHART_SCALE)
-        renderer = QSvgRenderer(svg_of(chart, self._theme, size, named=True).encode())
         area = QRectF(0, 0, width, self._chart_height)
-        return Piece(self._chart_height, lambda painter: renderer.render(painter, area))
+        theme = replace(self._theme, card=self._theme.page)
+
+        def draw(painter: QPainter) -> None:
+            draw_chart(painter, area, chart, theme)
+
+        return Piece(self._chart_height, draw)
 
     def _bars(self, bars: Bars, width: float) -> Piece:
         theme, room = self._theme, self._chart_height - 40

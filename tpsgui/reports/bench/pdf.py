@@ -6,11 +6,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QMarginsF, QRectF
 from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
-from PySide6.QtSvg import QSvgRenderer
 
 from tpsgui.bench.analysis.table_parts import Table
+from tpsgui.drawing.charts.paint import draw_chart
 from tpsgui.drawing.theme import Theme
-from tpsgui.reports.bench import look, svg
+from tpsgui.reports.bench import look
 from tpsgui.reports.bench.decision_layout import paper_pieces
 from tpsgui.reports.bench.document import (
     Answers,
@@ -43,6 +43,7 @@ from tpsgui.wording.chart import Chart
 _PAGE_WIDTH, _PAGE_HEIGHT = 794, 1123
 _LEFT, _TOP, _BOTTOM = (_PAGE_WIDTH - WIDTH) / 2, 56, 64
 _BODY, _NOTE = 11, 9
+_CHART_WIDTH, _CHART_HEIGHT = 340, 200
 _GUTTER = 10
 _ANSWERS_ACROSS = 3
 
@@ -70,13 +71,11 @@ def _legend(names: dict[int, str], theme: Theme) -> Piece:
 
 def _chart(chart: Chart, theme: Theme) -> Piece:
     def draw(painter: QPainter) -> None:
-        QSvgRenderer(svg.svg_of(chart, theme).encode()).render(
-            painter, QRectF(0, 0, svg.WIDTH, svg.HEIGHT)
-        )
+        draw_chart(painter, QRectF(0, 0, _CHART_WIDTH, _CHART_HEIGHT), chart, theme, 9)
 
-    title = text(chart.title, _BODY, svg.WIDTH, strong=True)
-    note = text(chart.note, _NOTE, svg.WIDTH - 16, look.MUTED)
-    return stack([title, Piece(svg.HEIGHT, draw), note], 3)
+    title = text(chart.title, _BODY, _CHART_WIDTH, strong=True)
+    note = text(chart.note, _NOTE, _CHART_WIDTH - 16, look.MUTED)
+    return stack([title, Piece(_CHART_HEIGHT, draw), note], 3)
 
 
 def _plots(plots: Plots, theme: Theme) -> Iterator[Piece]:
@@ -84,7 +83,7 @@ def _plots(plots: Plots, theme: Theme) -> Iterator[Piece]:
     yield replace(legend, space_above=10, keep_with_next=True)
     for start in range(0, len(plots.charts), 2):
         pair = enumerate(plots.charts[start : start + 2])
-        row = group([(n * (svg.WIDTH + _GUTTER), 0, _chart(chart, theme)) for n, chart in pair])
+        row = group([(n * (_CHART_WIDTH + _GUTTER), 0, _chart(chart, theme)) for n, chart in pair])
         yield replace(row, space_above=10, header=legend)
 
 

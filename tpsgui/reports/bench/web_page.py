@@ -5,10 +5,11 @@ from pathlib import Path
 
 import jinja2
 
+from tpsgui.drawing.charts.svg import chart_svg
 from tpsgui.reports.bench import look
 from tpsgui.reports.bench.document import document_of
 from tpsgui.reports.bench.inputs import Run
-from tpsgui.reports.bench.svg import svg_of
+from tpsgui.reports.headless import application
 from tpsgui.system.paths import resource
 from tpsgui.text.formatting import lane_letter
 from tpsgui.text.phrases import printable
@@ -19,6 +20,7 @@ def _source(name: str) -> str:
 
 
 def write(runs: Sequence[Run], path: Path) -> None:
+    application()
     environment = jinja2.Environment(
         loader=jinja2.FunctionLoader(_source),
         autoescape=True,
@@ -31,7 +33,7 @@ def write(runs: Sequence[Run], path: Path) -> None:
         look=look,
         theme=runs[0].theme,
         lane_letter=lane_letter,
-        svg_of=svg_of,
+        chart_svg=chart_svg,
         kind=lambda block: type(block).__name__,
     )
     page = environment.get_template("report.html").render(document=document_of(runs))

@@ -10,22 +10,22 @@ from PySide6.QtWidgets import QWidget
 
 from tpsgui.bench.analysis.comparison import Comparison
 from tpsgui.bench.analysis.metrics import metrics_for
-from tpsgui.drawing.chart import Chart
-from tpsgui.drawing.curves import amount_curve
 from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.figures import Unit
+from tpsgui.racing.curves import amount_curve
 from tpsgui.racing.record import RaceRecord
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, State, snapshots
 from tpsgui.store.identity import lane_key, question_key
 from tpsgui.text.formatting import day_and_time
 from tpsgui.text.phrases import marked, shortened
+from tpsgui.ui.kit.charts import ChartView
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.layouts import Card, column, size_on_screen
 from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import ElidedLabel, label
-from tpsgui.ui.race.board.charts import ChartView
 from tpsgui.wording import standings_text
+from tpsgui.wording.chart import Axis, Chart, Series
 from tpsgui.wording.explanations import AMOUNTS
 from tpsgui.wording.race_changes import NO_VERDICT, Change, Figure, change_of, changes
 
@@ -110,17 +110,16 @@ def _conditions(before: RaceRecord, after: RaceRecord) -> str:
     return " ".join(remark for remark, holds in remarks.items() if holds)
 
 
-def _chart(pairs: Sequence[Pair], theme: Theme) -> Chart:
-    chart = Chart(right=0.1, top=1.0)
+def _chart(pairs: Sequence[Pair]) -> Chart:
+    earlier, later = [], []
     for index, pair in enumerate(pairs):
-        for lane, draw in ((pair.before, chart.ghost), (pair.after, chart.curve)):
-            xs, ys = amount_curve(lane) if lane else ([], [])
-            draw(xs, ys, theme.lane(index))
-            if xs:
-                chart.right, chart.top = max(chart.right, 1.04 * xs[-1]), max(chart.top, ys[-1])
-                if lane is (pair.after or pair.before):
-                    chart.label(xs[-1], ys[-1], shortened(pair.name, 28), theme.lane(index))
-    return chart
+        name = shortened(pair.name, 28)
+        if pair.before:
+            points, shown = amount_curve(pair.before), "" if pair.after else name
+            earlier.append(Series(index, points, shown, "ghost", hover_name=f"{name}, earlier"))
+        if pair.after:
+            later.append(Series(index, amount_curve(pair.after), name))
+    return Chart("two", "", Axis(unit="s"), Axis(unit="tokens"), earlier + later, names_above=True)
 
 
 class ComparisonDialog(Dialog):
@@ -150,7 +149,7 @@ class ComparisonDialog(Dialog):
             [0, 200, 90, 90, 100, 20, 0],
         )
         plot = ChartView(theme)
-        plot.chart = _chart(pairs, theme)
+        plot.show_chart(_chart(pairs), theme)
         plot.setMinimumHeight(110)
         amount = AMOUNTS[unit]
         caption = f"{amount.capitalize()} over time. Pale lines are the earlier race."

@@ -1,6 +1,7 @@
 """The inspector's window."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import (
@@ -14,31 +15,32 @@ from PySide6.QtWidgets import (
 
 from tpsgui.drawing.names import lane_subtitle, lane_title
 from tpsgui.drawing.theme import Theme
-from tpsgui.measure.gaps import gaps_of, stalls_in
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, snapshots
 from tpsgui.text.failures import failure_message
-from tpsgui.ui.inspector.waterfall import Waterfall
+from tpsgui.ui.kit.charts import ChartView
 from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, column, row, size_on_screen
-from tpsgui.ui.kit.plot import Plot, seconds_text
 from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
 from tpsgui.wording import facts
 from tpsgui.wording.explanations import warning_sentences
+from tpsgui.wording.race_charts import gaps_chart
+from tpsgui.wording.waterfalls import reply_waterfall
 
-_MOST_GAPS_DRAWN = 1500
 _REFRESH_MS = 250
 _LONGEST_REQUEST_SHOWN = 50_000
 
 
 class _Overview(QWidget):
-    def __init__(self, colour: str, theme: Theme) -> None:
+    def __init__(self, theme: Theme) -> None:
         super().__init__()
         self.reply = TextTable("The reply", ["Reply", ""], [], [190])
         self.reply.setMinimumHeight(90)
         self._timings = TextTable("Timings", ["Timings", ">Ours", ">Server's"], [], [0, 88, 88])
         self._timings.setFixedWidth(326)
         self._trouble = label(wrap=True)
-        self._waterfall = Waterfall(colour, theme)
+        self._waterfall = ChartView(theme, 13)
+        self._waterfall.setAccessibleName("Waterfall")
+        self._waterfall.setFixedHeight(127)
         tables = row(self.reply, self._timings, gap=24)
         self.setLayout(column(self._trouble, self._waterfall, tables, gap=14))
 
@@ -46,30 +48,22 @@ class _Overview(QWidget):
         notes = warning_sentences(lane.figures.warnings, lane.tally)
         failure = failure_message(lane.tally.end)
         show_message(self._trouble, failure or "\n".join(notes), "danger" if failure else "warning")
-        self._waterfall.show_lane(lane)
+        self._waterfall.show_chart(reply_waterfall(lane), self._waterfall.theme)
         _fill(self.reply, facts.reply_facts(lane))
         _fill(self._timings, facts.timings(lane))
 
 
 class _Gaps(QWidget):
-    def __init__(self, colour: str, theme: Theme) -> None:
+    def __init__(self, theme: Theme) -> None:
         super().__init__()
-        self._colour = colour
-        self._summary, self._plot = label(wrap=True), Plot(theme)
+        self._summary, self._plot = label(wrap=True), ChartView(theme)
         self._plot.setAccessibleName("Gaps between arrivals, over time")
-        self._plot.set_axes(seconds_text, seconds_text)
         page = column(self._summary, self._plot)
         page.setStretch(1, 1)
         self.setLayout(page)
 
     def show_lane(self, lane: Snapshot) -> None:
-        gaps, plot = gaps_of(lane.tally.text), self._plot
-        stalls = stalls_in(gaps)[:_MOST_GAPS_DRAWN]
-        drawn = gaps[:: 1 + len(gaps) // _MOST_GAPS_DRAWN]
-        plot.begin()
-        for dots, shade, size_px in ((drawn, self._colour, 6), (stalls, plot.theme.warning, 11)):
-            plot.dots([gap.from_s for gap in dots], [gap.length_s for gap in dots], shade, size_px)
-        plot.end((0.0, 1.02 * lane.clock_s or 1.0), lane.tally.text.longest_gap_s or 0.1)
+        self._plot.show_chart(gaps_chart(lane), self._plot.theme)
         self._summary.setText(facts.gap_summary(lane))
 
 
@@ -103,7 +97,8 @@ class Inspector(QDialog):
         self.setWindowTitle(f"Inspect {title}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(size_on_screen(self, QSize(900, 668)))
-        self.overview, self._gaps = _Overview(colour, theme), _Gaps(colour, theme)
+        theme = replace(theme, lanes=(colour,))
+        self.overview, self._gaps = _Overview(theme), _Gaps(theme)
         self.events = TextTable("Events", facts.EVENT_TITLES, [], [90, 80, 70, 130])
         self._headers = TextTable("Headers", ["Name", "Value"], [], [280])
         self.calls = QPlainTextEdit(readOnly=True)
@@ -145,7 +140,7 @@ class Inspector(QDialog):
 
     def _show_step(self) -> None:
         curl = self._curls[self.step_box.currentIndex()]
-        cut = "\n… The rest is copied, but not shown." * (len(curl) > _LONGEST_REQUEST_SHOWN)
+        cut = "\n… The rest is copied, but not shown." if len(curl) > _LONGEST_REQUEST_SHOWN else ""
         self._request.setPlainText(curl[:_LONGEST_REQUEST_SHOWN] + cut)
         self.curl_button.setText("Copy as curl")
         self.curl_button.setEnabled(bool(curl))

@@ -104,9 +104,7 @@ class RaceScreen(QWidget):
         board.frame_shown.connect(self._show_state)
         board.edit_wanted.connect(lambda index: self.player or spawn(actions.edit(index)))
         board.inspect_wanted.connect(lambda index: spawn(actions.inspect(index)))
-        board.charts.waterfall.step_chosen.connect(
-            lambda index, step: spawn(actions.inspect(index, step))
-        )
+        board.charts.step_chosen.connect(lambda index, step: spawn(actions.inspect(index, step)))
         board.key_wanted.connect(
             lambda index: self._context.provider_wanted.emit(
                 board.lanes[index].timeline.lane.provider

@@ -18,7 +18,7 @@ from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import inform
 from tpsgui.ui.kit.layouts import GAP_PX, boxed, row
-from tpsgui.ui.race.board.charts import Charts
+from tpsgui.ui.race.board.charts import RaceCharts
 from tpsgui.ui.race.board.earlier_runs import EarlierRuns
 from tpsgui.ui.race.board.pane import Pane
 from tpsgui.ui.race.board.pane_grid import PaneGrid
@@ -68,7 +68,7 @@ class Board(QSplitter):
 
         settings = context.settings
         self.grid = PaneGrid()
-        self.charts = Charts(context.theme)
+        self.charts = RaceCharts(context.theme)
         self.standings = StandingsTable(context.theme, settings.unit, settings.answer_tokens)
         self.standings.setMinimumWidth(_STANDINGS_PX)
         lower = row(self.charts, self.standings, gap=GAP_PX)
@@ -221,5 +221,5 @@ class Board(QSplitter):
         self.theme = self._context.theme.with_lane_colours(self.colours)
         for pane in self.panes:
             pane.set_theme(self.theme)
-        self.charts.plot.theme = self.theme
+        self.charts.theme = self.theme
         self.standings.set_theme(self.theme)
