@@ -119,7 +119,7 @@ def benchmark_and_report(program: str) -> None:
     command = [program, CHILD_FLAG, "tpsgui.reports"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         assert child.stdin and child.stdout
-        write_message(child.stdin, ReportOrder([run_id], "child.pdf", withhold=False))
+        write_message(child.stdin, ReportOrder([run_id], "child.pdf"))
         updates = list(read_messages(child.stdout, Update))
     expect(updates and updates[-1].done, "the exporting process finished")
     expect_file("child.pdf", b"%PDF")

@@ -1,6 +1,5 @@
 """A log of conversations through a benchmark: cache modes, costs, and prices set afterwards."""
 
-import gzip
 import json
 from pathlib import Path
 
@@ -154,19 +153,6 @@ def test_prices_and_volume_change_after_a_run_and_travel_with_it(vendor, json_of
     assert json_of("history", "show", run_id)["requests"][0]["cost_usd"] == pytest.approx(FULL_USD)
     assert main(["price", "B", "1", "1", "--run", run_id]) == 2
     assert len(vendor.requests) == 5
-
-
-@pytest.mark.parametrize("flag", ["--private", "--withhold-prompts"])
-def test_no_part_of_a_case_reaches_a_withheld_file(vendor, json_of, flag):
-    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,SmFja2Rhd3M="}}
-    last = {"role": "user", "content": [image]}
-    rows = [row(0, expected="Wombat"), row(1) | {"messages": [last]}]
-    names = ["r.html", "r.csv", "r.json", "r.tpsgui"]
-    output = json_of("bench", plan(vendor, rows=rows), flag, *(f"--report={n}" for n in names))
-    written = json.dumps(output) + "".join(Path(name).read_text() for name in names[:3])
-    written += gzip.decompress(Path(names[3]).read_bytes()).decode()
-    for text in ("Zanzibar", "Quetzal", "find_order", "Xylem", "Wombat", "SmFja2Rhd3M"):
-        assert text not in written
 
 
 def test_a_key_in_an_expected_answer_is_not_saved(vendor, json_of):

@@ -41,7 +41,7 @@ def contents(folder):
             with zipfile.ZipFile(path) as book:
                 data += b"".join(map(book.read, book.namelist()))
         with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(path)) as db:
-            query = "SELECT data FROM timelines UNION ALL SELECT data FROM bench_timelines"
+            query = "SELECT data FROM outcomes UNION ALL SELECT data FROM cases"
             data += b"".join(zlib.decompress(blob) for (blob,) in db.execute(query))
     return data.decode(errors="replace")
 

@@ -11,7 +11,7 @@ from rich.console import Console
 from tests.support.results import noisy_results, results, sample, with_texts
 from tpsgui.bench.analysis import analyse
 from tpsgui.cli.bench_summary import print_summary
-from tpsgui.model.plan import Checks, Schedule, Slo, Workload
+from tpsgui.model.plan import Schedule, Slo, Workload
 from tpsgui.reports.exporting import export_report
 from tpsgui.reports.formats import REPORT_FORMATS
 from tpsgui.system.errors import UserError
@@ -32,8 +32,8 @@ def text_of(path):
     return path.read_text(encoding="utf-8-sig")
 
 
-def exported(path, *runs, **options):
-    export_report(runs, path, **options)
+def exported(path, *runs):
+    export_report(runs, path)
     return text_of(path)
 
 
@@ -55,20 +55,6 @@ def test_every_pdf_page_is_numbered_and_marked_simulated(tmp_path):
     for number, page in enumerate(pages, start=1):
         assert "SIMULATED DATA" in page
         assert f"Page {number} of {len(pages)}" in page
-
-
-@pytest.mark.parametrize("suffix", REPORT_FORMATS)
-def test_withholding_leaves_no_text(tmp_path, suffix):
-    made = results(
-        [sample(), sample(0, 1, error="bad_request")],
-        workload=Workload(prompt="SECRET", system="SECRET"),
-        checks=Checks("SECRET", "SECRET"),
-    )
-    run, path = with_texts(made, "SECRET", "SECRET"), tmp_path / f"r{suffix}"
-    assert "SECRET" in exported(path, run)
-    withheld = exported(path, run, withhold_prompts=True)
-    assert "SECRET" not in withheld
-    assert "overloaded" not in withheld
 
 
 @pytest.mark.parametrize("suffix", REPORT_FORMATS)

@@ -42,5 +42,5 @@ def test_a_cancelled_workbook_leaves_nothing(serve, tmp_path, monkeypatch):
         raise SystemExit
 
     with pytest.raises(SystemExit):
-        export_runs(history.latest("benchmark", 1), temp / "a.xlsx", False, cancel)
+        export_runs(history.latest("benchmark", 1), temp / "a.xlsx", progress=cancel)
     assert not any(temp.iterdir())

@@ -9,7 +9,7 @@ from tpsgui.measure.timeline import Cost
 from tpsgui.model.plan import Plan
 from tpsgui.model.results import Results, Sample
 from tpsgui.model.run import RunLane
-from tpsgui.reports.bench.inputs import Texts
+from tpsgui.reports.bench.inputs import ReportSource, Texts
 
 START_S = 1_780_000_000.0
 _UNKNOWN = dict.fromkeys(field.name for field in dataclasses.fields(Figures))
@@ -109,5 +109,6 @@ def noisy_results(lanes=3, *, seed=1, repeats=1, labels=None, simulated=(), loca
 def with_texts(
     run, prompt="Describe a harbour at dawn.", answer="Gulls wheel over the boats. " * 30
 ):
-    """The pair that `export_report` takes."""
-    return run, lambda: (Texts(prompt, "" if s.error else answer, "") for s in run.samples)
+    return ReportSource(
+        run, lambda: (Texts(prompt, "" if s.error else answer, "") for s in run.samples)
+    )

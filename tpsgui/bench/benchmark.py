@@ -294,7 +294,7 @@ def plan_to_resume(saved: SavedRun, given: Plan | None, spending_cap_usd: float 
 
 
 def _lacks_text(plan: Plan) -> bool:
-    texts = [plan.workload.prompt, plan.workload.system]
+    texts = [plan.workload.prompt, plan.workload.prompts, plan.workload.system]
     texts += [plan.workload.request.text] if plan.workload.request else []
     texts += [plan.checks.contains, plan.checks.pattern] if plan.checks else []
     texts += [message.text for lane in plan.plan_lanes for message in lane.earlier]

@@ -32,12 +32,20 @@ _seconds = partial(_amount, "seconds", sys.float_info.max)
 _dollars = partial(_amount, "US dollars", 1e12)
 
 
-def _add_withholding(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--withhold-prompts",
-        action="store_true",
-        help="leave out a benchmark's prompts and replies",
-    )
+def _add_prompt_choice(parser: argparse.ArgumentParser) -> None:
+    choice = parser.add_mutually_exclusive_group()
+    for name, effect in (
+        ("include", "put a prompt file's text and the replies into HTML, PDF and Excel reports"),
+        ("withhold", "leave all of a benchmark's prompts and replies out of every output"),
+    ):
+        choice.add_argument(
+            f"--{name}-prompts",
+            action="store_const",
+            dest="prompts",
+            const=name,
+            default="default",
+            help=effect,
+        )
 
 
 def _add_key_permission(parser: argparse.ArgumentParser) -> None:
@@ -94,7 +102,7 @@ def _add_bench(commands: "Commands") -> None:
     add("--json", action="store_true", help="print the result as JSON")
     add("--key-env", metavar="NAME", help="the variable that holds the key for lanes with a URL")
     add("--report", metavar="FILE", action="append", default=[], help=REPORT_HELP)
-    _add_withholding(bench)
+    _add_prompt_choice(bench)
     _add_key_permission(bench)
     add("--require-slo", action="store_true", help="exit with 1 unless every lane passes the SLO")
     add("--cap", type=_dollars, metavar="USD", help="a spending cap, in place of the plan's")
@@ -108,7 +116,7 @@ def _add_bench(commands: "Commands") -> None:
     report.set_defaults(run="bench_reports:report")
     report.add_argument("ids", metavar="ID", nargs="+", help=BENCH_ID_HELP)
     report.add_argument("--out", metavar="FILE", required=True, help=REPORT_HELP)
-    _add_withholding(report)
+    _add_prompt_choice(report)
 
 
 def _add_compare(commands: "Commands") -> None:
@@ -175,7 +183,7 @@ def _add_sharing(commands: "Commands") -> None:
         help=f"the suffix chooses the format: {', '.join(RACE_FORMATS)} for a race; "
         f"{', '.join(BENCH_FORMATS)} for a benchmark",
     )
-    _add_withholding(export)
+    _add_prompt_choice(export)
     picture = export.add_argument_group("for a race's .png, .gif or .mp4")
     picture.add_argument(
         "--shape", choices=("wide", "square", "tall"), help="16:9 (the default), 1:1 or 9:16"

@@ -51,10 +51,12 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     results = asyncio.run(_benchmark(racer, plan, given, options, arguments))
     saved = racer.history.open(results.id)
-    slo_passed = print_results(saved, results, arguments.json, arguments.withhold_prompts)
+    if arguments.prompts == "withhold":
+        saved = saved.without_text()
+        results = saved.results()
+    slo_passed = print_results(saved, results, arguments.json)
     for path in reports:
-        write_report([saved], path, arguments.withhold_prompts)
-        say(f"Wrote {path}")
+        say(write_report([saved], path, arguments.prompts))
     return _exit_status(results, slo_passed or not arguments.require_slo)
 
 

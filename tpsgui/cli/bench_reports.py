@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from tpsgui.cli.output import console, say
-from tpsgui.model.redaction import timeline_without_text
 from tpsgui.model.results import Results
 from tpsgui.reports.exporting import export_runs
-from tpsgui.reports.formats import BENCH_FORMATS, format_of
+from tpsgui.reports.formats import BENCH_FORMATS, READERS_SUFFIXES, PromptChoice, format_of
 from tpsgui.reports.request_json import result_of
 from tpsgui.store.history import History
 from tpsgui.store.saved_run import SavedRun
@@ -28,12 +27,17 @@ def check_destination(path: Path) -> None:
         raise UserError(f"Cannot write {path}: it is a folder.")
 
 
-def write_report(runs: list[SavedRun], path: Path, withhold: bool) -> None:
+def write_report(runs: list[SavedRun], path: Path, prompts: PromptChoice) -> str:
+    """Returns what to tell the user."""
     check_destination(path)
-    export_runs(runs, path, withhold)
+    export_runs(runs, path, prompts)
+    has_file = any(each.run.plan.workload.prompts and not each.run.private for each in runs)
+    if has_file and prompts == "default" and path.suffix.lower() in READERS_SUFFIXES:
+        return f"Wrote {path}, without the prompts and replies. --include-prompts adds them."
+    return f"Wrote {path}"
 
 
-def print_results(saved: SavedRun, results: Results, as_json: bool, withhold: bool = False) -> bool:
+def print_results(saved: SavedRun, results: Results, as_json: bool) -> bool:
     """Returns whether every lane passed the SLO."""
     # The analysis is slow to load, which must not delay the start of a run.
     from tpsgui.bench.analysis import analyse
@@ -49,22 +53,21 @@ def print_results(saved: SavedRun, results: Results, as_json: bool, withhold: bo
     # Requests are written one at a time, since each holds its whole prompt.
     sys.stdout.write(json.dumps(head | summary_json(analysis), indent=2).removesuffix("\n}"))
     sys.stdout.write(',\n  "requests": [')
-    for number, request in enumerate(_requests(saved, results, withhold)):
+    for number, request in enumerate(_requests(saved, results)):
         sys.stdout.write(f"{',' if number else ''}\n    {json.dumps(request)}")
     print("\n  ]\n}", flush=True)
     return analysis.slo_passed
 
 
-def _requests(saved: SavedRun, results: Results, withhold: bool) -> Iterator[dict[str, object]]:
+def _requests(saved: SavedRun, results: Results) -> Iterator[dict[str, object]]:
     pairs = zip(results.samples, saved.outcomes(), strict=False)
     for number, (sample, outcome) in enumerate(pairs, 1):
-        shown = timeline_without_text(outcome.timeline) if withhold else outcome.timeline
-        yield result_of(shown, sample.grade) | {
+        yield result_of(outcome.timeline, sample.grade) | {
             "request": number,
             "round": sample.round,
             "concurrency": sample.concurrency or None,
             "rate": sample.rate,
-            "prompt": shown.prompt.last_turn_text,
+            "prompt": outcome.timeline.prompt.last_turn_text,
             "case": sample.case,
             "repeat": sample.repeat,
             "worker": sample.worker,
@@ -78,6 +81,5 @@ def report(arguments: argparse.Namespace) -> int:
     by_id = {
         each.id: each for each in (history.open(given, "benchmark") for given in arguments.ids)
     }
-    write_report(list(by_id.values()), path, arguments.withhold_prompts)
-    print(printable(f"Wrote {path}"))
+    print(printable(write_report(list(by_id.values()), path, arguments.prompts)))
     return 0

@@ -61,11 +61,10 @@ def export_saved(arguments: argparse.Namespace) -> int:
     saved, path = History(say).open(arguments.id), Path(arguments.file)
     options = _picture_options(arguments)
     if saved.kind == "benchmark":
-        write_report([saved], path, arguments.withhold_prompts)
-        print(printable(f"Wrote {path}"))
+        print(printable(write_report([saved], path, arguments.prompts)))
         return 0
     record, meter = saved.race(), _Meter()
-    if arguments.withhold_prompts:
+    if arguments.prompts == "withhold":
         raise UserError("--withhold-prompts is for benchmarks, and this is a race.")
     try:
         with handling(signal.SIGINT, by=meter.interrupt):

@@ -1,6 +1,7 @@
-"""What is kept out of files: secrets always, and in private mode any text of a prompt or reply.
+"""What is kept out of files: secrets always, and on request any text of a prompt or reply.
 
-Private mode and `--withhold-prompts` keep the same things: timings, counts and plain settings.
+Private mode removes that text as a run is saved, and `--withhold-prompts` as it is read, both with
+the functions here. Timings, counts, request ids and plain settings stay.
 """
 
 import hmac
@@ -8,7 +9,7 @@ import re
 import secrets
 from collections.abc import Callable
 from pathlib import PureWindowsPath
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -18,17 +19,18 @@ from tpsgui.measure.masked import edited_prompt, masked_lane
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.model.plan import Plan, PlanLane
+from tpsgui.model.results import Sample
 from tpsgui.model.run import Outcome, Run
 from tpsgui.prompts.prompt import Message, Prompt
 from tpsgui.system.secrets import SecretFinder
-
-AnyRun = TypeVar("AnyRun", bound=Run)
+from tpsgui.text.failures import failure_message
 
 WITHHELD = "(withheld)"
-WITHHELD_CAUSE = "Private mode did not keep the message"
 WITHHELD_FIELD = "withheld"
 """In a private lane's extra JSON, in place of what was left out. It is not for sending."""
+REQUEST_ID_HEADER = re.compile(r"request-?id|trace-id|correlation-id")
 
+_WITHHELD_CAUSE = "The message is withheld, since it can quote a prompt"
 # Extra JSON can hold text under any name, so only settings that are known to hold none stay.
 _PLAIN_SETTINGS = {
     *("top_p", "top_k", "min_p", "seed", "temperature", "frequency_penalty", "presence_penalty"),
@@ -97,8 +99,8 @@ def plan_without_text(plan: Plan) -> Plan:
         earlier = tuple(Message(message.role, WITHHELD) for message in lane.earlier)
         return replace(lane, extra=extra_without_text(lane.extra), earlier=earlier)
 
-    if plan.workload.request:
-        plan = replace(plan, workload=replace(plan.workload, request=Prompt(WITHHELD)))
+    request, file = plan.workload.request and Prompt(WITHHELD), withheld(plan.workload.prompts)
+    plan = replace(plan, workload=replace(plan.workload, request=request, prompts=file))
     if checks := plan.checks:
         checks = replace(
             checks, contains=withheld(checks.contains), pattern=withheld(checks.pattern)
@@ -108,8 +110,15 @@ def plan_without_text(plan: Plan) -> Plan:
     )
 
 
-def run_without_text(run: AnyRun) -> AnyRun:
+def run_without_text(run: Run) -> Run:
     return replace(run, private=True, plan=plan_without_text(run.plan))
+
+
+def sample_without_text(sample: Sample) -> Sample:
+    if sample.error is None:
+        return sample
+    end = End(0.0, "error", sample.error_kind, _WITHHELD_CAUSE)
+    return replace(sample, error=failure_message(end))
 
 
 def outcome_without_text(outcome: Outcome) -> Outcome:
@@ -155,11 +164,12 @@ def _event(event: Event) -> Event:
         case Text():
             return replace(event, text="")
         case Headers():
-            return replace(event, headers={})
+            ids = {k: v for k, v in event.headers.items() if REQUEST_ID_HEADER.search(k)}
+            return replace(event, headers=ids)
         case Usage():
             return replace(event, raw_json="{}")
         case Finish():
             return replace(event, reason=event.kind)
         case End(cause=str()):
-            return replace(event, cause=WITHHELD_CAUSE)
+            return replace(event, cause=_WITHHELD_CAUSE)
     return event

@@ -32,7 +32,7 @@ def main() -> None:
     try:
         if isinstance(order, ReportOrder):
             runs = [History(lambda _: None).open(run_id) for run_id in order.run_ids]
-            export_runs(runs, Path(order.path), order.withhold, progress)
+            export_runs(runs, Path(order.path), order.prompts, progress)
         else:
             export_race(order.record, Path(order.path), progress, order.options)
         write_message(sys.stdout.buffer, Update(1.0, done=True))

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from tpsgui.model.loads import load_of
 from tpsgui.model.passes import planned_requests
-from tpsgui.model.redaction import outcome_without_text, run_without_text, without_folders
+from tpsgui.model.redaction import without_folders
 from tpsgui.model.run import Outcome, Run, RunState
 from tpsgui.model.validation import check_outcome, checked_run, require
 from tpsgui.prompts.case import Case
@@ -46,14 +46,10 @@ class _Header(_Version):
     """How many lines of cases follow."""
 
 
-def portable(saved: SavedRun, withhold: bool = False) -> PortableRun:
-    """`withhold` leaves out what private mode does: replies too, which can quote their prompts."""
-    run, outcomes = saved.run, saved.outcomes(with_prompts=False)
-    run = replace(run, plan=without_folders(run.plan))
+def portable(saved: SavedRun) -> PortableRun:
+    run = replace(saved.run, plan=without_folders(saved.run.plan))
     state = "interrupted" if saved.state == "running" else saved.state
-    if withhold:
-        return PortableRun(run_without_text(run), state, [], map(outcome_without_text, outcomes))
-    return PortableRun(run, state, list(saved.cases()), outcomes)
+    return PortableRun(run, state, list(saved.cases()), saved.outcomes(with_prompts=False))
 
 
 def checked(source: PortableRun, path: Path) -> PortableRun:

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from tpsgui.racing.record import RaceRecord
+from tpsgui.reports.formats import PromptChoice
 from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.system.children import start_child
 from tpsgui.system.errors import UserError
@@ -24,7 +25,7 @@ class RaceOrder(msgspec.Struct, tag=True):
 class ReportOrder(msgspec.Struct, tag=True):
     run_ids: list[str]
     path: str
-    withhold: bool
+    prompts: PromptChoice = "default"
 
 
 Order = RaceOrder | ReportOrder

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tpsgui.system.errors import UserError
 
 OnProgress = Callable[[float], None]
 """Hears the share done, from 0 to 1, and may raise to cancel."""
+PromptChoice = Literal["default", "include", "withhold"]
+"""Which of a benchmark's prompts and replies an export holds."""
 
 
 class Format(NamedTuple):
@@ -34,6 +36,8 @@ REPORT_FORMATS = {
     ".xlsx": Format("Excel workbook", "bench.workbook"),
     ".csv": Format("CSV of every request", "bench.csv_export"),
 }
+READERS_SUFFIXES = (".html", ".pdf", ".xlsx")
+"""Reports that get passed on. By default they leave out a prompt file's text and its replies."""
 # These hold the timelines of one run, and nothing worked out from them.
 # write_run(source: PortableRun, path: Path, progress: OnProgress, request_count: int)
 BENCH_FORMATS = REPORT_FORMATS | {

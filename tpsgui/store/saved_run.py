@@ -11,7 +11,12 @@ from msgspec.structs import replace
 
 from tpsgui.measure import figures
 from tpsgui.measure.masked import masked_prompt, masked_timeline
-from tpsgui.model.redaction import masked_run
+from tpsgui.model.redaction import (
+    masked_run,
+    outcome_without_text,
+    run_without_text,
+    sample_without_text,
+)
 from tpsgui.model.repricing import repriced_outcome
 from tpsgui.model.results import Results, Sample, sample_of
 from tpsgui.model.run import Outcome, Run, RunState, race_of_run
@@ -38,15 +43,19 @@ def state_of(row: RunRow) -> RunState:
 class SavedRun:
     """Any thread may call. Every method waits for the disk and may raise UserError."""
 
-    def __init__(self, database: Database, row: RunRow) -> None:
+    def __init__(self, database: Database, row: RunRow, withholds: bool = False) -> None:
         self.id, self.kind, self.state = row.id, row.kind, state_of(row)
         self.imported, self.request_count = bool(row.imported), row.done
         self.spent_usd = row.spent_usd
         """Warm-ups and cancelled requests included."""
         self.not_before_s = decoded(row.waits, dict[int, float])
         """By lane, the Unix time before which the server asked for no more requests."""
-        self._database, self._row = database, row
+        self._database, self._row, self._withholds = database, row, withholds
         self._case = lru_cache(maxsize=16)(self._read_case)
+
+    def without_text(self) -> "SavedRun":
+        """The same run, which reads as if it had been private."""
+        return SavedRun(self._database, self._row, withholds=True)
 
     @cached_property
     def secrets(self) -> SecretFinder:
@@ -61,15 +70,22 @@ class SavedRun:
         return finder
 
     @cached_property
+    def _saved_run(self) -> Run:
+        run = decoded(self._row.heading, Run)
+        return run if self._row.masked else masked_run(run, self.secrets)
+
+    @cached_property
     def run(self) -> Run:
         """With this machine's latest check, unless the run was measured on another."""
-        run = decoded(self._row.heading, Run)
-        run = run if self._row.masked else masked_run(run, self.secrets)
+        run = run_without_text(self._saved_run) if self._withholds else self._saved_run
         check = None if self.imported or self.kind == "race" else latest_calibration()
         return replace(run, calibration=check.sentence) if check else run
 
     def cases(self) -> Iterator[Case]:
         """A private run has none."""
+        return iter(()) if self._withholds else self._saved_cases()
+
+    def _saved_cases(self) -> Iterator[Case]:
         pages = self._pages("SELECT position, data FROM cases WHERE run = ?", "position")
         return (self._decoded_case(data) for _, data in pages)
 
@@ -110,8 +126,10 @@ class SavedRun:
         samples = {number: cached_sample(version, data) for number, version, data in rows}
         if stale := {number for number, sample in samples.items() if sample is None}:
             samples |= self._recompute(stale)
-        digest = cases_digest(self.cases()) if self.run.plan.workload.prompts else ""
-        return Results.of(self.run, self.state, [*filter(None, samples.values())], digest)
+        digest = cases_digest(self._saved_cases()) if self.run.plan.workload.prompts else ""
+        found = [*filter(None, samples.values())]
+        shown = [*map(sample_without_text, found)] if self._withholds else found
+        return Results.of(self.run, self.state, shown, digest)
 
     def first_samples(self, most: int) -> list[Sample]:
         """Those whose figures are cached already, so that this is quick."""
@@ -120,7 +138,7 @@ class SavedRun:
 
     def _recompute(self, stale: set[int]) -> dict[int, Sample]:
         pages = self._pages(_OUTCOMES, "number")
-        fresh = {n: sample_of(self._outcome(data)) for n, data in pages if n in stale}
+        fresh = {n: sample_of(self._saved_outcome(data)) for n, data in pages if n in stale}
         query = "UPDATE requests SET formula_version = ?, sample = ? WHERE number = ?"
         rows = [(figures.FORMULA_VERSION, msgspec.msgpack.encode(s), n) for n, s in fresh.items()]
         with suppress(UserError):  # a history that cannot be written is only slower to read
@@ -128,15 +146,20 @@ class SavedRun:
         return fresh
 
     def _outcome(self, data: bytes, with_prompt: bool = True) -> Outcome:
+        if self._withholds:
+            return outcome_without_text(self._saved_outcome(data))
+        return self._saved_outcome(data, with_prompt)
+
+    def _saved_outcome(self, data: bytes, with_prompt: bool = True) -> Outcome:
         outcome = decoded(data, Outcome, is_packed=True)
-        if with_prompt and not self.run.private and (case := self._case(outcome.request.case)):
-            outcome = outcome.with_case(self.run, case)
+        if with_prompt and (case := self._case(outcome.request.case)):
+            outcome = outcome.with_case(self._saved_run, case)
         if self._row.masked:
             return outcome
         return replace(outcome, timeline=masked_timeline(outcome.timeline, self.secrets))
 
     def _read_case(self, position: int) -> Case | None:
-        """None if it was lost when a damaged history was salvaged."""
+        """None if the run is private, or it was lost when a damaged history was salvaged."""
         found = self._rows("SELECT data FROM cases WHERE run = ? AND position = ?", position)
         return self._decoded_case(found[0][0]) if found else None
 

@@ -17,6 +17,7 @@ from tpsgui.measure.events import (
 from tpsgui.measure.gaps import gaps_of, median_gap_s, stalls_in
 from tpsgui.measure.phases import server_timing_s
 from tpsgui.measure.timeline import ToolCall
+from tpsgui.model.redaction import REQUEST_ID_HEADER
 from tpsgui.racing.snapshot import Snapshot
 from tpsgui.text import formatting
 from tpsgui.text.formatting import DASH, count, duration, rate
@@ -28,7 +29,6 @@ Rows = list[tuple[str, ...]]
 
 EVENT_TITLES = (">Time, ms", ">Gap, ms", ">Tokens", "Event", "")
 
-_REQUEST_ID = re.compile(r"request-?id|trace-id|correlation-id")
 _RATE_LIMIT = re.compile(r"rate-?limit|retry-after")
 _LONGEST_DETAIL = 500
 _MOST_STALLS_LISTED = 8
@@ -40,7 +40,7 @@ def _headers(lane: Snapshot) -> dict[str, str]:
 
 def request_id(headers: dict[str, str]) -> str:
     """By which the vendor can find the request in its own logs."""
-    return ", ".join(value for name, value in headers.items() if _REQUEST_ID.search(name))
+    return ", ".join(value for name, value in headers.items() if REQUEST_ID_HEADER.search(name))
 
 
 def reply_facts(lane: Snapshot) -> Rows:

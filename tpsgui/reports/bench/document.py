@@ -124,7 +124,7 @@ def _disagreements(run: Run, where: str) -> Iterator[Block]:
 
 def _answers(run: Run) -> Iterator[Block]:
     if run.withheld:
-        yield Paragraph("Prompts and answers are withheld from this report.")
+        yield Paragraph("Prompts and answers are left out of this report.")
         return
     samples, names = run.analysis.results.samples, run.analysis.names
     by_prompt: dict[str, dict[int, int]] = defaultdict(dict)
@@ -143,7 +143,7 @@ def _sections(runs: Sequence[Run]) -> list[Section]:
     locations = Locations([run.analysis for run in runs])
     all_tables = locations.tables if several else tables(first.analysis)
     caveats = locations.caveats if several else first.analysis.caveats
-    where = [f" in {run.location}" * several for run in runs]
+    where = [f" in {run.location}" if several else "" for run in runs]
     all_charts = [
         (run, replace(chart, title=chart.title + place))
         for run, place in zip(runs, where, strict=True)
@@ -196,7 +196,7 @@ def _sections(runs: Sequence[Run]) -> list[Section]:
 def document_of(runs: Sequence[Run]) -> Document:
     return Document(
         title_of(runs),
-        " · ".join(f"{run.location}, " * (len(runs) > 1) + period(run) for run in runs),
+        " · ".join(f"{run.location}, {period(run)}" if runs[1:] else period(run) for run in runs),
         SIMULATED_MARK if any(run.analysis.simulated for run in runs) else "",
         decision_page([run.analysis for run in runs]),
         _sections(runs),

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
@@ -11,10 +12,19 @@ from msgspec.structs import replace
 from tpsgui.bench.analysis import Analysis, analyse
 from tpsgui.bench.analysis.locations import place_names
 from tpsgui.drawing.theme import LIGHT, Theme
+from tpsgui.measure.events import Finish, Headers
 from tpsgui.model.plan import Plan
-from tpsgui.model.redaction import run_without_text, without_folders
+from tpsgui.model.redaction import without_folders
+from tpsgui.model.repricing import repriced_plan
 from tpsgui.model.results import Results
+from tpsgui.reports.formats import OnProgress
+from tpsgui.store.saved_run import SavedRun
 from tpsgui.store.settings import Settings, settings_file
+from tpsgui.wording.call_text import calls_text, expected_text
+from tpsgui.wording.facts import request_id
+
+WITHHELD = "[withheld]"
+_TEXTS_PER_UPDATE = 100
 
 
 class Texts(NamedTuple):
@@ -27,13 +37,16 @@ class Texts(NamedTuple):
     expected: str = ""
     request_id: str = ""
     finish_reason: str = ""
-    finish_kind: str = ""
 
 
 ReadTexts = Callable[[], Iterator[Texts]]
 """Gives those of each sample, in order."""
 
-WITHHELD = "[withheld]"
+
+class ReportSource(NamedTuple):
+    results: Results
+    texts: ReadTexts
+    withheld: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,22 +56,37 @@ class Run:
     location: str
     """Never empty, and unlike that of any other run in the report."""
     withheld: bool
+    """Its texts hold no prompt, expected answer or reply."""
     theme: Theme
 
 
-def _without_text(results: Results) -> Results:
-    """Servers' error messages go too, as they can quote a prompt, and so does its file's name."""
-    plan = run_without_text(results).plan
-    workload = replace(plan.workload, prompts=plan.workload.prompts and WITHHELD)
-    samples = [replace(s, error=WITHHELD) if s.error else s for s in results.samples]
-    return replace(results, plan=replace(plan, workload=workload), samples=samples)
+def source_of(saved: SavedRun, hides_file: bool, progress: OnProgress) -> ReportSource:
+    """`hides_file` leaves out a prompt file's text, and the replies and errors that can quote it.
 
-
-def _withheld(texts: Texts) -> Texts:
-    """The request id stays, for a vendor to check. A finish reason can quote a stop sequence."""
-    return Texts(
-        WITHHELD, WITHHELD, WITHHELD, request_id=texts.request_id, finish_reason=texts.finish_kind
+    Such a file often holds customers' messages. The plan is the user's own, and stays.
+    """
+    plan = repriced_plan(saved.run)
+    shown = saved.without_text() if hides_file and plan.workload.prompts else saved
+    results = replace(shown.results(), plan=plan, private=saved.run.private)
+    return ReportSource(
+        results, lambda: _texts(shown, len(results.samples), progress), shown.run.private
     )
+
+
+def _texts(saved: SavedRun, count: int, progress: OnProgress) -> Iterator[Texts]:
+    # A run that is under way has saved more since it was counted.
+    for index, outcome in enumerate(islice(saved.outcomes(), count)):
+        if index % _TEXTS_PER_UPDATE == 0:
+            progress(index / count)
+        timeline = outcome.timeline
+        prompt, (reasoning, answer) = timeline.prompt.last_turn_text, timeline.texts()
+        calls = calls_text(timeline)
+        if saved.run.private:
+            prompt, answer, reasoning, calls = WITHHELD, WITHHELD, WITHHELD, ""
+        expected = expected_text(saved.expected(outcome.request.case))
+        headers = next((e.headers for e in timeline.events if isinstance(e, Headers)), {})
+        finish = next((e.reason for e in reversed(timeline.events) if isinstance(e, Finish)), "")
+        yield Texts(prompt, answer, reasoning, calls, expected, request_id(headers), finish)
 
 
 def _theme(plan: Plan) -> Theme:
@@ -69,15 +97,10 @@ def _theme(plan: Plan) -> Theme:
     return LIGHT
 
 
-def _run(results: Results, texts: ReadTexts, location: str, withhold: bool) -> Run:
-    results = replace(results, plan=without_folders(results.plan))
-    theme = _theme(results.plan)
-    if not (withhold or results.private):
-        return Run(analyse(results), texts, location, False, theme)
-    analysis = analyse(_without_text(results))
-    return Run(analysis, lambda: map(_withheld, texts()), location, True, theme)
+def _run(source: ReportSource, location: str) -> Run:
+    results = replace(source.results, plan=without_folders(source.results.plan))
+    return Run(analyse(results), source.texts, location, source.withheld, _theme(results.plan))
 
 
-def prepare(runs: Sequence[tuple[Results, ReadTexts]], withhold: bool) -> list[Run]:
-    locations = place_names([results for results, _ in runs])
-    return [_run(*run, place, withhold) for run, place in zip(runs, locations, strict=True)]
+def prepare(sources: Sequence[ReportSource]) -> list[Run]:
+    return list(map(_run, sources, place_names([source.results for source in sources])))

@@ -10,7 +10,7 @@ from tpsgui.model.repricing import with_later_prices, with_volume
 from tpsgui.model.results import Results
 from tpsgui.model.run import Run
 from tpsgui.reports.background import ReportOrder
-from tpsgui.reports.formats import BENCH_FORMATS, REPORT_FORMATS
+from tpsgui.reports.formats import BENCH_FORMATS, REPORT_FORMATS, PromptChoice
 from tpsgui.store.history import RunSummary
 from tpsgui.store.regrading import regrade
 from tpsgui.system.threads import in_background
@@ -22,6 +22,11 @@ from tpsgui.ui.kit.dialogs import accepted, ask_text, choose_file, choose_save_p
 from tpsgui.ui.kit.menus import add_action
 from tpsgui.ui.sharing import export_with_progress, suggested_name
 
+_PROMPT_CHOICES: dict[PromptChoice, str] = {
+    "include": "Include a prompt file's text in reports",
+    "withhold": "Withhold prompts and answers",
+}
+
 
 class RunActions:
     def __init__(
@@ -29,7 +34,7 @@ class RunActions:
     ) -> None:
         self._screen, self._context, self._reload = screen, context, reload
         self._history = context.racer.history
-        self._withhold = False
+        self._prompts: PromptChoice = "default"
 
     def fill_report_menu(self, menu: QMenu, chosen: list[RunSummary]) -> None:
         def export(suffix: str) -> None:
@@ -39,8 +44,10 @@ class RunActions:
             possible = suffix in REPORT_FORMATS or len(chosen) == 1
             add_action(menu, f"{kind}…", partial(export, suffix), possible)
         menu.addSeparator()
-        switch = partial(setattr, self, "_withhold", not self._withhold)
-        add_action(menu, "Withhold prompts and answers", switch, checked=self._withhold)
+        for choice, title in _PROMPT_CHOICES.items():
+            is_on = self._prompts == choice
+            switch = partial(setattr, self, "_prompts", "default" if is_on else choice)
+            add_action(menu, title, switch, checked=is_on)
 
     def add_changes(self, menu: QMenu, results: Results, running: bool) -> None:
         """A run that is under way shows the heading that it started with."""
@@ -55,7 +62,7 @@ class RunActions:
     async def _export(self, chosen: list[RunSummary], suffix: str) -> None:
         name = suggested_name(chosen[0].created_at, chosen[0].name)
         if path := await choose_save_path(self._screen, BENCH_FORMATS[suffix].title, name, suffix):
-            order = ReportOrder([run.id for run in chosen], str(path), self._withhold)
+            order = ReportOrder([run.id for run in chosen], str(path), self._prompts)
             await export_with_progress(self._screen, self._context, order)
 
     async def _reprice(self, results: Results) -> None:
