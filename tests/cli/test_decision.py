@@ -129,5 +129,5 @@ def test_request_rows_carry_what_a_vendor_can_check(serve, json_of, tmp_path, pr
     plan = write(tmp_path, {"Sound": (serve(vendor()), 1)}, 1)
     json_of("bench", plan, "--report", "r.csv", *["--private"] * private)
     (row,) = csv.DictReader((tmp_path / "r.csv").read_text("utf-8-sig").splitlines())
-    wanted = ("", "complete") if private else ("req-600", "stop")
+    wanted = ("req-600", "complete") if private else ("req-600", "stop")
     assert (row["request_id"], row["finish_reason"]) == wanted

@@ -1,6 +1,3 @@
-import csv
-import io
-
 import openpyxl
 import pytest
 
@@ -14,7 +11,7 @@ from tpsgui.grading.grade import Grade
 from tpsgui.measure.timeline import Bill, Cost, Price
 from tpsgui.model.plan import Slo, Workload
 from tpsgui.reports.bench.decision_layout import screen_pieces
-from tpsgui.reports.bench.inputs import Texts
+from tpsgui.reports.bench.inputs import ReportSource, Texts
 from tpsgui.reports.bench.typesetting import flow
 from tpsgui.reports.exporting import export_report
 from tpsgui.store.settings import settings_file
@@ -84,19 +81,11 @@ def test_workbook_totals_are_formulas_of_the_prices_and_the_volume(tmp_path):
     assert "(H11-J11-K11)*D11+I11*E11" in sheet["C11"].value
 
 
-@pytest.mark.parametrize("withhold", [False, True])
-def test_disagreements_and_request_ids_honour_withholding(tmp_path, withhold):
-    texts = Texts("Ask", "Reply", "", "", "SECRET", "req-7", "end_turn", "complete")
-    run = (three_vendors(), lambda: iter([texts] * 300))
-    report = exported(tmp_path / "r.html", run, withhold_prompts=withhold)
-    assert ("SECRET" in report, "[Wrong answer] Reply" in report) == (not withhold, not withhold)
-    row = next(
-        csv.DictReader(io.StringIO(exported(tmp_path / "r.csv", run, withhold_prompts=withhold)))
-    )
-    assert (row["request_id"], row["finish_reason"]) == (
-        "req-7",
-        "complete" if withhold else "end_turn",
-    )
+def test_disagreements_show_the_expected_answer_and_each_reply(tmp_path):
+    texts = Texts("Ask", "Reply", "", expected="Wombat")
+    source = ReportSource(three_vendors(), lambda: iter([texts] * 300))
+    report = exported(tmp_path / "r.html", source)
+    assert "Wombat" in report and "[Wrong answer] Reply" in report
 
 
 def test_a_sweep_of_rates_shows_what_each_vendor_holds(tmp_path):

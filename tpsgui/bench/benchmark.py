@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from tpsgui.bench.budget import Budget
 from tpsgui.bench.dispatcher import POLL_S, Dispatcher
 from tpsgui.bench.estimates import Estimates, set_up, with_thinking_budgets
-from tpsgui.bench.forecast import forecast_of
+from tpsgui.bench.forecast import cap_to_finish_usd, forecast_of
 from tpsgui.bench.live import Strip
 from tpsgui.bench.names import lane_names
 from tpsgui.bench.progress import RunProgress, RunStatus
@@ -34,17 +34,19 @@ from tpsgui.model.run import Run, RunState
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.run.writer import ResultWriter
-from tpsgui.store import run_lock
+from tpsgui.store import held, run_lock
 from tpsgui.store.saved_run import SavedRun, cases_digest
 from tpsgui.system.errors import UserError
 from tpsgui.system.secrets import SecretFinder
 from tpsgui.system.threads import in_background
+from tpsgui.text.formatting import usd
+from tpsgui.text.phrases import listed
 
 _ENDINGS = {
     "complete": "Finished.",
     "interrupted": "Stopped. What had finished is saved.",
-    "capped": "Stopped before the spending cap could be passed, counting requests in flight at "
-    "the most they can cost.",
+    "capped": "Stopped at the spending cap, which counts each request in flight at the most it "
+    "can cost.",
 }
 
 
@@ -69,10 +71,10 @@ class Benchmark:
         self._names = lane_names(self._run)
         self._timetable = Timetable(self.plan, self._run.created_s)
         self._progress = RunProgress(estimates, self._run.set_aside)
-        self._budget = Budget(estimates, saved.spent_usd)
+        self._budget = Budget(estimates, saved.id, saved.spent_usd)
         for sample in samples:
             self._progress.add(sample)
-            self._budget.learn(sample.request, sample.cost.usd if sample.cost else 0.0)
+            self._budget.recall(sample)
         self._writer = writer = ResultWriter(
             racer.history, self._run, self.setup.cases, self._budget.charge_usd
         )
@@ -135,8 +137,13 @@ class Benchmark:
                 return replace(run, plan=replace(run.plan, spending_cap_usd=cap_usd))
 
             def work() -> "Benchmark":
-                history.change(run_id, capped, state="running")
-                return cls(racer, estimates, history.open(run_id), saved.results().samples, lock)
+                lost_usd = held.left_by_crash_usd(run_id)
+                spent_usd = saved.spent_usd + lost_usd
+                history.change(run_id, capped, state="running", spent_usd=spent_usd)
+                held.HeldFile(run_id).close(keep=False)
+                found = cls(racer, estimates, history.open(run_id), saved.results().samples, lock)
+                found._budget.presumed_usd = lost_usd
+                return found
 
             return await in_background(work)
         except BaseException:
@@ -177,7 +184,7 @@ class Benchmark:
         self._dispatcher.stop()
 
     def results(self) -> Results:
-        run = replace(self._run, set_aside=tuple(self._progress.set_aside))
+        run = self._brought_up_to_date(self._run)
         return Results.of(run, self._state, self._progress.samples.copy(), self._cases_digest)
 
     @property
@@ -221,9 +228,9 @@ class Benchmark:
     def _sentence(self, next_at: datetime | None) -> str:
         dispatcher, repeats = self._dispatcher, repeat_count(self.plan)
         if self._state == "complete" and (skipped := self.results().skipped_passes):
-            return f"Finished, but skipped {skipped:,} of its {repeats:,} passes."
+            return self._ending(f"Finished, but skipped {skipped:,} of its {repeats:,} passes.")
         if self._state != "running":
-            return _ENDINGS[self._state]
+            return self._ending(_ENDINGS[self._state])
         if dispatcher.stopped:
             return "Stopping."
         if dispatcher.paused:
@@ -239,6 +246,34 @@ class Benchmark:
                 return f"Waiting {wait_s:,.0f} s, as {self._run.lanes[lane].label} asked."
         which = f"Pass {(self._repeat or 0) + 1} of {repeats}. " if repeats > 1 else ""
         return which + (self._pass.phase if self._pass else "Starting.")
+
+    def _ending(self, sentence: str) -> str:
+        budget = self._budget
+        sentences = [sentence]
+        if budget.is_over:
+            spent, cap = usd(budget.spent_usd), usd(budget.cap_usd)
+            sentences.append(f"It spent {spent}, over its cap of {cap}.")
+            if names := [self._names[lane] for lane in budget.overcharging_lanes]:
+                sentences.append(f"{listed(names)} billed more than the token limit allows.")
+        if budget.presumed_usd >= 0.005:
+            sentences.append(
+                f"The spending includes {usd(budget.presumed_usd)} that may have been billed for "
+                "requests that ended without a count."
+            )
+        return " ".join(sentences)
+
+    def _brought_up_to_date(self, run: Run) -> Run:
+        progress, budget, cap_usd = self._progress, self._budget, None
+        if self._state == "capped":
+            done, planned = len(progress.samples), planned_requests(self.plan)
+            each_usd = max(
+                (self.forecast.likely_usd or 0.0) / planned,
+                sum(lane.spent_usd for lane in progress.totals.values()) / max(1, done),
+            )
+            left_usd = each_usd * (planned - done + self.forecast.warmups)
+            spent_usd = max(budget.spent_usd, budget.cap_usd or 0.0)
+            cap_usd = cap_to_finish_usd(budget.ceilings, spent_usd, left_usd)
+        return replace(run, set_aside=tuple(progress.set_aside), cap_to_finish_usd=cap_usd)
 
     def _next_repeat(self) -> int | None:
         return self._timetable.next_repeat(time.time(), self._progress.settled_by_pass)
@@ -261,8 +296,8 @@ class Benchmark:
     def _save_ending(self) -> None:
         """If a damaged history lost some of its requests, the run stays open to a resume."""
         whole = self._history.open(self.id).request_count >= len(self._progress.samples)
-        set_aside, state = tuple(self._progress.set_aside), self._state if whole else "interrupted"
-        self._history.change(self.id, lambda run: replace(run, set_aside=set_aside), state=state)
+        state = self._state if whole else "interrupted"
+        self._history.change(self.id, self._brought_up_to_date, state=state)
 
 
 def plan_to_resume(saved: SavedRun, given: Plan | None, spending_cap_usd: float | None) -> Plan:

@@ -1,50 +1,131 @@
 """The spending cap. A request counts at the most it can cost until its real cost is known."""
 
-from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
+from tpsgui.bench.ceilings import HELD_SHARE, Ceiling, Ceilings, held_usd
 from tpsgui.bench.estimates import Estimates
+from tpsgui.measure.events import End
+from tpsgui.measure.figures import HIT_CEILING, figures_of, hit_ceiling
+from tpsgui.model.results import Sample
 from tpsgui.model.run import Request
 from tpsgui.run.executor import LiveRequest
+from tpsgui.store.held import HeldFile
 
-_ROUNDING_USD = 1e-12
+_ROUNDING_USD = 1e-9
+_ENDED_BY_SERVER = (None, "connection", "cut", "stream", "bad_response")
+
+
+class Hold(NamedTuple):
+    """What is set aside for a request in flight."""
+
+    usd: float
+    ceiling: Ceiling | None
 
 
 class Budget:
-    def __init__(self, estimates: Estimates, spent_usd: float) -> None:
+    """Ask `allows`, then `hold` and send. When a request ends, `settle` or `release` it."""
+
+    def __init__(self, estimates: Estimates, run_id: str, spent_usd: float) -> None:
+        self.cap_usd = estimates.setup.plan.spending_cap_usd
         self.spent_usd = spent_usd
         self.held_usd = 0.0
-        self._estimates = estimates
-        self._dearest_usd: dict[tuple[int, int | None], float] = defaultdict(float)
+        self.presumed_usd = 0.0
+        """How much of what was spent in this sitting no vendor has counted."""
+        self.ceilings = Ceilings(estimates)
+        self._estimates, self._file = estimates, HeldFile(run_id)
+        self._holds: dict[LiveRequest, Hold] = {}
+        self._excess = [1.0] * len(estimates.lanes)
+        """By lane, how many times the most that we expected a request has cost."""
 
-    def most_usd(self, request: Request) -> float:
-        """Where there is no ceiling, or a server ignores it, the dearest reply so far stands in."""
-        dearest_usd = self._dearest_usd.get((request.lane, request.stage.input_length), 0.0)
-        return max(self._estimates.most_usd(request.lane, request.case), dearest_usd)
+    def quote(self, request: Request) -> Hold:
+        lane, case = request.lane, request.case
+        if self.cap_usd is None:
+            return Hold(self._estimates.most_usd(lane, case), None)
+        ceiling = self.ceilings.of(lane, case, self.cap_usd - self.spent_usd - self.held_usd)
+        most_usd = held_usd(self._estimates, lane, case, ceiling.tokens) if ceiling else 0.0
+        return Hold(most_usd * self._excess[lane], ceiling)
 
-    def allows(self, more_usd: float) -> bool:
-        cap_usd = self._estimates.setup.plan.spending_cap_usd
-        total_usd = self.spent_usd + self.held_usd + more_usd
-        return cap_usd is None or total_usd <= cap_usd + _ROUNDING_USD
+    def allows(self, requests: Iterable[Request], spare_usd: float = 0.0) -> bool:
+        if self.cap_usd is None:
+            return True
+        more_usd = sum(self.quote(request).usd for request in requests) + spare_usd
+        return self.spent_usd + self.held_usd + more_usd <= self.cap_usd + _ROUNDING_USD
+
+    @property
+    def is_over(self) -> bool:
+        return self.cap_usd is not None and self.spent_usd > self.cap_usd + _ROUNDING_USD
+
+    @property
+    def overcharging_lanes(self) -> list[int]:
+        return [lane for lane, excess in enumerate(self._excess) if excess > 1]
+
+    def hold(self, lives: Sequence[LiveRequest]) -> None:
+        """Gives each its ceiling. It is on disk before they leave, so a crash cannot lose it."""
+        holds = [self.quote(live.request) for live in lives]
+        for live, hold in zip(lives, holds, strict=True):
+            if ceiling := hold.ceiling:
+                live.limit(ceiling.tokens if ceiling.is_ours else None, ceiling.closing_tokens)
+        self._holds |= zip(lives, holds, strict=True)
+        self._add_to_held(sum(hold.usd for hold in holds))
+
+    def release(self, live: LiveRequest) -> None:
+        self._add_to_held(-self._holds.pop(live).usd)
+
+    def ceiling_was_refused(self, live: LiveRequest, end: End) -> bool:
+        """If so, the request gets a lower one when it is sent again."""
+        request, ceiling = live.request, self._holds[live].ceiling
+        return bool(ceiling and self.ceilings.lower(request.lane, request.case, ceiling, end))
 
     def charge_usd(self, live: LiveRequest) -> float:
         """What an ended request counts for. Any thread may call."""
         tally, request, cost = live.tally, live.request, live.timeline.cost
-        known_usd, estimates = cost.usd if cost else 0.0, self._estimates
-        if tally.sent is None or (tally.headers and tally.headers.status >= 300):
+        known_usd, hold = cost.usd if cost else 0.0, self._holds[live]
+        if not (tally.sent and tally.end) or (tally.headers and tally.headers.status >= 300):
             return known_usd
-        counted = tally.usage and tally.usage.output_tokens and tally.finish
-        if tally.end and tally.end.error_kind in ("timeout", "cut") and not counted:
-            return max(
-                known_usd, self.most_usd(request)
-            )  # it may have reasoned unseen to its limit
-        # A prompt that was read may well be billed.
-        return known_usd if cost else estimates.likely_usd(request.lane, request.case, 0)
+        if cost is None:  # a prompt that was read may well be billed
+            known_usd = self._estimates.likely_usd(request.lane, request.case, 0)
+        elif tally.succeeded and not (cost.estimate and figures_of(tally).count_is_estimate):
+            return known_usd
+        if hold.ceiling is None:
+            return known_usd
+        presumed_usd = known_usd * HELD_SHARE
+        we_left = tally.end.status == "cancelled" or tally.end.error_kind not in _ENDED_BY_SERVER
+        if we_left or (tally.headers and self.ceilings.reasons(request.lane)):
+            # The server may have gone on to its limit, unseen.
+            at_limit_usd = self._estimates.most_usd(request.lane, request.case, hold.ceiling.tokens)
+            presumed_usd = max(presumed_usd, at_limit_usd * self._excess[request.lane])
+        return max(known_usd, min(hold.usd, presumed_usd))
 
-    def settle(self, request: Request, held_usd: float, charge_usd: float) -> None:
-        self.held_usd -= held_usd
+    def settle(self, live: LiveRequest, charge_usd: float) -> None:
+        """Call once the charge is saved."""
+        tally, request, cost = live.tally, live.request, live.timeline.cost
+        if (most_usd := self._holds[live].usd) and self.cap_usd is not None:
+            excess = self._excess[request.lane]
+            self._excess[request.lane] = max(excess, excess * charge_usd / most_usd)
         self.spent_usd += charge_usd
-        self.learn(request, charge_usd)
+        self.presumed_usd += charge_usd - (cost.usd if cost else 0.0)
+        self.release(live)
+        if tally.succeeded:
+            usage = tally.usage
+            tokens = max(tally.text.total(), (usage and usage.output_tokens) or 0)
+            reasoned = bool(tally.reasoning or (usage and usage.reasoning_tokens))
+            self.ceilings.learn(request.lane, request.case, tokens, reasoned, hit_ceiling(tally))
 
-    def learn(self, request: Request, cost_usd: float) -> None:
-        key = (request.lane, request.stage.input_length)
-        self._dearest_usd[key] = max(self._dearest_usd[key], cost_usd)
+    def recall(self, sample: Sample) -> None:
+        """Learns from a request of an earlier sitting."""
+        figures, lane, case = sample.figures, sample.lane, sample.case
+        if figures.status != "ok":
+            return
+        tokens, was_cut = figures.output_tokens or 0, HIT_CEILING in figures.warnings
+        self.ceilings.learn(lane, case, tokens, bool(figures.reasoning_tokens), was_cut)
+        if sample.cost and not was_cut and (most_usd := self.quote(sample.request).usd):
+            self._excess[lane] *= max(1.0, sample.cost.usd / most_usd)
+
+    def close(self) -> None:
+        self._file.close(keep=bool(self._holds))
+
+    def _add_to_held(self, usd: float) -> None:
+        self.held_usd = self.held_usd + usd if self._holds else 0.0
+        if usd:
+            self._file.write(self.held_usd)

@@ -59,10 +59,10 @@ class Sending:
     live: LiveRequest
     measured: bool
     """False for a warm-up, and for a request that was withdrawn or spoiled by a fault of ours."""
-    held_usd: float
     ended: asyncio.Future[None] = field(default_factory=asyncio.Future)
     saving: Saving | None = None
     connect_s: float = 0.0
+    ceiling_was_refused: bool = False
     has_left: bool = False
     has_text: bool = False
     end: End | None = None
@@ -167,6 +167,7 @@ class Dispatcher:
     def close(self) -> None:
         self._closed = True
         self._writer.close()
+        self._budget.close()
 
     async def all_saved(self) -> None:
         while self._saving:
@@ -188,7 +189,11 @@ class Dispatcher:
             if measured:
                 await self._pace_failures(sent, began_s)
             pairs = zip(requests, sent, strict=True)
-            requests = [request for request, each in pairs if measured and not each.measured]
+            requests = [
+                request
+                for request, each in pairs
+                if each.ceiling_was_refused or (measured and not each.measured)
+            ]
             attempt = next(self._attempts)
 
     async def send_in_turn(self, requests: Iterable[Request]) -> None:
@@ -231,7 +236,7 @@ class Dispatcher:
             if forbidden or self._wait_s(request) > 0 or not self._progress.is_due(request):
                 return
             # Near the cap, requests that only wait must not use up what is left.
-            if not budget.allows(budget.most_usd(request) + budget.held_usd):
+            if not budget.allows([request], spare_usd=budget.held_usd):
                 return
             if any(each.end and each.end.status != "ok" for each in chain):
                 return
@@ -248,7 +253,7 @@ class Dispatcher:
 
     def send_when_due(self, requests: list[Request], due_clock_s: float) -> bool:
         """False, and none is sent, if the cap forbids it. No server's request to wait is heeded."""
-        if not self._budget.allows(sum(map(self._budget.most_usd, requests))):
+        if not self._budget.allows(requests):
             return False
         if self._tokens_are_old() and (self._renewal is None or self._renewal.done()):
             self._renewal = asyncio.create_task(self._sign_in_again())  # the old ones still serve
@@ -293,7 +298,7 @@ class Dispatcher:
                 await asyncio.sleep(min(wait_s, POLL_S))
             elif self._tokens_are_old():
                 await self._sign_in_again()
-            elif self._budget.allows(sum(map(self._budget.most_usd, due))):
+            elif self._budget.allows(due):
                 return due
             elif self.has_waiting:
                 self.withdraw()
@@ -354,13 +359,15 @@ class Dispatcher:
         lives = [self._executor.create(request) for request in marked]
         for live in lives:
             live.due_clock_s, live.after = due_clock_s, after.live.job_id if after else None
+        self._budget.hold(lives)
         try:
             self._executor.send(lives)
         except TooManyStreamsError:
+            for live in lives:
+                self._budget.release(live)
             return []
-        sent = [Sending(live, measured, self._budget.most_usd(live.request)) for live in lives]
+        sent = [Sending(live, measured) for live in lives]
         self._sending |= zip(lives, sent, strict=True)
-        self._budget.held_usd += sum(each.held_usd for each in sent)
         return sent
 
     def _on_report(self, live: LiveRequest, report: Report) -> None:
@@ -395,11 +402,12 @@ class Dispatcher:
         unsent = end.status == "cancelled" and live.sent_clock_s is None
         if scheduled and unsent and self._racer.engine.pid:  # withdrawn, or its forerunner failed
             sending.measured = False
-            self._budget.held_usd -= sending.held_usd
+            self._budget.release(live)
             return
         if not sending.measured and end.status == "ok":
             self._progress.note_success(live.request, live.waited_s)
-        if self._is_our_fault(live, end, suspended):
+        sending.ceiling_was_refused = self._budget.ceiling_was_refused(live, end)
+        if sending.ceiling_was_refused or self._is_our_fault(live, end, suspended):
             sending.measured = False
             self._spoiled.add(live.request.key)
         if sending.was_sent_late:
@@ -407,7 +415,7 @@ class Dispatcher:
         sending.previous = None
         sending.saving = saving = asyncio.wrap_future(self._writer.write(live, sending.measured))
         self._saving.add(saving)
-        saving.add_done_callback(partial(self._on_saved, live.request, sending.held_usd))
+        saving.add_done_callback(partial(self._on_saved, live))
 
     def _is_our_fault(self, live: LiveRequest, end: End, suspended: bool) -> bool:
         """Such a request is sent again. If the fault persists, the run stops and can be resumed."""
@@ -439,13 +447,13 @@ class Dispatcher:
             self.stop(UserError(cause))
         return True
 
-    def _on_saved(self, request: Request, held_usd: float, saving: Saving) -> None:
+    def _on_saved(self, live: LiveRequest, saving: Saving) -> None:
         self._saving.discard(saving)
         if failure := saving.exception():
             self.stop(failure)
             return
         sample, charge_usd = saving.result()
-        self._budget.settle(request, held_usd, charge_usd)
+        self._budget.settle(live, charge_usd)
         if sample:
             self._progress.add(sample)
             self.live_load.note_ended(sample, time.perf_counter())

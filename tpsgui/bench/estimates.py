@@ -19,7 +19,7 @@ from tpsgui.measure.counting import estimate_tokens, sampled_tokens
 from tpsgui.measure.figures import Figures
 from tpsgui.measure.timeline import Lane, Price, Reply, Timeline
 from tpsgui.model.loads import load_of
-from tpsgui.model.plan import Plan
+from tpsgui.model.plan import Plan, PlanLane
 from tpsgui.model.redaction import with_edited_lanes
 from tpsgui.model.run import Request, prompt_of
 from tpsgui.model.stages import Stage, lane_groups
@@ -27,6 +27,7 @@ from tpsgui.prompts.case import BLOCK_TOKENS, Case
 from tpsgui.prompts.prompt import Prompt, Tool
 from tpsgui.protocols.conversation import images_in
 from tpsgui.protocols.effort import claude_thinking_budget
+from tpsgui.protocols.fields import count_at
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.prices import listed_rates
 from tpsgui.run.experience import Experience
@@ -35,13 +36,16 @@ from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options, Setup
 from tpsgui.run.targets import Target, providers_of, request_for
 from tpsgui.store.history import History
+from tpsgui.system.addresses import is_loopback
 from tpsgui.system.errors import UserError
 from tpsgui.system.open_files import check_open_file_limit
 from tpsgui.system.threads import in_background
+from tpsgui.text.phrases import listed
 
 _TEMPLATE_TOKENS = 256
 _MOST_TOKENS_PER_STANDARD = 2  # in plain English
 _LIKELY_IMAGE_TOKENS, _MOST_IMAGE_TOKENS = 1000, 5000
+_ANSWER_AFTER_THINKING_TOKENS = 4000
 _RECENT_RUNS, _RECENT_SAMPLES = 20, 400
 
 
@@ -76,10 +80,26 @@ class LaneEstimate:
     earlier: PromptSize
     """Of the lane's own conversation, which precedes every case."""
     speed: Speed | None
+    open_limits: set[int | None]
+    """The keys of `token_limits` for which the user has set none. A protocol may have a default."""
+    replies: int
+    """How many each request asks for."""
+    reasons: bool
+    least_limit: int
+    """The lowest token limit that leaves room for an answer after its thinking budget."""
+    why_free: str
+    """Empty unless it has no price for tokens and needs none."""
 
     @property
     def is_bounded(self) -> bool:
         return all(self.token_limits.values())
+
+    @property
+    def is_paid(self) -> bool:
+        return self.most_usd(1, 1) > 0
+
+    def most_usd(self, input_tokens: float, output_tokens: float) -> float:
+        return self.price.most_usd(input_tokens, output_tokens) if self.price else 0.0
 
 
 @dataclass(frozen=True)
@@ -94,6 +114,29 @@ class Estimates:
 
     def token_limit(self, lane: int, case: int) -> int | None:
         return self.lanes[lane].token_limits[self.setup.cases[case].prompt.max_tokens]
+
+    def own_limit(self, lane: int, case: int) -> int | None:
+        """The user's token limit, for each reply."""
+        estimate, key = self.lanes[lane], self.setup.cases[case].prompt.max_tokens
+        limit = None if key in estimate.open_limits else estimate.token_limits[key]
+        return limit and limit // estimate.replies
+
+    @property
+    def unpriced(self) -> list[str]:
+        """The labels of lanes that may charge, at a price that is not known."""
+        pairs = zip(self.setup.targets, self.lanes, strict=True)
+        return [target.label for target, lane in pairs if not (lane.price or lane.why_free)]
+
+    def with_cap(self, cap_usd: float | None) -> "Estimates":
+        """Raises UserError if the cap could not be kept."""
+        if cap_usd is not None and self.unpriced:
+            raise UserError(
+                f"No price is known for {listed(self.unpriced)}, so a spending cap cannot be kept. "
+                "Give the lane input_usd_per_million and output_usd_per_million (0 if it is "
+                "free), or usd_per_hour. Nothing was sent."
+            )
+        plan = replace(self.setup.plan, spending_cap_usd=cap_usd)
+        return dataclasses.replace(self, setup=dataclasses.replace(self.setup, plan=plan))
 
     def likely_output_tokens(self, lane: int, case: int = 0) -> float:
         speed, plan = self.lanes[lane].speed or GUESSED_SPEED, self.setup.plan
@@ -115,12 +158,12 @@ class Estimates:
         price = self.lanes[lane].price
         return price.usd(input_tokens, likely, self.sizes[case].cached_tokens) if price else 0.0
 
-    def most_usd(self, lane: int, case: int) -> float:
-        """Without a token limit, a reply of the likely length stands in."""
-        input_tokens = self.sizes[case].most_tokens + self.lanes[lane].earlier.most_tokens
-        output_tokens = self.token_limit(lane, case) or self.likely_output_tokens(lane, case)
-        price = self.lanes[lane].price
-        return price.most_usd(input_tokens, output_tokens) if price else 0.0
+    def most_usd(self, lane: int, case: int, reply_tokens: int | None = None) -> float:
+        """Without `reply_tokens` or a token limit, a reply of the likely length stands in."""
+        estimate = self.lanes[lane]
+        input_tokens = self.sizes[case].most_tokens + estimate.earlier.most_tokens
+        limit = reply_tokens * estimate.replies if reply_tokens else self.token_limit(lane, case)
+        return estimate.most_usd(input_tokens, limit or self.likely_output_tokens(lane, case))
 
 
 def pass_duration_s(
@@ -167,7 +210,8 @@ async def set_up(
             _lane_estimate(setup, lane, unlike, sizes[longest], speed)
             for lane, speed in enumerate(speeds)
         ]
-        return Estimates(setup, sizes, found, [*notes, *cache_notes(setup)])
+        estimates = Estimates(setup, sizes, found, [*notes, *cache_notes(setup)])
+        return estimates.with_cap(plan.spending_cap_usd)
 
     return await in_background(work)
 
@@ -249,23 +293,51 @@ def _features(prompt: Prompt) -> object:
 def _lane_estimate(
     setup: Setup, lane: int, unlike_cases: list[int], longest: PromptSize, speed: Speed | None
 ) -> LaneEstimate:
-    target, limits = setup.targets[lane], {}
+    target, limits, open_limits = setup.targets[lane], {}, set()
+    protocol = target.provider.protocol
     for number in unlike_cases:
-        body = setup.check(Request(lane, number))
-        limits[setup.cases[number].prompt.max_tokens] = target.provider.protocol.most_output_tokens(
-            body
-        )
+        request, key = Request(lane, number), setup.cases[number].prompt.max_tokens
+        body = setup.check(request)
+        limits[key] = protocol.most_output_tokens(body)
+        if not (limits[key] and setup.timeline(request).prompt.max_tokens):
+            open_limits.add(key)
     price, stand_in = target.pricing.own, ""
     if price is None and (price_id := target.pricing.price_id):
         # Some vendors charge more for every token once a prompt is long.
         model = target.lane.sent_model
-        if listed := listed_rates(price_id, model, longest.most_tokens, target.endpoint):
-            price, stand_in = listed.price, listed.stand_in
+        if found := listed_rates(price_id, model, longest.most_tokens, target.endpoint):
+            price, stand_in = found.price, found.stand_in
             if setup.plan.workload.cache_mode == "none":  # nothing asks for a cache to be written
                 price = replace(price, cache_write_usd_per_million=None)
     earlier = Prompt("", earlier=setup.plan.plan_lanes[lane].earlier).all_text()
     size = PromptSize(sampled_tokens(earlier, setup.count_tokens), len(earlier.encode()))
-    return LaneEstimate(price, stand_in, limits, size, speed)
+    thinking = claude_thinking_budget(target.lane.sent_model, body)
+    asked_to_reason = thinking or target.lane.effort not in ("", "off")
+    return LaneEstimate(
+        price,
+        stand_in,
+        limits,
+        size,
+        speed,
+        open_limits,
+        replies=count_at(body, *protocol.replies_path) or 1,
+        reasons=bool(asked_to_reason or (speed and speed.reasoning_tokens)),
+        least_limit=thinking
+        and min(thinking + _ANSWER_AFTER_THINKING_TOKENS, limits[key] or 10**9),
+        why_free="" if price else _why_free(target, setup.plan.plan_lanes[lane]),
+    )
+
+
+def _why_free(target: Target, planned: PlanLane) -> str:
+    if planned.usd_per_hour is not None:
+        return "Paid by the hour, whether or not it is used"
+    if target.simulated:
+        return "Simulated, so free of charge"
+    # Any other address on this computer may be a gateway to a vendor.
+    provider, is_plain = target.provider, not (target.lane.base_url or target.credentials.secrets)
+    if is_plain and is_loopback(provider.preset.base_url) and is_loopback(provider.base_url):
+        return "Runs on this computer, so free of charge"
+    return ""
 
 
 def _known_speeds(history: History, setup: Setup) -> list[Speed | None]:

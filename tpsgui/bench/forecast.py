@@ -3,13 +3,14 @@
 import math
 import shutil
 from bisect import bisect_left
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
 
 from tpsgui.bench.analysis.trials import requests_to_pass
+from tpsgui.bench.ceilings import LEVELS, USUAL_TOKENS, Ceilings
 from tpsgui.bench.estimates import GUESSED_SPEED, Estimates, LaneEstimate, pass_duration_s, set_up
 from tpsgui.bench.workloads.prompts import case_number, warmups
 from tpsgui.model import stages
@@ -18,15 +19,18 @@ from tpsgui.model.passes import Timetable, planned_requests, repeat_count
 from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked
 from tpsgui.model.stages import Stage
+from tpsgui.prompts.prompt import Prompt
+from tpsgui.protocols.conversation import images_in
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.run.targets import Target
 from tpsgui.system.limits import MAX_STREAMS
 from tpsgui.system.paths import data_dir
-from tpsgui.text.formatting import disk_space
+from tpsgui.text.formatting import disk_space, usd
 
 _SHORTEST_SYNTHETIC_TOKENS = 25
 _FEW_ROUNDS = 10
+_LENGTH_MARGIN = 2
 # Measured: a request's rows, and each token's event once compressed.
 _DISK_BYTES_PER_REQUEST, _DISK_BYTES_PER_TOKEN = 2400, 16
 
@@ -38,9 +42,11 @@ class Forecast:
     duration_s: float
     """A schedule's waits included."""
     most_usd: float | None
-    """None unless every lane has a price and a token limit."""
+    """None if a price is not known, or if neither token limits nor a cap bound the cost."""
     likely_usd: float | None
-    """None unless every lane has a price."""
+    """None if a price is not known, or if no lane has one."""
+    proposed_cap_usd: float | None
+    """A cap under which the run should finish. None if it costs nothing, or a price is unknown."""
     disk_bytes: int
     """About what the run will add to the history."""
     notes: list[str]
@@ -62,31 +68,51 @@ def forecast_of(estimates: Estimates) -> Forecast:
         return sum(count * of_request(lane, case) for lane in lanes for case, count in uses.items())
 
     likely_usd, requests = total(estimates.likely_usd), planned_requests(plan)
-    priced = all(lane.price for lane in estimates.lanes)
-    bounded = priced and all(lane.is_bounded for lane in estimates.lanes)
+    priced = not estimates.unpriced and any(lane.price for lane in estimates.lanes)
+    bounded = all(lane.is_bounded for lane in estimates.lanes if lane.is_paid)
+    bounds_usd = [total(estimates.most_usd)] if bounded else []
+    if plan.spending_cap_usd:
+        bounds_usd.append(plan.spending_cap_usd)
+    ceilings = Ceilings(estimates)
+    proposed_usd = cap_to_finish_usd(ceilings, 0.0, likely_usd) if priced and likely_usd else None
     disk_bytes = round(
         requests * _DISK_BYTES_PER_REQUEST
         + total(estimates.likely_output_tokens) * _DISK_BYTES_PER_TOKEN
         + sum(size.likely_tokens for size in estimates.sizes) * 2
+        + sum(_image_bytes(case.prompt) for case in estimates.setup.cases)
     )
     return Forecast(
         requests,
         repeats * warmup_count * len(lanes),
         Timetable(plan, 0.0).due_s(repeats - 1) + pass_s,
-        total(estimates.most_usd) if bounded else None,
+        min(bounds_usd, default=None) if priced else None,
         likely_usd if priced else None,
+        proposed_usd,
         disk_bytes,
         [
             *estimates.notes,
             *_rate_notes(estimates),
             *_size_notes(plan),
-            *_cost_notes(estimates, likely_usd),
+            *_cap_notes(estimates, ceilings, likely_usd, proposed_usd),
+            *_cost_notes(estimates),
             *_time_notes(estimates, pass_s),
             *_prompt_notes(estimates),
             *_disk_notes(disk_bytes),
         ],
         estimates,
     )
+
+
+def cap_to_finish_usd(ceilings: Ceilings, spent_usd: float, remaining_usd: float) -> float:
+    """With room for replies longer than expected, and for requests in flight. A round figure."""
+    needed_usd = spent_usd + _LENGTH_MARGIN * remaining_usd + ceilings.reserve_usd(USUAL_TOKENS)
+    step_usd = 10.0 ** max(-2, math.floor(math.log10(max(needed_usd, 0.01))) - 1)
+    return round(math.ceil(needed_usd / step_usd) * step_usd, 2)
+
+
+def _image_bytes(prompt: Prompt) -> int:
+    """Compression takes back what Base64 added, and no more."""
+    return sum(len(image.base64) for image in images_in(prompt)) * 3 // 4
 
 
 def _uses(estimates: Estimates) -> Counter[int]:
@@ -162,34 +188,57 @@ def _rate_notes(estimates: Estimates) -> Iterator[str]:
         )
 
 
-def _cost_notes(estimates: Estimates, likely_usd: float) -> Iterator[str]:
-    cap_usd = estimates.setup.plan.spending_cap_usd
-    if names := _labels(estimates, lambda target, lane: target.simulated and not lane.price):
-        yield f"Simulated, so free of charge: {names}."
-    if names := _labels(estimates, lambda target, lane: not (target.simulated or lane.price)):
-        unguarded = ", and the cap counts only what the server says it charged" if cap_usd else ""
-        yield f"No price is known for {names}, so the cost is unknown{unguarded}."
-    if names := _labels(estimates, lambda _, lane: lane.price and not lane.is_bounded):
-        unguarded = ", and long replies can overshoot the cap" if cap_usd else ""
-        yield f"No token limit is set for {names}, so the cost has no ceiling{unguarded}."
+def _cost_notes(estimates: Estimates) -> Iterator[str]:
+    free: dict[str, list[str]] = defaultdict(list)
+    for target, lane in zip(estimates.setup.targets, estimates.lanes, strict=True):
+        free[lane.why_free].append(target.label)
+    yield from (f"{reason}: {', '.join(names)}." for reason, names in free.items() if reason)
+    if names := ", ".join(estimates.unpriced):
+        yield f"No price is known for {names}, so the cost is unknown and cannot be capped."
+    names = _labels(estimates, lambda _, lane: lane.is_paid and not lane.is_bounded)
+    if names and not estimates.setup.plan.spending_cap_usd:
+        yield f"No token limit is set for {names}, so only a spending cap would bound the cost."
     for target, lane in zip(estimates.setup.targets, estimates.lanes, strict=True):
         if lane.stand_in_price:
             yield (
                 f"The cost of {target.label} is approximate (≈): it uses {lane.stand_in_price}."
                 " Set your own price for an exact cost."
             )
-    if cap_usd and likely_usd > cap_usd:
-        yield "The spending cap will probably stop this run early. It would then have no verdicts."
-    elif cap_usd and _most_in_flight_usd(estimates) + likely_usd > cap_usd:
-        yield "The cap may stop this run early, as it reserves the most that each request can cost."
 
 
-def _most_in_flight_usd(estimates: Estimates) -> float:
-    plan, sizes = estimates.setup.plan, estimates.sizes
-    longest = max(range(len(sizes)), key=lambda n: sizes[n].most_tokens)
-    groups = stages.lane_groups(plan, plan.concurrencies[-1])
-    workers = load_of(plan).most_streams // len(groups[0])
-    return workers * max(sum(estimates.most_usd(lane, longest) for lane in each) for each in groups)
+def _cap_notes(
+    estimates: Estimates, ceilings: Ceilings, likely_usd: float, proposed_usd: float | None
+) -> Iterator[str]:
+    if not ((cap_usd := estimates.setup.plan.spending_cap_usd) and proposed_usd):
+        return
+    reserve_usd = ceilings.reserve_usd()
+    if likely_usd + reserve_usd > cap_usd:
+        chance = "will probably" if max(likely_usd, reserve_usd) > cap_usd else "may"
+        yield (
+            f"The spending cap {chance} stop this run early, and it would then have no verdicts. "
+            f"A cap of {usd(proposed_usd)} should finish it, counting {usd(reserve_usd, True)} "
+            "that is held for requests in flight."
+        )
+    ours: dict[int, list[str]] = defaultdict(list)
+    own: set[int] = set()
+    for number, lane in enumerate(estimates.lanes):
+        if lane.is_paid and lane.open_limits:
+            ours[ceilings.level(number, cap_usd)].append(estimates.setup.targets[number].label)
+        if lane.is_paid:
+            own |= {n for key, n in lane.token_limits.items() if n and key not in lane.open_limits}
+    for tokens, names in ours.items():
+        yield f"Under the cap, replies have a ceiling of {tokens:,} tokens: {', '.join(names)}."
+    if ours:
+        yield (
+            f"The ceiling rises to {LEVELS[-2]:,} or {LEVELS[-1]:,} tokens for a lane that reasons "
+            f"or writes at length, and falls to {LEVELS[1]:,} or {LEVELS[0]:,} as the cap nears. "
+            "A reply that it cuts is not held against the vendor."
+        )
+    if own:
+        yield (
+            f"Your token limit of {'up to ' if len(own) > 1 else ''}{max(own):,} is the ceiling "
+            "under the cap. A stream that runs well past it is closed."
+        )
 
 
 def _time_notes(estimates: Estimates, pass_s: float) -> Iterator[str]:

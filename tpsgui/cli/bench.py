@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import shlex
 import signal
 from contextlib import closing
 from functools import partial
@@ -100,9 +101,10 @@ async def _follow(benchmark: Benchmark, arguments: argparse.Namespace) -> Result
 
 
 def _how_to_resume(results: Results, arguments: argparse.Namespace) -> str:
-    command = f"tpsgui bench --resume {results.id[:8]}"
+    plan = f" {shlex.quote(arguments.plan)}" if results.private and arguments.plan else ""
+    command = f"tpsgui bench{plan} --resume {results.id[:8]}"
     command += f" --key-env {arguments.key_env}" if arguments.key_env else ""
-    command += " --cap USD (a higher cap)" if results.state == "capped" else ""
+    command += f" --cap {results.cap_to_finish_usd:g}" if results.cap_to_finish_usd else ""
     saved = f"{len(results.samples):,} of {results.planned_requests:,} requests are saved."
     return f"{saved} To continue, run: {command}"
 

@@ -8,7 +8,9 @@ import msgspec
 import regex
 
 from tpsgui.grading.answer_text import as_number, final_number, gives_text, same_number
-from tpsgui.measure.events import End
+from tpsgui.measure.events import End, Finish
+from tpsgui.measure.figures import hit_ceiling
+from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Timeline, ToolCall
 from tpsgui.prompts.case import Case, Expected, ExpectedCall
 from tpsgui.prompts.prompt import Prompt
@@ -53,7 +55,7 @@ class Grade(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 def grade_of(timeline: Timeline, case: Case | None = None) -> Grade | None:
-    """None if nothing says what is right, or if the text was not kept."""
+    """None if nothing says what is right, if the text was not kept, or if we cut the reply."""
     prompt, end = timeline.prompt, timeline.events[-1] if timeline.events else None
     expected, kind = (case.expected, case.kind) if case else (None, "")
     expected = None if isinstance(expected, str) and not expected.strip() else expected
@@ -61,6 +63,9 @@ def grade_of(timeline: Timeline, case: Case | None = None) -> Grade | None:
         return None
     if not (isinstance(end, End) and end.status == "ok"):
         return Grade("failed", kind)
+    was_cut = any(isinstance(e, Finish) and e.kind == "token_limit" for e in timeline.events)
+    if was_cut and hit_ceiling(Tally.of(timeline)):
+        return None
     if calls := timeline.tool_calls():
         mark = _mark_of_calls(calls, prompt, expected)
     else:

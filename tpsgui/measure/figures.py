@@ -18,6 +18,8 @@ MISMATCH_RATIO = 1.6
 MISMATCH_SLACK_TOKENS = 12
 SHORTFALLS = ("prompt_truncated", "cut_short")
 """Warnings that the lane did less work than was asked of it, which flatters its times."""
+HIT_CEILING = "hit_ceiling"
+"""The warning that we cut the reply to keep within a spending cap. It is no fault of the lane's."""
 
 _CALL_MARKUP_TOKENS = 50  # vendors count the markup around a call, and do not send it
 _PROMPT_SLACK_TOKENS = 50
@@ -182,6 +184,13 @@ def _cut_short(tally: Tally, counts: _Counts) -> bool:
     )
 
 
+def hit_ceiling(tally: Tally) -> bool:
+    if not (tally.finish and tally.finish.kind == "token_limit"):
+        return False
+    was_closed = any(notice.code == HIT_CEILING for notice in tally.notices)
+    return was_closed or (tally.has_ceiling and not _cut_short(tally, _counts(tally)))
+
+
 def _limit_ignored(tally: Tally, counts: _Counts) -> bool:
     """Only the answer is held to the limit, since some vendors leave reasoning out of theirs."""
     limit, answered = tally.prompt.max_tokens, tally.answer.total()
@@ -204,10 +213,11 @@ def _warnings(tally: Tally, counts: _Counts) -> tuple[str, ...]:
     """Doubts about the text wait for its end, since more text may settle them."""
     no_rate = why_no_rate(counts.window) if tally.text and tally.end else None
     finish = tally.finish.kind if tally.finish else None
+    we_cut = hit_ceiling(tally)
     applies = {
         "prompt_truncated": _prompt_truncated(tally),
-        "cut_short": _cut_short(tally, counts),
-        "limit_ignored": _limit_ignored(tally, counts),
+        "cut_short": not (tally.has_ceiling or we_cut) and _cut_short(tally, counts),
+        "limit_ignored": not tally.has_ceiling and _limit_ignored(tally, counts),
         "effort_ignored": _effort_ignored(tally),
         "buffered": no_rate == "buffered",
         "too_short": no_rate == "too_short" and (tally.succeeded or counts.window),
@@ -216,9 +226,10 @@ def _warnings(tally: Tally, counts: _Counts) -> tuple[str, ...]:
         and tally.text
         and (counts.output is None or (counts.window and counts.in_window is None)),
         "hidden_reasoning": counts.reasoning_unseen,
-        "hit_token_limit": finish == "token_limit",
+        "hit_token_limit": finish == "token_limit" and not we_cut,
+        HIT_CEILING: we_cut,
         "filtered": finish == "filtered",
-        "no_answer": tally.succeeded and not tally.answer,
+        "no_answer": tally.succeeded and not (tally.answer or we_cut),
         "cached_prompt": tally.usage and tally.usage.cached_tokens and not tally.prompt.cache,
     }
     codes = [code for code, holds in applies.items() if holds]

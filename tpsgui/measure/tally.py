@@ -29,6 +29,7 @@ class Tally:
         """Starts empty. Of the timeline it takes only what was asked."""
         self.vocabulary = timeline.vocabulary
         self.prompt = timeline.prompt
+        self.has_ceiling = timeline.has_ceiling
         self.effort = timeline.lane.effort
         self._prompt_tokens = timeline.prompt_tokens
         self.sent: Sent | None = None

@@ -171,6 +171,8 @@ class Timeline(msgspec.Struct):
     """The prompt as the user gave it, if extra JSON changed it. `prompt` is what was sent."""
     earlier_steps: list["Timeline"] = []
     """In an agent's task, the requests that led to this one. They have no steps of their own."""
+    has_ceiling: bool = False
+    """Its token limit comes from a spending cap, and not from the user."""
 
     @property
     def given_prompt(self) -> Prompt:

@@ -63,6 +63,8 @@ class Run(msgspec.Struct, frozen=True):
     set_aside: tuple[SetAside, ...] = ()
     later_prices: dict[int, Price] = {}
     """By lane, the prices that the user set after the run. They replace the saved costs."""
+    cap_to_finish_usd: float | None = None
+    """If its spending cap stopped it, a cap under which it should finish."""
 
     @property
     def created_s(self) -> float:

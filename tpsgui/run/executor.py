@@ -13,6 +13,7 @@ from tpsgui.engine.messages import Job, Report
 from tpsgui.grading.grade import grade_of
 from tpsgui.measure.counting import TextCounter, sampled_tokens
 from tpsgui.measure.events import Detail, End, Event, Notice, Sent, Text, WasReasoning
+from tpsgui.measure.figures import hit_ceiling
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Timeline
 from tpsgui.model.checks import failed_checks
@@ -49,10 +50,19 @@ class LiveRequest(LaneProgress):
         """When it is to leave, by `perf_counter`."""
         self.after: int | None = None
         """The job that must succeed before it leaves."""
+        self.most_tokens: int | None = None
+        """Its stream is closed once it has more."""
         self.waited_s = 0.0
         self.received: list[Event] = []
         self._setup = setup
         self._counters: dict[str, TextCounter] = defaultdict(lambda: TextCounter(count_tokens))
+
+    def limit(self, ceiling_tokens: int | None, most_tokens: int) -> None:
+        """Under a spending cap, before it is sent. Without a ceiling, it keeps its own limit."""
+        self.most_tokens = most_tokens
+        if ceiling_tokens:
+            self.timeline = self._setup.timeline(self.request, ceiling_tokens)
+            self.tally = Tally(self.timeline)
 
     def begin_attempt(self) -> None:
         """Now, or when it is due. A wait for its turn is no part of the attempt."""
@@ -79,7 +89,8 @@ class LiveRequest(LaneProgress):
             self._add(event)
 
     def outcome(self) -> Outcome:
-        checks = self._setup.plan.checks if self.tally.succeeded else None
+        is_whole = self.tally.succeeded and not hit_ceiling(self.tally)
+        checks = self._setup.plan.checks if is_whole else None
         failed = failed_checks(checks, self.timeline.texts()[1]) if checks else ()
         grade = grade_of(self.timeline, self._setup.cases[self.request.case])
         return Outcome(self.request, self.timeline, self.attempted_s, self.waited_s, failed, grade)
@@ -150,6 +161,7 @@ class Executor:
         setup = self._setup
         job = setup.targets[live.request.lane].job(live.timeline, setup.options.timeout_s)
         job.watched, job.due_clock_s, job.after = setup.kind == "race", live.due_clock_s, live.after
+        job.most_tokens = live.most_tokens
         return job
 
     def _on_report(self, live: LiveRequest, report: Report) -> None:

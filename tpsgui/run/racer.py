@@ -201,7 +201,8 @@ class Racer:
         for target, planned in zip(targets, plan.plan_lanes, strict=True):
             self.vault.hold_masked(target.provider.base_url, finder.found)
             own_price = planned.price or own_prices.get(target.lane.price_key)
-            target.pricing = Pricing(own_price, target.provider.preset.price_id)
+            if planned.usd_per_hour is None:
+                target.pricing = Pricing(own_price, target.provider.preset.price_id)
             try:
                 target.credentials = self.credentials(target, options, masks)
             except UserError as error:

@@ -4,6 +4,8 @@ import uuid
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from tpsgui import __version__
 from tpsgui.measure.counting import CountTokens, estimate_tokens, sampled_tokens
 from tpsgui.measure.masked import edited_case
@@ -82,9 +84,12 @@ class Setup:
         self.plan, self.prompt_masks = with_edited_prompts(self.plan, without_masks), []
         self.cases = [edited_case(case, without_masks) for case in self.cases]
 
-    def timeline(self, request: Request) -> Timeline:
+    def timeline(self, request: Request, ceiling_tokens: int | None = None) -> Timeline:
         prompt = prompt_of(self.kind, self.plan, request, self.cases[request.case])
+        if ceiling_tokens:
+            prompt = replace(prompt, max_tokens=ceiling_tokens)
         timeline = self.targets[request.lane].timeline(prompt)
+        timeline.has_ceiling = bool(ceiling_tokens)
         timeline.vocabulary = self.vocabulary is not None
         timeline.evidence = self.evidence.get(request.lane, timeline.evidence)
         timeline.prompt_tokens = self._prompt_tokens.get((request.lane, request.case))

@@ -11,15 +11,15 @@ from tpsgui.system.paths import data_dir
 _WAIT_S = 0.3  # another process may only be looking
 
 
-def _path(name: str) -> Path:
+def path_of(name: str) -> Path:
     return data_dir() / "running" / f"{name}.lock"
 
 
 def acquire(name: str, busy: str = "") -> BaseFileLock:
     """`name` is a benchmark's id, unless `busy` gives another message for a lock that is held."""
-    lock = FileLock(_path(name), thread_local=False)
+    lock = FileLock(path_of(name), thread_local=False)
     try:
-        _path(name).parent.mkdir(parents=True, exist_ok=True)
+        path_of(name).parent.mkdir(parents=True, exist_ok=True)
         lock.acquire(timeout=_WAIT_S)
     except Timeout:
         raise UserError(busy or f"Benchmark {name[:8]} is running. Stop it there first.") from None
@@ -30,12 +30,14 @@ def acquire(name: str, busy: str = "") -> BaseFileLock:
 
 def is_held(run_id: str) -> bool:
     try:
-        with FileLock(_path(run_id), timeout=0):
+        with FileLock(path_of(run_id), timeout=0):
             return False
     except OSError as error:
         return isinstance(error, Timeout)
 
 
 def remove(run_id: str) -> None:
-    with suppress(OSError):
-        _path(run_id).unlink()
+    """The lock's file, and whatever else was kept beside it."""
+    for path in path_of(run_id).parent.glob(f"{run_id}.*"):
+        with suppress(OSError):
+            path.unlink()

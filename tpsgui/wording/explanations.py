@@ -116,9 +116,9 @@ WARNINGS = {
         "The reply was cut off at the token limit. Raise the limit to see all of it.",
     ),
     "hit_ceiling": (
-        "Closed at ceiling",
-        "The server went on well past the token limit, so tpsgui closed the stream to keep within "
-        "the spending cap. The reply does not count as a failure.",
+        "Cut by the cap",
+        "tpsgui cut the reply to keep within the spending cap. It is not graded, and is not held "
+        "against the lane. A higher cap or a token limit of your own allows longer replies.",
     ),
     "filtered": (
         "Filtered",

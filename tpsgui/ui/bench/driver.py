@@ -11,7 +11,6 @@ from PySide6.QtWidgets import QWidget
 from tpsgui.bench.benchmark import Benchmark
 from tpsgui.bench.forecast import forecast
 from tpsgui.model.plan import Plan
-from tpsgui.model.plan_file import checked
 from tpsgui.model.results import Results
 from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
@@ -37,17 +36,17 @@ class Driver(QObject):
         context = self._context
         with self._starting():
             context.save()  # private mode is read from the file
-            expected = await forecast(context.racer, plan, self._options())
-            setup, cap_usd = expected.estimates.setup, plan.spending_cap_usd
-            dialog = ForecastDialog(self._screen, expected, cap_usd, setup.options.location or "")
+            uncapped = replace(plan, spending_cap_usd=None)  # the dialog settles the cap
+            expected = await forecast(context.racer, uncapped, self._options())
+            dialog = ForecastDialog(self._screen, expected, plan.spending_cap_usd)
             if not await accepted(dialog):
                 return False
+            estimates, setup = dialog.estimates, dialog.estimates.setup
             location = " ".join(dialog.location.text().split())
-            setup.plan = checked(replace(setup.plan, spending_cap_usd=dialog.cap.number()))
             setup.options = dataclasses.replace(setup.options, location=location)
             context.change(location=location)
             if agreed := await may_send(self._screen, context, setup):
-                self._begin(await Benchmark.begin(context.racer, expected.estimates))
+                self._begin(await Benchmark.begin(context.racer, estimates))
             return agreed
 
     async def resume(self, results: Results, plan_on_screen: Callable[[], Plan]) -> None:

@@ -1,8 +1,9 @@
 """What a benchmark will take, shown before anything is sent."""
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QLineEdit, QScrollArea, QWidget
 
-from tpsgui.bench.forecast import Forecast
+from tpsgui.bench.forecast import Forecast, forecast_of
 from tpsgui.model.loads import load_of
 from tpsgui.model.results import Results
 from tpsgui.system.errors import UserError
@@ -10,7 +11,9 @@ from tpsgui.text.formatting import disk_space, rough_duration, spending, usd
 from tpsgui.ui.kit.dialogs import Dialog
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
 from tpsgui.ui.kit.layouts import STRETCH, boxed, column, form
-from tpsgui.ui.kit.widgets import label
+from tpsgui.ui.kit.widgets import label, show_message
+
+_TYPING_MS = 300
 
 
 class CapDialog(Dialog):
@@ -27,26 +30,44 @@ class CapDialog(Dialog):
 
 
 class ForecastDialog(CapDialog):
-    def __init__(
-        self, parent: QWidget, forecast: Forecast, cap_usd: float | None, location: str
-    ) -> None:
-        super().__init__(parent, "Before it starts", "Start", cap_usd)
+    """It proposes a cap if the plan has none, and says what the cap in its field would do."""
+
+    def __init__(self, parent: QWidget, forecast: Forecast, cap_usd: float | None) -> None:
+        super().__init__(parent, "Before it starts", "Start", cap_usd or forecast.proposed_cap_usd)
+        self.estimates = self._uncapped = forecast.estimates
+        location = self.estimates.setup.options.location or ""
         self.location = QLineEdit(location, placeholderText="such as London office", maxLength=200)
-        shown: dict[str, QWidget] = {
-            title: label(text, "strong") for title, text in _facts(forecast).items()
-        }
-        for value in shown.values():
+        self.facts = {title: label("", "strong") for title in _facts(forecast)}
+        for value in self.facts.values():
             value.setContentsMargins(0, 6, 0, 0)
-        fields = form(shown | self.cap_row | {"Your location": self.location})
+        fields = form({**self.facts, **self.cap_row, "Your location": self.location})
+        self.notes = label("", "muted", wrap=True)
         # Many notes would otherwise squeeze the figures and the cap on a low screen.
-        notes = (label(note, "muted", wrap=True) for note in forecast.notes)
         scroller = QScrollArea(widgetResizable=True)
-        scroller.setWidget(boxed(column(*notes, STRETCH, gap=10)))
-        scroller.setMinimumHeight(min(200, 40 * len(forecast.notes)))
+        scroller.setWidget(boxed(column(self.notes, STRETCH)))
+        scroller.setMinimumHeight(min(200, 40 * (len(forecast.notes) + 2)))
         self.setMinimumWidth(680)
-        self.lay_out(
-            label("Before it starts", "heading"), fields, *[scroller] * bool(forecast.notes)
-        )
+        self.lay_out(label("Before it starts", "heading"), fields, scroller)
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_MS)
+        self._typing.timeout.connect(self._show_forecast)
+        self.cap.textChanged.connect(lambda: self._typing.start())
+        self._show_forecast()
+
+    def check(self) -> None:
+        super().check()
+        self.estimates = self._uncapped.with_cap(self.cap.number())
+
+    def _show_forecast(self) -> None:
+        problem = ""
+        try:
+            self.check()
+        except UserError as error:
+            problem = str(error)
+        show_message(self.problem, problem, "danger")
+        forecast = forecast_of(self.estimates)
+        for title, text in _facts(forecast).items():
+            self.facts[title].setText(text)
+        self.notes.setText("\n\n".join(forecast.notes))
 
 
 def _facts(forecast: Forecast) -> dict[str, str]:
@@ -61,15 +82,15 @@ def _facts(forecast: Forecast) -> dict[str, str]:
         "Likely cost": "unknown" if forecast.likely_usd is None else usd(forecast.likely_usd, True),
         "At most": "unknown" if forecast.most_usd is None else usd(forecast.most_usd),
     }
-    if not forecast.likely_usd and all(
-        target.simulated for target in forecast.estimates.setup.targets
-    ):
+    if all(lane.why_free for lane in forecast.estimates.lanes):
         del facts["Likely cost"], facts["At most"]
     return facts
 
 
 def resume_dialog(parent: QWidget, results: Results) -> CapDialog:
-    dialog = CapDialog(parent, "Resume", "Resume", results.plan.spending_cap_usd)
+    cap_usd = results.cap_to_finish_usd or results.plan.spending_cap_usd
+    dialog = CapDialog(parent, "Resume", "Resume", cap_usd)
+    dialog.cap.setPlaceholderText("as before")
     note = "Finished requests are kept, and only the rest are sent."
     if results.spent_usd:
         whole_usd = results.spent_usd * results.planned_requests / len(results.samples)
@@ -77,8 +98,10 @@ def resume_dialog(parent: QWidget, results: Results) -> CapDialog:
             spending(each, results.some_unpriced) for each in (results.spent_usd, whole_usd)
         )
         note += f" They cost {spent}, so the whole run should come to {whole}."
-    if results.state == "capped":
-        note += " Raise the cap above that, with room for warm-ups and requests in flight."
+    if results.cap_to_finish_usd:
+        note += (
+            f" Its cap was {usd(results.plan.spending_cap_usd)}. The one below should finish it."
+        )
     dialog.lay_out(
         label("Resume the benchmark", "heading"), label(note, wrap=True), form(dialog.cap_row)
     )
