@@ -57,6 +57,17 @@ def highest_share(successes: float, trials: int) -> float:
     return 1 - lowest_share(trials - successes, trials)
 
 
+@functools.lru_cache(maxsize=256)
+def student_factor(degrees_of_freedom: int) -> float:
+    """How many standard errors a two-sided 95% interval reaches, by Student's t."""
+    low, high = 0.0, 1.0
+    for _ in range(50):
+        middle = (low + high) / 2
+        too_low = beta_cdf(middle, degrees_of_freedom / 2, 0.5) < ALPHA
+        low, high = (middle, high) if too_low else (low, middle)
+    return math.sqrt(degrees_of_freedom * (1 - high) / high)
+
+
 def trials_to_show(share: float) -> int:
     """How many successes in a row put `lowest_share` at `share`."""
     return math.ceil(math.log(ALPHA) / math.log(share))

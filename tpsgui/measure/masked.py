@@ -30,7 +30,8 @@ def edited_case(case: Case, mask: Callable[[str], str]) -> Case:
         expected = mask(expected)
     elif isinstance(expected, ExpectedCall):
         expected = replace(expected, arguments=_edited_value(expected.arguments, mask))
-    return replace(case, prompt=edited_prompt(case.prompt, mask), expected=expected)
+    reply = case.reply and _masked_message(case.reply, mask)
+    return replace(case, prompt=edited_prompt(case.prompt, mask), expected=expected, reply=reply)
 
 
 def _edited_value(value: Any, mask: Callable[[str], str]) -> Any:

@@ -14,6 +14,7 @@ from tpsgui.model.passes import planned_requests, repeat_count
 from tpsgui.model.repricing import repriced_plan
 from tpsgui.model.run import Outcome, Request, Run, RunState
 from tpsgui.model.stages import Stage
+from tpsgui.prompts.traffic import Logged
 from tpsgui.providers.prices import cost_at
 from tpsgui.text.failures import failure_message
 
@@ -49,6 +50,9 @@ class Sample(msgspec.Struct, frozen=True, array_like=True, gc=False):
     part: int = 0
     """With a rate: how often its stage had been interrupted."""
     grade: Grade | None = None
+    logged: Logged | None = None
+    """Its conversation and its sizes in the log, if it came from a file."""
+    marker_tokens: int = 0
 
     @property
     def stage(self) -> Stage:
@@ -99,6 +103,8 @@ def sample_of(outcome: Outcome, tally: Tally | None = None) -> Sample:
         late_s=sent.late_s if sent else None,
         part=request.part,
         grade=outcome.grade,
+        logged=request.logged,
+        marker_tokens=request.marker_tokens,
     )
 
 

@@ -9,13 +9,14 @@ import msgspec
 from msgspec.structs import replace
 
 from tpsgui.grading.grade import Grade
-from tpsgui.measure.events import End, Seconds, Sent
+from tpsgui.measure.events import Count, End, Seconds, Sent
 from tpsgui.measure.timeline import Lane, Price, Timeline
 from tpsgui.model.plan import Plan, PlanLane
 from tpsgui.model.stages import Stage
 from tpsgui.model.trace_text import generated_prompt
 from tpsgui.prompts.case import Case
 from tpsgui.prompts.prompt import Prompt
+from tpsgui.prompts.traffic import Logged, Traffic
 from tpsgui.racing.record import RaceRecord
 
 RunKind = Literal["race", "benchmark"]
@@ -65,6 +66,8 @@ class Run(msgspec.Struct, frozen=True):
     """By lane, the prices that the user set after the run. They replace the saved costs."""
     cap_to_finish_usd: float | None = None
     """If its spending cap stopped it, a cap under which it should finish."""
+    traffic: Traffic | None = None
+    """The whole of the file that its cases were drawn from."""
 
     @property
     def created_s(self) -> float:
@@ -93,6 +96,10 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True):
     """How often its stage had been interrupted, and so its queue drained. Only with a rate."""
     lane_marker: str = ""
     """Text that opens all of one lane's prompts, where another lane shares its cache."""
+    logged: Logged | None = None
+    """Its case's, since a private run keeps no cases."""
+    marker_tokens: Count = 0
+    """The standard tokens that markers add to a logged request."""
 
     @property
     def place(self) -> str:

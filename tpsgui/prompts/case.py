@@ -4,7 +4,8 @@ from typing import Any
 
 import msgspec
 
-from tpsgui.prompts.prompt import Prompt
+from tpsgui.prompts.prompt import Message, Prompt
+from tpsgui.prompts.traffic import Logged
 
 
 class ExpectedCall(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -44,3 +45,7 @@ class Case(msgspec.Struct, frozen=True, omit_defaults=True):
     """Set when the prompt is empty and must be generated."""
     kind: str = ""
     """What it tests, in a generated suite."""
+    logged: Logged | None = None
+    """Set for every case from a file."""
+    reply: Message | None = None
+    """The text and calls that the log recorded as the answer. It is never sent."""
