@@ -7,11 +7,12 @@ from pathlib import Path
 from markdown_it import MarkdownIt
 from PySide6.QtCore import QSize, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage, QImageReader, QTextDocument
-from PySide6.QtWidgets import QDialog, QListWidget, QTextBrowser, QWidget
+from PySide6.QtWidgets import QListWidget, QTextBrowser, QWidget
 
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.theme import Theme
 from tpsgui.system.paths import manual_dir
+from tpsgui.ui.kit.dialogs import BareDialog
 from tpsgui.ui.kit.layouts import GAP_PX, Card, column, row, size_on_screen
 from tpsgui.ui.kit.menus import add_shortcut
 from tpsgui.ui.kit.widgets import button
@@ -80,7 +81,7 @@ class _Browser(QTextBrowser):
         return picture
 
 
-class Manual(QDialog):
+class Manual(BareDialog):
     def __init__(self, parent: QWidget, theme: Theme) -> None:
         super().__init__(parent)
         self.setWindowTitle("tpsgui manual")

@@ -14,6 +14,7 @@ from tpsgui.racing.record import RaceRecord
 from tpsgui.ui.banner import Banner, Toast
 from tpsgui.ui.context import Context
 from tpsgui.ui.help_menu import fill_help_menu, show_shortcuts
+from tpsgui.ui.kit.focus import move_focus
 from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Tabs, boxed, column, row, size_on_screen
 from tpsgui.ui.kit.menus import add_action, add_shortcut, menu_button, pop_up_menu
 from tpsgui.ui.kit.widgets import icon, label
@@ -164,6 +165,9 @@ class Window(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._brand.setVisible(self.width() >= _ROOM_FOR_BRAND_PX)
         self.race.place_add_button(in_top_bar=self.width() >= _ROOM_FOR_ADD_LANE_PX)
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return move_focus(self, forward)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.closed.set()

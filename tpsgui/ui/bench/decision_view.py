@@ -4,26 +4,26 @@ from functools import partial
 
 from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent, QPen, QResizeEvent
-from PySide6.QtWidgets import QAbstractButton, QApplication, QScrollArea, QWidget
+from PySide6.QtWidgets import QApplication, QScrollArea, QWidget
 
 from tpsgui.bench.analysis.decision_page import DecisionPage, Link
 from tpsgui.drawing.theme import DARK, Theme
 from tpsgui.reports.bench.decision_layout import screen_pieces
 from tpsgui.reports.bench.typesetting import Piece, flow
 from tpsgui.text.phrases import counted
-from tpsgui.ui.kit.widgets import tooltip
+from tpsgui.ui.kit.widgets import Button, tooltip
 
 _SCROLL_BAR_PX = 16
 
 
-class _FigureButton(QAbstractButton):
+class _FigureButton(Button):
     """Lies over a painted figure, so that the pointer, Tab and screen readers all find it."""
 
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
+        super().__init__()
+        self.setParent(parent)
         self.link, self.colour = Link("", []), QColor()
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_Hover)
 
     def show_link(self, link: Link, area: QRectF, theme: Theme) -> None:

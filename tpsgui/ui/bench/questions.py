@@ -3,12 +3,12 @@
 from enum import Enum
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QButtonGroup, QPushButton, QWidget
+from PySide6.QtWidgets import QButtonGroup, QWidget
 
 from tpsgui.model.loads import load_of
 from tpsgui.model.plan import SUITE_CASES, Plan
 from tpsgui.ui.kit.layouts import column, row
-from tpsgui.ui.kit.widgets import ElidedLabel
+from tpsgui.ui.kit.widgets import Button, ElidedLabel
 
 
 class Question(Enum):
@@ -26,12 +26,11 @@ def question_of(plan: Plan) -> Question:
     return Question.PEAK if load_of(plan).keeps_a_timetable else Question.FASTEST
 
 
-class _Card(QPushButton):
+class _Card(Button):
     def __init__(self, title: str, detail: str) -> None:
-        super().__init__(autoDefault=False)
+        super().__init__()
         self.setCheckable(True)
         self.setProperty("role", "choice")
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName(title)
         self.setAccessibleDescription(detail)
         texts = ElidedLabel("strong"), ElidedLabel("muted")

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 
 from tpsgui.system.errors import UserError
+from tpsgui.ui.kit.focus import move_focus
 from tpsgui.ui.kit.layouts import STRETCH, Part, column, row
 from tpsgui.ui.kit.widgets import button, label, show_message
 
@@ -25,7 +27,14 @@ async def accepted(dialog: QDialog) -> bool:
         dialog.deleteLater()
 
 
-class Dialog(QDialog):
+class BareDialog(QDialog):
+    """For one that lays itself out."""
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        return move_focus(self, forward)
+
+
+class Dialog(BareDialog):
     """Content above a row of buttons. It stays open while `check` finds fault."""
 
     def __init__(self, parent: QWidget, title: str, accept: str, reject: str = "Cancel") -> None:
@@ -36,7 +45,8 @@ class Dialog(QDialog):
         self.problem.hide()
         self.accept_button = button(accept, self.accept, "primary")
         self.accept_button.setDefault(True)
-        self._buttons = [button(reject, self.reject)] * bool(reject) + [self.accept_button]
+        self._buttons = [button(reject, self.reject)] if reject else []
+        self._buttons.append(self.accept_button)
 
     def add_button(self, text: str, on_click: Callable[[], object]) -> None:
         """A third choice, just before the main one. Call it before `lay_out`."""
@@ -46,6 +56,10 @@ class Dialog(QDialog):
         layout = column(*parts, self.problem, row(STRETCH, *self._buttons), gap=12)
         layout.setContentsMargins(20, 18, 20, 16)
         self.setLayout(layout)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if not event.isAutoRepeat():  # the Enter that opened it may still be held
+            super().keyPressEvent(event)
 
     def check(self) -> None:
         """Raise `UserError` to refuse what was entered."""

@@ -69,8 +69,8 @@ def add_action(
 
 
 def add_shortcut(owner: QWidget, keys: Sequence[str], on_press: Callable[[], object]) -> QAction:
-    """It works anywhere in the window while `owner` is visible."""
-    action = QAction(owner)
+    """It works anywhere in the window while `owner` is visible. A held key counts once."""
+    action = QAction(owner, autoRepeat=False)
     action.setShortcuts([QKeySequence(key) for key in keys])
     action.triggered.connect(lambda: on_press())
     owner.addAction(action)

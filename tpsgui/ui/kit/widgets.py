@@ -4,8 +4,8 @@ import functools
 import html
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtGui import QIcon, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QLabel,
     QPushButton,
@@ -79,13 +79,40 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 
 
+class Button(QPushButton):
+    """With the focus, Enter and Space are its own, whatever a dialog or a shortcut would do."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__(text, autoDefault=False)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() is QEvent.Type.ShortcutOverride and _presses_a_button(event):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space or not _presses_a_button(event):
+            super().keyPressEvent(event)
+        elif not event.isAutoRepeat():  # a held key must not answer the question that it raised
+            self.click()
+
+
+def _presses_a_button(event: QEvent) -> bool:
+    return (
+        isinstance(event, QKeyEvent)
+        and event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Space)
+        and not event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier
+    )
+
+
 def button(
     text: str, on_click: Callable[[], object] | None = None, role: str = "", tip: str = ""
 ) -> QPushButton:
-    result = QPushButton(text, autoDefault=False)
+    result = Button(text)
     result.setProperty("role", role)
     result.setToolTip(tooltip(tip))
-    result.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if on_click:
         result.clicked.connect(lambda: on_click())
     return result

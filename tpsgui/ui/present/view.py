@@ -9,7 +9,6 @@ from PySide6.QtGui import (
     QHideEvent,
     QImage,
     QKeyEvent,
-    QMouseEvent,
     QPainter,
     QPaintEvent,
     QRegion,
@@ -108,10 +107,6 @@ class StageView(QWidget):
             field.setGeometry(height_px // 3, height_px // 10, self.width() * 7 // 10, height_px)
         if self.isVisible():
             (field if typing else self).setFocus()
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if not self.prompt_field.isVisible():
-            self.show_runner.start()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if (scene := self.scene) is None:

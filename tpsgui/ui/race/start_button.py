@@ -1,13 +1,14 @@
 """The big button of the prompt bar and the replay bar."""
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QPushButton, QSizePolicy
+from PySide6.QtWidgets import QSizePolicy
 
 from tpsgui.drawing.shapes import CENTRE, draw_text
+from tpsgui.ui.kit.widgets import Button
 
 
-class StartButton(QPushButton):
+class StartButton(Button):
     """The action in large type, with its keys beneath."""
 
     def __init__(self) -> None:
@@ -15,7 +16,6 @@ class StartButton(QPushButton):
         self._keys = ""
         self.setProperty("role", "start")
         self.setFixedWidth(120)
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Ignored)
 
     def show_action(self, action: str, keys: str) -> None:
