@@ -1,11 +1,14 @@
 import csv
 import gzip
 import json
+import subprocess
+import sys
+import time
 
 import pytest
 
 from tests.support.agents import ANSWER, REQUEST, SIGNATURE, agent
-from tests.support.server import Server
+from tests.support.server import HANG, Server
 from tpsgui.cli.main import main
 from tpsgui.drawing.headline import headline
 from tpsgui.measure.events import Headers
@@ -133,3 +136,22 @@ def test_server_timing_is_read_by_its_grammar():
     events = [Headers(0.1, 200, {"server-timing": header})]
     tally = Tally.of(Timeline(Lane("p", "m"), "l", Prompt(""), events=events))
     assert server_timing_s(tally) == {"queue": 0.0125, "a, b;dur=9": 0.04}
+
+
+def test_a_kill_keeps_the_steps_that_had_finished(serve, tmp_path, no_vocabulary):
+    server = serve(lambda request: agent(request) if len(server.requests) < 3 else HANG)
+    (tmp_path / "request").write_text(json.dumps(REQUEST))
+    (tmp_path / "results").write_text(json.dumps({"weather": RESULT}))
+    command = [sys.executable, "-m", "tpsgui", "race", "--lane", server.lane("looper")]
+    command += ["--request", tmp_path / "request", "--tool-results", tmp_path / "results"]
+    history, steps = History(print), []
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as child:
+        deadline_s = time.monotonic() + 60
+        while len(steps) < 3 and time.monotonic() < deadline_s:
+            time.sleep(0.02)
+            saved = [each for race in history.races() for each in history.open(race.id).outcomes()]
+            steps = saved[0].ended_timeline.steps if saved else []
+        child.kill()
+    assert [step.events[-1].status for step in steps] == ["ok", "ok", "cancelled"]
+    assert main(["export", history.races()[0].id, str(tmp_path / "race.tpsgui")]) == 0
+    assert main(["import", str(tmp_path / "race.tpsgui")]) == 0

@@ -101,6 +101,7 @@ def test_a_read_only_folder_can_be_read_and_says_why_it_cannot_be_written(monkey
         count, message = output_of("""
 race = record()
 if os.getuid() == 0:  # permissions do not bind root
+    os.chown(history.database.path, 65534, -1)
     os.setuid(65534)
 print(len(history.races()))
 attempt(race)

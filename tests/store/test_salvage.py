@@ -190,3 +190,17 @@ def test_a_benchmark_that_lost_requests_resumes(history, notices, serve, tmp_pat
     assert run.state == "interrupted" and f"lost {30 - run.done} requests" in notices[0]
     assert main(["bench", "--resume", run.id]) == 0
     assert (history.open(run.id).request_count, len(server.requests)) == (30, 60 - run.done)
+
+
+@pytest.mark.parametrize("table", ["cases", "outcomes"])
+def test_what_was_salvaged_can_be_exported_and_imported(history, home, tmp_path, table):
+    home.mkdir()
+    shutil.copy(FIXTURES / "history-0763891.sqlite3", history.database.path)
+    history.runs()
+    spoil(history.database.path, leaves(history.database.path, table)[-1])
+    read_every_table(history)
+    for run in history.runs():
+        for path in (tmp_path / "run.tpsgui", tmp_path / "run.json"):
+            assert main(["export", run.id, str(path)]) == 0
+            assert main(["history", "delete", run.id]) == main(["import", str(path)]) == 0
+        assert history.open(run.id).request_count >= run.done

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from tpsgui.cli.interrupts import ending_signals, handling, interrupt
 from tpsgui.cli.output import console, say
 from tpsgui.model.results import Results
 from tpsgui.reports.exporting import export_runs
@@ -30,7 +31,8 @@ def check_destination(path: Path) -> None:
 def write_report(runs: list[SavedRun], path: Path, prompts: PromptChoice) -> str:
     """Returns what to tell the user."""
     check_destination(path)
-    export_runs(runs, path, prompts)
+    with handling(*ending_signals(), by=interrupt):
+        export_runs(runs, path, prompts)
     has_file = any(each.run.plan.workload.prompts and not each.run.private for each in runs)
     if has_file and prompts == "default" and path.suffix.lower() in READERS_SUFFIXES:
         return f"Wrote {path}, without the prompts and replies. --include-prompts adds them."

@@ -15,3 +15,13 @@ def handling(*numbers: signal.Signals, by: Callable[[], object]) -> Iterator[Non
     finally:
         for number, handler in usual_handlers.items():
             signal.signal(number, handler)
+
+
+def interrupt() -> None:
+    raise KeyboardInterrupt
+
+
+def ending_signals() -> list[signal.Signals]:
+    """Ctrl+C, `kill` and the terminal's closing, unless the caller had us ignore them."""
+    found = (getattr(signal, name, None) for name in ("SIGINT", "SIGTERM", "SIGHUP"))
+    return [each for each in found if each and signal.getsignal(each) != signal.SIG_IGN]

@@ -50,6 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     arguments = build_parser().parse_args(words)
     module, function = arguments.run.split(":")
+    from tpsgui.system.privacy import close_to_others
+
+    close_to_others()
     try:
         return int(getattr(importlib.import_module(f"tpsgui.cli.{module}"), function)(arguments))
     except UserError as error:

@@ -1,12 +1,11 @@
 """`tpsgui export` and `tpsgui import`."""
 
 import argparse
-import signal
 import sys
 from pathlib import Path
 
 from tpsgui.cli.bench_reports import write_report
-from tpsgui.cli.interrupts import handling
+from tpsgui.cli.interrupts import ending_signals, handling, interrupt
 from tpsgui.cli.output import say
 from tpsgui.reports.exporting import export_race
 from tpsgui.reports.formats import PICTURE_SUFFIXES
@@ -67,7 +66,7 @@ def export_saved(arguments: argparse.Namespace) -> int:
     if arguments.prompts == "withhold":
         raise UserError("--withhold-prompts is for benchmarks, and this is a race.")
     try:
-        with handling(signal.SIGINT, by=meter.interrupt):
+        with handling(*ending_signals(), by=meter.interrupt):
             export_race(record, path, meter, options)
     except KeyboardInterrupt:
         meter.clear()
@@ -80,7 +79,8 @@ def export_saved(arguments: argparse.Namespace) -> int:
 
 
 def import_saved(arguments: argparse.Namespace) -> int:
-    imported = import_files(History(say), [Path(file) for file in arguments.files])
+    with handling(*ending_signals(), by=interrupt):
+        imported = import_files(History(say), [Path(file) for file in arguments.files])
     for each, _ in imported:
         print(printable(f"{each.id}  {each.name}"))
     added = sum(is_new for _, is_new in imported)

@@ -101,7 +101,8 @@ def check_outcome(outcome: Outcome, run: Run, case_count: int) -> None:
     if run.kind == "benchmark":
         require(timeline.label == lane.label, "the timeline is another lane's")
         require(isinstance(end, End) and end.status != "cancelled", "it did not run to its end")
-    require(run.private or 0 <= request.case < case_count, "its prompt is missing")
+    # A private run has no cases, and nor has one that lost some when its history was damaged.
+    require(0 <= request.case < (case_count or MAX_COUNT), "its prompt is missing")
     require(0 <= outcome.attempted_s < _YEAR_3000_S, "its time is out of range")
     require(set(outcome.failed_checks) <= set(CHECK_KEYS), "it failed an unknown check")
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import msgspec
 
 from tpsgui.providers.provider import Provider
-from tpsgui.system.files import write_whole
 from tpsgui.system.paths import cache_dir
+from tpsgui.system.privacy import write_private
 
 _FORMAT_VERSION = 1
 
@@ -27,4 +27,4 @@ def cached_models(provider: Provider) -> list[str]:
 
 def cache_models(provider: Provider, names: list[str]) -> None:
     with suppress(OSError):  # the list can be fetched again
-        write_whole(_path(provider), msgspec.json.encode(names))
+        write_private(_path(provider), msgspec.json.encode(names))

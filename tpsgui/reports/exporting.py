@@ -1,9 +1,11 @@
 """Writing races and benchmarks. A file that is there already stays unless the export succeeds."""
 
 import importlib
+import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -31,12 +33,18 @@ if TYPE_CHECKING:
 
 @contextmanager
 def _writing(path: Path, formats: dict[str, Format]) -> Iterator[tuple[ModuleType, Path]]:
-    """The format's module, and where it is to write."""
+    """The format's module, and where it is to write.
+
+    That is a private folder, so that even a kill leaves no half-written file beside `path`.
+    """
     module = importlib.import_module(f"tpsgui.reports.{format_of(path, formats).module}")
     try:
-        with replacing(path) as scratch:
-            scratch.touch()  # a bad folder is found before the work, and Qt would not name it
-            yield module, scratch
+        TemporaryFile(dir=path.parent).close()  # a bad folder is found before the work
+        with TemporaryDirectory(prefix="tpsgui-") as folder:
+            draft = Path(folder, f"export{path.suffix}")
+            yield module, draft
+            with replacing(path) as scratch:
+                shutil.copyfile(draft, scratch)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
 

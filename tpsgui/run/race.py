@@ -43,7 +43,7 @@ class Race:
         self._writer: ResultWriter | None = None
         self._on_written: Callable[[Future[Any]], None] = lambda _: None
         self._first_sent_s: float | None = None
-        self._stopping = False
+        self._stopping = self._is_saved = False
 
     def save_to(self, history: History, on_written: Callable[[Future[Any]], None]) -> None:
         """Call before `start`. `on_written` hears of each write or failure, on another thread."""
@@ -119,6 +119,7 @@ class Race:
                 next_step(lane.timeline, results, self._setup.targets[lane.request.lane])
             )
             self._executor.send([lane])
+            self._save(lane)
         except UserError as error:
             if lane.tally.end:
                 self._end_lane(lane)
@@ -150,17 +151,26 @@ class Race:
         elif not self._send_next_step(lane):
             if self.on_result_needed:
                 lane.needs_result = True
+                self._save(lane)
                 self.on_result_needed()
             else:
                 self._end_lane(lane)
 
+    def _save(self, lane: LiveRequest) -> None:
+        """The disk is left alone until a step has ended, and so while first tokens arrive."""
+        if (writer := self._writer) is None:
+            return
+        if not self._is_saved:
+            self._is_saved = True
+            writer.begin(self.lanes).add_done_callback(self._on_written)
+        elif lane.ended:
+            writer.write(lane).add_done_callback(self._on_written)
+        else:
+            writer.write_steps(lane).add_done_callback(self._on_written)
+
     def _end_lane(self, lane: LiveRequest) -> None:
         lane.needs_result = False
-        if self._writer:
-            # The disk is left alone until a lane has ended, and so while first tokens arrive.
-            is_first = sum(each.ended for each in self.lanes) == 1
-            written = self._writer.begin(self.lanes) if is_first else self._writer.write(lane)
-            written.add_done_callback(self._on_written)
+        self._save(lane)
         self.on_lane_end(lane)
         if all(each.ended for each in self.lanes):
             self.finished.set()

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from tpsgui.measure.counting import CountTokens
 from tpsgui.system.errors import UserError
-from tpsgui.system.files import write_whole
 from tpsgui.system.paths import cache_dir, resource
+from tpsgui.system.privacy import write_private
 from tpsgui.system.threads import in_background
 
 URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
@@ -111,7 +111,7 @@ def _install(data: bytes) -> CountTokens:
     if not _is_genuine(data):
         raise UserError(f"That is not the o200k_base vocabulary. Get it from {URL}")
     try:
-        write_whole(cache_dir() / FILE_NAME, data)
+        write_private(cache_dir() / FILE_NAME, data)
     except OSError as error:
         raise UserError(
             f"Cannot save the vocabulary in {cache_dir()}: {error.strerror}."

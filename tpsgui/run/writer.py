@@ -54,15 +54,15 @@ class ResultWriter:
 
     def begin(self, requests: Sequence[LiveRequest] = ()) -> Future[None]:
         """Saves the run. If tpsgui is killed, those of `requests` still running show as stopped."""
-        outcomes = [
-            live.outcome()
-            if live.ended
-            else Outcome(live.request, replace(live.timeline, events=[]))
-            for live in requests
-        ]
+        rows = [*map(self._row_so_far, requests)]
         return self._thread.submit(
-            lambda: self._history.begin(self.run, self._cases, [*map(self._row, outcomes)])
+            lambda: self._history.begin(self.run, self._cases, [row() for row in rows])
         )
+
+    def write_steps(self, live: LiveRequest) -> Future[None]:
+        """Saves the finished steps of an agent's task that goes on."""
+        row = self._row_so_far(live)
+        return self._thread.submit(lambda: self._append([row()]))
 
     def write(self, live: LiveRequest, measured: bool = True) -> Future[Written]:
         """Done once the request is on disk. If it is not measured, only its charge is kept."""
@@ -77,6 +77,13 @@ class ResultWriter:
     def close(self, wait: bool = True) -> None:
         """What was handed over is still written."""
         self._thread.shutdown(wait)
+
+    def _row_so_far(self, live: LiveRequest) -> Callable[[], RequestRow]:
+        """Of the request as it is now, to be worked out on the writer's thread."""
+        is_final, events = live.ended, live.timeline.events if live.tally.end else []
+        unended = Outcome(live.request, replace(live.timeline, events=events))
+        outcome = live.outcome() if is_final else unended
+        return lambda: self._row(outcome)._replace(is_final=is_final)
 
     def _row(self, outcome: Outcome, tally: Tally | None = None) -> RequestRow:
         if self.run.private:

@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import TypeVar
 
 import msgspec
-from filelock import FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 
 from tpsgui.store import migrations
 from tpsgui.store.salvage import salvage
 from tpsgui.system.errors import UserError
 from tpsgui.system.files import damaged_name, keep_aside, replacing
 from tpsgui.system.paths import data_dir
+from tpsgui.system.privacy import PRIVATE_FILE, make_file, private_lock
 
 Result = TypeVar("Result")
 Work = Callable[[sqlite3.Connection], Result]
@@ -102,7 +103,7 @@ class Database:
 
     def _open(self, writing: bool) -> sqlite3.Connection:
         if writing:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
+            make_file(self.path)  # SQLite gives its log the same mode
         elif not self.path.exists():
             empty = sqlite3.connect(":memory:", isolation_level=None)
             migrations.migrate(empty)
@@ -155,6 +156,8 @@ class Database:
         reading = "mode=ro" if Path(f"{kept}-wal").exists() else "mode=ro&immutable=1"
         scratch = self._beside(".salvaged")
         scratch.unlink(missing_ok=True)  # left by a salvage that was killed
+        make_file(scratch)
+        make_file(self.path)
         with ExitStack() as stack:
             stack.callback(scratch.unlink, missing_ok=True)
             damaged = stack.enter_context(closing(self._connect(reading, kept)))
@@ -173,7 +176,10 @@ class Database:
                 self._checked_version(live)
                 live.executescript("BEGIN IMMEDIATE; ROLLBACK")  # waits out a commit under way
                 kept = damaged_name(self.path)
-                with replacing(kept) as scratch, closing(sqlite3.connect(scratch)) as copy:
+                with (
+                    replacing(kept, PRIVATE_FILE) as scratch,
+                    closing(sqlite3.connect(scratch)) as copy,
+                ):
                     live.backup(copy)  # page by page, the bad ones too
         except _DamageError:  # it does not even open, so no process can be using it
             kept = keep_aside(self.path)
@@ -182,14 +188,14 @@ class Database:
                     self._beside(suffix).rename(f"{kept}{suffix}")
         return kept
 
-    def _salvage_lock(self, timeout_s: float) -> FileLock:
-        return FileLock(self.path.with_suffix(".salvage.lock"), timeout=timeout_s)
+    def _salvage_lock(self, timeout_s: float) -> BaseFileLock:
+        return private_lock(self.path.with_suffix(".salvage.lock"), timeout_s)
 
     def _beside(self, suffix: str) -> Path:
         return self.path.with_name(self.path.name + suffix)
 
-    def _lock(self) -> FileLock:
-        return FileLock(self.path.with_suffix(".lock"), timeout=BUSY_TIMEOUT_S)
+    def _lock(self) -> BaseFileLock:
+        return private_lock(self.path.with_suffix(".lock"), BUSY_TIMEOUT_S)
 
     def _cause(self, error: Exception) -> str:
         if isinstance(error, OSError):

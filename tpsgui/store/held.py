@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tpsgui.store import run_lock
 from tpsgui.system.errors import UserError
+from tpsgui.system.privacy import make_file
 
 
 def _path(run_id: str) -> Path:
@@ -30,7 +31,9 @@ class HeldFile:
 
     def write(self, usd: float) -> None:
         try:
-            self._file = self._file or FileIO(self._path, "w")
+            if self._file is None:
+                make_file(self._path)
+                self._file = FileIO(self._path, "w")
             self._file.seek(0)
             self._file.write(b"%024.9f" % usd)
         except OSError as error:

@@ -60,20 +60,20 @@ def import_runs(database: Database, incoming: Iterable[PortableRun]) -> list[tup
             step(db)
         return [_publish(db, each) for each in staged_ids] if is_last else []
 
+    discard_killed_import(database)
     steps = all_steps()
     batch = list(islice(steps, _ROWS_IN_A_COMMIT))
     if len(batch) < _ROWS_IN_A_COMMIT:
         return database.write(partial(write, batch, True))
     lock = run_lock.acquire("import", "Another import is under way. Wait for it to end.")
     try:
-        database.write(_drop_staged)  # what a killed import left
         while batch:
             database.write(partial(write, batch, False))
             batch = list(islice(steps, _ROWS_IN_A_COMMIT))
         return database.write(partial(write, [], True))
     except BaseException:
         with suppress(UserError):
-            database.write(_drop_staged)
+            _discard_staged(database)
         raise
     finally:
         lock.release()
@@ -105,6 +105,24 @@ def _import_steps(incoming: PortableRun, staged_id: str) -> Iterator[_Step]:
             run, replace(outcome, timeline=masked_timeline(outcome.timeline, finder))
         )
         yield partial(add_request, row)
+
+
+def discard_killed_import(database: Database) -> None:
+    def has_staged(db: sqlite3.Connection) -> bool:
+        return bool(db.execute("SELECT 1 FROM runs WHERE id >= ?", (STAGED,)).fetchone())
+
+    with suppress(UserError):  # an import is under way, or the history cannot be written
+        if database.read(has_staged) and not run_lock.is_held("import"):
+            lock = run_lock.acquire("import")
+            try:
+                _discard_staged(database)
+            finally:
+                lock.release()
+
+
+def _discard_staged(database: Database) -> None:
+    database.write(_drop_staged)
+    database.empty_log()
 
 
 def _drop_staged(db: sqlite3.Connection) -> None:

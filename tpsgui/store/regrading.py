@@ -1,6 +1,7 @@
 """Grading a saved benchmark again from its timelines, with corrected expected answers."""
 
 import sqlite3
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -9,10 +10,13 @@ from msgspec.structs import replace
 
 from tpsgui.grading.grade import grade_of
 from tpsgui.measure import figures
+from tpsgui.measure.masked import edited_case, edited_prompt
 from tpsgui.prompts.case import Case
 from tpsgui.store import rows, run_lock
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder, without_masks
+from tpsgui.text.phrases import shortened
 
 
 class Regraded(NamedTuple):
@@ -21,21 +25,39 @@ class Regraded(NamedTuple):
     """Both count those that changed."""
 
 
+def _question(case: Case) -> object:
+    """A saved prompt has masks where its file has keys."""
+    prompt = edited_prompt(case.prompt, lambda text: without_masks(SecretFinder().text(text)))
+    return prompt.system, prompt.messages
+
+
 def _corrected(cases: list[Case], corrections: Sequence[Case]) -> list[Case]:
-    """A case is found by its prompt, or else by its id."""
-    by_both = {(case.id, case.prompt): case for case in corrections}
-    by_prompt = {case.prompt: case for case in corrections}
-    by_id = {case.id: case for case in corrections if case.id}
-    found = [
-        by_both.get((case.id, case.prompt)) or by_prompt.get(case.prompt) or by_id.get(case.id)
-        for case in cases
-    ]
-    if corrections and not any(found):
-        raise UserError("No case in the file has the prompt or the id of a case in the benchmark.")
-    return [
-        replace(case, expected=new.expected) if new else case
-        for case, new in zip(cases, found, strict=True)
-    ]
+    """A case is found by its prompt. An id alone could be that of any file's row."""
+    given, saved = defaultdict(list), defaultdict(list)
+    for correction in corrections:
+        given[_question(correction)].append(correction)
+    questions = [*map(_question, cases)]
+    for question, case in zip(questions, cases, strict=True):
+        saved[question].append(case.expected)
+    if given.keys().isdisjoint(saved):
+        raise UserError("No prompt in the file is one of the benchmark's, so nothing was changed.")
+    if all(row.expected is None for question in saved for row in given[question]):
+        raise UserError("The file expects no answer to those prompts, so nothing was changed.")
+
+    def corrected(case: Case, question: object) -> Case:
+        found = [row for row in given[question] if case.id and row.id == case.id] or given[question]
+        answers = {edited_case(row, SecretFinder().text).expected for row in found}
+        if not answers or case.expected in answers:
+            return case
+        new = answers if len(answers) == 1 else answers - set(saved[question])
+        if len(new) != 1:
+            raise UserError(
+                f'The file expects several answers to "{shortened(case.prompt.text, 60)}". '
+                "Keep one of them. Nothing was changed."
+            )
+        return replace(case, expected=new.pop())
+
+    return list(map(corrected, cases, questions))
 
 
 def regrade(history: History, id_or_prefix: str, corrections: Sequence[Case]) -> Regraded:
@@ -47,13 +69,14 @@ def regrade(history: History, id_or_prefix: str, corrections: Sequence[Case]) ->
         if saved.run.private:
             raise UserError(f"Benchmark {run_id[:8]} is private, so it kept no answers to grade.")
         old = list(saved.cases())
-        cases = _corrected(old, corrections)
+        cases = _corrected(old, corrections) if corrections else old
         changed = {n: rows.packed(case) for n, case in enumerate(cases) if case != old[n]}
         requests = []
-        for outcome in saved.outcomes():
-            if outcome.request.case >= len(cases):
-                raise UserError(f"Benchmark {run_id[:8]} has lost some of its cases.")
-            if (grade := grade_of(outcome.timeline, cases[outcome.request.case])) != outcome.grade:
+        for stored in saved.outcomes(with_prompts=False):  # and so at the costs that were saved
+            if stored.request.case >= len(cases):
+                raise UserError(f"Benchmark {run_id[:8]} has lost its prompts.")
+            outcome = stored.with_case(saved.run, case := cases[stored.request.case])
+            if (grade := grade_of(outcome.timeline, case)) != outcome.grade:
                 requests.append(rows.RequestRow.of(saved.run, replace(outcome, grade=grade)))
 
         def work(db: sqlite3.Connection) -> None:

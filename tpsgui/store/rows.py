@@ -70,6 +70,8 @@ class RequestRow(NamedTuple):
     """For the leaderboard, which covers races alone, and no agent's task."""
     race_name: str = ""
     """Set where the first lane's extra JSON replaced the prompt that would name the race."""
+    is_final: bool = True
+    """False while it holds the place of a request that has not ended."""
 
     @classmethod
     def of(cls, run: Run, outcome: Outcome, tally: Tally | None = None) -> "RequestRow":
@@ -178,7 +180,8 @@ def add_requests(db: sqlite3.Connection, run: int, rows: Iterable[RequestRow]) -
     """Returns how many were taken. A request that has ended is never replaced."""
     taken = done = failed = 0
     for row in rows:
-        status, sample = row.sample.figures.status, msgspec.msgpack.encode(row.sample)
+        status = row.sample.figures.status if row.is_final else None
+        sample = msgspec.msgpack.encode(row.sample)
         stored = db.execute(
             "INSERT INTO requests (run, key, status, formula_version, sample) "
             "VALUES (?, ?, ?, ?, ?) ON CONFLICT (run, key) "

@@ -3,10 +3,11 @@
 from contextlib import suppress
 from pathlib import Path
 
-from filelock import BaseFileLock, FileLock, Timeout
+from filelock import BaseFileLock, Timeout
 
 from tpsgui.system.errors import UserError
 from tpsgui.system.paths import data_dir
+from tpsgui.system.privacy import make_folder, private_lock
 
 _WAIT_S = 0.3  # another process may only be looking
 
@@ -17,10 +18,10 @@ def path_of(name: str) -> Path:
 
 def acquire(name: str, busy: str = "") -> BaseFileLock:
     """`name` is a benchmark's id, unless `busy` gives another message for a lock that is held."""
-    lock = FileLock(path_of(name), thread_local=False)
+    lock = private_lock(path_of(name), _WAIT_S)
     try:
-        path_of(name).parent.mkdir(parents=True, exist_ok=True)
-        lock.acquire(timeout=_WAIT_S)
+        make_folder(path_of(name).parent)
+        lock.acquire()
     except Timeout:
         raise UserError(busy or f"Benchmark {name[:8]} is running. Stop it there first.") from None
     except OSError as error:
@@ -29,8 +30,10 @@ def acquire(name: str, busy: str = "") -> BaseFileLock:
 
 
 def is_held(run_id: str) -> bool:
+    if not path_of(run_id).exists():
+        return False
     try:
-        with FileLock(path_of(run_id), timeout=0):
+        with private_lock(path_of(run_id), 0):
             return False
     except OSError as error:
         return isinstance(error, Timeout)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tpsgui import __version__
 from tpsgui.system.paths import data_dir
+from tpsgui.system.privacy import make_file
 
 _LARGEST_LOG_BYTES = 1 << 20
 
@@ -21,8 +22,8 @@ def log_error(error: BaseException) -> Path | None:
     path = data_dir() / "errors.log"
     system = f"tpsgui {__version__}, Python {platform.python_version()}, {platform.platform()}"
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        full = path.exists() and path.stat().st_size > _LARGEST_LOG_BYTES
+        make_file(path)
+        full = path.stat().st_size > _LARGEST_LOG_BYTES
         with path.open("w" if full else "a", encoding="utf-8") as log:
             log.write(f"{datetime.now().astimezone().isoformat()} {system}\n{describe(error)}\n\n")
     except OSError:

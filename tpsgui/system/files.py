@@ -22,10 +22,13 @@ def _rename(source: Path, target: Path) -> Path:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` if the block succeeds."""
+def replacing(path: Path, mode: int = 0o666) -> Iterator[Path]:
+    """Yield an empty file that takes the place of `path` if the block succeeds."""
     scratch = path.with_name(f".{uuid.uuid4().hex[:8]}{path.suffix}")
+    with suppress(OSError):  # what the user had closed to others stays closed
+        mode &= path.stat().st_mode | 0o600
     try:
+        scratch.touch(mode)
         yield scratch
         with scratch.open("rb+") as written:
             os.fsync(written.fileno())

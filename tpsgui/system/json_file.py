@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 import msgspec
-from filelock import FileLock
 
 from tpsgui.system.errors import UserError
-from tpsgui.system.files import keep_aside, write_whole
+from tpsgui.system.files import keep_aside
+from tpsgui.system.privacy import make_folder, private_lock, write_private
 
 
 class Versioned(msgspec.Struct):
@@ -36,11 +36,11 @@ class JsonFile(Generic[Content]):
     def editing(self) -> Iterator[Content]:
         """Yield the latest content under a lock, and save what the block made of it."""
         try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(self.path.with_suffix(".lock"), timeout=5):
+            make_folder(self.path.parent)
+            with private_lock(self.path.with_suffix(".lock"), 5):
                 content = self._read()
                 yield content
-                write_whole(self.path, msgspec.json.format(msgspec.json.encode(content)))
+                write_private(self.path, msgspec.json.format(msgspec.json.encode(content)))
         except OSError as error:
             raise UserError(f"Cannot save {self.path}: {error.strerror or error}.") from error
 
