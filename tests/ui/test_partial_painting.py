@@ -6,11 +6,12 @@ from PySide6.QtGui import QColor, QImage, QPainter, QRegion
 
 from tests.support.records import record
 from tests.support.timelines import ending, finished, stream, timeline
+from tpsgui.drawing.block_layout import TextStyle
 from tpsgui.drawing.markdown import MarkdownStream
 from tpsgui.drawing.scales import Dials
 from tpsgui.drawing.scene import Scene
 from tpsgui.drawing.stage import Stage
-from tpsgui.drawing.text_painter import TextPainter, TextStyle
+from tpsgui.drawing.text_painter import TextPainter
 from tpsgui.drawing.theme import DARK
 from tpsgui.racing.replay import Replay
 from tpsgui.racing.snapshot import snapshots

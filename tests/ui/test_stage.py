@@ -13,7 +13,8 @@ from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, p
 from tests.ui.test_what_is_shown import calling, cut_short, shown
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.headline import headline
-from tpsgui.drawing.markdown import MarkdownStream, cells, shown_text
+from tpsgui.drawing.inline_text import cells, shown_text
+from tpsgui.drawing.markdown import MarkdownStream
 from tpsgui.drawing.names import fitted_title
 from tpsgui.drawing.runners import runners
 from tpsgui.drawing.scene import Scene

@@ -13,7 +13,8 @@ from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, r
 from tpsgui.cli.race_output import print_result
 from tpsgui.demo.pace import script
 from tpsgui.drawing import readouts
-from tpsgui.drawing.markdown import MarkdownStream, shown_text
+from tpsgui.drawing.inline_text import shown_text
+from tpsgui.drawing.markdown import MarkdownStream
 from tpsgui.drawing.reply_blocks import reply_blocks
 from tpsgui.drawing.runners import runners
 from tpsgui.drawing.standings_rows import column_titles, standings_rows

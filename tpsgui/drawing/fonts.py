@@ -7,6 +7,8 @@ from PySide6.QtGui import QFont, QFontDatabase
 from tpsgui.system.paths import resource
 
 FAMILY = "Inter"
+CODE_SHARE = 0.9
+"""Of the size of the prose around it, at which code looks as large."""
 
 
 @functools.cache

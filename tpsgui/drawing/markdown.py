@@ -1,48 +1,44 @@
-"""Markdown read line by line as it streams, so that later text never changes an earlier line.
+"""Markdown read line by line as it streams, so that later text never changes an earlier line."""
 
-Raw HTML stays text, and images are named but never loaded.
-"""
-
-import functools
 import re
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from pygments.lexer import Lexer
+BlockKind = Literal["prose", "heading", "quote", "rule", "table", "code", "math", "call", "aside"]
 
-Kind = Literal["prose", "heading", "quote", "rule", "table", "code", "call", "aside"]
-Span = tuple[str, frozenset[str]]
-"""A piece of text and its styles, such as "strong" or "keyword"."""
+# As in Pandoc, a closing $ has no space before it and no digit after it, so prices stay prose.
+MATH = re.compile(r"\\\(.*?\\\)|\\\[.*?\\\]|\$\$.+?\$\$|\$(?![\s$])[^$`]*?(?<![\s\\])\$(?!\d)")
 
 _LONGEST_BLOCK = 1200  # a block is laid out afresh whenever it grows
 _DEEPEST_INDENT = 4
-_PLAIN: frozenset[str] = frozenset()
 _FENCE = re.compile(r"(\s*)(`{3,}|~{3,})([^`]*)$")
 _RULE = re.compile(r"\s*([-*_])(?:\s*\1){2,}\s*$")
 _TABLE_RULE = re.compile(r"\s*\|[\s|:-]*$")
 _LEADER = re.compile(r"(\s*)(?:(#{1,6})\s+|(>)[> ]*|([-*+]|\d{1,9}[.)])\s+)")
 _ONLY_MARKS = re.compile(r"\s*[-#*_`~>]*\s*$")
-_INLINE_MARK = re.compile(r"[*_`~\[\\&]")
-_OPEN_EMPHASIS = re.compile(r"(?<![^\s(])(\*{1,3})[^\s*][^*]*$")
-_CELL_BORDER = re.compile(r"(?<!\\)\|")
+_CELL_PART = re.compile(rf"`[^`]*`|(?!\$\d)(?:{MATH.pattern})|\\.|\|")
 _LONG_QUOTE = re.compile(r"\"\"\"|'''|(?<!\S)/\*|\*/")
-_TOKEN_STYLES = {
-    "Comment": "comment",
-    "Literal.String": "string",
-    "Literal.Number": "string",
-    "Keyword": "keyword",
-    "Operator.Word": "keyword",
-    "Name.Tag": "keyword",
-    "Name.Function": "strong",
-    "Name.Class": "strong",
-}
+_DISPLAY_MATH = re.compile(r"\s*(?:(\$\$|\\\[)|\\begin(\{[a-zA-Z*]+\}))")
 
 
-class Block(NamedTuple):
+def table_cells(row: str) -> list[str]:
+    """A bar within code or mathematics is no border."""
+    borders = [found.start() for found in _CELL_PART.finditer(row) if found[0] == "|"]
+    return [row[start + 1 : end] for start, end in pairwise([-1, *borders, len(row)])]
+
+
+def _end_of_math(line: str) -> str:
+    """What will close the formula that this line opens and leaves open, if it does."""
+    if (opened := _DISPLAY_MATH.match(line)) is None:
+        return ""
+    end = {"$$": "$$", "\\[": "\\]"}.get(opened[1]) or f"\\end{opened[2]}"
+    return "" if end in line[opened.end() :] else end
+
+
+class TextBlock(NamedTuple):
     """One line of the source, or one part of a very long line."""
 
-    kind: Kind
+    kind: BlockKind
     source: str
     spaced: bool = False
     """Whether a gap stands above it."""
@@ -52,7 +48,8 @@ class Block(NamedTuple):
     language: str = ""
     open_quote: str = ""
     """The mark of a string or comment that an earlier line of code left open."""
-    columns: int = 0
+    row: int = 0
+    """Its place in its table."""
     first: bool = False
     """Whether it opens a table or a block of code."""
     continued: bool = False
@@ -61,14 +58,14 @@ class Block(NamedTuple):
 
 
 class MarkdownStream:
-    def __init__(self, verbatim: Kind | None = None) -> None:
+    def __init__(self, verbatim: BlockKind | None = None) -> None:
         """With `verbatim`, every line is of that kind and marks mean nothing."""
         self._verbatim = verbatim
-        self._done: list[Block] = []
+        self._done: list[TextBlock] = []
         self._rest = ""
         self._spaced = True
         self._continued = False
-        self._fence = self._language = self._open_quote = ""
+        self._fence = self._language = self._open_quote = self._math_end = ""
         self._fence_indent = 0
 
     def add(self, text: str) -> None:
@@ -81,9 +78,11 @@ class MarkdownStream:
         if self._rest:
             self.add("\n")
 
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TextBlock]:
         # A line of marks alone could yet become a fence, a bullet or bold text.
-        undecided = _ONLY_MARKS.match(self._rest) or self._is_fence(self._rest)
+        undecided = (not self._math_end and _ONLY_MARKS.match(self._rest)) or self._is_fence(
+            self._rest
+        )
         last = None if undecided else self._block(self._rest)
         return [*self._done, last._replace(growing=True)] if last else self._done[:]
 
@@ -108,16 +107,19 @@ class MarkdownStream:
         elif block := self._block(line):
             self._done.append(block)
             self._spaced = False
+            if block.kind == "math":
+                ended = self._math_end and self._math_end in line
+                self._math_end = "" if ended else self._math_end or _end_of_math(line)
             for mark in _LONG_QUOTE.findall(line) if self._fence else ():
                 if not self._open_quote and mark != "*/":
                     self._open_quote = mark
                 elif mark == self._open_quote[::-1]:
                     self._open_quote = ""
         elif not line.strip():
-            self._spaced = True
+            self._spaced, self._math_end = True, ""  # no formula holds an empty line
         self._continued = False
 
-    def _block(self, line: str) -> Block | None:
+    def _block(self, line: str) -> TextBlock | None:
         spaced, before = self._spaced, self._done[-1] if self._done else None
         if self._continued and before:
             return before._replace(
@@ -126,117 +128,31 @@ class MarkdownStream:
         if self._fence:
             code = line.removeprefix(" " * self._fence_indent).expandtabs(4)
             quote, language = self._open_quote, self._language
-            return Block("code", code, spaced, language=language, open_quote=quote, first=spaced)
+            return TextBlock(
+                "code", code, spaced, language=language, open_quote=quote, first=spaced
+            )
         if not line.strip():
             return None
         if self._verbatim:
-            return Block(self._verbatim, line, spaced)
+            return TextBlock(self._verbatim, line, spaced)
+        if self._math_end or _end_of_math(line):
+            return TextBlock("math", line.strip(), spaced)
         if _RULE.match(line):
-            return Block("rule", "", True)
+            return TextBlock("rule", "", True)
         if line.lstrip().startswith("|"):
             if _TABLE_RULE.match(line):
                 return None
             source = line.strip().removeprefix("|").removesuffix("|")
-            above = 0 if spaced or before is None else before.columns
-            columns = max(above, len(_CELL_BORDER.split(source)))
-            return Block("table", source, not above, columns=columns, first=not above)
+            row = before.row + 1 if before and before.kind == "table" and not spaced else 0
+            return TextBlock("table", source, not row, row=row, first=not row)
         depth = min(_DEEPEST_INDENT, (len(line) - len(line.lstrip()) + 1) // 3)
         if (leader := _LEADER.match(line)) is None:
-            return Block("prose", line.lstrip(), spaced, indent=depth)
+            return TextBlock("prose", line.lstrip(), spaced, indent=depth)
         source = line[leader.end() :]
         if leader[2]:
-            return Block("heading", source, True)
+            return TextBlock("heading", source, True)
         if leader[3]:
-            return Block("quote", source, spaced, indent=1)
-        return Block("prose", source, spaced, "•" if leader[4] in "-*+" else leader[4], depth + 1)
-
-
-@functools.cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    return MarkdownIt("js-default", {"html": False})
-
-
-@functools.lru_cache(maxsize=64)
-def _lexer(language: str) -> "Lexer | None":
-    from pygments.lexers import get_lexer_by_name
-    from pygments.util import ClassNotFound
-
-    try:
-        return get_lexer_by_name(language, stripnl=False)
-    except ClassNotFound:
-        return None
-
-
-def load_parsers() -> None:
-    """Or the first bold word and the first line of code would each hold up a race's frames."""
-    _parser()
-    for language in ("python", "javascript", "json", "bash"):
-        _lexer(language)
-
-
-@functools.cache
-def _token_style(token_type: object) -> frozenset[str]:
-    name = str(token_type).removeprefix("Token.")
-    return frozenset(style for start, style in _TOKEN_STYLES.items() if name.startswith(start))
-
-
-def _highlighted(block: Block) -> list[Span]:
-    if not block.language or (lexer := _lexer(block.language)) is None:
-        return [(block.source, _PLAIN)]
-    if block.open_quote == "/*":  # most lexers know a comment only once it has closed
-        comment, close, code = block.source.partition("*/")
-        rest = _highlighted(block._replace(source=code, open_quote=""))
-        return [(comment + close, frozenset({"comment"})), *rest]
-    found, at = [], -len(block.open_quote)
-    for token_type, text in lexer.get_tokens(block.open_quote + block.source):
-        start, at = max(0, at), at + len(text)
-        found.append((block.source[start : max(0, at)], _token_style(token_type)))
-    return [*found, (block.source[at:], _PLAIN)]
-
-
-def _closed(source: str) -> str:
-    """Closes the mark that a growing line has opened, so that its text is styled at once."""
-    if source.count("`") % 2:
-        return source[:-1] if source.endswith("`") else source + "`"
-    bare = source.rstrip("* ")
-    opened = _OPEN_EMPHASIS.search(bare, bare.rfind("`") + 1)
-    if opened:
-        return bare + opened[1]
-    return re.sub(r"(?<=\s)\*+$", "", source)
-
-
-def _inline(source: str, growing: bool) -> list[Span]:
-    if not _INLINE_MARK.search(source):
-        return [(source, _PLAIN)]
-    found: list[Span] = []
-    styles: list[str] = []
-    for token in _parser().parseInline(_closed(source) if growing else source)[0].children or ():
-        if token.nesting > 0:
-            styles.append(token.tag)
-        elif token.nesting < 0:
-            styles.pop()
-        elif token.type == "image":
-            found.append((f"[image: {token.content or token.attrs['src']}]", _PLAIN))
-        else:
-            found.append((token.content, frozenset(filter(None, (*styles, token.tag)))))
-    return found
-
-
-def cells(block: Block) -> list[list[Span]]:
-    """The block's styled text. Only a table's row has more than one cell."""
-    if block.kind in ("code", "call"):
-        return [_highlighted(block)]
-    if block.kind == "aside":
-        return [[(block.source, _PLAIN)]]
-    if block.kind == "table":
-        return [_inline(cell.strip(), block.growing) for cell in _CELL_BORDER.split(block.source)]
-    return [_inline(block.source, block.growing)]
-
-
-def shown_text(block: Block) -> str:
-    """The block without its marks, and with tabs between cells."""
-    if block.kind in ("code", "call"):
-        return block.source
-    return "\t".join("".join(text for text, _ in cell) for cell in cells(block))
+            return TextBlock("quote", source, spaced, indent=1)
+        return TextBlock(
+            "prose", source, spaced, "•" if leader[4] in "-*+" else leader[4], depth + 1
+        )

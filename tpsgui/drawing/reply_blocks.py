@@ -3,7 +3,7 @@
 from itertools import pairwise
 from weakref import WeakKeyDictionary
 
-from tpsgui.drawing.markdown import Block, MarkdownStream
+from tpsgui.drawing.markdown import MarkdownStream, TextBlock
 from tpsgui.measure.events import TOOL_PHASES, Text, WasReasoning
 from tpsgui.measure.tally import Tally
 from tpsgui.racing.snapshot import Snapshot
@@ -17,14 +17,14 @@ _LONGEST_STEP_LINE = 110
 
 class ReplyBlocks:
     def __init__(self) -> None:
-        self.reasoning: list[Block] = []
-        self.answer: list[Block] = []
+        self.reasoning: list[TextBlock] = []
+        self.answer: list[TextBlock] = []
         """Prose, and then any tool calls."""
-        self.steps: list[Block] = []
+        self.steps: list[TextBlock] = []
         """What an agent did before this reply."""
         self._seen = 0
         self._reasoning, self._prose = MarkdownStream("aside"), MarkdownStream()
-        self._calls: list[Block] = []
+        self._calls: list[TextBlock] = []
 
     def catch_up(self, lane: Snapshot) -> None:
         if not (fresh := lane.timeline.events[self._seen :]):
@@ -57,21 +57,21 @@ def _one_line(text: str) -> str:
     return shortened(" ".join(text[: 4 * _LONGEST_STEP_LINE].split()), _LONGEST_STEP_LINE)
 
 
-def _step_blocks(lane: Snapshot) -> list[Block]:
+def _step_blocks(lane: Snapshot) -> list[TextBlock]:
     """Each earlier step's time, calls and results, and then the number of the present step."""
     if not lane.earlier_steps:
         return []
     blocks = []
     for number, (step, following) in enumerate(pairwise(lane.steps), start=1):
-        blocks.append(Block("aside", f"Step {number} · {duration(step.time_s)}", number > 1))
+        blocks.append(TextBlock("aside", f"Step {number} · {duration(step.time_s)}", number > 1))
         results = following.timeline.given_prompt.results
         for call, result in zip(step.timeline.tool_calls(), results, strict=False):
             blocks += _call_blocks(_one_line(f"{CALL_MARK}{call.name} {call.arguments_json}"))
-            blocks.append(Block("aside", _one_line(f"← {result.text}"), spaced=True))
-    return [*blocks, Block("aside", f"Step {len(lane.steps)}", spaced=True)]
+            blocks.append(TextBlock("aside", _one_line(f"← {result.text}"), spaced=True))
+    return [*blocks, TextBlock("aside", f"Step {len(lane.steps)}", spaced=True)]
 
 
-def _call_blocks(calls: str) -> list[Block]:
+def _call_blocks(calls: str) -> list[TextBlock]:
     lines = MarkdownStream("call")
     lines.add(calls + "\n")
     return [

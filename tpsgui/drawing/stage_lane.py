@@ -7,9 +7,10 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from tpsgui.drawing import readouts
+from tpsgui.drawing.block_layout import TextStyle
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.gauge import plain_gauge
-from tpsgui.drawing.markdown import Block
+from tpsgui.drawing.markdown import TextBlock
 from tpsgui.drawing.names import fitted_title, widest_title_px
 from tpsgui.drawing.parts import Part, figure_part, text_part
 from tpsgui.drawing.reply_blocks import CALL_MARK, reply_blocks
@@ -17,7 +18,7 @@ from tpsgui.drawing.runners import Runner
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.scene import Scene
 from tpsgui.drawing.shapes import RIGHT, text_width
-from tpsgui.drawing.text_painter import Scroll, TextPainter, TextStyle
+from tpsgui.drawing.text_painter import Scroll, TextPainter
 from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.text.failures import failure_title
 from tpsgui.text.formatting import DASH, duration, rough_duration
@@ -49,9 +50,9 @@ def time_readout(lane: Snapshot, runner: Runner) -> readouts.Readout:
     return replace(readout, value=value)
 
 
-def _blocks(lane: Snapshot) -> list[Block]:
+def _blocks(lane: Snapshot) -> list[TextBlock]:
     if lane.tally.text and not lane.timeline.prompt.has_content:
-        return [Block("aside", SAVED_WITHOUT_TEXT)]
+        return [TextBlock("aside", SAVED_WITHOUT_TEXT)]
     reply, tally = reply_blocks(lane), lane.tally
     if not tally.answer:
         return reply.steps + reply.reasoning
@@ -59,7 +60,7 @@ def _blocks(lane: Snapshot) -> list[Block]:
         return reply.steps + reply.answer
     thought_s = max(0.0, tally.answer.times_s[0] - tally.reasoning.times_s[0])
     verb = "Summarised its reasoning" if tally.summarised else "Thought"
-    return [*reply.steps, Block("aside", f"{verb} for {duration(thought_s)}"), *reply.answer]
+    return [*reply.steps, TextBlock("aside", f"{verb} for {duration(thought_s)}"), *reply.answer]
 
 
 def _name_size_px(scene: Scene, width_px: float, most_px: int) -> int:
@@ -140,7 +141,7 @@ class StageLane:
         ]
 
     def _draw_text(
-        self, blocks: list[Block], lane: Snapshot, style: TextStyle, painter: QPainter
+        self, blocks: list[TextBlock], lane: Snapshot, style: TextStyle, painter: QPainter
     ) -> None:
         text, box = self._text, self._words
         text.show(blocks, style)

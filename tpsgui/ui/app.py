@@ -12,7 +12,7 @@ from typing import Any
 from PySide6.QtCore import QSocketNotifier
 from PySide6.QtWidgets import QApplication
 
-from tpsgui.drawing.markdown import load_parsers
+from tpsgui.drawing.inline_text import load_parsers
 from tpsgui.system.threads import in_background
 from tpsgui.ui.error_dialog import ErrorReporter
 from tpsgui.ui.garbage import Collector

@@ -14,10 +14,12 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QAbstractSlider, QApplication
 
-from tpsgui.drawing.markdown import Block, shown_text
+from tpsgui.drawing.block_layout import TextStyle, utf16_length
+from tpsgui.drawing.inline_text import shown_text
+from tpsgui.drawing.markdown import TextBlock
 from tpsgui.drawing.reply_blocks import reply_blocks
 from tpsgui.drawing.shapes import qt_colour
-from tpsgui.drawing.text_painter import Position, Scroll, TextPainter, TextStyle, utf16_length
+from tpsgui.drawing.text_painter import Position, Scroll, TextPainter
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.timeline import Message, Timeline
 from tpsgui.racing.snapshot import Snapshot
@@ -42,7 +44,7 @@ class ReplyView(QAbstractScrollArea):
         self.setMinimumHeight(20)
         self._theme, self._colour, self._size_px = theme, colour, 13
         self._text = TextPainter()
-        self._blocks: list[Block] = []
+        self._blocks: list[TextBlock] = []
         self._placeholder = ""
         self._lane: Snapshot | None = None
         self._shown: object = None
@@ -127,7 +129,7 @@ class ReplyView(QAbstractScrollArea):
         self._refresh(not lane.running or self._changes % _CHANGES_PER_BAR_UPDATE == 0)
 
     def _refresh(self, with_bar: bool = True) -> None:
-        placeholder = [Block("aside", self._placeholder)] if self._placeholder else []
+        placeholder = [TextBlock("aside", self._placeholder)] if self._placeholder else []
         style = TextStyle(self.width() - _BAR_PX, self._size_px, self._colour, self._theme)
         self._text.show(self._blocks or placeholder, style)
         bar = self.verticalScrollBar()
@@ -248,12 +250,12 @@ class ReplyView(QAbstractScrollArea):
     def _text_between(self, start: Position, end: Position) -> str:
         pieces: list[str] = []
         for index, block in enumerate(self._blocks[start.block : end.block + 1], start.block):
-            first = 2 * start.offset * (index == start.block)
+            first = 2 * start.offset if index == start.block else 0
             units = shown_text(block).encode("utf-16-le", "replace")
             text = units[first : 2 * end.offset if index == end.block else None]
             if pieces and not block.continued:
-                pieces.append("\n" * (1 + block.spaced))
-            marker = f"{block.marker} " * bool(block.marker and text and not first)
+                pieces.append("\n\n" if block.spaced else "\n")
+            marker = f"{block.marker} " if block.marker and text and not first else ""
             pieces.append(marker + text.decode("utf-16-le", "ignore"))
         return "".join(pieces)
 
@@ -264,11 +266,11 @@ def _gist(message: Message) -> str:
     return " ".join([*results, message.text[:400], *calls, *["[image]"] * len(message.images)])
 
 
-def _transcript(timeline: Timeline) -> list[Block]:
+def _transcript(timeline: Timeline) -> list[TextBlock]:
     """How the conversation got here, a line for each turn."""
     messages = timeline.prompt.messages if timeline.prompt.earlier and timeline.events else ()
     return [
-        Block(
+        TextBlock(
             "aside",
             f"{'You' if message.role == 'user' else 'Model'}: "
             + textwrap.shorten(_gist(message)[:400], 90, placeholder="…"),
