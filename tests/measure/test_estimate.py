@@ -1,9 +1,11 @@
 import pytest
+from msgspec.structs import replace
 from pytest import approx
 
 from tests.support.timelines import ending, finished, progress_at, stream, timeline
-from tpsgui.measure.estimate import asked_tokens
-from tpsgui.measure.timeline import Evidence, Reply
+from tpsgui.measure.estimate import asked_tokens, reply_of
+from tpsgui.measure.tally import Tally
+from tpsgui.measure.timeline import Evidence, Prompt, Reply
 from tpsgui.racing.snapshot import LaneProgress, snapshots
 
 EARLIER = Evidence(own_replies=(Reply(400, 0, 1.0, 50),))
@@ -44,6 +46,26 @@ def test_finished_lanes_tell_the_length_unless_cut_off_or_simulated():
     assert estimate_at(2, asked, others=[finished(1, 99, 500)]).remaining_tokens == approx(
         449, 1e-3
     )
+
+
+def cut_off(tokens, limit, phase="answer"):
+    whole = timeline(stream(1, 50, tokens, phase), ending("token_limit"))
+    return reply_of(Tally.of(replace(whole, prompt=Prompt("Say words.", max_tokens=limit))))
+
+
+@pytest.mark.parametrize(("limit", "expected"), [(1000, 1200), (500, 600), (None, 1800)])
+def test_a_race_that_ended_at_the_token_limit_tells_the_next_one(limit, expected):
+    """This provider's 1,000 tokens are 1,200 standard ones."""
+    evidence = Evidence(own_replies=(cut_off(1200, 1000),), max_tokens=limit)
+    assert estimate_at(2, evidence, 3000).remaining_tokens == approx(expected - 51, rel=0.01)
+
+
+def test_reasoning_that_used_up_the_limit_tells_the_next_race_before_its_first_token():
+    evidence = Evidence(own_replies=(cut_off(900, 900, "reasoning"),), max_tokens=900)
+    again = timeline(stream(1, 50, 900, "reasoning"), ending("token_limit"), evidence=evidence)
+    for now_s in (0.5, 3):
+        estimate = snapshots([progress_at(again, now_s)])[0].estimate
+        assert estimate.remaining_s == approx(19 - now_s, abs=0.3)
 
 
 def test_a_lane_about_to_match_a_finished_one_is_about_to_finish():

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from tpsgui.drawing.scales import READING_PACE
+from tpsgui.measure.estimate import LengthBasis
 from tpsgui.measure.figures import text_unit
 from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.text import formatting
@@ -10,6 +11,14 @@ from tpsgui.text.formatting import DASH, duration
 from tpsgui.wording.explanations import AMOUNTS, FIGURES, UNITS, WARNINGS, cost_source, ttft_feel
 from tpsgui.wording.standings_text import CALL_TIME_TITLE, TASK_TIME_TITLE, provider_count_text
 
+_BASES: dict[LengthBasis, str] = {
+    "own_replies": "this lane's earlier replies to this prompt",
+    "other_replies": "other lanes' replies to this prompt",
+    "cut_replies": "earlier replies that were cut off",
+    "asked": "the length that the prompt asks for",
+    "usual": "this lane's usual length",
+    "general": "the length of replies in general",
+}
 _ABOUT_SUMMARY = (
     "The model sent only a summary of its reasoning. The summary is counted apart, because the "
     "speed covers only the answer."
@@ -76,7 +85,7 @@ def finish(lane: Snapshot) -> Readout:
         "Time left",
         f"≈ {formatting.rough_duration(estimate.remaining_s)}",
         formatting.rough_range(estimate.soonest_s, estimate.latest_s),
-        _paragraphs(FIGURES["finish"], f"The length is judged from {estimate.basis}."),
+        _paragraphs(FIGURES["finish"], f"The length is judged from {_BASES[estimate.basis]}."),
     )
 
 

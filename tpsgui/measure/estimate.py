@@ -9,11 +9,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist, fmean
+from typing import Literal
 
 from tpsgui.measure.arrivals import Arrivals
 from tpsgui.measure.figures import recent_rate
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Evidence, Reply
+
+LengthBasis = Literal["own_replies", "other_replies", "cut_replies", "asked", "usual", "general"]
 
 SHORTEST_REMAINING_S = 0.1
 _RATE_SPAN_S = 4.0
@@ -23,6 +26,7 @@ _RANGE_SCORE = _NORMAL.inv_cdf(_QUANTILES[-1])
 _REPEAT_PEAK = 4.0
 _OVERRUN_THAT_ENDS_A_PEAK = 0.2
 _SCATTER_THAT_ENDS_A_PEAK = 0.1
+_BEYOND_A_CUT = 1.5
 
 _TOKENS_PER = {"token": 1, "word": 1.3, "line": 12, "sentence": 25, "paragraph": 110}
 _NUMBER_WORDS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
@@ -79,7 +83,7 @@ class FinishEstimate:
     remaining_s: float
     latest_s: float
     remaining_tokens: float
-    basis: str
+    basis: LengthBasis
 
 
 def merged_text(tally: Tally) -> Arrivals:
@@ -88,16 +92,30 @@ def merged_text(tally: Tally) -> Arrivals:
 
 
 def reply_of(tally: Tally) -> Reply | None:
-    """None unless the reply ran to its natural end, the only kind that tells of length."""
-    if (
-        not tally.succeeded
-        or not tally.answer
-        or (tally.finish and tally.finish.kind != "complete")
-    ):
+    """None unless the reply ran to its end or to a token limit: others tell nothing of length."""
+    kind = tally.finish.kind if tally.finish else "complete"
+    text = tally.answer or (tally.text if kind == "token_limit" else None)
+    if not tally.succeeded or not text or kind == "filtered":
         return None
-    answer = tally.answer.merged()
-    rate = None if answer.is_buffered() else answer.rate()
-    return Reply(max(1, answer.total()), tally.reasoning.total(), answer.times_s[0], rate)
+    merged, cut_at = text.merged(), (tally.prompt.max_tokens or 0) if kind != "complete" else None
+    rate = None if merged.is_buffered() else merged.rate()
+    answer_tokens = max(1, tally.answer.total())
+    return Reply(answer_tokens, tally.reasoning.total(), merged.times_s[0], rate, cut_at)
+
+
+def _if_repeated(reply: Reply, max_tokens: int | None) -> Reply | None:
+    """The reply under today's limit. None if it was cut at a lower one, so its end is unknown."""
+    if reply.cut_at_tokens is None or reply.cut_at_tokens == (max_tokens or 0):
+        return reply
+    if not max_tokens or max_tokens > reply.cut_at_tokens:
+        return None
+    total = round((reply.answer_tokens + reply.reasoning_tokens) * max_tokens / reply.cut_at_tokens)
+    reasoning = min(total, reply.reasoning_tokens)
+    return Reply(max(1, total - reasoning), reasoning, reply.first_answer_s, None, max_tokens)
+
+
+def _repeated(replies: Sequence[Reply], max_tokens: int | None) -> list[Reply]:
+    return [known for reply in replies if (known := _if_repeated(reply, max_tokens))]
 
 
 def asked_tokens(prompt: str) -> float | None:
@@ -121,29 +139,46 @@ def _length_from(lengths: Sequence[int], doubt: float) -> Length:
     return Length(math.exp(middle), spread, spread, _REPEAT_PEAK * agreement)
 
 
-def _answer_length(evidence: Evidence) -> tuple[Length, str]:
-    if own := [reply.answer_tokens for reply in evidence.own_replies]:
-        return _length_from(own, 0.15), "this lane's earlier replies to this prompt"
-    if others := [reply.answer_tokens for reply in evidence.other_replies]:
-        return _length_from(others, 0.5), "other lanes' replies to this prompt"
+def _answer_length(evidence: Evidence) -> tuple[Length, LengthBasis]:
+    own, others = evidence.own_replies, evidence.other_replies
+    if lengths := [reply.answer_tokens for reply in _repeated(own, evidence.max_tokens)]:
+        return _length_from(lengths, 0.15), "own_replies"
+    # Another server's own limit, or a cut before its answer began, says nothing of this answer.
+    alike = [
+        r for r in others if r.cut_at_tokens is None or (r.cut_at_tokens and r.answer_tokens > 1)
+    ]
+    if lengths := [reply.answer_tokens for reply in _repeated(alike, evidence.max_tokens)]:
+        return _length_from(lengths, 0.5), "other_replies"
+    guess, basis = _guessed_length(evidence)
+    reached = max((reply.answer_tokens for reply in (*own, *others)), default=0)
+    if _BEYOND_A_CUT * reached > guess.median_tokens:
+        return Length(_BEYOND_A_CUT * reached, 0.25, 0.7), "cut_replies"
+    return guess, basis
+
+
+def _guessed_length(evidence: Evidence) -> tuple[Length, LengthBasis]:
     if evidence.asked_tokens:
-        return Length(evidence.asked_tokens, 0.3, 0.3), "the length that the prompt asks for"
+        return Length(evidence.asked_tokens, 0.3, 0.3), "asked"
     if usual := evidence.usual_reply:
         # It may rest on a single reply to a quite different prompt, so it counts for half.
         median_tokens = math.sqrt(usual.answer_tokens * _ANY_ANSWER.median_tokens)
-        return replace(_ANY_ANSWER, median_tokens=median_tokens), "this lane's usual length"
-    return _ANY_ANSWER, "the length of replies in general"
+        return replace(_ANY_ANSWER, median_tokens=median_tokens), "usual"
+    return _ANY_ANSWER, "general"
 
 
 def _remaining_tokens(tally: Tally, evidence: Evidence, answer: Length) -> list[float]:
     remaining = answer.remaining(tally.answer.total())
-    if tally.reasoning and not tally.answer:
-        own = [reply.reasoning_tokens for reply in evidence.own_replies if reply.reasoning_tokens]
+    earlier = _repeated(evidence.own_replies, evidence.max_tokens)
+    own = [reply.reasoning_tokens for reply in earlier if reply.reasoning_tokens]
+    if (tally.reasoning or own) and not tally.answer:
         reasoning = _length_from(own, 0.3) if own else _ANY_REASONING
         thinking = reasoning.remaining(tally.reasoning.total())
         remaining = [sum(pair) for pair in zip(remaining, thinking, strict=True)]
     if evidence.max_tokens:
-        ceiling = max(1, evidence.max_tokens - tally.text.total())
+        # The limit counts the provider's tokens, and a reply that met it shows how many of ours.
+        cut = [r.answer_tokens + r.reasoning_tokens for r in earlier if r.cut_at_tokens]
+        most, written = max(cut, default=0), tally.text.total()
+        ceiling = max(1, (most if most > written else evidence.max_tokens) - written)
         remaining = [min(tokens, ceiling) for tokens in remaining]
     return remaining
 

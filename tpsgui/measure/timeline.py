@@ -51,13 +51,15 @@ class Lane(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.sent_spec + (f" via {self.upstream}" if self.upstream else "")
 
 
-class Reply(msgspec.Struct, frozen=True):
+class Reply(msgspec.Struct, frozen=True, omit_defaults=True):
     """How an earlier reply went, in standard tokens."""
 
     answer_tokens: int
     reasoning_tokens: int
     first_answer_s: float
     tokens_per_s: float | None
+    cut_at_tokens: int | None = None
+    """The token limit that ended it, in the provider's tokens, or 0 for the server's own limit."""
 
 
 class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
