@@ -3,6 +3,7 @@ from contextlib import closing
 import pytest
 import pytest_asyncio
 
+from tests.support.jobs import Heard, job_for
 from tpsgui.run.racer import Racer
 
 
@@ -13,3 +14,13 @@ async def racer(authority):
         patch.setenv("SSL_CERT_FILE", path)
         with closing(Racer(print)) as racer:
             yield racer
+
+
+@pytest.fixture
+def send(racer):
+    def send(server, **options):
+        heard = Heard()
+        (heard.job_id,) = racer.engine.start([(job_for(server, **options), heard)])
+        return heard
+
+    return send

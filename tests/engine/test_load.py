@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 
+import httpx
 import pytest
 from msgspec.structs import replace
 
@@ -15,7 +16,7 @@ from tests.support.chat import DONE, chunk, ending, reply, words
 from tests.support.jobs import Heard, job_for
 from tests.support.racing import run, until
 from tests.support.server import HANG, chunked, hang_up, head, response
-from tpsgui.engine import pool, runner
+from tpsgui.engine import runner
 from tpsgui.engine.attempt import Attempt
 from tpsgui.engine.messages import Start
 from tpsgui.measure.events import Sent, Text
@@ -24,16 +25,6 @@ from tpsgui.system.limits import MAX_STREAMS
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 
 REPLY = chunked(chunk("a"), ending(1))
-
-
-@pytest.fixture
-def send(racer):
-    def send(server, **options):
-        heard = Heard()
-        (heard.job_id,) = racer.engine.start([(job_for(server, **options), heard)])
-        return heard
-
-    return send
 
 
 def sendings(heard):
@@ -114,27 +105,6 @@ async def test_a_connection_in_an_unknown_state_is_not_reused(send, serve, first
     assert server.connections == 2
 
 
-@pytest.mark.parametrize(
-    ("later", "kind", "sent"),
-    [
-        ([hang_up, REPLY], None, 2),
-        ([response(408), REPLY], None, 2),
-        ([hang_up, hang_up], "cut", 2),
-        ([[1.1, hang_up]], "cut", 1),
-        ([[REPLY[:2], hang_up]], "cut", 1),
-    ],
-    ids=["closed", "408", "closed twice", "closed after working", "closed in mid-reply"],
-)
-async def test_only_a_close_that_crossed_the_request_is_retried(send, serve, later, kind, sent):
-    answers = iter([REPLY, *later])
-    server = serve(lambda _: next(answers), keep_alive=True)
-    await send(server).end()
-    end = await (heard := send(server)).end()
-    clocks_s = {report.sent_clock_s for report in heard.reports} - {None}
-    assert (end.error_kind, len(clocks_s), server.connections) == (kind, sent, sent)
-    assert sent == 1 or "headers" not in heard.kinds[:2]
-
-
 async def test_a_job_connects_ahead_and_leaves_when_due(racer, send, serve):
     server, due_s = serve(REPLY), time.perf_counter() + 0.9
     heard = send(server, due_clock_s=due_s)
@@ -156,33 +126,19 @@ async def test_under_load_a_job_waits_for_a_connection_to_come_free(send, serve)
     assert (await second.end()).status == "ok" and server.connections == 1
 
 
-async def test_jobs_that_queue_for_a_handshake_take_a_free_connection(serve, monkeypatch):
-    connect, heard = pool.ConnectionPool.connect, [Heard() for _ in range(3)]
-    opened = []
-
-    async def second_is_slow(self, route):
-        opened.append(route)
-        if len(opened) == 2:
-            await heard[0].end()
-        return await connect(self, route)
-
-    monkeypatch.setattr(pool, "_MOST_OPENING", 1)
-    monkeypatch.setattr(pool.ConnectionPool, "connect", second_is_slow)
-    job = job_for(serve(REPLY, keep_alive=True), due_clock_s=time.perf_counter())
-    start = Start(dict.fromkeys(range(3), job))
-    runner.JobRunner(lambda report: heard[report.job_id](report)).handle(start)
-    assert [(await each.end()).status for each in heard] == ["ok"] * 3 and len(opened) == 2
-
-
 @pytest.mark.parametrize("steps", [REPLY, response(429), [head(), chunk("a"), hang_up]])
 async def test_a_request_leaves_nothing_for_the_garbage_collector(serve, steps):
     """The measuring process seldom collects, so a cycle would keep the request's body."""
-    heard, job = Heard(), job_for(serve(steps))
+    heard, job = Heard(), job_for(serve(steps), body=bytes(bytearray(b"{}")))
     gc.disable()
     try:
         runner.JobRunner(heard).handle(Start({0: job}))
         await heard.end()
-        assert not any(type(each) is Attempt and each._job is job for each in gc.get_objects())
+        await asyncio.sleep(0.01)  # httpx's generators close on later turns
+        holders = [each for each in gc.get_objects() if type(each) in (Attempt, httpx.Request)]
+        assert not any(
+            getattr(e, "_job", 0) is job or getattr(e, "content", 0) is job.body for e in holders
+        )
     finally:
         gc.enable()
 

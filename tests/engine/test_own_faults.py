@@ -54,13 +54,12 @@ async def test_running_out_of_open_files(engine, serve):
     assert end.error_kind == "engine" and "open files" in end.cause
 
 
-@pytest.mark.parametrize("proxied", [False, True])
 @pytest.mark.parametrize(
     ("code", "named"),
     [(errno.ENFILE, "open files"), (errno.EADDRNOTAVAIL, "ports"), (errno.ENOBUFS, "memory")],
 )
-def test_a_shortage_is_named(code, named, proxied):
-    failure = network_failure(OSError(code, "no"), "http://127.0.0.1", proxied, sent=False)
+def test_a_shortage_is_named(code, named):
+    failure = network_failure(OSError(code, "no"), "http://127.0.0.1", None, sent=False)
     assert failure.kind == "engine" and named in failure.cause
 
 

@@ -108,7 +108,7 @@ FAILURES = {
     "cut": ([head(), chunk("a")], "cut", "before the reply was complete", "a"),
     "cut chunk": ([CHUNKED, b"fff\r\n", chunk("a")], "cut", "closed", "a"),
     "error event": ([head(), chunk("a"), event({"error": "boom"}), HANG], "stream", "boom", "a"),
-    "bad gzip": ([GZIP, b"not gzip"], "bad_response", "damaged", ""),
+    "bad gzip": ([GZIP, b"\x1f not gzip"], "bad_response", "damaged", ""),
     "huge event": ([head(), chunk("a"), b"data: ", b"x" * 5 * MB], "limit", "4 MB", "a"),
     "huge reply": ([head(), [b":" + b"x" * MB + b"\n"] * 65], "limit", "64 MB", ""),
     "huge unpacked": ([GZIP, gzip.compress((b":" * MB + b"\n") * 65, 1)], "limit", "64 MB", ""),
@@ -168,13 +168,6 @@ async def test_a_server_timing_header_is_reported(racer, serve):
     opening = head(200, {"Server-Timing": 'queue;dur=12.5, db;desc="Search";dur=40'})
     (result,) = await run(racer, serve(opening, chunk("a"), ending(1)).lane())
     assert result["server_timings"] == {"queue": 0.0125, "Search": 0.04}
-
-
-async def test_a_redirect_is_not_followed(racer, serve):
-    elsewhere = serve(reply("a"))
-    (result,) = await run(racer, serve(response(307, "", {"Location": elsewhere.url})).lane())
-    assert result["error_kind"] == "redirect" and elsewhere.url in result["error"]
-    assert elsewhere.requests == []
 
 
 async def test_a_rejected_field_is_adapted_and_remembered(racer, serve):

@@ -10,8 +10,9 @@ GZIP = {"Content-Encoding": "gzip"}
 DEEP = b'{"a":' * 100_000 + b"1" + b"}" * 100_000
 
 
-def endless(piece):
-    return itertools.repeat(piece * (1 + 65_536 // len(piece)))
+def endless(piece, gap_s=0):
+    """With a gap of 2 ms, a second of it stays under the limit on a reply's size."""
+    return itertools.cycle([piece * (1 + 65_536 // len(piece)), gap_s])
 
 
 def trickle():

@@ -25,7 +25,7 @@ LISTS = {
     "endless pages": ([another_page], "64 MB limit"),
     "bomb": ([head(200, GZIP), bomb(), HANG], "64 MB limit"),
     "double bomb": ([head(200, {"Content-Encoding": "gzip, gzip"}), double_bomb()], "server sent"),
-    "damaged": ([head(200, GZIP), b"not gzip"], "damaged"),
+    "damaged": ([head(200, GZIP), b"\x1f not gzip"], "damaged"),
     "bomb in an error": ([head(500, GZIP), bomb(), HANG], "HTTP 500"),
     "endless error": ([head(500), endless(b"x")], "HTTP 500"),
     "deep": ([head(), DEEP], "server sent"),

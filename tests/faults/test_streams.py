@@ -51,10 +51,10 @@ def test_an_endless_reply_meets_the_reply_limit(race):
 @pytest.mark.parametrize(
     "steps",
     [
-        [head(), endless(b": ping\n\n")],
-        [head(), endless(b"data: {}\n\n")],
+        [head(), endless(b": ping\n\n", 0.002)],
+        [head(), endless(b"data: {}\n\n", 0.002)],
         [head(200, GZIP), bomb(b"data: {}\n\n"), HANG],
-        [endless(b"HTTP/1.1 102 Processing\r\n\r\n")],
+        [endless(b"HTTP/1.1 102 Processing\r\n\r\n", 0.002)],
     ],
     ids=["comments", "empty events", "compressed", "interim responses"],
 )

@@ -16,7 +16,7 @@ from tpsgui.cli.main import _prepare_streams
 from tpsgui.demo.pace import script as demo_script
 from tpsgui.demo.server import Server
 from tpsgui.run import vocabulary
-from tpsgui.system import children, files, network
+from tpsgui.system import certificates, children, files
 
 pytestmark = pytest.mark.usefixtures("no_vocabulary")
 VOCABULARY_DIR = os.environ.get("TIKTOKEN_CACHE_DIR")
@@ -131,12 +131,14 @@ def test_another_distributions_certificates_count_unless_the_user_chose_others(
     authority.cert_pem.write_to_path(tmp_path / "system.pem")
     nowhere = ssl.get_default_verify_paths()._replace(cafile=None, capath=None)
     monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: nowhere)
-    monkeypatch.setattr(network, "_LINUX_CERTIFICATES", (tmp_path / "no", tmp_path / "system.pem"))
+    monkeypatch.setattr(
+        certificates, "_LINUX_CERTIFICATES", (tmp_path / "no", tmp_path / "system.pem")
+    )
     for name in ("SSL_CERT_FILE", "SSL_CERT_DIR"):
         monkeypatch.delenv(name, raising=False)
     if chosen:
         monkeypatch.setenv(chosen, str(tmp_path / "chosen"))
-    trusted = network.tls_context.__wrapped__().get_ca_certs(binary_form=True)
+    trusted = certificates._openssl_context.__wrapped__().get_ca_certs(binary_form=True)
     assert (ssl.PEM_cert_to_DER_cert(authority.cert_pem.bytes().decode()) in trusted) != bool(
         chosen
     )

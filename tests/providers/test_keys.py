@@ -99,3 +99,25 @@ def test_listing_models_tests_the_address_and_key(catalog, keys, serve):
         models(serve(response(401, {"error": f"bad {KEY}"})).url)
     with pytest.raises(UserError, match="Could not reach"):
         models(refused_url())
+
+
+def test_a_secret_too_long_for_windows_is_split_across_entries(memory_keyring):
+    def vault():
+        return Vault(providers_file(print))
+
+    for secret in ("a" * 3000 + "b", "c" * 1281):
+        assert vault().set("mine", secret) and vault().get("mine") == secret
+        assert max(map(len, memory_keyring.secrets.values())) <= 640
+    assert "aaaaaaaa" not in str(memory_keyring.secrets)
+    vault().delete("mine")
+    assert memory_keyring.secrets == {}
+
+
+def test_a_model_list_follows_a_redirect_within_its_origin(catalog, keys, serve):
+    def answer(request):
+        if request.path.startswith("/v1"):
+            return response(308, "", {"Location": "/v2/models"})
+        return response(200, {"data": [{"id": "moved"}]}, {"Content-Encoding": "none"})
+
+    provider = add(catalog, serve(answer).url)
+    assert fetch_models(provider, keys.credentials(provider)) == ["moved"]

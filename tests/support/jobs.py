@@ -2,13 +2,23 @@
 
 import asyncio
 
-from tpsgui.engine.messages import Job
+from tpsgui.engine.messages import Job, Start
+from tpsgui.engine.runner import JobRunner
 from tpsgui.measure.events import End, Notice, Text
 
 
 def job_for(server, timeout_s=30, body=b"{}", **options):
     url = f"{server.url}/chat/completions"
     return Job(url, {}, body, "openai-chat", "model", [], timeout_s, **options)
+
+
+async def in_this_process(*jobs):
+    """Runs them to their ends without a measuring process, so that a test can patch the engine."""
+    heard = [Heard() for _ in jobs]
+    JobRunner(lambda report: heard[report.job_id](report)).handle(Start(dict(enumerate(jobs))))
+    for each in heard:
+        await each.end()
+    return heard
 
 
 class Heard:

@@ -1,6 +1,8 @@
+import pytest
+
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.masking import Masker
-from tpsgui.system.network import proxy_for
+from tpsgui.system.proxies import proxy_for
 
 KEY = "sk-test/0123456789abcdef"
 
@@ -20,6 +22,23 @@ def test_who_goes_through_the_proxy(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "near.test")
     assert proxy_for("https://far.test").url == "http://proxy.test:3128"
     assert not any(map(proxy_for, ["https://near.test", "https://127.0.0.1", "http://far.test"]))
+
+
+@pytest.mark.parametrize(
+    ("exception", "spared", "proxied"),
+    [
+        ("10.0.0.0/8", "10.1.2.3:8000", "11.1.2.3"),
+        ("*.corp.test", "a.b.corp.test", "notcorp.test"),
+        (".Corp.test", "corp.test", "corp.test.far.test"),
+        ("corp.test:443", "llm.corp.test", "llm.corp.test:8443"),
+        ("fd00::/8", "[fd12::1]:8000", "[fe12::1]"),
+        ("[fd00::1]", "[fd00::1]", "[fd00::2]"),
+    ],
+)
+def test_exceptions_to_the_proxy(monkeypatch, exception, spared, proxied):
+    monkeypatch.setenv("HTTPS_PROXY", "proxy.test:3128")
+    monkeypatch.setenv("NO_PROXY", f"other.test, {exception},")
+    assert not proxy_for(f"https://{spared}/v1") and proxy_for(f"https://{proxied}/v1")
 
 
 def test_a_key_is_masked_whole_shortened_or_encoded():

@@ -34,8 +34,6 @@ POLL_S = 0.1
 """Long waits are made of these, since timers stand still while the computer sleeps."""
 LONGEST_WAIT_S = 300.0
 """A lane that asks for a longer wait is set aside for the rest of the pass."""
-SLOW_CONNECT_S = 0.5
-"""If connecting took this much longer than a request was late, the server made it late."""
 
 _NOTABLE_WAIT_S = 2.0
 # Cloud libraries renew a token that has under four minutes left.
@@ -44,7 +42,6 @@ _EXPIRED = re.compile(r"expired|invalid authentication credentials", re.IGNORECA
 _SLEEP_S = 5.0
 _MOST_OWN_FAULTS = 3
 _HARMLESS_GAP_S, _HARMLESS_GAP_SHARE = 0.1, 0.1
-_HARMLESS_LATENESS_S = 0.05
 _QUEUED_WORK_S, _MOST_QUEUED = 0.5, 8
 """A worker's next requests wait in the measuring process, in case this one is slow to answer."""
 _LONGEST_QUEUED_WITH_TOKEN_S = 60.0
@@ -71,13 +68,10 @@ class Sending:
 
     @property
     def was_sent_late(self) -> bool:
-        """Through this computer's fault, and not for a slow connection."""
+        """By its worker. At a rate, the measuring process is the judge of that."""
         live = self.live
         if live.sent_clock_s is None or self.end is None:
             return False
-        if live.due_clock_s:
-            late_s = live.sent_clock_s - live.due_clock_s
-            return late_s > _HARMLESS_LATENESS_S and self.connect_s < late_s + SLOW_CONNECT_S
         last = self.previous
         if not (last and last.end and last.end.status == "ok" and last.live.sent_clock_s):
             return False

@@ -5,10 +5,10 @@ import time
 from collections import deque
 from collections.abc import Mapping
 
-from tpsgui.bench.dispatcher import POLL_S, SLOW_CONNECT_S, Dispatcher
+from tpsgui.bench.dispatcher import POLL_S, Dispatcher
 from tpsgui.bench.progress import RunProgress
 from tpsgui.bench.workloads.prompts import case_number, warmups
-from tpsgui.engine.messages import EARLY_CONNECT_GAP_S, MOST_AHEAD_S
+from tpsgui.engine.messages import EARLY_CONNECT_GAP_S, FIRST_AHEAD_S, MOST_AHEAD_S
 from tpsgui.model import stages
 from tpsgui.model.loads import load_of
 from tpsgui.model.run import Request
@@ -17,7 +17,7 @@ from tpsgui.run.setup import Setup
 from tpsgui.text.formatting import request_rate
 from tpsgui.text.phrases import listed
 
-_LEAD_S = 2 * SLOW_CONNECT_S + POLL_S
+_LEAD_S = FIRST_AHEAD_S + POLL_S
 """How long before it is due a request goes to the measuring process."""
 _LEAST_LEAD_S = 0.3
 _MOST_UNSAVED = 2000

@@ -7,16 +7,20 @@ import queue
 import socket
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from tpsgui.engine.messages import Cancel, Job, Report, Start
 from tpsgui.engine.runner import JobRunner
 from tpsgui.measure.events import End, Text
+from tpsgui.system.certificates import tls_context
+from tpsgui.system.errors import UserError
 from tpsgui.system.loops import timing_loop
 from tpsgui.system.pipes import read_messages, write_message
 from tpsgui.system.stamps import ask_for_stamps
 
 _BATCH_S = 0.005
+_MOST_THREADS = 64
 _OBJECTS_BEFORE_COLLECTING = 100_000
 
 
@@ -59,6 +63,8 @@ async def _warm_up() -> None:
         writer.write(b'HTTP/1.1 200 OK\r\n\r\ndata: {"choices":[{"delta":{"content":"a"}}]}\n\n')
         writer.close()
 
+    with suppress(UserError):  # each lane that needs the client certificate says what is wrong
+        tls_context()
     ended = asyncio.Event()
     runner = JobRunner(lambda report: ended.set() if isinstance(report.events[-1], End) else None)
     async with await asyncio.start_server(reply, "127.0.0.1") as server:
@@ -71,6 +77,8 @@ async def _serve() -> None:
     loop = asyncio.get_running_loop()
     outbox = Outbox()
     runner = JobRunner(outbox.add)
+    # A slow name lookup or certificate check must not keep other lanes' waiting for a thread.
+    loop.set_default_executor(ThreadPoolExecutor(_MOST_THREADS))
     await _warm_up()
     # A collection stops the loop for 10 ms or more, and a successful request leaves no cycles.
     gc.freeze()

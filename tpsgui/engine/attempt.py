@@ -1,75 +1,80 @@
-"""One HTTP request: take a connection, wait at the gate, send, and read the stream to its end."""
+"""One try at a request: send it through the gate, follow redirects, and read the reply."""
 
 import asyncio
+import functools
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
-import h11
 import httpx
-from socksio import SOCKSError
 
-from tpsgui.engine.connection import Arrival, Connection
-from tpsgui.engine.failures import network_failure
+from tpsgui.engine.connection import Connection
+from tpsgui.engine.failures import NETWORK_ERRORS, network_failure
 from tpsgui.engine.gate import SendTimers
-from tpsgui.engine.http import Body, ResponseHead, closed_early, read_head, request_bytes
 from tpsgui.engine.messages import Job
-from tpsgui.engine.pool import ConnectionPool, route_to
 from tpsgui.engine.recorder import Recorder
+from tpsgui.engine.stream import StampedStream
+from tpsgui.engine.transport import Exchange
 from tpsgui.measure.events import Notice
 from tpsgui.protocols.errors import StreamError, http_error, noting_absent_key
 from tpsgui.protocols.registry import PROTOCOLS
-from tpsgui.system.network import USER_AGENT
+from tpsgui.protocols.unpacking import Unpacker
+from tpsgui.system.network import MOST_REDIRECTS, USER_AGENT, redirect_to_follow
 
 _CONNECT_TIMEOUT_S = 30.0
 _USAGE_WAIT_S = 10.0
 _ERROR_BODY_WAIT_S = 5.0
 _ERROR_BODY_BYTES = 1 << 16
 _BATCH_S = 0.5
+_TOKENS_IN_A_BATCH = 64
 _BODY_END_WAIT_S = 0.05
-# A close that crossed our request comes within a round trip. A later one is the server failing.
-_CROSSED_CLOSE_S = 1.0
 # Compression makes servers hold tokens back until a block is full.
 _HEADERS = {"User-Agent": USER_AGENT, "Accept-Encoding": "identity", "Accept": "*/*"}
+
+_parsed_url = functools.lru_cache(maxsize=64)(httpx.URL)
 
 
 class Attempt:
     def __init__(
         self,
         job: Job,
-        pool: ConnectionPool,
+        client: httpx.AsyncClient,
         timers: SendTimers,
         recorder: Recorder,
-        pass_gate: Callable[[Connection], Awaitable[bool]],
+        pass_gate: Callable[[Connection], Awaitable[list[Notice]]],
         notices: list[Notice],
     ) -> None:
         self.rejection = ""
         """The body of a reply of 400 or 422, which may say how to adapt the request."""
-        self.found_closed = False
-        """The server had closed the connection while it stood idle."""
         self._job = job
-        self._pool = pool
+        self._client = client
         self._timers = timers
         self._recorder = recorder
         self._pass_gate = pass_gate
         self._notices = notices
         self._decoder = PROTOCOLS[job.protocol].decoder(job.model)
+        self._unpacker = Unpacker({})
         self._timeout = asyncio.timeout(min(job.timeout_s, _CONNECT_TIMEOUT_S))
         self._deadline_clock_s = 0.0
-        self._sent = self._proxied = self._hit_ceiling = False
+        self._connection: Connection | None = None
+        self._redirected_to: str | None = None
+        self._sent = self._hit_ceiling = self._may_batch = self._was_complete = False
+        self._texts = 0
+        """The recorder's count at the last `_catch_up`."""
 
     async def run(self, may_reuse: bool) -> StreamError | None:
+        """Raises ClosedWhileIdleError only if it may reuse a connection."""
         failure = None
         try:
             async with self._timeout:
-                await self._exchange(may_reuse)
+                await self._follow(may_reuse)
         except StreamError as error:
             failure = error.with_traceback(None)  # or a reference cycle would keep the request
-        except (OSError, h11.RemoteProtocolError, httpx.ProxyError, SOCKSError) as error:
+        except NETWORK_ERRORS as error:
             if isinstance(error, TimeoutError) and self._sent:
                 failure = StreamError("timeout", f"No text came for {self._job.timeout_s:g} s")
             else:
-                failure = network_failure(error, self._job.url, self._proxied, self._sent)
+                failure = network_failure(error, self._job.url, self._connection, self._sent)
             error.__traceback__ = None
         finally:
             reported = self._decoder.error
@@ -77,137 +82,158 @@ class Attempt:
         if self._hit_ceiling:
             self._recorder.hit_ceiling()
             return None
-        if reported or failure is None:
-            return self._decoder.error
         # Once the protocol's ending is in, a dropped or idle connection loses only the usage.
-        harmless = self._decoder.complete and failure.kind in ("cut", "timeout")
-        return self._decoder.error if harmless else failure
+        harmless = failure and self._decoder.complete and failure.kind in ("cut", "timeout")
+        if reported or harmless or not failure:
+            failure = self._decoder.error
+        return failure and self._unpacker.explained(failure)
 
-    async def _exchange(self, may_reuse: bool) -> None:
+    async def _follow(self, may_reuse: bool) -> None:
+        """The clock runs on through redirects, since a user would wait for them too."""
+        url = _parsed_url(self._job.url)
+        for redirects in range(MOST_REDIRECTS + 1):
+            response, stream = await self._send(url, may_reuse)
+            try:
+                if redirects == MOST_REDIRECTS or not (target := redirect_to_follow(response)):
+                    await self._read(response, stream)
+                    return
+                await self._error_body(response, stream, _BODY_END_WAIT_S)
+            finally:
+                await response.aclose()
+                response.stream = httpx.ByteStream(b"")  # it refers back to the response
+            url, self._redirected_to = target, target.path
+            self._allow(self._job.timeout_s)
+
+    async def _send(self, url: httpx.URL, may_reuse: bool) -> tuple[httpx.Response, StampedStream]:
         job = self._job
-        route, target, headers = route_to(job.url)
-        self._proxied = route.proxy is not None
-        request = request_bytes("POST", target, headers | _HEADERS | job.headers, job.body)
-        reused = self._pool.take(route) if may_reuse else None
-        in_turn = job.due_clock_s and may_reuse
-        connect = self._pool.connect_in_turn if in_turn else self._pool.connect
-        connection = reused or await connect(route)
-        keep = False
+        exchange = Exchange(self._at_gate, may_reuse, may_queue=job.due_clock_s is not None)
+        # Of two names that differ only in case, the later wins.
+        named = {name.lower(): (name, value) for name, value in (_HEADERS | job.headers).items()}
+        named.pop("content-length", None)
+        request = httpx.Request(
+            "POST",
+            url,
+            headers=list(named.values()),
+            content=job.body,
+            extensions={"exchange": exchange},
+        )
         try:
-            head = await self._send(connection, request)
-            self._recorder.headers(head.clock_s, head.status, head.headers)
-            at_s = self._recorder.at_s(head.clock_s)
-            self._recorder.events(self._decoder.read_headers(head.headers, at_s))
-            if not head.is_success:
-                error, keep = await self._read_error(connection, head)
-                raise error
-            await self._read_stream(connection, body := Body(head))
-            keep = not self._hit_ceiling and await self._can_be_reused(connection, head, body)
+            response = await self._client.send(request, stream=True)
         finally:
-            if keep:
-                self._pool.keep(route, connection)
-            else:
-                connection.close()
+            self._connection = exchange.connection
+        assert self._connection
+        return response, self._connection.stream
 
-    async def _send(self, connection: Connection, request: bytes) -> ResponseHead:
-        connection.hold(request)
+    async def _at_gate(self, connection: Connection) -> None:
+        stream, recorder = connection.stream, self._recorder
+        if self._redirected_to:
+            stream.release()
+            recorder.redirected(stream.sent_clock_s, self._redirected_to)
+            return
         self._timeout.reschedule(None)
-        late = [Notice(0.0, "late_start")] if await self._pass_gate(connection) else []
+        notices = await self._pass_gate(connection)
         self._sent = True
-        self._recorder.sent(connection.sent_clock_s, connection.connect_s, self._notices + late)
+        recorder.sent(stream.sent_clock_s, connection.connect_s, self._notices + notices)
         self._allow(self._job.timeout_s)
-        await connection.send_rest()
-        head = await read_head(connection)
-        # Some servers announce the closing of an idle connection with 408.
-        unanswered = head.status == 408 if head else not connection.received_bytes
-        at_once = time.perf_counter() - connection.sent_clock_s < _CROSSED_CLOSE_S
-        stood_idle = not connection.connect_s or connection.was_closed_at_release
-        self.found_closed = unanswered and at_once and stood_idle
-        if head is None or self.found_closed:
-            raise closed_early()
-        return head
 
-    def _allow(self, wait_s: float) -> None:
-        if not self._timeout.expired():
+    def _allow(self, wait_s: float | None) -> None:
+        if self._timeout.expired():
+            return
+        if wait_s is None:
+            self._timeout.reschedule(None)
+        else:
             self._deadline_clock_s = time.perf_counter() + wait_s
             self._timeout.reschedule(asyncio.get_running_loop().time() + wait_s)
 
-    async def _read_stream(self, connection: Connection, body: Body) -> None:
-        decoder, recorder, job = self._decoder, self._recorder, self._job
-        batches = not (job.watched or body.is_sized or body.is_packed)
-        while not body.ended and not decoder.done:
-            texts, was_complete = recorder.texts, decoder.complete
-            # Near the deadline, text that would renew it must not lie undecoded.
-            has_time = self._deadline_clock_s - time.perf_counter() > 2 * _BATCH_S
-            batch_s = _BATCH_S if batches and texts and has_time and not was_complete else 0.0
-            try:
-                arrivals = await connection.arrivals(batch_s)
-            except asyncio.CancelledError:  # a stopped request keeps the text that had come
-                if batch_s and (arrivals := connection.take_arrivals()):
-                    with suppress(StreamError):
-                        await self._decode(body, arrivals)
-                raise
-            tokens = recorder.tokens
-            await self._decode(body, arrivals)
-            if job.most_tokens is not None and not (decoder.complete or decoder.done):
-                left_tokens = job.most_tokens - recorder.tokens
-                if left_tokens < 0:
-                    self._hit_ceiling = True
-                    return
-                batches = batches and left_tokens > 2 * (recorder.tokens - tokens)
-            if job.watched or (recorder.texts and not texts):
-                recorder.flush()
-            # Only text earns more time: keep-alives can go on for ever.
-            if recorder.texts > texts or decoder.complete != was_complete:
-                wait_s = min(job.timeout_s, _USAGE_WAIT_S) if decoder.complete else job.timeout_s
-                held_s = time.perf_counter() - recorder.last_text_clock_s
-                self._allow(wait_s - min(batch_s, held_s))
+    async def _read(self, response: httpx.Response, stream: StampedStream) -> None:
+        recorder, status = self._recorder, response.status_code
+        headers = dict(response.headers.items())
+        recorder.headers(stream.clock_s, status, headers)
+        recorder.events(self._decoder.read_headers(headers, recorder.at_s(stream.clock_s)))
+        self._unpacker = Unpacker(headers)
+        if response.is_success:
+            sized = "content-length" in headers  # so its end cannot be told by its last bytes
+            self._may_batch = not (self._job.watched or sized or self._unpacker.may_be_packed)
+            await self._read_stream(response, stream, headers)
+            return
+        body = await self._error_body(response, stream, _ERROR_BODY_WAIT_S)
+        if status in (400, 422):
+            self.rejection = body.decode("utf-8", "replace")
+        raise noting_absent_key(http_error(status, headers, body), bool(self._job.secrets))
 
-    async def _decode(self, body: Body, arrivals: list[Arrival]) -> None:
+    async def _read_stream(
+        self, response: httpx.Response, stream: StampedStream, headers: dict[str, str]
+    ) -> None:
+        decoder, recorder, unpacker = self._decoder, self._recorder, self._unpacker
+        most_tokens, run_due = self._job.most_tokens, self._timers.run_due
+        stream.before_waiting = self._catch_up
+        pieces, data = response.aiter_raw(), b""
+        async for data in pieces:
+            if unpacker.may_be_packed:
+                await self._decode_packed(data, stream)
+            else:
+                recorder.gather(decoder.feed(data, recorder.at_s(stream.clock_s)), stream.lag_s)
+            run_due()
+            if decoder.done:
+                break
+            if most_tokens is not None and recorder.tokens > most_tokens and not decoder.complete:
+                self._hit_ceiling = True
+                return
+        if decoder.error or unpacker.may_be_packed or "close" in headers.get("connection", ""):
+            return
+        # The body's last bytes often follow the protocol's ending in a packet of their own.
+        stream.watch_every_arrival()
+        self._allow(None)
+        with suppress(StreamError, *NETWORK_ERRORS):
+            async with asyncio.timeout(_BODY_END_WAIT_S):
+                async for data in pieces:  # noqa: B007
+                    pass
+        _close_unless_read_whole(stream, data)
+
+    async def _decode_packed(self, data: bytes, stream: StampedStream) -> None:
         decoder, recorder = self._decoder, self._recorder
-        try:
-            for data, clock_s, lag_s in body.content(arrivals):
-                recorder.gather(decoder.feed(data, recorder.at_s(clock_s)), lag_s)
-                self._timers.run_due()
-                if body.is_packed:  # a few bytes can unpack to megabytes
-                    if decoder.done:
-                        return
-                    await asyncio.sleep(0)
-        except StreamError:
-            if not decoder.done:  # what follows the protocol's ending cannot spoil the reply
-                raise
-            body.is_delimited = False
+        for content in self._unpacker.feed(data):
+            recorder.gather(decoder.feed(content, recorder.at_s(stream.clock_s)), stream.lag_s)
+            if decoder.done:
+                return
+            await asyncio.sleep(0)  # a few bytes can unpack to megabytes
 
-    async def _can_be_reused(self, connection: Connection, head: ResponseHead, body: Body) -> bool:
-        """The body's last bytes often follow the protocol's ending in a packet of their own."""
-        if not head.keeps_alive or not body.is_delimited or body.is_packed or self._decoder.error:
-            return False
-        if not body.is_consumed:
-            self._timeout.reschedule(None)
-            with suppress(OSError, StreamError):
-                async with asyncio.timeout(_BODY_END_WAIT_S):
-                    while not body.is_consumed:
-                        for _ in body.content(await connection.arrivals()):
-                            pass
-        return body.is_consumed and connection.is_idle
+    def _catch_up(self) -> float:
+        """Does what need not be done for each token. Returns how long the next ones may wait."""
+        job, recorder, complete = self._job, self._recorder, self._decoder.complete
+        if job.watched or (recorder.texts and not self._texts):
+            recorder.flush()
+        # Only text earns more time: keep-alives can go on for ever.
+        if recorder.texts > self._texts or complete != self._was_complete:
+            wait_s = min(job.timeout_s, _USAGE_WAIT_S) if complete else job.timeout_s
+            held_s = time.perf_counter() - recorder.last_text_clock_s
+            self._allow(wait_s - min(_BATCH_S, held_s) if self._may_batch else wait_s)
+        if job.most_tokens is not None:
+            left_tokens = job.most_tokens - recorder.tokens
+            self._may_batch &= left_tokens > max(job.most_tokens / 3, _TOKENS_IN_A_BATCH)
+        self._texts, self._was_complete = recorder.texts, complete
+        # Near the deadline, text that would renew it must not lie undecoded.
+        has_time = self._deadline_clock_s - time.perf_counter() > 2 * _BATCH_S
+        return _BATCH_S if self._may_batch and self._texts and has_time and not complete else 0.0
 
-    async def _read_error(
-        self, connection: Connection, head: ResponseHead
-    ) -> tuple[StreamError, bool]:
-        """The failure, and whether the connection can be used again."""
-        self._timeout.reschedule(None)
-        text, keep = b"", False
-        with suppress(OSError, StreamError):  # the status says enough
-            async with asyncio.timeout(min(_ERROR_BODY_WAIT_S, self._job.timeout_s)):
-                body = Body(head)
-                while not body.ended and len(text) <= _ERROR_BODY_BYTES:
-                    for data, _, _ in body.content(await connection.arrivals()):
-                        if len(text := text + data) > _ERROR_BODY_BYTES:
-                            break
-            keep = len(text) <= _ERROR_BODY_BYTES and await self._can_be_reused(
-                connection, head, body
-            )
-        if head.status in (400, 422):
-            self.rejection = text.decode("utf-8", "replace")
-        error = http_error(head.status, head.headers, text)
-        return noting_absent_key(error, key_was_sent=bool(self._job.secrets)), keep
+    async def _error_body(
+        self, response: httpx.Response, stream: StampedStream, wait_s: float
+    ) -> bytes:
+        """As much as comes in time, since the status says enough."""
+        self._allow(None)
+        body = data = b""
+        with suppress(StreamError, *NETWORK_ERRORS):
+            async with asyncio.timeout(min(wait_s, self._job.timeout_s)):
+                async for data in response.aiter_raw():
+                    for content in self._unpacker.feed(data):
+                        if len(body := body + content) > _ERROR_BODY_BYTES:
+                            return body
+        _close_unless_read_whole(stream, data)
+        return body
+
+
+def _close_unless_read_whole(stream: StampedStream, last_content: bytes) -> None:
+    """httpcore would take bytes that follow a response for the start of the next one."""
+    last = stream.latest_read
+    if not (last.endswith(b"\r\n\r\n") or (last_content and last.endswith(last_content))):
+        stream.close()

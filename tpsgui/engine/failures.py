@@ -3,11 +3,27 @@
 import errno
 import ssl
 
+import httpcore
 import httpx
+from socksio import SOCKSError
 
-from tpsgui.protocols.errors import StreamError
+from tpsgui.engine.connection import Connection
+from tpsgui.protocols.errors import StreamError, proxy_failure
 from tpsgui.system.addresses import origin
+from tpsgui.system.certificates import ClientCertificateError
 from tpsgui.system.network import causes, reason_for
+
+NETWORK_ERRORS = (
+    OSError,
+    UnicodeEncodeError,
+    ClientCertificateError,
+    SOCKSError,
+    httpcore.ProtocolError,
+    httpcore.ProxyError,
+    httpx.InvalidURL,  # these two for the address in a redirect
+    httpx.RemoteProtocolError,
+    httpx.ProxyError,
+)
 
 _SHORTAGES = {
     errno.EMFILE: "open files (see ulimit -n)",
@@ -33,17 +49,26 @@ def engine_failure(error: BaseException) -> StreamError:
     return shortage(error) or StreamError("engine", f"Unexpected {type(error).__name__}: {error}")
 
 
-def network_failure(error: Exception, url: str, proxied: bool, sent: bool) -> StreamError:
-    place = origin(url)
-    if not isinstance(error, ssl.SSLError) and (ours := shortage(error)):
-        return ours
+def network_failure(
+    error: Exception, url: str, connection: Connection | None, sent: bool
+) -> StreamError:
+    place, reason = origin(url), reason_for(error)
+    if isinstance(error, httpcore.LocalProtocolError | UnicodeEncodeError):  # they quote the key
+        cause = "A key or header holds a character that HTTP does not allow"
+        return StreamError("bad_request", cause)
+    if isinstance(error, ClientCertificateError):
+        return StreamError("tls", str(error))
     if isinstance(error, ssl.SSLCertVerificationError):
-        reason = getattr(error, "verify_message", error)
-        return StreamError("tls", f"The certificate of {place} is not trusted: {reason}")
+        why = getattr(error, "verify_message", error)
+        return StreamError("tls", f"The certificate of {place} is not trusted: {why}")
     if isinstance(error, ssl.SSLError):
         return StreamError("tls", f"TLS with {place} failed: {error.reason or error}")
-    if isinstance(error, httpx.ProxyError) or (proxied and not sent):
-        return StreamError("proxy", f"The proxy did not connect to {place}: {reason_for(error)}")
-    if not sent:
-        return StreamError("connection", f"Could not connect to {place}: {reason_for(error)}")
+    if ours := shortage(error):
+        return ours
+    if isinstance(error, httpx.ProxyError) or (connection and connection.is_proxied and not sent):
+        return proxy_failure(place, reason)
+    if not sent or isinstance(error, OSError):
+        return StreamError("connection", f"Could not connect to {place}: {reason}")
+    if connection and connection.stream.is_drained:
+        return StreamError("cut", "The server closed the connection before the reply was complete")
     return StreamError("bad_response", f"{place} did not answer in valid HTTP: {error}")

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 
 BEAT_S = 0.01
 _SUSPENSION_S = 1.0
+_BUSY_SPAN_S, _BUSY_SHARE = 0.1, 0.8
 
 
 def wall_offset_s() -> float:
@@ -52,7 +53,14 @@ class LoopLagMonitor:
         self._resumed_clock_s = float("-inf")
         self._watchers = 0
         self._timer: asyncio.TimerHandle | None = None
+        self._busy_since_s = (0.0, 0.0)
+        self._was_busy = False
         self.turns = Turns()
+
+    @property
+    def is_behind(self) -> bool:
+        """The process has lately been using nearly a whole core, or is waiting for one."""
+        return self._was_busy or self.lag_s(time.perf_counter()) > BEAT_S
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -89,5 +97,9 @@ class LoopLagMonitor:
         now_s = time.perf_counter()
         self._last_lapse_s = (self._due_s, now_s)
         self._due_s = now_s + BEAT_S
+        since_s, cpu_s = self._busy_since_s
+        if now_s - since_s > _BUSY_SPAN_S:
+            self._busy_since_s = (now_s, time.process_time())
+            self._was_busy = self._busy_since_s[1] - cpu_s > _BUSY_SHARE * (now_s - since_s)
         loop = asyncio.get_running_loop()
         self._timer = loop.call_later(BEAT_S, self._beat) if self._watchers else None

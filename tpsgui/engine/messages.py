@@ -6,6 +6,8 @@ from tpsgui.measure.events import Event
 
 MOST_AHEAD_S = 3.5
 """No connection waits longer for its request to fall due, since servers close idle ones."""
+FIRST_AHEAD_S = 1.0
+"""A request connects this long before it is due, until connecting has been timed."""
 EARLY_CONNECT_GAP_S = 0.01
 """Between the connections that are opened before a load starts."""
 

@@ -18,6 +18,7 @@ _HARMLESS_LAG_SHARE = 0.02
 _RECOVERY_S = 1.0
 _CAUSED_BY_SUSPENSION = ("timeout", "cut", "connection", "proxy")
 _LONGEST_CAUSE = 600
+_LONGEST_PATH = 200
 _PRIVATE_HEADERS = ("cookie", "authorization", "api-key")
 
 
@@ -63,6 +64,11 @@ class Recorder:
         started_at = datetime.fromtimestamp(clock_s + wall_offset_s(), UTC)
         sent = Sent(0.0, started_at.isoformat(timespec="microseconds"), connect_s)
         self._report(Report(self._job_id, [sent, *notices], clock_s))
+
+    def redirected(self, clock_s: float, path: str) -> None:
+        """The request has left again, for this path."""
+        shown = shortened(self._masker.whole(path), _LONGEST_PATH)
+        self.events([Notice(self.at_s(clock_s), "redirected", shown)])
 
     def headers(self, clock_s: float, status: int, headers: dict[str, str]) -> None:
         shown = {

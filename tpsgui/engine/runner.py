@@ -15,16 +15,25 @@ from tpsgui.engine.connection import Connection
 from tpsgui.engine.failures import engine_failure
 from tpsgui.engine.gate import Gate, SendTimers
 from tpsgui.engine.lag import LoopLagMonitor
-from tpsgui.engine.messages import EARLY_CONNECT_GAP_S, MOST_AHEAD_S, Cancel, Job, Report, Start
-from tpsgui.engine.pool import ConnectionPool
+from tpsgui.engine.messages import (
+    EARLY_CONNECT_GAP_S,
+    FIRST_AHEAD_S,
+    MOST_AHEAD_S,
+    Cancel,
+    Job,
+    Report,
+    Start,
+)
 from tpsgui.engine.recorder import Recorder
+from tpsgui.engine.transport import ClosedWhileIdleError, measuring_client
 from tpsgui.measure.events import Notice
 from tpsgui.protocols.base import Adaptation
 from tpsgui.protocols.errors import StreamError
 from tpsgui.protocols.registry import PROTOCOLS
 from tpsgui.system.limits import MAX_STREAMS
 
-_LEAST_AHEAD_S, _FIRST_AHEAD_S = 0.1, 1.0
+_LEAST_AHEAD_S = 0.1
+_HARMLESS_LATENESS_S = 0.05
 _REMEMBERED_SUCCESSES = 20_000
 
 _Task = asyncio.Task[StreamError | None]
@@ -34,10 +43,11 @@ class JobRunner:
     def __init__(self, report: Callable[[Report], None]) -> None:
         self._report = report
         self._monitor = LoopLagMonitor()
-        self._pool = ConnectionPool(self._monitor)
+        self._client = measuring_client(self._monitor)
         self._timers = SendTimers()
         self._running: dict[int, tuple[_Task, Gate]] = {}
         self._in_flight: set[int] = set()
+        self._sent_late: set[int] = set()
         # A job can arrive when the one that it follows has already ended.
         self._succeeded: OrderedDict[int, None] = OrderedDict()
         self._least_connect_s: dict[str, float] = {}
@@ -77,13 +87,17 @@ class JobRunner:
             recorder.begin()
             while True:
                 adapted, notices = _adapted(job, changes)
-                attempt = Attempt(adapted, self._pool, self._timers, recorder, pass_gate, notices)
-                failure = await attempt.run(may_reuse)
-                if attempt.found_closed and may_reuse:
+                if not may_reuse:
+                    notices.append(Notice(0.0, "sent_again"))
+                attempt = Attempt(adapted, self._client, self._timers, recorder, pass_gate, notices)
+                try:
+                    failure = await attempt.run(may_reuse)
+                except ClosedWhileIdleError:
                     may_reuse = False
-                elif not attempt.rejection:
+                    continue
+                if not attempt.rejection:
                     break
-                elif more := _untried_changes(adapted, attempt.rejection, changes):
+                if more := _untried_changes(adapted, attempt.rejection, changes):
                     changes = changes + more
                 else:
                     changes = []
@@ -111,31 +125,39 @@ class JobRunner:
         Later requests wait as long as is safe, and then mostly find one that has come free.
         """
         connect_s = self._least_connect_s.get(url)
-        ahead_s = _LEAST_AHEAD_S + 3 * connect_s if connect_s else _FIRST_AHEAD_S
+        ahead_s = _LEAST_AHEAD_S + 3 * connect_s if connect_s else FIRST_AHEAD_S
         if self._in_flight:
             return due_clock_s - ahead_s
         turn_s = max(time.perf_counter(), self._last_early_clock_s + EARLY_CONNECT_GAP_S)
         self._last_early_clock_s = min(turn_s, due_clock_s - ahead_s)
         return self._last_early_clock_s
 
-    async def _pass_gate(self, job_id: int, job: Job, gate: Gate, connection: Connection) -> bool:
+    async def _pass_gate(
+        self, job_id: int, job: Job, gate: Gate, connection: Connection
+    ) -> list[Notice]:
         if 0 < connection.connect_s < self._least_connect_s.get(job.url, math.inf):
             self._least_connect_s[job.url] = connection.connect_s
+        is_first_attempt = job_id not in self._in_flight
 
         def send() -> None:
             if len(self._in_flight) < MAX_STREAMS or job_id in self._in_flight:
-                connection.release()
+                connection.stream.release()
                 self._in_flight.add(job_id)
 
-        late = await gate.pass_through(job_id, send)
+        left_behind = await gate.pass_through(job_id, send)
         if job_id not in self._in_flight:
             cause = f"Not sent, since tpsgui's limit is {MAX_STREAMS} streams in flight"
             raise StreamError("engine", cause)
-        return late
+        if left_behind:
+            return [Notice(0.0, "late_start")]
+        if is_first_attempt and job.due_clock_s and _we_were_late(connection, job.due_clock_s):
+            self._sent_late.add(job_id)
+        return [Notice(0.0, "light_load")] if job_id in self._sent_late else []
 
     def _end(self, job_id: int, gate: Gate, recorder: Recorder, task: _Task) -> None:
         del self._running[job_id]
         self._in_flight.discard(job_id)
+        self._sent_late.discard(job_id)
         gate.withdraw(job_id)
         if task.cancelled():
             recorder.end(None, cancelled=True)
@@ -147,6 +169,15 @@ class JobRunner:
             if len(self._succeeded) > _REMEMBERED_SUCCESSES:
                 self._succeeded.popitem(last=False)
         recorder.end(failure)
+
+
+def _we_were_late(connection: Connection, due_clock_s: float) -> bool:
+    """The time that the server and the network took to connect is the vendor's wait, not ours."""
+    possible_clock_s = due_clock_s
+    if not connection.has_served:
+        began_clock_s = min(connection.began_clock_s, due_clock_s - _LEAST_AHEAD_S)
+        possible_clock_s = max(due_clock_s, began_clock_s + sum(connection.stream.waits_s))
+    return connection.stream.sent_clock_s - possible_clock_s > _HARMLESS_LATENESS_S
 
 
 async def _sleep_until(clock_s: float) -> None:

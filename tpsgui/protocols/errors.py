@@ -18,6 +18,8 @@ _ABOUT_CREDIT = re.compile(
     re.IGNORECASE,
 )
 _RETRY_DELAY = re.compile(r'retryDelay\\*"\s*:\s*\\*"(\d{1,6}(?:\.\d{1,9})?)s')
+_PAGE = re.compile(r"<(html|head|body|title|h1)\b", re.IGNORECASE)
+_FORWARD_PROXY = re.compile(r"squid|tinyproxy|privoxy|zscaler|mitmproxy", re.IGNORECASE)
 _PAGE_TITLE = re.compile(r"<(?:title|h1)[^<>]*>([^<]{0,300})", re.IGNORECASE)
 _MESSAGE_FIELDS = (
     *("error", "errors", "message", "Message", "error_message", "errorMessage", "detail"),
@@ -96,7 +98,7 @@ def error_in_stream(body: Any, label: str = "") -> StreamError:
 def describe_body(body: bytes) -> str:
     if (parsed := parse(body)) is not None:
         return error_text(parsed)
-    text = body.decode("utf-8", "replace").strip()
+    text = body.decode("utf-8", "replace").lstrip("\ufeff").strip()
     if not text.startswith("<"):
         return text
     title = _PAGE_TITLE.search(text)
@@ -108,6 +110,9 @@ def http_error(status: int, headers: Mapping[str, str], body: bytes) -> StreamEr
         target = headers.get("location", "another address").partition("?")[0]
         return StreamError("redirect", f"HTTP {status} points to {target}, which was not followed")
     message, text = describe_body(body), body.decode("utf-8", "replace")
+    is_page = message.startswith("a web page") and _PAGE.search(text)  # AWS refuses in XML
+    if is_page and (refusal := _refusal_on_the_way(status, headers, message)):
+        return refusal
     if status == 402 or (status in (400, 403, 429) and _ABOUT_CREDIT.search(text)):
         kind = "credit"
     elif status == 429 or (status == 413 and _ABOUT_QUOTA.search(text)):  # Groq sends 413
@@ -123,6 +128,22 @@ def http_error(status: int, headers: Mapping[str, str], body: bytes) -> StreamEr
     wait = headers.get("retry-after") or (str(math.ceil(wait_s)) if wait_s else "")
     advice = f" (retry after {wait}{' s' if wait.isdigit() else ''})" if wait else ""
     return StreamError(kind, f"HTTP {status}{advice}: {message or 'no reason given'}", wait_s)
+
+
+def _refusal_on_the_way(status: int, headers: Mapping[str, str], page: str) -> StreamError | None:
+    """Model servers refuse in JSON, so a web page comes from something in front of them."""
+    if status in (403, 451):
+        return StreamError("blocked", f"HTTP {status}: a proxy or firewall answered with {page}")
+    if status >= 500 and _FORWARD_PROXY.match(headers.get("server", "")):
+        return StreamError("proxy", f"HTTP {status}: the proxy answered with {page}")
+    return None
+
+
+def proxy_failure(place: str, reason: str) -> StreamError:
+    """For a tunnel that did not open. httpcore gives the proxy's status as the reason."""
+    if reason.startswith(("403", "451")) or "not allowed by ruleset" in reason:
+        return StreamError("blocked", f"The proxy does not allow {place}: {reason}")
+    return StreamError("proxy", f"The proxy did not connect to {place}: {reason}")
 
 
 def noting_absent_key(error: StreamError, key_was_sent: bool) -> StreamError:

@@ -1,7 +1,6 @@
 """Signing in to Google Cloud and AWS without an API key, through their own optional libraries."""
 
 import os
-from functools import partial
 from typing import Any
 
 from tpsgui.providers.credentials import Credentials
@@ -9,7 +8,6 @@ from tpsgui.providers.provider import Provider
 from tpsgui.system.errors import UserError
 
 _GOOGLE_SCOPE = "https://www.googleapis.com/auth/cloud-platform"
-_TOKEN_WAIT_S = 15
 _AWS_VARIABLES = (
     "AWS_ACCESS_KEY_ID",
     "AWS_PROFILE",
@@ -64,14 +62,16 @@ class CloudLogins:
             raise provider.missing_key("To use Google's default credentials, give the project.")
         try:
             import google.auth
-            from google.auth.transport.requests import Request
+
+            from tpsgui.providers.google_http import google_request
         except ImportError:
             what = "Google's default credentials"
             raise _not_installed(provider, what, "google-auth[requests]") from None
+        request: Any = google_request  # any such callable will do
         try:
-            login = self._google or google.auth.default(scopes=[_GOOGLE_SCOPE])[0]
+            login = self._google or google.auth.default([_GOOGLE_SCOPE], request)[0]
             if not login.valid:
-                login.refresh(partial(Request(), timeout=_TOKEN_WAIT_S))
+                login.refresh(request)
         except Exception as error:
             self._google = None
             raise provider.missing_key(

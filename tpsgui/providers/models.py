@@ -2,17 +2,24 @@
 
 import asyncio
 import ssl
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import aclosing
 
 import httpx
 from socksio import SOCKSError
 
 from tpsgui.measure.events import End
 from tpsgui.protocols.base import HttpRequest
-from tpsgui.protocols.errors import StreamError, describe_body, http_error, noting_absent_key
+from tpsgui.protocols.errors import (
+    StreamError,
+    describe_body,
+    http_error,
+    noting_absent_key,
+    proxy_failure,
+)
 from tpsgui.protocols.fields import parse
 from tpsgui.protocols.model_list import ModelPage
+from tpsgui.protocols.unpacking import Unpacker
 from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.keys import key_header
 from tpsgui.providers.provider import Provider
@@ -20,12 +27,18 @@ from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_REPLY_BYTES, MB
 from tpsgui.system.masking import Masker
-from tpsgui.system.network import USER_AGENT, causes, proxy_for, reason_for, tls_context
+from tpsgui.system.network import (
+    MOST_REDIRECTS,
+    USER_AGENT,
+    causes,
+    reason_for,
+    redirect_to_follow,
+    transport_options,
+)
 from tpsgui.text.failures import failure_message
 
 _MOST_PAGES = 50
 _ERROR_BODY_BYTES = 1 << 16
-_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 _HEADERS = {"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"}
 
 
@@ -73,13 +86,12 @@ async def _names(
 ) -> set[str]:
     names: set[str] = set()
     url, room_bytes = request.url, MAX_REPLY_BYTES
-    transport = httpx.AsyncHTTPTransport(verify=tls_context(), proxy=proxy_for(url))
+    transport = httpx.AsyncHTTPTransport(**transport_options(url))
     async with httpx.AsyncClient(transport=transport, timeout=None, headers=_HEADERS) as client:
         for _ in range(_MOST_PAGES):
             headers = request.headers | credentials.headers_for("GET", url)
-            async with client.stream(
-                "GET", credentials.unmasked(url)[0], headers=headers
-            ) as response:
+            sending = _get(client, credentials.unmasked(url)[0], headers)
+            async with aclosing(await sending) as response:
                 if not response.is_success:
                     body = await _body(response, _ERROR_BODY_BYTES)
                     raise http_error(response.status_code, response.headers, body)
@@ -98,23 +110,31 @@ async def _names(
     return names
 
 
-async def _body(response: httpx.Response, most_bytes: int) -> bytes:
-    """Stops just past `most_bytes`. httpx itself would unpack without any limit."""
-    body = bytearray()
-    packed = response.headers.get("content-encoding", "").lower() in ("gzip", "deflate")
-    unpacker = zlib.decompressobj(_GZIP_OR_ZLIB)
-    async for piece in response.aiter_raw():
-        try:
-            body += unpacker.decompress(piece, most_bytes + 1 - len(body)) if packed else piece
-        except zlib.error as error:
-            raise StreamError("bad_response", f"The compressed reply is damaged: {error}") from None
-        if len(body) > most_bytes or unpacker.eof:
+async def _get(client: httpx.AsyncClient, url: str, headers: Mapping[str, str]) -> httpx.Response:
+    response = await client.send(client.build_request("GET", url, headers=headers), stream=True)
+    for _ in range(MOST_REDIRECTS):
+        if not (target := redirect_to_follow(response)):
             break
+        await response.aclose()
+        request = client.build_request("GET", target, headers=headers)
+        response = await client.send(request, stream=True)
+    return response
+
+
+async def _body(response: httpx.Response, most_bytes: int) -> bytes:
+    """Stops just past `most_bytes`."""
+    body, unpacker = bytearray(), Unpacker(response.headers)
+    async for piece in response.aiter_raw():
+        for content in unpacker.feed(piece):
+            body += content
+            if len(body) > most_bytes:
+                return bytes(body)
     return bytes(body)
 
 
 def _unreachable(error: Exception, url: str) -> StreamError:
-    kind = "proxy" if isinstance(error, httpx.ProxyError | SOCKSError) else "connection"
-    if any(isinstance(cause, ssl.SSLError) for cause in causes(error)):
-        kind = "tls"
+    if isinstance(error, httpx.ProxyError | SOCKSError):
+        return proxy_failure(origin(url), reason_for(error))
+    secured = any(isinstance(cause, ssl.SSLError) for cause in causes(error))
+    kind = "tls" if secured else "connection"
     return StreamError(kind, f"Could not reach {origin(url)}: {reason_for(error)}")

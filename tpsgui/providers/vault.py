@@ -1,5 +1,6 @@
 """Secrets in the system's keyring, or in memory where there is none. Calls may block."""
 
+import uuid
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
 
 SERVICE = "tpsgui"
 _SECURE_PRIORITY = 1  # keyring ranks the back ends that write plain files below this
+_LONGEST_ENTRY = 600
+"""Windows holds 1,280 UTF-16 units in an entry, and a character can take two."""
+_IN_PARTS = "tpsgui secret in parts: "
 
 
 def system_keyring() -> "KeyringBackend | None":
@@ -29,6 +33,39 @@ def system_keyring() -> "KeyringBackend | None":
 
 def _masked_account(url: str, mask: str) -> str:
     return f"{mask.lstrip(MASK)}@{origin(url)}"
+
+
+def _read(backend: "KeyringBackend", account: str) -> str | None:
+    entry = backend.get_password(SERVICE, account)
+    if not (accounts := _accounts_of_parts(entry)):
+        return entry
+    parts = [backend.get_password(SERVICE, each) for each in accounts]
+    return None if None in parts else "".join(filter(None, parts))
+
+
+def _write(backend: "KeyringBackend", account: str, secret: str) -> None:
+    """The entry that names the parts is written last, so that a failure leaves the old secret."""
+    outdated, entry = _accounts_of_parts(backend.get_password(SERVICE, account)), secret
+    if len(secret) > _LONGEST_ENTRY or secret.startswith(_IN_PARTS):
+        starts = range(0, len(secret), _LONGEST_ENTRY)
+        entry = f"{_IN_PARTS}{uuid.uuid4().hex} {len(starts)}"
+        for part, start in zip(_accounts_of_parts(entry), starts, strict=True):
+            backend.set_password(SERVICE, part, secret[start : start + _LONGEST_ENTRY])
+    backend.set_password(SERVICE, account, entry)
+    _delete(backend, outdated)
+
+
+def _delete(backend: "KeyringBackend", accounts: list[str]) -> None:
+    for account in accounts:
+        if backend.get_password(SERVICE, account):
+            backend.delete_password(SERVICE, account)
+
+
+def _accounts_of_parts(entry: str | None) -> list[str]:
+    if not (entry and entry.startswith(_IN_PARTS)):
+        return []
+    label, _, count = entry.removeprefix(_IN_PARTS).partition(" ")
+    return [f"part {number} of {label}" for number in range(int(count))]
 
 
 class Vault:
@@ -47,7 +84,7 @@ class Vault:
             return self._memory.get(account)
         try:
             backend = system_keyring()
-            return backend.get_password(SERVICE, account) if backend else None
+            return _read(backend, account) if backend else None
         except Exception as error:
             raise UserError(
                 f"The keyring would not give up the key ({type(error).__name__}). Unlock it."
@@ -59,7 +96,7 @@ class Vault:
         if (backend := system_keyring()) is None:
             return False
         try:
-            backend.set_password(SERVICE, account, secret)
+            _write(backend, account, secret)
         except Exception:
             return False
         with self._file.editing() as saved:
@@ -86,8 +123,9 @@ class Vault:
         if account not in self.accounts_in_keyring():
             return
         try:
-            if (backend := system_keyring()) and backend.get_password(SERVICE, account):
-                backend.delete_password(SERVICE, account)
+            if backend := system_keyring():
+                parts = _accounts_of_parts(backend.get_password(SERVICE, account))
+                _delete(backend, [*parts, account])
         except Exception as error:
             raise UserError(
                 f"The keyring would not delete the key ({type(error).__name__}). Unlock it."

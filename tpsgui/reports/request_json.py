@@ -52,6 +52,8 @@ def _request_result(timeline: Timeline, grade: Grade | None = None) -> dict[str,
         "rate": None,  # a benchmark fills it in
         "late_s": tally.sent.late_s if tally.sent else None,
         "connect_s": figures.connect_s,
+        "redirect_s": max((n.at_s for n in tally.notices if n.code == "redirected"), default=None),
+        "sent_again": "sent_again" in figures.warnings,
         "ttft_s": figures.ttft_s,
         "first_answer_s": figures.first_answer_s,
         "total_s": figures.total_s,

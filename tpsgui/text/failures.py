@@ -13,6 +13,11 @@ FAILURES = {
         "name it in SSL_CERT_FILE.",
     ),
     "proxy": ("Proxy failed", "Check the system's proxy settings, HTTPS_PROXY and NO_PROXY."),
+    "blocked": (
+        "Blocked",
+        "The key was not checked. Ask whoever runs your network to allow this address, or try "
+        "another network.",
+    ),
     "auth": (
         "Key problem",
         "Paste a valid key under Providers (in a terminal: tpsgui providers key), or check "
@@ -92,6 +97,19 @@ _REMEDIES_BY_CAUSE = {
         "Choose another reasoning effort for this lane, or leave it unset."
     ),
 }
+_REMEDIES_ON_THE_WAY = {
+    r"\b407\b|username/password|no acceptable methods": (
+        "The proxy wants a login. Set HTTPS_PROXY and HTTP_PROXY to "
+        "http://USER:PASSWORD@HOST:PORT. NTLM and Kerberos need a local relay, such as Px."
+    ),
+    r"CERTIFICATE_REQUIRED|ALERT_(BAD_CERTIFICATE|UNKNOWN_CA)|TPSGUI_CLIENT": (
+        "For a server that asks who you are, name your certificate in TPSGUI_CLIENT_CERT."
+    ),
+    r"(connect to|reach) https:.*(name was not found|no answer in time)": (
+        "Check the address and your network. If a PAC file sets your company's proxy, name that "
+        "proxy in HTTPS_PROXY."
+    ),
+}
 
 
 def failure_title(end: End) -> str:
@@ -108,8 +126,12 @@ def failure_message(end: End | None) -> str | None:
 
 
 def _remedy(kind: str, cause: str) -> str:
+    remedies = {}
     if kind in _REFUSALS:
-        for pattern, remedy in _REMEDIES_BY_CAUSE.items():
-            if re.search(pattern, cause, re.IGNORECASE):
-                return remedy
+        remedies = _REMEDIES_BY_CAUSE
+    elif kind in ("connection", "proxy", "tls"):
+        remedies = _REMEDIES_ON_THE_WAY
+    for pattern, remedy in remedies.items():
+        if re.search(pattern, cause, re.IGNORECASE):
+            return remedy
     return FAILURES.get(kind, ("", ""))[1]

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from tpsgui.measure.figures import Unit, figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Cost
+from tpsgui.text.formatting import duration
 
 FIGURES = {
     "connect_s": "Setting up the connection: DNS, TCP, TLS and any proxy. It is not part of any "
@@ -154,6 +155,16 @@ WARNINGS = {
         "The router says that the request was served by a different upstream provider from the one "
         "this lane is pinned to. Check the upstream's name.",
     ),
+    "sent_again": (
+        "Sent again",
+        "The server had closed an idle connection before the request reached it, so the request "
+        "went again on a new one. Only that attempt was timed.",
+    ),
+    "redirected": (
+        "Redirected",
+        "The server sent the request on to another of its addresses, and the times include that "
+        "detour. Correct the base URL to avoid it.",
+    ),
     "adapted_request": (
         "Request adapted",
         "The server rejects part of the usual request, so the request was sent in another form, "
@@ -199,6 +210,10 @@ def warning_message(code: str, tally: Tally) -> str:
         return (
             "The tool call came whole, so it has no speed. Compare the time to the complete call."
         )
+    if code == "redirected":
+        last = [notice for notice in tally.notices if notice.code == code][-1:]
+        detours = [f"It left for {each.detail} after {duration(each.at_s)}." for each in last]
+        return " ".join([WARNINGS[code][1], *detours])
     details = [notice.detail for notice in tally.notices if notice.code == code and notice.detail]
     return " ".join([WARNINGS.get(code, ("", code))[1], *details, *_evidence(code, tally)])
 
