@@ -17,7 +17,7 @@ _LONGEST_NAME = 60
 
 def _line(saved: RunSummary) -> str:
     """Plain lines suit grep, and ten thousand of them print at once."""
-    name, lanes = shortened(saved.name, _LONGEST_NAME), saved.lane_names
+    name, lanes = shortened(saved.name, _LONGEST_NAME), saved.shown_names
     outcome = f"{saved.failed} failed" if saved.failed else ""
     if saved.kind == "benchmark":
         outcome = f"benchmark, {saved.state}, {saved.done} of {saved.planned} requests"

@@ -8,6 +8,7 @@ from rich.live import Live
 from rich.table import Table
 
 from tpsgui.cli.output import console, say, table
+from tpsgui.model.names import timeline_names
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, State, snapshots
 from tpsgui.racing.standings import DEFAULT_ANSWER_TOKENS
 from tpsgui.reports.race.standings import Group, ranked_groups
@@ -22,21 +23,23 @@ from tpsgui.wording.standings_text import shortfall_text
 _REFRESH_S = 0.125
 
 
-def _name(lane: Snapshot) -> str:
-    return marked(printable(lane.timeline.label), lane.timeline.simulated)
+def _names(lanes: Sequence[Snapshot]) -> list[str]:
+    timelines = [lane.timeline for lane in lanes]
+    pairs = zip(timeline_names(timelines), timelines, strict=True)
+    return [marked(name, timeline.simulated) for name, timeline in pairs]
 
 
 def _state_text(lane: Snapshot) -> str:
-    return lane.state.value + f" (step {len(lane.steps)})" * bool(lane.task)
+    return f"{lane.state.value} (step {len(lane.steps)})" if lane.task else lane.state.value
 
 
 def _progress_table(lanes: Sequence[Snapshot]) -> Table:
     result = table("Lane", "State", ">First token", ">Tokens", ">Std tokens/s", ">Finishes in")
-    for lane in lanes:
+    for name, lane in zip(_names(lanes), lanes, strict=True):
         ttft_s = lane.now_s if lane.state is State.WAITING else lane.figures.ttft_s
         estimate = lane.estimate
         result.add_row(
-            _name(lane),
+            name,
             _state_text(lane),
             formatting.duration(ttft_s),
             lane.amount_text,
@@ -59,17 +62,18 @@ async def show_progress(race: Race) -> None:
             if errors.is_terminal:
                 live.update(_progress_table(lanes), refresh=True)
                 continue
-            for lane, state in zip(lanes, states, strict=True):
+            for name, lane, state in zip(_names(lanes), lanes, states, strict=True):
                 if lane.state is not state:
-                    say(f"{_name(lane)}: {_state_text(lane).lower()}")
+                    say(f"{name}: {_state_text(lane).lower()}")
             states = [lane.state for lane in lanes]
 
 
-def _standings_table(group: Group) -> Table:
+def _standings_table(group: Group, names: Sequence[str]) -> Table:
     result = table(">", "Lane", *(f">{title}" for title in group.figure_titles))
     for row in group.rows:
-        shortfall = shortfall_text(row.lane)
-        name = _name(row.lane) + f" ({shortfall.lower()})" * bool(shortfall)
+        name = names[row.lane_index]
+        if shortfall := shortfall_text(row.lane):
+            name += f" ({shortfall.lower()})"
         result.add_row(row.rank, name, *row.figures)
     return result
 
@@ -86,25 +90,26 @@ def _transcript(lane: Snapshot) -> str:
 
 def print_result(progress: Sequence[LaneProgress]) -> None:
     lanes = snapshots(progress)
-    for lane in lanes:
+    names = _names(lanes)
+    for name, lane in zip(names, lanes, strict=True):
         if answer := _transcript(lane):
-            print(f"── {_name(lane)} ──\n{printable(answer)}\n")
+            print(f"── {name} ──\n{printable(answer)}\n")
     groups = list(ranked_groups(lanes, DEFAULT_ANSWER_TOKENS))
     for group in groups:
         if group.heading:
-            print("\n" * (group is not groups[0]) + f"{group.heading}:")
-        console().print(_standings_table(group))
+            print(f"{group.heading}:" if group is groups[0] else f"\n{group.heading}:")
+        console().print(_standings_table(group, names))
     for row in (row for group in groups for row in group.rows if row.notes):
-        print(f"\n{_name(row.lane)}: {'; '.join(row.notes)}.")
-    for lane in lanes:
+        print(f"\n{names[row.lane_index]}: {'; '.join(row.notes)}.")
+    for name, lane in zip(names, lanes, strict=True):
         if failure := failure_message(lane.tally.end):
-            print(f"\n{_name(lane)} failed. {printable(failure)}")
+            print(f"\n{name} failed. {printable(failure)}")
         comparable = lane.pace or lane.figures.call_done_s or lane.task
         if lane.tally.succeeded and lane.figures.tokens_per_s and not comparable:
-            print(f"\n{_name(lane)} is unranked: its answer was too short or buffered for a speed.")
+            print(f"\n{name} is unranked: its answer was too short or buffered for a speed.")
         if upstream := lane.tally.detail.upstream:
-            print(f"\n{_name(lane)} was served by {printable(upstream)}.")
+            print(f"\n{name} was served by {printable(upstream)}.")
         if cost := lane.cost:
-            print(f"\n{_name(lane)} cost {formatting.cost(cost)}, {cost_source(cost)}.")
+            print(f"\n{name} cost {formatting.cost(cost)}, {cost_source(cost)}.")
         for sentence in warning_sentences(lane.figures.warnings, lane.tally):
-            print(f"\n{_name(lane)}: {sentence}")
+            print(f"\n{name}: {sentence}")

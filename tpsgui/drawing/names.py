@@ -2,37 +2,23 @@
 
 import functools
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, count
-from operator import attrgetter, is_
+from operator import is_
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFont, QFontMetricsF
 
-from tpsgui.demo.pace import script
 from tpsgui.drawing.shapes import text_width
-from tpsgui.measure.timeline import Lane, Timeline
-from tpsgui.providers.provider import DEMO
+from tpsgui.measure.timeline import Timeline
+from tpsgui.model.names import beyond_name
 from tpsgui.racing.snapshot import Snapshot, State
-from tpsgui.text.phrases import printable
 
 _PUBLISHER = re.compile(r"(?:^|(?<=· ))(?:[\w.@-]+/)+(?=\S+-)")
 
 
-def lane_title(lane: Lane) -> str:
-    demo_type = script().types.get(lane.model.partition(":")[0]) if lane.provider == DEMO else None
-    return printable(lane.label or (demo_type.title if demo_type else lane.sent_model))
-
-
-def numbered_title(timeline: Timeline) -> str:
-    """With the " #2" that tells a repeated lane from the first."""
-    lane = timeline.lane
-    number = printable(timeline.label).removeprefix(printable(lane.name))
-    return lane_title(lane) + number * bool(re.fullmatch(r" #\d+", number))
-
-
-def lane_subtitle(lane: Snapshot) -> str:
+def lane_subtitle(lane: Snapshot, name: str = "") -> str:
+    """What the lane's name leaves unsaid."""
     timeline = lane.timeline
     upstream, pinned = lane.tally.detail.upstream, timeline.lane.upstream
     # An edited lane holds its conversation for the next follow-up, but has not taken that turn.
@@ -42,26 +28,12 @@ def lane_subtitle(lane: Snapshot) -> str:
     parts = (
         "Simulated" if timeline.simulated else timeline.provider_title,
         f"served by {upstream}" if upstream else pinned and f"pinned to {pinned}",
-        timeline.lane.sent_model if timeline.lane.label and not timeline.simulated else "",
-        timeline.lane.effort and f"reasoning {timeline.lane.effort}",
+        "" if timeline.simulated else timeline.lane.sent_model,
+        timeline.lane.effort and f"effort {timeline.lane.effort}",
         timeline.lane.note,
         f"turn {turns + 1}" if continued else "",
     )
-    return " · ".join(map(printable, filter(None, parts)))
-
-
-def list_titles(timelines: Sequence[Timeline]) -> list[str]:
-    """For lists with no subtitles, where one model from two providers must be told apart."""
-    titles = [numbered_title(timeline) for timeline in timelines]
-    for tell in (attrgetter("provider_title"), attrgetter("protocol")):
-        tells = defaultdict(set)
-        for timeline, title in zip(timelines, titles, strict=True):
-            tells[title].add(tell(timeline))
-        titles = [
-            f"{tell(timeline)} · {title}" if len(tells[title]) > 1 else title
-            for timeline, title in zip(timelines, titles, strict=True)
-        ]
-    return titles
+    return beyond_name(name, parts)
 
 
 def brief_title(title: str, others: Sequence[str]) -> str:

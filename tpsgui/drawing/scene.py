@@ -11,12 +11,12 @@ from itertools import zip_longest
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 
-from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_text, faded, fill_rounded, text_width
 from tpsgui.drawing.theme import Theme
+from tpsgui.model.names import beyond_name, short_model, timeline_names
 from tpsgui.racing.record import RaceRecord
 from tpsgui.racing.snapshot import Snapshot
-from tpsgui.text.formatting import day_and_time, lane_letter
+from tpsgui.text.formatting import day_and_time
 from tpsgui.text.phrases import marked, simulated_mark
 
 _AREA_PX = 1280 * 720
@@ -39,8 +39,7 @@ class Scene:
     @cached_property
     def titles(self) -> list[str]:
         """No two are alike, and a simulated lane among real ones says so."""
-        titles = list_titles([lane.timeline for lane in self.lanes])
-        titles = [t + f" ({lane_letter(i)})" * (titles.count(t) > 1) for i, t in enumerate(titles)]
+        titles = timeline_names([lane.timeline for lane in self.lanes], with_addresses=False)
         mixed = not all(lane.timeline.simulated for lane in self.lanes)
         return [
             marked(alias or title, mixed and lane.timeline.simulated)
@@ -53,13 +52,13 @@ class Scene:
         timeline, upstream = lane.timeline, lane.tally.detail.upstream
         if timeline.simulated or (self.aliases and self.aliases[index]):
             return self.titles[index], ""
-        servers = list(dict.fromkeys(each.timeline.lane.base_url for each in self.lanes))
-        servers = [url for url in servers if url]
-        provider = timeline.provider_title
-        if timeline.lane.base_url:
-            provider = f"Server {servers.index(timeline.lane.base_url) + 1}" * (len(servers) > 1)
-        parts = (provider, upstream and f"served by {upstream}", timeline.lane.note)
-        return self.titles[index], " · ".join(filter(None, parts))
+        parts = (
+            "" if timeline.lane.base_url else timeline.provider_title,
+            short_model(timeline.lane.sent_model),
+            upstream and f"served by {upstream}",
+            timeline.lane.note,
+        )
+        return self.titles[index], beyond_name(self.titles[index], parts)
 
 
 def recorded_note(record: RaceRecord) -> str:

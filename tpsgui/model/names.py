@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.model.plan import Plan
-from tpsgui.model.run import Run
+from tpsgui.model.run import Run, RunLane
 from tpsgui.providers.lanes import distinct
 from tpsgui.providers.model_names import compare_models, parse_model
 from tpsgui.providers.provider import DEMO
@@ -151,15 +151,20 @@ def names_of(
     entries = _entries(lanes, provider_titles, with_addresses)
     differences = (*_DIFFERENCES, _by_path) if with_addresses else _DIFFERENCES
     names = _plain_names(entries)
-    for _ in lanes:  # each pass splits a group or changes nothing
+    for _ in lanes:  # a pass that changes anything splits a group
+        before = list(names)
         groups = defaultdict(list)
         for index, name in enumerate(names):
             if not lanes[index].label:
                 groups[name].append(index)
         for name, indexes in groups.items():
+            if len(indexes) == 1:
+                continue
             longer = _told_apart([lanes[index] for index in indexes], name, differences)
             for index, new in zip(indexes, longer or (), strict=False):
                 names[index] = new
+        if names == before:
+            break
     return distinct([name or _whole_name(e) for name, e in zip(names, entries, strict=True)])
 
 
@@ -168,22 +173,28 @@ def _whole_name(entry: _Entry) -> str:
     return model if entry.is_address else entry.host + SEPARATOR + model
 
 
+def beyond_name(name: str, facts: Iterable[str]) -> str:
+    """For a subtitle: the facts about a lane that its name does not give."""
+    said = name.partition(" #")[0].split(SEPARATOR)
+    return SEPARATOR.join(printable(f) for f in facts if f and short_model(f) not in said)
+
+
 def timeline_names(timelines: Sequence[Timeline], with_addresses: bool = True) -> list[str]:
     lanes, titles = [each.lane for each in timelines], [each.provider_title for each in timelines]
     return names_of(lanes, titles, with_addresses)
 
 
-def unmarked_names(run: Run) -> list[str]:
-    lanes = [each.as_lane() for each in run.plan.plan_lanes]
-    for index, (lane, saved) in enumerate(zip(lanes, run.lanes, strict=True)):
+def saved_names(plan: Plan, run_lanes: Sequence[RunLane]) -> list[str]:
+    lanes = [each.as_lane() for each in plan.plan_lanes]
+    for index, (lane, saved) in enumerate(zip(lanes, run_lanes, strict=True)):
         if not saved.label.startswith(lane.provider + "/"):  # a race's plan may lack its labels
             lanes[index] = replace(lane, label=saved.label)
-    return names_of(lanes, [each.provider_title for each in run.lanes])
+    return names_of(lanes, [each.provider_title for each in run_lanes])
 
 
 def lane_names(run: Run) -> list[str]:
     """Each says if its lane is simulated."""
-    pairs = zip(unmarked_names(run), run.lanes, strict=True)
+    pairs = zip(saved_names(run.plan, run.lanes), run.lanes, strict=True)
     return [marked(name, lane.simulated) for name, lane in pairs]
 
 

@@ -213,6 +213,7 @@ def _conflict(one: ModelName, other: ModelName) -> bool:
     return False
 
 
+@functools.lru_cache(maxsize=1 << 12)
 def compare_models(one: str, other: str) -> Likeness:
     """A quantised or dated copy is the same model. An alias or a deployment's name is unknown."""
     first, second = parse_model(one), parse_model(other)

@@ -1,5 +1,6 @@
 """Saved races and benchmarks: listing, writing, importing and deleting them."""
 
+import functools
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
@@ -8,8 +9,10 @@ from functools import lru_cache, partial
 import msgspec
 from msgspec.structs import replace
 
+from tpsgui.model.names import saved_names
 from tpsgui.model.passes import planned_requests
-from tpsgui.model.run import Run, RunKind, RunState
+from tpsgui.model.plan import Plan, PlanLane
+from tpsgui.model.run import Run, RunKind, RunLane, RunState
 from tpsgui.prompts.case import Case
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.racing.record import RaceRecord
@@ -47,7 +50,8 @@ class RunSummary(msgspec.Struct, frozen=True, gc=False):
     planned: int
     imported: bool
     """It was measured elsewhere, so it cannot be resumed here."""
-    provider_titles: tuple[str, ...] = ()
+    shown_names: tuple[str, ...] = ()
+    """What people read, where `lane_names` holds the labels."""
 
 
 class History:
@@ -190,6 +194,15 @@ def _has_lane(run: Run, provider: str, model: str) -> bool:
     return any(provider in ("", lane.provider) and model in ("", lane.model) for lane in lanes)
 
 
+@functools.lru_cache(maxsize=256)
+def _shown_names(lanes_json: bytes) -> list[str]:
+    """A long history repeats a few line-ups."""
+    planned, lanes = msgspec.json.decode(
+        lanes_json, type=tuple[list[str | PlanLane], list[RunLane]]
+    )
+    return saved_names(Plan(planned), lanes)
+
+
 def _summary(row: RunRow, run: Run) -> RunSummary:
     shown: Callable[[str], str] = str if row.masked else SecretFinder().url
     return RunSummary(
@@ -206,5 +219,5 @@ def _summary(row: RunRow, run: Run) -> RunSummary:
         row.done,
         len(run.lanes) if run.kind == "race" else planned_requests(run.plan),
         bool(row.imported),
-        tuple([shown(lane.provider_title) for lane in run.lanes]),
+        tuple(map(shown, _shown_names(msgspec.json.encode((run.plan.lanes, run.lanes))))),
     )

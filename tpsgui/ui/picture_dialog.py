@@ -8,7 +8,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QWidget
 
-from tpsgui.drawing.names import list_titles
+from tpsgui.model.names import timeline_names
 from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.race.choices import SHAPES, PictureOptions
 from tpsgui.reports.race.frames import Film
@@ -35,7 +35,10 @@ class PictureDialog(Dialog):
         self.shapes = Tabs([shape.capitalize() for shape in SHAPES], self._choose_shape)
         self.names = QComboBox()
         self.names.setAccessibleName("Names to show")
-        only = (f"Name only {title[:40]}" for title in list_titles(record.lanes))
+        only = (
+            f"Name only {title[:40]}"
+            for title in timeline_names(record.lanes, with_addresses=False)
+        )
         self.names.addItems(["Name every lane", *only])
         self.names.currentIndexChanged.connect(lambda: self._show())
         self.logo_button = button("", lambda: context.spawn(self._switch_logo()))

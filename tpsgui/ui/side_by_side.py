@@ -7,9 +7,10 @@ from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QAbstractSlider, QCheckBox, QDialog, QLabel, QScrollArea, QWidget
 
-from tpsgui.drawing.names import lane_subtitle, numbered_title
+from tpsgui.drawing.names import lane_subtitle
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.theme import Theme
+from tpsgui.model.names import timeline_names
 from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.text.failures import failure_title
 from tpsgui.text.phrases import SAVED_WITHOUT_TEXT
@@ -21,15 +22,15 @@ from tpsgui.wording.standings_text import SHORTFALL_MARK, shortfall_text
 _COLUMN_PX, _LEAST_COLUMN_PX = 620, 280
 
 
-def _heading(lane: Snapshot, index: int, theme: Theme) -> QWidget:
+def _heading(lane: Snapshot, name: str, index: int, theme: Theme) -> QWidget:
     badge, title = QLabel(), ElidedLabel("strong")
     badge.setPixmap(badge_pixmap(index, theme, 22))
-    title.setText(numbered_title(lane.timeline))
+    title.setText(name)
     end, trouble = lane.tally.end, shortfall_text(lane)
     if lane.state is not State.FINISHED:
         trouble = failure_title(end) if end and end.cause else lane.state.value
     subtitle = ElidedLabel("warning" if trouble else "muted")
-    parts = (trouble and f"{SHORTFALL_MARK} {trouble}", lane_subtitle(lane))
+    parts = (trouble and f"{SHORTFALL_MARK} {trouble}", lane_subtitle(lane, name))
     subtitle.setText(" · ".join(filter(None, parts)))
     line = row(badge, column(title, subtitle, gap=0))
     line.setStretch(1, 1)
@@ -45,16 +46,17 @@ class SideBySide(QDialog):
         self.together.setChecked(True)
         self.replies: list[ReplyView] = []
         columns = row(gap=GAP_PX)
-        for index, lane in enumerate(lanes):
+        names = timeline_names([lane.timeline for lane in lanes])
+        for index, (lane, name) in enumerate(zip(lanes, names, strict=True)):
             reply = ReplyView(theme, theme.lane(index))
-            reply.setAccessibleName(f"Answer of {numbered_title(lane.timeline)}")
+            reply.setAccessibleName(f"Answer of {name}")
             reply.set_text_size(14)
             kept = lane.timeline.prompt.has_content or lane.state is State.READY
             reply.setPlaceholderText("No answer." if kept else SAVED_WITHOUT_TEXT)
             reply.show_lane(lane)
             reply.verticalScrollBar().valueChanged.connect(partial(self._follow, reply))
             self.replies.append(reply)
-            card = Card(column(_heading(lane, index, theme), rule(), reply))
+            card = Card(column(_heading(lane, name, index, theme), rule(), reply))
             card.setMinimumWidth(_LEAST_COLUMN_PX)
             columns.addWidget(card, 1)
         scroller = QScrollArea(widgetResizable=True)

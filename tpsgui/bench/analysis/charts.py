@@ -12,8 +12,8 @@ from tpsgui.bench.analysis import Analysis
 from tpsgui.bench.analysis.cells import Cell
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER, round_of
 from tpsgui.bench.analysis.wording import load_words, setting_text
-from tpsgui.bench.names import brief_names
 from tpsgui.model.loads import load_of
+from tpsgui.model.names import brief_names
 from tpsgui.model.plan import Plan
 from tpsgui.racing.standings import pace_of
 from tpsgui.text.formatting import lane_letter

@@ -16,7 +16,7 @@ from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.analysis.metrics import FIRST_ANSWER
 from tpsgui.bench.analysis.vendors import Figure, Requests, TestOutcome, Vendor, VendorTest
 from tpsgui.bench.analysis.wording import load_words
-from tpsgui.bench.names import shared_model
+from tpsgui.model.names import shared_model
 from tpsgui.model.plan import LONG_PROMPT_KIND
 from tpsgui.model.results import Sample
 from tpsgui.text.formatting import DASH, duration, percent, rate, request_rate, usd

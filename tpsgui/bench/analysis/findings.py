@@ -10,8 +10,8 @@ from tpsgui.bench.analysis.capacity import Capacity, capacity_of
 from tpsgui.bench.analysis.cells import Cell, Setting, cell_of
 from tpsgui.bench.analysis.metrics import metrics_for
 from tpsgui.bench.analysis.verdicts import Verdict, verdict
-from tpsgui.bench.names import lane_names
 from tpsgui.model.loads import load_of
+from tpsgui.model.names import lane_names
 from tpsgui.model.results import Results
 
 

@@ -1,12 +1,14 @@
 """The standings as Markdown, to paste into an issue or a chat."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
 from tpsgui.measure.figures import Unit
+from tpsgui.model.names import timeline_names
 from tpsgui.racing.record import RaceRecord
-from tpsgui.racing.snapshot import LaneProgress, Snapshot, snapshots
+from tpsgui.racing.snapshot import LaneProgress, snapshots
 from tpsgui.racing.standings import DEFAULT_ANSWER_TOKENS
 from tpsgui.reports.formats import OnProgress
 from tpsgui.reports.race.choices import window_choices
@@ -22,23 +24,17 @@ def _escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split())))
 
 
-def _name(lane: Snapshot) -> str:
-    """Without the address, as these tables get pasted in public."""
-    label, base_url = lane.timeline.label, lane.timeline.lane.base_url
-    return label.replace(f"@{base_url}", "") if base_url else label
-
-
 def _notes(row: Row) -> str:
     end = row.lane.tally.end
     failure = [failure_title(end)] if end and end.status == "error" else []
     return ", ".join([*failure, *map(warning_title, row.lane.figures.warnings), *row.notes])
 
 
-def _table(group: Group) -> str:
+def _table(group: Group, names: Sequence[str]) -> str:
     titles = group.figure_titles
     lines = [["Rank", "Lane", *titles, "Notes"], ["--:", ":--", *["--:"] * len(titles), ":--"]]
     for row in group.rows:
-        name = marked(_name(row.lane), row.lane.timeline.simulated)
+        name = marked(names[row.lane_index], row.lane.timeline.simulated)
         lines.append([*map(_escaped, (row.rank, name, *row.figures, _notes(row)))])
     heading = f"{group.heading}:\n\n" if group.heading else ""
     return heading + "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -54,7 +50,8 @@ def standings_markdown(
         "one lane at a time" if record.one_at_a_time else "",
         f"tpsgui {record.app_version}",
     )
-    table = "\n\n".join(map(_table, ranked_groups(lanes, length)))
+    names = timeline_names(record.lanes, with_addresses=False)  # these get pasted in public
+    table = "\n\n".join(_table(group, names) for group in ranked_groups(lanes, length))
     footer = _escaped(" · ".join(filter(None, context)))
     return f"### {_escaped(record.name)}\n\n{table}\n\n{footer}\n"
 

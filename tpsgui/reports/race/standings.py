@@ -13,6 +13,7 @@ from tpsgui.wording.explanations import AMOUNTS
 
 class Row(NamedTuple):
     rank: str
+    lane_index: int
     lane: Snapshot
     figures: list[str]
     notes: list[str]
@@ -43,7 +44,7 @@ def _row(lane: Snapshot, standing: Standing, length: int) -> Row:
         theirs and f"provider's own tokens: {theirs}",
     )
     rank = standings_text.rank_text(lane, standing) or formatting.DASH
-    return Row(rank, lane, cells, [note for note in notes if note])
+    return Row(rank, standing.lane_index, lane, cells, [note for note in notes if note])
 
 
 def _task_row(lane: Snapshot, standing: Standing, length: int) -> Row:
@@ -54,7 +55,8 @@ def _task_row(lane: Snapshot, standing: Standing, length: int) -> Row:
         standings_text.time_text(lane, standing, length) or lane.state.value.lower(),
     ]
     notes = [task.remark] if (task := lane.task) and task.remark else []
-    return Row(standings_text.rank_text(lane, standing) or formatting.DASH, lane, cells, notes)
+    rank = standings_text.rank_text(lane, standing) or formatting.DASH
+    return Row(rank, standing.lane_index, lane, cells, notes)
 
 
 def ranked_groups(lanes: Sequence[Snapshot], length: int) -> Iterator[Group]:

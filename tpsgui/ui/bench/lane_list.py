@@ -8,13 +8,11 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QHeaderView, QPlainTextEdit, QTableWidgetItem, QWidget
 
-from tpsgui.bench.names import plan_names
-from tpsgui.drawing.names import lane_title
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.measure.timeline import Lane, Price
-from tpsgui.model.plan import Plan, PlanLane
+from tpsgui.model.names import names_of
+from tpsgui.model.plan import PlanLane
 from tpsgui.providers.catalog import Catalog
-from tpsgui.providers.lanes import distinct
 from tpsgui.providers.provider import DEMO
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
@@ -36,18 +34,13 @@ _PRICES_NOTE = (
 )
 
 
-def plan_lane(lane: Lane) -> PlanLane:
-    """A demo lane goes by its title, where a real one's provider and model say more."""
-    return PlanLane.of(replace(lane, label=lane_title(lane)) if lane.provider == DEMO else lane)
-
-
 def _names(planned: Sequence[PlanLane], catalog: Catalog) -> list[str]:
     """As the benchmark's report will give them."""
     lanes, titles = [each.as_lane() for each in planned], [""] * len(planned)
     for at, lane in enumerate(lanes):
         with suppress(UserError):  # starting the plan reports a provider that is not set up
-            titles[at] = "" if lane.provider == DEMO else catalog.for_lane(lane).title
-    names = plan_names(Plan([*planned]), distinct([lane.name for lane in lanes]), titles)
+            titles[at] = catalog.for_lane(lane).title
+    names = names_of(lanes, titles)
     return [marked(name, lane.provider == DEMO) for name, lane in zip(names, lanes, strict=True)]
 
 
@@ -56,8 +49,8 @@ def _model_and_price(planned: PlanLane, own_prices: dict[str, Price]) -> tuple[s
     price = planned.price or own_prices.get(lane.price_key)
     model = (
         lane.sent_model,
-        lane.base_url or lane.provider * bool(planned.label),
-        f"continues a conversation of {counted(turns, 'turn')}" * bool(turns),
+        lane.base_url or (lane.provider if planned.label else ""),
+        f"continues a conversation of {counted(turns, 'turn')}" if turns else "",
     )
     price_text = formatting.price(price) if price else "Set a price…"
     return " · ".join(filter(None, model)), price_text
@@ -94,7 +87,7 @@ class LaneList(QWidget):
         )
         self.copy_button = button(
             "Use the race's line-up",
-            lambda: self.set_lanes([*map(plan_lane, race_lanes())]),
+            lambda: self.set_lanes([*map(PlanLane.of, race_lanes())]),
             "quiet",
         )
         buttons = row(
@@ -179,7 +172,7 @@ class LaneList(QWidget):
         dialog = LaneDialog(self, self._context, draft, index is None, prices)
         if not await accepted(dialog):
             return
-        lane = plan_lane(dialog.lane())
+        lane = PlanLane.of(dialog.lane())
         if price := dialog.options.prices.price():  # in the plan, so that it travels with the file
             lane = replace(lane, **asdict(price))
         if index is None:

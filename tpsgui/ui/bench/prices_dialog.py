@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from tpsgui.bench.names import lane_names
 from tpsgui.measure.timeline import Price
+from tpsgui.model.names import lane_names
 from tpsgui.model.results import Results
 from tpsgui.text.formatting import lane_letter
 from tpsgui.text.phrases import shortened

@@ -19,8 +19,8 @@ from PySide6.QtWidgets import (
 from tpsgui.bench.analysis.decision_page import Link
 from tpsgui.bench.analysis.locations import place_names
 from tpsgui.bench.analysis.slo import meets
-from tpsgui.bench.names import lane_names
 from tpsgui.grading.grade import MARK_TITLES
+from tpsgui.model.names import lane_names
 from tpsgui.model.plan import Slo
 from tpsgui.model.results import Results, Sample, sample_of
 from tpsgui.model.run import Outcome
@@ -305,8 +305,9 @@ class RequestsView(QWidget):
         with suppress(UserError):  # its provider has been removed since
             if outcome.timeline.prompt.has_content:
                 curl = await self._context.racer.curl(outcome.timeline, self._options())
-        lane = LaneProgress(outcome.timeline)
-        Inspector(self, lambda: lane, theme.lane(outcome.request.lane), theme, [curl]).show()
+        lane, index = LaneProgress(outcome.timeline), outcome.request.lane
+        name = lane_names(self._results)[index]
+        Inspector(self, name, lambda: lane, theme.lane(index), theme, [curl]).show()
 
     async def _replay(self) -> None:
         self.replay_wanted.emit(await self._read(SavedRun.race))

@@ -37,7 +37,7 @@ class RunList(QListWidget):
                     "simulated" * run.simulated,
                 )
                 item = QListWidgetItem(f"{run.name[:60]}\n{' · '.join(filter(None, notes))}")
-                item.setToolTip(tooltip("\n".join([item.text(), *run.lane_names])))
+                item.setToolTip(tooltip("\n".join([item.text(), *run.shown_names])))
                 item.setSizeHint(QSize(0, _ROW_PX))
                 self.addItem(item)
                 item.setSelected(run.id in chosen_ids)

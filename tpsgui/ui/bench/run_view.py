@@ -11,10 +11,10 @@ from tpsgui.bench.analysis import analyse
 from tpsgui.bench.analysis.charts import charts
 from tpsgui.bench.analysis.decision_page import DecisionPage, Link, decision_page
 from tpsgui.bench.analysis.tables import tables
-from tpsgui.bench.names import lane_names
 from tpsgui.bench.progress import RunStatus
 from tpsgui.drawing.theme import Theme
 from tpsgui.model.loads import load_of
+from tpsgui.model.names import lane_names
 from tpsgui.model.results import Results
 from tpsgui.text.formatting import day_and_time, lane_letter, rough_duration, spending
 from tpsgui.text.phrases import simulated_mark

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
 
-from tpsgui.model.plan import DEFAULT_ROUNDS, Plan, Workload
+from tpsgui.model.plan import DEFAULT_ROUNDS, Plan, PlanLane, Workload
 from tpsgui.model.presets import WORKLOADS
 from tpsgui.model.results import Results
 from tpsgui.run.prompts import plan_request
@@ -16,7 +16,6 @@ from tpsgui.system.threads import in_background
 from tpsgui.ui.bench.changes_view import ChangesView, changes_page, is_rerun
 from tpsgui.ui.bench.comparison_view import ComparisonView, comparison_pages
 from tpsgui.ui.bench.driver import Driver
-from tpsgui.ui.bench.lane_list import plan_lane
 from tpsgui.ui.bench.plan_form import PlanForm
 from tpsgui.ui.bench.requests_view import RequestsView
 from tpsgui.ui.bench.run_actions import RunActions
@@ -126,7 +125,7 @@ class BenchScreen(QWidget):
     def _plan_from_race(self, workload: Workload, rounds: int | None = None) -> Plan:
         settings = self._context.settings
         return Plan(
-            [*map(plan_lane, self._race.session.lanes)],
+            [*map(PlanLane.of, self._race.session.lanes)],
             rounds=rounds,
             one_at_a_time=settings.one_at_a_time,
             timeout_s=settings.timeout_s,

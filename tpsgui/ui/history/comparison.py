@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QWidget
 
 from tpsgui.bench.analysis.comparison import Comparison
 from tpsgui.bench.analysis.metrics import metrics_for
-from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.figures import Unit
+from tpsgui.model.names import timeline_names
 from tpsgui.racing.curves import amount_curve
 from tpsgui.racing.record import RaceRecord
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, State, snapshots
@@ -49,7 +49,7 @@ def paired(before: Sequence[Snapshot], after: Sequence[Snapshot]) -> list[Pair]:
         match = next((index for index in spare if spare[index] == key), -1)
         found.append((lane, before[match] if spare.pop(match, None) else None, lane))
     found += [(before[index], before[index], None) for index in spare]
-    titles = list_titles([lane.timeline for lane, _, _ in found])
+    titles = timeline_names([lane.timeline for lane, _, _ in found])
     return [
         Pair(marked(title, lane.timeline.simulated), old, new)
         for title, (lane, old, new) in zip(titles, found, strict=True)

@@ -1,7 +1,6 @@
 """The list of saved races, and what can be done with them."""
 
 import asyncio
-import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
@@ -35,14 +34,6 @@ _DETAIL_COLUMNS = (3, 4, 7)
 _ROOM_FOR_DETAIL_PX = 1050
 
 
-def _lane_name(label: str, provider_title: str) -> str:
-    """A label that spells PROVIDER/MODEL gets the provider's name as people write it."""
-    name = label.partition("@http")[0]
-    provider, _, model = name.partition("/")
-    is_spec = model and provider_title and re.fullmatch(r"[a-z0-9._-]+", provider)
-    return f"{provider_title} {model}" if is_spec else name
-
-
 def _titles(unit: Unit, length: int) -> list[str]:
     figures = (
         ">First token",
@@ -64,7 +55,7 @@ def _row(race: RunSummary, winner: Winner) -> tuple[str, ...]:
         race.name,
         *winner,
         "",
-        ", ".join(map(_lane_name, race.lane_names, race.provider_titles)),
+        ", ".join(race.shown_names),
         " · ".join(note for note, holds in notes.items() if holds),
     )
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from tpsgui.drawing.names import list_titles
 from tpsgui.measure.figures import Unit
+from tpsgui.model.names import timeline_names
 from tpsgui.racing.snapshot import Snapshot
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
@@ -37,7 +37,7 @@ def winner_of(lanes: Sequence[Snapshot], length: int) -> Winner:
     ]
     if not timed:
         return Winner("No lane was ranked")
-    first, titles = timed[0], list_titles([lane.timeline for lane in lanes])
+    first, titles = timed[0], timeline_names([lane.timeline for lane in lanes])
     leaders = [e.lane_index for e in timed if (e.rank, e.is_call) == (first.rank, first.is_call)]
     lane = lanes[first.lane_index]
     faults = dict.fromkeys(filter(None, (standings_text.shortfall_text(lanes[i]) for i in leaders)))

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tpsgui.drawing.names import lane_subtitle, lane_title
+from tpsgui.drawing.names import lane_subtitle
 from tpsgui.drawing.theme import Theme
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, snapshots
 from tpsgui.text.failures import failure_message
@@ -78,6 +78,7 @@ class Inspector(QDialog):
     def __init__(
         self,
         parent: QWidget,
+        title: str,
         current: Callable[[], LaneProgress],
         colour: str,
         theme: Theme,
@@ -93,7 +94,6 @@ class Inspector(QDialog):
         self.step_box.setCurrentIndex(len(curls) - 1 if step is None else step)
         self.step_box.currentIndexChanged.connect(self._show_step)
         self._shown: object = None
-        title = lane_title(current().timeline.lane)
         self.setWindowTitle(f"Inspect {title}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(size_on_screen(self, QSize(900, 668)))

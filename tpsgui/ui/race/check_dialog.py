@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QGridLayout, QLabel, QScrollArea, QWidget
 
-from tpsgui.drawing.names import list_titles
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.timeline import Lane, Prompt
+from tpsgui.model.names import timeline_names
 from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.run.check import check_prompt_for, finding, follow_check, passed
 from tpsgui.ui.context import Context
@@ -26,7 +26,7 @@ class CheckDialog(Dialog):
         grid = QGridLayout()
         grid.setSpacing(10)
         grid.setColumnStretch(2, 1)
-        for index, title in enumerate(list_titles([lane.timeline for lane in lanes])):
+        for index, title in enumerate(timeline_names([lane.timeline for lane in lanes])):
             badge, name = QLabel(), ElidedLabel()
             badge.setPixmap(badge_pixmap(index, theme, 20))
             name.setText(title)

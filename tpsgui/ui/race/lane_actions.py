@@ -27,8 +27,9 @@ class LaneActions:
         session: Session,
         rerun: Callable[[LaneProgress], None],
         follow: Callable[[int], Callable[[], LaneProgress]],
+        shown_names: Callable[[], list[str]],
     ) -> None:
-        self._follow = follow
+        self._follow, self._shown_names = follow, shown_names
         self._screen, self._context, self._session, self._rerun = screen, context, session, rerun
 
     async def ask_for_new(self, provider: str = "") -> Lane | None:
@@ -57,7 +58,8 @@ class LaneActions:
         """Of an agent, that step or else the latest."""
         theme, current = self._context.theme, self._follow(index)
         curls = [await self._curl(each) for each in current().timeline.steps]
-        Inspector(self._screen, current, theme.lane(index), theme, curls, step).show()
+        name = self._shown_names()[index]
+        Inspector(self._screen, name, current, theme.lane(index), theme, curls, step).show()
 
     async def _curl(self, timeline: Timeline) -> str:
         with suppress(UserError):  # its provider has been removed since

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from tpsgui.demo.pace import script
 from tpsgui.measure.timeline import Lane, Prompt
+from tpsgui.model.names import timeline_names
 from tpsgui.racing.record import RaceRecord
 from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.run.prompts import (
@@ -58,7 +59,9 @@ class RaceScreen(QWidget):
         self.player: Player | None = None
         self.session = Session(context.racer, settings.lanes or demo_lanes())
         self._known_lanes = self.session.lanes
-        self.lane_actions = LaneActions(self, context, self.session, self._rerun, self._follow)
+        self.lane_actions = LaneActions(
+            self, context, self.session, self._rerun, self._follow, self._shown_names
+        )
         self.prompt_bar = PromptBar(context.racer.vocabulary)
         self.requests = RequestActions(
             self, context, self.prompt_bar, self.session, self.lane_actions.place
@@ -211,6 +214,9 @@ class RaceScreen(QWidget):
         """A way to one lane's latest state, wherever it is moved or its replay is wound."""
         player, lane = self.player, self.source.progress[index]
         return lambda: player.progress[index] if player else lane
+
+    def _shown_names(self) -> list[str]:
+        return timeline_names([lane.timeline for lane in self.source.progress])
 
     def _rerun(self, lane: LaneProgress) -> None:
         self._prepare(self.session.rerun(lane, self.prompt_bar.prompt(), self._conditions()))

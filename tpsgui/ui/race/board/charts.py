@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Signal
 
-from tpsgui.drawing.names import brief_title, list_titles
+from tpsgui.drawing.names import brief_title
 from tpsgui.drawing.theme import Theme
+from tpsgui.model.names import timeline_names
 from tpsgui.racing.curves import amount_curve, speed_curve
 from tpsgui.racing.snapshot import Snapshot
 from tpsgui.text.phrases import simulated_mark
@@ -66,7 +67,7 @@ class RaceCharts(Card):
         self.step_chosen.emit(lane, step_spans(self._lanes[lane])[part][0])
 
     def _chart(self) -> Chart:
-        lanes, titles = self._lanes, list_titles([lane.timeline for lane in self._lanes])
+        lanes, titles = self._lanes, timeline_names([lane.timeline for lane in self._lanes])
         names = [brief_title(title, titles) for title in titles]
         if self._tab == _AMOUNT:
             return amount_chart(lanes, names, self._earlier_amounts, self._span_s)

@@ -119,7 +119,7 @@ class Pane(Card):
         """These change seldom, and each change costs a new layout."""
         thought = bool(lane.tally.reasoning)
         facts = (
-            lane.timeline.label,
+            self.header.title.others,
             lane.timeline.lane,
             lane.tally,
             lane.state,

@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QBoxLayout, QLabel, QMenu, QWidget
 
 from tpsgui.drawing.dashboard import state_colour
-from tpsgui.drawing.names import fitted_title, lane_subtitle, numbered_title
+from tpsgui.drawing.names import fitted_title, lane_subtitle
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.theme import Theme
 from tpsgui.racing.snapshot import Snapshot, State
@@ -80,12 +80,12 @@ class PaneHeader(QWidget):
             self.line.insertWidget(self.line.indexOf(self.inspect_button), self.state)
 
     def show_lane(self, lane: Snapshot, theme: Theme) -> None:
-        self.title.setText(numbered_title(lane.timeline))
-        # A demo must stay marked, and only its provider tells a lane from another of its name.
-        twin = self.title.others.count(numbered_title(lane.timeline)) > 1
-        brief = "sim." if lane.timeline.simulated else lane.timeline.provider_title * twin
-        self.subtitle.setText(brief if self._low and self._narrow else lane_subtitle(lane))
-        self.subtitle.setToolTip(tooltip(lane_subtitle(lane)))
+        name = self.title.others[self._index]
+        self.title.setText(name)
+        brief = "sim." if lane.timeline.simulated else ""  # a demo must stay marked
+        subtitle = lane_subtitle(lane, name)
+        self.subtitle.setText(brief if self._low and self._narrow else subtitle)
+        self.subtitle.setToolTip(tooltip(subtitle))
         self.state.setText(lane.state.value)
         # In the smallest panes the name needs the room, and the figures show the usual states.
         cramped = self._low and self._narrow

@@ -7,11 +7,12 @@ from PySide6.QtGui import QColor, QIcon
 from PySide6.QtWidgets import QComboBox, QHeaderView, QTableWidget, QTableWidgetItem
 
 from tpsgui.drawing.fonts import font
-from tpsgui.drawing.names import fitted_title, list_titles
+from tpsgui.drawing.names import fitted_title
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.standings_rows import Row, column_titles, standings_rows
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.figures import Unit
+from tpsgui.model.names import timeline_names
 from tpsgui.racing.snapshot import Snapshot
 from tpsgui.store.settings import MOST_ANSWER_TOKENS
 from tpsgui.system.limits import MAX_LANES
@@ -103,7 +104,7 @@ class StandingsTable(Card):
         self.table.setRowCount(len(rows) + sum(bool(each.heading) for each in rows))
         self.table.verticalHeader().setDefaultSectionSize(25 if self.table.rowCount() <= 4 else 20)
         self.table.clearSpans()
-        titles = list_titles([lane.timeline for lane in lanes])
+        titles = timeline_names([lane.timeline for lane in lanes])
         room_px = self.table.columnWidth(_NAME) - 33 if self.isVisible() else 1000
         line = 0
         for each in rows:

@@ -10,10 +10,11 @@ from PySide6.QtCore import QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
-from tpsgui.drawing.names import kept_colours, list_titles, numbered_title, widest_title_px
+from tpsgui.drawing.names import kept_colours, widest_title_px
 from tpsgui.drawing.sampling import Sampler
 from tpsgui.drawing.scales import Dials
 from tpsgui.measure.timeline import Timeline
+from tpsgui.model.names import timeline_names
 from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import inform
@@ -99,9 +100,10 @@ class Board(QSplitter):
         self._last_frame_s = time.perf_counter()
         timelines = [lane.timeline for lane in source.progress]
         self._match_pane_count(len(timelines))
+        names = timeline_names(timelines)
         for pane in self.panes:
-            pane.set_titles(list(map(numbered_title, timelines)))
-        self._names_px = widest_title_px(list_titles(timelines), 13, strong=False)
+            pane.set_titles(names)
+        self._names_px = widest_title_px(names, 13, strong=False)
         self._share_width()
         self._draw_frame(everything=True)
 

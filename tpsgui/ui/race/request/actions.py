@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from PySide6.QtWidgets import QWidget
 
 from tpsgui.cases.pasted import looks_like_request, read_request
-from tpsgui.drawing.names import lane_title
 from tpsgui.measure.timeline import Lane
+from tpsgui.model.names import timeline_names
 from tpsgui.prompts.prompt import Image, Prompt
 from tpsgui.protocols.conversation import check_images, images_in
 from tpsgui.run.agent import example_agent
@@ -67,9 +67,10 @@ class RequestActions:
         """Says, before the race is started, which lanes would refuse the request."""
         bar, prompt = self._bar, self._bar.prompt()
         letters: dict[str, list[str]] = defaultdict(list)
+        names = timeline_names([lane.timeline for lane in self._session.progress])
         for index, lane in enumerate(() if prompt.is_plain else self._session.lanes):
             if parts := self._context.racer.cannot_carry(lane, prompt):
-                letters[" or ".join(parts)].append(f"{lane_letter(index)} ({lane_title(lane)})")
+                letters[" or ".join(parts)].append(f"{lane_letter(index)} ({names[index]})")
         refusals = [
             f"Lane{'s' * (len(who) > 1)} {listed(who)} cannot carry {what}."
             for what, who in letters.items()

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from tpsgui.drawing.names import numbered_title
 from tpsgui.measure.timeline import ToolCall
+from tpsgui.model.names import timeline_names
 from tpsgui.run.race import Race
 from tpsgui.text.phrases import printable, shortened
 from tpsgui.ui.context import Context
@@ -42,7 +42,8 @@ def ask_for_results(parent: QWidget, context: Context, race: Race) -> None:
         try:
             while calls := race.unanswered_calls():
                 lane, call = calls[0]
-                dialog = ResultDialog(parent, numbered_title(lane.timeline), call)
+                names = timeline_names([each.timeline for each in race.lanes])
+                dialog = ResultDialog(parent, names[race.lanes.index(lane)], call)
                 if await accepted(dialog):
                     race.give_result(call, dialog.field.toPlainText())
                 else:
