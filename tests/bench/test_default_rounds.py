@@ -21,18 +21,15 @@ async def test_few_workers_get_enough_rounds_to_bear_a_miss(settings, requests):
     assert expected.requests == requests
 
 
-@pytest.mark.parametrize("rounds", [60, 100])
-async def test_a_resumed_run_keeps_the_default_that_it_began_with(monkeypatch, rounds):
-    plan = Plan(["demo/sprinter"], slo=SLO)
+async def test_a_resumed_run_keeps_the_default_that_it_began_with(monkeypatch):
+    plan = Plan(["demo/sprinter"])
     with closing(Racer(print)) as racer:
-        with monkeypatch.context() as earlier_release:
-            if rounds == 60:
-                earlier_release.setattr(Plan, "with_default_rounds", lambda plan: plan)
-            benchmark = await Benchmark.create(racer, plan, Options(private=True))
+        benchmark = await Benchmark.create(racer, plan, Options(private=True))
+        monkeypatch.setattr("tpsgui.model.plan.DEFAULT_ROUNDS", 7)
         for given in (plan, None):
             benchmark.cancel()
             await benchmark.run()
             benchmark = await Benchmark.resume(racer, benchmark.id, Options(), plan=given)
-            assert benchmark.plan.round_count == rounds
+            assert benchmark.plan.round_count == 20
         benchmark.cancel()
         await benchmark.run()

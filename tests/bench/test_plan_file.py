@@ -52,7 +52,7 @@ def test_a_plan_and_its_prompts_move_together(tmp_path):
 def test_plans_from_the_window_meet_the_same_rules():
     for workload in WORKLOADS.values():
         for slo in SLOS.values():
-            assert checked(Plan(["a/b"], workload=workload, slo=slo)).round_count == 60
+            assert checked(Plan(["a/b"], workload=workload, slo=slo)).round_count == 100
     with pytest.raises(UserError, match="warmup"):
         checked(Plan(["a/b"], warmup=-1))
 

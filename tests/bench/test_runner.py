@@ -74,7 +74,7 @@ async def test_lanes_share_prompts_that_start_differently(racer, serve, monkeypa
 
 async def test_cached_prompts_are_sent_as_they_are(racer, serve):
     server = serve(HELLO)
-    await run(racer, [server.lane()], rounds=2, workload=Workload(prompt="Hi", cached=True))
+    await run(racer, [server.lane()], rounds=2, workload=Workload(prompt="Hi", cache="exact"))
     assert prompts(server) == ["Hi"] * 3
 
 

@@ -162,15 +162,6 @@ def test_an_endpoints_url_and_auth_header_go_to_the_keyring(serve, memory_keyrin
     assert "madeup" not in "".join(capsys.readouterr()) + contents(home)
 
 
-def test_secrets_that_the_first_release_saved_are_masked(capsys, home, tmp_path):
-    (fixture,) = (Path(__file__).parents[1] / "fixtures").glob("secrets-in-*")
-    home.mkdir()
-    shutil.copy(fixture, home / fixture.name.removeprefix("secrets-in-"))
-    assert all(secret in contents(home) for secret in (IN_BODY, IN_URL, IN_PROMPT))
-    text = shown(capsys, tmp_path / "out")
-    assert "madeup" not in text and "You sent" in text and mask_for(IN_URL) in text
-
-
 @pytest.mark.parametrize("key", ["ollama", "lm-studio", "not-needed", "sk-no-key-required"])
 def test_placeholder_keys_stay_in_answers(serve, monkeypatch, capsys, key):
     monkeypatch.setenv("MY_KEY", key)

@@ -12,6 +12,7 @@ from tests.reports.test_bench_reports import text_of
 from tests.support import chat
 from tests.support.server import head, response
 from tpsgui.cli.main import main
+from tpsgui.store.history import History
 
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,SmFja2Rhd3M="}}
 TOOL = {"type": "function", "function": {"name": "find_order", "description": "Quetzal lookup"}}
@@ -73,3 +74,20 @@ def test_reports_leave_out_a_prompt_file_unless_asked(plan, json_of):
         assert (found(IN_FILE, report), found(IN_PLAN, report)) == ([], [*IN_PLAN])
         assert "Okapi" in exported(run_id, suffix, "--include-prompts")
     assert all("Okapi" in exported(run_id, suffix) for suffix in (".csv", ".tpsgui"))
+
+
+def test_a_private_run_resumes_only_with_the_prompts_that_it_began_with(plan, json_of, capsys):
+    text = Path(plan).read_text()
+    prices = "input_usd_per_million = 1, output_usd_per_million = 1, extra"
+    Path(plan).write_text(text.replace("extra", prices))
+    run_id = json_of("bench", plan, "--private", "--cap", "1e-9", status=1)["id"]
+    resume = ["--resume", run_id, "--cap", "5"]
+    assert main(["bench", *resume]) == 2 and "Give the plan too" in capsys.readouterr().err
+    for file, word in [("customers.jsonl", "Xylem"), *((plan, word) for word in IN_PLAN[:3])]:
+        before = Path(file).read_text()
+        Path(file).write_text(before.replace(word, "Phloem"))
+        assert main(["bench", plan, *resume]) == 2
+        assert "different prompts" in capsys.readouterr().err
+        Path(file).write_text(before)
+    assert json_of("bench", plan, *resume)["state"] == "complete"
+    assert History(print).open(run_id).prompts_check == ""

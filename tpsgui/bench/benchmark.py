@@ -15,6 +15,7 @@ from tpsgui.bench.forecast import cap_to_finish_usd, forecast_of
 from tpsgui.bench.live import Strip
 from tpsgui.bench.names import lane_names
 from tpsgui.bench.progress import RunProgress, RunStatus
+from tpsgui.bench.resuming import plan_to_resume, prompts_check, require_same_prompts
 from tpsgui.bench.schedulers import Pass
 from tpsgui.bench.workloads.prompts import with_system_text
 from tpsgui.model.loads import load_of
@@ -22,12 +23,7 @@ from tpsgui.model.passes import Timetable, planned_requests, repeat_count
 from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked
 from tpsgui.model.redaction import (
-    WITHHELD,
-    WITHHELD_FIELD,
-    masked_plan,
-    plan_without_text,
     with_edited_lanes,
-    without_folders,
 )
 from tpsgui.model.results import Results, Sample
 from tpsgui.model.run import Run, RunState
@@ -37,7 +33,6 @@ from tpsgui.run.writer import ResultWriter
 from tpsgui.store import held, run_lock
 from tpsgui.store.saved_run import SavedRun, cases_digest
 from tpsgui.system.errors import UserError
-from tpsgui.system.secrets import SecretFinder
 from tpsgui.system.threads import in_background
 from tpsgui.text.formatting import usd
 from tpsgui.text.phrases import listed
@@ -102,6 +97,8 @@ class Benchmark:
             lock, writer = run_lock.acquire(run.id), ResultWriter(racer.history, run, setup.cases)
             with closing(writer):
                 writer.begin().result()
+            if run.private:
+                racer.history.change(run.id, replace, prompts_check=prompts_check(setup, run.id))
             return cls(racer, estimates, racer.history.open(run.id), [], lock)
 
         return await in_background(work)
@@ -121,10 +118,7 @@ class Benchmark:
         lock = await in_background(lambda: run_lock.acquire(run_id))
         try:
             saved = await in_background(lambda: history.open(run_id))
-            cases, run = await in_background(lambda: (list(saved.cases()), saved.run))
-            # Without a keyring, secrets come from the plan given, or from an old run's own record.
-            for lane in run.lanes:
-                racer.vault.hold_masked(lane.endpoint, saved.secrets.found)
+            cases = await in_background(lambda: list(saved.cases()))
             if plan:
                 plan = with_edited_lanes(with_system_text(plan), racer.secrets.masked)
                 plan = with_thinking_budgets(plan, racer.catalog)[0]  # as it was saved
@@ -137,6 +131,7 @@ class Benchmark:
                 return replace(run, plan=replace(run.plan, spending_cap_usd=cap_usd))
 
             def work() -> "Benchmark":
+                require_same_prompts(estimates.setup, saved)
                 lost_usd = held.left_by_crash_usd(run_id)
                 spent_usd = saved.spent_usd + lost_usd
                 history.change(run_id, capped, state="running", spent_usd=spent_usd)
@@ -297,49 +292,5 @@ class Benchmark:
         """If a damaged history lost some of its requests, the run stays open to a resume."""
         whole = self._history.open(self.id).request_count >= len(self._progress.samples)
         state = self._state if whole else "interrupted"
-        self._history.change(self.id, self._brought_up_to_date, state=state)
-
-
-def plan_to_resume(saved: SavedRun, given: Plan | None, spending_cap_usd: float | None) -> Plan:
-    run, name = saved.run, f"Benchmark {saved.id[:8]}"
-    plan = run.plan
-    if saved.state == "complete":
-        raise UserError(f"{name} is complete. For more rounds, start a fresh run.")
-    if saved.imported:
-        raise UserError(f"{name} was imported. Resume it on the computer where it ran.")
-    if given:
-        if given.arrivals == "trace" and given.rate is None:  # the run took these from the trace
-            given = replace(given, rate=plan.rate, duration_s=plan.duration_s)
-        if not (given.workload.cache or given.workload.cached):  # set-up chose the mode
-            given = replace(given, workload=replace(given.workload, cache=plan.workload.cache))
-        if plan.rounds:  # set-up may have chosen them
-            given = given.with_default_rounds()
-        if _essence(given) != _essence(plan):
-            raise UserError(f"{name} was started with a different plan.")
-        if run.private:
-            plan = replace(given, spending_cap_usd=plan.spending_cap_usd)
-    elif run.private and _lacks_text(plan):
-        raise UserError(
-            f"{name} is private, so its plan's text was not saved. Give the plan too: "
-            f"tpsgui bench PLAN.toml --resume {run.id[:8]}"
-        )
-    if spending_cap_usd is not None:
-        plan = replace(plan, spending_cap_usd=spending_cap_usd)
-    return checked(plan)
-
-
-def _lacks_text(plan: Plan) -> bool:
-    texts = [plan.workload.prompt, plan.workload.prompts, plan.workload.system]
-    texts += [plan.workload.request.text] if plan.workload.request else []
-    texts += [plan.checks.contains, plan.checks.pattern] if plan.checks else []
-    texts += [message.text for lane in plan.plan_lanes for message in lane.earlier]
-    return WITHHELD in texts or any(WITHHELD_FIELD in lane.extra for lane in plan.plan_lanes)
-
-
-def _essence(plan: Plan) -> Plan:
-    """What a private run keeps, less what may change between sittings."""
-    plan = without_folders(plan_without_text(masked_plan(plan, SecretFinder())))
-    lanes = [replace(lane, extra=lane.extra | {WITHHELD_FIELD: ""}) for lane in plan.plan_lanes]
-    workload = replace(plan.workload, cache=plan.workload.cache_mode, cached=False)
-    plan = replace(plan, lanes=[*lanes], workload=workload)
-    return replace(plan, title="", spending_cap_usd=None, monthly_requests=None)
+        no_check = {"prompts_check": ""} if state == "complete" else {}
+        self._history.change(self.id, self._brought_up_to_date, state=state, **no_check)

@@ -182,7 +182,8 @@ async def set_up(
 ) -> Estimates:
     """Raises UserError for whatever would stop the plan. A resumed run gives `saved_cases`."""
     plan = with_edited_lanes(plan, racer.secrets.masked)
-    plan = plan.with_default_rounds() if saved_cases is None else plan
+    if not load_of(plan).keeps_a_timetable:  # saved, since a later release may have other defaults
+        plan = replace(plan, rounds=plan.round_count)
     check_open_file_limit(load_of(plan).most_streams)
     await racer.vocabulary.settled_locally()
     count = racer.vocabulary.count_tokens or estimate_tokens

@@ -1,13 +1,12 @@
-"""Lanes, prompts, events and timelines with masks in place of their secrets."""
+"""Lanes, prompts and events with masks in place of their secrets."""
 
 from collections.abc import Callable
 from typing import Any
-from urllib.parse import unquote
 
 from msgspec.structs import replace
 
 from tpsgui.measure.events import Continuation, End, Event, Headers, Text
-from tpsgui.measure.timeline import Lane, Timeline
+from tpsgui.measure.timeline import Lane
 from tpsgui.prompts.case import Case, ExpectedCall
 from tpsgui.prompts.prompt import Message, Prompt
 from tpsgui.system.masking import Masker
@@ -88,30 +87,3 @@ def mask_event(event: Event, masker: Masker) -> None:
 
 
 _SERVERS_WORDS = ("raw_json", "model", "upstream", "reason", "state_json")
-
-
-def echo_masker(finder: SecretFinder) -> Masker:
-    return Masker({form for each in finder.found.values() for form in (each, unquote(each))})
-
-
-def masked_timeline(timeline: Timeline, finder: SecretFinder | None = None) -> Timeline:
-    """For a timeline that was saved or exported with its secrets, as the first release did."""
-    finder = finder or SecretFinder()
-    lane, endpoint = masked_lane(timeline.lane, finder), finder.url(timeline.endpoint)
-    prompt, label = masked_prompt(timeline.prompt, finder), finder.url(timeline.label)
-    if not finder.found:
-        return timeline
-    events, masker = [replace(event) for event in timeline.events], echo_masker(finder)
-    for event in events:
-        mask_event(event, masker)
-    typed = timeline.typed_prompt and masked_prompt(timeline.typed_prompt, finder)
-    return replace(
-        timeline,
-        typed_prompt=typed,
-        lane=lane,
-        label=label,
-        endpoint=endpoint,
-        prompt=prompt,
-        events=events,
-        earlier_steps=[masked_timeline(step, finder) for step in timeline.earlier_steps],
-    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from tpsgui.model.loads import load_of
 from tpsgui.model.plan import Plan
+from tpsgui.model.run import Run
 
 _TOLERATED_LATENESS = 0.25
 """As a share of the interval. A later start would crowd the pass after it."""
@@ -26,6 +27,14 @@ def requests_per_lane(plan: Plan) -> int:
 
 def planned_requests(plan: Plan) -> int:
     return repeat_count(plan) * requests_per_lane(plan) * len(plan.lanes)
+
+
+def fewest_requests(run: Run) -> int:
+    """That it has once it is complete. Skipped passes, spared lanes and searches all send fewer."""
+    may_send_fewer = run.plan.schedule or run.set_aside or load_of(run.plan).spares_requests
+    if run.kind == "race":
+        return len(run.lanes)
+    return 0 if may_send_fewer else planned_requests(run.plan)
 
 
 def warmup_lengths(plan: Plan) -> list[int | None]:

@@ -91,8 +91,6 @@ class Workload(_Section, frozen=True):
     max_tokens: Tokens | None = None
     system: str = ""
     temperature: Amount | None = None
-    cached: bool = False
-    """The same as `cache = "exact"`."""
     cache: CacheMode | None = None
     """What prompt caches may hold. Set-up settles it, so a saved run has the mode that ran."""
     system_file: str = ""
@@ -100,7 +98,7 @@ class Workload(_Section, frozen=True):
 
     @property
     def cache_mode(self) -> CacheMode:
-        return self.cache or ("exact" if self.cached else "none")
+        return self.cache or "none"
 
 
 class Slo(_Section, frozen=True):
@@ -136,8 +134,8 @@ class Plan(_Section, frozen=True):
     timeout_s: Positive = 300
     spending_cap_usd: Positive | None = None
     monthly_requests: Annotated[int, Meta(ge=1, le=10**12)] | None = None
-    prefer: Literal["cost", "speed"] | None = None
-    """Which of the vendors that pass is recommended. None stands for speed."""
+    prefer: Literal["cost", "speed"] = "speed"
+    """Which of the vendors that pass is recommended."""
     workload: Workload = Workload()
     slo: Slo | None = None
     checks: Checks | None = None
@@ -169,17 +167,13 @@ class Plan(_Section, frozen=True):
 
     @property
     def round_count(self) -> int:
-        """Of each stage with workers."""
-        whole_suite = math.ceil(SUITE_CASES / self.concurrencies[0]) if self.workload.suite else 0
+        """Of a plan without a rate."""
+        workers = self.concurrencies[0]
         usual = DEFAULT_ROUNDS_WITH_SLO if self.slo else DEFAULT_ROUNDS
+        if self.slo and workers <= 2 and not self.schedule:
+            usual = ROUNDS_WITH_SLO_AND_FEW_WORKERS
+        whole_suite = math.ceil(SUITE_CASES / workers) if self.workload.suite else 0
         return self.rounds or max(usual, whole_suite)
-
-    def with_default_rounds(self) -> "Plan":
-        """For a new run, which saves the number. A saved run without one had `round_count`."""
-        is_open = self.slo and not (self.rounds or self.has_rate or self.schedule)
-        if is_open and self.concurrencies[0] <= 2:
-            return msgspec.structs.replace(self, rounds=ROUNDS_WITH_SLO_AND_FEW_WORKERS)
-        return self
 
     @property
     def concurrencies(self) -> list[int]:

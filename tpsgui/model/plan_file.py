@@ -95,13 +95,23 @@ def write_plan(plan: Plan, path: Path) -> None:
         return (file.relative_to(folder) if inside else file).as_posix()
 
     plan = _with_files(masked_plan(checked(plan), SecretFinder()), portable)
-    fields = {"version": VERSION} | json.loads(msgspec.json.encode(plan))
+    fields = {"version": VERSION, "prefer": plan.prefer} | json.loads(msgspec.json.encode(plan))
     try:
         write_whole(path, tomli_w.dumps(fields).encode())
     except TypeError:
         raise UserError("A lane's extra JSON holds null, which a plan file cannot.") from None
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def spell_out_cached(fields: dict[str, Any]) -> None:
+    """In a plan's fields, `cached = true` is another way to write `cache = "exact"`."""
+    if not isinstance(workload := fields.get("workload"), dict):
+        return
+    if not isinstance(cached := workload.pop("cached", False), bool):
+        raise UserError('"workload.cached" is wrong. Expected true or false.')
+    if cached and workload.setdefault("cache", "exact") != "exact":
+        raise UserError('[workload] has cached = true, which means cache = "exact". Keep one.')
 
 
 def _with_files(plan: Plan, edit: Callable[[str], str]) -> Plan:
@@ -115,6 +125,7 @@ def _plan_of(fields: dict[str, Any]) -> Plan:
     version = fields.get("version", VERSION)
     if isinstance(version, int) and version > VERSION:
         raise UserError(f"The plan has version {version}, from a newer tpsgui. Upgrade tpsgui.")
+    spell_out_cached(fields)
     _check_keys(fields, "at the top")
     for name in _TABLES:
         _check_keys(fields.get(name), f"under [{name}]")
@@ -210,8 +221,6 @@ def _check_sense(plan: Plan) -> None:
         raise UserError(f"[workload] has {' and '.join(sources)}. Keep one source of prompts.")
     if workload.system and workload.system_file:
         raise UserError("[workload] has system and system_file. Keep one system prompt.")
-    if workload.cached and workload.cache_mode != "exact":
-        raise UserError('[workload] has cached = true, which means cache = "exact". Keep one.')
     if workload.field and not workload.prompts:
         raise UserError('[workload] has "field" but no "prompts" file to take that field from.')
     if slo and not (slo.first_answer_s or slo.ttft_s or slo.total_s or slo.tokens_per_s):

@@ -32,13 +32,12 @@ REQUEST_ID_HEADER = re.compile(r"request-?id|trace-id|correlation-id")
 
 _WITHHELD_CAUSE = "The message is withheld, since it can quote a prompt"
 # Extra JSON can hold text under any name, so only settings that are known to hold none stay.
-_PLAIN_SETTINGS = {
-    *("top_p", "top_k", "min_p", "seed", "temperature", "frequency_penalty", "presence_penalty"),
-    *("service_tier", "speed", "reasoning", "reasoning_effort", "effort", "verbosity", "think"),
-    *("thinking", "type", "enabled", "budget_tokens", "chat_template_kwargs", "enable_thinking"),
-    *("provider", "sort", "allow_fallbacks", "options", "num_ctx", "num_gpu", "num_thread"),
-    *("keep_alive", "cache_prompt", "ignore_eos"),
-}
+_PLAIN_SETTING = re.compile(
+    r"top_p|top_k|min_p|seed|temperature|frequency_penalty|presence_penalty|service_tier|speed"
+    r"|reasoning|reasoning_effort|effort|verbosity|think|thinking|type|enabled|budget_tokens"
+    r"|chat_template_kwargs|enable_thinking|provider|sort|allow_fallbacks|options|num_ctx|num_gpu"
+    r"|num_thread|keep_alive|cache_prompt|ignore_eos"
+)
 # Never saved, so that a guess at the withheld fields cannot be tested.
 _SALT = secrets.token_bytes(32)
 
@@ -72,15 +71,6 @@ def with_edited_prompts(plan: Plan, edit: Callable[[str], str]) -> Plan:
 def masked_plan(plan: Plan, finder: SecretFinder) -> Plan:
     plan = with_edited_lanes(plan, lambda lane: masked_lane(lane, finder))
     return replace(with_edited_prompts(plan, finder.text), title=finder.text(plan.title))
-
-
-def masked_run(run: Run, finder: SecretFinder) -> Run:
-    plan = masked_plan(run.plan, finder)
-    lanes = [
-        replace(each, label=finder.url(each.label), endpoint=finder.url(each.endpoint))
-        for each in run.lanes
-    ]
-    return replace(run, plan=plan, lanes=lanes)
 
 
 def without_folders(plan: Plan) -> Plan:
@@ -141,7 +131,7 @@ def timeline_without_text(timeline: Timeline) -> Timeline:
 def _is_plain(name: str, value: Any) -> bool:
     if name == "model":
         return isinstance(value, str) and bool(re.fullmatch(r"[\w./:@-]{1,200}", value))
-    if name not in _PLAIN_SETTINGS or isinstance(value, list):
+    if not _PLAIN_SETTING.fullmatch(name) or isinstance(value, list):
         return False
     if isinstance(value, dict):
         return all(_is_plain(*field) for field in value.items())

@@ -5,17 +5,18 @@ It is gzipped JSON Lines: a header, a line for each case, then a line for each r
 
 import gzip
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
-from tpsgui.model.loads import load_of
-from tpsgui.model.passes import planned_requests
+from tpsgui.model.passes import fewest_requests
+from tpsgui.model.plan import MAX_REQUESTS
 from tpsgui.model.redaction import without_folders
-from tpsgui.model.run import Outcome, Run, RunState
+from tpsgui.model.run import Outcome, RunState
+from tpsgui.model.upgrades import upgraded_run
 from tpsgui.model.validation import check_outcome, checked_run, require
 from tpsgui.prompts.case import Case
 from tpsgui.racing.record import RaceRecord
@@ -28,19 +29,24 @@ from tpsgui.system.limits import MB
 FORMAT = "tpsgui-archive"
 VERSION = 1
 
-_LONGEST_LINE_BYTES = 1024 * MB
+MAX_LINE_BYTES = 128 * MB
+"""Twice the longest reply, and three times the largest prompt with its images."""
+MAX_CASES_BYTES = 512 * MB
+"""All of a run's cases are in memory at once."""
+_MOST_EXPANSION = 100
+"""Times the file's size, beyond what its cases may take. Real requests unpack to about ten."""
 _COMPRESSION = 5
 _REQUESTS_PER_UPDATE = 200
 _FAULTS = (ValueError, EOFError, RecursionError, zlib.error, gzip.BadGzipFile)
 
 
-class _Version(msgspec.Struct):
+class _ArchiveVersion(msgspec.Struct):
     format: str
     version: int
 
 
-class _Header(_Version):
-    run: Run
+class _Header(_ArchiveVersion):
+    run: msgspec.Raw
     state: RunState
     cases: int
     """How many lines of cases follow."""
@@ -67,10 +73,7 @@ def checked(source: PortableRun, path: Path) -> PortableRun:
                 yield outcome
         except _FAULTS as fault:
             raise unsound(f"in request {count + 1}, {fault}") from None
-        planned = len(run.lanes) if run.kind == "race" else planned_requests(run.plan)
-        # Skipped passes, lanes that were spared and a search all send fewer than planned.
-        may_send_fewer = run.plan.schedule or run.set_aside or load_of(run.plan).spares_requests
-        if source.state == "complete" and count < planned and not may_send_fewer:
+        if source.state == "complete" and count < fewest_requests(run):
             raise unsound("it is marked complete, but lacks requests")
 
     try:
@@ -83,16 +86,28 @@ def checked(source: PortableRun, path: Path) -> PortableRun:
 
 
 def write_run(source: PortableRun, path: Path, progress: OnProgress, request_count: int) -> None:
-    header = _Header(FORMAT, VERSION, source.run, source.state, len(source.cases))
+    run = msgspec.Raw(msgspec.json.encode(source.run))
+    header = _Header(FORMAT, VERSION, run, source.state, len(source.cases))
     with path.open("wb") as file, gzip.GzipFile("", "wb", _COMPRESSION, file) as lines:
+
+        def write_line(record: object) -> None:
+            if len(line := msgspec.json.encode(record)) >= MAX_LINE_BYTES:
+                raise UserError(
+                    f"A request is over the {MAX_LINE_BYTES // MB} MB limit for an archive."
+                )
+            lines.write(line + b"\n")
+
         for record in chain([header], source.cases):
-            lines.write(msgspec.json.encode(record) + b"\n")
+            write_line(record)
+        if lines.tell() > MAX_CASES_BYTES:
+            raise UserError(
+                f"The prompts are over the {MAX_CASES_BYTES // MB} MB limit for an archive. "
+                "--withhold-prompts leaves them out."
+            )
         for number, outcome in enumerate(source.outcomes):
             if number % _REQUESTS_PER_UPDATE == 0:
                 progress(min(1.0, number / max(1, request_count)))
-            lines.write(
-                msgspec.json.encode(replace(outcome, timeline=outcome.ended_timeline)) + b"\n"
-            )
+            write_line(replace(outcome, timeline=outcome.ended_timeline))
 
 
 def write(record: RaceRecord, path: Path, progress: OnProgress) -> None:
@@ -104,21 +119,39 @@ def is_archive(path: Path) -> bool:
         return file.read(2) == b"\x1f\x8b"
 
 
+def _lines(file: gzip.GzipFile, path: Path) -> Iterator[bytes]:
+    most_bytes = MAX_CASES_BYTES + _MOST_EXPANSION * path.stat().st_size
+    while line := file.readline(MAX_LINE_BYTES + 1):
+        if len(line) > MAX_LINE_BYTES:
+            raise UserError(f"{path} has a line over the {MAX_LINE_BYTES // MB} MB limit.")
+        if file.tell() > most_bytes:
+            raise UserError(
+                f"{path} is over the limit of {_MOST_EXPANSION} times its size unpacked."
+            )
+        yield line
+
+
 def read(path: Path) -> Iterator[PortableRun]:
     """Its one run. The file stays open until that has been read."""
-    with gzip.open(path, "rb") as file:
-        lines: Iterable[bytes] = iter(lambda: file.readline(_LONGEST_LINE_BYTES), b"")
+    with gzip.GzipFile(path) as file:
+        lines, cases = _lines(file, path), []
         try:
-            first = file.readline(_LONGEST_LINE_BYTES)
-            known = msgspec.json.decode(first, type=_Version)
+            first = next(lines, b"")
+            known = msgspec.json.decode(first, type=_ArchiveVersion)
             require(known.format == FORMAT and known.version >= 1, "it is some other gzip file")
             if known.version > VERSION:
                 raise UserError(f"{path} is from a newer tpsgui. Upgrade tpsgui to import it.")
             header = msgspec.json.decode(first, type=_Header)
-            cases = [
-                msgspec.json.decode(line, type=Case) for line in islice(lines, max(0, header.cases))
-            ]
+            run = upgraded_run(header.run)
+            require(0 <= header.cases <= MAX_REQUESTS, f"the limit is {MAX_REQUESTS:,} prompts")
+            for line in islice(lines, header.cases):
+                if file.tell() > MAX_CASES_BYTES:
+                    raise UserError(
+                        f"{path} is over the {MAX_CASES_BYTES // MB} MB limit for prompts."
+                    )
+                cases.append(msgspec.json.decode(line, type=Case))
+            require(len(cases) == header.cases, "it ends among its prompts")
         except _FAULTS as fault:
             raise UserError(f"{path} is not a sound tpsgui archive: {fault}.") from None
         outcomes = map(msgspec.json.Decoder(Outcome).decode, lines)
-        yield checked(PortableRun(header.run, header.state, cases, outcomes), path)
+        yield checked(PortableRun(run, header.state, cases, outcomes), path)

@@ -21,7 +21,13 @@ class _Kind(msgspec.Struct):
 
 def import_files(history: History, paths: Sequence[Path]) -> list[tuple[RunSummary, bool]]:
     """Each run, and whether it was new. Saves nothing unless every file is sound."""
-    imported = import_runs(history.database, (run for path in paths for run in _read(path)))
+    try:
+        imported = import_runs(history.database, (run for path in paths for run in _read(path)))
+    except MemoryError:
+        raise UserError(
+            "There is too little memory to import that. An archive, FILE.tpsgui, needs far less "
+            "than a .json export."
+        ) from None
     saved = {summary.id: summary for summary in history.runs()}
     return [(saved[run_id], is_new) for run_id, is_new in imported]
 
@@ -42,4 +48,5 @@ def _read(path: Path) -> Iterable[PortableRun]:
             f"{path} is output of `bench --json`, which has no timelines, not an export. "
             "Make one with `tpsgui export ID FILE.tpsgui`."
         )
+    del text  # the races' reader reads it again
     return map(PortableRun.of_race, json_export.read(path))

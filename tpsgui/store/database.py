@@ -17,11 +17,12 @@ from tpsgui.system.files import damaged_name, keep_aside, replacing
 from tpsgui.system.paths import data_dir
 from tpsgui.system.privacy import PRIVATE_FILE, make_file, private_lock
 
-Result = TypeVar("Result")
-Work = Callable[[sqlite3.Connection], Result]
+Found = TypeVar("Found")
+Work = Callable[[sqlite3.Connection], Found]
 
 BUSY_TIMEOUT_S = 10.0
-_SALVAGE_TIMEOUT_S = 3600.0
+_REPAIR_TIMEOUT_S = 3600.0
+_ERASE = "PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)"
 _DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -43,28 +44,38 @@ def _naming_damage() -> Iterator[None]:
         raise
 
 
+def _in_memory(source: sqlite3.Connection | None) -> sqlite3.Connection:
+    """In today's schema, for reading a history that is missing or cannot be migrated in place."""
+    copy = sqlite3.connect(":memory:", isolation_level=None)
+    if source:
+        source.backup(copy)
+    migrations.migrate(copy)
+    return copy
+
+
 class Database:
     def __init__(self, notify: Callable[[str], None]) -> None:
         self.path = data_dir() / "history.sqlite3"
         self._notify = notify
+        self._is_rewritten = False
 
-    def read(self, work: Work[Result]) -> Result:
+    def read(self, work: Work[Found]) -> Found:
         """`work` sees one moment of the database. Reading creates no file."""
         return self._run(work, writing=False)
 
-    def write(self, work: Work[Result]) -> Result:
+    def write(self, work: Work[Found]) -> Found:
         """`work` is one transaction, on disk on return. It runs again if damage turns up."""
         return self._run(work, writing=True)
 
     def empty_log(self) -> None:
         """Deleted rows are zeroed in the database, but linger in its log until this."""
-        self._run(lambda db: db.executescript("PRAGMA wal_checkpoint(TRUNCATE)"), writing=True)
+        self._run(lambda db: db.executescript(_ERASE), writing=True)
 
-    def _run(self, work: Work[Result], writing: bool) -> Result:
+    def _run(self, work: Work[Found], writing: bool) -> Found:
         try:
             with suppress(_DamageError, _SalvageUnderWayError):
                 return self._attempt(work, writing, has_salvage_lock=False)
-            with self._salvage_lock(_SALVAGE_TIMEOUT_S):
+            with self._salvage_lock(_REPAIR_TIMEOUT_S):
                 try:  # another thread or process may have salvaged it by now
                     return self._attempt(work, writing, has_salvage_lock=True)
                 except _DamageError as damage:
@@ -74,7 +85,7 @@ class Database:
             verb = "save to" if writing else "read"
             raise UserError(f"Cannot {verb} {self.path}: {self._cause(error)}.") from error
 
-    def _attempt(self, work: Work[Result], writing: bool, has_salvage_lock: bool) -> Result:
+    def _attempt(self, work: Work[Found], writing: bool, has_salvage_lock: bool) -> Found:
         with (
             _naming_damage(),
             self._guarding_log() as guard,
@@ -105,25 +116,38 @@ class Database:
         if writing:
             make_file(self.path)  # SQLite gives its log the same mode
         elif not self.path.exists():
-            empty = sqlite3.connect(":memory:", isolation_level=None)
-            migrations.migrate(empty)
-            return empty
+            return _in_memory(None)
         has_log = self._beside("-wal").exists()
         # In a read-only folder SQLite cannot make its log, and nobody can be writing.
         frozen = not (writing or has_log or os.access(self.path.parent, os.W_OK))
         connection = self._connect("mode=ro&immutable=1" if frozen else "mode=rwc")
         try:
-            version = self._checked_version(connection)
+            is_old = self._checked_version(connection) < len(migrations.MIGRATIONS)
+            if frozen and is_old:
+                with closing(connection):
+                    return _in_memory(connection)
             for setting in ("secure_delete = ON", "foreign_keys = ON", "synchronous = FULL"):
                 connection.execute(f"PRAGMA {setting}")
-            if version < len(migrations.MIGRATIONS):
-                with self._lock():  # SQLite does not wait its turn to change the journal mode
+            if is_old:
+                with self._lock(_REPAIR_TIMEOUT_S):  # SQLite would not wait for a long migration
                     connection.execute("PRAGMA journal_mode = WAL")
                     migrations.migrate(connection)
+            if not (frozen or self._is_rewritten):
+                self._rewrite_once(connection)
         except BaseException:
             connection.close()
             raise
         return connection
+
+    def _rewrite_once(self, connection: sqlite3.Connection) -> None:
+        """Spare room in a migrated file can hold old secrets, so the file is written afresh.
+
+        Only that turns auto_vacuum on, so after a crash or a full disk it is tried again.
+        """
+        self._is_rewritten = True
+        if not connection.execute("PRAGMA auto_vacuum").fetchone()[0]:
+            with suppress(sqlite3.OperationalError), self._lock(_REPAIR_TIMEOUT_S):
+                connection.executescript(f"PRAGMA auto_vacuum = INCREMENTAL; VACUUM; {_ERASE}")
 
     def _connect(self, query: str, path: Path | None = None) -> sqlite3.Connection:
         address = f"{(path or self.path).as_uri()}?{query}"
@@ -165,7 +189,7 @@ class Database:
             fresh.executescript("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF")
             account = salvage(damaged, fresh)
             live = stack.enter_context(closing(self._connect("mode=rwc")))
-            with self._lock():
+            with self._lock(BUSY_TIMEOUT_S):
                 live.execute("PRAGMA journal_mode = WAL")
                 fresh.backup(live)
         self._notify(f"The history was damaged ({damage}). {account} The original is now {kept}.")
@@ -194,8 +218,8 @@ class Database:
     def _beside(self, suffix: str) -> Path:
         return self.path.with_name(self.path.name + suffix)
 
-    def _lock(self) -> BaseFileLock:
-        return private_lock(self.path.with_suffix(".lock"), BUSY_TIMEOUT_S)
+    def _lock(self, timeout_s: float) -> BaseFileLock:
+        return private_lock(self.path.with_suffix(".lock"), timeout_s)
 
     def _cause(self, error: Exception) -> str:
         if isinstance(error, OSError):

@@ -18,13 +18,12 @@ from tpsgui.providers.lanes import parse_lane
 from tpsgui.racing.record import RaceRecord
 from tpsgui.store import leaderboard, rows, run_lock
 from tpsgui.store.database import Database
-from tpsgui.store.importing import PortableRun, import_runs
+from tpsgui.store.importing import PortableRun, discard_killed_import, import_runs
 from tpsgui.store.leaderboard import LaneFigures, LaneSummary, PastReply, TrendPoint
 from tpsgui.store.rows import RequestRow, RunRow
 from tpsgui.store.saved_run import SavedRun, state_of
 from tpsgui.store.text import one_line
 from tpsgui.system.errors import UserError
-from tpsgui.system.secrets import SecretFinder
 
 _parsed = lru_cache(maxsize=1024)(parse_lane)  # thousands of races share a few lanes
 
@@ -64,6 +63,7 @@ class History:
         self, search: str = "", provider: str = "", model: str = "", kind: str = ""
     ) -> list[RunSummary]:
         """Newest first. Every word of `search` must occur, and one lane must fit both filters."""
+        discard_killed_import(self.database)
         found = self.database.read(lambda db: rows.newest_first(db, kind, search))
         runs = ((row, rows.decoded(row.heading, Run)) for row in found)
         return [_summary(row, run) for row, run in runs if _has_lane(run, provider, model)]
@@ -204,20 +204,19 @@ def _shown_names(lanes_json: bytes) -> list[str]:
 
 
 def _summary(row: RunRow, run: Run) -> RunSummary:
-    shown: Callable[[str], str] = str if row.masked else SecretFinder().url
     return RunSummary(
         run.id,
         run.kind,
         run.created_at,
-        shown(run.plan.title or row.untitled_name),
+        run.plan.title or row.untitled_name,
         run.location,
         any(lane.simulated for lane in run.lanes),
         run.private,
-        tuple([shown(lane.label) for lane in run.lanes]),
+        tuple([lane.label for lane in run.lanes]),
         row.failed,
         state_of(row),
         row.done,
         len(run.lanes) if run.kind == "race" else planned_requests(run.plan),
         bool(row.imported),
-        tuple(map(shown, _shown_names(msgspec.json.encode((run.plan.lanes, run.lanes))))),
+        tuple(_shown_names(msgspec.json.encode((run.plan.lanes, run.lanes)))),
     )

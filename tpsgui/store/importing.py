@@ -10,9 +10,9 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from tpsgui.measure.masked import masked_prompt, masked_timeline
-from tpsgui.model.redaction import masked_run
+from tpsgui.measure.masked import edited_case
 from tpsgui.model.run import Outcome, Run, RunState, run_of_race
+from tpsgui.model.upgrades import masked_run, masked_timeline
 from tpsgui.prompts.case import Case
 from tpsgui.racing.record import RaceRecord
 from tpsgui.store import rows, run_lock
@@ -80,10 +80,10 @@ def import_runs(database: Database, incoming: Iterable[PortableRun]) -> list[tup
 
 
 def _import_steps(incoming: PortableRun, staged_id: str) -> Iterator[_Step]:
-    """A step for each row. Early releases exported secrets, so they are masked on the way in."""
+    """A step for each row."""
     finder = SecretFinder()
     run = masked_run(incoming.run, finder)
-    cases = [replace(each, prompt=masked_prompt(each.prompt, finder)) for each in incoming.cases]
+    cases = [edited_case(each, finder.text) for each in incoming.cases]
 
     def number(db: sqlite3.Connection) -> int:
         return rows.number_of(db, staged_id) or 0

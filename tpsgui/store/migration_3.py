@@ -81,8 +81,14 @@ _TABLES = (
     "CREATE INDEX figures_by_formula ON lane_figures (formula_version)",
 )
 _OLD_TABLES = (
-    *("bench_timelines", "bench_requests", "bench_prompts", "benchmarks"),
-    *("lanes", "race_search", "races", "timelines"),
+    "bench_timelines",
+    "bench_requests",
+    "bench_prompts",
+    "benchmarks",
+    "lanes",
+    "race_search",
+    "races",
+    "timelines",
 )
 _LANE_FIELDS = {
     "label": "",
@@ -143,6 +149,12 @@ def _settings(prompt: dict[str, Any]) -> dict[str, Any]:
 
 
 def _move_race(db: sqlite3.Connection, race: sqlite3.Row) -> None:
+    query = (
+        "SELECT iif(json_valid(?1), json_array_length(?1), -1) = count(*) "
+        "FROM lanes JOIN timelines ON number = timeline WHERE race = ?2"
+    )
+    if not db.execute(query, (race["lane_names"], race["number"])).fetchone()[0]:
+        return  # damage took one of its lanes, so it could name the wrong winner
     kept = {name: race[name] for name in ("id", "created_s", "untitled_name")}
     run = _insert(db, "runs", **kept, kind="race", state="complete", masked=0, heading=b"")
     cases: dict[str, int] = {}

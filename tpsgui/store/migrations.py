@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable
 
 from tpsgui.store.migration_3 import merge_races_and_benchmarks
+from tpsgui.store.migration_4 import upgrade_runs
 
 _RACES = (
     # Kept apart from the rows that lists scan.
@@ -103,10 +104,20 @@ _BENCHMARKS = (
     )""",
 )
 
-MIGRATIONS: tuple[tuple[str, ...] | Callable[[sqlite3.Connection], None], ...] = (
+_Change = str | Callable[[sqlite3.Connection], None]
+
+_VERSION_4: tuple[_Change, ...] = (
+    upgrade_runs,
+    "ALTER TABLE runs DROP COLUMN masked",
+    # Of an unfinished private benchmark: enough to tell whether a resume has the same prompts.
+    "ALTER TABLE runs ADD COLUMN prompts_check TEXT NOT NULL DEFAULT ''",
+)
+
+MIGRATIONS: tuple[tuple[_Change, ...], ...] = (
     _RACES,
     _BENCHMARKS,
-    merge_races_and_benchmarks,
+    (merge_races_and_benchmarks,),
+    _VERSION_4,
 )
 
 
@@ -119,9 +130,9 @@ def migrate(connection: sqlite3.Connection, up_to: int = len(MIGRATIONS)) -> Non
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         for number in range(version_of(connection), up_to):
-            if callable(step := MIGRATIONS[number]):
-                step(connection)
-            else:
-                for statement in step:
-                    connection.execute(statement)
+            for change in MIGRATIONS[number]:
+                if callable(change):
+                    change(connection)
+                else:
+                    connection.execute(change)
             connection.execute(f"PRAGMA user_version = {number + 1}")

@@ -36,13 +36,12 @@ class RunRow(NamedTuple):
     kind: RunKind
     state: RunState
     imported: bool
-    masked: bool
-    """False if an early release saved it, which left secrets in."""
     spent_usd: float
     waits: str
     done: int
     failed: int
     untitled_name: str
+    prompts_check: str
     heading: bytes
 
 
@@ -133,30 +132,26 @@ def number_of(db: sqlite3.Connection, run_id: str) -> int | None:
 def insert_run(
     db: sqlite3.Connection, run: Run, cases: Sequence[Case], stored_id: str = "", **columns: object
 ) -> int:
-    """A race is named and found by its cases. `add_cases` stores them."""
-    prompts = [case.prompt for case in cases] if run.kind == "race" else []
-    row = {
-        "id": stored_id or run.id,
-        "kind": run.kind,
-        "created_s": run.created_s,
-        "untitled_name": race_name(next(iter(prompts), Prompt("")))
-        if run.kind == "race"
-        else "Benchmark",
-        "heading": b"",
-        **columns,
-    }
-    statement = f"INSERT INTO runs ({', '.join(row)}) VALUES (:{', :'.join(row)})"
-    number = db.execute(statement, row).lastrowid or 0
-    index_for_search(db, number, run, prompts)
+    """`add_cases` stores the cases."""
+    row = {"id": stored_id or run.id, "kind": run.kind, "created_s": run.created_s}
+    fields = row | {"untitled_name": "", "heading": b""} | columns
+    statement = f"INSERT INTO runs ({', '.join(fields)}) VALUES (:{', :'.join(fields)})"
+    number = db.execute(statement, fields).lastrowid or 0
+    describe_run(db, number, run, [case.prompt for case in cases])
     return number
 
 
-def index_for_search(db: sqlite3.Connection, number: int, run: Run, prompts: list[Prompt]) -> None:
-    texts = [run.plan.workload.prompt, *(p.text or race_name(p) for p in prompts)]
+def describe_run(db: sqlite3.Connection, number: int, run: Run, prompts: list[Prompt]) -> None:
+    """Its heading, and what lists and searches go by. A race is named and found by its prompts."""
+    name, texts = "Benchmark", [run.plan.workload.prompt]
+    if run.kind == "race":
+        name = race_name(prompts[0] if prompts else Prompt(""))
+        texts += [prompt.text or race_name(prompt) for prompt in prompts]
     for lane, planned in zip(run.lanes, run.plan.plan_lanes, strict=True):
         texts += [lane.label, planned.lane, lane.provider_title, planned.note]
     rest = folded("\n".join(dict.fromkeys(texts)))
-    db.execute("INSERT INTO run_search VALUES (?, '', ?)", (number, rest))
+    db.execute("INSERT OR REPLACE INTO run_search VALUES (?, '', ?)", (number, rest))
+    update(db, number, untitled_name=name)
     set_heading(db, number, run)
 
 

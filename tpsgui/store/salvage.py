@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from tpsgui.model.passes import planned_requests
+from tpsgui.model.passes import fewest_requests
 from tpsgui.model.run import Outcome, Run
 from tpsgui.prompts.case import Case
 from tpsgui.store import leaderboard, migrations, rows
@@ -14,7 +14,7 @@ from tpsgui.store.leaderboard import LaneFigures
 from tpsgui.system.errors import UserError
 from tpsgui.text.phrases import counted, listed
 
-_Row = tuple[Any, ...]
+_Values = tuple[Any, ...]
 _LAST_ROWID = 2**40
 _STRIDE_SHARE = 256
 """Past a bad page, probes lie this share of the way already skipped apart."""
@@ -30,18 +30,12 @@ def salvage(damaged: sqlite3.Connection, fresh: sqlite3.Connection) -> str:
     with fresh:
         fresh.execute("BEGIN")
         _copy_tables(damaged, fresh)
-        if 0 < version < 3:
-            fresh.execute(
-                "DELETE FROM races WHERE NOT json_valid(lane_names) "
-                "OR json_array_length(lane_names) != (SELECT count(*) FROM lanes "
-                "JOIN timelines ON timelines.number = timeline WHERE race = races.number)"
-            )
     migrations.migrate(fresh)
     fresh.execute("PRAGMA foreign_keys = ON")
     with fresh:
         fresh.execute("BEGIN")
-        shortened = _repair_runs(damaged, fresh, version)
-    return _account(damaged, fresh, version, shortened)
+        shortened = _repair_runs(damaged, fresh)
+    return _account(damaged, fresh, shortened)
 
 
 def _copy_tables(damaged: sqlite3.Connection, fresh: sqlite3.Connection) -> None:
@@ -56,11 +50,11 @@ def _copy_tables(damaged: sqlite3.Connection, fresh: sqlite3.Connection) -> None
         fresh.executemany(f"INSERT OR IGNORE INTO {table} VALUES ({places})", found)
 
 
-def _readable_rows(db: sqlite3.Connection, table: str, columns: list[str]) -> Iterator[_Row]:
+def _readable_rows(db: sqlite3.Connection, table: str, columns: list[str]) -> Iterator[_Values]:
     """Each starts with its rowid. A query for each row, since a scan ends at the first bad page."""
     select = f"SELECT rowid, {', '.join(columns)} FROM {table} WHERE rowid BETWEEN ? AND ?"
 
-    def first(low: int, high: int, order: str = "ASC") -> _Row | None:
+    def first(low: int, high: int, order: str = "ASC") -> _Values | None:
         """Empty if there is no such row, and None if a bad page is in the way."""
         with suppress(sqlite3.DatabaseError):
             row = db.execute(f"{select} ORDER BY rowid {order} LIMIT 1", (low, high)).fetchone()
@@ -95,7 +89,7 @@ def _count(db: sqlite3.Connection, source: str, *values: object) -> int:
     return 0
 
 
-def _repair_runs(damaged: sqlite3.Connection, db: sqlite3.Connection, version: int) -> list[str]:
+def _repair_runs(damaged: sqlite3.Connection, db: sqlite3.Connection) -> list[str]:
     """Makes each run agree with the rows it has left. Returns a sentence for each kind of loss."""
     for table, rowid, *_ in db.execute("PRAGMA foreign_key_check").fetchall():
         db.execute(f"DELETE FROM {table} WHERE rowid = ?", (rowid,))
@@ -115,13 +109,13 @@ def _repair_runs(damaged: sqlite3.Connection, db: sqlite3.Connection, version: i
         done = _count(db, f"{kept} AND status NOT NULL", number)
         failed = _count(db, f"{kept} AND status = 'error'", number)
         rows.update(db, number, done=done, failed=failed)
-        if version < 3 and state == "complete" and not run.plan.schedule:
-            done_before = planned_requests(run.plan)  # those schemas kept no count
+        if state == "complete":
+            done_before = max(done_before, fewest_requests(run))
         if run.kind == "benchmark" and done < done_before:
             # A running one finds out for itself when it ends.
             rows.update(db, number, state="interrupted" if state == "complete" else state)
             losses.append(f"Benchmark {run.id[:8]} lost {counted(done_before - done, 'request')}.")
-        without_prompts += _drop_partial_cases(damaged, db, run, number, version)
+        without_prompts += _drop_partial_cases(damaged, db, run, number)
         _rebuild_caches(db, run, number)
     leaderboard.forget_unused_lanes(db)
     if without_prompts:
@@ -130,11 +124,11 @@ def _repair_runs(damaged: sqlite3.Connection, db: sqlite3.Connection, version: i
 
 
 def _drop_partial_cases(
-    damaged: sqlite3.Connection, db: sqlite3.Connection, run: Run, number: int, version: int
+    damaged: sqlite3.Connection, db: sqlite3.Connection, run: Run, number: int
 ) -> bool:
     """Requests name their cases by position, so a list with gaps would give the wrong prompts."""
     kept = _count(db, "cases WHERE run = ?", number)
-    indexed = _count(damaged, "cases WHERE run = ?", number) if version >= 3 else 0
+    indexed = _count(damaged, "cases WHERE run = ?", number)
     has_gaps = _count(db, "cases WHERE run = ? AND position >= ?", number, kept)
     if is_partial := bool(has_gaps or kept < indexed or not (kept or run.private)):
         db.execute("DELETE FROM cases WHERE run = ?", (number,))
@@ -147,7 +141,7 @@ def _rebuild_caches(db: sqlite3.Connection, run: Run, number: int) -> None:
     packed = db.execute(query, (number,)) if run.kind == "race" else ()
     cases = [rows.decoded(data, Case, is_packed=True) for (data,) in packed]
     if not _count(db, "run_search WHERE run = ?", number):
-        rows.index_for_search(db, number, run, [case.prompt for case in cases])
+        rows.describe_run(db, number, run, [case.prompt for case in cases])
     if run.kind != "race":
         return
     for request, data in db.execute(
@@ -161,14 +155,13 @@ def _rebuild_caches(db: sqlite3.Connection, run: Run, number: int) -> None:
             leaderboard.store(db, request, LaneFigures.of(outcome.timeline))
 
 
-def _account(
-    damaged: sqlite3.Connection, db: sqlite3.Connection, version: int, losses: list[str]
-) -> str:
+def _account(damaged: sqlite3.Connection, db: sqlite3.Connection, losses: list[str]) -> str:
     counts = {kind: _count(db, "runs WHERE kind = ?", kind) for kind in ("race", "benchmark")}
     if not (saved := sum(counts.values())):
         return "Nothing in it could be read."
-    tables = ["runs"] if version >= 3 else ["races", "benchmarks"]
-    if (lost := sum(_count(damaged, f"{table} WHERE id > ''") for table in tables) - saved) > 0:
+    if (lost := _count(damaged, "runs WHERE id > ''") - saved) > 0:
         losses = [f"{counted(lost, 'run')} could not be read.", *losses]
+    elif lost < 0:
+        losses = ["It cannot tell whether there were more.", *losses]
     kinds = listed(counted(count, kind) for kind, count in counts.items() if count)
     return " ".join([f"tpsgui salvaged {kinds}.", *(losses or ["It found nothing missing."])])

@@ -10,9 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tpsgui.measure import figures
-from tpsgui.measure.masked import masked_prompt, masked_timeline
 from tpsgui.model.redaction import (
-    masked_run,
     outcome_without_text,
     run_without_text,
     sample_without_text,
@@ -27,7 +25,6 @@ from tpsgui.store.calibration import latest_calibration
 from tpsgui.store.database import Database
 from tpsgui.store.rows import RunRow, cached_sample, decoded
 from tpsgui.system.errors import UserError
-from tpsgui.system.secrets import SecretFinder
 
 _PAGE = 200
 _OUTCOMES = "SELECT number, data FROM requests JOIN outcomes ON request = number WHERE run = ?"
@@ -46,6 +43,7 @@ class SavedRun:
     def __init__(self, database: Database, row: RunRow, withholds: bool = False) -> None:
         self.id, self.kind, self.state = row.id, row.kind, state_of(row)
         self.imported, self.request_count = bool(row.imported), row.done
+        self.prompts_check = row.prompts_check
         self.spent_usd = row.spent_usd
         """Warm-ups and cancelled requests included."""
         self.not_before_s = decoded(row.waits, dict[int, float])
@@ -58,21 +56,8 @@ class SavedRun:
         return SavedRun(self._database, self._row, withholds=True)
 
     @cached_property
-    def secrets(self) -> SecretFinder:
-        """Those that an early release left in the plan and cases. What is read here is masked."""
-        finder = SecretFinder()
-        if not self._row.masked:
-            masked_run(decoded(self._row.heading, Run), finder)
-            for _, data in self._pages(
-                "SELECT position, data FROM cases WHERE run = ?", "position"
-            ):
-                masked_prompt(decoded(data, Case, is_packed=True).prompt, finder)
-        return finder
-
-    @cached_property
     def _saved_run(self) -> Run:
-        run = decoded(self._row.heading, Run)
-        return run if self._row.masked else masked_run(run, self.secrets)
+        return decoded(self._row.heading, Run)
 
     @cached_property
     def run(self) -> Run:
@@ -87,7 +72,7 @@ class SavedRun:
 
     def _saved_cases(self) -> Iterator[Case]:
         pages = self._pages("SELECT position, data FROM cases WHERE run = ?", "position")
-        return (self._decoded_case(data) for _, data in pages)
+        return (decoded(data, Case, is_packed=True) for _, data in pages)
 
     def expected(self, case: int) -> Expected | None:
         found = None if self.run.private else self._case(case)
@@ -153,21 +138,13 @@ class SavedRun:
     def _saved_outcome(self, data: bytes, with_prompt: bool = True) -> Outcome:
         outcome = decoded(data, Outcome, is_packed=True)
         if with_prompt and (case := self._case(outcome.request.case)):
-            outcome = outcome.with_case(self._saved_run, case)
-        if self._row.masked:
-            return outcome
-        return replace(outcome, timeline=masked_timeline(outcome.timeline, self.secrets))
+            return outcome.with_case(self._saved_run, case)
+        return outcome
 
     def _read_case(self, position: int) -> Case | None:
         """None if the run is private, or it was lost when a damaged history was salvaged."""
         found = self._rows("SELECT data FROM cases WHERE run = ? AND position = ?", position)
-        return self._decoded_case(found[0][0]) if found else None
-
-    def _decoded_case(self, data: bytes) -> Case:
-        case = decoded(data, Case, is_packed=True)
-        if self._row.masked:
-            return case
-        return replace(case, prompt=masked_prompt(case.prompt, self.secrets))
+        return decoded(found[0][0], Case, is_packed=True) if found else None
 
     def _rows(self, query: str, *values: object) -> list[Any]:
         number = self._row.number

@@ -34,8 +34,13 @@ _KEY_SHAPE = re.compile(
     re.ASCII,
 )
 _KEY_HEADERS = (
-    *("authorization", "api-key", "api_key", "apikey"),
-    *("x-auth", "x-auth-token", "secret_access_key"),
+    "authorization",
+    "api-key",
+    "api_key",
+    "apikey",
+    "x-auth",
+    "x-auth-token",
+    "secret_access_key",
 )
 _PASTED_HEADER = re.compile(
     f"(?:{'|'.join(_KEY_HEADERS)})"

@@ -42,7 +42,7 @@ def read_workload(plan: Plan, count: CountTokens) -> tuple[Plan, CaseFile]:
     has_prefixes = found.is_conversations or any(
         case.lengths and case.lengths.block_ids for case in found.cases
     )
-    is_unset = not (workload.cache or workload.cached)
+    is_unset = workload.cache is None
     mode = "prefix" if is_unset and has_prefixes else workload.cache_mode
     if is_unset and workload.suite and not _repeats_cases(plan, found):
         mode = "exact"  # fresh cases need no marker, and weak models copy one into their answers
@@ -72,7 +72,7 @@ def cases_for(plan: Plan, count: CountTokens) -> CaseFile:
         cases = vendor_check_cases()
         sent = load_of(plan).cases_per_pass * repeat_count(plan)
         note = f"The plan reaches only {sent} of the vendor check's {len(cases)} cases."
-        return CaseFile(cases[:sent], [note] * (sent < len(cases)))
+        return CaseFile(cases[:sent], [note] if sent < len(cases) else [])
     if workload.request:
         return CaseFile([Case(workload.request)], [])
     if workload.prompts:

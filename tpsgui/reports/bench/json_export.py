@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from tpsgui.grading.grade import Grade
 from tpsgui.measure.events import Seconds
 from tpsgui.measure.timeline import Timeline
-from tpsgui.model.run import Outcome, Request, Run, RunState, with_typed_prompt
+from tpsgui.model.run import Outcome, Request, RunState, with_typed_prompt
 from tpsgui.model.stages import Stage
+from tpsgui.model.upgrades import upgraded_run
 from tpsgui.model.validation import require
 from tpsgui.prompts.case import Case
 from tpsgui.prompts.prompt import Prompt
@@ -39,12 +40,14 @@ class _Request(msgspec.Struct, omit_defaults=True):
     part: int = 0
     lane_marker: str = ""
     grade: Grade | None = None
+    request: Request | None = None
+    """Only if it holds more than the keys above."""
 
     @classmethod
     def of(cls, outcome: Outcome) -> "_Request":
         request, timeline, stage = outcome.request, outcome.timeline, outcome.request.stage
         prompt = replace(timeline.typed_prompt or timeline.prompt, text=request.marker)
-        return cls(
+        listed = cls(
             (
                 request.lane,
                 request.repeat,
@@ -63,11 +66,12 @@ class _Request(msgspec.Struct, omit_defaults=True):
             request.lane_marker,
             grade=outcome.grade,
         )
+        return listed if listed.outcome().request == request else replace(listed, request=request)
 
     def outcome(self) -> Outcome:
         lane, repeat, concurrency, length, block, worker = self.slot
         marker = (self.timeline.typed_prompt or self.timeline.prompt).text
-        request = Request(
+        request = self.request or Request(
             lane,
             self.body,
             Stage(concurrency, length, self.rate),
@@ -83,10 +87,10 @@ class _Request(msgspec.Struct, omit_defaults=True):
         )
 
 
-class _Export(msgspec.Struct, omit_defaults=True, kw_only=True):
+class _BenchmarkExport(msgspec.Struct, omit_defaults=True, kw_only=True):
     format: str
     version: int
-    benchmark: Run
+    benchmark: msgspec.Raw
     state: RunState
     prompts: list[str]
     cases: list[Case] = []
@@ -95,7 +99,7 @@ class _Export(msgspec.Struct, omit_defaults=True, kw_only=True):
     """Last, and decoded one at a time, so that a long run never sits in memory as objects."""
 
 
-class _Version(msgspec.Struct):
+class _ExportVersion(msgspec.Struct):
     version: int
 
 
@@ -113,10 +117,10 @@ def write_run(source: PortableRun, path: Path, progress: OnProgress, request_cou
 def _pieces(source: PortableRun) -> Iterator[bytes]:
     texts = [case.prompt.text for case in source.cases]
     is_plain = list(source.cases) == [Case(Prompt(text)) for text in texts]
-    export = _Export(
+    export = _BenchmarkExport(
         format=FORMAT,
         version=VERSION,
-        benchmark=source.run,
+        benchmark=msgspec.Raw(msgspec.json.encode(source.run)),
         state=source.state,
         prompts=texts,
         cases=[] if is_plain else list(source.cases),
@@ -130,15 +134,16 @@ def _pieces(source: PortableRun) -> Iterator[bytes]:
 
 def decode(path: Path, text: str) -> PortableRun:
     try:
-        version = msgspec.json.decode(text, type=_Version).version
+        version = msgspec.json.decode(text, type=_ExportVersion).version
         if version > VERSION:
             raise UserError(f"{path} is from a newer tpsgui. Upgrade tpsgui to import it.")
         require(version >= 1, "its version is below 1")
-        export = msgspec.json.decode(text, type=_Export)
-        require(export.benchmark.kind == "benchmark", "it holds no benchmark")
+        export = msgspec.json.decode(text, type=_BenchmarkExport)
+        run = upgraded_run(export.benchmark)
+        require(run.kind == "benchmark", "it holds no benchmark")
     except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is not a sound tpsgui export: {error}.") from error
     cases = export.cases or [Case(Prompt(text)) for text in export.prompts]
     decoder = msgspec.json.Decoder(_Request)
     outcomes = (decoder.decode(raw).outcome() for raw in export.requests)
-    return archive.checked(PortableRun(export.benchmark, export.state, cases, outcomes), path)
+    return archive.checked(PortableRun(run, export.state, cases, outcomes), path)

@@ -169,7 +169,6 @@ class PlanForm(QWidget):
         if every_minutes is None and for_hours is not None:
             raise UserError("Say how many minutes lie between repeats, or clear the hours.")
         schedule = None if every_minutes is None else Schedule(every_minutes)
-        by_cost, said_speed = self.prefer.currentText() == _BY_COST, self._base.prefer == "speed"
         plan = replace(
             self.load.applied_to(self._base),
             lanes=[*self.lanes.lanes],
@@ -177,7 +176,7 @@ class PlanForm(QWidget):
             warmup=self.warmup.value(),
             one_at_a_time=self.one_at_a_time.isChecked(),
             monthly_requests=self.monthly_requests.whole_number(),
-            prefer="cost" if by_cost else "speed" if said_speed else None,
+            prefer="cost" if self.prefer.currentText() == _BY_COST else "speed",
             workload=self.workload.workload(),
             slo=self.slo.slo(),
             checks=self.checks.checks(),
@@ -201,7 +200,7 @@ class PlanForm(QWidget):
         self.every_minutes.set_number(plan.schedule.every_minutes if plan.schedule else None)
         self.for_hours.set_number(plan.schedule.for_hours if plan.schedule else None)
         self.prefer.setCurrentText(_BY_COST if plan.prefer == "cost" else _BY_SPEED)
-        self._prefer_is_chosen = bool(plan.prefer or plan.slo)
+        self._prefer_is_chosen = plan.prefer == "cost" or bool(plan.slo)
         self.questions.show_question(question_of(plan))
         self._show_fields()
         with suppress(UserError):  # starting it will say what is wrong

@@ -153,8 +153,7 @@ class WorkloadForm(QWidget):
         self.temperature.set_number(workload.temperature)
         self.system_file.setText(workload.system_file)
         self._set_field(workload.field)
-        mode = "exact" if workload.cached else workload.cache
-        self.cache.setCurrentIndex(list(_CACHE_MODES).index(mode))
+        self.cache.setCurrentIndex(list(_CACHE_MODES).index(workload.cache))
         self.show_all(self._shows_all)
 
     def choose_suite(self) -> None:
