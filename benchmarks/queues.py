@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tpsgui.analysis.dependence import InAQueue
 from tpsgui.analysis.statistics import ALPHA, NORMAL, beta_cdf
-from tpsgui.bench.analysis.trials import trials_at_a_rate
-from tpsgui.bench.analysis.verdicts import LEAST_RATIO, lead_score
+from tpsgui.analysis.verdicts import LEAST_RATIO, lead_score
 from tpsgui.model.loads import load_of
 from tpsgui.model.loads.search_steps import bracket, next_rate
 from tpsgui.model.plan import Plan, Slo
@@ -73,7 +73,7 @@ def waits_s(queue, runs, rng):
 
 def _passes(rate, waits_s, limit_s):
     misses = (waits_s > limit_s).astype(float)
-    trials = max(1, int(trials_at_a_rate(misses, waits_s / limit_s, rate, ATTAINMENT)))
+    trials = max(1, int(InAQueue(rate).slo_trials([], misses, waits_s / limit_s, ATTAINMENT)[0]))
     met = trials * (1 - misses.mean())
     # The test that `lowest_share` inverts, which is 40 times as quick.
     return met > 0 and beta_cdf(ATTAINMENT, met, trials - met + 1) <= ALPHA
@@ -162,7 +162,7 @@ def search(server, arrivals, rng):
         arrivals_s = places / rate
         waits_s = server.waits_s(arrivals_s) + rng.random(size) * 0.002
         overdue_s = arrivals_s[waits_s > server.limit_s] + server.limit_s
-        if len(overdue_s) >= (enough := load_of(plan).misses_to_stop(stage)):
+        if len(overdue_s) >= (enough := load_of(plan).misses_to_fail(stage, plan.slo)):
             size, tried[rate] = np.searchsorted(arrivals_s, overdue_s[enough - 1]), "missed"
         elif _passes(rate, waits_s, server.limit_s):
             tried[rate] = "passed"

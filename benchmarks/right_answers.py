@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tpsgui.bench.analysis.accuracy import shown_worse
+from tpsgui.analysis.accuracy import shown_worse
 
 CASES = 100
 

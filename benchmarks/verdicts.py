@@ -13,11 +13,10 @@ import msgspec
 import numpy as np
 
 from benchmarks.queues import report_queues, report_searches
-from tests.support.results import sample
-from tpsgui.bench.analysis.cells import cell_of
-from tpsgui.bench.analysis.metrics import FIRST_ANSWER, metrics_for
-from tpsgui.bench.analysis.verdicts import verdict
-from tpsgui.model.plan import Plan
+from tests.support.results import results, sample
+from tpsgui.analysis.findings import Findings
+from tpsgui.analysis.metrics import FIRST_ANSWER, metrics_for
+from tpsgui.analysis.verdicts import verdict
 
 METRIC = metrics_for(200)[FIRST_ANSWER]
 ROUNDS = 20
@@ -60,11 +59,12 @@ class Timing(NamedTuple):
     status: str
     first_answer_s: float
     call_done_s: None = None
+    warnings: tuple = ()
 
 
 def winner(scenario, rng):
     made = sample(concurrency=scenario.concurrency)
-    template = cell_of(Plan(["demo/x"]), {METRIC.key: METRIC}, [made])
+    template = Findings(results([made])).cells[0]
     waits = waits_s(scenario, rng)
     statuses = np.where(rng.random(waits.shape) < scenario.failures, "error", "ok")
     cells = []

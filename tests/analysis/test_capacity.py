@@ -3,14 +3,17 @@ import pytest
 
 from benchmarks.queues import Queue, Server, error_rates, search
 from benchmarks.verdicts import Scenario, winner
+from tests.support.decisions import reasons, statuses
 from tests.support.results import START_S, results, sample
-from tpsgui.bench.analysis import analyse
-from tpsgui.bench.analysis.as_json import summary_json
-from tpsgui.bench.analysis.charts import charts
-from tpsgui.bench.analysis.tables import tables
+from tpsgui.analysis.findings import Findings
 from tpsgui.bench.live import LaneTotals, LiveLoad, Waiting
+from tpsgui.decision.decision import decide
 from tpsgui.model.plan import Plan, Slo
 from tpsgui.model.stages import Stage
+from tpsgui.reports.bench.summary_json import summary_json
+from tpsgui.wording.bench.caveats import caveat_texts
+from tpsgui.wording.bench.charts import run_charts
+from tpsgui.wording.bench.details import detail_tables
 
 SLO = Slo(first_answer_s=1)
 
@@ -25,7 +28,7 @@ def stage(rate, count=200, each=lambda n: {}):
 
 
 def analysed(samples, rate=10):
-    return analyse(results(samples, slo=SLO, rate=rate, duration_s=20))
+    return Findings(results(samples, slo=SLO, rate=rate, duration_s=20))
 
 
 def workers(missed):
@@ -33,7 +36,7 @@ def workers(missed):
         sample(0, n // 16, 2 if n in missed else 0.2, concurrency=16, worker=n % 16)
         for n in range(960)
     ]
-    return analyse(results(made, slo=SLO, concurrency=16)).cells[0].slo
+    return Findings(results(made, slo=SLO, concurrency=16)).cells[0].slo
 
 
 def test_956_of_960_passes_but_whole_rounds_of_misses_count_as_few_trials():
@@ -75,7 +78,9 @@ def test_a_growing_queue_does_not_pass_before_it_reaches_the_limit():
 
 
 def test_an_undecided_stage_says_how_much_more_it_needs():
-    note = next(t.note for t in tables(analysed(stage(10, 40))) if t.key == "slo")
+    note = next(
+        t.note for t in detail_tables(decide(analysed(stage(10, 40)).results)) if t.key == "slo"
+    )
     assert note.endswith("a fresh run of 7 s, about 30 more requests, should decide it.")
 
 
@@ -90,9 +95,14 @@ def test_an_undecided_stage_says_how_much_more_it_needs():
 )
 def test_a_stage_that_this_computer_spoiled_gets_no_pass_or_fail(fault, wait_s):
     analysis = analysed(stage(10, each=lambda n: {"wait_s": wait_s} | fault(n)))
-    assert (analysis.cells[0].slo.status, analysis.slo_passed) == ("not_enough_data", False)
+    assert (analysis.cells[0].slo.status, decide(analysis.results).slo_passed) == (
+        "not_enough_data",
+        False,
+    )
     assert (analysis.capacity[0].failed_at, analysis.capacity[0].limit) == (None, "this_computer")
-    assert any("could not keep up the load" in each for each in analysis.caveats)
+    assert any(
+        "could not keep up the load" in each for each in caveat_texts(decide(analysis.results))
+    )
 
 
 def test_a_slow_connection_counts_against_the_lane():
@@ -103,7 +113,7 @@ def test_a_slow_connection_counts_against_the_lane():
 def test_an_interrupted_stage_is_remarked_on(parts, status):
     analysis = analysed(stage(10, each=lambda n: {"part": n * parts // 200}))
     assert analysis.cells[0].slo.status == status
-    assert any("queue emptied" in each for each in analysis.caveats)
+    assert any("queue emptied" in each for each in caveat_texts(decide(analysis.results)))
 
 
 @pytest.mark.parametrize(
@@ -113,11 +123,12 @@ def test_an_interrupted_stage_is_remarked_on(parts, status):
 def test_capacity_names_its_limit(miss, limit):
     samples = stage(5) + stage(10) + stage(20, each=lambda n: miss if n % 2 else {})
     analysis = analysed(samples, [5, 10, 20])
-    (found,) = summary_json(analysis)["capacity"]
+    (found,) = summary_json(decide(analysis.results))["capacity"]
     assert (found["rate"], found["failed_at"], found["limit"]) == (10, 20, limit)
-    test = analysis.recommendation.vendors[0].tests[2]
-    assert (test.label == "Rate-limited at peak") == ("429" in test.reason) == (limit == "quota")
-    chart = charts(analysis)[0]
+    decision = decide(analysis.results)
+    is_refused = statuses(decision)["lane0"] == "Rate-limited at peak"
+    assert is_refused == ("429" in reasons(decision)[0]) == (limit == "quota")
+    chart = run_charts(analysis)[0]
     assert (chart.key, chart.limits[0].value) == ("rate", 1)
 
 

@@ -12,18 +12,19 @@ from contextlib import closing
 import pytest
 
 from tests.bench.test_runner import HELLO, dollar_a_token, on_request, prompts, run
+from tests.support.decisions import said
 from tests.support.racing import until
 from tests.support.server import HANG, head, response
-from tpsgui.bench.analysis import analyse
-from tpsgui.bench.analysis.locations import Locations
 from tpsgui.bench.benchmark import Benchmark
 from tpsgui.cli.main import main
+from tpsgui.decision.decision import decide
 from tpsgui.engine.messages import Report
 from tpsgui.measure.events import End
 from tpsgui.model.plan import Plan, Workload
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
+from tpsgui.wording.bench.caveats import caveat_texts
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
@@ -47,7 +48,7 @@ async def test_an_outage_costs_requests_in_proportion_and_is_named(racer, serve)
     server = serve(answer)
     results = await run(racer, [server.lane()], rounds=10, concurrency=4)
     assert 3 <= sum(bool(sample.error_kind) for sample in results.samples) <= 16
-    assert any("had an outage of about" in caveat for caveat in analyse(results).caveats)
+    assert any("had an outage of about" in caveat for caveat in caveat_texts(decide(results)))
 
 
 def test_a_lane_that_asks_for_a_days_wait_is_set_aside(serve, tmp_path, capsys):
@@ -60,7 +61,7 @@ def test_a_lane_that_asks_for_a_days_wait_is_set_aside(serve, tmp_path, capsys):
     said = capsys.readouterr()
     assert (len(refusing.requests), len(good.requests)) == (2, 5)
     assert "set aside because it asked for a wait of 24.0 h" in said.err
-    assert f"Choose model at {good.origin.removeprefix('http://')}:" in said.out
+    assert f"{good.origin.removeprefix('http://')} is the only vendor that" in said.out
     assert "was set aside because" in said.out
     assert main(["import", str(tmp_path / "run.tpsgui")]) == 0
 
@@ -99,15 +100,15 @@ async def test_lanes_on_one_origin_and_model_get_different_markers(racer, serve)
 
 
 async def test_runs_in_two_places_compare_by_their_prompts_not_their_paths(racer, serve, tmp_path):
-    lane, analyses = serve(HELLO).lane(), []
+    lane, runs = serve(HELLO).lane(), []
     for folder, text in (("oslo", "Hello"), ("lima", "Hello"), ("pune", "Goodbye")):
         (file := tmp_path / folder / "prompts.txt").parent.mkdir()
         file.write_text(text)
         results = await run(racer, [lane], rounds=1, warmup=0, workload=Workload(prompts=str(file)))
         assert racer.history.open(results.id).results() == results
-        analyses.append(analyse(results))
-    assert "differ" not in Locations(analyses[:2]).recommendation.headline
-    assert "The runs differ in their prompts," in Locations(analyses).recommendation.headline
+        runs.append(results)
+    assert "differ" not in said(decide(*runs[:2])).headline
+    assert "The runs differ in their prompt file," in said(decide(*runs)).headline
     assert main(["report", results.id, "--out", str(page := tmp_path / "report.html")]) == 0
     assert "prompts.txt" in page.read_text() and str(tmp_path) not in page.read_text()
 

@@ -10,11 +10,11 @@ import pytest
 from tests.support.chat import reply
 from tests.support.racing import until
 from tests.support.server import response
-from tpsgui.bench.analysis import analyse
-from tpsgui.bench.analysis.as_json import summary_json
+from tpsgui.analysis.findings import Findings
 from tpsgui.bench.benchmark import Benchmark
 from tpsgui.bench.forecast import forecast
 from tpsgui.cli.main import main
+from tpsgui.decision.decision import decide
 from tpsgui.model.loads import load_of
 from tpsgui.model.loads.search_steps import bracket, next_rate
 from tpsgui.model.passes import requests_per_lane
@@ -23,6 +23,7 @@ from tpsgui.model.plan_file import checked
 from tpsgui.model.stages import Stage
 from tpsgui.prompts.case import Case
 from tpsgui.prompts.prompt import Prompt
+from tpsgui.reports.bench.summary_json import summary_json
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
@@ -155,7 +156,7 @@ async def test_a_search_runs_to_its_highest_rate(racer, serve):
     settings = {"rate": "search", "max_rate": 40, "duration_s": 0.5, "slo": slo}
     results = await (await create(racer, [serve(HELLO).lane()], **settings)).run()
     assert results.state == "complete"
-    assert [cell.setting.rate for cell in analyse(results).cells][-2:] == [24, 40]
+    assert [cell.stage.rate for cell in Findings(results).cells][-2:] == [24, 40]
 
 
 async def test_requests_leave_though_none_has_ended_and_lanes_get_the_same(racer, serve):
@@ -170,7 +171,7 @@ async def test_requests_leave_though_none_has_ended_and_lanes_get_the_same(racer
     assert racer.history.open(results.id).results() == results
     assert sorted(each.body for each in one.requests) == sorted(r.body for r in other.requests)
     assert all(each.late_s >= 0 for each in results.samples)
-    output = summary_json(analyse(results))
+    output = summary_json(decide(results))
     rows = output["summary"] + output["verdicts"]
     assert {(row["rate"], row["concurrency"]) for row in rows} == {(40, None)}
 

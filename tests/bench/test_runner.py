@@ -10,15 +10,16 @@ import pytest
 from tests.support.chat import reply
 from tests.support.racing import until
 from tests.support.server import HANG, response
-from tpsgui.bench.analysis import analyse
 from tpsgui.bench.benchmark import Benchmark
 from tpsgui.bench.forecast import forecast
+from tpsgui.decision.decision import decide
 from tpsgui.measure import figures
 from tpsgui.model.plan import Checks, Plan, PlanLane, Schedule, Workload
 from tpsgui.providers.credentials import Credentials
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
+from tpsgui.wording.bench.caveats import caveat_texts
 
 HELLO = reply("Hello", " there")
 
@@ -201,7 +202,9 @@ async def test_a_schedule_skips_what_it_slept_through(racer, serve, monkeypatch)
     assert [sample.repeat for sample in (await running).samples] == [0, 0, 3, 3]
     assert (benchmark.status.done, benchmark.status.planned) == (4, 8)
     assert benchmark.status.phase == "Finished, but skipped 2 of its 4 passes."
-    assert "2 of the schedule's 4 passes were skipped" in analyse(benchmark.results()).caveats[0]
+    assert "2 of the schedule's 4 passes were skipped" in " ".join(
+        caveat_texts(decide(benchmark.results()))
+    )
 
 
 async def test_a_private_run_keeps_no_text_and_needs_its_plan_to_resume(racer, serve, home):

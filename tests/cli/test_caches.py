@@ -70,7 +70,7 @@ def test_a_log_runs_with_its_prefix_cached_and_priced(vendor, json_of):
     assert summary["cost"]["per_month_usd"] == pytest.approx(HIT_USD * 1e6)
     assert [each["cached_tokens"] for each in output["requests"]] == [6000] * 4
     assert "cached_prompt" not in summary["warnings"]
-    assert "except its last message" in Path("report.html").read_text()
+    assert "could cache what repeats" in Path("report.html").read_text()
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,8 @@ def _quick_start_in_a_scratch_folder(monkeypatch, tmp_path):
     monkeypatch.delenv("TIKTOKEN_CACHE_DIR", raising=False)
     monkeypatch.chdir(tmp_path)
     # A busy test machine rightly gets no decision, which is tested with made-up samples.
-    monkeypatch.setattr("tpsgui.bench.analysis.cells._OFTEN", 1)
-    monkeypatch.setattr("tpsgui.bench.analysis.slo._OFTEN", 1)
+    monkeypatch.setattr("tpsgui.analysis.cells._OFTEN", 1)
+    monkeypatch.setattr("tpsgui.analysis.slo._OFTEN", 1)
 
 
 def vendor(wrong=0, cheats=False, failing=0):

@@ -9,8 +9,8 @@ import pytest
 from rich.console import Console
 
 from tests.support.results import noisy_results, results, sample, with_texts
-from tpsgui.bench.analysis import analyse
 from tpsgui.cli.bench_summary import print_summary
+from tpsgui.decision.decision import decide
 from tpsgui.model.plan import Schedule, Slo, Workload
 from tpsgui.reports.exporting import export_report
 from tpsgui.reports.formats import REPORT_FORMATS
@@ -28,7 +28,7 @@ def text_of(path):
     if path.suffix == ".pdf":
         if not shutil.which("pdftotext"):
             pytest.skip("pdftotext (Poppler) is not installed")
-        return subprocess.check_output(["pdftotext", path, "-"], encoding="utf-8")
+        return subprocess.check_output(["pdftotext", "-raw", path, "-"], encoding="utf-8")
     return path.read_text(encoding="utf-8-sig")
 
 
@@ -51,7 +51,7 @@ def test_a_full_report_has_every_section(tmp_path, suffix):
 def test_every_pdf_page_is_numbered_and_marked_simulated(tmp_path):
     run = with_texts(noisy_results(16, rounds=6, simulated=[1]))
     pages = exported(tmp_path / "r.pdf", run).split("\f")[:-1]
-    assert all(title in pages[0] for title in ("Too few rounds to choose", "lane15", "caveats"))
+    assert all(title in pages[0] for title in ("Too few rounds", "lane15", "caveats"))
     for number, page in enumerate(pages, start=1):
         assert "SIMULATED DATA" in page
         assert f"Page {number} of {len(pages)}" in page
@@ -92,7 +92,7 @@ def test_spreadsheets_hold_every_request_and_no_formula(tmp_path):
 def test_locations_share_page_one(tmp_path):
     runs = [with_texts(noisy_results(location=place)) for place in ("Oslo", "Lima")]
     front = exported(tmp_path / "r.pdf", *runs).split("\f")[0]
-    assert all(words in front for words in ("Choose lane0", "Oslo", "Lima"))
+    assert all(words in front for words in ("lane0 is the fastest", "Oslo", "Lima"))
     assert "every test in every location" in front and "one place" not in front
 
 
@@ -104,7 +104,7 @@ def test_a_bad_path_is_explained(tmp_path, name, cause):
 
 def test_the_terminal_gets_plain_text():
     output = io.StringIO()
-    analysis = analyse(noisy_results(labels=["[red]a\x1b[2J", "b", "c"]))
-    print_summary(analysis, Console(file=output, width=200, color_system=None))
-    assert "Choose [red]a:" in output.getvalue()
+    decision = decide(noisy_results(labels=["[red]a\x1b[2J", "b", "c"]))
+    print_summary(decision, Console(file=output, width=200, color_system=None))
+    assert "[red]a is the fastest" in output.getvalue()
     assert "\x1b" not in output.getvalue()

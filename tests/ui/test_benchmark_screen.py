@@ -63,7 +63,7 @@ async def test_repeating_a_race_ends_in_a_verdict_answers_and_a_report(serve, tm
         assert view.requests.position.text() == "40 of 40 requests"
         assert [text.toPlainText().count("word") for _, text in view.requests.columns] == [30, 30]
         click(view.tabs.buttons[1])
-        click(next(b for b in view.summary.buttons if "<i>slow" in b.link.title))
+        click(next(b for b in view.summary.table.buttons if "<i>slow" in b.cell.link.title))
         assert view.pages.currentIndex() == REQUESTS
         assert view.requests.position.text() == "20 of 40 requests"
         choose(window.bench.report_button, "Withhold prompts and answers")
@@ -185,7 +185,7 @@ async def test_runs_get_their_locations_and_are_compared(serve):
         await until(bench.comparison.isVisible)
         page = bench.comparison.details.toPlainText()
         assert all(words in page for words in ("Location", "Oslo", "Lima"))
-        click(bench.comparison.summary.buttons[0])
+        click(bench.comparison.summary.table.buttons[0])
         assert bench.comparison.requests.isVisible()
         assert bench.comparison.requests.place_box.count() == 2
 

@@ -135,6 +135,16 @@ def signed_rank_score(ranks: Floats) -> float:
     return -NORMAL.inv_cdf(min(float(chances[doubled[doubled > 0].sum()]), 1 - 1e-15))
 
 
+def chance_of_shift(lower: Sequence[float], higher: Sequence[float]) -> float:
+    """That luck puts the second sample so far above the first: Mann and Whitney's test."""
+    _, group, sizes = np.unique([*lower, *higher], return_inverse=True, return_counts=True)
+    ranks = (np.cumsum(sizes) - (sizes - 1) / 2)[group]
+    spread = math.sqrt(ranks.var(ddof=1) * len(lower) * len(higher) / len(ranks))
+    return (
+        NORMAL.cdf(-float((ranks[len(lower) :] - ranks.mean()).sum()) / spread) if spread else 0.5
+    )
+
+
 def long_run_variance(series: Floats) -> float:
     """The variance of a correlated series' mean, times its length. Geyer's initial sequence."""
     count = len(series)

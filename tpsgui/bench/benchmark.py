@@ -13,12 +13,12 @@ from tpsgui.bench.dispatcher import POLL_S, Dispatcher
 from tpsgui.bench.estimates import Estimates, set_up, with_thinking_budgets
 from tpsgui.bench.forecast import cap_to_finish_usd, forecast_of
 from tpsgui.bench.live import Strip
-from tpsgui.bench.names import lane_names
 from tpsgui.bench.progress import RunProgress, RunStatus
 from tpsgui.bench.resuming import plan_to_resume, prompts_check, require_same_prompts
 from tpsgui.bench.schedulers import Pass
 from tpsgui.bench.workloads.prompts import with_system_text
 from tpsgui.model.loads import load_of
+from tpsgui.model.names import lane_names
 from tpsgui.model.passes import Timetable, planned_requests, repeat_count
 from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked

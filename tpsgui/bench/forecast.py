@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
 
-from tpsgui.bench.analysis.trials import requests_to_pass
+from tpsgui.analysis.dependence import dependence_in
+from tpsgui.analysis.statistics import trials_to_show
 from tpsgui.bench.ceilings import LEVELS, USUAL_TOKENS, Ceilings
 from tpsgui.bench.estimates import GUESSED_SPEED, Estimates, LaneEstimate, pass_duration_s, set_up
 from tpsgui.bench.workloads.prompts import case_number, warmups
@@ -154,7 +155,8 @@ def _size_notes(plan: Plan) -> Iterator[str]:
     if plan.slo is None:
         return
     lightest = load.stages[0]
-    size, needed = load.size(lightest) * repeats, requests_to_pass(plan.slo, lightest)
+    size = load.size(lightest) * repeats
+    needed = dependence_in(lightest).requests_for(trials_to_show(plan.slo.attainment))
     if size < needed:
         yield (
             f"No lane can pass the SLO with {load.label(lightest)}: that stage has {size:,} "

@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from tpsgui.bench.analysis.metrics import usable
-from tpsgui.bench.analysis.slo import meets
+from tpsgui.analysis.metrics import usable
+from tpsgui.analysis.slo import meets
 from tpsgui.model.loads import load_of
 from tpsgui.model.plan import Plan, Slo
 from tpsgui.model.results import Sample

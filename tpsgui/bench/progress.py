@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import partial
 
-from tpsgui.bench.analysis.slo import attainment, meets
+from tpsgui.analysis.slo import attainment, meets
 from tpsgui.bench.estimates import Estimates, pass_duration_s
 from tpsgui.bench.live import LaneTotals
 from tpsgui.model.loads import load_of
@@ -87,13 +87,13 @@ class RunProgress:
 
     def _result(self, repeat: int, lane: int, stage: Stage) -> StageResult | None:
         record = self.record(repeat, lane, stage)
-        if record.misses >= self._load.misses_to_stop(stage):
+        if self._load.should_stop(stage, len(record.samples), record.misses):
             return "hopeless" if record.misses == len(record.samples) else "stopped"
         if len(record.samples) < self._load.size(stage):
             return None
         if record.result is None:
-            plan = self._plan
-            record.result = attainment(plan, record.samples).result if plan.slo else "passed"
+            slo = self._plan.slo
+            record.result = attainment(self._load, slo, record.samples).result if slo else "passed"
         return record.result
 
     def _has_finished(self, repeat: int, lane: int) -> bool:

@@ -152,6 +152,6 @@ class Pass:
 
     def _has_failed(self, lane: int, stage: Stage) -> bool:
         """A request in flight that is already past a limit counts, since a queue hides the rest."""
-        misses = self._progress.record(self._repeat, lane, stage).misses
-        misses += sum(each.is_overdue(self._plan.slo) for each in self._dispatcher.unfinished(lane))
-        return misses >= self._load.misses_to_stop(stage)
+        record = self._progress.record(self._repeat, lane, stage)
+        late = sum(each.is_overdue(self._plan.slo) for each in self._dispatcher.unfinished(lane))
+        return self._load.should_stop(stage, len(record.samples), record.misses + late)

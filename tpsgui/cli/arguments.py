@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from tpsgui import __version__
-from tpsgui.reports.formats import BENCH_FORMATS, RACE_FORMATS
+from tpsgui.reports.formats import BENCH_FORMATS, PAGE_FORMATS, RACE_FORMATS
 
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction[argparse.ArgumentParser]
@@ -127,6 +127,22 @@ def _add_compare(commands: "Commands") -> None:
     add("new", metavar="NEW", help="the later run's id")
     add("--json", action="store_true", help="print the changes as JSON")
     add("--fail-on-regression", action="store_true", help="exit with 1 if anything got worse")
+    report_help = f"a report to write; its name ends in {', '.join(PAGE_FORMATS)}"
+    add("--report", "--out", metavar="FILE", action="append", default=[], help=report_help)
+
+
+def _add_terms(commands: "Commands") -> None:
+    terms = commands.add_parser("terms", help="decide a saved benchmark again on other terms")
+    terms.set_defaults(run="terms:run")
+    add = terms.add_argument
+    add("id", metavar="ID", help=BENCH_ID_HELP)
+    slo_help = "limits such as first_answer_s=2 or tokens_per_s=none; none alone removes the SLO"
+    add("--slo", metavar="KEY=VALUE", action="extend", nargs="+", default=[], help=slo_help)
+    add("--monthly-requests", type=int, metavar="N", help="your volume; 0 for unknown")
+    add("--incumbent", metavar="LANE", help="the vendor in use today, by label or letter, or none")
+    add("--prefer", choices=("cost", "speed"), help="which of the vendors that pass is preferred")
+    add("--reset", action="store_true", help="go back to the plan's terms and prices")
+    add("--json", action="store_true", help="print the result as JSON")
 
 
 def _add_history(commands: "Commands") -> None:
@@ -236,6 +252,12 @@ def _add_price(commands: "Commands") -> None:
         help="change a saved benchmark's prices instead; LANE may then be a label or a letter",
     )
     price.add_argument(
+        "--per-hour",
+        metavar="USD",
+        type=float,
+        help="with --run, the price of a server by the hour",
+    )
+    price.add_argument(
         "--monthly-requests",
         type=int,
         metavar="N",
@@ -317,6 +339,7 @@ def build_parser() -> argparse.ArgumentParser:
         _add_race,
         _add_bench,
         _add_compare,
+        _add_terms,
         _add_check,
         _add_inspect,
         _add_calibrate,

@@ -39,26 +39,25 @@ def write_report(runs: list[SavedRun], path: Path, prompts: PromptChoice) -> str
     return f"Wrote {path}"
 
 
-def print_results(saved: SavedRun, results: Results, as_json: bool) -> bool:
-    """Returns whether every lane passed the SLO."""
-    # The analysis is slow to load, which must not delay the start of a run.
-    from tpsgui.bench.analysis import analyse
-    from tpsgui.bench.analysis.as_json import summary_json
+def print_results(saved: SavedRun, results: Results, as_json: bool) -> bool | None:
+    """Returns whether every lane passed the SLO, if there is one."""
+    # The decision is slow to load, which must not delay the start of a run.
+    from tpsgui.cli.bench_summary import print_summary
+    from tpsgui.decision.decision import decide
+    from tpsgui.reports.bench.summary_json import summary_json
 
-    analysis = analyse(results)
+    decision = decide(results)
     if not as_json:
-        from tpsgui.cli.bench_summary import print_summary
-
-        print_summary(analysis, console())
-        return analysis.slo_passed
+        print_summary(decision, console())
+        return decision.slo_passed
     head = {"id": results.id, "state": results.state, "location": results.location}
     # Requests are written one at a time, since each holds its whole prompt.
-    sys.stdout.write(json.dumps(head | summary_json(analysis), indent=2).removesuffix("\n}"))
+    sys.stdout.write(json.dumps(head | summary_json(decision), indent=2).removesuffix("\n}"))
     sys.stdout.write(',\n  "requests": [')
     for number, request in enumerate(_requests(saved, results)):
         sys.stdout.write(f"{',' if number else ''}\n    {json.dumps(request)}")
     print("\n  ]\n}", flush=True)
-    return analysis.slo_passed
+    return decision.slo_passed
 
 
 def _requests(saved: SavedRun, results: Results) -> Iterator[dict[str, object]]:

@@ -3,34 +3,34 @@
 from rich.console import Console
 from rich.text import Text
 
-from tpsgui.bench.analysis import Analysis
-from tpsgui.bench.analysis.answer_tables import decision_table
-from tpsgui.bench.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED
-from tpsgui.bench.analysis.tables import tables
-from tpsgui.cli.output import filled_table
+from tpsgui.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED
+from tpsgui.cli.output import WIDEST_PROSE, print_table
+from tpsgui.decision.decision import Decision
 from tpsgui.text.phrases import printable
+from tpsgui.wording.bench.caveats import caveat_texts
+from tpsgui.wording.bench.details import detail_tables
+from tpsgui.wording.bench.page import decision_page
 
-_WIDEST_PROSE = 100
+_LAST = ("summary", "capacity", "bill")
 
 
-def print_summary(analysis: Analysis, console: Console) -> None:
+def print_summary(decision: Decision, console: Console) -> None:
     """The decision comes last, where it is still on the screen."""
 
     def say(text: str, style: str = "") -> None:
-        console.print(Text(printable(text), style), width=min(console.width, _WIDEST_PROSE))
+        console.print(Text(printable(text), style), width=min(console.width, WIDEST_PROSE))
 
-    left_to_reports = analysis.metrics.keys() - {FIRST_ANSWER, STANDARD_SPEED}
-    shown = [table for table in tables(analysis) if table.key not in left_to_reports]
-    shown.sort(key=lambda table: (table.key == "summary", table.key not in analysis.metrics))
-    shown.sort(key=lambda table: table.key == "capacity")
-    for table in [*shown, decision_table(analysis.recommendation)] if shown else []:
-        say(table.title, "bold")
-        console.print(filled_table(table.columns, table.rows))
-        say(table.note, "dim")
+    metrics, page = decision.contest.runs[0].metrics, decision_page(decision)
+    left_to_reports = metrics.keys() - {FIRST_ANSWER, STANDARD_SPEED}
+    shown = [table for table in detail_tables(decision) if table.key not in left_to_reports]
+    shown.sort(key=lambda table: (table.key in _LAST, table.key not in metrics))
+    for table in [*shown, page.vendors] if shown else []:
+        print_table(table, console)
         console.print()
-    say(analysis.recommendation.headline, "bold")
-    for sentence in analysis.recommendation.sentences:
+    say(page.context, "dim")
+    say(page.advice.headline, "bold")
+    for sentence in page.advice.sentences:
         say(sentence)
     console.print()
-    for caveat in analysis.caveats:
+    for caveat in caveat_texts(decision):
         say(f"- {caveat}")

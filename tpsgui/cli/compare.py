@@ -1,52 +1,51 @@
 """`tpsgui compare`."""
 
 import argparse
+from pathlib import Path
 
-from tpsgui.bench.analysis.comparison import Change, Comparison, compare, date_of
-from tpsgui.bench.analysis.wording import setting_text
-from tpsgui.cli.output import console, filled_table, print_json, say
+from tpsgui.cli.output import console, print_json, print_table, say
+from tpsgui.decision.changes import Comparison, compare
+from tpsgui.reports.bench.summary_json import stage_json
+from tpsgui.reports.exporting import export_changes
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 from tpsgui.text.phrases import printable
+from tpsgui.wording.bench.changes import NOTHING_IN_COMMON, ChangesPage, changes_page
+from tpsgui.wording.bench.settings import change_text
 
 
-def _change_json(change: Change) -> dict[str, object]:
-    keys = ("lane", "metric", "old", "new", "verdict", "simulated")
-    return {key: getattr(change, key) for key in keys} | {
-        "concurrency": change.setting.concurrency or None,
-        "rate": change.setting.rate,
-        "input_tokens": change.setting.input_length,
+def _json(found: Comparison, page: ChangesPage) -> dict[str, object]:
+    runs = {"old": found.old.results, "new": found.new.results}
+    simulated = {lane.label: lane.simulated for lane in found.new.results.lanes}
+    return {
+        **{name: {"id": run.id, "created_at": run.created_at} for name, run in runs.items()},
+        "headline": page.headline,
+        "notes": page.notes,
+        "settings": [
+            {"lane": each.lane, "setting": each.setting, "change": change_text(each, False)}
+            for each in found.differences
+        ],
+        "changes": [
+            {key: getattr(each, key) for key in ("lane", "metric", "old", "new", "verdict")}
+            | {"simulated": simulated[each.lane], **stage_json(each.stage)}
+            for each in found.changes
+        ],
     }
-
-
-def _print(found: Comparison) -> None:
-    staged = len({change.setting for change in found.changes}) > 1
-    dates = (f">{date_of(run)}" for run in (found.old, found.new))
-    rows = (
-        [
-            each.name,
-            *[setting_text(each.setting)] * staged,
-            *(each.title, each.old_text, each.new_text),
-            (each.verdict or "cannot tell").capitalize(),
-        ]
-        for each in found.changes
-    )
-    console().print(filled_table(["Vendor", *["Stage"] * staged, "Figure", *dates, "Change"], rows))
-    print(printable("\n".join(["", found.headline, *(f"- {note}" for note in found.notes)])))
 
 
 def run(arguments: argparse.Namespace) -> int:
     history = History(say)
-    found = compare(history.open(arguments.old).results(), history.open(arguments.new).results())
+    old, new = history.open(arguments.old), history.open(arguments.new)
+    found = compare(old.results(), new.results())
     if not found.changes:
-        raise UserError("The two runs have no lane in common at the same load and prompt length.")
+        raise UserError(NOTHING_IN_COMMON)
+    page = changes_page(found)
     if arguments.json:
-        runs = {"old": found.old, "new": found.new}
-        print_json(
-            {name: {"id": each.id, "created_at": each.created_at} for name, each in runs.items()}
-            | {"headline": found.headline, "notes": found.notes}
-            | {"changes": [_change_json(change) for change in found.changes]}
-        )
+        print_json(_json(found, page))
     else:
-        _print(found)
+        print_table(page.table, console())
+        print(printable("\n".join([page.headline, *(f"- {note}" for note in page.notes)])))
+    for path in map(Path, arguments.report):
+        export_changes(old, new, path)
+        say(f"Wrote {path}")
     return int(arguments.fail_on_regression and found.regressed)

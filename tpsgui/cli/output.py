@@ -10,7 +10,9 @@ from rich.table import Table
 from rich.text import Text
 
 from tpsgui.text.phrases import printable
+from tpsgui.wording import table as tables
 
+WIDEST_PROSE = 100
 _PIPE_WIDTH = 400
 
 
@@ -35,6 +37,14 @@ def filled_table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> Table
     for row in rows:
         result.add_row(*(Text(printable(cell)) for cell in row))
     return result
+
+
+def print_table(made: tables.Table, console: Console) -> None:
+    """With its title and its note."""
+    headings = [f">{each}" if each.is_figure else str(each) for each in made.headings]
+    console.print(Text(printable(made.title), "bold"))
+    console.print(filled_table(headings, made.texts))
+    console.print(Text(printable(made.note), "dim"), width=min(console.width, WIDEST_PROSE))
 
 
 def say(message: str) -> None:

@@ -4,11 +4,10 @@ import argparse
 
 import msgspec
 
-from tpsgui.cli.output import console, filled_table, say, table
+from tpsgui.cli.output import console, print_table, say, table
 from tpsgui.measure.masked import masked_lane
 from tpsgui.measure.timeline import Price
-from tpsgui.model.repricing import with_later_prices, with_volume
-from tpsgui.model.run import Run
+from tpsgui.model.terms import Terms
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.providers.prices import OwnPrices
@@ -16,7 +15,7 @@ from tpsgui.providers.saved import providers_file
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 from tpsgui.system.secrets import SecretFinder
-from tpsgui.text.formatting import DASH, lane_letter
+from tpsgui.text.formatting import DASH
 from tpsgui.text.phrases import printable
 
 _RATE_TITLES = ("Input", "Output", "Cached input", "Cache write")
@@ -25,9 +24,11 @@ _RATE_TITLES = ("Input", "Output", "Cached input", "Cache write")
 def run(arguments: argparse.Namespace) -> int:
     price = _given_price(arguments)
     if arguments.run_id:
-        _change_run(arguments, price)
-    elif arguments.monthly_requests is not None:
-        raise UserError("--monthly-requests needs --run, with the id of a saved benchmark.")
+        if price and arguments.per_hour is not None:
+            raise UserError("Give prices for tokens or --per-hour, not both.")
+        _change_run(arguments, price or arguments.per_hour)
+    elif arguments.monthly_requests is not None or arguments.per_hour is not None:
+        raise UserError("--monthly-requests and --per-hour need --run, with a benchmark's id.")
     else:
         _change_own_prices(arguments, price)
     return 0
@@ -66,43 +67,28 @@ def _change_own_prices(arguments: argparse.Namespace, price: Price | None) -> No
     console().print("US dollars for a million tokens.", style="dim")
 
 
-def _lanes_named(run: Run, name: str) -> list[int]:
-    """By label, or else by letter or by provider and model."""
-    labels = [lane.label for lane in run.lanes]
-    letters = [lane_letter(lane) for lane in range(len(labels))]
-    for names in (labels, letters, [lane.lane for lane in run.plan.plan_lanes]):
-        if lanes := [lane for lane, each in enumerate(names) if each == name]:
-            return lanes
-    known = ", ".join(f"{letter} ({label})" for letter, label in zip(letters, labels, strict=True))
-    raise UserError(f"Benchmark {run.id[:8]} has no such lane. Its lanes are {known}.")
-
-
-def _change_run(arguments: argparse.Namespace, price: Price | None) -> None:
+def _change_run(arguments: argparse.Namespace, price: Price | float | None) -> None:
     # The analysis is slow to load, and listing one's own prices does not need it.
-    from tpsgui.bench.analysis import analyse
-    from tpsgui.bench.analysis.cost_tables import cost_table, prices_table
+    from tpsgui.cli.terms import change_terms, lanes_named
+    from tpsgui.decision.decision import decide
+    from tpsgui.wording.bench.details import detail_tables
 
     history, volume = History(say), arguments.monthly_requests
     saved = history.open(arguments.run_id, "benchmark")
     if arguments.upstream:
         raise UserError("With --run, name the lane by its label or letter, without --upstream.")
-    if bool(arguments.lane) != (bool(price) or arguments.forget):
-        raise UserError("Name a lane, and give its two prices or --forget.")
-    if not 0 <= (volume or 0) <= 10**12:
-        raise UserError("--monthly-requests must be between 0 and a trillion.")
-    lanes = _lanes_named(saved.run, arguments.lane) if arguments.lane else []
+    if bool(arguments.lane) != (price is not None or arguments.forget):
+        raise UserError("Name a lane, and give its two prices, --per-hour or --forget.")
 
-    def edited(run: Run) -> Run:
-        run = with_later_prices(run, dict.fromkeys(lanes, None if arguments.forget else price))
-        return run if volume is None else with_volume(run, volume or None)
+    def edited(terms: Terms) -> Terms:
+        for lane in lanes_named(saved.run, arguments.lane) if arguments.lane else ():
+            terms = terms.with_price(lane, None if arguments.forget else price, saved.run.plan)
+        if volume is None:
+            return terms
+        return msgspec.structs.replace(terms, monthly_requests=volume or None)
 
-    if lanes or volume is not None:
-        history.change(saved.id, edited)
-    analysis = analyse(history.open(saved.id).results())
-    if not (
-        found := [each for each in (prices_table(analysis), cost_table(analysis)) if each.rows]
-    ):
+    tables = detail_tables(decide(change_terms(history, saved, edited).results()))
+    if not (found := [each for each in tables if each.key in ("prices", "cost", "bill")]):
         say("No lane of this benchmark has a price.")
     for each in found:
-        console().print(each.title, style="bold")
-        console().print(filled_table(each.columns, each.rows))
+        print_table(each, console())

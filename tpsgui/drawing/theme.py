@@ -56,3 +56,5 @@ LIGHT = Theme(
     danger="#bd2a20",
     lanes=("#0b72e7", "#d9530b", "#d12a8c", "#00895e", "#7048e8", "#00849e", "#475569", "#c9182b"),
 )
+WARNING_TINT = "#fdf3d7"
+"""Behind a warning in a report."""

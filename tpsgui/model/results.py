@@ -11,7 +11,6 @@ from tpsgui.measure.figures import Figures, figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Cost, Price
 from tpsgui.model.passes import planned_requests, repeat_count
-from tpsgui.model.repricing import repriced_plan
 from tpsgui.model.run import Outcome, Request, Run, RunState
 from tpsgui.model.stages import Stage
 from tpsgui.prompts.traffic import Logged
@@ -108,6 +107,15 @@ def sample_of(outcome: Outcome, tally: Tally | None = None) -> Sample:
     )
 
 
+def repriced_outcome(run: Run, outcome: Outcome) -> Outcome:
+    """Saved costs stay as they are, and later prices are applied as the run is read."""
+    if run.later_terms is None or not (price := run.later_terms.prices.get(outcome.request.lane)):
+        return outcome
+    timeline = outcome.timeline
+    cost = cost_at(price, figures_of(Tally.of(timeline))) or timeline.cost
+    return replace(outcome, timeline=replace(timeline, cost=cost))
+
+
 def _served_s(tally: Tally) -> float:
     """An ending is stamped when we get to it. Our backlog must not pass for the server's load."""
     end_s = tally.end.at_s if tally.end else 0.0
@@ -136,9 +144,8 @@ class Results(Run, frozen=True, kw_only=True):
     def of(
         cls, run: Run, state: RunState, samples: list[Sample], cases_digest: str = ""
     ) -> "Results":
-        if run.later_prices:
-            run = replace(run, plan=repriced_plan(run))
-            samples = [sample.at_price(run.later_prices.get(sample.lane)) for sample in samples]
+        if prices := run.terms.prices:
+            samples = [sample.at_price(prices.get(sample.lane)) for sample in samples]
         return cls(
             **msgspec.structs.asdict(run),
             state=state,

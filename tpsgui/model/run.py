@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from tpsgui.grading.grade import Grade
 from tpsgui.measure.events import Count, End, Seconds, Sent
-from tpsgui.measure.timeline import Lane, Price, Timeline
+from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.model.plan import Plan, PlanLane
 from tpsgui.model.stages import Stage
+from tpsgui.model.terms import Terms
 from tpsgui.model.trace_text import generated_prompt
 from tpsgui.prompts.case import Case
 from tpsgui.prompts.prompt import Prompt
@@ -62,12 +63,19 @@ class Run(msgspec.Struct, frozen=True):
     """The latest check of the machine that measured, as a sentence."""
     kind: RunKind = "benchmark"
     set_aside: tuple[SetAside, ...] = ()
-    later_prices: dict[int, Price] = {}
-    """By lane, the prices that the user set after the run. They replace the saved costs."""
+    later_terms: Terms | None = None
+    """Set if the user changed the plan's terms after the run."""
     cap_to_finish_usd: float | None = None
     """If its spending cap stopped it, a cap under which it should finish."""
     traffic: Traffic | None = None
     """The whole of the file that its cases were drawn from."""
+
+    @property
+    def terms(self) -> Terms:
+        return self.later_terms or Terms.of(self.plan)
+
+    def with_terms(self, terms: Terms) -> "Run":
+        return replace(self, later_terms=None if terms == Terms.of(self.plan) else terms)
 
     @property
     def created_s(self) -> float:

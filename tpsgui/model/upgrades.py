@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tpsgui.measure.masked import mask_event, masked_lane, masked_prompt
-from tpsgui.measure.timeline import Timeline
+from tpsgui.measure.timeline import Price, Timeline
 from tpsgui.model.plan_file import spell_out_cached
 from tpsgui.model.redaction import masked_plan, run_without_text
 from tpsgui.model.run import Run
@@ -28,6 +28,9 @@ def upgraded_run(data: bytes | msgspec.Raw) -> Run:
     run = msgspec.convert(fields, Run, str_keys=True)
     if run.kind == "benchmark":
         run = _with_defaults_of_its_day(run)
+    if later_prices := fields.get("later_prices"):
+        prices = msgspec.convert(later_prices, dict[int, Price], str_keys=True)
+        run = run.with_terms(replace(run.terms, prices=prices))
     return run_without_text(run) if run.private else run  # they kept the prompt file's name
 
 

@@ -8,8 +8,8 @@ import sys
 import threading
 from pathlib import Path
 
-from tpsgui.reports.background import Order, ReportOrder, Update
-from tpsgui.reports.exporting import export_race, export_runs
+from tpsgui.reports.background import ChangesOrder, Order, ReportOrder, Update
+from tpsgui.reports.exporting import export_changes, export_race, export_runs
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 from tpsgui.system.pipes import read_messages, write_message
@@ -33,6 +33,9 @@ def main() -> None:
         if isinstance(order, ReportOrder):
             runs = [History(lambda _: None).open(run_id) for run_id in order.run_ids]
             export_runs(runs, Path(order.path), order.prompts, progress)
+        elif isinstance(order, ChangesOrder):
+            old, new = map(History(lambda _: None).open, (order.old_id, order.new_id))
+            export_changes(old, new, Path(order.path))
         else:
             export_race(order.record, Path(order.path), progress, order.options)
         write_message(sys.stdout.buffer, Update(1.0, done=True))

@@ -28,7 +28,13 @@ class ReportOrder(msgspec.Struct, tag=True):
     prompts: PromptChoice = "default"
 
 
-Order = RaceOrder | ReportOrder
+class ChangesOrder(msgspec.Struct, tag=True):
+    old_id: str
+    new_id: str
+    path: str
+
+
+Order = RaceOrder | ReportOrder | ChangesOrder
 
 
 class Update(msgspec.Struct):

@@ -13,6 +13,7 @@ from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.archive import portable
 from tpsgui.reports.formats import (
     BENCH_FORMATS,
+    PAGE_FORMATS,
     PICTURE_SUFFIXES,
     RACE_FORMATS,
     READERS_SUFFIXES,
@@ -64,10 +65,19 @@ def export_race(
 
 
 def export_report(sources: Sequence["ReportSource"], path: Path) -> None:
-    from tpsgui.reports.bench.inputs import prepare  # the analysis is slow to load
+    from tpsgui.reports.bench.inputs import report_of  # the analysis is slow to load
 
     with _writing(path, REPORT_FORMATS) as (module, scratch):
-        module.write(prepare(sources), scratch)
+        module.write(report_of(sources), scratch)
+
+
+def export_changes(old: SavedRun, new: SavedRun, path: Path) -> None:
+    from tpsgui.reports.bench.document import changes_document
+    from tpsgui.reports.bench.inputs import report_of, source_of
+
+    with _writing(path, PAGE_FORMATS) as (module, scratch):
+        before, after = (report_of([source_of(run, True, lambda _: None)]) for run in (old, new))
+        module.write_document(changes_document(before, after), after.theme, scratch)
 
 
 def export_runs(

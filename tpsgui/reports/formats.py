@@ -29,10 +29,13 @@ RACE_FORMATS = {
 }
 PICTURE_SUFFIXES = (".png", ".gif", ".mp4")
 """Their `write` also takes `PictureOptions`."""
-# write(runs: Sequence[Run], path: Path)
-REPORT_FORMATS = {
+# Besides `write`, these have write_document(document: Document, theme: Theme, path: Path)
+PAGE_FORMATS = {
     ".html": Format("HTML report", "bench.web_page"),
     ".pdf": Format("PDF report", "bench.pdf"),
+}
+# write(report: Report, path: Path)
+REPORT_FORMATS = PAGE_FORMATS | {
     ".xlsx": Format("Excel workbook", "bench.workbook"),
     ".csv": Format("CSV of every request", "bench.csv_export"),
 }

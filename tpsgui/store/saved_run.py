@@ -15,8 +15,7 @@ from tpsgui.model.redaction import (
     run_without_text,
     sample_without_text,
 )
-from tpsgui.model.repricing import repriced_outcome
-from tpsgui.model.results import Results, Sample, sample_of
+from tpsgui.model.results import Results, Sample, repriced_outcome, sample_of
 from tpsgui.model.run import Outcome, Run, RunState, race_of_run
 from tpsgui.prompts.case import Case, Expected
 from tpsgui.racing.record import RaceRecord

@@ -108,10 +108,6 @@ class Series:
     hover_name: str = ""
     """Names it under the pointer, in place of `name`."""
 
-    @property
-    def lane(self) -> int:
-        return int(self.colour)
-
 
 @dataclass(frozen=True)
 class Columns:

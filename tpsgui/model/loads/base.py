@@ -6,9 +6,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, Protocol
 
-from tpsgui.model.plan import Plan
+from tpsgui.model.plan import Plan, Slo
 from tpsgui.model.stages import Stage
+from tpsgui.model.terms import Terms
 from tpsgui.prompts.case import Case
+
+_REQUESTS_FOR_A_BILL = 120
 
 StageResult = Literal["passed", "promising", "missed", "stopped", "hopeless"]
 """A promising stage had enough requests within the SLO, but too little evidence for a pass.
@@ -84,6 +87,11 @@ class Load(ABC):
         return stage in self.stages
 
     @property
+    def is_plain(self) -> bool:
+        """One request at a time, at one input length, which is not worth naming."""
+        return self.stages == [Stage(1, self.plan.input_lengths[0])]
+
+    @property
     def peak_rate(self) -> float | None:
         """The buyer's peak, in requests a second, if the plan names one."""
         return None
@@ -121,9 +129,18 @@ class Load(ABC):
     def most_streams(self) -> int:
         """Of all lanes together."""
 
-    def misses_to_stop(self, stage: Stage) -> float:
-        """With this many misses of the SLO, a lane's stage is cut short."""
+    def misses_to_fail(self, stage: Stage, slo: Slo) -> float:
+        """With this many misses of the SLO, a lane has clearly failed the stage."""
         return math.inf
+
+    def should_stop(self, stage: Stage, requests: int, misses: int) -> bool:
+        """Whether to spare a lane the rest of the stage."""
+        slo = self.plan.slo
+        if slo is None or misses < self.misses_to_fail(stage, slo):
+            return False
+        # A buyer may yet loosen the SLO, and wants every vendor's bill and answers.
+        is_needed = Terms.of(self.plan).is_purchase(self.plan) and stage.load == self.levels[0]
+        return not is_needed or requests >= min(_REQUESTS_FOR_A_BILL, self.size(stage))
 
     @abstractmethod
     def duration_s(self, stage: Stage, requests: int, reply_s: float) -> float:

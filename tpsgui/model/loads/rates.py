@@ -5,7 +5,7 @@ import random
 from collections.abc import Sequence
 
 from tpsgui.model.loads.base import Load, Sender, Tried
-from tpsgui.model.plan import DEFAULT_DURATION_S, SUITE_CASES, Plan
+from tpsgui.model.plan import DEFAULT_DURATION_S, SUITE_CASES, Plan, Slo
 from tpsgui.model.stages import Stage, lane_groups, rotated_groups
 from tpsgui.prompts.case import Case
 from tpsgui.system.errors import UserError
@@ -93,10 +93,8 @@ class Rates(Load):
         together = (self.highest_rate or 1) * len(lane_groups(self.plan, 0)[0])
         return min(MAX_STREAMS, math.ceil(together * _USUAL_REPLY_S))
 
-    def misses_to_stop(self, stage: Stage) -> float:
-        if self.plan.slo is None:
-            return math.inf
-        allowed = (1 - self.plan.slo.attainment) * self.size(stage)
+    def misses_to_fail(self, stage: Stage, slo: Slo) -> float:
+        allowed = (1 - slo.attainment) * self.size(stage)
         return max(_FEWEST_MISSES_TO_STOP, round(_CLEAR_FAILURE * allowed))
 
     def duration_s(self, stage: Stage, requests: int, reply_s: float) -> float:

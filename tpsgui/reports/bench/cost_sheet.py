@@ -1,31 +1,37 @@
 """The workbook's Costs sheet, whose totals follow the prices and the volume that a reader types."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
 from msgspec.structs import astuple
 
-from tpsgui.bench.analysis.cost_tables import mean_price
-from tpsgui.bench.analysis.decision import Decision
-from tpsgui.bench.analysis.metrics import succeeded
-from tpsgui.bench.analysis.vendors import Vendor
-from tpsgui.drawing.theme import LIGHT
+from tpsgui.analysis.bills import RequestCost, request_cost
+from tpsgui.analysis.metrics import succeeded
+from tpsgui.decision.contest import LaneInRun
+from tpsgui.decision.costs import Servers, billed_samples
+from tpsgui.decision.vendors import Vendor
+from tpsgui.drawing.theme import LIGHT, WARNING_TINT
 from tpsgui.measure.timeline import Price
 from tpsgui.model.results import Sample
-from tpsgui.reports.bench.inputs import Run
-from tpsgui.reports.bench.look import WARNING_TINT
+from tpsgui.reports.bench.inputs import Report
 from tpsgui.reports.spreadsheets import write_row
+from tpsgui.wording.bench.advice import Adviser
+from tpsgui.wording.bench.cost_tables import mean_price
 
 _VOLUME, _FIRST_ROW = "$B$3", 6
 _TOTALS = ("Vendor", "Result", "$ per 1,000 requests", "$ a month", "$ a year")
+_RANGE = ("$ a year at least (95%)", "$ a year at most (95%)")
 _KINDS = ("input", "output", "cached input", "cache write")
 _BASES = (
-    *("Vendor", "Location", "$ per 1,000 requests"),
+    "Vendor",
+    "Location",
+    "$ per 1,000 requests",
     *(f"$ per million {kind} tokens" for kind in _KINDS),
     *(f"{kind.capitalize()} tokens a request" for kind in _KINDS),
     "$ per 1,000 as measured",
+    "$ an hour for a server",
+    "Servers",
 )
 _PER_THOUSAND = (
     "=IF(COUNT(D{n}:E{n},H{n}:I{n})=4,((H{n}-J{n}-K{n})*D{n}+I{n}*E{n}"
@@ -34,21 +40,8 @@ _PER_THOUSAND = (
 )
 _NOTE = (
     "Change the shaded cells. A blank cache price is the input price. Input tokens include cached "
-    "ones. Locations share the volume equally."
+    "ones, and with a log are those of its average request. Locations share the volume equally."
 )
-
-
-@dataclass(frozen=True)
-class _Basis:
-    """What one vendor's cost in one location follows from."""
-
-    location: str
-    price: Price | None
-    """None if it is unknown, or the vendor reported only its charges."""
-    tokens: list[float] | None
-    """Of each of `_KINDS`, for a request that succeeded, with those of billed failures added."""
-    measured_usd: float | None
-    """For 1,000 requests."""
 
 
 def _tokens(sample: Sample) -> list[int]:
@@ -59,84 +52,128 @@ def _tokens(sample: Sample) -> list[int]:
     return [input_tokens, counts.output_tokens or 0, cached, written]
 
 
-def _basis(run: Run, numbers: list[int]) -> _Basis:
-    if not numbers:
-        return _Basis(run.location, None, None, None)
-    one = run.analysis.results.samples[numbers[0] - 1]
-    cell = next(each for each in run.analysis.by_setting[one.stage] if each.lane == one.lane)
-    good = [s for s in cell.samples if succeeded(s) and (s.cost or not cell.costs)]
-    wasted = [s for s in cell.samples if s.cost and not succeeded(s)]
-    bills = [s.cost.bill for s in good + wasted if s.cost and s.cost.bill]
-    price = mean_price(bills) if bills and len(bills) == len(good + wasted) else None
-    tokens = None
-    if good and (price or all(sample.figures.input_tokens is not None for sample in good)):
-        tokens = [
-            fmean(_tokens(s)[kind] for s in good)
-            + sum(_tokens(s)[kind] for s in wasted) / cell.successes
-            for kind in range(len(_KINDS))
-        ]
-    return _Basis(run.location, price, tokens, cell.costs.per_thousand_usd if cell.costs else None)
+def _scaled(tokens: list[float], price: Price, cost: RequestCost) -> list[float]:
+    """From the sample's average request to the log's, which the bill is of."""
+    total, output, cached, written = tokens
+    if (split := cost.split) is None:
+        return tokens
+
+    def ratio(wanted_usd: float, sampled_usd: float) -> float:
+        return wanted_usd / sampled_usd if sampled_usd else 1.0
+
+    fresh = ratio(split.input_usd, price.usd(total - cached, 0, 0, written))
+    hits = cached * ratio(split.cached_input_usd, price.usd(cached, 0, cached))
+    output *= ratio(split.output_usd, price.usd(0, output))
+    return [(total - cached) * fresh + hits, output, hits, written * fresh]
 
 
-def _bases(runs: Sequence[Run], vendor: Vendor) -> Iterator[_Basis]:
-    requests = zip(vendor.per_thousand_usd.requests, vendor.first_answer_s.requests, strict=True)
-    for run, (billed, timed) in zip(runs, requests, strict=True):
-        if any(lane.label == vendor.label for lane in run.analysis.results.lanes):
-            yield _basis(run, billed or timed)
+def _basis(entry: LaneInRun) -> tuple[Price | None, Sequence[float | None], RequestCost | None]:
+    """The price, and the tokens of each of `_KINDS` in a request that succeeded."""
+    samples = billed_samples(entry) or (entry.shown.samples if entry.shown else [])
+    cost = request_cost(samples, entry.findings.results.traffic)
+    good = [sample for sample in samples if succeeded(sample) and (sample.cost or not cost)]
+    bills = [sample.cost.bill for sample in good if sample.cost and sample.cost.bill]
+    price = mean_price(bills) if bills and len(bills) == len(good) else None
+    if not (good and (price or all(sample.figures.input_tokens for sample in good))):
+        return price, [None for _ in _KINDS], cost
+    tokens = [fmean(kind) for kind in zip(*map(_tokens, good), strict=True)]
+    return price, _scaled(tokens, price, cost) if price and cost else tokens, cost
 
 
-def fill_costs(book: Any, sheet: Any, runs: Sequence[Run], decision: Decision) -> None:
-    """Every formula carries its value, for programs that do not calculate."""
-    header = book.add_format({"bold": True, "bg_color": LIGHT.raised, "text_wrap": True})
-    dollars, cents = (book.add_format({"num_format": f}) for f in ("#,##0.00", "#,##0.00##"))
-    volume, rate = (
-        book.add_format(
-            {"bg_color": WARNING_TINT, "num_format": f, "border": 1, "border_color": LIGHT.border}
+class _Sheet:
+    """Rows count from 1. Every formula carries its value, for programs that do not calculate."""
+
+    def __init__(self, book: Any, sheet: Any, report: Report) -> None:
+        self._sheet, self._adviser = sheet, Adviser(report.decision)
+        self._monthly = report.decision.contest.monthly_requests
+        self._dollars, self._cents = (
+            book.add_format({"num_format": each}) for each in ("#,##0.00", "#,##0.00##")
         )
-        for f in ("#,##0", "0.00####")
-    )
-    vendors, choice = decision.vendors, decision.choice
-    bases = [list(_bases(runs, vendor)) for vendor in vendors]
+        shaded = {"bg_color": WARNING_TINT, "border": 1, "border_color": LIGHT.border}
+        self._volume, self._rate = (
+            book.add_format(shaded | {"num_format": each}) for each in ("#,##0", "0.00####")
+        )
+        self._header = book.add_format({"bold": True, "bg_color": LIGHT.raised, "text_wrap": True})
+        self._title = book.add_format({"bold": True, "font_size": 16})
 
-    def formula(row: int, column: int, text: str, style: Any, value: float | None) -> None:
-        sheet.write_formula(row - 1, column, text, style, "" if value is None else value)
+    def _formula(self, row: int, column: int, text: str, value: float | None) -> None:
+        style = self._cents if column == 2 else self._dollars
+        self._sheet.write_formula(row - 1, column, text, style, "" if value is None else value)
 
-    def editable(row: int, column: int, value: float | None, style: Any) -> None:
+    def _editable(self, row: int, column: int, value: float | None, style: Any) -> None:
         if value is None:
-            sheet.write_blank(row - 1, column, None, style)
+            self._sheet.write_blank(row - 1, column, None, style)
         else:
-            sheet.write_number(row - 1, column, value, style)
+            self._sheet.write_number(row - 1, column, value, style)
 
-    sheet.set_column(0, 1, 26)
-    sheet.set_column(2, len(_BASES), 17, dollars)
-    write_row(sheet, 0, ["Costs"], book.add_format({"bold": True, "font_size": 16}))
-    write_row(sheet, 1, [_NOTE])
-    write_row(sheet, 2, ["Requests a month"])
-    editable(3, 1, runs[0].analysis.plan.monthly_requests, volume)
-    sheet.set_row(_FIRST_ROW - 2, 32)
-    write_row(sheet, _FIRST_ROW - 2, [*_TOTALS, choice and "$ a year more than the choice"], header)
-    first = row = _FIRST_ROW + len(vendors) + 2
-    for n, (vendor, own) in enumerate(zip(vendors, bases, strict=True), _FIRST_ROW):
-        write_row(sheet, n - 1, [vendor.name, decision.status(vendor)])
-        span, row = f"C{row}:C{row + len(own) - 1}", row + len(own)
-        mean = f'=IF(COUNT({span})={len(own)},AVERAGE({span}),"")'
-        formula(n, 2, mean, cents, vendor.per_thousand_usd.value)
-        monthly = f'=IF(COUNT(C{n},{_VOLUME})=2,C{n}*{_VOLUME}/1000,"")'
-        formula(n, 3, monthly, dollars, vendor.monthly_usd.value)
-        formula(n, 4, f'=IF(ISNUMBER(D{n}),12*D{n},"")', dollars, vendor.yearly_usd.value)
-        if choice:
-            chosen = f"$E${_FIRST_ROW + vendors.index(choice)}"
-            usd, chosen_usd = vendor.yearly_usd.value, choice.yearly_usd.value
-            more = None if usd is None or chosen_usd is None else usd - chosen_usd
-            formula(n, 5, f'=IF(COUNT(E{n},{chosen})=2,E{n}-{chosen},"")', dollars, more)
-    sheet.set_row(first - 2, 32)
-    write_row(sheet, first - 2, _BASES, header)
-    pairs = ((vendor, basis) for vendor, own in zip(vendors, bases, strict=True) for basis in own)
-    for n, (vendor, basis) in enumerate(pairs, first):
-        counts: Sequence[float | None] = basis.tokens or [None for _ in _KINDS]
+    def _headings(self, row: int, titles: Sequence[str]) -> None:
+        self._sheet.set_row(row - 1, 32)
+        write_row(self._sheet, row - 1, titles, self._header)
+
+    def _totals(self, n: int, vendor: Vendor, first: int, last: int) -> None:
+        """`first` and `last` are the rows that it follows from."""
+        decision, cost = self._adviser.decision, vendor.cost
+        yearly_usd = cost.yearly_usd if cost else None
         write_row(
-            sheet, n - 1, [vendor.name, basis.location, *[None] * 5, *counts, basis.measured_usd]
+            self._sheet, n - 1, [self._adviser.naming.name(vendor), self._adviser.status(vendor)]
         )
-        formula(n, 2, _PER_THOUSAND.format(n=n), cents, basis.measured_usd)
-        for column, usd in enumerate(astuple(basis.price) if basis.price else [None] * 4, 3):
-            editable(n, column, usd, rate)
+        span = f"C{first}:C{last}"
+        each = f'=IF(COUNT({span})={last + 1 - first},AVERAGE({span}),"")'
+        monthly = f'=IF(COUNT(C{n},{_VOLUME})=2,C{n}*{_VOLUME}/1000,"")'
+        if cost and cost.servers:
+            each = f'=IF(N({_VOLUME})>0,1000*D{n}/{_VOLUME},"")'
+            monthly = f"=SUMPRODUCT(M{first}:M{last},N{first}:N{last})*8760/12"
+        self._formula(n, 2, each, cost.per_thousand_usd if cost else None)
+        self._formula(n, 3, monthly, None if yearly_usd is None else yearly_usd / 12)
+        self._formula(n, 4, f'=IF(ISNUMBER(D{n}),12*D{n},"")', yearly_usd)
+        if (best := decision.leader) and best.cost:
+            chosen, chosen_usd = (
+                f"$E${_FIRST_ROW + decision.vendors.index(best)}",
+                best.cost.yearly_usd,
+            )
+            more = None if yearly_usd is None or chosen_usd is None else yearly_usd - chosen_usd
+            self._formula(n, 5, f'=IF(COUNT(E{n},{chosen})=2,E{n}-{chosen},"")', more)
+        for column, ratio in enumerate((cost.low_ratio, cost.high_ratio) if cost else (), 6):
+            end_usd = None if yearly_usd is None else yearly_usd * ratio
+            self._formula(n, column, f'=IF(ISNUMBER(E{n}),E{n}*{ratio:.6f},"")', end_usd)
+
+    def _by_the_token(self, n: int, entry: LaneInRun) -> None:
+        price, tokens, cost = _basis(entry)
+        measured_usd = 1000 * cost.usd if cost else None
+        self._formula(n, 2, _PER_THOUSAND.format(n=n), measured_usd)
+        for column, usd in enumerate(astuple(price) if price else (None for _ in _KINDS), 3):
+            self._editable(n, column, usd, self._rate)
+        for column, value in enumerate((*tokens, measured_usd), 7):
+            self._editable(n, column, value, self._dollars)
+
+    def _by_the_hour(self, n: int, servers: Servers) -> None:
+        self._editable(n, 12, servers.usd_per_hour, self._rate)
+        growth = f"{_VOLUME}/{self._monthly}" if self._monthly else "1"
+        filled = f"{servers.peak_per_held or 0:.9f}*{growth}-0.000001"
+        self._formula(n, 13, f"=MAX(1,ROUNDUP({filled},0))", servers.count())
+
+    def fill(self) -> None:
+        sheet, naming, vendors = self._sheet, self._adviser.naming, self._adviser.decision.vendors
+        sheet.set_column(0, 1, 26)
+        sheet.set_column(2, len(_BASES), 17, self._dollars)
+        write_row(sheet, 0, ["Costs"], self._title)
+        write_row(sheet, 1, [_NOTE])
+        write_row(sheet, 2, ["Requests a month"])
+        self._editable(3, 1, self._monthly, self._volume)
+        self._headings(_FIRST_ROW - 1, [*_TOTALS, "$ a year more than the leader", *_RANGE])
+        first = row = _FIRST_ROW + len(vendors) + 2
+        for n, vendor in enumerate(vendors, _FIRST_ROW):
+            self._totals(n, vendor, row, row + len(vendor.entrant.entries) - 1)
+            row += len(vendor.entrant.entries)
+        self._headings(first - 1, _BASES)
+        owned = ((v, *each) for v in vendors for each in enumerate(v.entrant.entries))
+        for n, (vendor, index, entry) in enumerate(owned, first):
+            write_row(sheet, n - 1, [naming.name(vendor), naming.places[entry.run]])
+            if vendor.cost and vendor.cost.servers:
+                self._by_the_hour(n, vendor.cost.servers[index])
+            elif entry.usd_per_hour is None:
+                self._by_the_token(n, entry)
+
+
+def fill_costs(book: Any, sheet: Any, report: Report) -> None:
+    _Sheet(book, sheet, report).fill()

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tpsgui.bench.analysis.metrics import TIME_FOR_ANSWER
-from tpsgui.bench.analysis.slo import meets
-from tpsgui.reports.bench.inputs import Run
+from tpsgui.analysis.metrics import TIME_FOR_ANSWER
+from tpsgui.analysis.slo import meets
+from tpsgui.reports.bench.inputs import Report, ReportRun
 from tpsgui.reports.spreadsheets import write_csv
 
 _FIGURES = (
@@ -24,10 +24,10 @@ COLUMNS = (
 )
 
 
-def request_rows(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
+def request_rows(runs: Sequence[ReportRun]) -> Iterator[tuple[object, ...]]:
     for run in runs:
-        results, slo = run.analysis.results, run.analysis.plan.slo
-        time_for_answer = run.analysis.metrics[TIME_FOR_ANSWER]
+        results, slo = run.findings.results, run.findings.slo
+        time_for_answer = run.findings.metrics[TIME_FOR_ANSWER]
         for number, (sample, texts) in enumerate(zip(results.samples, run.texts(), strict=True), 1):
             lane, figures, cost = results.lanes[sample.lane], sample.figures, sample.cost
             started = datetime.fromtimestamp(sample.started_s, UTC)
@@ -50,5 +50,5 @@ def request_rows(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
             )
 
 
-def write(runs: Sequence[Run], path: Path) -> None:
-    write_csv(path, COLUMNS, request_rows(runs))
+def write(report: Report, path: Path) -> None:
+    write_csv(path, COLUMNS, request_rows(report.runs))

@@ -5,17 +5,22 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from tpsgui.bench.analysis.charts import charts
-from tpsgui.bench.analysis.decision_page import DecisionPage, decision_page
-from tpsgui.bench.analysis.locations import Locations
-from tpsgui.bench.analysis.table_parts import Table
-from tpsgui.bench.analysis.tables import tables
+from tpsgui.decision.changes import compare
 from tpsgui.grading.grade import MARK_TITLES
+from tpsgui.model.names import lane_names
 from tpsgui.model.results import Sample
-from tpsgui.reports.bench.inputs import Run, Texts
+from tpsgui.reports.bench.inputs import Report, ReportRun, Texts
 from tpsgui.reports.bench.method import formulas, period, tested
+from tpsgui.system.errors import UserError
 from tpsgui.text.phrases import shortened
+from tpsgui.wording.bench.caveats import caveat_texts
+from tpsgui.wording.bench.changes import NOTHING_IN_COMMON, changes_page
+from tpsgui.wording.bench.charts import run_charts
+from tpsgui.wording.bench.details import detail_tables
+from tpsgui.wording.bench.naming import Naming
+from tpsgui.wording.bench.page import DecisionPage, decision_page
 from tpsgui.wording.chart import Chart
+from tpsgui.wording.table import Table
 
 SIMULATED_MARK = "SIMULATED DATA: vendors marked “simulated” are not real"
 
@@ -23,11 +28,6 @@ _PROMPTS_SHOWN = 2
 _DISAGREEMENTS_SHOWN = 6
 _LONGEST_EXCERPT = 420
 _MOST_EXCERPT_LINES = 12
-
-
-@dataclass(frozen=True)
-class Paragraph:
-    text: str
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,6 @@ class Bullets:
 @dataclass(frozen=True)
 class Plots:
     charts: list[Chart]
-    names: dict[int, str]
-    """The legend that they share."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ class Answers:
     expected: str = ""
 
 
-Block = Paragraph | Bullets | Table | Plots | Answers
+Block = str | Bullets | Table | Plots | Answers
 
 
 @dataclass(frozen=True)
@@ -66,13 +64,13 @@ class Document:
     title: str
     byline: str
     simulated_mark: str
-    front: DecisionPage
+    front: DecisionPage | None
     """Page one."""
     sections: list[Section]
 
 
-def title_of(runs: Sequence[Run]) -> str:
-    plan = runs[0].analysis.plan
+def title_of(report: Report) -> str:
+    plan = report.decision.contest.plan
     return plan.title or ("Vendor check" if plan.workload.suite else "LLM vendor benchmark")
 
 
@@ -97,9 +95,9 @@ def _reply(sample: Sample, texts: Texts) -> str:
     return grade + failed + (_excerpt(f"{texts.answer}\n{texts.calls}") or "[No answer]")
 
 
-def _side_by_side(run: Run, chosen: Sequence[dict[int, int]]) -> Iterator[Answers]:
+def _side_by_side(run: ReportRun, chosen: Sequence[dict[int, int]]) -> Iterator[Answers]:
     """Each of `chosen` gives, by lane, the index of a sample."""
-    samples, names = run.analysis.results.samples, run.analysis.names
+    samples, names = run.findings.results.samples, lane_names(run.findings.results)
     wanted = {index for lanes in chosen for index in lanes.values()}
     read = itertools.islice(run.texts(), max(wanted, default=-1) + 1)
     texts = {index: text for index, text in enumerate(read) if index in wanted}
@@ -112,8 +110,8 @@ def _side_by_side(run: Run, chosen: Sequence[dict[int, int]]) -> Iterator[Answer
         yield Answers(_prompt_excerpt(first.prompt), replies, expected=_excerpt(first.expected))
 
 
-def _disagreements(run: Run, where: str) -> Iterator[Block]:
-    found = [] if run.withheld else run.analysis.disagreements[:_DISAGREEMENTS_SHOWN]
+def _disagreements(run: ReportRun, where: str) -> Iterator[Block]:
+    found = [] if run.withheld else run.findings.disagreements[:_DISAGREEMENTS_SHOWN]
     chosen = [
         {each.lane: max(each.wrong, each.right, key=len)[0] - 1 for each in case.lanes}
         for case in found
@@ -122,55 +120,45 @@ def _disagreements(run: Run, where: str) -> Iterator[Block]:
         yield replace(answers, title=f"Case {case.case + 1}{where}")
 
 
-def _answers(run: Run) -> Iterator[Block]:
+def _answers(run: ReportRun) -> Iterator[Block]:
     if run.withheld:
-        yield Paragraph("Prompts and answers are left out of this report.")
+        yield "Prompts and answers are left out of this report."
         return
-    samples, names = run.analysis.results.samples, run.analysis.names
+    samples, names = run.findings.results.samples, lane_names(run.findings.results)
     by_prompt: dict[str, dict[int, int]] = defaultdict(dict)
     for index, sample in enumerate(samples):
         by_prompt[sample.request.place].setdefault(sample.lane, index)
     fullest = sorted(by_prompt.values(), key=len, reverse=True)
     chosen = fullest[: _PROMPTS_SHOWN if len(names) <= 6 else 1]
     if chosen:
-        yield Paragraph("The start of each answer, exactly as it came, with any Markdown marks.")
+        yield "The start of each answer, exactly as it came, with any Markdown marks."
     yield from _side_by_side(run, chosen)
 
 
-def _sections(runs: Sequence[Run]) -> list[Section]:
+def _sections(report: Report) -> list[Section]:
     """Several locations share each table, and have a chart each."""
-    first, several = runs[0], len(runs) > 1
-    locations = Locations([run.analysis for run in runs])
-    all_tables = locations.tables if several else tables(first.analysis)
-    caveats = locations.caveats if several else first.analysis.caveats
-    where = [f" in {run.location}" if several else "" for run in runs]
+    runs, naming = report.runs, Naming(report.decision.contest)
+    all_tables = detail_tables(report.decision)
     all_charts = [
-        (run, replace(chart, title=chart.title + place))
-        for run, place in zip(runs, where, strict=True)
-        for chart in charts(run.analysis)
+        replace(chart, title=chart.title + naming.where(number))
+        for number, run in enumerate(runs)
+        for chart in run_charts(run.findings)
     ]
+    if runs[1:]:
+        all_charts.sort(key=lambda chart: chart.title)
 
     def table(*keys: str) -> list[Block]:
         return [found for found in all_tables if found.key in keys]
 
     def plots(*keys: str) -> list[Block]:
-        by_legend = defaultdict(list)
-        for key in keys:
-            for run, chart in (
-                sorted(all_charts, key=lambda each: each[1].title) if several else all_charts
-            ):
-                if chart.key == key:
-                    by_legend[tuple(run.analysis.names)].append(chart)
-        return [
-            Plots(found, {n: names[n] for n in sorted({s.lane for c in found for s in c.series})})
-            for names, found in by_legend.items()
-        ]
+        charts = [chart for key in keys for chart in all_charts if chart.key == key]
+        return [Plots(charts)] if charts else []
 
-    disagreements = [b for each in zip(runs, where, strict=True) for b in _disagreements(*each)]
+    disagreements = [b for n, run in enumerate(runs) for b in _disagreements(run, naming.where(n))]
     parts: dict[str, list[Block]] = {
-        "By location" if several else "Overview": [
+        "By location" if runs[1:] else "Overview": [
             *table("summary", "bill"),
-            Bullets("Caveats", caveats),
+            Bullets("Caveats", caveat_texts(report.decision)),
         ],
         "Capacity": table("capacity") + plots("rate"),
         "Speed and cost": plots("cost", "finish", "distribution") + table("slo", "cost", "prices"),
@@ -180,12 +168,12 @@ def _sections(runs: Sequence[Run]) -> list[Section]:
         "Under load": plots("load") + table("throttling", "load"),
         "Long prompts": plots("input") + table("input"),
         "Over time": plots("time") + table("time"),
-        "Failures": table("failures") or [Paragraph("No request failed or went unanswered.")],
-        "Answers side by side": list(_answers(first)),
-        "Percentiles": table(*first.analysis.metrics),
+        "Failures": table("failures") or ["No request failed or went unanswered."],
+        "Answers side by side": list(_answers(runs[0])),
+        "Percentiles": table(*runs[0].findings.metrics),
         "What was tested": [
-            replace(found, title=found.title + place)
-            for run, place in zip(runs, where, strict=True)
+            replace(found, title=found.title + naming.where(number))
+            for number, run in enumerate(runs)
             for found in tested(run)
         ],
         "Formulas": [formulas()],
@@ -193,11 +181,34 @@ def _sections(runs: Sequence[Run]) -> list[Section]:
     return [Section(title, blocks) for title, blocks in parts.items() if blocks]
 
 
-def document_of(runs: Sequence[Run]) -> Document:
+def document_of(report: Report) -> Document:
+    runs = report.runs
+    periods = [f"{run.location}, {period(run)}" for run in runs] if runs[1:] else [period(runs[0])]
     return Document(
-        title_of(runs),
-        " · ".join(f"{run.location}, {period(run)}" if runs[1:] else period(run) for run in runs),
-        SIMULATED_MARK if any(run.analysis.simulated for run in runs) else "",
-        decision_page([run.analysis for run in runs]),
-        _sections(runs),
+        title_of(report),
+        " · ".join(periods),
+        SIMULATED_MARK if report.simulated else "",
+        decision_page(report.decision),
+        _sections(report),
+    )
+
+
+def changes_document(old: Report, new: Report) -> Document:
+    """Each is of one run."""
+    (before,), (after,) = old.runs, new.runs
+    found = compare(before.findings.results, after.findings.results)
+    if not found.changes:
+        raise UserError(NOTHING_IN_COMMON)
+    page = changes_page(found)
+    notes: list[Block] = [Bullets("Keep in mind", page.notes)] if page.notes else []
+    return Document(
+        f"{title_of(new)}: what changed",
+        f"Before: {period(before)} · After: {period(after)}",
+        SIMULATED_MARK if old.simulated or new.simulated else "",
+        None,
+        [
+            Section(page.headline, [*notes, page.table]),
+            Section("What was tested before", [*tested(before)]),
+            Section("What was tested after", [*tested(after)]),
+        ],
     )

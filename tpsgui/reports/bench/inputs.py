@@ -9,17 +9,17 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from tpsgui.bench.analysis import Analysis, analyse
-from tpsgui.bench.analysis.locations import place_names
+from tpsgui.analysis.findings import Findings
+from tpsgui.decision.decision import Decision, decide
 from tpsgui.drawing.theme import LIGHT, Theme
 from tpsgui.measure.events import Finish, Headers
 from tpsgui.model.plan import Plan
 from tpsgui.model.redaction import without_folders
-from tpsgui.model.repricing import repriced_plan
 from tpsgui.model.results import Results
 from tpsgui.reports.formats import OnProgress
 from tpsgui.store.saved_run import SavedRun
 from tpsgui.store.settings import Settings, settings_file
+from tpsgui.wording.bench.naming import place_names
 from tpsgui.wording.call_text import calls_text, expected_text
 from tpsgui.wording.facts import request_id
 
@@ -50,14 +50,24 @@ class ReportSource(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Run:
-    analysis: Analysis
+class ReportRun:
+    findings: Findings
     texts: ReadTexts
     location: str
     """Never empty, and unlike that of any other run in the report."""
     withheld: bool
     """Its texts hold no prompt, expected answer or reply."""
+
+
+@dataclass(frozen=True)
+class Report:
+    decision: Decision
+    runs: list[ReportRun]
     theme: Theme
+
+    @property
+    def simulated(self) -> bool:
+        return any(each.simulated for each in self.decision.contest.everyone)
 
 
 def source_of(saved: SavedRun, hides_file: bool, progress: OnProgress) -> ReportSource:
@@ -65,7 +75,7 @@ def source_of(saved: SavedRun, hides_file: bool, progress: OnProgress) -> Report
 
     Such a file often holds customers' messages. The plan is the user's own, and stays.
     """
-    plan = repriced_plan(saved.run)
+    plan = saved.run.plan
     shown = saved.without_text() if hides_file and plan.workload.prompts else saved
     results = replace(shown.results(), plan=plan, private=saved.run.private)
     return ReportSource(
@@ -97,10 +107,9 @@ def _theme(plan: Plan) -> Theme:
     return LIGHT
 
 
-def _run(source: ReportSource, location: str) -> Run:
-    results = replace(source.results, plan=without_folders(source.results.plan))
-    return Run(analyse(results), source.texts, location, source.withheld, _theme(results.plan))
-
-
-def prepare(sources: Sequence[ReportSource]) -> list[Run]:
-    return list(map(_run, sources, place_names([source.results for source in sources])))
+def report_of(sources: Sequence[ReportSource]) -> Report:
+    runs = [replace(each.results, plan=without_folders(each.results.plan)) for each in sources]
+    decision = decide(*runs)
+    parts = zip(sources, decision.contest.runs, place_names(runs), strict=True)
+    reported = [ReportRun(found, each.texts, place, each.withheld) for each, found, place in parts]
+    return Report(decision, reported, _theme(runs[0].plan))

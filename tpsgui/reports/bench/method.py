@@ -4,19 +4,22 @@ from datetime import datetime
 
 import msgspec
 
-from tpsgui.bench.analysis import slo
-from tpsgui.bench.analysis.caching import MODE_SENTENCES
-from tpsgui.bench.analysis.table_parts import Table
-from tpsgui.bench.analysis.trends import zone_of
+from tpsgui.analysis.trends import zone_of
+from tpsgui.decision.differences import term_changes
 from tpsgui.model.loads import load_of
+from tpsgui.model.names import lane_names
 from tpsgui.model.plan import Checks, Plan, PlanLane
 from tpsgui.racing.record import race_name
-from tpsgui.reports.bench.inputs import Run
+from tpsgui.reports.bench.inputs import ReportRun
 from tpsgui.run.prompts import request_summary
 from tpsgui.text import formatting
 from tpsgui.text.formatting import DASH, usd
 from tpsgui.text.phrases import counted, shortened
+from tpsgui.wording.bench.measures import CACHE_MODES, slo_text
+from tpsgui.wording.bench.sampling import sample_text
+from tpsgui.wording.bench.settings import change_text
 from tpsgui.wording.explanations import FIGURES, UNITS
+from tpsgui.wording.table import Table, TableCell
 
 _LONGEST_TEXT = 600
 _FORMULAS = {
@@ -40,27 +43,31 @@ _FORMULAS = {
     "target; fail if the upper bound is below it, or if a stage with a rate has three times the "
     "misses allowed. Requests count for fewer trials when misses, or waits near the limit, come "
     "in clusters. "
-    "Speed is in standard tokens. A reply with no measurable speed "
-    "is a miss for the lower bound and a hit for the upper.",
+    "Speed is in standard tokens. A reply too short to time is judged on its waits.",
     "Cost": "Spending ÷ requests that succeeded, or ÷ requests that met the SLO. Prices are the "
     "buyer's own, the vendor's reported charge, or the list price at the time.",
-    "Recommendation": "A vendor must serve the whole request, give right answers where cases "
-    "say what is right, and meet the SLO at every stage and in every location. Of those that pass, "
-    "the cheapest if the plan prefers cost, and otherwise the fastest for N answer tokens.",
+    "The yearly bill": "What the vendor billed for the sample, scaled by the log's size over the "
+    "sample's, for repeated input, other input and output apart. Its 95% range comes from leaving "
+    "out each conversation in turn. A server paid by the hour is billed all year, for the peak ÷ "
+    "its highest passing rate in servers, rounded up.",
+    "Recommendation": "A vendor must serve the whole request, give right answers, and meet the SLO "
+    "at every stage up to the peak and in every location. Of those that pass, the cheapest if the "
+    "plan prefers cost, and otherwise the fastest for N answer tokens at the heaviest stage. The "
+    "vendor in use today is kept unless a saving is larger than the bills' ranges.",
 }
 
 
 def _pairs(key: str, title: str, columns: list[str], pairs: dict[str, str]) -> Table:
     rows = [[name, shortened(text, _LONGEST_TEXT)] for name, text in pairs.items() if text]
-    return Table(key, title, columns, rows, "", [None] * len(rows))
+    return Table.of(key, title, columns, rows)
 
 
 def formulas() -> Table:
     return _pairs("formulas", "", ["Term", "Definition"], _FORMULAS)
 
 
-def period(run: Run) -> str:
-    results = run.analysis.results
+def period(run: ReportRun) -> str:
+    results = run.findings.results
     if not results.samples:
         return f"{datetime.fromisoformat(results.created_at):%d %b %Y, %H:%M}"
     zone = zone_of(results)
@@ -90,8 +97,8 @@ def _prompts(plan: Plan) -> str:
     return plan.workload.prompt or generated
 
 
-def _plan(run: Run) -> Table:
-    results, plan = run.analysis.results, run.analysis.plan
+def _plan(run: ReportRun) -> Table:
+    results, plan = run.findings.results, run.findings.plan
     workload, schedule = plan.workload, plan.schedule
     pairs = {
         "When": period(run),
@@ -104,12 +111,15 @@ def _plan(run: Run) -> Table:
         if schedule
         else "",
         "Prompts": _prompts(plan),
+        "Sample": sample_text(results),
         "System prompt": workload.system,
-        "Prompt caches": MODE_SENTENCES[workload.cache_mode],
+        "Prompt caches": CACHE_MODES[workload.cache_mode],
         "Token limit": f"{workload.max_tokens:,}" if workload.max_tokens else "Not set",
         "Temperature": "Not set" if workload.temperature is None else f"{workload.temperature:g}",
         "Longest wait for text": f"{plan.timeout_s:g} s",
-        "SLO": slo.describe(plan.slo) if plan.slo else "",
+        "SLO": slo_text(plan.slo) if plan.slo else "",
+        "Volume": f"{plan.monthly_requests:,} requests a month" if plan.monthly_requests else "",
+        "Changed after the run": "; ".join(map(change_text, term_changes(results))),
         "Answer checks": _checks(plan.checks) if plan.checks else "",
         "Spending cap": usd(plan.spending_cap_usd) if plan.spending_cap_usd else "",
         "Instrument": results.calibration or "Not checked on the machine that measured.",
@@ -131,28 +141,29 @@ def _lane_settings(lane: PlanLane) -> str:
         "" if lane.temperature is None else f"temperature {lane.temperature:g}",
         f"extra JSON {msgspec.json.encode(lane.extra).decode()}" if lane.extra else "",
         f"{formatting.price(price)} per million tokens" if price else "",
+        "" if lane.usd_per_hour is None else f"{usd(lane.usd_per_hour)} an hour for each server",
+        "in use today" if lane.incumbent else "",
     )
     return "; ".join(filter(None, settings))
 
 
-def _lanes(run: Run) -> Table:
-    analysis, rows = run.analysis, []
-    served: list[set[str]] = [set() for _ in analysis.names]
-    for sample in analysis.results.samples:
+def _lanes(run: ReportRun) -> Table:
+    results, rows = run.findings.results, []
+    served: list[set[str]] = [set() for _ in results.lanes]
+    for sample in results.samples:
         served[sample.lane].add(
             " via ".join(filter(None, (sample.returned_model, sample.upstream)))
         )
-    for name, lane, planned, models in zip(
-        analysis.names, analysis.results.lanes, analysis.plan.plan_lanes, served, strict=True
-    ):
+    for index, name in enumerate(lane_names(results)):
+        lane, planned, models = results.lanes[index], results.plan.plan_lanes[index], served[index]
         route = f"{lane.provider_title}, {lane.protocol}\n{lane.endpoint}".strip()
         returned = shortened(", ".join(sorted(models - {""})), _LONGEST_TEXT) or DASH
         settings = shortened(_lane_settings(planned), _LONGEST_TEXT)
         asked = f"{planned.as_lane().model}\n{settings}".strip()
-        rows.append([name, route, asked, returned])
+        rows.append((TableCell(name, lane=index), route, asked, returned))
     columns = ["Vendor", "Reached through", "Asked for", "Answered as"]
-    return Table("lanes", "The vendors", columns, rows, "", list(range(len(rows))))
+    return Table.of("lanes", "The vendors", columns, rows)
 
 
-def tested(run: Run) -> list[Table]:
+def tested(run: ReportRun) -> list[Table]:
     return [_plan(run), _lanes(run)]

@@ -1,183 +1,232 @@
-"""The report as A4 pages. It needs no display."""
+"""A report as A4 pages, set by Qt's text layout. It needs no display."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QRectF
-from PySide6.QtGui import QPageSize, QPainter, QPdfWriter
+from PySide6.QtCore import QBuffer, QMarginsF, QRectF, QSizeF, Qt, QUrl
+from PySide6.QtGui import (
+    QColor,
+    QFont,
+    QImage,
+    QPageSize,
+    QPainter,
+    QPdfWriter,
+    QTextBlock,
+    QTextCursor,
+    QTextDocument,
+    QTextFormat,
+)
 
-from tpsgui.bench.analysis.table_parts import Table
 from tpsgui.drawing.charts.paint import draw_chart
-from tpsgui.drawing.theme import Theme
-from tpsgui.reports.bench import look
-from tpsgui.reports.bench.decision_layout import paper_pieces
-from tpsgui.reports.bench.document import (
-    Answers,
-    Block,
-    Bullets,
-    Document,
-    Paragraph,
-    Plots,
-    document_of,
+from tpsgui.drawing.fonts import font
+from tpsgui.drawing.rich_text import (
+    bullets,
+    coloured,
+    escaped,
+    lane_text,
+    paragraph,
+    style_sheet,
+    table_text,
 )
-from tpsgui.reports.bench.inputs import Run
-from tpsgui.reports.bench.pdf_tables import table_rows
-from tpsgui.reports.bench.typesetting import (
-    DOT_WIDTH,
-    WIDTH,
-    Piece,
-    group,
-    paginate,
-    panel,
-    place,
-    stack,
-    text,
-    text_width,
-    with_dot,
-)
+from tpsgui.drawing.theme import WARNING_TINT, Theme
+from tpsgui.reports.bench.document import Answers, Block, Bullets, Document, Plots, document_of
+from tpsgui.reports.bench.inputs import Report
 from tpsgui.reports.headless import application
-from tpsgui.text.phrases import shortened
+from tpsgui.text.phrases import printable, shortened
+from tpsgui.wording.bench.page import DecisionPage
 from tpsgui.wording.chart import Chart
+from tpsgui.wording.table import Table
 
-_PAGE_WIDTH, _PAGE_HEIGHT = 794, 1123
-_LEFT, _TOP, _BOTTOM = (_PAGE_WIDTH - WIDTH) / 2, 56, 64
-_BODY, _NOTE = 11, 9
-_CHART_WIDTH, _CHART_HEIGHT = 340, 200
-_GUTTER = 10
+# In 96ths of an inch. Type is laid out at a finer grain, since sizes round to whole dots.
+_DOTS = 4
+_PAGE = QSizeF(794, 1123)
+_BODY = QRectF(52, 56, 690, 1003)
+_CHART = QSizeF(334, 200)
+_ROOM_AFTER_A_HEADING = 70
 _ANSWERS_ACROSS = 3
+_NEW_PAGE = QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore
 
 
-def _heading(title: str, size: float = 12.5, space_above: float = 18) -> Piece:
-    piece = group([(0, 0, text(title, size, strong=True))], padding_below=2)
-    return replace(piece, space_above=space_above, keep_with_next=True)
+class _Setter:
+    """Writes rich text. Each chart is a blank picture in it, which is drawn over as lines."""
 
+    def __init__(self, theme: Theme) -> None:
+        self._theme, self.charts = theme, list[Chart]()
 
-def _bullet(item: str, size: float, width: float = WIDTH) -> Piece:
-    return group([(2, 0, text("•", size)), (14, 0, text(item, size, width - 14))])
+    def _grid(self, cells: Sequence[str], across: int, style: str = "") -> str:
+        rows = (cells[start : start + across] for start in range(0, len(cells), across))
+        opening = f'<td width="{100 // across}%" style="{style}">'
+        table = '<table width="100%" cellspacing="4" style="margin-top: 8px"><tr>'
+        return "".join(
+            f"{table}{opening}{f'</td>{opening}'.join(row)}</td></tr></table>" for row in rows
+        )
 
+    def _chart(self, chart: Chart) -> str:
+        self.charts.append(chart)
+        title = coloured(escaped(chart.title), self._theme.text)
+        size = f'width="{_CHART.width()}" height="{_CHART.height()}"'
+        note = f'<span class="note">{escaped(chart.note)}</span>'
+        return f'<p>{title}<br>{note}</p><p><img src="blank" {size}></p>'
 
-def _legend(names: dict[int, str], theme: Theme) -> Piece:
-    parts, x, y, below = [], 0.0, 0.0, 0.0
-    for lane, name in names.items():
-        width = min(WIDTH - DOT_WIDTH, text_width(name, 10))
-        if x and x + DOT_WIDTH + width > WIDTH:
-            x, y = 0, below
-        entry = with_dot(lane, text(name, 10, width), 10, theme)
-        parts.append((x, y, entry))
-        x, below = x + DOT_WIDTH + width + 16, max(below, y + entry.height)
-    return group(parts, padding_below=2)
-
-
-def _chart(chart: Chart, theme: Theme) -> Piece:
-    def draw(painter: QPainter) -> None:
-        draw_chart(painter, QRectF(0, 0, _CHART_WIDTH, _CHART_HEIGHT), chart, theme, 9)
-
-    title = text(chart.title, _BODY, _CHART_WIDTH, strong=True)
-    note = text(chart.note, _NOTE, _CHART_WIDTH - 16, look.MUTED)
-    return stack([title, Piece(_CHART_HEIGHT, draw), note], 3)
-
-
-def _plots(plots: Plots, theme: Theme) -> Iterator[Piece]:
-    legend = _legend(plots.names, theme)
-    yield replace(legend, space_above=10, keep_with_next=True)
-    for start in range(0, len(plots.charts), 2):
-        pair = enumerate(plots.charts[start : start + 2])
-        row = group([(n * (_CHART_WIDTH + _GUTTER), 0, _chart(chart, theme)) for n, chart in pair])
-        yield replace(row, space_above=10, header=legend)
-
-
-def _answers(answers: Answers, theme: Theme) -> Iterator[Piece]:
-    yield _heading(answers.title, _BODY, 12)
-    yield replace(text(answers.prompt, 10, colour=look.MUTED), keep_with_next=True)
-    if answers.expected:
-        yield replace(text(f"Expected: {answers.expected}", 10), keep_with_next=True)
-    count = len(answers.replies)
-    across = min(count, _ANSWERS_ACROSS + (count % 4 == 0))
-    width = (WIDTH + _GUTTER) / across - _GUTTER
-    for start in range(0, count, across):
+    def _answers(self, answers: Answers) -> Iterator[str]:
+        yield paragraph(answers.title, "heading") + paragraph(answers.prompt, "note")
+        yield paragraph(answers.expected and f"Expected: {answers.expected}")
         cards = [
-            stack(
-                [
-                    with_dot(lane, text(name, 10, width - 20 - DOT_WIDTH, strong=True), 10, theme),
-                    text(said, 9.5, width - 20),
-                ],
-                4,
-            )
-            for lane, name, said in answers.replies[start : start + across]
+            f"<p>{lane_text(lane, escaped(name), self._theme)}</p>{paragraph(said)}"
+            for lane, name, said in answers.replies
         ]
-        back = panel(width, max(card.height for card in cards) + 20, look.PAGE, 5)
-        parts: list[tuple[float, float, Piece]] = []
-        for n, card in enumerate(cards):
-            parts += [(n * (width + _GUTTER), 0, back), (n * (width + _GUTTER) + 10, 10, card)]
-        yield replace(group(parts), space_above=8)
+        across = 2 if len(cards) == 4 else min(len(cards), _ANSWERS_ACROSS)
+        yield self._grid(cards, across, f"background: {self._theme.page}; padding: 8px")
+
+    def _block(self, block: Block) -> str:
+        match block:
+            case str():
+                return paragraph(block)
+            case Bullets():
+                return bullets(block.title, block.items)
+            case Table():
+                return table_text(block, self._theme)
+            case Plots():
+                return self._grid([*map(self._chart, block.charts)], 2)
+            case Answers():
+                return "".join(self._answers(block))
+
+    def _front(self, page: DecisionPage) -> Iterator[str]:
+        theme, (before, name, after) = self._theme, map(escaped, page.advice.headline_parts)
+        mark = coloured(escaped(page.mark), theme.warning)
+        yield f'<p class="note" style="margin-top: 14px">{escaped(page.context)} &nbsp; {mark}</p>'
+        name = coloured(name, theme.text if page.leader is None else theme.lane(page.leader))
+        yield f'<p class="title">{before}{name}{after}</p>'
+        yield paragraph(page.advice.summary, "lead")
+        if page.vendors.rows:
+            yield table_text(page.vendors, theme, titled=False)
+        if page.panels:
+            yield self._block(Plots(page.panels))
+        yield paragraph(page.basis, "note")
+        yield from (bullets(title, items) for title, items in page.notes.items())
+
+    def text(self, document: Document) -> Iterator[str]:
+        yield f"<p>{coloured(escaped(document.title), self._theme.text)}</p>"
+        yield paragraph(document.byline, "note")
+        if document.front:
+            yield from self._front(document.front)
+        for section in document.sections:
+            starts_page = document.front and section is document.sections[0]
+            style = "page-break-before: always; margin-top: 0" if starts_page else ""
+            yield f'<p class="section" style="{style}">{escaped(section.title)}</p>'
+            yield from map(self._block, section.blocks)
 
 
-def _table(table: Table, theme: Theme) -> Iterator[Piece]:
-    if table.title:
-        yield _heading(table.title, space_above=14)
-    rows = table_rows(table, theme)
-    rows[-1].keep_with_next = bool(table.note)
-    yield from rows
-    if table.note:
-        yield replace(text(table.note, _NOTE, colour=look.MUTED), space_above=6)
+def _blocks(text: QTextDocument) -> Iterator[QTextBlock]:
+    block = text.begin()
+    while block.isValid():
+        yield block
+        block = block.next()
 
 
-def _block(block: Block, theme: Theme) -> Iterator[Piece]:
-    match block:
-        case Paragraph():
-            yield replace(text(block.text, _BODY), space_above=4)
-        case Bullets():
-            yield _heading(block.title)
-            for item in block.items:
-                yield replace(_bullet(item, 10.5), space_above=2)
-        case Table():
-            yield from _table(block, theme)
-        case Plots():
-            yield from _plots(block, theme)
-        case Answers():
-            yield from _answers(block, theme)
+def _is_heading(block: QTextBlock) -> bool:
+    cursor = QTextCursor(block)
+    cursor.movePosition(QTextCursor.MoveOperation.NextCharacter)
+    is_bold = cursor.charFormat().fontWeight() == QFont.Weight.DemiBold
+    return is_bold and cursor.currentTable() is None
 
 
-def _pieces(document: Document, theme: Theme) -> Iterator[Piece]:
-    byline = text(document.byline, 10, colour=look.MUTED)
-    top = group([(0, 0, stack([text(document.title, 15, strong=True), byline]))], padding_below=12)
-    yield top
-    front = replace(document.front, disagreements=None)  # paper has nothing to click
-    yield from paper_pieces(front, theme, WIDTH, _PAGE_HEIGHT - _TOP - _BOTTOM - top.height)
-    for section in document.sections:
-        yield replace(_heading(section.title, 17, 28), starts_page=section is document.sections[0])
-        for block in section.blocks:
-            yield from _block(block, theme)
+def _keep_together(text: QTextDocument) -> None:
+    """Moves to the next page what a page break would tear. Qt has no such rules of its own."""
+    layout, page_height = text.documentLayout(), text.pageSize().height()
+
+    def is_torn(top: float, bottom: float) -> bool:
+        return top // page_height < bottom // page_height and bottom - top < page_height / 2
+
+    for block in _blocks(text):
+        cursor, top = QTextCursor(block), layout.blockBoundingRect(block).top()
+        if _is_heading(block):
+            following = block.next()
+            while following.isValid() and _is_heading(following):
+                following = following.next()
+            room = _ROOM_AFTER_A_HEADING * _DOTS
+            if is_torn(top, layout.blockBoundingRect(following).top() + room):
+                style = block.blockFormat()
+                style.setPageBreakPolicy(_NEW_PAGE)
+                style.setTopMargin(0)
+                cursor.setBlockFormat(style)
+        elif (
+            (cards := cursor.currentTable())
+            and cards.rows() == 1
+            and cards.firstPosition() == block.position()
+            and is_torn(top, layout.frameBoundingRect(cards).bottom())
+        ):
+            cards_style = cards.format()
+            cards_style.setPageBreakPolicy(_NEW_PAGE)
+            cards.setFormat(cards_style)
 
 
-def _margins(painter: QPainter, document: Document, page: str) -> None:
-    if mark := document.simulated_mark:
-        place(painter, panel(WIDTH, 20, look.WARNING_TINT, 4), _LEFT, 24)
-        left = (_PAGE_WIDTH - text_width(mark, 9.5, strong=True)) / 2
-        place(painter, text(mark, 9.5, colour=look.WARNING, strong=True), left, 27)
-    y = _PAGE_HEIGHT - 44
-    place(painter, text(shortened(document.title, 90), _NOTE, colour=look.MUTED), _LEFT, y)
-    place(painter, text(page, _NOTE, colour=look.MUTED, right=True), _LEFT, y)
+def _laid_out(html: str, theme: Theme, writer: QPdfWriter) -> QTextDocument:
+    text, typeface = QTextDocument(documentMargin=0, indentWidth=14), QFont(font(12))
+    typeface.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    text.setDefaultFont(typeface)
+    text.setDefaultStyleSheet(style_sheet(theme, 8))
+    blank = QImage(1, 1, QImage.Format.Format_RGB32)
+    blank.fill(QColor(theme.card))
+    text.addResource(QTextDocument.ResourceType.ImageResource, QUrl("blank"), blank)
+    text.documentLayout().setPaintDevice(writer)
+    text.setPageSize(_BODY.size() * _DOTS)
+    text.setHtml(html)
+    _keep_together(text)
+    text.markContentsDirty(0, text.characterCount())  # after a partial layout, Qt skips some blocks
+    return text
 
 
-def write(runs: Sequence[Run], path: Path) -> None:
+def _draw_margins(painter: QPainter, document: Document, theme: Theme, page: str) -> None:
+    painter.setFont(font(10, strong=True))
+    if document.simulated_mark:
+        band = QRectF(_BODY.left(), 24, _BODY.width(), 20)
+        painter.fillRect(band, QColor(WARNING_TINT))
+        painter.setPen(QColor(theme.warning))
+        painter.drawText(band, Qt.AlignmentFlag.AlignCenter, document.simulated_mark)
+    foot = QRectF(_BODY.left(), _PAGE.height() - 44, _BODY.width(), 20)
+    painter.setFont(font(9))
+    painter.setPen(QColor(theme.muted))
+    painter.drawText(foot, Qt.AlignmentFlag.AlignLeft, printable(shortened(document.title, 90)))
+    painter.drawText(foot, Qt.AlignmentFlag.AlignRight, page)
+
+
+def write_document(document: Document, theme: Theme, path: Path) -> None:
     application()
-    document = document_of(runs)
-    pages = paginate(list(_pieces(document, runs[0].theme)), _PAGE_HEIGHT - _TOP - _BOTTOM)
     buffer = QBuffer()  # writing to a file, Qt would keep quiet about a full disk
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
+    writer, setter = QPdfWriter(buffer), _Setter(theme)
     writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
     writer.setPageMargins(QMarginsF())
-    writer.setResolution(96)
+    writer.setResolution(96 * _DOTS)
     writer.setTitle(document.title)
     writer.setCreator("tpsgui")
+    text = _laid_out("".join(setter.text(document)), theme, writer)
+    pictures = (block for block in _blocks(text) if block.text() == "\ufffc" and _has_image(block))
+    places = [text.documentLayout().blockBoundingRect(each).topLeft() / _DOTS for each in pictures]
     with QPainter(writer) as painter:
-        for number, page in enumerate(pages, start=1):
-            if number > 1:
+        painter.scale(_DOTS, _DOTS)
+        for number in range(text.pageCount()):
+            if number:
                 writer.newPage()
-            _margins(painter, document, f"Page {number} of {len(pages)}")
-            for y, piece in page:
-                place(painter, piece, _LEFT, _TOP + y)
+            _draw_margins(painter, document, theme, f"Page {number + 1} of {text.pageCount()}")
+            top, size = number * _BODY.height(), text.pageSize()
+            painter.save()
+            painter.translate(_BODY.left(), _BODY.top() - top)
+            painter.save()
+            painter.scale(1 / _DOTS, 1 / _DOTS)
+            text.drawContents(painter, QRectF(0, top * _DOTS, size.width(), size.height()))
+            painter.restore()
+            for place, chart in zip(places, setter.charts, strict=True):
+                if top <= place.y() < top + _BODY.height():
+                    draw_chart(painter, QRectF(place, _CHART), chart, theme, 9)
+            painter.restore()
     path.write_bytes(buffer.data().data())
+
+
+def _has_image(block: QTextBlock) -> bool:
+    return block.begin().fragment().charFormat().isImageFormat()
+
+
+def write(report: Report, path: Path) -> None:
+    write_document(document_of(report), report.theme, path)

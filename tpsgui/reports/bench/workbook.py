@@ -10,18 +10,18 @@ from typing import Any
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
-from tpsgui.bench.analysis.answer_tables import decision_table
-from tpsgui.bench.analysis.decision import Decision
-from tpsgui.bench.analysis.locations import Locations
-from tpsgui.bench.analysis.metrics import metrics_for
-from tpsgui.bench.analysis.tables import tables
+from tpsgui.analysis.cells import Cell
+from tpsgui.analysis.metrics import metrics_for
 from tpsgui.drawing.theme import LIGHT
 from tpsgui.reports.bench.cost_sheet import fill_costs
 from tpsgui.reports.bench.csv_export import COLUMNS, request_rows
 from tpsgui.reports.bench.document import SIMULATED_MARK, title_of
-from tpsgui.reports.bench.inputs import Run
+from tpsgui.reports.bench.inputs import Report, ReportRun
 from tpsgui.reports.bench.method import tested
 from tpsgui.reports.spreadsheets import write_row
+from tpsgui.wording.bench.caveats import caveat_texts
+from tpsgui.wording.bench.details import detail_tables
+from tpsgui.wording.bench.page import decision_page
 
 _ROWS_IN_A_SHEET = 1_048_576
 _SUMMARY_WIDTH, _LINE_PT, _TALLEST_ROW_PT = 30, 15, 409
@@ -47,58 +47,67 @@ def _number_format(column: str) -> str:
     return "0.000" if column.endswith(("_s", "value", "_95", "attainment")) else "General"
 
 
-def _results(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
-    for run in runs:
-        results = run.analysis.results
-        for cell in run.analysis.cells:
-            lane, slo, costs = results.lanes[cell.lane], cell.slo, cell.costs
-            parts = (*cell.distributions.values(), costs)
+def _opening(run: ReportRun, cell: Cell) -> tuple[object, ...]:
+    results, stage = run.findings.results, cell.stage
+    lane = results.lanes[cell.lane]
+    return (
+        lane.label,
+        lane.simulated,
+        results.location,
+        stage.concurrency or None,
+        stage.input_length,
+    )
+
+
+def _results(report: Report) -> Iterator[tuple[object, ...]]:
+    monthly = report.decision.contest.monthly_requests
+    for run in report.runs:
+        for cell in run.findings.cells:
+            slo, cost = cell.slo, cell.cost
+            estimates = [each.estimate for each in cell.distributions.values()]
             yield (
-                *(lane.label, lane.simulated, results.location),
-                *(cell.setting.concurrency or None, cell.setting.input_length),
-                *(cell.requests, cell.errors.total(), *map(cell.median, run.analysis.metrics)),
+                *_opening(run, cell),
+                cell.requests,
+                cell.errors.total(),
+                *map(cell.median, run.findings.metrics),
                 cell.aggregate_tokens_per_s,
-                *((slo.status, slo.share) if slo else (None, None)),
-                *((costs.per_thousand_usd, costs.per_month_usd) if costs else (None, None)),
-                cell.aggregate_is_estimate or any(part and part.estimate for part in parts),
-                cell.setting.rate,
+                slo.status if slo else None,
+                slo.share if slo else None,
+                1000 * cost.usd if cost else None,
+                monthly * cost.usd if cost and monthly else None,
+                any([cell.aggregate_is_estimate, cost and cost.is_estimate, *estimates]),
+                cell.stage.rate,
             )
 
 
-def _statistics(runs: Sequence[Run]) -> Iterator[tuple[object, ...]]:
-    for run in runs:
-        results = run.analysis.results
-        for cell in run.analysis.cells:
-            lane = results.lanes[cell.lane]
+def _statistics(report: Report) -> Iterator[tuple[object, ...]]:
+    for run in report.runs:
+        for cell in run.findings.cells:
             for key, found in cell.distributions.items():
                 for percent, figure in found.percentiles.items():
-                    yield (
-                        *(lane.label, lane.simulated, results.location),
-                        *(cell.setting.concurrency or None, cell.setting.input_length, key),
-                        *(len(found.ordered), percent, figure.value, figure.low, figure.high),
-                        *(figure.supported, found.estimate, cell.setting.rate),
-                    )
+                    which = (*_opening(run, cell), key, len(found.ordered), percent)
+                    measured = (figure.value, figure.low, figure.high, figure.supported)
+                    yield (*which, *measured, found.estimate, cell.stage.rate)
 
 
-def _summary(
-    runs: Sequence[Run], locations: Locations, decision: Decision
-) -> Iterator[tuple[str, Sequence[str]]]:
-    yield "title", [title_of(runs)]
-    if any(run.analysis.simulated for run in runs):
+def _summary(report: Report) -> Iterator[tuple[str, Sequence[str]]]:
+    decision, page = report.decision, decision_page(report.decision)
+    yield "title", [title_of(report)]
+    if report.simulated:
         yield "strong", [SIMULATED_MARK]
-    first, several = runs[0].analysis, len(runs) > 1
-    if not decision.is_check:
-        yield "note", ["As measured. To try other prices or another volume, use the Costs sheet."]
-    yield "strong", [decision.headline]
-    for sentence in (*decision.sentences, *(locations.caveats if several else first.caveats)):
+    yield "note", [page.context]
+    if not decision.contest.is_check:
+        yield "note", ["To try other prices or another volume, use the Costs sheet."]
+    yield "strong", [page.advice.headline]
+    for sentence in (*page.advice.sentences, *caveat_texts(decision)):
         yield "", [sentence]
-    found = [decision_table(decision), *(locations.tables if several else tables(first))]
-    for table in (*found, *(table for run in runs for table in tested(run))):
+    method = (table for run in report.runs for table in tested(run))
+    for table in (page.vendors, *detail_tables(decision), *method):
         if table.rows:
             yield "", []
             yield "strong", [table.title]
-            yield "header", [title.removeprefix(">") for title in table.columns]
-            yield from (("cell", row) for row in table.rows)
+            yield "header", [*map(str, table.headings)]
+            yield from (("cell", row) for row in table.texts)
             yield "note", [table.note]
 
 
@@ -106,12 +115,12 @@ def _lines_in(cell: str) -> int:
     return sum(len(textwrap.wrap(part, _SUMMARY_WIDTH)) for part in cell.split("\n")) or 1
 
 
-def write(runs: Sequence[Run], path: Path) -> None:
+def write(report: Report, path: Path) -> None:
     # XlsxWriter spools rows to files, and deletes them only if it gets to the end.
     with TemporaryDirectory(prefix="tpsgui-") as spool:
         book = Workbook(path, {"constant_memory": True, "use_zip64": True, "tmpdir": spool})
         try:
-            _fill(book, runs)
+            _fill(book, report)
             book.close()
         except FileCreateError as error:
             raise error.args[0] from error
@@ -121,7 +130,7 @@ def write(runs: Sequence[Run], path: Path) -> None:
                     sheet.row_data_fh.close()  # Windows deletes no file that is open
 
 
-def _fill(book: Any, runs: Sequence[Run]) -> None:
+def _fill(book: Any, report: Report) -> None:
     styles = {
         "title": book.add_format({"bold": True, "font_size": 16}),
         "strong": book.add_format({"bold": True, "font_size": 12}),
@@ -132,7 +141,7 @@ def _fill(book: Any, runs: Sequence[Run]) -> None:
 
     def add_sheet(name: str) -> Any:
         sheet = book.add_worksheet(name)
-        if any(run.analysis.simulated for run in runs):
+        if report.simulated:
             sheet.set_header(f"&C{SIMULATED_MARK}")
         return sheet
 
@@ -150,19 +159,17 @@ def _fill(book: Any, runs: Sequence[Run]) -> None:
                 write_row(sheet, 0, columns, styles["header"])
             write_row(sheet, number + 1, row)
 
-    locations = Locations([run.analysis for run in runs])
-    decision = locations.recommendation
     summary = add_sheet("Summary")
     summary.set_column(0, 10, _SUMMARY_WIDTH)
     summary.hide_gridlines(2)
     summary.set_landscape()
     summary.fit_to_pages(1, 0)
-    for number, (style, row) in enumerate(_summary(runs, locations, decision)):
+    for number, (style, row) in enumerate(_summary(report)):
         if style == "cell":  # LibreOffice does not grow a row to fit its wrapped text
             summary.set_row(number, min(_TALLEST_ROW_PT, _LINE_PT * max(map(_lines_in, row))))
         write_row(summary, number, row, styles.get(style))
-    if decision.vendors and not decision.is_check:
-        fill_costs(book, add_sheet("Costs"), runs, decision)
-    add_data("Results", _RESULTS, _results(runs))
-    add_data("Percentiles", _STATISTICS, _statistics(runs))
-    add_data("Requests", COLUMNS, request_rows(runs))
+    if report.decision.vendors and not report.decision.contest.is_check:
+        fill_costs(book, add_sheet("Costs"), report)
+    add_data("Results", _RESULTS, _results(report))
+    add_data("Percentiles", _STATISTICS, _statistics(report))
+    add_data("Requests", COLUMNS, request_rows(report.runs))

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from tpsgui.bench.analysis import analyse
-from tpsgui.bench.analysis.decision_page import DecisionPage, Link, decision_page
-from tpsgui.bench.analysis.locations import Locations
+from tpsgui.decision.decision import decide
 from tpsgui.drawing.theme import Theme
 from tpsgui.model.results import Results
 from tpsgui.ui.bench.decision_view import DecisionView
@@ -15,6 +13,8 @@ from tpsgui.ui.bench.findings_view import FindingsView, details_page
 from tpsgui.ui.bench.requests_view import RequestsView
 from tpsgui.ui.kit.layouts import STRETCH, Tabs, column, row
 from tpsgui.ui.kit.widgets import ElidedLabel
+from tpsgui.wording.bench.page import DecisionPage, decision_page
+from tpsgui.wording.table import Link
 
 _REQUESTS = 2
 
@@ -29,10 +29,8 @@ class ComparisonPages:
 
 def comparison_pages(runs: Sequence[Results], theme: Theme) -> ComparisonPages:
     """It takes a while, so call it off the window's thread."""
-    analyses = [analyse(results) for results in runs]
-    locations = Locations(analyses)
-    details = details_page(locations.tables, locations.caveats, theme)
-    return ComparisonPages(runs, theme, decision_page(analyses), details)
+    decision = decide(*runs)
+    return ComparisonPages(runs, theme, decision_page(decision), details_page(decision, theme))
 
 
 class ComparisonView(QWidget):

@@ -1,101 +1,108 @@
-"""The decision page in the window, where each figure opens the requests behind it."""
+"""The decision page in the window."""
 
-from functools import partial
+from dataclasses import replace
 
-from PySide6.QtCore import QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QColor, QPainter, QPaintEvent, QPen, QResizeEvent
-from PySide6.QtWidgets import QApplication, QScrollArea, QWidget
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QApplication, QLabel, QScrollArea, QSizePolicy
 
-from tpsgui.bench.analysis.decision_page import DecisionPage, Link
+from tpsgui.drawing.rich_text import bullets, coloured, escaped
 from tpsgui.drawing.theme import DARK, Theme
-from tpsgui.reports.bench.decision_layout import screen_pieces
-from tpsgui.reports.bench.typesetting import Piece, flow
-from tpsgui.text.phrases import counted
-from tpsgui.ui.kit.widgets import Button, tooltip
+from tpsgui.ui.bench.vendor_table import VendorTable
+from tpsgui.ui.kit.charts import ChartPanel
+from tpsgui.ui.kit.layouts import STRETCH, Card, boxed, column, row
+from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
+from tpsgui.wording.bench.page import DecisionPage
+from tpsgui.wording.table import Link, Table
 
-_SCROLL_BAR_PX = 16
-
-
-class _FigureButton(Button):
-    """Lies over a painted figure, so that the pointer, Tab and screen readers all find it."""
-
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__()
-        self.setParent(parent)
-        self.link, self.colour = Link("", []), QColor()
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setAttribute(Qt.WidgetAttribute.WA_Hover)
-
-    def show_link(self, link: Link, area: QRectF, theme: Theme) -> None:
-        self.link, self.colour = link, QColor(theme.accent)
-        action = f"Click to see {counted(sum(map(len, link.requests)), 'request')}."
-        self.setAccessibleName(link.title)
-        self.setToolTip(tooltip(f"{link.explanation} {action}".strip()))
-        self.setGeometry(area.toRect())
-        self.show()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        if self.underMouse() or self.hasFocus():
-            with QPainter(self) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                painter.setPen(QPen(self.colour, 1.5))
-                painter.drawRoundedRect(QRectF(self.rect()).adjusted(1, 1, -1, -1), 6, 6)
+_LEAST_PANEL_PX, _MOST_PANEL_PX = 200, 400
 
 
-class _Sheet(QWidget):
-    piece = Piece(0)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            self.piece.draw(painter)
+def _rich_label(role: str = "") -> QLabel:
+    result = label(role=role, wrap=True)
+    result.setTextFormat(Qt.TextFormat.RichText)
+    return result
 
 
 class DecisionView(QScrollArea):
+    """The headline, the vendors and the charts fill the view. The reasons are below them."""
+
     requests_wanted = Signal(Link)
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(widgetResizable=True)
         self.setAccessibleName("Summary")
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.page, self._theme = DecisionPage("", "", "", ""), DARK
-        self.buttons: list[_FigureButton] = []
-        self._sheet, self._laid_out_for = _Sheet(), QSize()
-        self.setWidget(self._sheet)
-        self._sheet.setAutoFillBackground(False)  # which `setWidget` turns on
+        self.page: DecisionPage | None = None
+        self._theme = DARK
+        self._context, self._mark = ElidedLabel("muted"), label(role="mark")
+        self._headline, self._summary = _rich_label("headline"), label(role="lead", wrap=True)
+        self.table = VendorTable(Table("", "", [], []), DARK)
+        self.panels = [ChartPanel(DARK), ChartPanel(DARK)]
+        self._wells = [Card(column(panel), "well") for panel in self.panels]
+        self._charts = boxed(row(*self._wells, gap=10))
+        for well in self._wells:
+            well.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._basis, self._notes = label(role="muted", wrap=True), _rich_label()
+        self.disagreements = button("", self._open_disagreements, "link")
+        top = row(self._context, self._mark)
+        top.setStretch(0, 1)
+        self._glance = column(top, self._headline, self._summary, self.table, gap=4)
+        self._glance.insertSpacing(3, 4)
+        below = (self._basis, self._notes, row(self.disagreements, STRETCH), STRETCH)
+        sheet = boxed(column(self._glance, self._charts, *below, gap=10))
+        sheet.setContentsMargins(0, 0, 6, 0)
+        self.setWidget(sheet)
+        sheet.setAutoFillBackground(False)  # which `setWidget` turns on
         copy = QAction("Copy as text", self)
-        copy.triggered.connect(lambda: QApplication.clipboard().setText(self.page.text))
+        copy.triggered.connect(
+            lambda: QApplication.clipboard().setText(self.accessibleDescription())
+        )
         self.addAction(copy)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
     def show_page(self, page: DecisionPage, theme: Theme) -> None:
-        if (page, theme) != (self.page, self._theme):
-            self.page, self._theme = page, theme
-            self.setAccessibleDescription(page.text)
-            self._lay_out()
+        if self.page is None or (page.vendors, theme) != (self.page.vendors, self._theme):
+            self._show_table(page.vendors, theme)
+        self.page, self._theme = page, theme
+        self.setAccessibleDescription(page.text)
+        self._context.setText(page.context)
+        self._mark.setText(page.mark)
+        before, name, after = map(escaped, page.advice.headline_parts)
+        colour = theme.text if page.leader is None else theme.lane(page.leader)
+        self._headline.setText(before + coloured(name, colour) + after)
+        show_message(self._summary, page.advice.summary, "lead")
+        for index, (panel, well) in enumerate(zip(self.panels, self._wells, strict=True)):
+            well.setVisible(index < len(page.panels))
+            if index < len(page.panels):
+                panel.show_chart(page.panels[index], replace(theme, card=theme.page))
+        self._charts.setVisible(bool(page.panels))
+        self._basis.setText(page.basis)
+        style = ".heading { font-weight: 600 } p, ul { margin: 4px 0; -qt-list-indent: 0 }"
+        style += " ul { margin-left: 14px } li { margin-bottom: 3px }"
+        notes = "".join(bullets(title, items) for title, items in page.notes.items())
+        self._notes.setText(f"<style>{style}</style>{notes}")
+        self.disagreements.setVisible(page.disagreements is not None)
+        if page.disagreements:
+            self.disagreements.setText(f"See the {page.disagreements.title}")
+        self._fit_charts()
+
+    def _show_table(self, table: Table, theme: Theme) -> None:
+        old, self.table = self.table, VendorTable(table, theme)
+        self._glance.replaceWidget(old, self.table)
+        old.hide()
+        old.deleteLater()
+        self.table.setVisible(bool(table.rows))
+        self.table.link_chosen.connect(self.requests_wanted)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if self._laid_out_for != self.size():
-            self._lay_out()
+        self._fit_charts()
 
-    def _page_width(self) -> int:
-        """The same with and without a scroll bar, or each layout could call for the other."""
-        return max(200, self.width() - _SCROLL_BAR_PX)
+    def _fit_charts(self) -> None:
+        used_px = self._glance.heightForWidth(self.viewport().width() - 6) + 12
+        spare_px = self.viewport().height() - used_px
+        self._charts.setFixedHeight(min(_MOST_PANEL_PX, max(_LEAST_PANEL_PX, spare_px)))
 
-    def _lay_out(self) -> None:
-        self._laid_out_for = self.size()
-        piece = flow(screen_pieces(self.page, self._theme, self._page_width(), self.height() - 2))
-        self._sheet.piece = piece
-        self._sheet.resize(self._page_width(), round(piece.height) + 8)
-        self._sheet.update()
-        while len(self.buttons) < len(piece.links):
-            self.buttons.append(button := _FigureButton(self._sheet))
-            button.clicked.connect(partial(self._open, button))
-        for button, (area, link) in zip(self.buttons, piece.links, strict=False):
-            button.show_link(link, area, self._theme)
-        for button in self.buttons[len(piece.links) :]:
-            button.hide()
-
-    def _open(self, button: _FigureButton) -> None:
-        self.requests_wanted.emit(button.link)
+    def _open_disagreements(self) -> None:
+        if self.page and self.page.disagreements:
+            self.requests_wanted.emit(self.page.disagreements)

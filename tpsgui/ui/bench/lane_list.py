@@ -12,6 +12,7 @@ from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.measure.timeline import Lane, Price
 from tpsgui.model.names import names_of
 from tpsgui.model.plan import PlanLane
+from tpsgui.model.terms import priced
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.provider import DEMO
 from tpsgui.system.errors import UserError
@@ -50,9 +51,12 @@ def _model_and_price(planned: PlanLane, own_prices: dict[str, Price]) -> tuple[s
     model = (
         lane.sent_model,
         lane.base_url or (lane.provider if planned.label else ""),
+        "your vendor today" if planned.incumbent else "",
         f"continues a conversation of {counted(turns, 'turn')}" if turns else "",
     )
     price_text = formatting.price(price) if price else "Set a price…"
+    if planned.usd_per_hour is not None:
+        price_text = f"{formatting.usd(planned.usd_per_hour)} an hour for each server"
     return " · ".join(filter(None, model)), price_text
 
 
@@ -140,14 +144,16 @@ class LaneList(QWidget):
         lanes, self._is_pricing = list(self.lanes), True
         try:
             names = _names(lanes, self._context.racer.catalog)
-            named = [(shortened(names[at], 120), lane.price) for at, lane in enumerate(lanes)]
+            named = [
+                (shortened(name, 120), lane.price or lane.usd_per_hour)
+                for name, lane in zip(names, lanes, strict=True)
+            ]
             dialog = LanePricesDialog(self, "Prices", named, "not set")
             dialog.lay_out_with(_PRICES_NOTE)
             dialog.lanes[max(0, self.list.currentRow())].input.setFocus()
             if await accepted(dialog):
                 for at, price in dialog.changed_prices().items():
-                    rates = asdict(price) if price else dict.fromkeys(Price.__struct_fields__)
-                    lanes[at] = replace(lanes[at], **rates)
+                    lanes[at] = priced(lanes[at], price)
                 self.set_lanes(lanes)
         finally:
             self._is_pricing = False
@@ -178,5 +184,9 @@ class LaneList(QWidget):
         if index is None:
             lanes.append(lane)
         else:
-            lanes[index] = replace(lane, earlier=lanes[index].earlier)
+            old = lanes[index]
+            hourly = None if price else old.usd_per_hour
+            lanes[index] = replace(
+                lane, earlier=old.earlier, incumbent=old.incumbent, usd_per_hour=hourly
+            )
         self.set_lanes(lanes)

@@ -16,9 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tpsgui.bench.analysis.decision_page import Link
-from tpsgui.bench.analysis.locations import place_names
-from tpsgui.bench.analysis.slo import meets
+from tpsgui.analysis.slo import meets
 from tpsgui.grading.grade import MARK_TITLES
 from tpsgui.model.names import lane_names
 from tpsgui.model.plan import Slo
@@ -39,8 +37,10 @@ from tpsgui.ui.inspector.dialog import Inspector
 from tpsgui.ui.kit.layouts import STRETCH, boxed, column, row
 from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, set_role
+from tpsgui.wording.bench.naming import place_names
 from tpsgui.wording.call_text import answer_with_calls, expected_text
 from tpsgui.wording.explanations import warning_title
+from tpsgui.wording.table import Link
 
 _LONGEST_SHOWN = 20_000
 _MOST_COLUMNS = 5
@@ -202,7 +202,7 @@ class RequestsView(QWidget):
     def _lay_out_lanes(self, results: Results) -> None:
         self.columns, grid = [], QGridLayout()
         grid.setContentsMargins(0, 0, 0, 0)
-        withheld = SAVED_WITHOUT_TEXT * results.private
+        withheld = SAVED_WITHOUT_TEXT if results.private else ""
         self.prompt.setPlaceholderText(withheld)
         names = lane_names(results)
         with QSignalBlocker(self.lane_box):
@@ -234,7 +234,7 @@ class RequestsView(QWidget):
         samples, header, chosen = results.samples, self.table.horizontalHeader(), self._chosen()
         lane = self.lane_box.currentIndex() - 1
         numbered = ((number, samples[number - 1]) for number in self._filtered(samples))
-        result = partial(_result_text, slo=results.plan.slo)
+        result = partial(_result_text, slo=results.terms.slo)
         keys = (key for _, key, _ in _COLUMNS.values())
         by: list[Callable[[Sample], Any]] = [lambda _: 0, lambda s: s.lane, *keys, result]
         key = by[header.sortIndicatorSection()]
@@ -291,7 +291,7 @@ class RequestsView(QWidget):
         for lane, (remark, text) in enumerate(self.columns):
             outcome = by_lane.get(lane)
             sample = sample_of(outcome) if outcome else None
-            said, role = _remark(sample) if sample else ("Not sent" * bool(outcomes), "muted")
+            said, role = _remark(sample) if sample else ("Not sent" if outcomes else "", "muted")
             remark.setText(said)
             set_role(remark, role)
             answer = answer_with_calls(outcome.timeline)[:_LONGEST_SHOWN].strip() if outcome else ""

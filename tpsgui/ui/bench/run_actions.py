@@ -1,21 +1,20 @@
-"""What can be done with saved benchmarks: report on them, reprice, regrade or delete them."""
+"""What can be done with saved benchmarks: reports, new terms, regrading and deleting."""
 
 from collections.abc import Awaitable, Callable
+from datetime import datetime
 from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
 from tpsgui.cases.prompt_files import read_cases
-from tpsgui.model.repricing import with_later_prices, with_volume
 from tpsgui.model.results import Results
-from tpsgui.model.run import Run
-from tpsgui.reports.background import ReportOrder
-from tpsgui.reports.formats import BENCH_FORMATS, REPORT_FORMATS, PromptChoice
+from tpsgui.reports.background import ChangesOrder, ReportOrder
+from tpsgui.reports.formats import BENCH_FORMATS, PAGE_FORMATS, REPORT_FORMATS, PromptChoice
 from tpsgui.store.history import RunSummary
 from tpsgui.store.regrading import regrade
 from tpsgui.system.threads import in_background
 from tpsgui.text.phrases import counted
-from tpsgui.ui.bench.prices_dialog import PricesDialog
+from tpsgui.ui.bench.terms_dialog import TermsDialog
 from tpsgui.ui.bench.workload_form import PROMPT_FILES
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted, ask_text, choose_file, choose_save_path, confirm
@@ -49,10 +48,23 @@ class RunActions:
             switch = partial(setattr, self, "_prompts", "default" if is_on else choice)
             add_action(menu, title, switch, checked=is_on)
 
+    def fill_changes_menu(self, menu: QMenu, chosen: list[RunSummary]) -> None:
+        def export(suffix: str) -> None:
+            self._context.spawn(self._export_changes(chosen, suffix))
+
+        for suffix, (kind, _) in PAGE_FORMATS.items():
+            add_action(menu, f"{kind}…", partial(export, suffix))
+
+    async def _export_changes(self, chosen: list[RunSummary], suffix: str) -> None:
+        old, new = sorted(chosen, key=lambda run: datetime.fromisoformat(run.created_at))
+        name = suggested_name(new.created_at, f"{new.name} changes")
+        if path := await choose_save_path(self._screen, PAGE_FORMATS[suffix].title, name, suffix):
+            order = ChangesOrder(old.id, new.id, str(path))
+            await export_with_progress(self._screen, self._context, order)
+
     def add_changes(self, menu: QMenu, results: Results, running: bool) -> None:
         """A run that is under way shows the heading that it started with."""
         spawn = self._context.spawn
-        add_action(menu, "Prices and volume…", lambda: spawn(self._reprice(results)), not running)
         gradable = not (running or results.private)
         add_action(menu, "Regrade from a file…", lambda: spawn(self._regrade(results)), gradable)
         add_action(menu, "Rename…", lambda: spawn(self._rename(results)), not running)
@@ -65,15 +77,13 @@ class RunActions:
             order = ReportOrder([run.id for run in chosen], str(path), self._prompts)
             await export_with_progress(self._screen, self._context, order)
 
-    async def _reprice(self, results: Results) -> None:
-        dialog = PricesDialog(self._screen, results)
+    async def change_terms(self, results: Results) -> None:
+        dialog = TermsDialog(self._screen, results)
         if await accepted(dialog):
-            prices, volume = dialog.changed_prices(), dialog.monthly_requests.whole_number()
-
-            def edited(run: Run) -> Run:
-                return with_volume(with_later_prices(run, prices), volume)
-
-            await in_background(lambda: self._history.change(results.id, edited))
+            terms = dialog.terms()
+            await in_background(
+                lambda: self._history.change(results.id, lambda run: run.with_terms(terms))
+            )
             await self._reload()
 
     async def _regrade(self, results: Results) -> None:

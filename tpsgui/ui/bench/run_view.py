@@ -7,11 +7,8 @@ from html import escape
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel, QProgressBar, QStackedWidget, QWidget
 
-from tpsgui.bench.analysis import analyse
-from tpsgui.bench.analysis.charts import charts
-from tpsgui.bench.analysis.decision_page import DecisionPage, Link, decision_page
-from tpsgui.bench.analysis.tables import tables
 from tpsgui.bench.progress import RunStatus
+from tpsgui.decision.decision import decide
 from tpsgui.drawing.theme import Theme
 from tpsgui.model.loads import load_of
 from tpsgui.model.names import lane_names
@@ -25,7 +22,10 @@ from tpsgui.ui.bench.live_view import LiveView
 from tpsgui.ui.bench.requests_view import RequestsView
 from tpsgui.ui.kit.layouts import STRETCH, Tabs, boxed, column, row
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
+from tpsgui.wording.bench.charts import run_charts
+from tpsgui.wording.bench.page import DecisionPage, decision_page
 from tpsgui.wording.chart import Chart
+from tpsgui.wording.table import Link
 
 LIVE, SUMMARY, CHARTS, DETAILS, REQUESTS = range(5)
 STATES = {
@@ -48,10 +48,10 @@ class Pages:
 
     @classmethod
     def of(cls, results: Results, theme: Theme) -> "Pages":
-        analysis = analyse(results)
-        details = details_page(tables(analysis), analysis.caveats, theme)
-        drawn = sorted(charts(analysis), key=lambda chart: chart.key not in ("rate", "progress"))
-        return cls(results, theme, decision_page([analysis]), details, drawn)
+        decision = decide(results)
+        charts = run_charts(decision.contest.runs[0])
+        charts.sort(key=lambda chart: chart.key not in ("rate", "progress"))
+        return cls(results, theme, decision_page(decision), details_page(decision, theme), charts)
 
 
 class RunView(QWidget):
@@ -65,6 +65,7 @@ class RunView(QWidget):
         self.bar.setAccessibleName("Progress")
         self.pause_button, self.stop_button = button("Pause"), button("Stop")
         self.resume_button = button("Resume…")
+        self.terms_button = button("Change terms…")
         self.summary, self.details = DecisionView(), FindingsView("Details")
         self.charts, self.requests = ChartsView(), requests
         self._shown: list[Results] = []
@@ -88,6 +89,7 @@ class RunView(QWidget):
             self.pause_button,
             self.stop_button,
             self.resume_button,
+            self.terms_button,
             more_button,
             report_button,
         )
@@ -118,11 +120,11 @@ class RunView(QWidget):
     def show_running(self, status: RunStatus) -> None:
         parts = (
             f"{status.done:,} of {status.planned:,} requests",
-            f"{status.errors:,} failed" * bool(status.errors),
-            f"{spending(status.spent_usd, status.some_unpriced)} spent" * bool(status.spent_usd),
-            f"≈ {rough_duration(status.remaining_s)} left" * bool(status.remaining_s),
+            status.errors and f"{status.errors:,} failed",
+            status.spent_usd and f"{spending(status.spent_usd, status.some_unpriced)} spent",
+            status.remaining_s and f"≈ {rough_duration(status.remaining_s)} left",
         )
-        self.status.setText(f"{status.phase} " + " · ".join(filter(None, parts)))
+        self.status.setText(f"{status.phase} " + " · ".join(part for part in parts if part))
         self.bar.setMaximum(max(1, status.planned))
         self.bar.setValue(status.done)
         self.pause_button.setText("Continue" if status.paused else "Pause")
@@ -131,7 +133,7 @@ class RunView(QWidget):
     def show_saved(self, results: Results, resumable: bool) -> None:
         when = datetime.fromisoformat(results.created_at)
         spent = spending(results.spent_usd, results.some_unpriced)
-        paid = "at the later prices" if results.later_prices else "spent"
+        paid = "at the later prices" if results.terms.prices else "spent"
         spared = load_of(results.plan).spares_requests and results.state == "complete"
         planned = "" if spared else f" of {results.planned_requests:,}"
         parts = (
@@ -139,7 +141,7 @@ class RunView(QWidget):
             f"{len(results.samples):,}{planned} requests",
             f"{day_and_time(when)} {results.time_zone}",
             results.location,
-            f"{spent} {paid}, without warm-ups" * bool(results.spent_usd),
+            f"{spent} {paid}, without warm-ups" if results.spent_usd else "",
         )
         self.status.setText(" · ".join(filter(None, parts)))
         self._show_controls(running=False, resumable=resumable)
@@ -150,3 +152,4 @@ class RunView(QWidget):
         if not running and self.pages.currentIndex() == LIVE:
             self.tabs.choose(SUMMARY)
         self.resume_button.setVisible(resumable)
+        self.terms_button.setVisible(not running)

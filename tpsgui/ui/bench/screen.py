@@ -13,7 +13,7 @@ from tpsgui.model.presets import WORKLOADS
 from tpsgui.model.results import Results
 from tpsgui.run.prompts import plan_request
 from tpsgui.system.threads import in_background
-from tpsgui.ui.bench.changes_view import ChangesView, changes_page, is_rerun
+from tpsgui.ui.bench.changes_view import ChangesView, changes_text, is_rerun
 from tpsgui.ui.bench.comparison_view import ComparisonView, comparison_pages
 from tpsgui.ui.bench.driver import Driver
 from tpsgui.ui.bench.plan_form import PlanForm
@@ -52,7 +52,8 @@ class BenchScreen(QWidget):
             RequestsView(context, lambda: race.session.options),
         )
         self.comparison_button = menu_button("Report on all", self._fill_report_menu, "primary")
-        self.changes, self.changes_button = ChangesView(), button("Compare by date")
+        self.changes = ChangesView(menu_button("Report", self._fill_changes_menu, "primary"))
+        self.changes_button = button("Compare by date")
         comparison_buttons = boxed(row(self.changes_button, self.comparison_button))
         self.comparison = ComparisonView(
             comparison_buttons, RequestsView(context, lambda: race.session.options)
@@ -82,6 +83,9 @@ class BenchScreen(QWidget):
         view.stop_button.clicked.connect(driver.stop)
         view.resume_button.clicked.connect(
             lambda: self._results and spawn(driver.resume(self._results, self.form.plan))
+        )
+        view.terms_button.clicked.connect(
+            lambda: self._results and spawn(self._actions.change_terms(self._results))
         )
         self.comparison.requests.replay_wanted.connect(view.requests.replay_wanted)
         view.pages.currentChanged.connect(self._show_requests)
@@ -175,7 +179,7 @@ class BenchScreen(QWidget):
         )
         theme = self._context.theme_for(found[0].plan.plan_lanes)
         if by_date:
-            page = await in_background(lambda: changes_page(found, theme))
+            page = await in_background(lambda: changes_text(found, theme))
             self.changes.page.show_page(page, theme)
             self._stack.setCurrentWidget(self.changes)
             return
@@ -226,10 +230,13 @@ class BenchScreen(QWidget):
     def _fill_report_menu(self, menu: QMenu) -> None:
         self._actions.fill_report_menu(menu, self.list.chosen())
 
+    def _fill_changes_menu(self, menu: QMenu) -> None:
+        self._actions.fill_changes_menu(menu, self.list.chosen())
+
     def _fill_more_menu(self, menu: QMenu) -> None:
         if results := self._results:
-            spawn = self._context.spawn
-            add_action(menu, "Edit as a new plan", lambda: spawn(self._edit(results.plan)))
+            spawn, plan = self._context.spawn, results.terms.applied_to(results.plan)
+            add_action(menu, "Edit as a new plan", lambda: spawn(self._edit(plan)))
             running = bool(self.driver.running and self.driver.running.id == results.id)
             self._actions.add_changes(menu, results, running)
 

@@ -8,8 +8,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QWidget
 
-from tpsgui.bench.analysis.comparison import Comparison
-from tpsgui.bench.analysis.metrics import metrics_for
+from tpsgui.decision.changes import Comparison
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.figures import Unit
 from tpsgui.model.names import timeline_names
@@ -25,6 +24,7 @@ from tpsgui.ui.kit.layouts import Card, column, size_on_screen
 from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import ElidedLabel, label
 from tpsgui.wording import standings_text
+from tpsgui.wording.bench.changes import change_figures
 from tpsgui.wording.chart import Axis, Chart, Series
 from tpsgui.wording.explanations import AMOUNTS
 from tpsgui.wording.race_changes import NO_VERDICT, Change, Figure, change_of, changes
@@ -72,18 +72,19 @@ def _remark(pair: Pair) -> str:
 
 def _by_label(found: Comparison) -> dict[str, list[Change]]:
     """The figures that `tpsgui compare` gives. A failure is told in the notes instead."""
-    metrics, by_label = metrics_for(found.new.plan.answer_tokens), defaultdict(list)
+    metrics, by_label = found.new.metrics, defaultdict(list)
     for each in (each for each in found.changes if each.metric != "error_rate"):
         metric, figures = metrics.get(each.metric), []
-        sides = ((found.old, each.old, each.old_text), (found.new, each.new, each.new_text))
+        title, old_text, new_text = change_figures(found, each)
+        sides = ((found.old.results, each.old, old_text), (found.new.results, each.new, new_text))
         for run, value, text in sides:
             own = (s for s in run.samples if run.lanes[s.lane].label == each.lane)
             estimate = any(
                 metric.is_estimate(s) if metric else s.cost and s.cost.estimate for s in own
             )
-            figures.append(Figure(value, "≈ " * estimate + text))
+            figures.append(Figure(value, f"≈ {text}" if estimate else text))
         is_time = bool(metric and not metric.is_speed)
-        by_label[each.lane].append(change_of(each.title, figures[0], figures[1], is_time))
+        by_label[each.lane].append(change_of(title, figures[0], figures[1], is_time))
     return by_label
 
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QWidget
 
-from tpsgui.bench.analysis.comparison import Comparison, compare
+from tpsgui.decision.changes import Comparison, compare
 from tpsgui.measure.figures import Unit
 from tpsgui.model.results import Results
 from tpsgui.racing.record import RaceRecord

@@ -1,0 +1,1 @@
+"""A benchmark's statistics and decision, put into sentences, tables and chart data."""
