@@ -1,8 +1,12 @@
 import json
+import os
+from pathlib import Path
 
 import pytest
 
+from benchmarks.grading import TARGETS, counts, graded
 from tests.support.server import Server, response
+from tpsgui.grading.choices import labels_of
 from tpsgui.grading.grade import grade_of
 from tpsgui.measure.events import End, Text
 from tpsgui.measure.timeline import Lane, Timeline
@@ -72,6 +76,17 @@ def mark(expected, *reply, **more):
         ("K1, K2, K3", "K1,K2,\nK3"),
         ('{"a": 1, "b": "x"}', '{"b": "X", "a": 1.0}'),
         (12, '{"steps": [3, 4], "answer": 12}'),
+        (12, 'Here:\n```json\n{"answer": "12", "why": "3 * 4, so not 13"}\n```\nAsk me 2 more!'),
+        (12, '```json\n{"why": "a line\nbreaks it, 7",\n "answer": "12"}\n```'),
+        (26, "#### 26\nSo that is what she earns in 5 days, or 1 week."),
+        (26, "#### 26\n\nQuestion: What is 3 + 4?\n#### 7"),
+        (0.75, r"Thus $\boxed{\dfrac{3}{4}}$, so 1 in 4 is left."),
+        (r"\frac{3}{4}", r"\boxed{0.75}"),
+        (r"\frac{\sqrt{2}}{2}", r"So $x = \boxed{\dfrac{\sqrt{2}}{2}}$."),
+        ("I", "I think the answer is I."),
+        ("J", "I would pick (J)."),
+        ("(B)", "B. Vitamin C"),
+        ('{"a": 1}', 'Sure:\n```json\n{"a": 1}\n```'),
     ],
 )
 def test_ordinary_forms_of_a_right_answer(expected, answer):
@@ -87,11 +102,8 @@ def test_ordinary_forms_of_a_right_answer(expected, answer):
         (12, "I don't think it is 12."),
         (12, "12 is wrong."),
         (12, "3 * 4 = 12, and 12 + 1 = 13."),
-        (12, "First I get 12. Adding the last egg gives 13."),
         (12, "First I get 12. So the total is 3."),
         (12, "The subtotal is 12, so she has 13 eggs."),
-        (12, "There are 12 at first, and she ends with 13."),
-        (12, "There are 12 boxes. She ends up with 36."),
         (12, "The answer is 12. Wait, no: it is 13."),
         (12, "It is 12. Actually, that is wrong."),
         (12, "The answer is 13, though some say 12."),
@@ -99,6 +111,28 @@ def test_ordinary_forms_of_a_right_answer(expected, answer):
         (12, "I had 12, but it is thirteen."),
         (12, '{"working": 12, "answer": 13}'),
         (1200, "1,200,000"),
+        ("C", "It is written in C++."),
+        ("no", "Yes, there is no doubt."),
+        ("A", "A good guess is B."),
+        ("AB12", "AB123"),
+        ("I", "I think the answer is (H)."),
+        ("I", "I cannot help."),
+        (12, '```json\n{"why": "it is 12", "answer": "13"}\n```'),
+        ("Paris", " "),
+        ("K1, K2, K3", "K1, K2"),
+        ('{"a": 1}', '{"a": true}'),
+    ],
+)
+def test_a_wrong_answer_is_not_right_for_mentioning_the_right_one(expected, answer):
+    assert mark(expected, answer) == "wrong_answer"
+
+
+@pytest.mark.parametrize(
+    ("expected", "answer"),
+    [
+        (12, "First I get 12. Adding the last egg gives 13."),
+        (12, "There are 12 at first, and she ends with 13."),
+        (12, "There are 12 boxes. She ends up with 36."),
         ("Paris", "A Parisian suburb."),
         ("Paris", "It is not Paris."),
         ("Paris", "Paris isn't the capital."),
@@ -106,16 +140,46 @@ def test_ordinary_forms_of_a_right_answer(expected, answer):
         ("Paris", "Paris is large. The answer is Lyon."),
         ("Sydney", "Many say Sydney, but it is Canberra."),
         ("toxic", "non-toxic"),
-        ("C", "It is written in C++."),
-        ("no", "Yes, there is no doubt."),
-        ("A", "A good guess is B."),
-        ("AB12", "AB123"),
-        ("K1, K2, K3", "K1, K2"),
-        ('{"a": 1}', '{"a": true}'),
+        ("the United States", "America"),
+        ("yes", "She tells the truth."),
+        ("B", "Both B and C have merit."),
+        (2, r"\boxed{2\sqrt{3}}"),
+        (r"7\pi", r"\boxed{7\pi + 1}"),
     ],
 )
-def test_a_wrong_answer_is_not_right_for_mentioning_the_right_one(expected, answer):
-    assert mark(expected, answer) == "wrong_answer"
+def test_what_rules_cannot_tell_is_neither_right_nor_wrong(expected, answer):
+    made = timeline(answer)
+    grade = grade_of(made, Case(made.prompt, expected=expected))
+    assert (grade.mark, grade.correct, grade.form_only) == ("unsettled", None, False)
+
+
+@pytest.mark.parametrize(
+    "system",
+    [
+        "Say if the review is positive, negative or neutral in tone.",
+        'Reply with one of: "negative", "positive", "neutral".',
+        "Labels:\n- positive: they liked it\n- negative: they did not",
+        "Tone (positive/negative)?",
+    ],
+)
+def test_another_label_that_the_prompt_offers_is_wrong(system):
+    answers = ("Positive.", "The tone is negative.", "Upbeat", "Part positive, part negative.")
+    found = [mark("positive", answer, system=system) for answer in answers]
+    assert found == ["right", "wrong_answer", "unsettled", "unsettled"]
+
+
+def test_a_few_expected_answers_that_keep_coming_back_are_labels():
+    made = timeline("Refund")
+    cases = [Case(made.prompt, expected=each) for each in ("Billing", "Refund") * 2]
+    assert grade_of(made, cases[0], labels_of(cases)).mark == "wrong_answer"
+    assert grade_of(made, cases[0], labels_of(cases[:2])).mark == "unsettled"
+
+
+@pytest.mark.skipif("TPSGUI_LABELLED" not in os.environ, reason="TPSGUI_LABELLED is not set")
+def test_the_rules_agree_with_labelled_answers():
+    rows = graded(Path(os.environ["TPSGUI_LABELLED"]) / "graded-answers.jsonl")
+    for name, (missed, total) in counts(rows).items():
+        assert missed / total <= TARGETS[name], name
 
 
 OSLO = ExpectedCall("weather", {"city": "Oslo"})
@@ -129,7 +193,7 @@ OSLO = ExpectedCall("weather", {"city": "Oslo"})
         (OSLO, [("weather", '{"city": "Oslo"}'), ("weather", '{"city": "Lima"}')], "wrong_call"),
         (OSLO, [("time", "")], "wrong_call"),
         (OSLO, [], "no_call"),
-        (None, [("weather", '{"city": "Lima"}')], "right"),
+        (None, [("weather", '{"city": "Lima"}')], "well_formed"),
         (None, [("weather", '{"city": 3}')], "breaks_schema"),
         (None, [("weather", '{"city": "Li')], "invalid_json"),
         (None, [("invented", "{}")], "wrong_call"),
@@ -142,7 +206,7 @@ def test_calls(expected, calls, found):
 
 
 @pytest.mark.parametrize(
-    ("answer", "correct"), [('{"city": "Oslo"}', True), ("{}", False), ("Oslo", False)]
+    ("answer", "correct"), [('{"city": "Oslo"}', None), ("{}", False), ("Oslo", False)]
 )
 def test_a_race_with_a_schema_is_graded(answer, correct):
     made = timeline(answer, answer_schema=AnswerSchema(json.dumps(CITY)))

@@ -1,4 +1,4 @@
-"""Whether prose gives an expected number or text as its answer, and not merely on the way."""
+"""What prose gives as its answer, and not merely on the way."""
 
 import math
 import unicodedata
@@ -33,7 +33,12 @@ _NUMBER = _compiled(
 )
 _SENTENCE_END = _compiled(r"(?<=[.!?])\**\s+|[\n。]+")
 _LIST_NUMBER = _compiled(r"(?m)^\W{0,4}(?:step \d+[.:)]?|\d{1,2}[.)](?= +\**\p{L}))")
-_STATED = _compiled(r"(?:\banswer\**(?: is\b(?! not)| would be\b|\s*[:=])|####(?= *\W?\d))[\s:*]*")
+_STATED = _compiled(
+    r"(?:\banswer[*\"]*(?: is\b(?! not)| would be\b|\s*[:=])|####(?= *\W?\d))[\s:*\"]*"
+)
+_BOXED = _compiled(r"\\boxed *(\{((?:[^{}]++|(?1))*+)\})")
+_NEXT_QUESTION = _compiled(r"\n\W*(?:q|question|problem)\W{0,2}:")
+_CONCLUDES = _compiled(r"\b(?:so|therefore|thus|finally|but)\b.*\d")
 _RETRACTED = _compiled(
     r"\b(?:wait|correction|i mean|scratch that|on second thought|my mistake|i was wrong)\b"
     r"|\b(?:that|this|which)(?: is|'s| was) (?:wrong|incorrect|false|not (?:right|correct|true))"
@@ -65,7 +70,9 @@ _CLAUSE = _compiled(
     r"\b(?:so|therefore|thus|but|and|then)\b(?<!(?:hundred|thousand|between \S+) and)"
 )
 _YES_OR_NO = _compiled(r"\b(?:yes|true|false)\b|\bno\b(?! (?!it\b|that\b|i\b)\w)")
-_OPTION = regex.compile(r"(?<![\w'])(?:[B-H]|A(?! (?!is\b|or\b|and\b|because\b)\p{Ll}))(?![\w'+#])")
+_OPTION = regex.compile(
+    r"(?<![\w'°\\])(?:[B-HJ]|[AI](?! (?!is\b|or\b|and\b|because\b)\p{Ll}))(?![\w'+#]|\.\w)"
+)
 _SPACED_LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}\d]"
 
 
@@ -76,13 +83,16 @@ class _Mention(NamedTuple):
     """3 for a stated result, 2 in general, 1 after a preposition, 0 for an aside, -1 if denied."""
 
 
-def _plain(text: str) -> str:
-    """Without typographic variants and LaTeX."""
+def plain(text: str) -> str:
+    """Without typographic variants, and without the LaTeX that only sets type."""
     text = unicodedata.normalize("NFKC", regex.sub(r"(?<=\d)\u202f(?=\d{3})", ",", text))
-    text = regex.sub(r"\\boxed\{((?:[^{}]|\{[^{}]*\})*)\}", r" answer: \1", text)
-    text = regex.sub(r"\\d?frac\{(\d+)\}\{(\d+)\}", r"\1/\2", text)
-    text = regex.sub(r"\\(?:times|cdot)", "*", text).replace("{,}", ",").replace("\\$", "$")
-    text = regex.sub(r"\\text|\\[()\[\]]|[{}`]", " ", text)
+    text = _BOXED.sub(r"#### answer: \2\n", text)
+    text = regex.sub(r"\\(?:left|right|!)|\^\{?\\circ\}?", "", text)
+    text = regex.sub(r"\\[dt]frac", r"\\frac", text)
+    text = regex.sub(r"(?<!\d ?)\\frac(?|\{(-?\d+)\}\{(\d+)\}|(\d)(\d))", r"\1/\2", text)
+    text = regex.sub(r"\\(?:times|cdot)", "*", text).replace("{,}", ",")
+    text = regex.sub(r"\\(?=[$%])", "", text)
+    text = regex.sub(r"\\(?:text|math)[a-z]*|\\[()\[\], ]|[{}`]", " ", text)
     text = regex.sub(r"[ \t]+", " ", text)
     return text.translate({0x2212: "-", 0x2013: "-", 0x2019: "'"})
 
@@ -103,7 +113,7 @@ def _value(found: regex.Match[str]) -> float:
 
 def as_number(text: str) -> float | None:
     """If the text is a number and nothing else. A code such as 007 is not."""
-    found = _NUMBER.fullmatch(text.strip())
+    found = _NUMBER.fullmatch(plain(text).strip()) if len(text) < 400 else None
     return _value(found) if found and found["digits"] and not regex.match(r"0\d", text) else None
 
 
@@ -130,22 +140,37 @@ def _mentions(sentence: str, given: set[float]) -> Iterator[_Mention]:
             yield _Mention(value, 1 if _PREPOSITION.search(before) else 2)
 
 
+def _read(answer: str) -> str:
+    """The part that is read. A model that has answered may go on to make up another question."""
+    text = _LIST_NUMBER.sub("", plain(answer[-_LONGEST_READ:]))
+    stated = _STATED.search(text)
+    runs_on = stated and _NEXT_QUESTION.search(text, stated.end())
+    return text[: runs_on.start()] if runs_on else text
+
+
+def stated_answer(answer: str) -> str | None:
+    """The sentence that states the answer, or all from there on if that may not stand."""
+    text = _read(answer)
+    marked = list(regex.finditer(r"#### answer: |(?m:####(?= *\W?\d[^\n]{0,20}$)) *", text))
+    stated = marked or list(_STATED.finditer(text))
+    rest = text[stated[-1].end() :] if stated else text
+    first, later = [*_SENTENCE_END.split(rest.strip(), 1), ""][:2]
+    is_bare = as_number(first.strip("*. ")) is not None and regex.match(r"\W*\p{L}", later)
+    is_open = _RETRACTED.search(later) or (not marked and _CONCLUDES.search(later))
+    if (stated or is_bare) and not is_open:
+        return first
+    return rest if stated else None
+
+
 def _conclusion(answer: str) -> str:
-    """The sentence that states the answer, if there is one and it stands. Otherwise everything."""
-    stated = list(_STATED.finditer(answer))
-    rest = answer[stated[-1].end() :] if stated else answer
-    first, *later = _SENTENCE_END.split(rest.strip(), 1)
-    is_bare = as_number(first.strip("*. ")) is not None and regex.match(r"\W*\p{L}", "".join(later))
-    concludes_later = regex.search(r"(?i)\b(?:so|therefore|thus|finally|but)\b.*\d", "".join(later))
-    if (stated or is_bare) and not concludes_later and not _RETRACTED.search("".join(later)):
-        return f": {first}"
-    return f": {rest}" if stated else answer
+    stated = stated_answer(answer)
+    return _read(answer) if stated is None else f": {stated}"
 
 
 def final_number(answer: str, question: str = "") -> float | None:
     """The number that the answer arrives at. Those of the question are taken for asides."""
     given = {_value(found) for found in _NUMBER.finditer(question[-_LONGEST_READ:])}
-    text = _conclusion(_LIST_NUMBER.sub("", _plain(answer[-_LONGEST_READ:])))
+    text = _conclusion(answer)
     aside = None
     for sentence in reversed(_SENTENCE_END.split(text)):
         mentions = list(_mentions(sentence, given))
@@ -172,23 +197,54 @@ def same_number(found: float | None, expected: float) -> bool:
     return math.isclose(rounded, expected, rel_tol=1e-14, abs_tol=1e-12)
 
 
+def mentions_number(answer: str, expected: float) -> bool:
+    """Whether it stands in prose that works nothing out, where any number may be the answer."""
+    text = _read(answer)
+    if "=" in text or _CONCLUDES.search(text) or stated_answer(answer) is not None:
+        return False
+    found = [each for each in _NUMBER.finditer(text) if same_number(_value(each), expected)]
+    return _stands(text, found) and not _sides(text, found[-1])[0].endswith("than ")
+
+
+def yes_or_no(answer: str, words: tuple[str, str]) -> set[str]:
+    """Which of the two words it gives. One that opens the answer is the only one."""
+    text = _conclusion(answer)
+    found = [each for each in _YES_OR_NO.finditer(text) if each[0].lower() in words]
+    return {word.lower() for word in _chosen(text, found)}
+
+
+def option_letters(answer: str) -> set[str]:
+    """Those from A to J that it gives. One that opens the answer is the only one."""
+    text = _conclusion(answer)
+    if bare := regex.fullmatch(r"\W*([a-j])\W*", text):
+        return {bare[1].upper()}
+    return _chosen(text, list(_OPTION.finditer(text)))
+
+
+def _chosen(text: str, found: list[regex.Match[str]]) -> set[str]:
+    standing = [each for each in found[:1] + found[1:][-20:] if _stands(text, [each])]
+    if standing and not regex.search(r"\w", text[: standing[0].start()]):
+        rest = text[standing[0].end() :]
+        goes_through_all = regex.match(
+            r"\W*(?:and )?\W*[A-J]\b(?! \p{Ll})|(?s:.*)\n\W*[A-J][.):]", rest
+        )
+        if not goes_through_all:
+            return {standing[0][0]}
+    return {each[0] for each in standing}
+
+
 def gives_text(answer: str, expected: str) -> bool:
     """Its last mention must be whole, and be neither denied, hedged nor taken back."""
-    expected, answer = _plain(expected).strip(), _plain(answer[-_LONGEST_READ - len(expected) :])
+    expected = _LIST_NUMBER.sub("", plain(expected)).strip()
     expected = expected.rstrip(".!") or expected
-    text = answer if _STATED.search(expected) else _conclusion(answer)
-    if expected.lower() in ("yes", "no", "true", "false"):
-        found = list(_YES_OR_NO.finditer(text))
-        pair = ("yes", "no") if expected.lower() in ("yes", "no") else ("true", "false")
-        found = [each for each in found if each[0].lower() in pair]
-        return {each[0].lower() for each in found} == {expected.lower()} and _stands(text, found)
-    if _OPTION.fullmatch(expected) and text.strip(" :.()*\n") != expected.lower():
-        found = [each for each in _OPTION.finditer(text) if _stands(text, [each])]
-        return {each[0] for each in found} == {expected}
+    if _STATED.search(expected) or len(expected) > 200:
+        text = _LIST_NUMBER.sub("", plain(answer[-_LONGEST_READ - len(expected) :]))
+    else:
+        text = _conclusion(answer)
     words = r"[\s,*]+".join(map(regex.escape, regex.split(r"[\s,]+", expected)))
-    start = rf"(?<!{_SPACED_LETTER}[-_]?|\d[.,])" * bool(regex.match(_SPACED_LETTER, expected))
-    end = rf"(?![-_]?{_SPACED_LETTER}|[+#]|(?<=\d)[.,]\d)"
-    end *= bool(regex.match(_SPACED_LETTER, expected[-1:]))
+    start = rf"(?<!{_SPACED_LETTER}[-_]?|\d[.,])" if regex.match(_SPACED_LETTER, expected) else ""
+    ends_in_word = regex.match(_SPACED_LETTER, expected[-1:])
+    end = rf"(?![-_]?{_SPACED_LETTER}|[+#]|(?<=\d)[.,]\d)" if ends_in_word else ""
     return _stands(text, list(regex.finditer(f"(?fi){start}{words}{end}", text)))
 
 

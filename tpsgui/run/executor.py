@@ -92,7 +92,8 @@ class LiveRequest(LaneProgress):
         is_whole = self.tally.succeeded and not hit_ceiling(self.tally)
         checks = self._setup.plan.checks if is_whole else None
         failed = failed_checks(checks, self.timeline.texts()[1]) if checks else ()
-        grade = grade_of(self.timeline, self._setup.cases[self.request.case])
+        case = self._setup.cases[self.request.case]
+        grade = grade_of(self.timeline, case, self._setup.answer_labels)
         return Outcome(self.request, self.timeline, self.attempted_s, self.waited_s, failed, grade)
 
     def _add(self, event: Event) -> None:

@@ -3,10 +3,12 @@
 import uuid
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from msgspec.structs import replace
 
 from tpsgui import __version__
+from tpsgui.grading.choices import labels_of
 from tpsgui.measure.counting import CountTokens, estimate_tokens, sampled_tokens
 from tpsgui.measure.masked import edited_case
 from tpsgui.measure.timeline import Evidence, Timeline
@@ -57,6 +59,10 @@ class Setup:
     @property
     def count_tokens(self) -> CountTokens:
         return self.vocabulary or estimate_tokens
+
+    @cached_property
+    def answer_labels(self) -> frozenset[str]:
+        return labels_of(self.cases)
 
     @property
     def exposed_origins(self) -> list[str]:

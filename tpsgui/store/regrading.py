@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from tpsgui.grading.choices import labels_of
 from tpsgui.grading.grade import grade_of
 from tpsgui.measure import figures
 from tpsgui.measure.masked import edited_case, edited_prompt
@@ -71,12 +72,12 @@ def regrade(history: History, id_or_prefix: str, corrections: Sequence[Case]) ->
         old = list(saved.cases())
         cases = _corrected(old, corrections) if corrections else old
         changed = {n: rows.packed(case) for n, case in enumerate(cases) if case != old[n]}
-        requests = []
+        requests, labels = [], labels_of(cases)
         for stored in saved.outcomes(with_prompts=False):  # and so at the costs that were saved
             if stored.request.case >= len(cases):
                 raise UserError(f"Benchmark {run_id[:8]} has lost its prompts.")
             outcome = stored.with_case(saved.run, case := cases[stored.request.case])
-            if (grade := grade_of(outcome.timeline, case)) != outcome.grade:
+            if (grade := grade_of(outcome.timeline, case, labels)) != outcome.grade:
                 requests.append(rows.RequestRow.of(saved.run, replace(outcome, grade=grade)))
 
         def work(db: sqlite3.Connection) -> None:
