@@ -17,7 +17,7 @@ from tpsgui.store.history import History
 IMAGE = {"type": "image_url", "image_url": {"url": "data:image/png;base64,SmFja2Rhd3M="}}
 TOOL = {"type": "function", "function": {"name": "find_order", "description": "Quetzal lookup"}}
 ROWS = [
-    {"messages": [{"role": "user", "content": "Xylem?"}], "tools": [TOOL], "expected": "Wombat"},
+    {"messages": [{"role": "user", "content": "Xylem?"}], "tools": [TOOL], "expected": "Wombat42"},
     {"messages": [{"role": "user", "content": "Refuse Xylem"}]},
     {"messages": [{"role": "user", "content": [IMAGE]}]},
 ]

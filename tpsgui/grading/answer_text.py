@@ -36,7 +36,7 @@ _LIST_NUMBER = _compiled(r"(?m)^\W{0,4}(?:step \d+[.:)]?|\d{1,2}[.)](?= +\**\p{L
 _STATED = _compiled(
     r"(?:\banswer[*\"]*(?: is\b(?! not)| would be\b|\s*[:=])|####(?= *\W?\d))[\s:*\"]*"
 )
-_BOXED = _compiled(r"\\boxed *(\{((?:[^{}]++|(?1))*+)\})")
+_BOXED = _compiled(r"\\boxed *(\{((?:(?:(?!\\boxed)[^{}])++|(?1)){0,40}+)\})")
 _NEXT_QUESTION = _compiled(r"\n\W*(?:q|question|problem)\W{0,2}:")
 _CONCLUDES = _compiled(r"\b(?:so|therefore|thus|finally|but)\b.*\d")
 _RETRACTED = _compiled(
@@ -142,7 +142,7 @@ def _mentions(sentence: str, given: set[float]) -> Iterator[_Mention]:
 
 def _read(answer: str) -> str:
     """The part that is read. A model that has answered may go on to make up another question."""
-    text = _LIST_NUMBER.sub("", plain(answer[-_LONGEST_READ:]))
+    text: str = _LIST_NUMBER.sub("", plain(answer[-_LONGEST_READ:]))
     stated = _STATED.search(text)
     runs_on = stated and _NEXT_QUESTION.search(text, stated.end())
     return text[: runs_on.start()] if runs_on else text

@@ -85,7 +85,7 @@ def _is_only(expected: str, given: set[str]) -> bool | None:
 
 
 def _formula(text: str) -> str:
-    return regex.sub(r"[\s$]|\.$|^\s*\w\s*=", "", text)
+    return str(regex.sub(r"[\s$]|\.$|^\s*\w\s*=", "", text))
 
 
 def _json_in(answer: str) -> Any:
