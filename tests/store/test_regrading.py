@@ -5,6 +5,7 @@ import pytest
 from tests.support.billing import priced
 from tests.support.chat import reply
 from tpsgui.cli.main import main
+from tpsgui.grading.grade import Grade
 from tpsgui.model.plan import Plan, Workload
 from tpsgui.model.plan_file import write_plan
 
@@ -53,3 +54,21 @@ def test_later_prices_stay_out_of_the_saved_costs(regrade, history):
     assert main(["price", "A", "900", "900", "--run", history.benchmarks()[0].id]) == 0
     assert regrade([row | {"expected": 4} for row in ROWS]) == (0, [True] * 3)
     assert costs() == before
+
+
+@pytest.mark.parametrize(("flags", "mark"), [([], "unsettled"), (["--private"], "wrong_answer")])
+def test_grades_by_earlier_rules_are_brought_up_to_date_where_the_text_was_kept(
+    serve, history, tmp_path, monkeypatch, no_vocabulary, flags, mark
+):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "cases.jsonl").write_text('{"prompt": "Where?", "expected": "the United States"}')
+    lanes, workload = [priced(serve(reply("America")))], Workload(prompts="cases.jsonl")
+    write_plan(Plan(lanes, rounds=1, warmup=0, workload=workload), tmp_path / "plan.toml")
+    monkeypatch.setattr("tpsgui.run.executor.grade_of", lambda *_: Grade("wrong_answer"))
+    assert main(["bench", "plan.toml", *flags]) == 0
+    run_id = history.benchmarks()[0].id
+    assert main(["export", run_id, "old.tpsgui"]) == 0
+    for _ in ("as saved", "imported"):
+        saved = history.open(run_id)
+        assert saved.results().samples[0].grade.mark == saved.outcome(1).grade.mark == mark
+        assert main(["history", "delete", run_id]) == main(["import", "old.tpsgui"]) == 0

@@ -73,11 +73,13 @@ def regrade(history: History, id_or_prefix: str, corrections: Sequence[Case]) ->
         cases = _corrected(old, corrections) if corrections else old
         changed = {n: rows.packed(case) for n, case in enumerate(cases) if case != old[n]}
         requests, labels = [], labels_of(cases)
-        for stored in saved.outcomes(with_prompts=False):  # and so at the costs that were saved
+        # The samples have the grades that are shown, and the outcomes the costs that were saved.
+        pairs = zip(saved.results().samples, saved.outcomes(with_prompts=False), strict=True)
+        for shown, stored in pairs:
             if stored.request.case >= len(cases):
                 raise UserError(f"Benchmark {run_id[:8]} has lost its prompts.")
             outcome = stored.with_case(saved.run, case := cases[stored.request.case])
-            if (grade := grade_of(outcome.timeline, case, labels)) != outcome.grade:
+            if (grade := grade_of(outcome.timeline, case, labels)) != shown.grade:
                 requests.append(rows.RequestRow.of(saved.run, replace(outcome, grade=grade)))
 
         def work(db: sqlite3.Connection) -> None:

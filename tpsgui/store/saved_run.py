@@ -9,6 +9,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from tpsgui.grading.choices import labels_of
+from tpsgui.grading.grade import grade_of
 from tpsgui.measure import figures
 from tpsgui.model.redaction import (
     outcome_without_text,
@@ -108,7 +110,7 @@ class SavedRun:
         query = "SELECT number, formula_version, sample FROM requests WHERE run = ?"
         rows = self._pages(query, "number", 25 * _PAGE)
         samples = {number: cached_sample(version, data) for number, version, data in rows}
-        if stale := {number for number, sample in samples.items() if sample is None}:
+        if stale := {number for number, sample in samples.items() if self._is_stale(sample)}:
             samples |= self._recompute(stale)
         digest = cases_digest(self._saved_cases()) if self.run.plan.workload.prompts else ""
         found = [*filter(None, samples.values())]
@@ -119,6 +121,16 @@ class SavedRun:
         """Those whose figures are cached already, so that this is quick."""
         query = "SELECT formula_version, sample FROM requests WHERE run = ? ORDER BY number LIMIT ?"
         return [*filter(None, (cached_sample(*row) for row in self._rows(query, most)))]
+
+    def _is_stale(self, sample: Sample | None) -> bool:
+        """A private run keeps the grades of earlier rules, since it has no text to grade."""
+        if sample is None:
+            return True
+        return bool(sample.grade and sample.grade.is_outdated) and not self._saved_run.private
+
+    @cached_property
+    def _labels(self) -> frozenset[str]:
+        return labels_of(self._saved_cases())
 
     def _recompute(self, stale: set[int]) -> dict[int, Sample]:
         pages = self._pages(_OUTCOMES, "number")
@@ -137,7 +149,9 @@ class SavedRun:
     def _saved_outcome(self, data: bytes, with_prompt: bool = True) -> Outcome:
         outcome = decoded(data, Outcome, is_packed=True)
         if with_prompt and (case := self._case(outcome.request.case)):
-            return outcome.with_case(self._saved_run, case)
+            outcome = outcome.with_case(self._saved_run, case)
+            if (old := outcome.grade) and old.is_outdated:
+                return replace(outcome, grade=grade_of(outcome.timeline, case, self._labels) or old)
         return outcome
 
     def _read_case(self, position: int) -> Case | None:

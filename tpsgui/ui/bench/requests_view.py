@@ -51,6 +51,7 @@ _FILTERS: dict[str, Filter] = {
     "All requests": lambda sample: True,
     "Failed": lambda sample: sample.error_kind,
     "Wrong answer": lambda sample: sample.correct is False,
+    MARK_TITLES["unsettled"]: lambda sample: sample.grade and sample.grade.mark == "unsettled",
     "Failed a check": lambda sample: sample.failed_checks,
     "With a warning": lambda sample: sample.figures.warnings,
 }
@@ -59,11 +60,13 @@ _FILTERS: dict[str, Filter] = {
 def _result_text(sample: Sample, slo: Slo | None = None) -> str:
     if sample.error_kind:
         return FAILURES.get(sample.error_kind, ("Failed", ""))[0]
-    if sample.grade and not sample.correct:
+    if sample.grade and sample.correct is False:
         return MARK_TITLES[sample.grade.mark]
     if sample.failed_checks:
         return f"Failed: {', '.join(sample.failed_checks).replace('_', ' ')}"
     missed = ["Missed the SLO"] if slo and meets(slo, sample) is False else []
+    if sample.grade and sample.grade.mark == "unsettled":
+        missed.append(MARK_TITLES["unsettled"])
     return ", ".join([*missed, *map(warning_title, sample.figures.warnings)]) or "OK"
 
 
