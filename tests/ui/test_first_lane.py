@@ -29,8 +29,10 @@ def move_preset(window, name, url):
 
 
 async def lane_dialog(window):
-    window.context.spawn(window.race.lane_actions.add())
-    return await dialog_of(window)
+    click(window.race.add_button)
+    hosts = await dialog_of(window)
+    click(hosts.provider_button)
+    return await dialog_of(hosts)
 
 
 @on_qt_loop
@@ -53,7 +55,10 @@ async def test_an_endpoint_its_key_and_its_model_are_one_dialog(serve, memory_ke
         click(dialog.accept_button)
         await until(lambda: len(window.race.board.panes) == 1)
         (pane,) = await race(window)
-        assert (pane.header.subtitle.text(), pane.reply.toPlainText()) == ("Acme Cloud", "Hello")
+        assert (pane.header.title.text(), pane.reply.toPlainText()) == (
+            "Acme Cloud · small",
+            "Hello",
+        )
         assert window.race.session.lanes[0].spec == "acme-cloud/small"
     saved = json.loads((home / "providers.json").read_text())
     assert (saved["version"], saved["endpoints"]["acme-cloud"]["title"]) == (1, "Acme Cloud")

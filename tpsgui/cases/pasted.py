@@ -12,7 +12,7 @@ from tpsgui.prompts.prompt import Prompt
 from tpsgui.protocols.fields import Json, string_at
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_PROMPT_FILE_BYTES, MB
-from tpsgui.system.masking import is_placeholder
+from tpsgui.system.masking import stands_for_key
 from tpsgui.system.secrets import is_secret_name
 
 # A script may set variables and hold comments before its command.
@@ -183,7 +183,7 @@ class _Command:
             self.left_out.append(f"the header {name}" if is_name else "a header without a value")
 
     def _take_key(self, key: str, word: Word) -> None:
-        if not (word.variables or is_placeholder(key) or re.fullmatch(r"%\w+%|\$env:\w+", key)):
+        if not (word.variables or stands_for_key(key)):
             self.key = key
 
     def _read_url(self, word: Word) -> None:

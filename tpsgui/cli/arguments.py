@@ -59,6 +59,8 @@ def _add_key_permission(parser: argparse.ArgumentParser) -> None:
 def _add_lane_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--lane", action="extend", nargs="+", default=[], help=LANE_HELP)
+    model_help = "a lane on every host that serves this model and is ready"
+    add("--model", action="append", default=[], metavar="QUERY", help=model_help)
     add("--line-up", metavar="NAME", help="the lanes of a line-up saved in the window")
     add("--max-tokens", type=int, metavar="N", help="the token limit of each reply")
     add("--temperature", type=float, metavar="T", help="the temperature (default: the provider's)")
@@ -306,7 +308,19 @@ def _add_providers(commands: "Commands") -> None:
     action("models", "models", "list a provider's models, which also tests its address")
     find = actions.add_parser("find", help="look for model servers on this computer")
     find.set_defaults(run="providers:find")
+    help_text = "save the keys of a .env file in the keyring"
+    read = actions.add_parser("import", help=help_text, description=help_text)
+    read.set_defaults(run="providers:import_keys")
+    read.add_argument("file", metavar="FILE", nargs="?", default=".env", help="(default: .env)")
+    read.add_argument("--dry-run", action="store_true", help="show what it holds, and save nothing")
     action("remove", "remove", "delete an endpoint, or a preset's settings, and its keys")
+
+
+def _add_hosts(commands: "Commands") -> None:
+    hosts = commands.add_parser("hosts", help="show who serves a model, and at what price")
+    hosts.set_defaults(run="hosts:run")
+    hosts.add_argument("query", metavar="QUERY", nargs="+", help="a model's name, in any spelling")
+    hosts.add_argument("--json", action="store_true", help="print the list as JSON")
 
 
 def _add_vocabulary(commands: "Commands") -> None:
@@ -347,6 +361,7 @@ def build_parser() -> argparse.ArgumentParser:
         _add_leaderboard,
         _add_sharing,
         _add_providers,
+        _add_hosts,
         _add_price,
         _add_vocabulary,
     ):

@@ -28,9 +28,13 @@ def _saved_line_up(name: str) -> LineUp:
 
 
 def lanes_from(arguments: argparse.Namespace, catalog: Catalog) -> list[Lane]:
-    if not arguments.lane and not arguments.line_up:
-        raise UserError("Name at least one --lane, such as --lane demo/sprinter.")
+    if not (arguments.lane or arguments.line_up or arguments.model):
+        raise UserError("Name at least one --lane, such as --lane demo/sprinter, or a --model.")
     lanes = [parse_lane(spec) for spec in arguments.lane]
+    for query in arguments.model:
+        from tpsgui.cli.hosts import lanes_for_model  # slow to load
+
+        lanes += [lane for lane in lanes_for_model(query) if lane not in lanes]
     routed = [each.can_pin_upstream for each in providers_of(lanes, catalog)] if lanes else []
     if arguments.upstream and not any(routed):
         raise UserError("--upstream is for OpenRouter and Hugging Face lanes, and there is none.")

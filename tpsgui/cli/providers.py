@@ -4,11 +4,13 @@ import argparse
 import asyncio
 import getpass
 import sys
+from pathlib import Path
 
 from tpsgui.cli.output import console, print_json, say, table
 from tpsgui.demo.pace import script
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.discovery import find_local_servers
+from tpsgui.providers.env_file import read_env_file
 from tpsgui.providers.headers import looks_secret
 from tpsgui.providers.keys import Keys
 from tpsgui.providers.models import fetch_models
@@ -18,6 +20,7 @@ from tpsgui.providers.vault import Vault
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
 from tpsgui.system.errors import UserError
 from tpsgui.text.phrases import printable
+from tpsgui.wording.hosts import found_key, imported
 
 
 def _open() -> tuple[Catalog, Keys]:
@@ -139,6 +142,24 @@ def key(arguments: argparse.Namespace) -> int:
         say(f"No system keyring took the key, so it was not saved. {remedy} instead.")
         return 1
     print(f"The key for {origin(provider.base_url)} is in the system keyring.")
+    return 0
+
+
+def import_keys(arguments: argparse.Namespace) -> int:
+    catalog, keys = _open()
+    file = read_env_file(Path(arguments.file), catalog, keys)
+    for note in file.skipped:
+        say(note)
+    for found in file.found:
+        _warn_if_unencrypted(found.provider)
+        if not (arguments.dry_run or found.save(catalog, keys)):
+            say(
+                f"No system keyring took {found.variable}, so the import stopped. Unlock or "
+                "install a keyring, or set the file's variables in the environment instead."
+            )
+            return 1
+        print(printable(f"{found.provider.name}: {found_key(found)}"))
+    say("Nothing was saved." if arguments.dry_run else imported(file.found))
     return 0
 
 

@@ -1,7 +1,6 @@
 """What lanes are called wherever people read them: by what differs. Data keeps their labels."""
 
 import json
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -14,6 +13,7 @@ from tpsgui.model.plan import Plan
 from tpsgui.model.run import Run, RunLane
 from tpsgui.providers.lanes import distinct
 from tpsgui.providers.model_names import compare_models, parse_model
+from tpsgui.providers.model_names import short_model as short_model
 from tpsgui.providers.provider import DEMO
 from tpsgui.text.phrases import marked, printable, shortened
 
@@ -33,11 +33,6 @@ def _is_one_model(lanes: Sequence[Lane]) -> bool:
     return all(
         one == other or compare_models(one, other) == "same" for one in models for other in models
     )
-
-
-def short_model(model: str) -> str:
-    """Without the folders that a host puts before it."""
-    return re.split(r"[/\\]", model.rstrip("/\\"))[-1] or model
 
 
 def _leaves(fields: dict[str, Any], path: str = "") -> Iterator[tuple[str, str]]:

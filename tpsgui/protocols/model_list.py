@@ -49,8 +49,11 @@ class ModelList(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             add_path(url, "?" + urlencode({self.cursor_parameter: cursor})) if more else None,
         )
 
+    def hides(self, model: str) -> bool:
+        return bool(self.hidden and re.search(self.hidden, model, re.IGNORECASE))
+
     def _is_wanted(self, entry: object) -> bool:
-        if self.hidden and re.search(self.hidden, string_at(entry, self.name), re.IGNORECASE):
+        if self.hides(string_at(entry, self.name)):
             return False
         return all(
             any(value in wanted for value in list_at(entry, field) or [at(entry, field)])

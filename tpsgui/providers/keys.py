@@ -9,10 +9,12 @@ from urllib.parse import unquote
 from tpsgui.providers.cloud import CloudLogins, cloud_source
 from tpsgui.providers.credentials import Credentials
 from tpsgui.providers.headers import check_header
+from tpsgui.providers.presets import presets
 from tpsgui.providers.provider import Provider
 from tpsgui.providers.vault import Vault
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
+from tpsgui.system.masking import stands_for_key
 from tpsgui.system.secrets import MASKED, unmasked
 
 KEYRING = "the system keyring"
@@ -20,9 +22,30 @@ MEMORY = "memory, until tpsgui closes"
 
 _PASTED_ALONG = " \t\r\n\xa0\u200b\ufeff\"'"
 
+# A line of a .env file or a shell script. No key starts like this: base64 ends with its "=".
+_ASSIGNMENT = re.compile(
+    r"(?:(?:export|set) +\"?|\$env:)?"
+    r"((?i:(?:\w*_|api)?(?:key|token|secret))|[A-Z]+(?:_[A-Z]+)+) *=(?!=)"
+    r"\s*(.*?)(?:\s+#.*|;)?",
+)
 
-def clean_key(pasted: str) -> str:
-    key = pasted.strip(_PASTED_ALONG).removeprefix("Bearer ").strip()
+
+def _check_owner(variable: str, provider: Provider) -> None:
+    owner = next((each for each in presets().values() if variable in each.key_env), None)
+    if owner and provider.needs_key and variable not in provider.key_env:
+        raise UserError(f"{variable} is the key of {owner.title}, not of {provider.title}.")
+
+
+def clean_key(pasted: str, provider: Provider | None = None) -> str:
+    """Given its provider, it also refuses what is plainly not that provider's key."""
+    key = pasted.strip(_PASTED_ALONG)
+    if assignment := _ASSIGNMENT.fullmatch(key):
+        key = assignment[2].strip(_PASTED_ALONG)
+        if provider:
+            _check_owner(assignment[1], provider)
+    key = re.sub(r"(?i)^(?:(?:authorization|[a-z-]*api-key): *)?(?:bearer +)?", "", key)
+    if key and provider and provider.needs_key and stands_for_key(key):
+        raise UserError(f"That is a placeholder. Paste the key that {provider.title} gave you.")
     if not key:
         raise UserError("The key is empty.")
     if not (key.isascii() and key.isprintable()) or " " in key:
@@ -84,7 +107,7 @@ class Keys:
 
     def save(self, provider: Provider, pasted: str) -> bool:
         """False if the key could only be held in memory."""
-        return self._vault.set(_account(provider), clean_key(pasted))
+        return self._vault.set(_account(provider), clean_key(pasted, provider))
 
     def save_header(self, provider: Provider, name: str, pasted: str) -> bool:
         check_header(name, pasted.strip())

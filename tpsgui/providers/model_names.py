@@ -111,6 +111,11 @@ class ModelName:
         return self.words.intersection(_KINDS.values())
 
 
+def short_model(model: str) -> str:
+    """Without the folders that a host puts before it."""
+    return re.split(r"[/\\]", model.rstrip("/\\"))[-1] or model
+
+
 def _without_publisher(tokens: list[str]) -> list[str]:
     while len(tokens) > 1 and not tokens[1][0].isdigit():
         first, second = tokens[:2]

@@ -46,6 +46,10 @@ class NoModelList(UserError):
     """No list can be had with this kind of key, which says nothing against the key."""
 
 
+class KeyRefused(UserError):
+    """The server wants a key, or another one."""
+
+
 def fetch_models(provider: Provider, credentials: Credentials, timeout_s: float = 15) -> list[str]:
     """Blocks on the network, for at most `timeout_s` in all. Call it outside any event loop."""
     preset, protocol = provider.preset, provider.protocol
@@ -78,7 +82,8 @@ def fetch_models(provider: Provider, credentials: Credentials, timeout_s: float 
         names = set(map(masker.whole, listed))
         return sorted(names, key=str.lower) if preset.offers_models else []
     cause = masker.whole(failure.cause)[:600]
-    raise UserError(failure_message(End(0.0, "error", failure.kind, cause)))
+    error_type = KeyRefused if failure.kind == "auth" else UserError
+    raise error_type(failure_message(End(0.0, "error", failure.kind, cause)))
 
 
 async def _names(

@@ -56,6 +56,8 @@ class Preset(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A pattern for the part of the address that is left out when a key is used instead."""
     price_id: str = ""
     """The provider's id in `genai-prices`."""
+    priced_models: str = ""
+    """A pattern for the names there that a lane can send, where not all can be."""
     model_list: ModelList | None = None
     """In place of the protocol's."""
     public_models: bool = False

@@ -14,6 +14,17 @@ _PLACEHOLDER = re.compile(
     r"|bearer|basic|oauth2?|required|optional|x*|(?:not?|un)-?(?:api-?)?(?:a-)?(?:key-?)?"
     r"(?:needed|required|necessary|used|set)?|(?:your|my)?-?(?:api)?)(?:-?(?:api-?)?key)?(?:-here)?"
 )
+_SAMPLE_KEY = re.compile(
+    r"(?<![a-z\d])(?:your|insert|enter|paste|replace|redacted|placeholder|example)(?![a-z\d])"
+    r"|your_?(?:api)?(?:key|token)|[_ -](?:goes[_ -])?here$|x{5}|\*{3}|\.\.\.|[…•<>{}\[\]]"
+    r"|^\$(?:env:)?\w+$|^%\w+%$|(?-i:^(?:[A-Z]+[_-])*(?:API_?)?(?:KEY|TOKEN)$)",
+    re.IGNORECASE,
+)
+
+
+def stands_for_key(text: str) -> bool:
+    """Wider than `is_placeholder`, so it decides what is saved and never what is masked."""
+    return is_placeholder(text) or bool(_SAMPLE_KEY.search(text))
 
 
 def is_placeholder(key: str) -> bool:

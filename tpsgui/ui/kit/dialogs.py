@@ -1,7 +1,7 @@
 """Dialogs to await. `exec()` would run a second event loop, which breaks asyncio's tasks."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from PySide6.QtCore import Qt
@@ -52,8 +52,8 @@ class Dialog(BareDialog):
         """A third choice, just before the main one. Call it before `lay_out`."""
         self._buttons.insert(-1, button(text, on_click))
 
-    def lay_out(self, *parts: Part) -> None:
-        layout = column(*parts, self.problem, row(STRETCH, *self._buttons), gap=12)
+    def lay_out(self, *parts: Part, left_buttons: Sequence[QWidget] = ()) -> None:
+        layout = column(*parts, self.problem, row(*left_buttons, STRETCH, *self._buttons), gap=12)
         layout.setContentsMargins(20, 18, 20, 16)
         self.setLayout(layout)
 

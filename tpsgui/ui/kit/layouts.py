@@ -10,6 +10,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QLayout,
+    QScrollArea,
     QVBoxLayout,
     QWidget,
 )
@@ -89,6 +90,15 @@ def boxed(layout: QLayout) -> QWidget:
     widget = QWidget()
     widget.setLayout(layout)
     return widget
+
+
+def scrolling(layout: QLayout) -> QScrollArea:
+    """As large as its content asks, and scrolled only if the window cannot be."""
+    area = QScrollArea(widgetResizable=True)
+    layout.setContentsMargins(0, 0, 0, 0)
+    area.setWidget(boxed(layout))
+    area.setMinimumWidth(min(layout.sizeHint().width() + 12, 900))
+    return area
 
 
 class Card(QFrame):

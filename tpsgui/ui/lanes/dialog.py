@@ -76,7 +76,7 @@ class LaneDialog(Dialog):
                 self.pace.set_model(lane.model)
         self.providers.chosen.connect(self._show_provider)
         self.providers.list.itemClicked.connect(self._focus_next_step)
-        self.providers.add_button.clicked.connect(self._add_endpoint)
+        self.providers.add_button.clicked.connect(self.add_endpoint)
         self.picker.field.textChanged.connect(self._show_price)
         self.options.upstream.textChanged.connect(self._show_price)
         self.options.extra.textChanged.connect(self._show_price)
@@ -222,7 +222,7 @@ class LaneDialog(Dialog):
         self._open_editor()
         self._focus_next_step()
 
-    def _add_endpoint(self) -> None:
+    def add_endpoint(self) -> None:
         self.providers.choose("")
         self._show_provider()
         self._focus_next_step()

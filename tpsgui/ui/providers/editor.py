@@ -203,7 +203,7 @@ class ProviderEditor(QWidget):
         known = self._provider
         name = known.name if known else self._catalog.name_for(self.name.text().strip())
         provider = self._catalog.checked(name, self._endpoint(name))
-        key = clean_key(self.key.text()) if self.key.text() else ""
+        key = clean_key(self.key.text(), provider) if self.key.text() else ""
         has_secret = key or self.headers.secret() or self._keys.source(provider)
         exposed = has_secret and crosses_network_unencrypted(provider.base_url)
         if exposed and not await may_send_unencrypted(

@@ -10,10 +10,11 @@ from tpsgui.providers.discovery import find_local_servers
 from tpsgui.providers.provider import Provider
 from tpsgui.system.errors import UserError
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.dialogs import accepted, choose_file
+from tpsgui.ui.kit.dialogs import accepted, choose_file, inform
 from tpsgui.ui.kit.layouts import GAP_PX, Card, boxed, column, row
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label
 from tpsgui.ui.providers.editor import ProviderEditor
+from tpsgui.ui.providers.key_import import IMPORT_KEYS, import_keys
 from tpsgui.ui.providers.local_servers import LocalServersDialog
 from tpsgui.ui.providers.provider_list import ProviderList, entry_of
 
@@ -32,7 +33,8 @@ class ProvidersScreen(QWidget):
         self.add_button = self.list.add_button
         self.add_button.clicked.connect(self._add)
         self.find_button = button("Find local servers", lambda: context.spawn(self._find_local()))
-        side = Card(column(self.list, self.find_button))
+        self.import_button = button(IMPORT_KEYS, lambda: context.spawn(self._import_keys()))
+        side = Card(column(self.list, self.import_button, self.find_button))
         side.setFixedWidth(250)
 
         self._editor_place = row()
@@ -125,6 +127,17 @@ class ProvidersScreen(QWidget):
         dialog = LocalServersDialog(self, servers)
         if await accepted(dialog) and dialog.chosen:
             self.lane_wanted.emit(dialog.chosen)
+
+    async def _import_keys(self) -> None:
+        if not (outcome := await import_keys(self, self._context)):
+            return
+        for editor in [each for each in self._editors.values() if not each.has_changes]:
+            self._editors = {key: e for key, e in self._editors.items() if e is not editor}
+            editor.discard()  # it shows the key and address of before
+            self.editor = None if editor is self.editor else self.editor
+        self.list.choose("")
+        self.reload()
+        await inform(self, "Keys imported", outcome)
 
     async def _choose_vocabulary(self) -> None:
         if path := await choose_file(self, "Choose o200k_base.tiktoken"):

@@ -1,6 +1,6 @@
 """What can be done with one lane: its menu, its dialog and its inspector."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
@@ -32,21 +32,30 @@ class LaneActions:
         self._follow, self._shown_names = follow, shown_names
         self._screen, self._context, self._session, self._rerun = screen, context, session, rerun
 
-    async def ask_for_new(self, provider: str = "") -> Lane | None:
+    async def ask_for_new(self, kept: Sequence[Lane] = ()) -> list[Lane]:
+        """`kept` are the lanes that the new ones will follow."""
+        from tpsgui.ui.lanes.hosts_dialog import HostsDialog  # httpx would slow the launch
+
         last = self._session.lanes[-1]
-        draft = Lane(provider, "") if provider else Lane(last.provider, "", last.base_url)
-        return await self._ask(draft, is_new=True)
+        draft = Lane(last.provider, "", last.base_url)
+        dialog = HostsDialog(self._screen, self._context, kept, draft)
+        return dialog.lanes if await accepted(dialog) else []
 
     async def add(self, provider: str = "") -> None:
-        if lane := await self.ask_for_new(provider):
+        if not provider:
+            lanes = self._session.lanes
+            self.place(*await self.ask_for_new([] if lanes == demo_lanes() else lanes))
+        elif lane := await self._ask(Lane(provider, ""), is_new=True):
             self.place(lane)
 
-    def place(self, lane: Lane) -> None:
-        if lane.provider != DEMO and self._session.lanes == demo_lanes():
-            self._session.set_lanes([lane])
-            self._context.news.emit("Your lane took the demo's place. The demo is under Line-up.")
+    def place(self, *lanes: Lane) -> None:
+        if any(lane.provider != DEMO for lane in lanes) and self._session.lanes == demo_lanes():
+            self._session.set_lanes(lanes)
+            yours = "Your lane" if len(lanes) == 1 else "Your lanes"
+            self._context.news.emit(f"{yours} took the demo's place. The demo is under Line-up.")
         else:
-            self._session.insert(len(self._session.lanes), lane)
+            for lane in lanes:
+                self._session.insert(len(self._session.lanes), lane)
 
     async def edit(self, index: int) -> None:
         old = self._session.progress[index]

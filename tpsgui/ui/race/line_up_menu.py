@@ -76,10 +76,10 @@ class LineUpMenu:
 
     async def _new(self) -> None:
         if await self._may_leave("Start a new line-up?") and (
-            lane := await self._actions.ask_for_new()
+            lanes := await self._actions.ask_for_new()
         ):
             self._last_name = ""
-            self._session.set_lanes([lane])
+            self._session.set_lanes(lanes)
 
     async def _save(self) -> None:
         if not (

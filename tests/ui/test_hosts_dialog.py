@@ -1,0 +1,60 @@
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from tests.support.hosts import SPELLINGS, five_hosts, host, key_of
+from tests.support.racing import until
+from tests.support.window import click, dialog_of, on_qt_loop, opened, pick_file, race, type_into
+from tpsgui.providers.model_cache import cache_models
+from tpsgui.providers.saved import Endpoint
+
+
+@on_qt_loop
+async def test_an_env_file_and_a_models_name_make_a_race_of_hosts(serve, memory_keyring, tmp_path):
+    _, env_file = five_hosts(serve, tmp_path)
+    async with opened() as window:
+        click(window.race.add_button)
+        dialog = await dialog_of(window)
+        click(dialog.import_button)
+        await pick_file(dialog, env_file)
+        click((await dialog_of(dialog)).accept_button)
+        type_into(dialog.search, "Llama 3.3")
+        await until(
+            lambda: dialog.accept_button.text() == "Add 5 lanes" and not dialog.hosts.waiting
+        )
+        assert "Imported 5 keys: Groq, Fireworks, Together, Acme Cloud, Lab." in dialog.note.text()
+        QTest.keyClick(dialog.search, Qt.Key.Key_Return)
+        await until(lambda: window.race.session.lanes[0].provider != "demo")
+        assert {lane.model for lane in window.race.session.lanes} == set(SPELLINGS.values())
+        panes = await race(window)
+        assert [pane.reply.toPlainText() for pane in panes] == ["Hello"] * 5
+        titles = {pane.header.title.text() for pane in panes}
+        assert titles == {"Groq", "Fireworks", "Together", "Acme Cloud", "Lab"}
+
+        click(window.race.add_button)
+        dialog = await dialog_of(window)
+        type_into(dialog.search, "llama-3.3-70b")
+        await until(lambda: dialog.table.boxes)
+        assert dialog.accept_button.text() == "Add lanes"  # each is in the race already
+        dialog.reject()
+
+
+@on_qt_loop
+async def test_a_key_pasted_in_a_row_makes_its_host_ready(serve, memory_keyring):
+    async with opened() as window:
+        catalog, url = window.context.racer.catalog, serve(host("acme", "acme-7b")).url
+        catalog.save(catalog.checked("acme", Endpoint("openai-chat", url, key_env="ACME_API_KEY")))
+        cache_models(catalog.get("acme"), ["acme-7b"])
+        click(window.race.add_button)
+        dialog = await dialog_of(window)
+        type_into(dialog.search, "acme")
+        await until(lambda: dialog.table.key_fields)
+        for key in ("wrong-0123456789", key_of("acme")):
+            type_into(dialog.table.key_fields["acme"], f"ACME_API_KEY={key}")
+            QTest.keyClick(dialog.table.key_fields["acme"], Qt.Key.Key_Return)
+            await until(lambda key=key: key in memory_keyring.secrets.values())
+            if "wrong" in key:
+                await until(lambda: dialog.hosts.problems)
+                assert "Refused" in dialog.table.key_fields["acme"].placeholderText()
+        await until(lambda: dialog.accept_button.text() == "Add 1 lane")
+        click(dialog.accept_button)
+        await until(lambda: window.race.session.lanes[0].spec == "acme/acme-7b")
