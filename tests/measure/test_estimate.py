@@ -119,5 +119,7 @@ def test_the_length_a_prompt_asks_for(prompt, tokens):
 
 def test_states_follow_the_text():
     whole = timeline(stream(1, 50, 50, "reasoning"), stream(2, 50, 50), stream(6, 50, 50), ending())
-    states = [snapshots([progress_at(whole, s)])[0].state.value for s in (0.5, 1.5, 2.5, 5, 6.5, 8)]
+    states = [
+        snapshots([progress_at(whole, s)])[0].state.name.title() for s in (0.5, 1.5, 2.5, 5, 6.5, 8)
+    ]
     assert states == ["Waiting", "Thinking", "Streaming", "Stalled", "Streaming", "Finished"]

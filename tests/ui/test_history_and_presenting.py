@@ -162,7 +162,7 @@ async def test_presenting_blind_hides_names_and_addresses(serve, brisk):
         await press(window, Qt.Key.Key_B)
         await press(window, Qt.Key.Key_Space)
         assert stage.show_runner.act is Act.COUNTDOWN
-        await until(lambda: stage.show_runner.act is Act.CARD)
+        await until(lambda: stage.show_runner.act is Act.READING)
         assert stage.scene.titles[0].startswith("Lane A")
         assert "hidden-model" not in str([stage.scene.name(i) for i in range(3)])
         await press(window, Qt.Key.Key_R)

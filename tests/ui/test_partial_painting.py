@@ -10,7 +10,7 @@ from tpsgui.drawing.block_layout import TextStyle
 from tpsgui.drawing.markdown import MarkdownStream
 from tpsgui.drawing.scales import Dials
 from tpsgui.drawing.scene import Scene
-from tpsgui.drawing.stage import Stage
+from tpsgui.drawing.stage import StagePainter
 from tpsgui.drawing.text_painter import TextPainter
 from tpsgui.drawing.theme import DARK
 from tpsgui.racing.replay import Replay
@@ -73,11 +73,11 @@ def test_the_stage_repaints_all_that_has_changed(qapp, count):
             stage.draw(painter, region)
         return region
 
-    stage, kept, regions = Stage(), blank(1280, 720), []
+    stage, kept, regions = StagePainter(), blank(1280, 720), []
     for lanes, dials in moments(count):
         frame, fresh = (Scene("Title", lanes, DARK, 400), dials), blank(1280, 720)
         regions.append(paint(stage, kept, *frame))
-        paint(Stage(), fresh, *frame)
+        paint(StagePainter(), fresh, *frame)
         assert kept == fresh
     assert regions[0] == QRegion(kept.rect()) and regions.count(regions[0]) < 4
 

@@ -162,4 +162,4 @@ async def test_a_show_is_saved_stepped_through_and_takes_the_audiences_prompt(se
 
 
 def test_lanes_of_one_name_are_told_apart_in_a_headline():
-    assert Scene("", shown(QUICK, QUICK), DARK, 400).titles == ["lane (A)", "lane (B)"]
+    assert Scene("", shown(QUICK, QUICK), DARK, 400).titles == ["test · lane", "test · lane #2"]

@@ -19,6 +19,7 @@ from tpsgui.text.failures import failure_message
 from tpsgui.text.phrases import marked, printable
 from tpsgui.wording import facts
 from tpsgui.wording.explanations import warning_sentences
+from tpsgui.wording.lane_text import state_words
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -57,7 +58,7 @@ def _print_rows(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def _print_lane(name: str, lane: Snapshot, with_events: bool) -> None:
-    print(printable(f"── {name}: {lane.state.value.lower()} ──"))
+    print(printable(f"── {name}: {state_words(lane)} ──"))
     failure = failure_message(lane.tally.end)
     for trouble in filter(None, (failure, *warning_sentences(lane.figures.warnings, lane.tally))):
         print(printable(trouble))

@@ -18,6 +18,7 @@ from tpsgui.text.failures import failure_message
 from tpsgui.text.phrases import marked, printable
 from tpsgui.wording.call_text import answer_with_calls
 from tpsgui.wording.explanations import cost_source, warning_sentences
+from tpsgui.wording.lane_text import amount_text, speed_text, state_title
 from tpsgui.wording.standings_text import shortfall_text
 
 _REFRESH_S = 0.125
@@ -30,7 +31,11 @@ def _names(lanes: Sequence[Snapshot]) -> list[str]:
 
 
 def _state_text(lane: Snapshot) -> str:
-    return f"{lane.state.value} (step {len(lane.steps)})" if lane.task else lane.state.value
+    return (
+        f"{state_title(lane.state)} (step {len(lane.steps)})"
+        if lane.task
+        else state_title(lane.state)
+    )
 
 
 def _progress_table(lanes: Sequence[Snapshot]) -> Table:
@@ -42,8 +47,8 @@ def _progress_table(lanes: Sequence[Snapshot]) -> Table:
             name,
             _state_text(lane),
             formatting.duration(ttft_s),
-            lane.amount_text,
-            lane.speed_text,
+            amount_text(lane),
+            speed_text(lane),
             f"≈ {formatting.rough_duration(estimate.remaining_s)}" if estimate else "",
         )
     return result

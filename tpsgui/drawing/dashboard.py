@@ -7,11 +7,12 @@ from PySide6.QtGui import QPainter
 
 from tpsgui.drawing import readouts
 from tpsgui.drawing.gauge import HEIGHT_SHARE, draw_needle, gauge_face
-from tpsgui.drawing.parts import Part, figure_part, text_part
+from tpsgui.drawing.patches import Patch, figure_patch, text_patch
 from tpsgui.drawing.readouts import Readout
-from tpsgui.drawing.scales import READING_PACE, Dial
+from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.shapes import faded, fill_rounded, qt_colour, text_width
 from tpsgui.drawing.theme import Theme
+from tpsgui.racing.ranking import READING_PACE
 from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.text.formatting import DASH
 from tpsgui.wording.explanations import FIGURES
@@ -33,7 +34,7 @@ def dashboard_height(width_px: float) -> int:
     return round(max(_STACKED_READOUTS_PX + 4, gauge_px * HEIGHT_SHARE + 3) + _FOOT_PX * zoom)
 
 
-def _readout_parts(box: QRectF, readout: Readout, zoom: float, theme: Theme) -> list[Part]:
+def _readout_patches(box: QRectF, readout: Readout, zoom: float, theme: Theme) -> list[Patch]:
     height = min(max(52, box.height() - 6), 62 * zoom)
     top = box.center().y() - height / 2
     caption_px = (12 if height >= 60 and box.width() >= 100 else 11) * zoom**0.7
@@ -46,9 +47,9 @@ def _readout_parts(box: QRectF, readout: Readout, zoom: float, theme: Theme) -> 
     fits = text_width(readout.detail, caption_px) <= box.width()
     detail_px = caption_px if fits else max(11, caption_px - 2)
     return [
-        text_part(row(0, 0.27), readout.title, caption_px, theme.muted),
-        figure_part(row(0.27, 0.7), readout.value, height * 0.38, colour),
-        text_part(row(0.7, 0.97), readout.detail, detail_px, theme.muted),
+        text_patch(row(0, 0.27), readout.title, caption_px, theme.muted),
+        figure_patch(row(0.27, 0.7), readout.value, height * 0.38, colour),
+        text_patch(row(0.7, 0.97), readout.detail, detail_px, theme.muted),
     ]
 
 
@@ -118,23 +119,23 @@ class Dashboard:
         self._zoom = max(1.0, zoom)
         self._small_px = 11 if compact else 12 * (foot_px / _FOOT_PX) ** 0.6
 
-    def figures(self, lane: Snapshot, dial: Dial, theme: Theme) -> tuple[list[Part], Explained]:
+    def figures(self, lane: Snapshot, dial: Dial, theme: Theme) -> tuple[list[Patch], Explained]:
         """With where each figure is, and what it means."""
         speed, bar = readouts.speed(lane), self.bar
-        parts = gauge_face(self.gauge, speed, dial, READING_PACE[lane.unit], theme)
+        patches = gauge_face(self.gauge, speed, dial, READING_PACE[lane.unit], theme)
         explained = [(self.gauge, speed.explanation)]
         times = (readouts.first_token(lane), readouts.finish(lane))
         for place, readout in zip(self._places, times, strict=True):
-            parts += _readout_parts(place, readout, self._zoom, theme)
+            patches += _readout_patches(place, readout, self._zoom, theme)
             explained.append((place, readout.explanation))
-        parts.append(
-            Part(bar, theme, lambda p: fill_rounded(p, bar, bar.height() / 2, theme.raised))
+        patches.append(
+            Patch(bar, theme, lambda p: fill_rounded(p, bar, bar.height() / 2, theme.raised))
         )
         explained.append((bar.adjusted(0, -3, 0, 3), FIGURES["phases"]))
         for place, item in _small_print(self._line, lane, self._small_px):
-            parts.append(text_part(place, item.value, self._small_px, theme.muted))
+            patches.append(text_patch(place, item.value, self._small_px, theme.muted))
             explained.append((place, item.explanation))
-        return parts, explained
+        return patches, explained
 
     def draw_needle(
         self, painter: QPainter, lane: Snapshot, dial: Dial, colour: str, theme: Theme

@@ -5,7 +5,7 @@ import math
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from tpsgui.drawing.parts import Part, figure_part, text_part
+from tpsgui.drawing.patches import Patch, figure_patch, text_patch
 from tpsgui.drawing.readouts import Readout
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.shapes import CENTRE, LEFT, RIGHT
@@ -54,7 +54,7 @@ def _arcs_box(box: QRectF) -> QRectF:
 
 def gauge_face(
     box: QRectF, speed: Readout, dial: Dial, reading_pace: float, theme: Theme
-) -> list[Part]:
+) -> list[Patch]:
     """All but the needle."""
     size, left, top, notch = box.width(), box.left(), box.top(), reading_pace / dial.top_speed
 
@@ -68,23 +68,25 @@ def gauge_face(
         return QRectF(x, y, size * width_share, size * 0.2)
 
     caption_px, shade = max(10, size * 0.078), theme.muted if speed.provisional else theme.text
-    parts = [
-        Part(_arcs_box(box), (notch, theme), draw_ring),
-        figure_part(row(0.45, 0.64), speed.value, size * 0.24, shade, CENTRE),
+    patches = [
+        Patch(_arcs_box(box), (notch, theme), draw_ring),
+        figure_patch(row(0.45, 0.64), speed.value, size * 0.24, shade, CENTRE),
     ]
     if size < _SMALLEST_WITH_SCALE_PX:
-        return [*parts, text_part(row(0.88, 1.1), speed.title, caption_px, theme.muted, CENTRE)]
+        return [*patches, text_patch(row(0.88, 1.1), speed.title, caption_px, theme.muted, CENTRE)]
     most = f"{dial.top_speed / 1000:g}k" if dial.top_speed >= 1000 else f"{dial.top_speed:g}"
     return [
-        *parts,
-        text_part(row(0.63, 0.72), speed.title, caption_px * 1.05, theme.muted, CENTRE),
-        text_part(row(0.85, 0.62), speed.detail, caption_px * 0.92, theme.muted, CENTRE),
-        text_part(row(0.85, 0.86), "0", caption_px * 0.92, theme.muted, LEFT),
-        text_part(row(0.85, 0.96), most, caption_px * 0.92, theme.muted, RIGHT),
+        *patches,
+        text_patch(row(0.63, 0.72), speed.title, caption_px * 1.05, theme.muted, CENTRE),
+        text_patch(row(0.85, 0.62), speed.detail, caption_px * 0.92, theme.muted, CENTRE),
+        text_patch(row(0.85, 0.86), "0", caption_px * 0.92, theme.muted, LEFT),
+        text_patch(row(0.85, 0.96), most, caption_px * 0.92, theme.muted, RIGHT),
     ]
 
 
-def plain_gauge(box: QRectF, speed: Readout, share: float, colour: str, theme: Theme) -> list[Part]:
+def plain_gauge(
+    box: QRectF, speed: Readout, share: float, colour: str, theme: Theme
+) -> list[Patch]:
     """For an audience: the speed and its unit, with no small print."""
     size, (ring, stroke) = box.width(), _ring(box)
 
@@ -96,7 +98,7 @@ def plain_gauge(box: QRectF, speed: Readout, share: float, colour: str, theme: T
     shade = theme.muted if speed.provisional else theme.text
     unit = QRectF(box.left() - 6, box.top() + size * 0.83, size + 12, size * 0.14)
     return [
-        Part(_arcs_box(box), (share, colour), draw_arcs),
-        figure_part(figure, speed.value, size * 0.29, shade, CENTRE),
-        text_part(unit, speed.title, max(10, size * 0.12), theme.muted, CENTRE),
+        Patch(_arcs_box(box), (share, colour), draw_arcs),
+        figure_patch(figure, speed.value, size * 0.29, shade, CENTRE),
+        text_patch(unit, speed.title, max(10, size * 0.12), theme.muted, CENTRE),
     ]

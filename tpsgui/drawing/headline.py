@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tpsgui.drawing.runners import answer_amount
+from tpsgui.racing import ranking
+from tpsgui.racing.ranking import ended_short_of, is_clear_lead
 from tpsgui.racing.snapshot import Snapshot
 from tpsgui.text import formatting
 from tpsgui.text.phrases import listed
 from tpsgui.wording import standings_text
 from tpsgui.wording.explanations import AMOUNTS
+from tpsgui.wording.lane_text import task_remark
 
-_LEAST_RATIO_TOLD = 1.1
 _SHORTFALLS = {"prompt_truncated": "read only part of the prompt", "cut_short": "was cut short"}
 
 
@@ -24,7 +25,7 @@ class Headline(NamedTuple):
 
 def _shortfall(lane: Snapshot) -> str:
     faults = [_SHORTFALLS.get(code, "fell short") for code in lane.figures.shortfalls]
-    return " and ".join(filter(None, [*faults, task.remark if (task := lane.task) else ""]))
+    return " and ".join(filter(None, [*faults, task_remark(lane.task)]))
 
 
 def _projection_remark(projected: list[int], times: dict[int, str]) -> str:
@@ -35,7 +36,7 @@ def _projection_remark(projected: list[int], times: dict[int, str]) -> str:
 
 
 def headline(lanes: Sequence[Snapshot], names: Sequence[str], length: int) -> Headline:
-    group, *calls = standings_text.groups(lanes, length)
+    group, *calls = ranking.groups(lanes, length)
     times = {e.lane_index: standings_text.time_text(lanes[e.lane_index], e, length) for e in group}
     timed = [e for e in group if times[e.lane_index] and lanes[e.lane_index].tally.succeeded]
     if not timed and calls:
@@ -60,10 +61,12 @@ def headline(lanes: Sequence[Snapshot], names: Sequence[str], length: int) -> He
     fate = "did not finish the task" if first.is_task else "could not be ranked"
     quoted = leaders if len(leaders) > 1 else [each.lane_index for each in timed[:2]]
     by_length = not (first.is_call or first.is_task)
-    projected = [i for i in quoted if by_length and round(answer_amount(lanes[i])) < length]
+    projected = [i for i in quoted if by_length and ended_short_of(lanes[i], length)]
     remarks = [_projection_remark(projected, times)] if projected else []
-    remarks += [f"{listed(names[i] for i in unranked)} {fate}"] * bool(unranked)
-    remarks += ["Tool calls are ranked apart"] * bool(calls)
+    if unranked:
+        remarks.append(f"{listed(names[i] for i in unranked)} {fate}")
+    if calls:
+        remarks.append("Tool calls are ranked apart")
 
     def told(subject: str, claim: str, detail: str, index: int | None) -> Headline:
         return Headline(subject, claim, " · ".join([detail, *remarks]), index)
@@ -73,21 +76,20 @@ def headline(lanes: Sequence[Snapshot], names: Sequence[str], length: int) -> He
         time = max((times[index] for index in leaders), key=len)  # with ≈ if any has it
         claim = f"tied, but {listed(short)}" if short else "tied"
         return told(listed(names[i] for i in leaders), claim, f"{time} each for {task}", None)
-    but = f", but {_shortfall(lanes[best])}" * bool(_shortfall(lanes[best]))
+    but = f", but {_shortfall(lanes[best])}" if _shortfall(lanes[best]) else ""
     if len(timed) == 1:
         detail = "No other lane has a time to compare" if len(lanes) > 1 else "It raced alone"
         return told(names[best], f"took {times[best]} for {task}{but}", detail, best)
 
     second = timed[1].lane_index
-    rival = names[second] + f" (which {_shortfall(lanes[second])})" * bool(
-        _shortfall(lanes[second])
-    )
+    fault = _shortfall(lanes[second])
+    rival = f"{names[second]} (which {fault})" if fault else names[second]
     figures = f"{times[best]} against {times[second]} for {task}"
     best_s, second_s = first.time_s or 0.0, timed[1].time_s or 0.0
-    about = "about " * bool(projected or "≈" in times[best] + times[second])
+    about = "about " if projected or "≈" in times[best] + times[second] else ""
     if but:
         return told(names[best], f"came first{but}", f"ahead of {rival}: {figures}", best)
-    if not best_s or second_s < _LEAST_RATIO_TOLD * best_s:
+    if not is_clear_lead(best_s, second_s):
         claim = f"won by {about}{formatting.duration(second_s - best_s)}"
         return told(names[best], claim, f"over {rival}: {figures}", best)
     ratio = second_s / best_s

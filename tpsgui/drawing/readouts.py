@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 
-from tpsgui.drawing.scales import READING_PACE
 from tpsgui.measure.estimate import LengthBasis
 from tpsgui.measure.figures import text_unit
+from tpsgui.racing.ranking import READING_PACE, wait_feel
 from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.text import formatting
 from tpsgui.text.formatting import DASH, duration
-from tpsgui.wording.explanations import AMOUNTS, FIGURES, UNITS, WARNINGS, cost_source, ttft_feel
+from tpsgui.wording.explanations import AMOUNTS, FIGURES, UNITS, WARNINGS, cost_source
+from tpsgui.wording.lane_text import amount_text, speed_text, steps_text, tokens_text
 from tpsgui.wording.standings_text import CALL_TIME_TITLE, TASK_TIME_TITLE, provider_count_text
 
 _BASES: dict[LengthBasis, str] = {
@@ -50,7 +51,7 @@ def first_token(lane: Snapshot) -> Readout:
         detail = f"in step {len(lane.steps)}"
         return Readout("First token", duration(ttft_s), detail, FIGURES["ttft_s"])
     if not lane.tally.reasoning:
-        return Readout("First token", duration(ttft_s), ttft_feel(ttft_s), FIGURES["ttft_s"])
+        return Readout("First token", duration(ttft_s), wait_feel(ttft_s), FIGURES["ttft_s"])
     if answer_s is not None:
         detail = f"answer at {duration(answer_s)}"
     else:
@@ -64,7 +65,7 @@ def first_token(lane: Snapshot) -> Readout:
 def finish(lane: Snapshot) -> Readout:
     if task := lane.task:
         title = "So far" if lane.running else TASK_TIME_TITLE if task.finished else "Ended at"
-        detail = f"step {len(task.steps)}" if lane.running else task.steps_text
+        detail = f"step {len(task.steps)}" if lane.running else steps_text(task)
         about = _paragraphs(FIGURES["task_s"], "The lane's other figures are of its latest step.")
         return Readout(title, duration(task.time_s), detail, about, not task.finished)
     if lane.tally.end and not lane.tally.succeeded:
@@ -96,7 +97,7 @@ def speed(lane: Snapshot) -> Readout:
         code = next((code for code in ("buffered", "too_short") if code in figures.warnings), "")
         reason = WARNINGS[code][1] if code else "No text has streamed, so there is no speed."
         return Readout(unit, DASH, code.replace("_", " "), _paragraphs(meaning, reason), True)
-    value = lane.speed_text
+    value = speed_text(lane)
     if lane.running:
         meaning += " While text arrives, this is the last second's speed."
         if lane.speed >= 10:  # a decimal that changes every frame cannot be read
@@ -117,7 +118,8 @@ def speed(lane: Snapshot) -> Readout:
     lines = [f"{name}: {formatting.rate(r, estimate)} tokens/s" for name, r in more.items() if r]
     if figures.inter_token_s:
         lines.append(f"Between tokens: {duration(figures.inter_token_s, estimate)}")
-    lines[:0] = ["In the provider's own tokens"] * bool(lines)
+    if lines:
+        lines.insert(0, "In the provider's own tokens")
     lines.append(f"Longest stall: {duration(figures.longest_stall_s)}")
     reading = f"This is {multiple} human reading pace, which the notch on the gauge marks."
     return Readout(
@@ -135,13 +137,14 @@ def small_print(lane: Snapshot) -> list[Readout]:
     if lane.amount is not None:
         counts = (
             f"By the provider's count: {formatting.count(figures.input_tokens)} tokens in, "
-            f"{lane.tokens_text} out, {formatting.count(figures.reasoning_tokens)} of reasoning."
+            f"{tokens_text(lane)} out, {formatting.count(figures.reasoning_tokens)} of reasoning."
         )
         noun = AMOUNTS[lane.unit]
-        text = f"{lane.amount_text} {noun.removesuffix('s') if lane.amount == 1 else noun}"
-        text += f" in step {len(lane.steps)}" * bool(lane.earlier_steps)
+        text = f"{amount_text(lane)} {noun.removesuffix('s') if lane.amount == 1 else noun}"
+        if lane.earlier_steps:
+            text += f" in step {len(lane.steps)}"
         meaning = FIGURES["output_tokens" if lane.unit == "tokens" else "amount"]
-        about_summary = _ABOUT_SUMMARY * bool(lane.summary_amount)
+        about_summary = _ABOUT_SUMMARY if lane.summary_amount else ""
         found.append(Readout("", text, "", _paragraphs(meaning, about_summary, counts)))
     if summary := lane.summary_amount:
         found.append(Readout("", f"+ {summary:,} summary", "", _ABOUT_SUMMARY))

@@ -8,8 +8,8 @@ from PySide6.QtGui import QColor, QPainter
 from tpsgui.drawing.charts.paint import draw_chart
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.headline import headline
-from tpsgui.drawing.names import fitted_title
-from tpsgui.drawing.runners import answer_scale, runners
+from tpsgui.drawing.names import brief_title, fitted_title
+from tpsgui.drawing.runners import runners
 from tpsgui.drawing.scene import Scene, draw_footer, draw_marks, scaled
 from tpsgui.drawing.shapes import (
     CENTRE,
@@ -22,24 +22,26 @@ from tpsgui.drawing.shapes import (
     text_width,
     wrapped,
 )
-from tpsgui.drawing.standings_rows import Row, standings_rows
+from tpsgui.drawing.standings_rows import StandingsRow, standings_rows
 from tpsgui.drawing.track import finish_title
 from tpsgui.measure.figures import text_unit
+from tpsgui.racing.ranking import answer_scale
 from tpsgui.text import formatting
-from tpsgui.text.failures import failure_title
 from tpsgui.text.phrases import shortened
 from tpsgui.wording.chart import Axis, Chart, Series
-from tpsgui.wording.explanations import AMOUNTS, UNIT_NAMES, warning_title
+from tpsgui.wording.explanations import AMOUNTS, UNIT_NAMES
+from tpsgui.wording.lane_text import lane_warnings, warning_notes
 from tpsgui.wording.standings_text import (
     CALL_TIME_TITLE,
     SHORTFALL_MARK,
-    shortfall_text,
     speed_title,
 )
 
 _GAP_PX = 10
 _LEAST_TILE_PX = 84
 _LONGEST_NAME = 44
+_MARK_PX = 22
+_MOST_WARNINGS_SHARE = 0.16
 _MOST_LABELLED_CURVES = 8
 _MOST_POINTS = 300
 
@@ -67,12 +69,12 @@ def _draw_headline(painter: QPainter, room: QRectF, scene: Scene) -> float:
     return top + 22
 
 
-def _time_name(rows: list[Row], row: Row) -> str:
+def _time_name(rows: list[StandingsRow], row: StandingsRow) -> str:
     named = len(rows) <= _MOST_LABELLED_CURVES or row.standing.rank == 1
     return row.cells[-1].text if named else ""
 
 
-def _task_chart(scene: Scene, rows: list[Row]) -> Chart:
+def _task_chart(scene: Scene, rows: list[StandingsRow]) -> Chart:
     """A dot at the end of each step."""
     series, most = [], 2
     for row in reversed([row for row in rows if row.compared]):
@@ -88,7 +90,7 @@ def _task_chart(scene: Scene, rows: list[Row]) -> Chart:
     )
 
 
-def _chart(scene: Scene, rows: list[Row]) -> Chart:
+def _chart(scene: Scene, rows: list[StandingsRow]) -> Chart:
     """Each answer as it arrived, and a dot on the finish line at its time in the standings."""
     if rows[0].standing.is_task:
         return _task_chart(scene, rows)
@@ -121,26 +123,36 @@ def _chart(scene: Scene, rows: list[Row]) -> Chart:
     return Chart("", "", Axis(unit="s"), Axis(high=top), series, note, names_above=True)
 
 
-def _remark(scene: Scene, row: Row) -> tuple[str, str]:
-    """What to say beside a lane's name, and in which colour."""
-    lane, theme = scene.lanes[row.standing.lane_index], scene.theme
-    if lane.tally.end and lane.tally.end.status == "error":
-        return failure_title(lane.tally.end), theme.danger
-    if lane.figures.shortfalls:
-        return f"{SHORTFALL_MARK} {shortfall_text(lane)}", theme.warning
-    if (task := lane.task) and task.remark:
-        return f"{SHORTFALL_MARK} {task.remark.capitalize()}", theme.warning
+def _remark(scene: Scene, row: StandingsRow) -> str:
+    """What to say beside a lane's name, if there is room. Warnings have their own place."""
+    lane = scene.lanes[row.standing.lane_index]
     notes = (
-        "Tool call" * row.standing.is_call,
-        "Unranked" * (lane.tally.succeeded and not row.compared),
-        row.cells[-1].note,
+        "Tool call" if row.standing.is_call else "",
+        "Unranked" if lane.tally.succeeded and not row.compared else "",
+        "" if row.standing.is_task else row.cells[-1].note,
         scene.name(row.standing.lane_index)[1],
-        *map(warning_title, lane.figures.warnings),
     )
-    return " · ".join(filter(None, notes)), theme.muted
+    return " · ".join(filter(None, notes))
 
 
-def _figures(scene: Scene, row: Row) -> dict[str, str]:
+def _draw_warnings(painter: QPainter, room: QRectF, scene: Scene) -> float:
+    """Every warning with its lanes, at the foot of the room. Returns where they begin."""
+    names = [brief_title(title, scene.titles) for title in scene.titles]
+    if not (notes := warning_notes(scene.lanes, names)):
+        return room.bottom()
+    text = "     ".join(f"{SHORTFALL_MARK}\u00a0{note}" for note in notes)
+    for size_px in range(17, 9, -1):
+        lines = wrapped(text, room.width(), size_px)
+        if len(lines) * size_px <= _MOST_WARNINGS_SHARE * room.height():
+            break
+    top = room.bottom() - len(lines) * size_px * 1.35
+    for number, line in enumerate(lines):
+        box = QRectF(room.left(), top + number * size_px * 1.35, room.width(), size_px * 1.35)
+        draw_text(painter, box, line.strip(), size_px, scene.theme.warning)
+    return top - 8
+
+
+def _figures(scene: Scene, row: StandingsRow) -> dict[str, str]:
     found = {"First answer": row.cells[0].text, speed_title(scene.lanes): row.cells[1].text}
     if row.standing.is_task:
         found = {"Steps": row.cells[0].text}
@@ -149,32 +161,35 @@ def _figures(scene: Scene, row: Row) -> dict[str, str]:
     return found
 
 
-def _draw_name(painter: QPainter, line: QRectF, scene: Scene, row: Row, size_px: int) -> None:
-    """The remark is measured first, so that a long name cannot push it out."""
+def _draw_name(
+    painter: QPainter, line: QRectF, scene: Scene, row: StandingsRow, size_px: int
+) -> None:
     theme, index, side = scene.theme, row.standing.lane_index, min(32, line.height() - 3)
     badge = QRectF(line.left(), line.center().y() - side / 2, side, side)
     fill_rounded(painter, badge, side * 0.27, theme.lane(index))
     rank = str(row.standing.rank or formatting.DASH)
     draw_text(painter, badge, rank, side * 0.58, theme.card, CENTRE, True)
     line = line.adjusted(side + 10, 0, 0, 0)
-    remark, colour = _remark(scene, row)
-    urgent = colour != theme.muted or row.standing.is_call
-    kept_px = min(text_width(remark, 13) + 10, line.width() * 0.55) * urgent
-    room_px = line.width() - kept_px
+    warned = bool(lane_warnings(scene.lanes[index]))
+    room_px = line.width() - (_MARK_PX if warned else 0)
+    size_px = fitting_size(scene.titles[index], room_px, size_px, round(0.75 * size_px), True)
     title = fitted_title(scene.titles[index], scene.titles, font(size_px, True), room_px)
     draw_text(painter, line, title, size_px, theme.text, strong=True)
-    line.setLeft(line.left() + text_width(title, size_px, True) + 9)
+    line.setLeft(line.left() + text_width(title, size_px, True) + 7)
+    if warned:
+        draw_text(painter, line, SHORTFALL_MARK, 14, theme.warning)
+        line.setLeft(line.left() + _MARK_PX)
     if line.width() > 40:
-        draw_text(painter, line.translated(0, 1), remark, 13, colour)
+        draw_text(painter, line.translated(0, 1), _remark(scene, row), 13, theme.muted)
 
 
-def _draw_tiles(painter: QPainter, box: QRectF, scene: Scene, rows: list[Row]) -> None:
+def _draw_tiles(painter: QPainter, box: QRectF, scene: Scene, rows: list[StandingsRow]) -> None:
     theme, step = scene.theme, min(260, (box.height() + _GAP_PX) / len(rows))
     field = runners(scene.lanes, scene.answer_tokens)
     for place, row in enumerate(rows):
         index = row.standing.lane_index
         tile = QRectF(box.left(), box.top() + place * step, box.width(), step - _GAP_PX)
-        draw_panel(painter, tile, theme, theme.lane(index) * field[index].winner)
+        draw_panel(painter, tile, theme, theme.lane(index) if field[index].winner else "")
         zoom = min(1.25, tile.height() / 104)
         top = tile.center().y() - 44 * zoom
         line = QRectF(tile.left() + 18, top, tile.width() - 36, 34 * zoom)
@@ -189,7 +204,7 @@ def _draw_tiles(painter: QPainter, box: QRectF, scene: Scene, rows: list[Row]) -
             draw_figure(painter, cell.translated(0, 23 * zoom), value, 23 * zoom, shade)
 
 
-def _draw_table(painter: QPainter, box: QRectF, scene: Scene, rows: list[Row]) -> None:
+def _draw_table(painter: QPainter, box: QRectF, scene: Scene, rows: list[StandingsRow]) -> None:
     theme = scene.theme
     draw_panel(painter, box, theme)
     step = (box.height() - 42) / len(rows)
@@ -198,7 +213,7 @@ def _draw_table(painter: QPainter, box: QRectF, scene: Scene, rows: list[Row]) -
         line = QRectF(box.left() + 14, box.top() + 34 + place * step, box.width() - 28, step)
         painter.fillRect(QRectF(line.left(), line.top(), line.width(), 1), QColor(theme.border))
         among_prose = row.standing.is_call and not rows[0].standing.is_call
-        time = "call " * among_prose + row.cells[-1].text
+        time = f"call {row.cells[-1].text}" if among_prose else row.cells[-1].text
         figures = _figures(scene, row) | {finish_title(scene): time}
         for title, value in reversed(figures.items()):
             cell = QRectF(line.right() - 82, line.top(), 82, step)
@@ -240,6 +255,7 @@ def draw_result_card(painter: QPainter, size: QSize, scene: Scene) -> None:
             draw_text(painter, footer.adjusted(0, 0, -100, 0), first, 14, theme.muted)
         room.setCoords(room.left(), line.bottom() + 4, room.right(), footer.top() - 2)
         room.setTop(_draw_headline(painter, room, scene))
+        room.setBottom(_draw_warnings(painter, room, scene))
 
         plot, standings = QRectF(room), QRectF(room)
         if wide:

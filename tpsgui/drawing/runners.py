@@ -4,15 +4,16 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tpsgui.measure.figures import text_unit
+from tpsgui.racing import ranking
+from tpsgui.racing.ranking import answer_amount, could_beat
 from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.racing.standings import Standing
 from tpsgui.text import formatting
 from tpsgui.wording import standings_text
+from tpsgui.wording.lane_text import state_words
 from tpsgui.wording.standings_text import SHORTFALL_MARK
 
 _ORDINAL_ENDINGS = {1: "st", 2: "nd", 3: "rd"}
-_SAFE_LEAD = 1.1  # a rival that is still writing can improve its time
 
 
 @dataclass(frozen=True)
@@ -28,27 +29,8 @@ class Runner:
     """Until the finish line, for a lane that is on its way there."""
 
 
-def answer_scale(lane: Snapshot) -> float:
-    """What turns the answer's counted text into the lane's unit."""
-    standard = lane.figures.answer_standard_tokens_per_s
-    if lane.unit == "tokens" and standard and lane.answer_speed:
-        return lane.answer_speed / standard
-    return 1.0
-
-
-def answer_amount(lane: Snapshot) -> float:
-    """How much of the answer has arrived, in the lane's unit."""
-    return lane.tally.answer.total(text_unit(lane.unit)) * answer_scale(lane)
-
-
-def _could_beat(rival: Snapshot, time_s: float, length: int) -> bool:
-    if not rival.running:
-        return False
-    if rival.now_s < time_s or (rival.tally.call_done_s or math.inf) <= time_s:
-        return True
-    if rival.pace:
-        return rival.pace.time_for_s(length) <= _SAFE_LEAD * time_s
-    return rival.tally.answer.total(text_unit(rival.unit)) >= length
+def _place_text(standing: Standing, mark: str, time_text: str) -> str:
+    return f"{standing.rank}{_ORDINAL_ENDINGS.get(standing.rank or 0, 'th')}{mark}  {time_text}"
 
 
 def _agent_runner(lanes: Sequence[Snapshot], standing: Standing, may_win: bool) -> Runner:
@@ -56,13 +38,13 @@ def _agent_runner(lanes: Sequence[Snapshot], standing: Standing, may_win: bool) 
     lane, time_s = lanes[standing.lane_index], standing.time_s
     if not (task := lane.task) or time_s is None or standing.rank is None:
         calls = sum(len(step.tally.calls) for step in lane.steps)
-        text = f"step {len(lane.steps)}" if lane.running else lane.state.value.lower()
+        text = f"step {len(lane.steps)}" if lane.running else state_words(lane)
         return Runner(calls / (calls + 2), calls / (calls + 2), text)
-    mark = f" {SHORTFALL_MARK}" * bool(lane.figures.shortfalls or task.remark)
+    mark = f" {SHORTFALL_MARK}" if lane.figures.shortfalls or task.called_no_tool else ""
     time_text = formatting.duration(time_s)
     if len(lanes) == 1 or any(e.running and e.before_step_s + e.clock_s < time_s for e in lanes):
         return Runner(1.0, 1.0, time_text + mark)
-    text = f"{standing.rank}{_ORDINAL_ENDINGS.get(standing.rank, 'th')}{mark}  {time_text}"
+    text = _place_text(standing, mark, time_text)
     return Runner(1.0, 1.0, text, standing.rank, may_win and standing.rank == 1 and not mark)
 
 
@@ -75,7 +57,7 @@ def _runner(
     written = 0.0 if lane.tally.calls else min(1.0, answer_amount(lane) / length)
     if lane.state is State.STALLED or not (lane.tally.succeeded or lane.pace):
         calling = lane.running and lane.tally.calls
-        return Runner(written, written, "calling a tool" if calling else lane.state.value.lower())
+        return Runner(written, written, "calling a tool" if calling else state_words(lane))
     time_text = standings_text.time_text(lane, standing, length)
     if time_s is None or not time_text:
         return Runner(written, written, "unranked")
@@ -87,18 +69,18 @@ def _runner(
         left_s = max(0.1, time_s - (lane.now_s if lane.running else clock_s))
         return Runner(share, written, f"≈ {formatting.rough_duration(left_s)} to go", left_s=left_s)
     time_text = f"call {time_text}" if standing.is_call else time_text
-    mark = f" {SHORTFALL_MARK}" * bool(lane.figures.shortfalls)
-    undecided = lane.running or any(_could_beat(rival, time_s, length) for rival in lanes)
+    mark = f" {SHORTFALL_MARK}" if lane.figures.shortfalls else ""
+    undecided = lane.running or any(could_beat(rival, time_s, length) for rival in lanes)
     if undecided or standing.rank is None or len(lanes) == 1:
         return Runner(1.0, written, time_text + mark)
-    text = f"{standing.rank}{_ORDINAL_ENDINGS.get(standing.rank, 'th')}{mark}  {time_text}"
+    text = _place_text(standing, mark, time_text)
     return Runner(1.0, written, text, standing.rank, may_win and standing.rank == 1 and not mark)
 
 
 def runners(lanes: Sequence[Snapshot], length: int, clock_s: float = math.inf) -> list[Runner]:
     """In the lanes' order. Beside prose, a tool call has a place of its own but cannot win."""
     found = {}
-    for number, group in enumerate(standings_text.groups(lanes, length)):
+    for number, group in enumerate(ranking.groups(lanes, length)):
         rivals = [each for each in group if each.rank or lanes[each.lane_index].running]
         for each in group:
             may_win = number == 0 and len(rivals) > 1

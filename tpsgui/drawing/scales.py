@@ -4,16 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tpsgui.measure.figures import Unit
+from tpsgui.racing.ranking import READING_PACE
 from tpsgui.racing.snapshot import Snapshot
-
-# People read about 238 words a minute.
-READING_PACE: dict[Unit, float] = {
-    "tokens": 5.2,
-    "standard_tokens": 5.2,
-    "words": 238 / 60,
-    "characters": 23.0,
-}
 
 _ROUND_STEPS = (1, 2, 4, 10)  # few, so that the scale seldom changes
 _LEAST_TOP_READING_PACES = 19

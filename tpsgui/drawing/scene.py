@@ -35,6 +35,8 @@ class Scene:
     """For each lane, what to call it in place of its name. Empty shows the name."""
     footnote: str = ""
     logo: QImage | None = None
+    alert: str = ""
+    """A mark that nobody in the room may miss, such as that this is not live."""
 
     @cached_property
     def titles(self) -> list[str]:
@@ -68,6 +70,10 @@ def recorded_note(record: RaceRecord) -> str:
     return f"Recorded {day_and_time(when)} {record.time_zone}{place}{mode}"
 
 
+def recorded_mark(record: RaceRecord) -> str:
+    return f"Recording of {day_and_time(datetime.fromisoformat(record.created_at))}"
+
+
 def draw_marks(painter: QPainter, scene: Scene, line: QRectF, other: str) -> float:
     """Draws `other` and any mark for simulated lanes at the right. Returns where they begin."""
     marks = (
@@ -75,6 +81,12 @@ def draw_marks(painter: QPainter, scene: Scene, line: QRectF, other: str) -> flo
         (other, scene.theme.muted),
     )
     right = line.right()
+    if scene.alert:
+        width = text_width(scene.alert, 17, strong=True) + 28
+        pill = QRectF(right - width, line.center().y() - 16, width, 32)
+        fill_rounded(painter, pill, 16, scene.theme.warning)
+        draw_text(painter, pill, scene.alert, 17, scene.theme.page, CENTRE, strong=True)
+        right -= width + 8
     for mark, colour in marks:
         if text := mark.upper():
             width = text_width(text, 13, strong=True) + 22

@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from itertools import chain
 
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter, QRegion
 
 from tpsgui.drawing.cached_picture import CachedPicture
-from tpsgui.drawing.parts import Part, Parts, figure_part
+from tpsgui.drawing.patches import Patch, Patches, figure_patch
 from tpsgui.drawing.runners import runners
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.scene import Scene, draw_footer, draw_marks, page_scale, scaled
@@ -30,11 +29,11 @@ from tpsgui.text.formatting import duration
 from tpsgui.text.phrases import listed
 
 _GAP_PX = 12
-_MARGIN_PX = 28
-_FOOTER_PX = 40
-_CLOCK_PX = 170
+MARGIN_PX = 28
+FOOTER_PX = 40
+_CLOCK_PX, _LINE_PX = 170, 68
 _LEAST_PANEL_WIDTH_PX = 225
-_LANES_PER_FRAME = 4
+_FEW_LANES = 4
 _FRAMES_PER_FIGURE = 8
 
 
@@ -44,7 +43,7 @@ def _clock_text(lanes: Sequence[Snapshot]) -> str:
     return f"{seconds:.2f} s" if seconds < 9.995 else duration(seconds)
 
 
-def _panels(room: QRectF, count: int) -> list[QRectF]:
+def panels_in(room: QRectF, count: int) -> list[QRectF]:
     most = max(1, int((room.width() + _GAP_PX) / (_LEAST_PANEL_WIDTH_PX + _GAP_PX)))
     if room.height() > room.width() and count <= 3:
         most = 1
@@ -55,21 +54,21 @@ def _panels(room: QRectF, count: int) -> list[QRectF]:
     return [first.translated(i % columns * across, i // columns * down) for i in range(count)]
 
 
-class Stage:
+class StagePainter:
     """Knows what has changed since the last frame, so use one for a whole race."""
 
     def __init__(self) -> None:
-        self._backdrop, self._parts = CachedPicture(), Parts()
+        self._backdrop, self._patches = CachedPicture(), Patches()
         self._size = QSize()
         self._content: object = None
+        self._places: object = None
         self._lanes: list[StageLane] = []
-        self._lane_parts: list[list[Part]] = []
         self._frames = 0
 
     def show(
         self, size: QSize, scene: Scene, dials: Sequence[Dial], in_turns: bool = False
     ) -> QRegion:
-        """Returns what must be repainted. With `in_turns`, many lanes share out the frames."""
+        """Returns what must be repainted. With `in_turns`, many lanes' figures take turns."""
         count, theme, scale = len(scene.lanes), scene.theme, page_scale(size)
         self._size, self._frames = size, self._frames + 1
         field = runners(scene.lanes, scene.answer_tokens, dials[0].track_s)
@@ -81,48 +80,46 @@ class Stage:
         if content != self._content:
             self._content, in_turns = content, False
             self._lay_out(page, scene, winners)
-        turns = math.ceil(count / _LANES_PER_FRAME) if in_turns else 1
-        for index in range(self._frames % turns, count, turns):
-            figures_due = not in_turns or (self._frames + 2 * index) % _FRAMES_PER_FIGURE < turns
-            self._lane_parts[index] = self._lanes[index].parts(
-                scene, dials[index], field[index], figures_due or count <= _LANES_PER_FRAME
-            )
-        parts = [
+        patches = [
             self._ground,
-            figure_part(self._clock, _clock_text(scene.lanes), 42, theme.text, RIGHT),
-            *self._track.runner_parts(scene, field),
-            *chain.from_iterable(self._lane_parts),
+            figure_patch(self._clock, _clock_text(scene.lanes), 42, theme.text, RIGHT),
+            *self._track.runner_patches(scene, field),
         ]
-        return self._parts.replace(parts, scale)
+        all_due = not in_turns or count <= _FEW_LANES
+        for index, lane in enumerate(self._lanes):
+            turn = (self._frames + index) % _FRAMES_PER_FIGURE
+            patches += lane.patches(scene, dials[index], field[index], all_due or turn == 0)
+        return self._patches.replace(patches, scale)
 
     def draw(self, painter: QPainter, region: QRegion) -> None:
         """Paints the frame last shown, with a painter that is clipped to the region."""
         with scaled(painter, self._size):
-            self._parts.paint(painter, region)
+            self._patches.paint(painter, region)
 
     def _lay_out(self, page: QRectF, scene: Scene, winners: Sequence[bool]) -> None:
         count, theme, content = len(scene.lanes), scene.theme, self._content
-        room = page.adjusted(_MARGIN_PX, 0, -_MARGIN_PX, -_FOOTER_PX)
-        header = QRectF(room.left(), 4, room.width(), 68 if page.width() > 1100 else 124)
+        room = page.adjusted(MARGIN_PX, 0, -MARGIN_PX, -FOOTER_PX)
+        header = QRectF(room.left(), 4, room.width(), _LINE_PX if page.width() > 1100 else 124)
         course = QRectF(room.left(), header.bottom(), room.width(), 0)
         course.setHeight(track_height(count, page.height()))
         room.setTop(course.bottom() + _GAP_PX)
         self._track = track = Track(course, scene.titles)
-        self._clock = clock = QRectF(header.right() - _CLOCK_PX, header.top(), _CLOCK_PX, 68)
-        panels = _panels(room, count)
-        self._lanes = [StageLane(index, panel) for index, panel in enumerate(panels)]
-        self._lane_parts = [[] for _ in panels]
+        self._clock = QRectF(header.right() - _CLOCK_PX, header.top(), _CLOCK_PX, _LINE_PX)
+        panels = panels_in(room, count)
+        if (places := (panels, page_scale(self._size), scene.titles, theme)) != self._places:
+            self._places = places  # a winner or a new footnote leaves the lanes' text laid out
+            self._lanes = [StageLane(index, panel) for index, panel in enumerate(panels)]
 
         def draw_backdrop(painter: QPainter) -> None:
-            _draw_header(painter, header, clock, scene, winners)
+            draw_header(painter, header, _CLOCK_PX + 8, scene, winners)
             track.draw_course(painter, scene, winners)
             for index, panel in enumerate(panels):
-                draw_panel(painter, panel, theme, theme.lane(index) * winners[index])
+                draw_panel(painter, panel, theme, theme.lane(index) if winners[index] else "")
             note = "   ·   ".join(filter(None, (scene.footnote, scene.recorded)))
-            footer = QRectF(room.left(), room.bottom(), room.width(), _FOOTER_PX)
+            footer = QRectF(room.left(), room.bottom(), room.width(), FOOTER_PX)
             draw_footer(painter, scene, footer, note)
 
-        self._ground = Part(
+        self._ground = Patch(
             page,
             content,
             lambda painter: self._backdrop.draw(
@@ -131,14 +128,17 @@ class Stage:
         )
 
 
-def _draw_header(
-    painter: QPainter, box: QRectF, clock: QRectF, scene: Scene, winners: Sequence[bool]
+def draw_header(
+    painter: QPainter, box: QRectF, clock_px: float, scene: Scene, winners: Sequence[bool]
 ) -> None:
     theme = scene.theme
-    line = QRectF(box.left(), box.top(), box.width() - clock.width() - 8, clock.height())
-    line.setRight(draw_marks(painter, scene, line, "Recorded" * bool(scene.recorded)) - 6)
+    line = QRectF(box.left(), box.top(), box.width() - clock_px, _LINE_PX)
+    line.setRight(
+        draw_marks(painter, scene, line, "Recorded" if scene.recorded and not scene.alert else "")
+        - 6
+    )
     won = [index for index, winner in enumerate(winners) if winner]
-    stacked = box.height() > clock.height()
+    stacked = box.height() > _LINE_PX
     if won:
         text = f"{listed(scene.titles[i] for i in won)} {'wins' if len(won) == 1 else 'tie'}"
         size_px = fitting_size(text, (line.width() if stacked else 380) - 36, 26, 14, True)
@@ -149,12 +149,12 @@ def _draw_header(
         draw_text(painter, banner.adjusted(8, 0, -8, 0), text, size_px, theme.card, CENTRE, True)
         line.setRight(banner.left() - 14)
     if stacked:
-        line = QRectF(box.left(), clock.bottom() - 8, box.width(), box.height() - clock.height())
+        line = QRectF(box.left(), line.bottom() - 8, box.width(), box.height() - _LINE_PX)
     title = " ".join(scene.title[:400].split())
     size_px = fitting_size(title, line.width(), 29, 21, True)
     first, *rest = wrapped(title, line.width(), size_px, True)
     draw_text(
-        painter, line.translated(0, -13 * bool(rest)), first, size_px, theme.text, strong=True
+        painter, line.translated(0, -13 if rest else 0), first, size_px, theme.text, strong=True
     )
     draw_text(painter, line.translated(0, 13), " ".join(rest), size_px, theme.text, strong=True)
 

@@ -4,17 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tpsgui.measure.phases import waiting_s
+from tpsgui.racing import ranking
 from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.racing.standings import Standing
 from tpsgui.text import formatting
 from tpsgui.wording import standings_text
 from tpsgui.wording.explanations import AMOUNTS, FIGURES, UNITS
+from tpsgui.wording.lane_text import answer_speed_text, state_words, task_remark
 
 ANSWER_SPEED_TITLE = "Answer speed"
 
 
 @dataclass(frozen=True)
-class Cell:
+class StandingsCell:
     text: str
     explanation: str
     best: bool = False
@@ -23,9 +25,9 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Row:
+class StandingsRow:
     standing: Standing
-    cells: tuple[Cell, Cell, Cell]
+    cells: tuple[StandingsCell, StandingsCell, StandingsCell]
     compared: bool
     """Whether its last cell holds a time that others can be compared with."""
     heading: str = ""
@@ -34,7 +36,7 @@ class Row:
 
 def column_titles(lanes: Sequence[Snapshot], length: int) -> tuple[str, str, str]:
     """Where a lane reasons first, the titles say that the figures leave the reasoning out."""
-    time = standings_text.time_title(lanes, standings_text.groups(lanes, length)[0], length)
+    time = standings_text.time_title(lanes, ranking.groups(lanes, length)[0], length)
     if any(lane.task for lane in lanes):
         return "Steps", "Cost" if _any_cost(lanes) else "Waiting", time
     if any(lane.tally.reasoning for lane in lanes):
@@ -46,26 +48,26 @@ def _any_cost(lanes: Sequence[Snapshot]) -> bool:
     return any(lane.cost for lane in lanes)
 
 
-def _task_row(lanes: Sequence[Snapshot], standing: Standing, length: int) -> Row:
+def _task_row(lanes: Sequence[Snapshot], standing: Standing, length: int) -> StandingsRow:
     lane = lanes[standing.lane_index]
     task, time = lane.task, standings_text.time_text(lane, standing, length)
-    remark = task.remark if task else ""
+    remark = task_remark(task)
     best = standing.rank == 1 and len(lanes) > 1 and not (remark or lane.figures.shortfalls)
-    middle = Cell(
+    middle = StandingsCell(
         formatting.duration(waiting_s(task.steps) if task else None), FIGURES["waiting_s"]
     )
     if _any_cost(lanes):
-        middle = Cell(formatting.cost(lane.cost), "The cost of all its steps.")
-    state = formatting.DASH if lane.running or not task else lane.state.value.lower()
+        middle = StandingsCell(formatting.cost(lane.cost), "The cost of all its steps.")
+    state = formatting.DASH if lane.running or not task else state_words(lane)
     cells = (
-        Cell(
+        StandingsCell(
             formatting.count(len(task.steps) if task else None),
             "The requests that the lane has made.",
         ),
         middle,
-        Cell(time or state, FIGURES["task_s"], best, remark),
+        StandingsCell(time or state, FIGURES["task_s"], best, remark),
     )
-    return Row(standing, cells, bool(time))
+    return StandingsRow(standing, cells, bool(time))
 
 
 def _sum_text(lane: Snapshot, length: int) -> str:
@@ -78,30 +80,32 @@ def _sum_text(lane: Snapshot, length: int) -> str:
     )
 
 
-def _time_cell(lane: Snapshot, standing: Standing, length: int, may_lead: bool) -> Cell:
+def _time_cell(lane: Snapshot, standing: Standing, length: int, may_lead: bool) -> StandingsCell:
     if lane.state in (State.FAILED, State.STOPPED):
-        return Cell(lane.state.value.lower(), "A reply that did not finish ranks nowhere.")
+        return StandingsCell(state_words(lane), "A reply that did not finish ranks nowhere.")
     if text := standings_text.time_text(lane, standing, length):
         best = may_lead and standing.rank == 1
         if standing.is_call:
-            return Cell(text, FIGURES["call_done_s"], best)
+            return StandingsCell(text, FIGURES["call_done_s"], best)
         about = f"{_sum_text(lane, length)}\n\n{FIGURES['standing']}"
-        return Cell(text, about, best, standings_text.head_start_text(lane, standing, length))
+        return StandingsCell(
+            text, about, best, standings_text.head_start_text(lane, standing, length)
+        )
     if standing.time_s is None:
-        return Cell(formatting.DASH, "There is nothing to rank it by.")
-    return Cell(
+        return StandingsCell(formatting.DASH, "There is nothing to rank it by.")
+    return StandingsCell(
         f"({formatting.duration(standing.time_s)})",
         "Unranked: the answer was too short or too buffered to have a speed. "
         "In brackets is the time that the whole reply took.",
     )
 
 
-def _speed_cell(lane: Snapshot, best: bool) -> Cell:
+def _speed_cell(lane: Snapshot, best: bool) -> StandingsCell:
     theirs = standings_text.provider_speed_text(lane)
     about = f"The speed of the answer, without any reasoning. {UNITS[lane.unit][1]}"
-    return Cell(
-        lane.answer_speed_text,
-        about + f"\n\nBy the provider's own count: {theirs} tokens/s." * bool(theirs),
+    return StandingsCell(
+        answer_speed_text(lane),
+        f"{about}\n\nBy the provider's own count: {theirs} tokens/s." if theirs else about,
         best,
         theirs and f"provider's: {theirs}",
     )
@@ -109,7 +113,7 @@ def _speed_cell(lane: Snapshot, best: bool) -> Cell:
 
 def _rows(
     lanes: Sequence[Snapshot], group: list[Standing], length: int, heading: str
-) -> Iterator[Row]:
+) -> Iterator[StandingsRow]:
     if group[0].is_task:
         yield from (_task_row(lanes, each, length) for each in group)
         return
@@ -126,7 +130,7 @@ def _rows(
         wait = formatting.duration(lane.figures.first_answer_s)
         is_fastest = formatting.rate(lane.answer_speed) == formatting.rate(fastest)
         cells = (
-            Cell(
+            StandingsCell(
                 wait,
                 FIGURES["first_answer_s"],
                 may_lead and wait == formatting.duration(quickest_s),
@@ -135,12 +139,12 @@ def _rows(
             _time_cell(lane, standing, length, may_lead),
         )
         compared = contends(standing) and bool(standings_text.time_text(lane, standing, length))
-        yield Row(standing, cells, compared, "" if place else heading)
+        yield StandingsRow(standing, cells, compared, "" if place else heading)
 
 
-def standings_rows(lanes: Sequence[Snapshot], length: int) -> list[Row]:
+def standings_rows(lanes: Sequence[Snapshot], length: int) -> list[StandingsRow]:
     return [
         row
-        for number, group in enumerate(standings_text.groups(lanes, length))
+        for number, group in enumerate(ranking.groups(lanes, length))
         for row in _rows(lanes, group, length, standings_text.CALLS_HEADING if number else "")
     ]

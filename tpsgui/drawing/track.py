@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.names import fitted_title, widest_title_px
-from tpsgui.drawing.parts import Part, text_part
+from tpsgui.drawing.patches import Patch, text_patch
 from tpsgui.drawing.runners import Runner
 from tpsgui.drawing.scene import Scene
 from tpsgui.drawing.shapes import (
@@ -80,7 +80,7 @@ class Track:
         painter.setPen(QPen(QColor(theme.muted), 1.5, Qt.PenStyle.DashLine))
         painter.drawLine(QLineF(self._finish, label.bottom(), self._finish, self._box.bottom() - 6))
 
-    def runner_parts(self, scene: Scene, runners: Sequence[Runner]) -> Iterator[Part]:
+    def runner_patches(self, scene: Scene, runners: Sequence[Runner]) -> Iterator[Patch]:
         theme = scene.theme
         for index, (row, runner) in enumerate(zip(self._rows, runners, strict=True)):
             figures = scene.lanes[index].figures
@@ -90,13 +90,13 @@ class Track:
             box = self._bar(row, runner.share).adjusted(
                 -reach_px, -reach_px / 2, reach_px, reach_px / 2
             )
-            yield Part(box, look, partial(self._draw_bar, row, *look))
+            yield Patch(box, look, partial(self._draw_bar, row, *look))
             shade = colour if runner.winner else theme.text if runner.place else theme.muted
             shade = theme.warning if figures.shortfalls else shade
             size_px = self._text_px if runner.place and len(runner.text) < 15 else self._text_px - 3
             place = QRectF(self._finish + 12, row.top(), 0, row.height())
             place.setRight(row.right() - 8)
-            yield text_part(place, runner.text, max(10, size_px), shade, RIGHT, bool(runner.place))
+            yield text_patch(place, runner.text, max(10, size_px), shade, RIGHT, bool(runner.place))
 
     def _draw_bar(
         self, row: QRectF, share: float, written_share: float, colour: str, painter: QPainter

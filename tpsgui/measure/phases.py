@@ -6,9 +6,8 @@ from typing import Literal, NamedTuple
 
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.task import Step
-from tpsgui.text.phrases import printable
 
-PhaseName = Literal["Waiting", "Reasoning", "Calling tools", "Answering"]
+PhaseName = Literal["waiting", "reasoning", "calling", "answering"]
 
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _METRIC = re.compile(rf'(?:{_QUOTED}|[^,"])++')
@@ -26,12 +25,12 @@ class Span(NamedTuple):
 def spans_of(step: Step) -> list[Span]:
     """They follow each other, and add up to the step's time."""
     tally = step.tally
-    starts: list[tuple[PhaseName, float]] = [("Waiting", 0.0)]
+    starts: list[tuple[PhaseName, float]] = [("waiting", 0.0)]
     if tally.reasoning:
-        starts.append(("Reasoning", tally.reasoning.times_s[0]))
+        starts.append(("reasoning", tally.reasoning.times_s[0]))
     if tally.answer:
         starts = [each for each in starts if each[1] <= tally.answer.times_s[0]]
-        starts.append(("Calling tools" if tally.calls else "Answering", tally.answer.times_s[0]))
+        starts.append(("calling" if tally.calls else "answering", tally.answer.times_s[0]))
     ends_s = [*(at_s for _, at_s in starts[1:]), step.time_s]
     return [
         Span(phase, min(from_s, step.time_s), min(to_s, step.time_s))
@@ -51,6 +50,6 @@ def server_timing_s(tally: Tally) -> dict[str, float]:
     for metric in _METRIC.findall(header[:_LONGEST_HEADER]):
         values = {name.lower(): value.strip('"') for name, value in _PARAMETER.findall(metric)}
         if _MILLISECONDS.fullmatch(values.get("dur", "")):
-            name = printable(values.get("desc") or metric.partition(";")[0].strip())
+            name = values.get("desc") or metric.partition(";")[0].strip()
             found[name] = found.get(name, 0.0) + float(values["dur"]) / 1000
     return found

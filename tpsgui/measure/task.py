@@ -7,19 +7,10 @@ from typing import Literal
 from tpsgui.measure.figures import Figures, figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Cost, Timeline
-from tpsgui.text.phrases import counted, printable
 
 TaskStatus = Literal[
     "running", "finished", "failed", "stopped", "no_answer", "bad_call", "step_limit", "no_result"
 ]
-
-NO_TOOL_CALLED = "called no tool"
-_UNFINISHED = {
-    "no_answer": "its last reply held no answer",
-    "bad_call": "the arguments of its last call are not a JSON object",
-    "step_limit": "it was still calling tools at the limit of steps",
-    "no_result": "its last call was given no result",
-}
 
 
 @dataclass(frozen=True)
@@ -36,13 +27,6 @@ class Step:
         tally = tally or Tally.of(timeline)
         figures, end_s = figures_of(tally), tally.end.at_s if tally.end else 0.0
         return cls(timeline, tally, figures, (tally.succeeded and figures.total_s) or end_s)
-
-    @property
-    def title(self) -> str:
-        """The tools that it called, or else "answer"."""
-        if not self.tally.calls:
-            return "answer" * bool(self.tally.answer)
-        return printable(", ".join(c.name or "tool call" for c in self.timeline.tool_calls()))
 
 
 def is_answer(tally: Tally) -> bool:
@@ -92,15 +76,8 @@ class Task:
         return Cost(usd, known[-1].source, estimate, stand_in_price=known[-1].stand_in_price)
 
     @property
-    def steps_text(self) -> str:
-        return counted(len(self.steps), "step")
-
-    @property
-    def remark(self) -> str:
-        """What a reader must know beside its time. Empty if there is nothing."""
-        if reason := _UNFINISHED.get(self.status):
-            return f"did not finish: {reason}"
-        return NO_TOOL_CALLED * (self.finished and len(self.steps) == 1)
+    def called_no_tool(self) -> bool:
+        return self.finished and len(self.steps) == 1
 
 
 def task_of(timeline: Timeline) -> Task | None:

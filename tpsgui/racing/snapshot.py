@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import Enum
+from enum import Enum, auto
 
 from msgspec.structs import replace
 
@@ -13,24 +13,23 @@ from tpsgui.measure.tally import Tally
 from tpsgui.measure.task import Step, Task, is_answer
 from tpsgui.measure.timeline import Cost, Reply, Timeline
 from tpsgui.racing.standings import Pace, pace_of
-from tpsgui.text import formatting
 
 _SHORTEST_STALL_S = 1.0
 
 
 class State(Enum):
-    READY = "Ready"
-    QUEUED = "Queued"
-    CONNECTING = "Connecting"
-    WAITING = "Waiting"
-    THINKING = "Thinking"
-    STREAMING = "Streaming"
-    STALLED = "Stalled"
-    NEEDS_RESULT = "Needs a result"
-    UNFINISHED = "Unfinished"
-    FINISHED = "Finished"
-    FAILED = "Failed"
-    STOPPED = "Stopped"
+    READY = auto()
+    QUEUED = auto()
+    CONNECTING = auto()
+    WAITING = auto()
+    THINKING = auto()
+    STREAMING = auto()
+    STALLED = auto()
+    NEEDS_RESULT = auto()
+    UNFINISHED = auto()
+    FINISHED = auto()
+    FAILED = auto()
+    STOPPED = auto()
 
 
 _ENDINGS = {"ok": State.FINISHED, "error": State.FAILED, "cancelled": State.STOPPED}
@@ -70,6 +69,10 @@ class Snapshot:
     speed: float | None
     """The recent rate while text arrives, then the reply's rate."""
     speed_is_estimate: bool
+    answer_speed: float | None
+    """The speed that standings use: of the answer alone, in the unit."""
+    pace: Pace | None
+    """With the unit in place of standard tokens."""
     estimate: FinishEstimate | None
     earlier_steps: tuple[Step, ...] = ()
 
@@ -106,15 +109,6 @@ class Snapshot:
         return (self.tally.succeeded and self.figures.total_s) or self.now_s
 
     @property
-    def speed_text(self) -> str:
-        return formatting.rate(self.speed, self.speed_is_estimate)
-
-    @property
-    def tokens_text(self) -> str:
-        """The provider's count, whatever the unit."""
-        return formatting.count(self.figures.output_tokens, self.figures.count_is_estimate)
-
-    @property
     def amount(self) -> int | None:
         """How much has been written, in the unit. Like the speed, it leaves out a summary."""
         if self.unit == "tokens":
@@ -129,37 +123,6 @@ class Snapshot:
         if self.unit == "tokens" or "hidden_reasoning" not in self.figures.warnings:
             return 0
         return self.tally.reasoning.total(self.unit)
-
-    @property
-    def amount_text(self) -> str:
-        if self.unit == "tokens":
-            return self.tokens_text
-        return formatting.count(self.amount, self.speed_is_estimate)
-
-    @property
-    def answer_speed(self) -> float | None:
-        """The speed that standings use: of the answer alone, in the unit."""
-        standard = self.figures.answer_standard_tokens_per_s
-        if self.unit == "tokens" or standard is None:
-            return standard and self.figures.answer_tokens_per_s
-        answer = self.tally.answer.merged()
-        # Scaled from the figure, which also counts a stall that is still going on.
-        return standard * (answer.rate(self.unit) or 0) / (answer.rate() or 1) or None
-
-    @property
-    def answer_speed_text(self) -> str:
-        return formatting.rate(self.answer_speed, self.speed_is_estimate)
-
-    @property
-    def pace(self) -> Pace | None:
-        """With the unit in place of standard tokens."""
-        standard, speed = pace_of(self.figures), self.answer_speed
-        if standard is None or speed is None:
-            return None
-        head_start: float = self.tally.answer.merged().totals[text_unit(self.unit)][0]
-        if self.unit == "tokens":
-            head_start *= speed / standard.tokens_per_s
-        return Pace(standard.first_answer_s, head_start, speed)
 
     def time_is_estimate(self, length: int) -> bool:
         """Whether its time for that many rests on far fewer, or on an estimated count."""
@@ -213,6 +176,24 @@ def _with_rates_scaled(figures: Figures, overall: float, answering: float) -> Fi
     )
 
 
+def _answer_speed(figures: Figures, tally: Tally, unit: Unit) -> float | None:
+    standard = figures.answer_standard_tokens_per_s
+    if unit == "tokens" or standard is None:
+        return standard and figures.answer_tokens_per_s
+    answer = tally.answer.merged()
+    # Scaled from the figure, which also counts a stall that is still going on.
+    return standard * (answer.rate(unit) or 0) / (answer.rate() or 1) or None
+
+
+def _pace(figures: Figures, tally: Tally, unit: Unit, speed: float | None) -> Pace | None:
+    if (standard := pace_of(figures)) is None or speed is None:
+        return None
+    head_start: float = tally.answer.merged().totals[text_unit(unit)][0]
+    if unit == "tokens":
+        head_start *= speed / standard.tokens_per_s
+    return Pace(standard.first_answer_s, head_start, speed)
+
+
 def _snapshot(progress: LaneProgress, unit: Unit, finished: tuple[Reply, ...]) -> Snapshot:
     timeline, tally, now_s = progress.timeline, progress.tally, progress.now_s
     figures, state = figures_of(tally), _state(progress)
@@ -222,6 +203,7 @@ def _snapshot(progress: LaneProgress, unit: Unit, finished: tuple[Reply, ...]) -
         figures, speed = _with_rates_scaled(figures, 0, 0), None
     elif state is State.STALLED:
         figures = _with_ongoing_stall(figures, tally, now_s)
+    answer_speed = _answer_speed(figures, tally, unit)
     is_prose = not (tally.calls or timeline.prompt.max_steps)
     evidence = timeline.evidence
     evidence = replace(evidence, other_replies=evidence.other_replies + finished)
@@ -234,6 +216,8 @@ def _snapshot(progress: LaneProgress, unit: Unit, finished: tuple[Reply, ...]) -
         unit,
         speed,
         figures.is_estimate(unit),
+        answer_speed,
+        _pace(figures, tally, unit, answer_speed),
         finish_estimate(tally, now_s, evidence) if is_prose else None,
         progress.earlier_steps,
     )

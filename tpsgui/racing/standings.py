@@ -1,12 +1,12 @@
 """Ranking by time for the same number of answer tokens, so that a short answer cannot win."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 
 from tpsgui.measure.figures import Figures
 from tpsgui.measure.task import Task
-from tpsgui.text.formatting import duration
 
 DEFAULT_ANSWER_TOKENS = 400
 
@@ -53,11 +53,18 @@ def pace_of(figures: Figures) -> Pace | None:
     return Pace(figures.first_answer_s, figures.first_answer_standard_tokens, rate)
 
 
+def as_read_s(seconds: float) -> float:
+    """Rounded to the digits that are shown of it."""
+    if seconds < 0.00995:
+        return round(seconds, 4)
+    return round(seconds, min(3, max(0, 2 - math.floor(math.log10(seconds)))))
+
+
 def places(times_s: dict[int, float]) -> dict[int, int]:
     """Each lane's place, quickest first. Times that read the same share one: the rest is noise."""
-    by_reading: dict[str, int] = {}
+    by_reading: dict[float, int] = {}
     return {
-        index: by_reading.setdefault(duration(times_s[index]), place)
+        index: by_reading.setdefault(as_read_s(times_s[index]), place)
         for place, index in enumerate(sorted(times_s, key=times_s.__getitem__), start=1)
     }
 

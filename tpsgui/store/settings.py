@@ -60,6 +60,10 @@ class Settings(Versioned):
     countdown: bool = True
     blind: bool = False
     booth_loop: bool = False
+    stage_screen: str = ""
+    """The name of the screen that the stage fills. Empty is the window's own."""
+    rehearsals: dict[str, str] = msgspec.field(default_factory=dict)
+    """By a hash of a line-up and a prompt, the id of the race to fall back on."""
     shape: Shape = "wide"
     logo: str = ""
     """The path of an image for the stage and for pictures."""

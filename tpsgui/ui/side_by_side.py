@@ -17,6 +17,7 @@ from tpsgui.text.phrases import SAVED_WITHOUT_TEXT
 from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Card, boxed, column, row, rule, size_on_screen
 from tpsgui.ui.kit.widgets import ElidedLabel, button
 from tpsgui.ui.race.board.reply_view import ReplyView
+from tpsgui.wording.lane_text import state_title
 from tpsgui.wording.standings_text import SHORTFALL_MARK, shortfall_text
 
 _COLUMN_PX, _LEAST_COLUMN_PX = 620, 280
@@ -28,7 +29,7 @@ def _heading(lane: Snapshot, name: str, index: int, theme: Theme) -> QWidget:
     title.setText(name)
     end, trouble = lane.tally.end, shortfall_text(lane)
     if lane.state is not State.FINISHED:
-        trouble = failure_title(end) if end and end.cause else lane.state.value
+        trouble = failure_title(end) if end and end.cause else state_title(lane.state)
     subtitle = ElidedLabel("warning" if trouble else "muted")
     parts = (trouble and f"{SHORTFALL_MARK} {trouble}", lane_subtitle(lane, name))
     subtitle.setText(" · ".join(filter(None, parts)))

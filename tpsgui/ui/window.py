@@ -5,9 +5,9 @@ import sys
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtCore import QByteArray, QSize
 from PySide6.QtGui import QCloseEvent, QResizeEvent
-from PySide6.QtWidgets import QApplication, QMenu, QMenuBar, QStackedLayout, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMenuBar, QStackedLayout, QStackedWidget, QWidget
 
 from tpsgui.drawing.fonts import font
 from tpsgui.racing.record import RaceRecord
@@ -16,12 +16,11 @@ from tpsgui.ui.context import Context
 from tpsgui.ui.help_menu import fill_help_menu, show_shortcuts
 from tpsgui.ui.kit.focus import move_focus
 from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Tabs, boxed, column, row, size_on_screen
-from tpsgui.ui.kit.menus import add_action, add_shortcut, menu_button, pop_up_menu
+from tpsgui.ui.kit.menus import add_shortcut, menu_button, pop_up_menu
 from tpsgui.ui.kit.widgets import icon, label
-from tpsgui.ui.present.saved_shows import SavedShows
-from tpsgui.ui.present.view import StageView
+from tpsgui.ui.present.presenter import Presenter
 from tpsgui.ui.race.screen import RaceScreen
-from tpsgui.ui.settings_menu import add_switch, fill_settings_menu
+from tpsgui.ui.settings_menu import fill_settings_menu
 
 if TYPE_CHECKING:
     from tpsgui.ui.bench.screen import BenchScreen
@@ -48,19 +47,16 @@ class Window(QWidget):
         context.load()
 
         self.race = RaceScreen(context)
-        self.stage = StageView(context, self.race)
-        self._shows = SavedShows(
-            context, self.race, self.stage.show_runner, lambda: self.present(True)
-        )
         self._screens = QStackedWidget()
         self._screens.addWidget(self.race)
         self.tabs = Tabs(list(_SCREENS), self._open_screen)
         for index in range(len(_SCREENS)):
             add_shortcut(self.tabs, [f"Ctrl+{index + 1}"], partial(self.tabs.choose, index))
-        self._views = QStackedLayout(self)
-        self._views.addWidget(self._lay_out())
-        self._views.addWidget(self.stage)
-        self._state_before_presenting = Qt.WindowState.WindowNoState
+        views = QStackedLayout(self)
+        self.presenter = Presenter(self, views, context, self.race)
+        self.stage = self.presenter.stage
+        views.insertWidget(0, self._lay_out())
+        views.setCurrentIndex(0)
         if sys.platform == "darwin":  # Qt moves About to the application's menu, beside Quit
             self._menu_bar = QMenuBar()
             fill_help_menu(self, context, self._menu_bar.addMenu("Help"))
@@ -102,7 +98,7 @@ class Window(QWidget):
 
     def _lay_out(self) -> QWidget:
         context = self.context
-        self.present_button = menu_button("Present", self._fill_present_menu)
+        self.present_button = menu_button("Present", self.presenter.fill_menu)
         self._race_tools = boxed(row(self.race.tools, self.present_button))
         self.private_mark = label("Private mode", "warning")
         self._show_private_mark()
@@ -119,14 +115,15 @@ class Window(QWidget):
 
     def _connect(self) -> None:
         add_shortcut(self, ["Ctrl+Q", "Ctrl+W"], self.close)
-        add_shortcut(self, ["F11", "Ctrl+Meta+F"], lambda: self.present(not self.stage.isVisible()))
+        add_shortcut(
+            self, ["F11", "Ctrl+Meta+F"], lambda: self.present(not self.presenter.presenting)
+        )
         add_shortcut(self.tabs, ["F1"], lambda: self.context.spawn(show_shortcuts(self)))
         add_shortcut(self.tabs, ["Ctrl+,"], partial(pop_up_menu, self.settings_button))
         self.context.changed.connect(self._show_private_mark)
         self.context.provider_wanted.connect(self._show_provider)
         self.race.started.connect(self._race_started)
         self.race.board.standings.repeat_button.clicked.connect(self._repeat_race)
-        self.stage.leave_wanted.connect(lambda: self.present(False))
 
     def restore_geometry(self) -> None:
         self.restoreGeometry(QByteArray(self.context.settings.geometry))
@@ -149,18 +146,11 @@ class Window(QWidget):
         self.race.show_replay(record)
 
     def present(self, presenting: bool) -> None:
-        if presenting == self.stage.isVisible():
-            return
         if presenting:
             self.show_screen(self.race)
-            self.stage.show_runner.open()
-            self._state_before_presenting = self.windowState()
-            self._views.setCurrentWidget(self.stage)
-            self.showFullScreen()
+            self.presenter.enter()
         else:
-            self._views.setCurrentIndex(0)
-            self.stage.show_runner.close()
-            self.setWindowState(self._state_before_presenting)
+            self.presenter.leave()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._brand.setVisible(self.width() >= _ROOM_FOR_BRAND_PX)
@@ -196,11 +186,3 @@ class Window(QWidget):
         self.show_screen(self.race)
         self.race.show_replay(None)
         self.context.spawn(self.race.lane_actions.add(provider))
-
-    def _fill_present_menu(self, menu: QMenu) -> None:
-        add_action(menu, "Full screen\tF11", lambda: self.present(True))
-        self._shows.fill_menu(menu)
-        menu.addSeparator()
-        add_switch(menu, self.context, "countdown", "Count down from 3")
-        add_switch(menu, self.context, "blind", "Blind: shuffle the lanes and hide their names")
-        add_switch(menu, self.context, "booth_loop", "Loop for a booth: replay the race")

@@ -21,9 +21,10 @@ from tpsgui.model.redaction import REQUEST_ID_HEADER
 from tpsgui.racing.snapshot import Snapshot
 from tpsgui.text import formatting
 from tpsgui.text.formatting import DASH, count, duration, rate
-from tpsgui.text.phrases import counted
+from tpsgui.text.phrases import counted, printable
 from tpsgui.wording.call_text import indented_json
 from tpsgui.wording.explanations import cost_source
+from tpsgui.wording.lane_text import tokens_text
 
 Rows = list[tuple[str, ...]]
 
@@ -52,9 +53,10 @@ def reply_facts(lane: Snapshot) -> Rows:
         "cached": tally.usage.cached_tokens if tally.usage else None,
     }
     known = [f"{count(number)} {name}" for name, number in counts.items() if number is not None]
-    tokens = ", ".join([f"{lane.tokens_text} out"] * bool(figures.output_tokens) + known)
+    tokens = ", ".join([f"{tokens_text(lane)} out", *known] if figures.output_tokens else known)
     facts = {
-        "Endpoint": timeline.endpoint or ("the simulated demo server" * timeline.simulated),
+        "Endpoint": timeline.endpoint
+        or ("the simulated demo server" if timeline.simulated else ""),
         "Protocol": timeline.protocol,
         "Requested model": timeline.lane.sent_model,
         "Returned model": tally.detail.model,
@@ -94,7 +96,10 @@ def timings(lane: Snapshot) -> Rows:
     ours = rate(figures.tokens_per_s, figures.rate_is_estimate)
     return [
         *rows,
-        *((name, DASH, duration(time_s)) for name, time_s in server_timing_s(lane.tally).items()),
+        *(
+            (printable(name), DASH, duration(time_s))
+            for name, time_s in server_timing_s(lane.tally).items()
+        ),
         ("Std tokens/s", rate(figures.standard_tokens_per_s, figures.standard_is_estimate), DASH),
         ("Provider's tokens/s", ours, rate(theirs.get("tokens_per_s"))),
     ]
@@ -154,7 +159,7 @@ def _describe(event: Event) -> tuple[str, str]:
             return "usage", event.raw_json
         case Detail():
             timed = (f"{name} {value:g}" for name, value in event.timings.items())
-            hidden = "hidden reasoning" * event.hidden_reasoning
+            hidden = "hidden reasoning" if event.hidden_reasoning else ""
             return "detail", ", ".join(filter(None, (event.model, event.upstream, hidden, *timed)))
         case Finish():
             return "finish", event.reason

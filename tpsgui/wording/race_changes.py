@@ -1,12 +1,14 @@
 """How a lane's figures differ between two single races. A difference is never a verdict."""
 
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
+from tpsgui.racing import ranking
 from tpsgui.racing.snapshot import Snapshot
+from tpsgui.racing.standings import as_read_s
 from tpsgui.text import formatting
 from tpsgui.wording import standings_text
+from tpsgui.wording.lane_text import answer_speed_text
 
 NO_VERDICT = (
     "Each figure is from one request, so a difference may be chance. "
@@ -31,12 +33,6 @@ def _time(seconds: float | None, estimate: bool = False) -> Figure:
     return Figure(seconds, formatting.duration(seconds, estimate))
 
 
-def _as_shown(seconds: float) -> float:
-    if seconds < 0.00995:
-        return round(seconds, 4)
-    return round(seconds, min(3, max(0, 2 - math.floor(math.log10(seconds)))))
-
-
 def _figures(lane: Snapshot | None, length: int) -> dict[str, Figure]:
     """By title. Those of different kinds of reply have different titles, so they never meet."""
     if lane is None or not lane.tally.succeeded:
@@ -46,10 +42,10 @@ def _figures(lane: Snapshot | None, length: int) -> dict[str, Figure]:
     found = {"First token": _time(lane.figures.ttft_s)}
     if lane.figures.call_done_s is not None:
         return found | {standings_text.CALL_TIME_TITLE: _time(lane.figures.call_done_s)}
-    (group,) = standings_text.groups([lane], length)
+    (group,) = ranking.groups([lane], length)
     time_s = lane.pace.time_for_s(length) if lane.pace else None
     return found | {
-        "Speed": Figure(lane.answer_speed, lane.answer_speed_text),
+        "Speed": Figure(lane.answer_speed, answer_speed_text(lane)),
         standings_text.time_title([lane], group, length): _time(
             time_s, lane.time_is_estimate(length)
         ),
@@ -65,7 +61,7 @@ def change_of(title: str, before: Figure, after: Figure, is_time: bool) -> Chang
     """Times differ by the figures as they are shown, and anything else by a percentage."""
     old, new, difference = before.value, after.value, ""
     if old is not None and new is not None and is_time:
-        difference = _signed(_as_shown(new) - _as_shown(old), formatting.duration)
+        difference = _signed(as_read_s(new) - as_read_s(old), formatting.duration)
     elif old and new is not None:
         difference = _signed(new / old - 1, "{:.0%}".format)
     about = "≈ " * bool(difference and "≈" in before.text + after.text)

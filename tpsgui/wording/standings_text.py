@@ -2,29 +2,17 @@
 
 from collections.abc import Sequence
 
+from tpsgui.racing.ranking import notable_head_start, provider_differs
 from tpsgui.racing.snapshot import Snapshot
-from tpsgui.racing.standings import Standing, standings, task_standings
+from tpsgui.racing.standings import Standing
 from tpsgui.text import formatting
 from tpsgui.wording.explanations import AMOUNTS, UNITS, warning_title
+from tpsgui.wording.lane_text import tokens_text
 
 CALLS_HEADING = "Tool calls, ranked apart by the time to the complete call"
 CALL_TIME_TITLE = "Call complete"
 TASK_TIME_TITLE = "Whole task"
 SHORTFALL_MARK = "⚠"
-
-_NOTICEABLE_SHARE = 0.02
-
-
-def groups(lanes: Sequence[Snapshot], length: int) -> list[list[Standing]]:
-    """Prose, then calls, for `length` of the lanes' unit. An empty group is left out."""
-    if any(tasks := [lane.task for lane in lanes]):
-        return [task_standings(tasks)]
-    order = standings([lane.figures for lane in lanes], length, [lane.pace for lane in lanes])
-    if not any(lanes[each.lane_index].tally.answer for each in order if not each.is_call):
-        # Lanes that have not answered make no group of their own beside calls.
-        return [sorted(order, key=lambda each: not each.is_call)]
-    found = ([each for each in order if each.is_call == is_call] for is_call in (False, True))
-    return [group for group in found if group]
 
 
 def speed_title(lanes: Sequence[Snapshot]) -> str:
@@ -47,7 +35,7 @@ def time_text(lane: Snapshot, standing: Standing, length: int) -> str:
 
 
 def rank_text(lane: Snapshot, standing: Standing) -> str:
-    return f"{standing.rank or ''} {SHORTFALL_MARK * bool(lane.figures.shortfalls)}".strip()
+    return f"{standing.rank or ''} {SHORTFALL_MARK if lane.figures.shortfalls else ''}".strip()
 
 
 def shortfall_text(lane: Snapshot) -> str:
@@ -56,18 +44,14 @@ def shortfall_text(lane: Snapshot) -> str:
 
 def head_start_text(lane: Snapshot, standing: Standing, length: int) -> str:
     """What a reader needs besides the wait and the speed, where a large first arrival matters."""
-    if standing.is_call or standing.is_task or (pace := lane.pace) is None:
-        return ""
-    head_start = min(length, pace.head_start_tokens)
-    if head_start / pace.tokens_per_s <= _NOTICEABLE_SHARE * pace.time_for_s(length):
-        return ""
-    return f"first {formatting.count(head_start)} came at once"
+    head_start = None if standing.is_call or standing.is_task else notable_head_start(lane, length)
+    return f"first {formatting.count(head_start)} came at once" if head_start else ""
 
 
 def provider_speed_text(lane: Snapshot) -> str:
     """The answering speed by the provider's own count, where that differs from the one shown."""
     theirs = lane.figures.answer_tokens_per_s
-    if lane.figures.rate_is_estimate or not _differs(lane, theirs, lane.answer_speed):
+    if lane.figures.rate_is_estimate or not provider_differs(lane, theirs, lane.answer_speed):
         return ""
     return formatting.rate(theirs)
 
@@ -75,13 +59,7 @@ def provider_speed_text(lane: Snapshot) -> str:
 def provider_count_text(lane: Snapshot) -> str:
     """The provider's own count and speed for the whole reply, where the count differs."""
     figures = lane.figures
-    if figures.count_is_estimate or not _differs(lane, figures.output_tokens, lane.amount):
+    if figures.count_is_estimate or not provider_differs(lane, figures.output_tokens, lane.amount):
         return ""
     known = figures.tokens_per_s and not figures.rate_is_estimate
-    return lane.tokens_text + (f" at {formatting.rate(figures.tokens_per_s)}/s" if known else "")
-
-
-def _differs(lane: Snapshot, theirs: float | None, ours: float | None) -> bool:
-    if lane.unit != "standard_tokens" or not theirs or ours is None:
-        return False
-    return abs(theirs - ours) > _NOTICEABLE_SHARE * ours
+    return tokens_text(lane) + (f" at {formatting.rate(figures.tokens_per_s)}/s" if known else "")

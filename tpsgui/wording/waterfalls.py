@@ -6,13 +6,15 @@ from tpsgui.measure.phases import PhaseName, Span, server_timing_s, spans_of
 from tpsgui.measure.task import Step
 from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.text.formatting import duration, lane_letter
+from tpsgui.text.phrases import printable
 from tpsgui.wording.chart import Axis, BarPart, BarRow, Chart, Colour, LegendEntry
+from tpsgui.wording.lane_text import state_words, step_title, steps_text
 
-_OPACITIES: dict[PhaseName, float] = {
-    "Waiting": 0.35,
-    "Reasoning": 0.28,
-    "Calling tools": 0.62,
-    "Answering": 1.0,
+_LOOKS: dict[PhaseName, tuple[str, float]] = {
+    "waiting": ("Waiting", 0.35),
+    "reasoning": ("Reasoning", 0.28),
+    "calling": ("Calling tools", 0.62),
+    "answering": ("Answering", 1.0),
 }
 
 
@@ -24,16 +26,16 @@ def step_spans(lane: Snapshot) -> list[tuple[int, Span]]:
 
 def _server_text(step: Step) -> str:
     timings = server_timing_s(step.tally).items()
-    return ", ".join(f"{name} {duration(time_s)}" for name, time_s in timings)
+    return ", ".join(f"{printable(name)} {duration(time_s)}" for name, time_s in timings)
 
 
 def _total_text(lane: Snapshot) -> str:
     if lane.state is State.READY:
         return ""
     if not (lane.running or lane.state is State.FINISHED):
-        return str(lane.state.value).lower()
+        return state_words(lane)
     time = duration(sum(step.time_s for step in lane.steps))
-    return f"{task.steps_text} · {time}" if (task := lane.task) else time
+    return f"{steps_text(task)} · {time}" if (task := lane.task) else time
 
 
 def _lane_row(index: int, lane: Snapshot, name: str) -> BarRow:
@@ -42,20 +44,22 @@ def _lane_row(index: int, lane: Snapshot, name: str) -> BarRow:
         step, caption = steps[number], ""
         server = _server_text(step)
         whole = (
-            f"Step {number + 1}: {step.title}".removesuffix(": ") if lane.task else "Whole reply"
+            f"Step {number + 1}: {step_title(step)}".removesuffix(": ")
+            if lane.task
+            else "Whole reply"
         )
         detail = f"{whole}, {duration(step.time_s)}"
         if server:
             detail += f"\nBy the server's Server-Timing header: {server}"
-        if span.phase == "Waiting":  # each step begins with it
-            captions = (step.title if lane.task else "", server and f"server: {server}")
+        if span.phase == "waiting":  # each step begins with it
+            captions = (step_title(step) if lane.task else "", server and f"server: {server}")
             caption = " · ".join(filter(None, captions))
             # The header gives durations and no starts, so each is marked from the step's start.
             notches += [start_s + min(s, step.time_s) for s in server_timing_s(step.tally).values()]
             start_s += step.time_s
-        colour: Colour | None = "muted" if span.phase == "Waiting" else None
-        time_s, opacity = span.to_s - span.from_s, _OPACITIES[span.phase]
-        parts.append(BarPart(time_s, span.phase, opacity, colour, caption, detail))
+        colour: Colour | None = "muted" if span.phase == "waiting" else None
+        time_s, (title, opacity) = span.to_s - span.from_s, _LOOKS[span.phase]
+        parts.append(BarPart(time_s, title, opacity, colour, caption, detail))
     sound = lane.running or lane.state is State.FINISHED
     return BarRow(
         index,
@@ -77,9 +81,9 @@ def lanes_waterfall(lanes: Sequence[Snapshot], names: Sequence[str]) -> Chart:
         span_s *= 2
     used = {part.name for row in rows for part in row.parts}
     legend = [
-        LegendEntry(phase, "muted" if phase == "Waiting" else 0, opacity)
-        for phase, opacity in _OPACITIES.items()
-        if phase in used
+        LegendEntry(title, "muted" if phase == "waiting" else 0, opacity)
+        for phase, (title, opacity) in _LOOKS.items()
+        if title in used
     ]
     if any(row.notches for row in rows):
         legend.append(LegendEntry("Server-Timing", "text", shape="notch"))

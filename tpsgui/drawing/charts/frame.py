@@ -22,7 +22,7 @@ class Region:
 
 
 @dataclass
-class Frame:
+class ChartFrame:
     """Where a chart's parts lie, once it is drawn."""
 
     plot: Box
@@ -60,7 +60,7 @@ def foot_px(canvas: Canvas, axis: Axis) -> float:
     return canvas.line_px * (2.5 if axis.title else 1.5) + 2
 
 
-def draw_x_axis(canvas: Canvas, axis: Axis, frame: Frame) -> None:
+def draw_x_axis(canvas: Canvas, axis: Axis, frame: ChartFrame) -> None:
     if axis.hidden:
         return
     plot, box, size = frame.plot, canvas.box, canvas.text_px
@@ -82,7 +82,7 @@ def draw_x_axis(canvas: Canvas, axis: Axis, frame: Frame) -> None:
     canvas.write(axis.label, "muted", [(left, y + canvas.line_px + 1)], most_px=box.right - left)
 
 
-def draw_bands(canvas: Canvas, chart: Chart, frame: Frame) -> None:
+def draw_bands(canvas: Canvas, chart: Chart, frame: ChartFrame) -> None:
     for band in chart.bands:
         if band.axis == "x":
             left, right = frame.x.clamped(band.low), frame.x.clamped(band.high)
@@ -93,14 +93,14 @@ def draw_bands(canvas: Canvas, chart: Chart, frame: Frame) -> None:
         canvas.fill(box, canvas.paled(band.colour, _BAND_SHARE))
 
 
-def _shown_limits(chart: Chart, frame: Frame) -> Iterator[tuple[Limit, float]]:
+def _shown_limits(chart: Chart, frame: ChartFrame) -> Iterator[tuple[Limit, float]]:
     for limit in chart.limits:
         scale = frame.x if limit.axis == "x" else frame.y
         if scale.holds(limit.value):
             yield limit, round(scale.place(limit.value) - 0.5) + 0.5
 
 
-def draw_limit_lines(canvas: Canvas, chart: Chart, frame: Frame) -> None:
+def draw_limit_lines(canvas: Canvas, chart: Chart, frame: ChartFrame) -> None:
     left, top, right, bottom = frame.plot
     for limit, at in _shown_limits(chart, frame):
         line = (at, top, at, bottom) if limit.axis == "x" else (left, at, right, at)
@@ -119,6 +119,6 @@ def _title_corners(canvas: Canvas, limit: Limit, at: float, plot: Box) -> Iterat
             yield from ((x, at - half - 2), (x, at + half + 2))
 
 
-def write_limit_titles(canvas: Canvas, chart: Chart, frame: Frame) -> None:
+def write_limit_titles(canvas: Canvas, chart: Chart, frame: ChartFrame) -> None:
     for limit, at in _shown_limits(chart, frame):
         canvas.write(limit.title, limit.colour, _title_corners(canvas, limit, at, frame.plot))

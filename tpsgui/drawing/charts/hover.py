@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from tpsgui.drawing.charts.frame import Frame, Region
+from tpsgui.drawing.charts.frame import ChartFrame, Region
 from tpsgui.drawing.charts.geometry import nearest_on
 from tpsgui.drawing.charts.plots import placed_points
 from tpsgui.wording.chart import Chart, Point, Series
@@ -11,12 +11,14 @@ from tpsgui.wording.chart import Chart, Point, Series
 _REACH_PX, _REACH_OVER_BARS_PX = 40, 7
 
 
-def region_at(frame: Frame, x: float, y: float) -> Region | None:
+def region_at(frame: ChartFrame, x: float, y: float) -> Region | None:
     found = (r for slack in (0, 3) for r in frame.regions if r.box.holds(x, y, slack))
     return next(found, None)
 
 
-def _candidates(chart: Chart, frame: Frame, x: float, y: float) -> Iterator[tuple[Series, Point]]:
+def _candidates(
+    chart: Chart, frame: ChartFrame, x: float, y: float
+) -> Iterator[tuple[Series, Point]]:
     """Anywhere along a line, but only the points themselves where nothing lies between them."""
     lines = {id(series): segments for series, segments in frame.lines}
     for series in reversed(chart.series):
@@ -28,7 +30,7 @@ def _candidates(chart: Chart, frame: Frame, x: float, y: float) -> Iterator[tupl
             )
 
 
-def reading_at(chart: Chart, frame: Frame, x: float, y: float) -> tuple[str, Point | None]:
+def reading_at(chart: Chart, frame: ChartFrame, x: float, y: float) -> tuple[str, Point | None]:
     """The words to show, and the point that they are about if it is not a whole bar."""
     region = region_at(frame, x, y)
     found = min(

@@ -5,7 +5,7 @@ from PySide6.QtGui import QPainter
 
 from tpsgui.drawing.charts.axes import Extent, extent_of
 from tpsgui.drawing.charts.canvas import Canvas
-from tpsgui.drawing.charts.frame import Frame
+from tpsgui.drawing.charts.frame import ChartFrame
 from tpsgui.drawing.charts.geometry import Box
 from tpsgui.drawing.charts.plots import draw_plot
 from tpsgui.drawing.charts.rows import draw_rows
@@ -25,7 +25,7 @@ def draw_chart(
     text_px: int = 11,
     extents: tuple[Extent, Extent] | None = None,
     hint: str = "",
-) -> Frame | None:
+) -> ChartFrame | None:
     """On a background of `theme.card`, which is the caller's to paint. None if it has no room.
 
     `extents` zoom in on a part of each axis. `hint` is written in a corner, if one is free.

@@ -6,7 +6,7 @@ from itertools import pairwise
 from tpsgui.drawing.charts.axes import Extent, Scale, ticks_of
 from tpsgui.drawing.charts.canvas import Canvas
 from tpsgui.drawing.charts.frame import (
-    Frame,
+    ChartFrame,
     Region,
     draw_bands,
     draw_heading,
@@ -38,7 +38,7 @@ def _plot_width(canvas: Canvas, chart: Chart, extent: Extent, room_px: float) ->
     return width_px
 
 
-def _draw_axes(canvas: Canvas, chart: Chart, extents: tuple[Extent, Extent]) -> Frame | None:
+def _draw_axes(canvas: Canvas, chart: Chart, extents: tuple[Extent, Extent]) -> ChartFrame | None:
     box, size = canvas.box, canvas.text_px
     labelled_above = chart.names_above or any(limit.title for limit in chart.limits)
     top = draw_heading(canvas, chart) + (1.8 if labelled_above else 0.7) * size
@@ -55,7 +55,7 @@ def _draw_axes(canvas: Canvas, chart: Chart, extents: tuple[Extent, Extent]) -> 
     if min(plot.width, plot.height) < 4:
         return None
     x = Scale(extents[0], chart.x.log, left, plot.width)
-    frame = Frame(plot, x, Scale(extents[1], chart.y.log, bottom, -plot.height), canvas.labels)
+    frame = ChartFrame(plot, x, Scale(extents[1], chart.y.log, bottom, -plot.height), canvas.labels)
     draw_bands(canvas, chart, frame)
     for text, y in zip(texts, map(round, frame.y.places(ticks)), strict=True):
         canvas.fill(Box(left, y, plot.right, y + 1), canvas.theme.border)
@@ -64,7 +64,7 @@ def _draw_axes(canvas: Canvas, chart: Chart, extents: tuple[Extent, Extent]) -> 
     return frame
 
 
-def _draw_columns(canvas: Canvas, chart: Chart, columns: Columns, frame: Frame) -> None:
+def _draw_columns(canvas: Canvas, chart: Chart, columns: Columns, frame: ChartFrame) -> None:
     bins = zip(pairwise(columns.edges), columns.heights, strict=True)
     for index, ((low, high), height) in enumerate(bins):
         left, right = frame.x.clamped(low), frame.x.clamped(high)
@@ -81,12 +81,12 @@ def _draw_columns(canvas: Canvas, chart: Chart, columns: Columns, frame: Frame) 
         frame.regions.append(Region(frame.plot._replace(left=left, right=right), text))
 
 
-def placed_points(series: Series, frame: Frame) -> list[Point]:
+def placed_points(series: Series, frame: ChartFrame) -> list[Point]:
     xs = frame.x.places([x for x, _ in series.points])
     return list(zip(xs, frame.y.places([y for _, y in series.points]), strict=True))
 
 
-def _draw_series(canvas: Canvas, series: Series, frame: Frame) -> Point | None:
+def _draw_series(canvas: Canvas, series: Series, frame: ChartFrame) -> Point | None:
     """Returns where it ends, or leaves the plot."""
     points, style, colour = placed_points(series, frame), series.style, canvas.colour(series.colour)
     end, radius_px = None, 0.36 * canvas.text_px * series.weight
@@ -163,7 +163,7 @@ def _write_names(canvas: Canvas, chart: Chart, ends: list[tuple[Series, Point]],
         canvas.write(series.name, series.colour, corners, True, width_px)
 
 
-def draw_plot(canvas: Canvas, chart: Chart, extents: tuple[Extent, Extent]) -> Frame | None:
+def draw_plot(canvas: Canvas, chart: Chart, extents: tuple[Extent, Extent]) -> ChartFrame | None:
     if (frame := _draw_axes(canvas, chart, extents)) is None:
         return None
     for columns in chart.columns:

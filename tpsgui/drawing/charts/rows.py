@@ -5,7 +5,7 @@ from itertools import accumulate, pairwise
 from tpsgui.drawing.charts.axes import Extent, Scale
 from tpsgui.drawing.charts.canvas import LINE_HEIGHT, Canvas
 from tpsgui.drawing.charts.frame import (
-    Frame,
+    ChartFrame,
     Region,
     draw_bands,
     draw_heading,
@@ -22,7 +22,7 @@ _TALLEST_ROW, _THICKEST_BAR, _THICKEST_LONE_BAR = 4.6, 1.7, 3.0
 _NAMES_SHARE, _FIGURES_SHARE, _REMARKS_SHARE = 0.3, 0.25, 0.2
 
 
-def _draw_interval(canvas: Canvas, row: IntervalRow, y: float, frame: Frame) -> None:
+def _draw_interval(canvas: Canvas, row: IntervalRow, y: float, frame: ChartFrame) -> None:
     colour, size = canvas.colour(row.colour), canvas.text_px
     left, right = frame.x.clamped(row.low), frame.x.clamped(row.high)
     canvas.fill(Box(left, y - 0.13 * size, right, y + 0.13 * size), colour, 1)
@@ -30,7 +30,9 @@ def _draw_interval(canvas: Canvas, row: IntervalRow, y: float, frame: Frame) -> 
         canvas.dots([(frame.x.place(row.value), y)], colour, 0.5 * size, hollow=False)
 
 
-def _draw_bar(canvas: Canvas, axis: Axis, row: BarRow, index: int, bar: Box, frame: Frame) -> None:
+def _draw_bar(
+    canvas: Canvas, axis: Axis, row: BarRow, index: int, bar: Box, frame: ChartFrame
+) -> None:
     edges = accumulate((part.amount for part in row.parts), initial=row.start)
     spans = pairwise(map(frame.x.clamped, edges))
     for number, (part, (left, right)) in enumerate(zip(row.parts, spans, strict=True)):
@@ -45,7 +47,7 @@ def _draw_bar(canvas: Canvas, axis: Axis, row: BarRow, index: int, bar: Box, fra
         canvas.fill(bar._replace(left=at - 0.75, right=at + 0.75), canvas.theme.text)
 
 
-def _write_captions(canvas: Canvas, row: BarRow, y: float, frame: Frame) -> None:
+def _write_captions(canvas: Canvas, row: BarRow, y: float, frame: ChartFrame) -> None:
     edges = accumulate((part.amount for part in row.parts), initial=row.start)
     starts = [(p, frame.x.clamped(e)) for p, e in zip(row.parts, edges, strict=False) if p.caption]
     ends = [*(left - 6 for _, left in starts[1:]), canvas.box.right]
@@ -60,7 +62,7 @@ def _column_px(canvas: Canvas, texts: list[str], strong: bool, most_share: float
     return min(widest_px, most_share * canvas.box.width) + canvas.text_px if widest_px else 0
 
 
-def draw_rows(canvas: Canvas, chart: Chart, extent: Extent) -> Frame | None:
+def draw_rows(canvas: Canvas, chart: Chart, extent: Extent) -> ChartFrame | None:
     box, rows, size = canvas.box, chart.rows, canvas.text_px
     top = draw_heading(canvas, chart)
     top += canvas.line_px + 2 if any(limit.title for limit in chart.limits) else 0
@@ -77,7 +79,7 @@ def draw_rows(canvas: Canvas, chart: Chart, extent: Extent) -> Frame | None:
     if plot.width < 4:
         return None
     x, y = Scale(extent, chart.x.log, plot.left, plot.width), Scale((0, 1))
-    frame = Frame(plot, x, y, canvas.labels)
+    frame = ChartFrame(plot, x, y, canvas.labels)
     draw_x_axis(canvas, chart.x, frame)
     draw_bands(canvas, chart, frame)
     captioned = row_px >= 2.3 * size and any(

@@ -10,7 +10,7 @@ from tpsgui.drawing.headline import headline
 from tpsgui.drawing.result_card import draw_result_card
 from tpsgui.drawing.scales import Dials
 from tpsgui.drawing.scene import Scene, recorded_note
-from tpsgui.drawing.stage import Stage
+from tpsgui.drawing.stage import StagePainter
 from tpsgui.drawing.theme import DARK, LIGHT
 from tpsgui.racing.record import RaceRecord
 from tpsgui.racing.replay import Replay
@@ -47,7 +47,7 @@ class Film:
         theme = LIGHT if self._settings.theme == "light" else DARK
         self._theme = theme.with_lane_colours(options.colours)
         self._logo = _load_logo(options.logo) if options.logo else None
-        self._replay, self._stage, self._image = Replay(record), Stage(), self._blank()
+        self._replay, self._stage, self._image = Replay(record), StagePainter(), self._blank()
         self._speed = max(1, math.ceil(self._replay.duration_s / longest_s))
         self._replay.seek(math.inf)
         self._aliases: list[str] = []
@@ -90,10 +90,10 @@ class Film:
         if not 0 <= named < len(scene.lanes):
             last = lane_letter(len(scene.lanes) - 1)
             raise UserError(f"The lane that keeps its name must be one of A to {last}.")
-        return [f"Rival {lane_letter(i)}" * (i != named) for i in range(len(scene.lanes))]
+        return ["" if i == named else f"Rival {lane_letter(i)}" for i in range(len(scene.lanes))]
 
     def _frame(self, dials: Dials, elapsed_s: float) -> QImage:
-        speed = f"   ·   Shown at {self._speed}× speed" * (self._speed > 1)
+        speed = f"   ·   Shown at {self._speed}× speed" if self._speed > 1 else ""
         scene = self._scene(f"One sample{speed}")
         changed = self._stage.show(self.size, scene, dials.advance(scene.lanes, elapsed_s))
         with QPainter(self._image) as painter:

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tpsgui.measure.phases import waiting_s
+from tpsgui.racing import ranking
 from tpsgui.racing.snapshot import Snapshot
 from tpsgui.racing.standings import Standing
 from tpsgui.text import formatting
 from tpsgui.wording import standings_text
 from tpsgui.wording.explanations import AMOUNTS
+from tpsgui.wording.lane_text import amount_text, answer_speed_text, state_words, task_remark
 
 
 class Row(NamedTuple):
@@ -28,12 +30,12 @@ class Group(NamedTuple):
 
 def _row(lane: Snapshot, standing: Standing, length: int) -> Row:
     figures = lane.figures
-    unranked = "unranked" if lane.tally.succeeded else lane.state.value.lower()
+    unranked = "unranked" if lane.tally.succeeded else state_words(lane)
     cells = [
         formatting.duration(figures.ttft_s),
         formatting.duration(figures.first_answer_s),
-        lane.answer_speed_text,
-        lane.amount_text,
+        answer_speed_text(lane),
+        amount_text(lane),
         formatting.duration(figures.total_s),
         formatting.cost(lane.timeline.cost),
         standings_text.time_text(lane, standing, length) or unranked,
@@ -52,9 +54,9 @@ def _task_row(lane: Snapshot, standing: Standing, length: int) -> Row:
         str(len(lane.steps)),
         formatting.duration(waiting_s(lane.steps)),
         formatting.cost(lane.cost),
-        standings_text.time_text(lane, standing, length) or lane.state.value.lower(),
+        standings_text.time_text(lane, standing, length) or state_words(lane),
     ]
-    notes = [task.remark] if (task := lane.task) and task.remark else []
+    notes = [task_remark(task)] if (task := lane.task) and task_remark(task) else []
     rank = standings_text.rank_text(lane, standing) or formatting.DASH
     return Row(rank, standing.lane_index, lane, cells, notes)
 
@@ -64,7 +66,7 @@ def ranked_groups(lanes: Sequence[Snapshot], length: int) -> Iterator[Group]:
     if any(lane.tally.reasoning for lane in lanes):
         speed = f"Answer {speed.lower()}"
     amount = AMOUNTS[lanes[0].unit].capitalize()
-    for group in standings_text.groups(lanes, length):
+    for group in ranking.groups(lanes, length):
         time = standings_text.time_title(lanes, group, length)
         if group[0].is_task:
             rows = [_task_row(lanes[each.lane_index], each, length) for each in group]

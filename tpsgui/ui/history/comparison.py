@@ -27,6 +27,7 @@ from tpsgui.wording import standings_text
 from tpsgui.wording.bench.changes import change_figures
 from tpsgui.wording.chart import Axis, Chart, Series
 from tpsgui.wording.explanations import AMOUNTS
+from tpsgui.wording.lane_text import state_words
 from tpsgui.wording.race_changes import NO_VERDICT, Change, Figure, change_of, changes
 
 
@@ -62,7 +63,7 @@ def _remark(pair: Pair) -> str:
         if lane is None:
             remarks.append(f"Not in the {when.lower()} race")
         elif lane.state is not State.FINISHED:
-            remarks.append(f"{when}: {lane.state.value.lower()}")
+            remarks.append(f"{when}: {state_words(lane)}")
         elif shortfall := standings_text.shortfall_text(lane):
             remarks.append(f"{standings_text.SHORTFALL_MARK} {when}: {shortfall.lower()}")
     if len({lane_key(lane.timeline) for lane in (pair.before, pair.after) if lane}) > 1:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tpsgui.measure.figures import Unit
 from tpsgui.model.names import timeline_names
+from tpsgui.racing import ranking
 from tpsgui.racing.snapshot import Snapshot
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
@@ -15,6 +16,7 @@ from tpsgui.text import formatting
 from tpsgui.ui.context import Context
 from tpsgui.ui.history.comparison import final_lanes
 from tpsgui.wording import standings_text
+from tpsgui.wording.lane_text import answer_speed_text
 
 _MOST_WAITING = 80
 """More than a screen's rows. Those that were scrolled past are dropped."""
@@ -30,7 +32,7 @@ class Winner(NamedTuple):
 def winner_of(lanes: Sequence[Snapshot], length: int) -> Winner:
     timed = [
         each
-        for group in standings_text.groups(lanes, length)
+        for group in ranking.groups(lanes, length)
         for each in group
         if lanes[each.lane_index].tally.succeeded
         and standings_text.time_text(lanes[each.lane_index], each, length)
@@ -50,7 +52,7 @@ def winner_of(lanes: Sequence[Snapshot], length: int) -> Winner:
     name = mark + name + " (unopposed)" * (sum(e.is_call == first.is_call for e in timed) == 1)
     if first.is_task:
         return Winner(name, time=time)
-    speed = "" if first.is_call else lane.answer_speed_text
+    speed = "" if first.is_call else answer_speed_text(lane)
     return Winner(name, formatting.duration(lane.figures.ttft_s), speed, time)
 
 

@@ -23,6 +23,7 @@ from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
 from tpsgui.wording import facts
 from tpsgui.wording.explanations import warning_sentences
+from tpsgui.wording.lane_text import state_title
 from tpsgui.wording.race_charts import gaps_chart
 from tpsgui.wording.waterfalls import reply_waterfall
 
@@ -151,7 +152,7 @@ class Inspector(QDialog):
         if step < len(progress.earlier_steps):
             progress = LaneProgress(progress.earlier_steps[step].timeline.alone)
         (lane,) = snapshots([progress])
-        self.about.setText(f"{lane_subtitle(lane)} · {lane.state.value}")
+        self.about.setText(f"{lane_subtitle(lane)} · {state_title(lane.state)}")
         shown = (step, lane.tally.sent, len(lane.timeline.events), lane.timeline.cost)
         if shown == self._shown:
             return

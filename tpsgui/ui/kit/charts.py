@@ -11,7 +11,7 @@ import pyqtgraph  # after PySide6, or it would look for PyQt
 
 from tpsgui.drawing.cached_picture import CachedPicture
 from tpsgui.drawing.charts.axes import Extent, Scale
-from tpsgui.drawing.charts.frame import Frame
+from tpsgui.drawing.charts.frame import ChartFrame
 from tpsgui.drawing.charts.hover import reading_at, region_at
 from tpsgui.drawing.charts.paint import draw_chart, extents_of
 from tpsgui.drawing.fonts import font
@@ -49,7 +49,7 @@ class ChartView(pyqtgraph.GraphicsView):  # type: ignore[misc]
     def __init__(self, theme: Theme, text_px: int = 11) -> None:
         super().__init__(background=None)
         self.chart, self.theme, self.rows_are_links = Chart(), theme, False
-        self.frame: Frame | None = None
+        self.frame: ChartFrame | None = None
         self._text_px, self._picture, self._revision = text_px, CachedPicture(), 0
         self._whole: tuple[Extent, Extent] | None = None
         """While zoomed, the axes as they were, so that a live chart does not slide away."""

@@ -1,16 +1,20 @@
 """The running order of a presentation: countdown, race, result card, and round again."""
 
+import asyncio
 import math
 import random
 import time
 from collections.abc import Callable
 from enum import Enum, auto
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
 from tpsgui.measure.timeline import Prompt
+from tpsgui.racing.record import RaceRecord
 from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.ui.context import Context
+from tpsgui.ui.present.rehearsals import Rehearsals
 from tpsgui.ui.race.screen import RaceScreen
 
 COUNTDOWN_S = 3.0
@@ -24,6 +28,7 @@ class Act(Enum):
     COUNTDOWN = auto()
     RACE = auto()
     LINGER = auto()
+    READING = auto()
     CARD = auto()
 
 
@@ -35,19 +40,28 @@ class Presentation:
         self.prompts: list[Prompt] = []
         """The open show's, if one is open."""
         self.prompt_index = 0
+        self.rehearsals = Rehearsals(context, race)
+        self.rehearsal: RaceRecord | None = None
+        """Of the prompt on stage."""
+        self.playing: Literal["loop", "rehearsal"] | None = None
+        """A replay that the show put on, and takes off again before a live race."""
+        self.problem = ""
+        """Why the race could not start. It may name an address, so it is not for the audience."""
         self._places: list[int] = []
         self._colours: list[int] = []
         self._context, self._race, self._leave = context, race, leave
         self._since_s = 0.0
-        self._made_replay = False
+        self._finding: asyncio.Task[None] | None = None
 
     def open(self) -> None:
         self._shuffle()
         self._enter(Act.RACE if self._running else Act.READY)
+        self.problem, self.rehearsal = "", None
+        self._update_rehearsal()
 
     def close(self) -> None:
-        if self._made_replay:
-            self._made_replay = False
+        if self.playing:
+            self.playing = None
             self._race.show_replay(None)
 
     def lanes(self) -> list[LaneProgress]:
@@ -66,29 +80,56 @@ class Presentation:
     def colours(self) -> list[int]:
         return self._colours if self._context.settings.blind else self._race.board.colours
 
+    @property
+    def names_are_hidden(self) -> bool:
+        return self._context.settings.blind and not self.revealed
+
+    @property
+    def under_way(self) -> bool:
+        return self.act in (Act.COUNTDOWN, Act.RACE)
+
+    @property
+    def idle(self) -> bool:
+        """Nothing live is under way."""
+        return bool(self.playing) or not self.under_way
+
+    @property
+    def shows_result(self) -> bool:
+        ended = any(lane.tally.end for lane in self._race.source.progress)
+        return ended and not self.under_way
+
+    @property
+    def has_failed(self) -> bool:
+        ends = (lane.tally.end for lane in self._race.session.progress)
+        failed = self.act is not Act.READY and any(end and end.status == "error" for end in ends)
+        return bool(self.problem or failed) and not self._race.player
+
     def step_prompt(self, step: int) -> None:
-        if self.prompts and self.idle:
-            self.prompt_index = (self.prompt_index + step) % len(self.prompts)
-            self.set_prompt(self.prompts[self.prompt_index])
+        self.prompt_index = (self.prompt_index + step) % len(self.prompts)
+        self.set_prompt(self.prompts[self.prompt_index])
 
     def set_prompt(self, prompt: Prompt) -> None:
-        self._made_replay = False
+        self.playing = None
         self._race.show_replay(None)
         self._race.prompt_bar.set_prompt(prompt)
         self.open()
 
-    @property
-    def idle(self) -> bool:
-        return self._made_replay or self.act not in (Act.COUNTDOWN, Act.RACE)
-
     def start(self) -> None:
-        """What the user starts is live again, if only the loop had made it a replay."""
-        if self.act not in (Act.COUNTDOWN, Act.RACE):
+        if not self.under_way:
             self.close()
             self._line_up()
 
+    def play_rehearsal(self) -> None:
+        """Also in the middle of a race, since a dead network can take minutes to say so."""
+        self._race.stop()
+        self.playing, self.problem = "rehearsal", ""
+        self._race.show_replay(self.rehearsal)
+        self._shuffle()
+        self._go()
+
     def stop_or_leave(self) -> None:
-        if self.act is Act.COUNTDOWN:
+        if self.act is Act.COUNTDOWN or (self.act is Act.RACE and self.playing == "rehearsal"):
+            self.close()
             self._enter(Act.READY)
         elif self._race.busy:
             self._race.stop()
@@ -98,55 +139,44 @@ class Presentation:
     def reveal(self) -> None:
         self.revealed = not self.revealed
 
-    def switch_card(self) -> None:
-        if self.act in (Act.READY, Act.STILL, Act.LINGER, Act.CARD) and self._has_result:
-            self._enter(Act.STILL if self.act is Act.CARD else Act.CARD)
-
-    def hints(self) -> str:
-        settings = self._context.settings
-        if self.act in (Act.COUNTDOWN, Act.RACE, Act.LINGER) or self._made_replay:
-            return ""
-        ready = self.act is Act.READY
-        keys = [
-            "Space  play" if self._race.player else "Space  race",
-            f"→  next prompt (this is {self.prompt_index + 1} of {len(self.prompts)})"
-            * (len(self.prompts) > 1),
-            "T  type a prompt",
-            "R  reveal names" * (settings.blind and not self.revealed and not ready),
-            ("S  show lanes" if self.act is Act.CARD else "S  show result") * (not ready),
-            f"B  {'show' if settings.blind else 'hide'} names" * ready,
-            f"C  {'skip' if settings.countdown else 'use'} countdown" * ready,
-            f"L  {'stop looping' if settings.booth_loop else 'loop'}" * ready,
-            "Esc  leave",
-        ]
-        return "       ".join(filter(None, keys))
+    def switch(self, act: Act) -> None:
+        """To the card or the answers, or from them back to the lanes."""
+        self._enter(Act.STILL if self.act is act else act)
 
     def advance(self, now_s: float) -> None:
-        elapsed_s = now_s - self._since_s
+        elapsed_s, loops = now_s - self._since_s, self._context.settings.booth_loop
         self.count = max(1, math.ceil(COUNTDOWN_S - elapsed_s))
         if self.act is Act.COUNTDOWN and elapsed_s >= COUNTDOWN_S:
             self._go()
         elif self.act is Act.RACE and not self._running:
-            self._enter(Act.LINGER if self._has_result else Act.STILL)
+            finished = any(lane.tally.succeeded for lane in self._race.source.progress)
+            self._enter(Act.LINGER if finished else Act.STILL)
+            self._update_rehearsal()
         elif self.act is Act.LINGER and elapsed_s >= LINGER_S:
-            self._enter(Act.CARD)
-        elif (
-            self.act is Act.CARD
-            and elapsed_s >= CARD_IN_LOOP_S
-            and self._context.settings.booth_loop
-        ):
+            self._enter(Act.READING if self.names_are_hidden and not loops else Act.CARD)
+        elif self.act is Act.CARD and elapsed_s >= CARD_IN_LOOP_S and loops:
             self._loop()
+        elif loops and self.has_failed and self.rehearsal and self.act in (Act.READY, Act.STILL):
+            self.play_rehearsal()  # nobody is there to press the key
 
     @property
     def _running(self) -> bool:
         return self._race.player.running if self._race.player else self._race.busy
 
-    @property
-    def _has_result(self) -> bool:
-        return any(lane.tally.end for lane in self._race.source.progress)
-
     def _enter(self, act: Act) -> None:
         self.act, self._since_s = act, time.perf_counter()
+
+    def _update_rehearsal(self) -> None:
+        """Any race that was shown serves as one. It is read now, so that its key acts at once."""
+
+        async def update() -> None:
+            await asyncio.shield(self._context.spawn(self.rehearsals.keep_result_on_screen()))
+            lanes, prompt = self._race.session.lanes, self._race.prompt_bar.prompt()
+            self.rehearsal = await self.rehearsals.find(lanes, prompt)
+
+        if self._finding:
+            self._finding.cancel()
+        self._finding = self._context.spawn(update())
 
     def _shuffle(self) -> None:
         """Or an audience would know a blind lane by its place or colour in the last race."""
@@ -156,6 +186,7 @@ class Presentation:
 
     def _line_up(self) -> None:
         self._shuffle()
+        self.problem = ""
         if self._context.settings.countdown:
             self._enter(Act.COUNTDOWN)
         else:
@@ -167,15 +198,17 @@ class Presentation:
             player.replay.seek(0.0)
             player.play()
         else:
-            # Why it could not start is in the window's banner, out of the audience's sight.
-            task = self._race.begin()
-            task.add_done_callback(
-                lambda _: self._leave() if not task.cancelled() and task.exception() else None
-            )
+            self._race.begin().add_done_callback(self._began)
+
+    def _began(self, task: asyncio.Task[Any]) -> None:
+        """A race that never started must not leave the last one's result on stage."""
+        if not self._race.player and (task.cancelled() or task.exception() or not task.result()):
+            self.problem = "" if task.cancelled() else str(task.exception() or "")
+            self._enter(Act.READY)
 
     def _loop(self) -> None:
         """An unattended booth replays the race, which costs nothing and needs no network."""
         if self._race.player is None and (record := self._race.session.record()):
-            self._made_replay = True
+            self.playing = "loop"
             self._race.show_replay(record)
         self._line_up()

@@ -96,6 +96,12 @@ class Session:
     def followed_up(self) -> bool:
         return self._prompt is not None and self._prompt.earlier != self._shared_turns
 
+    @property
+    def is_saved_whole(self) -> bool:
+        """Whether the results on screen are one race, which the history has with its text."""
+        races = set(self._races.values())
+        return any(race.lanes == self.progress and not race.run.private for race in races)
+
     def record(self) -> RaceRecord | None:
         """The results on screen. After a rerun or a removal they make a race of their own."""
         raced = [lane for lane in self.progress if lane in self._races]

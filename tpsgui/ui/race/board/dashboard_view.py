@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QToolTip, QWidget
 
 from tpsgui.drawing import readouts
 from tpsgui.drawing.dashboard import Dashboard, Explained
-from tpsgui.drawing.parts import Part, Parts
+from tpsgui.drawing.patches import Patch, Patches
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.theme import Theme
 from tpsgui.racing.snapshot import Snapshot
@@ -33,7 +33,7 @@ class DashboardView(QWidget):
         self.explained: Explained = []
         self._frame: tuple[Snapshot, Dial, str, Theme] | None = None
         self._layout = Dashboard(QRectF(self.rect()))
-        self._parts, self._figures = Parts(), QPixmap()
+        self._patches, self._figures = Patches(), QPixmap()
         self._unpainted = QRegion()
         """What is out of date in `_figures`."""
         self._stale = self._bar_due = False
@@ -66,9 +66,9 @@ class DashboardView(QWidget):
     def _show_figures(self) -> None:
         if self._frame:
             (lane, dial, _, theme), box = self._frame, QRectF(self.rect())
-            parts, self.explained = self._layout.figures(lane, dial, theme)
-            ground = Part(box, theme, lambda painter: painter.fillRect(box, QColor(theme.card)))
-            changed = self._parts.replace([ground, *parts])
+            patches, self.explained = self._layout.figures(lane, dial, theme)
+            ground = Patch(box, theme, lambda painter: painter.fillRect(box, QColor(theme.card)))
+            changed = self._patches.replace([ground, *patches])
             self._unpainted, self._stale = self._unpainted + changed, False
             self.update(changed)
 
@@ -89,7 +89,7 @@ class DashboardView(QWidget):
             with QPainter(self._figures) as painter:
                 painter.setClipRegion(self._unpainted)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-                self._parts.paint(painter, self._unpainted)
+                self._patches.paint(painter, self._unpainted)
             self._unpainted = QRegion()
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._figures)

@@ -21,6 +21,7 @@ from tpsgui.ui.race.board.dashboard_view import DashboardView
 from tpsgui.ui.race.board.pane_header import PaneHeader
 from tpsgui.ui.race.board.reply_view import ReplyView
 from tpsgui.wording.explanations import warning_sentences, warning_title
+from tpsgui.wording.lane_text import state_title
 from tpsgui.wording.race_changes import NO_VERDICT, change_summary, changes
 
 _ROOMY_HEIGHT_PX = 290
@@ -132,7 +133,9 @@ class Pane(Card):
         self._shown = shown
         self.header.show_lane(lane, self._theme)
         title, end = self.header.title.text(), lane.tally.end
-        self.setAccessibleName(f"Lane {lane_letter(self._index)}: {title}, {lane.state.value}")
+        self.setAccessibleName(
+            f"Lane {lane_letter(self._index)}: {title}, {state_title(lane.state)}"
+        )
 
         failure = f"{failure_title(end)}. {failure_message(end)}" if end and end.cause else ""
         self.failure.setText(failure)

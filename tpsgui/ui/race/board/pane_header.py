@@ -15,6 +15,7 @@ from tpsgui.text.formatting import lane_letter
 from tpsgui.ui.kit.layouts import STRETCH, column, row
 from tpsgui.ui.kit.menus import menu_button
 from tpsgui.ui.kit.widgets import ElidedLabel, button, icon, label, tooltip
+from tpsgui.wording.lane_text import state_title
 
 
 class LaneTitle(ElidedLabel):
@@ -86,7 +87,7 @@ class PaneHeader(QWidget):
         subtitle = lane_subtitle(lane, name)
         self.subtitle.setText(brief if self._low and self._narrow else subtitle)
         self.subtitle.setToolTip(tooltip(subtitle))
-        self.state.setText(lane.state.value)
+        self.state.setText(state_title(lane.state))
         # In the smallest panes the name needs the room, and the figures show the usual states.
         cramped = self._low and self._narrow
         usual = lane.state not in (State.STALLED, State.QUEUED)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QComboBox, QHeaderView, QTableWidget, QTableWidget
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.names import fitted_title
 from tpsgui.drawing.shapes import badge_pixmap
-from tpsgui.drawing.standings_rows import Row, column_titles, standings_rows
+from tpsgui.drawing.standings_rows import StandingsRow, column_titles, standings_rows
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.figures import Unit
 from tpsgui.model.names import timeline_names
@@ -127,7 +127,7 @@ class StandingsTable(Card):
         self._set(line, _RANK, heading, FIGURES["call_done_s"], self._theme.muted)
         self.table.setSpan(line, _RANK, 1, self.table.columnCount())
 
-    def _show_row(self, line: int, shown: Row, lane: Snapshot, title: str) -> None:
+    def _show_row(self, line: int, shown: StandingsRow, lane: Snapshot, title: str) -> None:
         theme, index = self._theme, shown.standing.lane_index
         trouble = "\n\n".join(warning_sentences(lane.figures.shortfalls, lane.tally))
         plain = theme.warning if trouble else theme.text
@@ -142,7 +142,7 @@ class StandingsTable(Card):
             item = self._set(line, place, "*" * starred + cell.text, cell.explanation, colour)
             item.setFont(font(13, cell.best, steady_digits=True))
 
-    def _show_note(self, lanes: Sequence[Snapshot], rows: Sequence[Row]) -> None:
+    def _show_note(self, lanes: Sequence[Snapshot], rows: Sequence[StandingsRow]) -> None:
         notes: list[str] = []
         for each in rows:
             lane = lanes[each.standing.lane_index]

@@ -1,4 +1,4 @@
-"""A picture made of parts, so that a frame repaints only those that have changed."""
+"""A picture made of patches, so that a frame repaints only those that have changed."""
 
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
@@ -10,7 +10,7 @@ from PySide6.QtGui import QPainter, QRegion, QTransform
 from tpsgui.drawing.shapes import LEFT, draw_figure, draw_text
 
 
-class Part(NamedTuple):
+class Patch(NamedTuple):
     box: QRectF
     """Holds all that it paints."""
     content: object
@@ -18,16 +18,16 @@ class Part(NamedTuple):
     paint: Callable[[QPainter], object]
 
 
-def text_part(
+def text_patch(
     box: QRectF, text: str, size_px: float, colour: str, align: float = LEFT, strong: bool = False
-) -> Part:
+) -> Patch:
     look = (text, size_px, colour, align, strong)
-    return Part(_around_line(box, size_px), look, lambda painter: draw_text(painter, box, *look))
+    return Patch(_around_line(box, size_px), look, lambda painter: draw_text(painter, box, *look))
 
 
-def figure_part(box: QRectF, text: str, size_px: float, colour: str, align: float = LEFT) -> Part:
+def figure_patch(box: QRectF, text: str, size_px: float, colour: str, align: float = LEFT) -> Patch:
     look = (text, size_px, colour, align)
-    return Part(_around_line(box, size_px), look, lambda painter: draw_figure(painter, box, *look))
+    return Patch(_around_line(box, size_px), look, lambda painter: draw_figure(painter, box, *look))
 
 
 def _around_line(box: QRectF, size_px: float) -> QRectF:
@@ -36,17 +36,17 @@ def _around_line(box: QRectF, size_px: float) -> QRectF:
     return box.adjusted(-3, -spare_px, 3, spare_px)
 
 
-class Parts:
+class Patches:
     def __init__(self) -> None:
-        self._parts: Sequence[Part] = ()
+        self._patches: Sequence[Patch] = ()
         self._pixels: list[QRect] = []
         self._scale = 1.0
 
-    def replace(self, parts: Sequence[Part], scale: float = 1.0) -> QRegion:
-        """Returns the region that must be repainted. The parts are listed from back to front."""
-        before = self._parts if scale == self._scale else ()
+    def replace(self, patches: Sequence[Patch], scale: float = 1.0) -> QRegion:
+        """Returns the region that must be repainted. Patches are listed from back to front."""
+        before = self._patches if scale == self._scale else ()
         to_pixels, changed, pixels = QTransform.fromScale(scale, scale), QRegion(), []
-        for new, old, old_pixels in zip_longest(parts, before, self._pixels):
+        for new, old, old_pixels in zip_longest(patches, before, self._pixels):
             if new and old and (new is old or (new.content == old.content and new.box == old.box)):
                 pixels.append(old_pixels)
                 continue
@@ -55,11 +55,11 @@ class Parts:
             if new:
                 pixels.append(to_pixels.mapRect(new.box).toAlignedRect())
                 changed += pixels[-1]
-        self._parts, self._pixels, self._scale = parts, pixels, scale
+        self._patches, self._pixels, self._scale = patches, pixels, scale
         return changed
 
     def paint(self, painter: QPainter, region: QRegion) -> None:
         """The painter has the scale, and is clipped to the region."""
-        for part, pixels in zip(self._parts, self._pixels, strict=True):
+        for patch, pixels in zip(self._patches, self._pixels, strict=True):
             if region.intersects(pixels):
-                part.paint(painter)
+                patch.paint(painter)
