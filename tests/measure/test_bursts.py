@@ -38,7 +38,7 @@ def test_bursts_read_at_the_pace_of_writing(tokens, size, apart_s):
     assert found.tokens_per_s == pytest.approx(100, rel=0.01)
     assert found.standard_tokens_per_s == pytest.approx(100, rel=0.01)
     assert pace_of(found).time_for_s(400) == pytest.approx(4.19, rel=0.01)
-    assert found.warnings == ()
+    assert found.warnings == (("buffered",) if size >= 25 else ())  # a quarter of a second
 
 
 @pytest.mark.parametrize(("tokens", "size"), [(200, 100), (300, 100), (200, 200), (150, 100)])

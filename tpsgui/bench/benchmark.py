@@ -4,6 +4,7 @@ import asyncio
 import time
 from contextlib import closing, nullcontext, suppress
 from datetime import datetime
+from typing import Self
 
 from filelock import BaseFileLock
 from msgspec.structs import replace
@@ -85,11 +86,11 @@ class Benchmark:
         return await cls.begin(racer, await set_up(racer, checked(plan), options))
 
     @classmethod
-    async def begin(cls, racer: Racer, estimates: Estimates) -> "Benchmark":
+    async def begin(cls, racer: Racer, estimates: Estimates) -> Self:
         """From a forecast's estimates, once the user has agreed to it."""
         setup = estimates.setup
 
-        def work() -> "Benchmark":
+        def work() -> tuple[SavedRun, BaseFileLock]:
             run = setup.new_run()
             for target in setup.targets:  # a resumed run sends the prompts' keys again
                 if not (run.private or target.simulated):
@@ -99,9 +100,10 @@ class Benchmark:
                 writer.begin().result()
             if run.private:
                 racer.history.change(run.id, replace, prompts_check=prompts_check(setup, run.id))
-            return cls(racer, estimates, racer.history.open(run.id), [], lock)
+            return racer.history.open(run.id), lock
 
-        return await in_background(work)
+        saved, lock = await in_background(work)
+        return await in_background(lambda: cls(racer, estimates, saved, [], lock))
 
     @classmethod
     async def resume(

@@ -33,6 +33,8 @@ class Budget:
         self.presumed_usd = 0.0
         """How much of what was spent in this sitting no vendor has counted."""
         self.ceilings = Ceilings(estimates)
+        self.closing_tokens: dict[tuple[int, int], int] = {}
+        """By lane and case, where a stream is closed whether or not there is a cap."""
         self._estimates, self._file = estimates, HeldFile(run_id)
         self._holds: dict[LiveRequest, Hold] = {}
         self._excess = [1.0] * len(estimates.lanes)
@@ -66,6 +68,8 @@ class Budget:
         for live, hold in zip(lives, holds, strict=True):
             if ceiling := hold.ceiling:
                 live.limit(ceiling.tokens if ceiling.is_ours else None, ceiling.closing_tokens)
+            if most := self.closing_tokens.get((live.request.lane, live.request.case)):
+                live.most_tokens = min(most, live.most_tokens or most)
         self._holds |= zip(lives, holds, strict=True)
         self._add_to_held(sum(hold.usd for hold in holds))
 

@@ -107,6 +107,11 @@ def forecast_of(estimates: Estimates) -> Forecast:
 def cap_to_finish_usd(ceilings: Ceilings, spent_usd: float, remaining_usd: float) -> float:
     """With room for replies longer than expected, and for requests in flight. A round figure."""
     needed_usd = spent_usd + _LENGTH_MARGIN * remaining_usd + ceilings.reserve_usd(USUAL_TOKENS)
+    return round_cap_usd(needed_usd)
+
+
+def round_cap_usd(needed_usd: float) -> float:
+    """Upwards, to two digits."""
     step_usd = 10.0 ** max(-2, math.floor(math.log10(max(needed_usd, 0.01))) - 1)
     return round(math.ceil(needed_usd / step_usd) * step_usd, 2)
 

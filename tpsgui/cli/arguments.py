@@ -56,7 +56,7 @@ def _add_key_permission(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _add_lane_flags(parser: argparse.ArgumentParser) -> None:
+def _add_lane_flags(parser: argparse.ArgumentParser, in_turn: bool = False) -> None:
     add = parser.add_argument
     add("--lane", action="extend", nargs="+", default=[], help=LANE_HELP)
     model_help = "a lane on every host that serves this model and is ready"
@@ -69,6 +69,9 @@ def _add_lane_flags(parser: argparse.ArgumentParser) -> None:
     add("--extra", metavar="JSON", default="", help="JSON fields to add to each --lane's request")
     add("--timeout", type=_seconds, metavar="S", help="seconds to wait for text (default: 300)")
     add("--key-env", metavar="NAME", help="the variable that holds the key for lanes with a URL")
+    if in_turn:
+        parser.set_defaults(one_at_a_time=True)
+        return
     add(
         "--one-at-a-time",
         action="store_true",
@@ -94,6 +97,22 @@ def _add_race(commands: "Commands") -> None:
     race.add_argument("--json", action="store_true", help="print the result as JSON")
     race.add_argument("--private", action="store_true", help="save no prompt or reply text")
     race.add_argument("--location", metavar="LABEL", help="where you are, saved with the race")
+
+
+def _add_diagnose(commands: "Commands") -> None:
+    diagnose = commands.add_parser("diagnose", help="find out why a lane is slow")
+    diagnose.set_defaults(run="diagnose:run", example_agent=False)
+    add = diagnose.add_argument
+    add("prompt", metavar="PROMPT", nargs="?", help="the prompt, or - to read standard input")
+    add("--request", metavar="FILE", help="in place of PROMPT: a curl command or a JSON body, or -")
+    add("--system", default="", metavar="TEXT", help="a system prompt")
+    _add_lane_flags(diagnose, in_turn=True)
+    _add_key_permission(diagnose)
+    add("--cap", type=_dollars, metavar="USD", help="a spending cap")
+    add("--dry-run", action="store_true", help="show the requests, time and cost, and send nothing")
+    add("--json", action="store_true", help="print the findings as JSON")
+    add("--private", action="store_true", help="save no prompt or reply text")
+    add("--location", metavar="LABEL", help="where you are, saved with the diagnosis")
 
 
 def _add_bench(commands: "Commands") -> None:
@@ -351,6 +370,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
     for add in (
         _add_race,
+        _add_diagnose,
         _add_bench,
         _add_compare,
         _add_terms,

@@ -36,6 +36,10 @@ def _json(found: Comparison, page: ChangesPage) -> dict[str, object]:
 def run(arguments: argparse.Namespace) -> int:
     history = History(say)
     old, new = history.open(arguments.old), history.open(arguments.new)
+    if "diagnosis" in (old.kind, new.kind):
+        from tpsgui.cli.diagnose import compare_saved
+
+        return compare_saved(old, new, arguments)
     found = compare(old.results(), new.results())
     if not found.changes:
         raise UserError(NOTHING_IN_COMMON)

@@ -2,41 +2,36 @@
 
 import argparse
 import asyncio
-import re
 import signal
-import sys
 from contextlib import closing
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from tpsgui.cases.pasted import read_request
 from tpsgui.cli.consent import ask_about_prompt_keys, mention_retention, warn_before_sending
 from tpsgui.cli.interrupts import handling
 from tpsgui.cli.lane_flags import lanes_from, saved_run_options
 from tpsgui.cli.output import print_json, say
+from tpsgui.cli.prompt_flags import prompt_from
 from tpsgui.cli.race_output import print_result, show_progress
 from tpsgui.measure.timeline import Lane, Prompt
 from tpsgui.racing.snapshot import State, snapshots
 from tpsgui.reports.request_json import result_of
-from tpsgui.run.agent import as_agent, example_agent, read_tool_results
+from tpsgui.run.agent import as_agent, read_tool_results
 from tpsgui.run.prompts import check_prompt, read_prompt
 from tpsgui.run.race import Race
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
-from tpsgui.system.limits import MAX_PROMPT_BYTES, MAX_PROMPT_FILE_BYTES, MAX_STEPS
+from tpsgui.system.limits import MAX_STEPS
 from tpsgui.text.phrases import listed
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.prompt is None and arguments.request is None and not arguments.example_agent:
-        if len(arguments.lane) < 2 or re.fullmatch(r"[\w.-]+/\S+", arguments.lane[-1]):
-            raise UserError("The PROMPT is missing.")
-        arguments.prompt = arguments.lane.pop()  # --lane takes every word that follows it
+    asked = prompt_from(arguments)
     racer = Racer(say)
     lanes = lanes_from(arguments, racer.catalog)
-    prompt = _with_agent_flags(_prompt(arguments), arguments)
+    prompt = _with_agent_flags(asked, arguments)
     check_prompt(prompt)
     options = saved_run_options(arguments, lanes)
     if arguments.window:
@@ -62,37 +57,6 @@ def run(arguments: argparse.Namespace) -> int:
     return 0 if all(lane.state is State.FINISHED for lane in snapshots(race.lanes)) else 1
 
 
-def _prompt(arguments: argparse.Namespace) -> Prompt:
-    """The flags go before what a request sets."""
-    if (arguments.prompt is not None) + (
-        arguments.request is not None
-    ) + arguments.example_agent > 1:
-        raise UserError("Give only one of PROMPT, --request and --example-agent.")
-    if arguments.example_agent:
-        prompt = example_agent()
-    elif arguments.request is not None:
-        prompt = _request(arguments.request)
-    else:
-        prompt = Prompt(_standard_input() if arguments.prompt == "-" else arguments.prompt)
-    return replace(
-        prompt,
-        system=arguments.system or prompt.system,
-        max_tokens=prompt.max_tokens if arguments.max_tokens is None else arguments.max_tokens,
-        temperature=prompt.temperature if arguments.temperature is None else arguments.temperature,
-    )
-
-
-def _request(file: str) -> Prompt:
-    most_bytes = MAX_PROMPT_FILE_BYTES
-    text = _standard_input(most_bytes) if file == "-" else read_prompt(Path(file), most_bytes)
-    pasted = read_request(text)
-    if pasted.key:
-        say("The request's key is not used or saved. Each lane sends its own.")
-    if pasted.left_out:
-        say(f"Not carried over: {'; '.join(pasted.left_out)}.")
-    return pasted.prompt
-
-
 def _with_agent_flags(prompt: Prompt, arguments: argparse.Namespace) -> Prompt:
     if arguments.tool_results is not None:
         prompt = as_agent(prompt, read_tool_results(read_prompt(Path(arguments.tool_results))))
@@ -106,11 +70,6 @@ def _with_agent_flags(prompt: Prompt, arguments: argparse.Namespace) -> Prompt:
     if not 1 <= arguments.max_steps <= MAX_STEPS:
         raise UserError(f"--max-steps must be between 1 and {MAX_STEPS}.")
     return replace(prompt, max_steps=arguments.max_steps)
-
-
-def _standard_input(most_bytes: int = MAX_PROMPT_BYTES) -> str:
-    # What is not UTF-8, or is too long, is refused with the prompt's other faults.
-    return sys.stdin.buffer.read(most_bytes + 4).decode("utf-8-sig", "surrogateescape")
 
 
 async def _race(

@@ -59,7 +59,7 @@ def _picture_options(arguments: argparse.Namespace) -> PictureOptions:
 def export_saved(arguments: argparse.Namespace) -> int:
     saved, path = History(say).open(arguments.id), Path(arguments.file)
     options = _picture_options(arguments)
-    if saved.kind == "benchmark":
+    if saved.kind != "race":
         print(printable(write_report([saved], path, arguments.prompts)))
         return 0
     record, meter = saved.race(), _Meter()

@@ -28,6 +28,12 @@ class DemoPace(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Reasoning that takes time and is counted, but is never sent."""
     burst: Annotated[int, Meta(ge=0, le=1)] = 0
     """1 holds the text back until it is complete, as a buffering proxy does."""
+    lump_tokens: Annotated[int, Meta(ge=0, le=10_000)] = msgspec.field(name="lump", default=0)
+    """Above 0, the text is held back until there is this much of it."""
+    prefill_tokens_per_s: Annotated[int, Meta(ge=0, le=10**6)] = msgspec.field(
+        name="prefill", default=0
+    )
+    """Above 0, reading the prompt at this speed adds to the wait."""
     call: Annotated[int, Meta(ge=0, le=1)] = 0
     """1 answers with the script's tool call, in place of prose."""
     scatter_percent: Annotated[int, Meta(ge=0, le=100)] = msgspec.field(name="scatter", default=0)
@@ -83,8 +89,8 @@ def pace_of(model: str) -> DemoPace:
     except msgspec.ValidationError as error:
         raise UserError(
             f'The demo pace "{model}" is wrong: {error}. Write it like sprinter:ttft=100,tps=250; '
-            "think, stall, tokens, chunk, hide, burst, call, scatter, slots and right "
-            "can be set too."
+            "think, stall, tokens, chunk, hide, burst, lump, prefill, call, scatter, slots "
+            "and right can be set too."
         ) from None
 
 

@@ -59,6 +59,10 @@ def _text_of(message: dict[str, Any]) -> str:
     return str(content) + "".join(str(call["function"]) for call in message.get("tool_calls", ()))
 
 
+def _prompt_tokens(*texts: str) -> int:
+    return sum(len(tokens_of(text)) for text in texts)
+
+
 async def _read(sock: socket.socket) -> tuple[bytes, float]:
     loop, readable = asyncio.get_running_loop(), asyncio.Event()
     loop.add_reader(sock, readable.set)
@@ -147,8 +151,11 @@ class Server:
         tokens = schedule(pace, content)
         allowed = islice(tokens, request.get("max_tokens"))
         await send(sock, _STREAM_HEAD + _event(model, {"role": "assistant"}))
+        tools = json.dumps(request["tools"]) if "tools" in request else ""
+        if pace.prefill_tokens_per_s:
+            queued_s += _prompt_tokens(*messages, tools) / pace.prefill_tokens_per_s
         held = bytearray()
-        sent = reasoning = first_tokens = 0
+        sent = released = reasoning = first_tokens = 0
         first_s = last_s = 0.0
         for chunk in chunks(allowed, pace.chunk_tokens):
             field = chunk[0].field
@@ -156,10 +163,10 @@ class Server:
             data = _event(model, _delta(chunk, tool))
             await asyncio.sleep(received_s + queued_s + chunk[-1].due_s - time.perf_counter())
             last_s = time.perf_counter() - received_s
-            if pace.burst:
-                held += data
-            else:
-                await send(sock, data)
+            held += data
+            if not pace.burst and sent + len(chunk) - released >= pace.lump_tokens:
+                await send(sock, held)
+                held, released = bytearray(), sent + len(chunk)
             if not sent:
                 first_s, first_tokens = last_s, len(chunk)
             sent += len(chunk)
@@ -167,9 +174,8 @@ class Server:
         if pace.log:
             rate = (sent - first_tokens) / (last_s - first_s) if last_s > first_s else None
             self._truths.append(Truth(model, messages[-1][:200], received_s, first_s, last_s, rate))
-        tools = json.dumps(request["tools"]) if "tools" in request else ""
         usage = {
-            "prompt_tokens": sum(len(tokens_of(message)) for message in (*messages, tools)),
+            "prompt_tokens": _prompt_tokens(*messages, tools),
             "completion_tokens": sent + pace.hidden_tokens,
             "completion_tokens_details": {"reasoning_tokens": reasoning + pace.hidden_tokens},
         }

@@ -35,6 +35,8 @@ class Arrivals:
             "words": [],
             "characters": [],
         }
+        self.events: list[int] = []
+        """How many events had come by each read. Merged arrivals leave it empty."""
         self.longest_gap_s = 0.0
         self._columns = tuple(self.totals.values())
         self._verdict_on_buffering = (0, False)
@@ -48,7 +50,7 @@ class Arrivals:
         tokens, words, characters = self._columns
         if not times_s:
             times_s.append(event.at_s)
-            for column in self._columns:
+            for column in (*self._columns, self.events):
                 column.append(0)
         if (gap_s := event.at_s - times_s[-1]) > 0:
             if gap_s > self.longest_gap_s:
@@ -57,10 +59,12 @@ class Arrivals:
             tokens.append(tokens[-1] + event.standard_tokens)
             words.append(words[-1] + event.words)
             characters.append(characters[-1] + event.characters)
+            self.events.append(self.events[-1] + 1)
         else:
             tokens[-1] += event.standard_tokens
             words[-1] += event.words
             characters[-1] += event.characters
+            self.events[-1] += 1
 
     def merged(self) -> "Arrivals":
         """The same text with each burst as one arrival, at its start. Speeds rest on these."""

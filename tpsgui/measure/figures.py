@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tpsgui.measure.arrivals import Arrivals, TextUnit
+from tpsgui.measure.delays import is_large_part, load_s
 from tpsgui.measure.events import Status, Usage
+from tpsgui.measure.lumps import lumps_of
 from tpsgui.measure.tally import Tally
 
 Unit = Literal["tokens"] | TextUnit
 
-FORMULA_VERSION = 2
+FORMULA_VERSION = 3
 """Raise it with any change to a result, so that cached figures are worked out again."""
 
 FEWEST_TOKENS_FOR_A_RATE = 20
@@ -219,7 +221,8 @@ def _warnings(tally: Tally, counts: _Counts) -> tuple[str, ...]:
         "cut_short": not (tally.has_ceiling or we_cut) and _cut_short(tally, counts),
         "limit_ignored": not tally.has_ceiling and _limit_ignored(tally, counts),
         "effort_ignored": _effort_ignored(tally),
-        "buffered": no_rate == "buffered",
+        "buffered": no_rate == "buffered" or (tally.end and lumps_of(tally.text)),
+        "cold_start": tally.text and is_large_part(load_s(tally), tally.text.times_s[-1]),
         "too_short": no_rate == "too_short" and (tally.succeeded or counts.window),
         "count_mismatch": counts.mismatch and tally.text,
         "estimated_tokens": tally.end

@@ -34,7 +34,7 @@ def fewest_requests(run: Run) -> int:
     may_send_fewer = run.plan.schedule or run.set_aside or load_of(run.plan).spares_requests
     if run.kind == "race":
         return len(run.lanes)
-    return 0 if may_send_fewer else planned_requests(run.plan)
+    return 0 if may_send_fewer or run.kind == "diagnosis" else planned_requests(run.plan)
 
 
 def warmup_lengths(plan: Plan) -> list[int | None]:

@@ -12,6 +12,7 @@ from tpsgui.grading.grade import Grade
 from tpsgui.measure.events import Count, End, Seconds, Sent
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.model.plan import Plan, PlanLane
+from tpsgui.model.probe import Probe
 from tpsgui.model.stages import Stage
 from tpsgui.model.terms import Terms
 from tpsgui.model.trace_text import generated_prompt
@@ -20,7 +21,7 @@ from tpsgui.prompts.prompt import Prompt
 from tpsgui.prompts.traffic import Logged, Traffic
 from tpsgui.racing.record import RaceRecord
 
-RunKind = Literal["race", "benchmark"]
+RunKind = Literal["race", "benchmark", "diagnosis"]
 RunState = Literal["complete", "running", "interrupted", "capped"]
 
 
@@ -136,6 +137,8 @@ def prompt_of(kind: RunKind, plan: Plan, request: Request, case: Case) -> Prompt
         temperature=prompt.temperature if workload.temperature is None else workload.temperature,
         earlier=(() if isinstance(lane, str) else lane.earlier) + prompt.earlier,
     )
+    if kind == "diagnosis" and request.case == Probe.REPEAT:
+        return prompt.with_marker("", "exact")
     if request.lane_marker:
         prompt = prompt.with_marker(request.lane_marker, "none")
     return prompt.with_marker(request.marker, workload.cache_mode)

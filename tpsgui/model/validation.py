@@ -98,7 +98,7 @@ def check_outcome(outcome: Outcome, run: Run, case_count: int) -> None:
     check_timeline(timeline, run.private)
     lane, end = run.lanes[request.lane], timeline.events[-1]
     require(timeline.simulated == lane.simulated, "the timeline is another lane's")
-    if run.kind == "benchmark":
+    if run.kind != "race":
         require(timeline.label == lane.label, "the timeline is another lane's")
         require(isinstance(end, End) and end.status != "cancelled", "it did not run to its end")
     # A private run has no cases, and nor has one that lost some when its history was damaged.

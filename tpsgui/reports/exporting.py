@@ -86,6 +86,11 @@ def export_runs(
     prompts: PromptChoice = "default",
     progress: OnProgress = lambda share: None,
 ) -> None:
+    if any(saved.kind == "diagnosis" for saved in runs) and path.suffix.lower() != ".tpsgui":
+        raise UserError(
+            "A diagnosis is exported as a .tpsgui archive. `tpsgui history show` prints it as "
+            "text or JSON."
+        )
     if prompts == "withhold":
         runs = [saved.without_text() for saved in runs]
     if format_of(path, BENCH_FORMATS) in REPORT_FORMATS.values():

@@ -107,7 +107,7 @@ class History:
     def delete(self, *ids_or_prefixes: str) -> None:
         """All of them, or none if one is unknown or is a benchmark that is running."""
         found = self.database.read(lambda db: {rows.find(db, each) for each in ids_or_prefixes})
-        benchmark_ids = [row.id for row in found if row.kind == "benchmark"]
+        benchmark_ids = [row.id for row in found if row.kind != "race"]
 
         def work(db: sqlite3.Connection) -> None:
             for row in found:
@@ -216,7 +216,7 @@ def _summary(row: RunRow, run: Run) -> RunSummary:
         row.failed,
         state_of(row),
         row.done,
-        len(run.lanes) if run.kind == "race" else planned_requests(run.plan),
+        planned_requests(run.plan) if run.kind == "benchmark" else max(row.done, len(run.lanes)),
         bool(row.imported),
         tuple(_shown_names(msgspec.json.encode((run.plan.lanes, run.lanes)))),
     )

@@ -136,9 +136,7 @@ def _publish(db: sqlite3.Connection, staged_id: str) -> tuple[str, bool]:
     is_new = True
     for known in rows.starting_with(db, run_id):
         finishes = done == known.done and known.state not in (state, "complete")
-        is_new = (
-            known.kind == "benchmark" and bool(known.imported) and (done > known.done or finishes)
-        )
+        is_new = known.kind != "race" and bool(known.imported) and (done > known.done or finishes)
         rows.delete_run(db, known.number if is_new else number)
     if is_new:
         rows.update(db, number, id=run_id)

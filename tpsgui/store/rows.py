@@ -147,6 +147,8 @@ def describe_run(db: sqlite3.Connection, number: int, run: Run, prompts: list[Pr
     if run.kind == "race":
         name = race_name(prompts[0] if prompts else Prompt(""))
         texts += [prompt.text or race_name(prompt) for prompt in prompts]
+    if run.kind == "diagnosis":
+        texts.append(name := race_name(prompts[0] if prompts else Prompt("")))
     for lane, planned in zip(run.lanes, run.plan.plan_lanes, strict=True):
         texts += [lane.label, planned.lane, lane.provider_title, planned.note]
     rest = folded("\n".join(dict.fromkeys(texts)))

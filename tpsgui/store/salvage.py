@@ -111,10 +111,11 @@ def _repair_runs(damaged: sqlite3.Connection, db: sqlite3.Connection) -> list[st
         rows.update(db, number, done=done, failed=failed)
         if state == "complete":
             done_before = max(done_before, fewest_requests(run))
-        if run.kind == "benchmark" and done < done_before:
+        if run.kind != "race" and done < done_before:
             # A running one finds out for itself when it ends.
             rows.update(db, number, state="interrupted" if state == "complete" else state)
-            losses.append(f"Benchmark {run.id[:8]} lost {counted(done_before - done, 'request')}.")
+            lost = counted(done_before - done, "request")
+            losses.append(f"{run.kind.capitalize()} {run.id[:8]} lost {lost}.")
         without_prompts += _drop_partial_cases(damaged, db, run, number)
         _rebuild_caches(db, run, number)
     leaderboard.forget_unused_lanes(db)

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable
 
+from tpsgui.measure.delays import load_s
 from tpsgui.measure.figures import Unit, figures_of
+from tpsgui.measure.lumps import lump_gap_s, lumps_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Cost
 from tpsgui.text.formatting import duration
@@ -89,8 +91,13 @@ WARNINGS = {
     ),
     "buffered": (
         "Buffered",
-        "The text came in a few bursts, so its speed cannot be measured. A proxy or content "
-        "filter probably holds it back: turn buffering off, or ask for a longer answer.",
+        "The text came in lumps, so its first word came late, and a few lumps give no speed. A "
+        "proxy or content filter probably holds it back: turn buffering off.",
+    ),
+    "cold_start": (
+        "Cold start",
+        "The server had to load the model first, and the wait includes that. Race again to time it "
+        "warm.",
     ),
     "too_short": (
         "Too short",
@@ -197,6 +204,8 @@ def _evidence(code: str, tally: Tally) -> list[str]:
     if code == "prompt_truncated" and usage:
         sent = f"About {tally.prompt_tokens:,} tokens were sent"
         return [f"{sent}, and the server counted {usage.input_tokens:,}."]
+    if code == "cold_start":
+        return [f"By its own clock, loading took {duration(load_s(tally))}."]
     if code in ("cut_short", "limit_ignored"):
         written = (usage and usage.output_tokens) or tally.text.total()
         return [f"The limit was {limit:,} tokens, and the reply has {written:,}."]
@@ -209,6 +218,12 @@ def warning_message(code: str, tally: Tally) -> str:
     if code == "buffered" and tally.calls:
         return (
             "The tool call came whole, so it has no speed. Compare the time to the complete call."
+        )
+    if code == "buffered" and (gap_s := lump_gap_s(lumps := lumps_of(tally.text))):
+        speed = "" if figures_of(tally).tokens_per_s else ", and there are too few for a speed"
+        return (
+            f"The text came in {len(lumps)} lumps, {duration(gap_s)} apart, so its first word came "
+            f"late{speed}. A proxy or content filter probably holds it back: turn buffering off."
         )
     if code == "redirected":
         last = [notice for notice in tally.notices if notice.code == code][-1:]

@@ -4,6 +4,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from tpsgui.ui.context import Context
+from tpsgui.ui.history.diagnoses import DiagnosisList
 from tpsgui.ui.history.leaderboard import Leaderboard
 from tpsgui.ui.history.races import RaceList
 from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, column, row
@@ -16,10 +17,12 @@ class HistoryScreen(QWidget):
         super().__init__()
         self._context = context
         self.races, self.leaderboard = RaceList(context), Leaderboard(context)
+        self.diagnoses = DiagnosisList(context)
+        self._lists = (self.races, self.leaderboard, self.diagnoses)
         self._pages = QStackedWidget()
-        self._pages.addWidget(self.races)
-        self._pages.addWidget(self.leaderboard)
-        self.tabs = Tabs(["Races", "Leaderboard"], self._pages.setCurrentIndex)
+        for each in self._lists:
+            self._pages.addWidget(each)
+        self.tabs = Tabs(["Races", "Leaderboard", "Diagnoses"], self._pages.setCurrentIndex)
         self.import_button = button("Import…", lambda: context.spawn(self._import()))
         self.setLayout(
             column(Card(column(row(self.tabs, STRETCH, self.import_button), self._pages)))
@@ -34,7 +37,7 @@ class HistoryScreen(QWidget):
 
     def _reload(self) -> None:
         if self.isVisible():
-            (self.races if self._pages.currentWidget() is self.races else self.leaderboard).reload()
+            self._lists[self._pages.currentIndex()].reload()
 
     async def _import(self) -> None:
         await import_file(self, self._context)

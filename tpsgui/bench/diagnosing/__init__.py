@@ -1,0 +1,1 @@
+"""Setting up, sending and reading back a diagnosis."""

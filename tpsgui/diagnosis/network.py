@@ -1,0 +1,61 @@
+"""Connecting, and the round trip."""
+
+from dataclasses import dataclass
+from statistics import median, median_low
+
+from tpsgui.diagnosis.probes import Reading, wait_s
+from tpsgui.diagnosis.verdict import CauseCheck, standing_of
+from tpsgui.measure.delays import is_large_part
+
+_NEARBY_S = 0.02
+"""A connection that opens sooner may end at a tunnel or a gateway, and not at the server."""
+_LEAST_LEAD_S, _LEAD_GAPS = 0.02, 2
+
+
+@dataclass(frozen=True)
+class NetworkCheck(CauseCheck):
+    cause = "network"
+    connect_s: float = 0.0
+    round_trip_s: float = 0.0
+
+
+def check_network(readings: list[Reading], is_tls: bool, reply_s: float) -> NetworkCheck:
+    """`reply_s` is the user's request's time, from its leaving."""
+    served = [each for each in readings if each.tally.succeeded]
+    connects_s = [time_s for each in served if (time_s := each.sample.figures.connect_s)]
+    if not connects_s:
+        return NetworkCheck()
+    connect_s = median_low(connects_s)
+    round_trip_s = min(connects_s) / (2 if is_tls else 1)
+    is_measured = True
+    if connect_s < _NEARBY_S and (beyond := _beyond_a_gateway(served)):
+        opening_s, round_trip_s = beyond
+        connect_s, is_measured = connect_s + opening_s, False
+    time_s = connect_s + round_trip_s
+    standing = standing_of(is_large_part(time_s, connect_s + reply_s), is_measured)
+    return NetworkCheck(standing, time_s, connect_s, round_trip_s)
+
+
+def _beyond_a_gateway(served: list[Reading]) -> tuple[float, float] | None:
+    """The extra time of a new connection, and the round trip, as the replies' headers show them.
+
+    Only headers that come well before the text can, since many servers send both together.
+    """
+    alone = [each for each in served if each.sample.concurrency == 1 and len(each.tally.text) > 1]
+    if not alone or median(map(_lead_beyond_chance_s, alone)) < 0:
+        return None
+    round_trip_s = min(map(_headers_s, served))
+    # A queue delays some headers too, and a cold start the first, so the quickest is taken.
+    opened_s = [_headers_s(each) for each in served if each.sample.figures.connect_s]
+    return min(opened_s) - round_trip_s, round_trip_s
+
+
+def _headers_s(reading: Reading) -> float:
+    return reading.tally.headers.at_s if reading.tally.headers else wait_s(reading.sample)
+
+
+def _lead_beyond_chance_s(reading: Reading) -> float:
+    """Headers may come with an opening event, one token before the text."""
+    text = reading.tally.text
+    token_gap_s = (text.times_s[-1] - text.times_s[0]) / max(1, text.total() - 1)
+    return text.times_s[0] - _headers_s(reading) - max(_LEAST_LEAD_S, _LEAD_GAPS * token_gap_s)

@@ -1,0 +1,1 @@
+"""The window that answers "Why is it slow?"."""

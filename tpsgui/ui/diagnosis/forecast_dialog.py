@@ -1,0 +1,57 @@
+"""What a diagnosis will send and cost, shown before anything is sent."""
+
+from PySide6.QtWidgets import QWidget
+
+from tpsgui.bench.diagnosing.preparing import forecast_diagnosis
+from tpsgui.bench.estimates import Estimates
+from tpsgui.model.names import saved_names
+from tpsgui.system.errors import UserError
+from tpsgui.text.phrases import listed
+from tpsgui.ui.cap_dialog import CapDialog
+from tpsgui.ui.kit.layouts import form
+from tpsgui.ui.kit.widgets import label
+from tpsgui.wording.diagnosis.progress import forecast_facts, forecast_notes
+
+
+class DiagnosisDialog(CapDialog):
+    """It is accepted to start, or with `wants_all_lanes` to forecast the whole line-up."""
+
+    def __init__(self, parent: QWidget, estimates: Estimates, line_up_size: int) -> None:
+        forecast, setup = forecast_diagnosis(estimates), estimates.setup
+        super().__init__(parent, "Why is it slow?", "Start", forecast.proposed_cap_usd)
+        self.estimates = self._uncapped = estimates
+        self.wants_all_lanes = False
+        if line_up_size > forecast.lanes:
+            self.add_button(f"Check all {line_up_size} lanes…", self._ask_for_all_lanes)
+        self.facts = {title: label("", "strong") for title in forecast_facts(forecast)}
+        for value in self.facts.values():
+            value.setContentsMargins(0, 6, 0, 0)
+        self.notes = label("", "muted", wrap=True)
+        names = saved_names(setup.plan, [target.description for target in setup.targets])
+        self.lay_out(
+            label("Why is it slow?", "heading"),
+            label(listed(names), wrap=True),
+            form({**self.facts, **(self.cap_row if forecast.proposed_cap_usd else {})}),
+            self.notes,
+        )
+        self.cap.textChanged.connect(self._show_forecast)
+        self._show_forecast()
+        self.accept_button.setFocus()
+
+    def check(self) -> None:
+        super().check()
+        self.estimates = self._uncapped.with_cap(self.cap.number())
+
+    def _ask_for_all_lanes(self) -> None:
+        self.wants_all_lanes = True
+        self.done(self.DialogCode.Accepted)
+
+    def _show_forecast(self) -> None:
+        try:
+            self.check()
+        except UserError:  # half typed, and said in full if the user tries to start
+            self.estimates = self._uncapped
+        forecast = forecast_diagnosis(self.estimates)
+        for title, text in forecast_facts(forecast).items():
+            self.facts[title].setText(text[:1].upper() + text[1:])
+        self.notes.setText("\n\n".join(forecast_notes(forecast)))

@@ -1,0 +1,1 @@
+"""A diagnosis in words and charts, for the window, the terminal and a ticket."""

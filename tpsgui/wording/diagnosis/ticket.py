@@ -1,0 +1,45 @@
+"""A diagnosis as plain text, for the terminal or a ticket. It holds no prompt and no reply."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from tpsgui.diagnosis.findings import DiagnosisFindings
+from tpsgui.text.formatting import duration
+from tpsgui.text.phrases import marked, printable
+from tpsgui.wording.chart import BarRow
+from tpsgui.wording.diagnosis.page import LanePage, lane_pages, sharing_sentence
+
+
+def ticket_text(found: DiagnosisFindings, earlier: DiagnosisFindings | None) -> str:
+    run, pages = found.run, lane_pages(found, earlier)
+    blocks = [
+        "\n".join(_lines(page, planned.lane))
+        for page, planned in zip(pages, run.plan.plan_lanes, strict=True)
+    ]
+    when = datetime.fromisoformat(run.created_at).isoformat(" ", "minutes")
+    where = f" from {run.location}" if run.location else ""
+    ending = f"{pages[0].extent}, {when}{where}. tpsgui {run.app_version}, diagnosis {run.id[:8]}."
+    return printable("\n\n".join(filter(None, [*blocks, sharing_sentence(found), ending])))
+
+
+def _lines(page: LanePage, spelling: str) -> Iterator[str]:
+    yield f"Why is it slow? {marked(page.name, page.simulated)}"
+    if spelling != page.name:
+        yield f"Lane: {spelling}"
+    yield from ("", f"{page.headline}.", page.subline)
+    if page.change:
+        yield page.change
+    if (chart := page.time_chart) and isinstance(now := chart.rows[-1], BarRow):
+        yield from ("", f"{chart.title} ({chart.note.lower()}):")
+        yield from (f"  {duration(part.amount):>8}  {part.name}" for part in now.parts)
+    for number, card in enumerate(page.cards, 1):
+        words = card.words
+        yield from ("", f"{number}. {words.title}", f"   Measured: {words.evidence}")
+        if words.suspicion:
+            yield f"   Suspected: {words.suspicion}"
+        yield f"   Remedy: {words.remedy}"
+    lists = {"Ruled out": page.ruled_out, "Could not be checked": page.unchecked}
+    briefs = {title: "; ".join(each.brief for each in found) for title, found in lists.items()}
+    if ending := [f"{title}: {text}." for title, text in briefs.items() if text]:
+        yield from ("", *ending)
+    yield from page.notes
