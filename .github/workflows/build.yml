@@ -54,26 +54,31 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        # A Linux bundle needs a glibc as new as its builder's, so build on an old one.
-        os: [ubuntu-22.04, macos-latest, windows-latest]
+        os: [ubuntu-latest, macos-latest, windows-latest]
+        include:
+          # A Linux bundle needs a glibc as new as its builder's, so build on an old one.
+          - os: ubuntu-latest
+            container: python:3.13-bookworm
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }}
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
+        if: runner.os != 'Linux'
         with:
           python-version: "3.13"
       - name: Build, and race through the frozen window under X
         if: runner.os == 'Linux'
         run: |
           python packaging/bootstrap.py run --version # installs Qt's system libraries
-          sudo apt-get update
-          sudo apt-get install -y --no-install-recommends ffmpeg xauth xvfb
+          apt-get update
+          apt-get install -y --no-install-recommends ffmpeg xauth xvfb
           xvfb-run python packaging/build.py
       - name: Build, and race through the frozen window
         if: runner.os != 'Linux'
         run: python packaging/build.py
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: tpsgui-${{ runner.os }}
           path: |

@@ -27,7 +27,7 @@ UNUSED_FILES = re.compile(
     # Signing in to AWS needs these few of botocore's hundreds of services.
     r"botocore/data/(?!(sts|sso|sso-oidc|signin)/)[^/]+/"
     r"|PySide6/(Qt/)?translations/"
-    r"|PySide6/.*plugins/(egldeviceintegrations|generic|imageformats/(?!(lib)?qsvg))"
+    r"|PySide6/.*plugins/(egldeviceintegrations|generic|imageformats/(?!(lib)?q(gif|jpeg|svg|webp)))"
     r"|PySide6/.*(eglfs|linuxfb|minimal|vkkhr|vnc|gtk3|opengl32sw)"
     r"|.*(virtualkeyboard|Qt6?(EglFS|Network|Pdf|Qml|Quick))",  # the keyboard is GPL only
     re.IGNORECASE,

@@ -1,7 +1,6 @@
 """The event loop of the processes that time things, with fine timers and cheap reads."""
 
 import asyncio
-import ctypes
 import os
 import select
 import selectors
@@ -9,6 +8,8 @@ import sys
 import time
 from collections.abc import Callable
 from typing import Any
+
+from tpsgui.system.power import run_at_full_speed
 
 _SOCKETS_PER_SELECT = 512  # Windows refuses more
 _POLL_S = 0.001
@@ -98,8 +99,8 @@ class WindowsLoop(asyncio.SelectorEventLoop):
 
 
 def timing_loop() -> asyncio.AbstractEventLoop:
+    run_at_full_speed()
     if sys.platform == "win32":
-        ctypes.windll.winmm.timeBeginPeriod(1)
         return WindowsLoop()
     if sys.platform == "linux":
         return LinuxLoop()
