@@ -37,10 +37,12 @@ run_window(script)
 """
 
 
-def _python(home: str, *arguments: str, window: bool = False, **variables: str) -> str:
+def _python(
+    home: str, *arguments: str, window: bool = False, python: str = sys.executable, **variables: str
+) -> str:
     """The window opens on a virtual screen of its own."""
     variables |= {"TPSGUI_HOME": home, "TPSGUI_NO_DOWNLOAD": "1", "QT_QPA_PLATFORM": "xcb"}
-    command = [*(_VIRTUAL_SCREEN if window else ()), sys.executable, *arguments]
+    command = [*(_VIRTUAL_SCREEN if window else ()), python, "-P", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
     if done.returncode:
         sys.exit(f"tpsgui failed:\n{done.stderr[-2000:]}{done.stdout[:2000]}")
@@ -68,13 +70,17 @@ def _planned(base_url: str, model: str, load: Load) -> Iterator[tuple[str, str]]
 def _reading(result: Any) -> Reading:
     if result["status"] != "ok":
         sys.exit(f"A request failed: {result['error']}")
-    lagged = not {"client_lag", "light_load"}.isdisjoint(result["warnings"])
-    return Reading(result["ttft_s"], result["tokens_per_s"], result["connect_s"], lagged)
+    sent_late = "light_load" in result["warnings"]
+    lagged = sent_late or "client_lag" in result["warnings"]
+    return Reading(result["ttft_s"], result["tokens_per_s"], result["connect_s"], lagged, sent_late)
 
 
-def bench(server: Reference, model: str, load: Load, **variables: str) -> Score:
+def bench(
+    server: Reference, model: str, load: Load, python: str = sys.executable, **variables: str
+) -> Score:
+    """`python` may be that of another version of tpsgui."""
     with _planned(server.base_url, model, load) as (home, plan):
-        printed = _python(home, "-m", "tpsgui", "bench", plan, "--json", **variables)
+        printed = _python(home, "-m", "tpsgui", "bench", plan, "--json", python=python, **variables)
     requests = json.loads(printed)["requests"]
     # Each prompt opens with a number of its own.
     truths = {truth.prompt[:_PROMPT_START]: truth for truth in server.take_truths()}

@@ -15,6 +15,7 @@ class Reading:
     tokens_per_s: float | None
     connect_s: float = 0.0
     lagged: bool = False
+    sent_late: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,12 @@ class Score:
 
     def lagged(self) -> int:
         return sum(reading.lagged for reading, _ in self.pairs)
+
+    def span_s(self) -> tuple[float, float]:
+        """From the first request's arrival to the last token, by `perf_counter`."""
+        truths = [truth for _, truth in self.pairs]
+        ends_s = (truth.received_s + truth.last_token_s for truth in truths)
+        return min(truth.received_s for truth in truths), max(ends_s)
 
     def in_flight(self) -> float:
         """The server's mean, from the first request's arrival to the last one's."""

@@ -4,34 +4,54 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+import numpy as np
 import psutil
 
 _SAMPLE_EVERY_S = 0.2
 
 
 @dataclass
+class ProcessUsage:
+    is_measuring: bool = False
+    """It is one of tpsgui's measuring processes."""
+    clocks_s: list[float] = field(default_factory=list)
+    cpu_s: list[float] = field(default_factory=list)
+    peak_mb: float = 0.0
+
+    def cpu_between_s(self, start_clock_s: float, end_clock_s: float) -> float:
+        return float(np.ptp(np.interp([start_clock_s, end_clock_s], self.clocks_s, self.cpu_s)))
+
+
+@dataclass
 class Usage:
     cpu_s: float = 0.0
     peak_mb: float = 0.0
+    processes: dict[int, ProcessUsage] = field(default_factory=dict)
 
 
 @contextmanager
 def usage(server_pid: int) -> Iterator[Usage]:
     """Of this thread and of every descendant but the server. It is complete on leaving."""
     used, done = Usage(), threading.Event()
-    cpu_by_pid_s: dict[int, float] = {}
+
+    def resident_mb(process: psutil.Process) -> float:
+        cpu_s, now_mb = sum(process.cpu_times()[:2]), process.memory_info().rss / 2**20
+        its = used.processes.setdefault(process.pid, ProcessUsage())
+        its.clocks_s.append(time.perf_counter())
+        its.cpu_s.append(cpu_s)
+        its.peak_mb = max(its.peak_mb, now_mb)
+        its.is_measuring = its.is_measuring or "tpsgui.engine" in process.cmdline()
+        return now_mb
 
     def sample() -> None:
         while not done.wait(_SAMPLE_EVERY_S):
-            resident_bytes = 0
+            total_mb = 0.0
             for process in psutil.Process().children(recursive=True):
                 with suppress(psutil.Error):
-                    if process.pid != server_pid:
-                        cpu_by_pid_s[process.pid] = sum(process.cpu_times()[:2])
-                        resident_bytes += process.memory_info().rss
-            used.peak_mb = max(used.peak_mb, resident_bytes / 2**20)
+                    total_mb += 0 if process.pid == server_pid else resident_mb(process)
+            used.peak_mb = max(used.peak_mb, total_mb)
 
     sampler, began_s = threading.Thread(target=sample), time.thread_time()
     sampler.start()
@@ -40,4 +60,4 @@ def usage(server_pid: int) -> Iterator[Usage]:
     finally:
         done.set()
         sampler.join()
-    used.cpu_s = time.thread_time() - began_s + sum(cpu_by_pid_s.values())
+    used.cpu_s = time.thread_time() - began_s + sum(e.cpu_s[-1] for e in used.processes.values())
