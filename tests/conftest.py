@@ -16,7 +16,7 @@ from hypothesis import settings
 from tests.support.forked_children import ForkedChild
 from tests.support.server import Server
 from tpsgui.providers.presets import presets
-from tpsgui.run.vocabulary import load_local
+from tpsgui.system.tokenizer import load_local
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -69,9 +69,11 @@ def _isolated_session(tmp_path_factory):
             patch.setenv(name, str(cloud / name.lower()))
         patch.setenv("TPSGUI_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("TPSGUI_NO_DOWNLOAD", "1")
+        patch.setenv("WAKEPY_FAKE_SUCCESS", "1")
+        patch.delenv("TPSGUI_PROCESSES", raising=False)
         patch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
         if sys.platform == "linux":
-            patch.setattr("tpsgui.engine.client.start_child", ForkedChild)
+            patch.setattr("tpsgui.engine.process.start_child", ForkedChild)
             patch.setattr("tpsgui.demo.client.start_child", ForkedChild)
         yield
 

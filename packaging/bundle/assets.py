@@ -7,8 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
-from tpsgui.run.vocabulary import FILE_NAME, Vocabulary
+from tpsgui.run.vocabulary import Vocabulary
 from tpsgui.system.paths import resource
+from tpsgui.system.tokenizer import FILE_NAME
 
 
 def draw_icon(folder: Path) -> Path:

@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator
 from importlib import metadata
 from pathlib import Path
 
-from tpsgui.run.vocabulary import URL
 from tpsgui.system.paths import resource
+from tpsgui.system.tokenizer import URL
 
 _LICENSES = Path(__file__).parent / "licenses"
 _LICENSE_FILE = re.compile(r"(licen[cs]e|copying|notice)(?!.*\.pyc?$)", re.IGNORECASE)

@@ -154,7 +154,7 @@ async def test_a_request_that_a_suspension_spoiled_is_sent_again(racer, serve):
 async def test_a_fault_in_the_engine_stops_the_run_and_blames_no_lane(racer, serve, monkeypatch):
     benchmark = await Benchmark.create(racer, Plan([serve(HELLO).lane()], warmup=0), Options())
 
-    def fail(jobs):
+    def fail(jobs, _process):
         for _, listener in jobs:
             end = End(0.0, "error", "engine", "Unexpected KeyError")
             asyncio.get_running_loop().call_soon(listener, Report(0, [end]))

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from tpsgui.engine import lag
+from tpsgui.engine.messages import Job
 from tpsgui.engine.recorder import Recorder
 from tpsgui.measure.events import Notice, Text
 
@@ -12,7 +13,7 @@ from tpsgui.measure.events import Notice, Text
 async def lagged(lags_s, before_end=lambda: None):
     reports = []
     monitor = lag.LoopLagMonitor()
-    recorder = Recorder(0, [], reports.append, monitor)
+    recorder = Recorder(0, reports.append, monitor, Job("", {}, b"", "", "", [], 1))
     with monitor.watching():
         recorder.sent(time.perf_counter(), 0.0, [])
     for number, lag_s in enumerate(lags_s):

@@ -7,8 +7,8 @@ from urllib.parse import urlsplit
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from tpsgui.run.vocabulary import URL
 from tpsgui.system.children import CHILDREN
+from tpsgui.system.tokenizer import URL
 
 ROOT = Path(__file__).parents[2]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))

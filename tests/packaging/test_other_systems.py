@@ -15,8 +15,7 @@ import pytest
 from tpsgui.cli.main import _prepare_streams
 from tpsgui.demo.pace import script as demo_script
 from tpsgui.demo.server import Server
-from tpsgui.run import vocabulary
-from tpsgui.system import certificates, children, files
+from tpsgui.system import certificates, children, files, tokenizer
 
 pytestmark = pytest.mark.usefixtures("no_vocabulary")
 VOCABULARY_DIR = os.environ.get("TIKTOKEN_CACHE_DIR")
@@ -146,6 +145,6 @@ def test_another_distributions_certificates_count_unless_the_user_chose_others(
 
 def test_a_bundled_vocabulary_is_found(tmp_path, monkeypatch, count_tokens):
     shutil.copytree(VOCABULARY_DIR, tmp_path / "vocabulary")
-    assert vocabulary.load_local() is None
-    monkeypatch.setattr(vocabulary, "resource", tmp_path.joinpath)
-    assert vocabulary.load_local()("Hello there") == 2
+    assert tokenizer.load_local() is None
+    monkeypatch.setattr(tokenizer, "resource", tmp_path.joinpath)
+    assert tokenizer.load_local()("Hello there") == 2

@@ -10,7 +10,7 @@ import re
 import time
 from bisect import insort
 from collections import Counter, deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -21,8 +21,10 @@ from tpsgui.bench.progress import RunProgress
 from tpsgui.bench.retry_after import retry_after_s
 from tpsgui.bench.workloads.caching import Markers
 from tpsgui.engine.messages import Report
+from tpsgui.engine.sharing import processes_for
 from tpsgui.measure.events import End, Headers, Notice, Sent, Text
 from tpsgui.model.run import Request, RunState, SetAside
+from tpsgui.model.stages import Stage
 from tpsgui.run.executor import Executor, LiveRequest, TooManyStreamsError
 from tpsgui.run.racer import Racer
 from tpsgui.run.writer import ResultWriter, Written
@@ -160,8 +162,15 @@ class Dispatcher:
 
     def close(self) -> None:
         self._closed = True
+        self._racer.engine.keep_one()
         self._writer.close()
         self._budget.close()
+
+    async def prepare_for(self, stages: Mapping[int, Stage]) -> None:
+        """Starts the measuring processes that these lanes' stages need together."""
+        streams = [stage.concurrency for stage in stages.values()]
+        count = processes_for(sum(streams), sum(stage.rate or 0 for stage in stages.values()))
+        await self._executor.share_among(min(count, max(streams) or count))
 
     async def all_saved(self) -> None:
         while self._saving:
@@ -381,7 +390,7 @@ class Dispatcher:
                 self._delay_lane(live, report.wait_s)
             del self._sending[live]
             if not self._closed:
-                self._on_end(sending, end, report.suspended)
+                self._on_end(sending, end, report)
                 sending.ended.set_result(None)
 
     def _delay_lane(self, live: LiveRequest, wait_s: float) -> None:
@@ -390,18 +399,18 @@ class Dispatcher:
         if wait_s > 0 and not live.due_clock_s:
             self.withdraw(lane)
 
-    def _on_end(self, sending: Sending, end: End, suspended: bool) -> None:
+    def _on_end(self, sending: Sending, end: End, report: Report) -> None:
         live, sending.end = sending.live, end
         scheduled = live.due_clock_s or live.after is not None
         unsent = end.status == "cancelled" and live.sent_clock_s is None
-        if scheduled and unsent and self._racer.engine.pid:  # withdrawn, or its forerunner failed
+        if scheduled and unsent and not report.lost:  # withdrawn, or its forerunner failed
             sending.measured = False
             self._budget.release(live)
             return
         if not sending.measured and end.status == "ok":
             self._progress.note_success(live.request, live.waited_s)
         sending.ceiling_was_refused = self._budget.ceiling_was_refused(live, end)
-        if sending.ceiling_was_refused or self._is_our_fault(live, end, suspended):
+        if sending.ceiling_was_refused or self._is_our_fault(live, end, report):
             sending.measured = False
             self._spoiled.add(live.request.key)
         if sending.was_sent_late:
@@ -411,19 +420,19 @@ class Dispatcher:
         self._saving.add(saving)
         saving.add_done_callback(partial(self._on_saved, live))
 
-    def _is_our_fault(self, live: LiveRequest, end: End, suspended: bool) -> bool:
+    def _is_our_fault(self, live: LiveRequest, end: End, report: Report) -> bool:
         """Such a request is sent again. If the fault persists, the run stops and can be resumed."""
         target = self._setup.targets[live.request.lane]
         slept = time.time() - live.attempted_s - live.waited_s > _SLEEP_S
         if end.status == "cancelled":
             self.stopped = "interrupted"
             return True
-        if end.error_kind == "engine" and self._racer.engine.pid is None:
+        if report.lost:
             self.stop(UserError("The measuring process stopped."))
             return True
         if live.due_clock_s and end.error_kind != "auth":
             return False  # an arrival cannot be had again, so it is saved and spoils its stage
-        if suspended or (slept and end.status == "error"):
+        if report.suspended or (slept and end.status == "error"):
             return True
         if end.error_kind == "engine":
             cause = f"This computer could not measure a request: {end.cause}."

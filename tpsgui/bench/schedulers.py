@@ -78,6 +78,7 @@ class Pass:
         length = f", {stage.input_length:,} tokens in" if several else ""
         self.phase = f"{stage.concurrency} at once{length}."
         for lanes, blocks in stages.turns(self._plan, stage.concurrency):
+            await self._dispatcher.prepare_for(dict.fromkeys(lanes, stage))
             for lane in lanes:
                 self._dispatcher.live_load.begin_stage(lane, stage, time.perf_counter())
             workers = [(lane, worker) for worker in range(stage.concurrency) for lane in lanes]
@@ -115,6 +116,7 @@ class Pass:
             block, worker = divmod(position, self._load.round_size(due[lane]))
             return self._request(lane, due[lane], block, worker, parts[lane])
 
+        await dispatcher.prepare_for(due)
         cleared = await dispatcher.cleared([request(lane, left[lane][0][0]) for lane in due])
         left = {each.lane: left[each.lane] for each in cleared}
         rates = listed(map(request_rate, sorted({stage.load for stage in due.values()})))

@@ -7,10 +7,11 @@ import queue
 import socket
 import sys
 import threading
+import traceback
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from tpsgui.engine.messages import Cancel, Job, Report, Start
+from tpsgui.engine.messages import Command, Job, LoadVocabulary, Report, Start
 from tpsgui.engine.runner import JobRunner
 from tpsgui.measure.events import End, Text
 from tpsgui.system.certificates import tls_context
@@ -18,6 +19,7 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.loops import timing_loop
 from tpsgui.system.pipes import read_messages, write_message
 from tpsgui.system.stamps import ask_for_stamps
+from tpsgui.system.tokenizer import load_local
 
 _BATCH_S = 0.005
 _MOST_THREADS = 64
@@ -34,18 +36,22 @@ class Outbox:
 
     def add(self, report: Report) -> None:
         if not self._pending:
-            asyncio.get_running_loop().call_later(_BATCH_S, self.flush)
+            asyncio.get_running_loop().call_later(_BATCH_S, self._flush)
         # One report of many tokens costs the parent far less than a report for each.
         earlier = self._texts.pop(report.job_id, None)
         if earlier and isinstance(report.events[-1], Text):
             earlier.events += report.events
+            earlier.packed_texts += report.packed_texts
             report = earlier
         else:
             self._pending.append(report)
         if isinstance(report.events[-1], Text):
             self._texts[report.job_id] = report
 
-    def flush(self) -> None:
+    def say_ready(self) -> None:
+        self._batches.put([])
+
+    def _flush(self) -> None:
         self._batches.put(self._pending)
         self._pending, self._texts = [], {}
 
@@ -85,12 +91,19 @@ async def _serve() -> None:
     gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
 
     def read_commands() -> None:
-        for command in read_messages(sys.stdin.buffer, Start | Cancel):
-            loop.call_soon_threadsafe(runner.handle, command)
+        try:
+            for command in read_messages(sys.stdin.buffer, Command):
+                if isinstance(command, LoadVocabulary):
+                    runner.vocabulary = load_local()
+                    outbox.say_ready()
+                else:
+                    loop.call_soon_threadsafe(runner.handle, command)
+        except Exception:  # the parent would wait for ever on a process that no longer listens
+            traceback.print_exc()
         os._exit(0)
 
     threading.Thread(target=read_commands, daemon=True).start()
-    outbox.flush()  # an empty batch says "ready"
+    outbox.say_ready()
     await asyncio.Event().wait()
 
 

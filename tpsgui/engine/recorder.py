@@ -5,10 +5,12 @@ from collections.abc import Callable
 from datetime import UTC, datetime
 
 from tpsgui.engine.lag import LoopLagMonitor, wall_offset_s
-from tpsgui.engine.messages import Report
-from tpsgui.measure.counting import TextCounter, estimate_tokens
+from tpsgui.engine.messages import Job, Report
+from tpsgui.engine.packing import Packer
+from tpsgui.measure.counting import CountTokens, ReplyCounter, estimate_tokens
 from tpsgui.measure.events import End, Event, Finish, Headers, Notice, Sent, Text
 from tpsgui.measure.masked import mask_event
+from tpsgui.protocols.base import Adaptation
 from tpsgui.protocols.errors import StreamError
 from tpsgui.system.masking import Masker
 from tpsgui.text.phrases import shortened
@@ -26,16 +28,23 @@ class Recorder:
     def __init__(
         self,
         job_id: int,
-        secrets: list[str],
         report: Callable[[Report], None],
         monitor: LoopLagMonitor,
-        counts_tokens: bool = False,
+        job: Job,
+        vocabulary: CountTokens | None = None,
     ) -> None:
         self.texts = self.tokens = 0
-        self._counter = TextCounter(estimate_tokens) if counts_tokens else None
+        self.adaptations: list[Adaptation] = []
+        self._packer: Packer | None = None
+        self._counter = ReplyCounter(estimate_tokens) if job.most_tokens is not None else None
+        # Should this process lack the run's vocabulary, its parent counts.
+        if job.packing and (vocabulary or not job.packing.timeline.vocabulary):
+            count_tokens = vocabulary if job.packing.timeline.vocabulary else None
+            self._packer = Packer(job.packing)
+            self._counter = ReplyCounter(count_tokens or estimate_tokens)
         self._job_id = job_id
         self._gathered: list[Event] = []
-        self._masker = Masker(secrets)
+        self._masker = Masker(job.secrets)
         self._report = report
         self._sent_clock_s: float | None = None
         self._monitor = monitor
@@ -63,7 +72,8 @@ class Recorder:
         self._sent_clock_s = clock_s
         started_at = datetime.fromtimestamp(clock_s + wall_offset_s(), UTC)
         sent = Sent(0.0, started_at.isoformat(timespec="microseconds"), connect_s)
-        self._report(Report(self._job_id, [sent, *notices], clock_s))
+        self.gather([sent, *notices], 0.0)
+        self._send(Report(self._job_id, self._gathered, clock_s))
 
     def redirected(self, clock_s: float, path: str) -> None:
         """The request has left again, for this path."""
@@ -99,6 +109,10 @@ class Recorder:
                     self._lagged |= self._last_text_lagged
             else:
                 mask_event(event, self._masker)
+                if self._counter:
+                    self._counter.count(event)
+        if self._packer:
+            self._packer.add(events)
         self._gathered += events
 
     def hit_ceiling(self) -> None:
@@ -107,8 +121,7 @@ class Recorder:
 
     def flush(self) -> None:
         if self._gathered:
-            self._report(Report(self._job_id, self._gathered))
-            self._gathered = []
+            self._send(Report(self._job_id, self._gathered))
 
     def end(self, failure: StreamError | None, cancelled: bool = False) -> None:
         at_s = self.at_s(time.perf_counter())
@@ -125,4 +138,12 @@ class Recorder:
         spoiled = self._lagged or self._last_text_lagged or suspended
         self.gather([Notice(at_s, "client_lag"), end] if spoiled else [end], 0.0)
         wait_s = failure.wait_s if failure else 0.0
-        self._report(Report(self._job_id, self._gathered, wait_s=wait_s, suspended=suspended))
+        report = Report(self._job_id, self._gathered, wait_s=wait_s, suspended=suspended)
+        report.adaptations = self.adaptations
+        self._send(report)
+
+    def _send(self, report: Report) -> None:
+        self._gathered = []
+        if self._packer:
+            self._packer.pack(report)
+        self._report(report)

@@ -26,6 +26,7 @@ from tpsgui.engine.messages import (
 )
 from tpsgui.engine.recorder import Recorder
 from tpsgui.engine.transport import ClosedWhileIdleError, measuring_client
+from tpsgui.measure.counting import CountTokens
 from tpsgui.measure.events import Notice
 from tpsgui.protocols.base import Adaptation
 from tpsgui.protocols.errors import StreamError
@@ -41,6 +42,7 @@ _Task = asyncio.Task[StreamError | None]
 
 class JobRunner:
     def __init__(self, report: Callable[[Report], None]) -> None:
+        self.vocabulary: CountTokens | None = None
         self._report = report
         self._monitor = LoopLagMonitor()
         self._client = measuring_client(self._monitor)
@@ -69,8 +71,7 @@ class JobRunner:
         shared = Gate(immediate, self._timers)
         for job_id, job in command.jobs.items():
             gate = Gate({job_id}, self._timers, job.due_clock_s) if job.is_scheduled else shared
-            counts = job.most_tokens is not None
-            recorder = Recorder(job_id, job.secrets, self._report, self._monitor, counts)
+            recorder = Recorder(job_id, self._report, self._monitor, job, self.vocabulary)
             task = asyncio.create_task(self._run(job_id, job, gate, recorder))
             self._running[job_id] = task, gate
             task.add_done_callback(partial(self._end, job_id, gate, recorder))
@@ -80,7 +81,7 @@ class JobRunner:
     ) -> StreamError | None:
         await self._wait_until_needed(job_id, job)
         target = (job.url, job.model)
-        changes = self._adaptations.get(target, [])
+        changes = self._adaptations.get(target) or job.adaptations
         pass_gate = partial(self._pass_gate, job_id, job, gate)
         may_reuse = True
         with self._monitor.watching():
@@ -102,7 +103,7 @@ class JobRunner:
                 else:
                     changes = []
                     break
-        self._adaptations[target] = changes
+        self._adaptations[target] = recorder.adaptations = changes
         return failure
 
     async def _wait_until_needed(self, job_id: int, job: Job) -> None:

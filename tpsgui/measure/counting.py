@@ -2,9 +2,10 @@
 
 import functools
 import re
+from collections import defaultdict
 from collections.abc import Callable
 
-from tpsgui.measure.events import Text
+from tpsgui.measure.events import Event, Text, WasReasoning
 
 CountTokens = Callable[[str], int]
 
@@ -92,3 +93,16 @@ class TextCounter:
         if len(self._unsettled) > _LONGEST_UNSETTLED:
             self._unsettled, self._unsettled_tokens = "", 0
         return growth
+
+
+class ReplyCounter:
+    """Fills in the counts of a reply's text events. Each phase is counted as a text of its own."""
+
+    def __init__(self, count_tokens: CountTokens) -> None:
+        self._counters: dict[str, TextCounter] = defaultdict(lambda: TextCounter(count_tokens))
+
+    def count(self, event: Event) -> None:
+        if type(event) is Text:
+            self._counters[event.phase].count(event)
+        elif type(event) is WasReasoning:
+            self._counters.pop("answer", None)

@@ -1,7 +1,7 @@
 """Every figure of one reply. docs/figures.md defines them; unknown is None, never 0."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from tpsgui.measure.arrivals import Arrivals, TextUnit
@@ -240,6 +240,9 @@ def _warnings(tally: Tally, counts: _Counts) -> tuple[str, ...]:
 
 
 def figures_of(tally: Tally) -> Figures:
+    if known := tally.figures:
+        later = [notice.code for notice in tally.notices if notice.code not in known.warnings]
+        return replace(known, warnings=(*known.warnings, *later)) if later else known
     counts = _counts(tally)
     window, text, answer = counts.window, tally.text, tally.answer.merged()
     count = counts.in_window or window.total()

@@ -1,7 +1,7 @@
 """A timeline folded up event by event, so that a live frame costs the same at any length."""
 
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
 
@@ -22,6 +22,9 @@ from tpsgui.measure.events import (
     WasReasoning,
 )
 from tpsgui.measure.timeline import Timeline
+
+if TYPE_CHECKING:
+    from tpsgui.measure.figures import Figures
 
 
 class Tally:
@@ -46,6 +49,8 @@ class Tally:
         self.calls: set[int] = set()
         self.call_done_s: float | None = None
         self.summarised = False
+        self.figures: Figures | None = None
+        """Set where a measuring process worked them out, and passed on the text only joined."""
         self._leading_blanks: list[Text] = []
 
     @classmethod

@@ -1,22 +1,23 @@
 """tiktoken's `o200k_base`, loaded in the background. Until it is there, counts are estimates."""
 
 import asyncio
-import functools
-import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
 
 from tpsgui.measure.counting import CountTokens
 from tpsgui.system.errors import UserError
-from tpsgui.system.paths import cache_dir, resource
+from tpsgui.system.paths import cache_dir
 from tpsgui.system.privacy import write_private
 from tpsgui.system.threads import in_background
-
-URL = "https://openaipublic.blob.core.windows.net/encodings/o200k_base.tiktoken"
-SHA256 = "446a9538cb6c348e3516120d7c08b09f57c36495e2acfffe59a5bf8b0cfb1a2d"
-FILE_NAME = hashlib.sha1(URL.encode(), usedforsecurity=False).hexdigest()  # as tiktoken names it
-_LARGEST_FILE_BYTES = 8 << 20
+from tpsgui.system.tokenizer import (
+    FILE_NAME,
+    URL,
+    is_genuine,
+    load_from,
+    load_local,
+    read_vocabulary,
+)
 
 
 class Vocabulary:
@@ -37,7 +38,7 @@ class Vocabulary:
 
     async def install(self, path: Path) -> None:
         """Take a file that the user fetched some other way."""
-        self._adopt(await in_background(lambda: _install(_read(path))))
+        self._adopt(await in_background(lambda: _install(read_vocabulary(path))))
 
     def close(self) -> None:
         if self._loading:
@@ -70,29 +71,6 @@ class Vocabulary:
             self.on_change()
 
 
-def _read(path: Path) -> bytes:
-    try:
-        with path.open("rb") as file:
-            return file.read(_LARGEST_FILE_BYTES)
-    except OSError as error:
-        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
-
-
-def _is_genuine(data: bytes) -> bool:
-    return hashlib.sha256(data).hexdigest() == SHA256
-
-
-def load_local() -> CountTokens | None:
-    bundled = str(resource("vocabulary"))  # only bundles have this folder
-    for folder in filter(None, (os.environ.get("TIKTOKEN_CACHE_DIR"), str(cache_dir()), bundled)):
-        try:
-            if _is_genuine(_read(Path(folder, FILE_NAME))):
-                return _load(Path(folder))
-        except UserError:
-            continue
-    return None
-
-
 def _download() -> bytes:
     import httpx
     from socksio import SOCKSError
@@ -108,7 +86,7 @@ def _download() -> bytes:
 
 def _install(data: bytes) -> CountTokens:
     data = data.replace(b"\r\n", b"\n")  # it is text, which Windows tools may have converted
-    if not _is_genuine(data):
+    if not is_genuine(data):
         raise UserError(f"That is not the o200k_base vocabulary. Get it from {URL}")
     try:
         write_private(cache_dir() / FILE_NAME, data)
@@ -116,19 +94,4 @@ def _install(data: bytes) -> CountTokens:
         raise UserError(
             f"Cannot save the vocabulary in {cache_dir()}: {error.strerror}."
         ) from error
-    return _load(cache_dir())
-
-
-def _load(folder: Path) -> CountTokens:
-    # With a genuine file in this folder, tiktoken never starts its own download.
-    os.environ["TIKTOKEN_CACHE_DIR"] = str(folder)
-    return _counter()
-
-
-@functools.cache  # it takes half a second to build, and every genuine file is the same
-def _counter() -> CountTokens:
-    import tiktoken
-    from tiktoken_ext.openai_public import o200k_base
-
-    encoding = tiktoken.Encoding(**o200k_base())
-    return lambda text: len(encoding.encode_ordinary(text))
+    return load_from(cache_dir())

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from tpsgui.engine.packing import for_saving
 from tpsgui.measure.tally import Tally
 from tpsgui.model.loads import load_of
 from tpsgui.model.redaction import outcome_without_text, run_without_text
@@ -85,9 +86,14 @@ class ResultWriter:
         outcome = live.outcome() if is_final else unended
         return lambda: self._row(outcome)._replace(is_final=is_final)
 
-    def _row(self, outcome: Outcome, tally: Tally | None = None) -> RequestRow:
+    def _row(self, outcome: Outcome, ended: LiveRequest | None = None) -> RequestRow:
+        tally = ended.tally if ended else None
         if self.run.private:
-            return RequestRow.of(self.run, outcome_without_text(outcome))
+            outcome = outcome_without_text(outcome)
+            tally = Tally.of(outcome.timeline)
+        if tally and ended and ended.packed_texts:
+            tally.figures = ended.tally.figures
+            outcome = replace(outcome, timeline=for_saving(outcome.timeline, ended.packed_texts))
         return RequestRow.of(self.run, outcome, tally)
 
     def _commit_waiting(self) -> None:
@@ -100,7 +106,7 @@ class ResultWriter:
             rows, results = [], []
             for live, measured, _ in batch:
                 live.update()
-                if row := self._row(live.outcome(), live.tally) if measured else None:
+                if row := self._row(live.outcome(), live) if measured else None:
                     rows.append(row)
                 results.append(Written(row.sample if row else None, self._charge_usd(live)))
             self.spent_usd += sum(each.charge_usd for each in results)
