@@ -34,6 +34,8 @@ class DemoPace(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         name="prefill", default=0
     )
     """Above 0, reading the prompt at this speed adds to the wait."""
+    cache: Annotated[int, Meta(ge=0, le=1)] = 0
+    """1 reports the messages that began a recent request as cached tokens."""
     call: Annotated[int, Meta(ge=0, le=1)] = 0
     """1 answers with the script's tool call, in place of prose."""
     scatter_percent: Annotated[int, Meta(ge=0, le=100)] = msgspec.field(name="scatter", default=0)
@@ -89,7 +91,7 @@ def pace_of(model: str) -> DemoPace:
     except msgspec.ValidationError as error:
         raise UserError(
             f'The demo pace "{model}" is wrong: {error}. Write it like sprinter:ttft=100,tps=250; '
-            "think, stall, tokens, chunk, hide, burst, lump, prefill, call, scatter, slots "
+            "think, stall, tokens, chunk, hide, burst, lump, prefill, cache, call, scatter, slots "
             "and right can be set too."
         ) from None
 

@@ -13,6 +13,7 @@ from typing import Any
 
 import msgspec
 
+from tpsgui.demo.cache import PrefixCache
 from tpsgui.demo.content import content_for
 from tpsgui.demo.pace import pace_of, scattered, script
 from tpsgui.demo.reply import Token, chunks, schedule, tokens_of
@@ -101,6 +102,7 @@ class Server:
         self.base_url = f"http://127.0.0.1:{self._listener.getsockname()[1]}/v1"
         self._truths: deque[Truth] = deque(maxlen=_MOST_TRUTHS)
         self._slots: dict[str, asyncio.Semaphore] = {}
+        self._cache = PrefixCache()
         self._chance = random.Random()
         # Only Linux stamps arrivals itself. Elsewhere, reading the script for the first request
         # would make those beside it late.
@@ -146,6 +148,7 @@ class Server:
         send = asyncio.get_running_loop().sock_sendall
         model, messages = request["model"], [_text_of(m) for m in request["messages"]]
         pace = scattered(pace_of(model), self._chance)
+        cached = self._cache.hits(model, messages, received_s) if pace.cache else 0
         content = content_for(request)
         unopened = {number: part.tool for number, part in enumerate(content.parts)}
         tokens = schedule(pace, content)
@@ -179,6 +182,8 @@ class Server:
             "completion_tokens": sent + pace.hidden_tokens,
             "completion_tokens_details": {"reasoning_tokens": reasoning + pace.hidden_tokens},
         }
+        if pace.cache:
+            usage["prompt_tokens_details"] = {"cached_tokens": _prompt_tokens(*messages[:cached])}
         finish = (
             "length" if next(tokens, None) else "tool_calls" if content.parts[0].tool else "stop"
         )
