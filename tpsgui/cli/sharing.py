@@ -13,7 +13,7 @@ from tpsgui.reports.importing import import_files
 from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
-from tpsgui.text.phrases import printable
+from tpsgui.text.phrases import counted, printable
 
 
 class _Meter:
@@ -83,6 +83,8 @@ def import_saved(arguments: argparse.Namespace) -> int:
         imported = import_files(History(say), [Path(file) for file in arguments.files])
     for each, _ in imported:
         print(printable(f"{each.id}  {each.name}"))
-    added = sum(is_new for _, is_new in imported)
+    added = sum(each.is_new for _, each in imported)
     print(f"Imported {added} new, {len(imported) - added} already saved.")
+    if merged := sum(each.merged_votes for _, each in imported):
+        print(f"Merged {counted(merged, 'vote')}.")
     return 0

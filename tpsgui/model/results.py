@@ -13,6 +13,7 @@ from tpsgui.measure.timeline import Cost, Price
 from tpsgui.model.passes import planned_requests, repeat_count
 from tpsgui.model.run import Outcome, Request, Run, RunState
 from tpsgui.model.stages import Stage
+from tpsgui.model.votes import Vote
 from tpsgui.prompts.traffic import Logged
 from tpsgui.providers.prices import cost_at
 from tpsgui.text.failures import failure_message
@@ -135,6 +136,7 @@ class Results(Run, frozen=True, kw_only=True):
     """In the order that they ended. Request number N is at index N - 1."""
     cases_digest: str = ""
     """Equal for runs that took the same prompts from a file. Empty if the text was not kept."""
+    votes: list[Vote] = msgspec.field(default_factory=list)
 
     def __repr__(self) -> str:
         # `asyncio.run` formats its result twice on Python 3.11, which took seconds on a long run.

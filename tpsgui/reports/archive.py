@@ -5,7 +5,7 @@ It is gzipped JSON Lines: a header, a line for each case, then a line for each r
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -18,11 +18,13 @@ from tpsgui.model.redaction import without_folders
 from tpsgui.model.run import Outcome, RunState
 from tpsgui.model.upgrades import upgraded_run
 from tpsgui.model.validation import check_outcome, checked_run, require
+from tpsgui.model.votes import Vote
 from tpsgui.prompts.case import Case
 from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.formats import OnProgress
 from tpsgui.store.importing import PortableRun
 from tpsgui.store.saved_run import SavedRun
+from tpsgui.store.votes import checked_versions
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MB
 
@@ -50,12 +52,14 @@ class _Header(_ArchiveVersion):
     state: RunState
     cases: int
     """How many lines of cases follow."""
+    votes: Sequence[Vote] = ()
 
 
 def portable(saved: SavedRun) -> PortableRun:
     run = replace(saved.run, plan=without_folders(saved.run.plan))
     state = "interrupted" if saved.state == "running" else saved.state
-    return PortableRun(run, state, list(saved.cases()), saved.outcomes(with_prompts=False))
+    outcomes = saved.outcomes(with_prompts=False)
+    return PortableRun(run, state, list(saved.cases()), outcomes, saved.votes())
 
 
 def checked(source: PortableRun, path: Path) -> PortableRun:
@@ -79,15 +83,18 @@ def checked(source: PortableRun, path: Path) -> PortableRun:
     try:
         run = checked_run(source.run)
         require(not (run.private and source.cases), f"a private {run.kind} holds prompts")
+        named = (each for vote in source.votes for each in (vote.lane, vote.against))
+        lanes = {each for each in named if isinstance(each, int)}
+        require(lanes <= set(range(len(run.lanes))), "a vote is on a lane that the run lacks")
     except ValueError as fault:
         raise unsound(fault) from None
     state = "interrupted" if source.state == "running" else source.state
-    return PortableRun(run, state, source.cases, outcomes())
+    return PortableRun(run, state, source.cases, outcomes(), checked_versions([*source.votes]))
 
 
 def write_run(source: PortableRun, path: Path, progress: OnProgress, request_count: int) -> None:
     run = msgspec.Raw(msgspec.json.encode(source.run))
-    header = _Header(FORMAT, VERSION, run, source.state, len(source.cases))
+    header = _Header(FORMAT, VERSION, run, source.state, len(source.cases), source.votes)
     with path.open("wb") as file, gzip.GzipFile("", "wb", _COMPRESSION, file) as lines:
 
         def write_line(record: object) -> None:
@@ -154,4 +161,4 @@ def read(path: Path) -> Iterator[PortableRun]:
         except _FAULTS as fault:
             raise UserError(f"{path} is not a sound tpsgui archive: {fault}.") from None
         outcomes = map(msgspec.json.Decoder(Outcome).decode, lines)
-        yield checked(PortableRun(run, header.state, cases, outcomes), path)
+        yield checked(PortableRun(run, header.state, cases, outcomes, header.votes), path)

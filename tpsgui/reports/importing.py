@@ -10,7 +10,7 @@ from tpsgui.reports import archive
 from tpsgui.reports.bench import json_export as bench_json
 from tpsgui.reports.race import json_export
 from tpsgui.store.history import History, RunSummary
-from tpsgui.store.importing import PortableRun, import_runs
+from tpsgui.store.importing import Imported, PortableRun, import_runs
 from tpsgui.system.errors import UserError
 
 
@@ -19,8 +19,8 @@ class _Kind(msgspec.Struct):
     verdicts: object = None
 
 
-def import_files(history: History, paths: Sequence[Path]) -> list[tuple[RunSummary, bool]]:
-    """Each run, and whether it was new. Saves nothing unless every file is sound."""
+def import_files(history: History, paths: Sequence[Path]) -> list[tuple[RunSummary, Imported]]:
+    """Saves nothing unless every file is sound."""
     try:
         imported = import_runs(history.database, (run for path in paths for run in _read(path)))
     except MemoryError:
@@ -29,7 +29,7 @@ def import_files(history: History, paths: Sequence[Path]) -> list[tuple[RunSumma
             "than a .json export."
         ) from None
     saved = {summary.id: summary for summary in history.runs()}
-    return [(saved[run_id], is_new) for run_id, is_new in imported]
+    return [(saved[each.id], each) for each in imported]
 
 
 def _read(path: Path) -> Iterable[PortableRun]:

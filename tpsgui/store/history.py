@@ -13,10 +13,11 @@ from tpsgui.model.names import saved_names
 from tpsgui.model.passes import planned_requests
 from tpsgui.model.plan import Plan, PlanLane
 from tpsgui.model.run import Run, RunKind, RunLane, RunState
+from tpsgui.model.votes import Vote
 from tpsgui.prompts.case import Case
 from tpsgui.providers.lanes import parse_lane
 from tpsgui.racing.record import RaceRecord
-from tpsgui.store import leaderboard, rows, run_lock
+from tpsgui.store import leaderboard, rows, run_lock, votes
 from tpsgui.store.database import Database
 from tpsgui.store.importing import PortableRun, discard_killed_import, import_runs
 from tpsgui.store.leaderboard import LaneFigures, LaneSummary, PastReply, TrendPoint
@@ -145,11 +146,20 @@ class History:
 
         return self.database.write(work)
 
+    def cast(self, run_id: str, cast: Sequence[Vote]) -> None:
+        """Each replaces its voter's earlier vote on the same pair."""
+
+        def work(db: sqlite3.Connection) -> None:
+            row = rows.find(db, run_id)
+            is_private = rows.decoded(row.heading, Run).private
+            votes.cast(db, row.number, [v.without_text() for v in cast] if is_private else cast)
+
+        self.database.write(work)
+
     def add(self, records: Iterable[RaceRecord]) -> int:
         """Imports races, and returns how many were new."""
-        return sum(
-            is_new for _, is_new in import_runs(self.database, map(PortableRun.of_race, records))
-        )
+        imported = import_runs(self.database, map(PortableRun.of_race, records))
+        return sum(each.is_new for each in imported)
 
     def providers(self) -> list[str]:
         """Those that have raced, as lanes spell them."""

@@ -7,15 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from tpsgui.measure.masked import edited_case
 from tpsgui.model.run import Outcome, Run, RunState, run_of_race
 from tpsgui.model.upgrades import masked_run, masked_timeline
+from tpsgui.model.votes import Vote
 from tpsgui.prompts.case import Case
 from tpsgui.racing.record import RaceRecord
-from tpsgui.store import rows, run_lock
+from tpsgui.store import rows, run_lock, votes
 from tpsgui.store.database import Database
 from tpsgui.store.rows import STAGED, RequestRow
 from tpsgui.system.errors import UserError
@@ -34,6 +36,7 @@ class PortableRun:
     state: RunState
     cases: Sequence[Case]
     outcomes: Iterable[Outcome]
+    votes: Sequence[Vote] = ()
 
     @classmethod
     def of_race(cls, record: RaceRecord) -> "PortableRun":
@@ -42,8 +45,15 @@ class PortableRun:
         return cls(run, "complete", [] if run.private else cases, stored)
 
 
-def import_runs(database: Database, incoming: Iterable[PortableRun]) -> list[tuple[str, bool]]:
-    """Each run's id, and whether it was new. A fuller export replaces an earlier import.
+class Imported(NamedTuple):
+    id: str
+    is_new: bool
+    merged_votes: int
+    """Those that it added to a run that was saved already."""
+
+
+def import_runs(database: Database, incoming: Iterable[PortableRun]) -> list[Imported]:
+    """A fuller export replaces an earlier import. The votes of both are kept.
 
     A small import is one transaction. A large one goes in under hidden ids, a batch at a time, and
     its last transaction shows them.
@@ -55,7 +65,7 @@ def import_runs(database: Database, incoming: Iterable[PortableRun]) -> list[tup
             staged_ids.append(f"{STAGED}{uuid.uuid4()} {each.run.id}")
             yield from _import_steps(each, staged_ids[-1])
 
-    def write(batch: list[_Step], is_last: bool, db: sqlite3.Connection) -> list[tuple[str, bool]]:
+    def write(batch: list[_Step], is_last: bool, db: sqlite3.Connection) -> list[Imported]:
         for step in batch:
             step(db)
         return [_publish(db, each) for each in staged_ids] if is_last else []
@@ -105,6 +115,11 @@ def _import_steps(incoming: PortableRun, staged_id: str) -> Iterator[_Step]:
             run, replace(outcome, timeline=masked_timeline(outcome.timeline, finder))
         )
         yield partial(add_request, row)
+    cast = [
+        replace(vote, reply="" if run.private else finder.text(vote.reply))
+        for vote in incoming.votes
+    ]
+    yield lambda db: votes.cast(db, number(db), cast)
 
 
 def discard_killed_import(database: Database) -> None:
@@ -130,14 +145,16 @@ def _drop_staged(db: sqlite3.Connection) -> None:
         rows.delete_run(db, number)
 
 
-def _publish(db: sqlite3.Connection, staged_id: str) -> tuple[str, bool]:
+def _publish(db: sqlite3.Connection, staged_id: str) -> Imported:
     run_id, query = staged_id.partition(" ")[2], "SELECT number, done, state FROM runs WHERE id = ?"
     number, done, state = db.execute(query, (staged_id,)).fetchone()
-    is_new = True
+    is_new, merged = True, 0
     for known in rows.starting_with(db, run_id):
         finishes = done == known.done and known.state not in (state, "complete")
         is_new = known.kind != "race" and bool(known.imported) and (done > known.done or finishes)
-        rows.delete_run(db, known.number if is_new else number)
+        dropped, kept = (known.number, number) if is_new else (number, known.number)
+        merged = votes.merge(db, dropped, kept)
+        rows.delete_run(db, dropped)
     if is_new:
         rows.update(db, number, id=run_id)
-    return run_id, is_new
+    return Imported(run_id, is_new, 0 if is_new else merged)

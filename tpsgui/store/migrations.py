@@ -111,6 +111,14 @@ _VERSION_4: tuple[_Change, ...] = (
     "ALTER TABLE runs DROP COLUMN masked",
     # Of an unfinished private benchmark: enough to tell whether a resume has the same prompts.
     "ALTER TABLE runs ADD COLUMN prompts_check TEXT NOT NULL DEFAULT ''",
+    """CREATE TABLE votes (
+        number INTEGER PRIMARY KEY,
+        run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+        key TEXT NOT NULL,
+        cast_s REAL NOT NULL,
+        data BLOB NOT NULL,
+        UNIQUE (run, key)
+    )""",
 )
 
 MIGRATIONS: tuple[tuple[_Change, ...], ...] = (

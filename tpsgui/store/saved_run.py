@@ -19,9 +19,10 @@ from tpsgui.model.redaction import (
 )
 from tpsgui.model.results import Results, Sample, repriced_outcome, sample_of
 from tpsgui.model.run import Outcome, Run, RunState, race_of_run
+from tpsgui.model.votes import Vote
 from tpsgui.prompts.case import Case, Expected
 from tpsgui.racing.record import RaceRecord
-from tpsgui.store import run_lock
+from tpsgui.store import run_lock, votes
 from tpsgui.store.calibration import latest_calibration
 from tpsgui.store.database import Database
 from tpsgui.store.rows import RunRow, cached_sample, decoded
@@ -115,7 +116,11 @@ class SavedRun:
         digest = cases_digest(self._saved_cases()) if self.run.plan.workload.prompts else ""
         found = [*filter(None, samples.values())]
         shown = [*map(sample_without_text, found)] if self._withholds else found
-        return Results.of(self.run, self.state, shown, digest)
+        return replace(Results.of(self.run, self.state, shown, digest), votes=self.votes())
+
+    def votes(self) -> list[Vote]:
+        found = self._database.read(lambda db: votes.of_run(db, self._row.number))
+        return [vote.without_text() for vote in found] if self._withholds else found
 
     def first_samples(self, most: int) -> list[Sample]:
         """Those whose figures are cached already, so that this is quick."""

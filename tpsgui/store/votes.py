@@ -3,6 +3,8 @@
 import sqlite3
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from tpsgui.model.votes import VERSION, Vote
 from tpsgui.store import rows
 from tpsgui.system.errors import UserError
@@ -30,8 +32,10 @@ def merge(db: sqlite3.Connection, source: int, target: int) -> int:
 
 
 def of_run(db: sqlite3.Connection, run: int) -> list[Vote]:
-    found = db.execute("SELECT data FROM votes WHERE run = ? ORDER BY cast_s, number", (run,))
-    return checked_versions([rows.decoded(data, Vote, is_packed=True) for (data,) in found])
+    found = db.execute("SELECT cast_s, data FROM votes WHERE run = ? ORDER BY 1, number", (run,))
+    return checked_versions(
+        [replace(rows.decoded(data, Vote, is_packed=True), cast_s=cast_s) for cast_s, data in found]
+    )
 
 
 def checked_versions(votes: list[Vote]) -> list[Vote]:

@@ -14,6 +14,7 @@ from tpsgui.reports.formats import PICTURE_SUFFIXES, RACE_FORMATS
 from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.reports.race.markdown import standings_markdown
 from tpsgui.system.threads import in_background
+from tpsgui.text.phrases import counted
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted, choose_file, choose_save_path
 from tpsgui.ui.kit.menus import add_action
@@ -43,8 +44,12 @@ async def import_file(parent: QWidget, context: Context) -> None:
     ):
         found = await in_background(lambda: import_files(context.racer.history, [path]))
         place = "Benchmark" if any(each.kind == "benchmark" for each, _ in found) else "History"
-        is_new = any(is_new for _, is_new in found)
-        context.news.emit(f"{'Imported into' if is_new else 'That is already in'} {place}.")
+        news = f"That is already in {place}."
+        if any(each.is_new for _, each in found):
+            news = f"Imported into {place}."
+        elif merged := sum(each.merged_votes for _, each in found):
+            news = f"Merged {counted(merged, 'vote')} into the saved run."
+        context.news.emit(news)
 
 
 async def export_with_progress(parent: QWidget, context: Context, order: Order) -> None:
