@@ -7,7 +7,9 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from tpsgui.measure.timeline import Message, Prompt
+from tpsgui.measure.events import Continuation
+from tpsgui.measure.timeline import Message, Prompt, Timeline
+from tpsgui.prompts.prompt import VendorState
 from tpsgui.protocols.conversation import check_conversation, images_in
 from tpsgui.protocols.features import sampling_of
 from tpsgui.racing.record import RaceRecord
@@ -97,11 +99,21 @@ def read_prompt(path: Path, most_bytes: int = MAX_PROMPT_BYTES) -> str:
     return text.strip("\n")
 
 
+def _state_of(timeline: Timeline) -> VendorState | None:
+    """What the vendor wants back with an answer. That of tool calls goes only with the calls."""
+    kept = [
+        each for each in timeline.events if isinstance(each, Continuation) and not each.call_ids
+    ]
+    return (
+        VendorState(timeline.protocol, timeline.lane.model, kept[-1].state_json) if kept else None
+    )
+
+
 def following_up(lane: LaneProgress, prompt: Prompt) -> Prompt:
     """The prompt as the next turn of this lane's conversation. A turn that failed is left out."""
     before, answer = lane.timeline.prompt, lane.timeline.texts()[1].strip()
     if lane.tally.succeeded and answer:
-        earlier = (*before.messages, Message("assistant", answer))
+        earlier = (*before.messages, Message("assistant", answer, state=_state_of(lane.timeline)))
     else:
         before = lane.timeline.first_step.prompt
         # The calls that end the earlier turns still need their results.
