@@ -1,8 +1,8 @@
 """An agent's task: a lane's steps, from the first request to the answer in prose."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from tpsgui.measure.figures import Figures, figures_of
 from tpsgui.measure.tally import Tally
@@ -11,6 +11,13 @@ from tpsgui.measure.timeline import Cost, Timeline
 TaskStatus = Literal[
     "running", "finished", "failed", "stopped", "no_answer", "bad_call", "step_limit", "no_result"
 ]
+
+_COUNTS = (
+    *("input_tokens", "output_tokens", "reasoning_tokens", "cached_tokens", "cache_write_tokens"),
+    *("billed_input_tokens", "billed_output_tokens"),
+)
+_OF_PACE = ("too_short", "buffered", "count_mismatch")
+"""Warnings about a speed, which is taken from the last step alone."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,36 @@ class Task:
     @property
     def called_no_tool(self) -> bool:
         return self.finished and len(self.steps) == 1
+
+    @property
+    def figures(self) -> Figures:
+        """Times run from the first request, counts add up, and speeds are the last step's."""
+        steps = [step.figures for step in self.steps]
+        first, last = steps[0], steps[-1]
+
+        def total(name: str) -> int | None:
+            known = [count for step in steps if (count := getattr(step, name)) is not None]
+            return sum(known) if known else None
+
+        counts: dict[str, Any] = {name: total(name) for name in _COUNTS}
+        if any(step.input_tokens is None for step in steps):
+            counts["input_tokens"] = None
+        earlier = (code for step in steps[:-1] for code in step.warnings if code not in _OF_PACE)
+        warnings = dict.fromkeys((*earlier, *last.warnings))
+        if "cached_prompt" not in first.warnings:  # later steps rightly reuse the first one's
+            warnings.pop("cached_prompt", None)
+        before_s = self.time_s - self.steps[-1].time_s
+        return replace(
+            last,
+            connect_s=first.connect_s,
+            ttft_s=first.ttft_s,
+            first_answer_s=before_s + (last.first_answer_s or 0) if self.finished else None,
+            total_s=self.time_s if self.finished else None,
+            call_done_s=None,
+            count_is_estimate=any(step.count_is_estimate for step in steps),
+            warnings=tuple(warnings),
+            **counts,
+        )
 
 
 def task_of(timeline: Timeline) -> Task | None:

@@ -4,7 +4,15 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from tpsgui.measure.events import REASONING_PHASES, TOOL_PHASES, Count, Event, Text, WasReasoning
+from tpsgui.measure.events import (
+    REASONING_PHASES,
+    TOOL_PHASES,
+    Count,
+    Event,
+    Seconds,
+    Text,
+    WasReasoning,
+)
 from tpsgui.prompts.prompt import Message as Message
 from tpsgui.prompts.prompt import Prompt as Prompt
 
@@ -137,6 +145,19 @@ class Cost(msgspec.Struct, frozen=True, omit_defaults=True):
     """Whose list price was used, when the list had none for exactly this lane."""
 
 
+class Turn(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The figures of one answered turn of a conversation. It holds no text."""
+
+    number: Count
+    first_answer_s: Seconds
+    input_tokens: Count | None = None
+    input_is_estimate: bool = False
+    cached_tokens: Count | None = None
+    output_tokens: Count | None = None
+    output_is_estimate: bool = False
+    cost: Cost | None = None
+
+
 class ToolCall(msgspec.Struct):
     """A call that the model asked for, as far as it has arrived. tpsgui never runs one."""
 
@@ -175,6 +196,8 @@ class Timeline(msgspec.Struct):
     """In an agent's task, the requests that led to this one. They have no steps of their own."""
     has_ceiling: bool = False
     """Its token limit comes from a spending cap, and not from the user."""
+    earlier_turns: tuple[Turn, ...] = ()
+    """In a follow-up, how the turns before it went. An agent's first step holds them."""
 
     @property
     def given_prompt(self) -> Prompt:

@@ -1,5 +1,6 @@
 """The prompt, its settings, and the button that starts and stops the race."""
 
+from collections.abc import Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -8,7 +9,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from tpsgui.measure.counting import estimate_tokens
-from tpsgui.measure.timeline import Prompt
+from tpsgui.measure.timeline import Message, Prompt
 from tpsgui.run.prompts import preset_prompts, request_summary
 from tpsgui.run.vocabulary import Vocabulary
 from tpsgui.text.phrases import counted
@@ -34,7 +35,9 @@ class PromptBar(QWidget):
     def __init__(self, vocabulary: Vocabulary) -> None:
         super().__init__()
         self._vocabulary = vocabulary
-        self.size_note = label(role="muted")
+        self.size_note = ElidedLabel("muted")
+        self._conversation_tokens: list[int] = []
+        self._is_following_up = False
         self.editor = PromptEditor(
             "Prompt", "Write a prompt for every lane, or paste a curl command or an image"
         )
@@ -91,10 +94,7 @@ class PromptBar(QWidget):
             options.addWidget(label(title, "muted"))
             options.addWidget(field)
         self._options, self._options_line = boxed(options), row(STRETCH)
-        self.size_note.setToolTip(
-            tooltip("This prompt in standard tokens. Providers count their own, and add a few.")
-        )
-        self.size_note.setContentsMargins(10, 0, 0, 0)
+        options.addSpacing(10)
         left = (self.presets_button, self.system_button, self.options_button, self._options)
         self.corner = row()
         """For a button that has no room in the top bar."""
@@ -164,12 +164,30 @@ class PromptBar(QWidget):
         now = self.prompt()
         self.set_prompt(Prompt(now.text, now.system, now.max_tokens, now.temperature))
 
-    def _show_size(self) -> None:
+    def show_conversations(
+        self, lanes: Sequence[tuple[Message, ...]], being_sent: bool = False
+    ) -> None:
+        """What a follow-up sends before the prompt, in each lane."""
+        self._conversation_tokens = [self._tokens(Prompt("", earlier=turns)) for turns in lanes]
+        self._is_following_up = being_sent
+        self._show_size()
+
+    def _tokens(self, prompt: Prompt) -> int:
         """Of a long prompt only the start is counted, so that typing stays quick."""
-        text = self.prompt().all_text()
+        text = prompt.all_text()
         start, count = text[:_COUNTED_CHARACTERS], self._vocabulary.count_tokens or estimate_tokens
-        tokens = round(count(start) * len(text) / len(start)) if text else 0
-        self.size_note.setText(f"≈ {counted(tokens, 'token')} in" if tokens else "")
+        return round(count(start) * len(text) / len(start)) if text else 0
+
+    def _show_size(self) -> None:
+        tokens = self._tokens(prompt := self.prompt())
+        text = f"≈ {counted(tokens, 'token')} in" if tokens else ""
+        if tokens and any(before := self._conversation_tokens):
+            own = self._tokens(replace(prompt, earlier=(), results=()))
+            span = "–".join(f"{own + each:,}" for each in sorted({min(before), max(before)}))
+            text = f"≈ {span} tokens in" if self._is_following_up else f"{text}, follow-up {span}"
+        self.size_note.setText(text)
+        meaning = "In standard tokens. Providers count their own, and add a few."
+        self.size_note.setToolTip(tooltip(f"{text}. {meaning}"))
 
     def _fill_presets(self, menu: QMenu) -> None:
         for title, text in preset_prompts().items():

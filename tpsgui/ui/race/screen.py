@@ -43,6 +43,7 @@ from tpsgui.ui.race.request.actions import RequestActions
 from tpsgui.ui.race.request.tool_results import ask_for_results
 from tpsgui.ui.race.saved_prompts import add_saved_prompts
 from tpsgui.ui.race.session import Conditions, Session, demo_lanes
+from tpsgui.ui.race.turns_dialog import TurnsDialog
 from tpsgui.ui.sharing import fill_share_menu
 from tpsgui.ui.side_by_side import SideBySide
 
@@ -108,6 +109,7 @@ class RaceScreen(QWidget):
         board.edit_wanted.connect(lambda index: self.player or spawn(actions.edit(index)))
         board.inspect_wanted.connect(lambda index: spawn(actions.inspect(index)))
         board.charts.step_chosen.connect(lambda index, step: spawn(actions.inspect(index, step)))
+        board.charts.turns_button.clicked.connect(self._show_turns)
         board.key_wanted.connect(
             lambda index: self._context.provider_wanted.emit(
                 board.lanes[index].timeline.lane.provider
@@ -256,7 +258,7 @@ class RaceScreen(QWidget):
         bar, busy, progress = self.prompt_bar, self.busy, self.session.progress
         can_follow_up = not busy and self.session.can_follow_up
         raced = not busy and any(lane.tally.end for lane in progress)
-        if (state := (busy, can_follow_up, raced, len(progress), self.player)) == self._state:
+        if (state := (busy, can_follow_up, raced, list(progress), self.player)) == self._state:
             return
         self._state = state
         bar.start_button.show_action(
@@ -264,6 +266,11 @@ class RaceScreen(QWidget):
         )
         bar.follow_up_button.setEnabled(can_follow_up)
         bar.follow_up_button.setVisible(can_follow_up)
+        if can_follow_up:
+            bar.show_conversations([following_up(lane, Prompt("")).earlier for lane in progress])
+        else:
+            sending = progress if self.session.running and self.session.followed_up else []
+            bar.show_conversations([e.timeline.first_step.prompt.earlier for e in sending], True)
         self.add_button.setEnabled(len(progress) < MAX_LANES)
         self.board.standings.repeat_button.setVisible(raced and not self.player)
         bar.read_button.setVisible(raced)
@@ -291,6 +298,10 @@ class RaceScreen(QWidget):
 
     def _read_side_by_side(self) -> None:
         self._context.spawn(accepted(SideBySide(self, self.board.lanes, self.board.theme)))
+
+    def _show_turns(self) -> None:
+        timelines = [lane.timeline for lane in self.board.lanes]
+        self._context.spawn(accepted(TurnsDialog(self, timelines, self.board.theme)))
 
     def _fill_share_menu(self, menu: QMenu) -> None:
         record = self.player.replay.record if self.player else self.session.record()

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from tpsgui.demo.pace import script
 from tpsgui.measure.timeline import Lane, Message, Prompt, Timeline
+from tpsgui.measure.turns import turns_before
 from tpsgui.providers.lanes import distinct
 from tpsgui.providers.provider import DEMO
 from tpsgui.racing.record import RaceRecord
@@ -77,6 +78,7 @@ class Session:
             new = self._ready(lane)
             if lane.spec == before.spec:
                 new.timeline.prompt = following_up(old, Prompt(""))
+                new.timeline.earlier_turns = turns_before(new.timeline.prompt, old.timeline)
         self._show([new if each is old else each for each in self.progress])
 
     def remove(self, lane: LaneProgress) -> None:
@@ -164,6 +166,8 @@ class Session:
         race = self._racer.start(setup, how.one_at_a_time)
         self.on_start(race)
         fresh: dict[LaneProgress, LaneProgress] = dict(zip(chosen, race.lanes, strict=True))
+        for (old, new), prompt in zip(fresh.items(), prompts, strict=True):
+            new.timeline.earlier_turns = turns_before(prompt, old.timeline)
         self._races |= dict.fromkeys(race.lanes, race)
         self._show([fresh.get(lane, lane) for lane in self.progress])
         return race

@@ -12,7 +12,7 @@ from tpsgui.racing.snapshot import Snapshot
 from tpsgui.text.phrases import simulated_mark
 from tpsgui.ui.kit.charts import ChartView
 from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, column, row
-from tpsgui.ui.kit.widgets import ElidedLabel
+from tpsgui.ui.kit.widgets import ElidedLabel, button
 from tpsgui.wording.chart import Chart
 from tpsgui.wording.explanations import AMOUNTS
 from tpsgui.wording.race_charts import amount_chart, earlier_lines, length_chart, speed_chart
@@ -38,12 +38,17 @@ class RaceCharts(Card):
         self.caption = ElidedLabel("muted")
         self.plot = ChartView(theme)
         self.plot.row_chosen.connect(self._choose_step)
-        layout = column(row(self.tabs, STRETCH, self.caption), self.plot, gap=2)
+        self.turns_button = button(
+            "Turn by turn…", role="small", tip="Each turn's wait, cached tokens and cost"
+        )
+        self.turns_button.hide()
+        layout = column(row(self.tabs, self.turns_button, STRETCH, self.caption), self.plot, gap=2)
         layout.setStretch(1, 1)
         self.hold(layout, 12, 6)
 
     def show_lanes(self, lanes: Sequence[Snapshot], span_s: float, length: int) -> None:
         self._lanes, self._span_s, self._length = lanes, span_s, length
+        self.turns_button.setVisible(any(e.timeline.first_step.earlier_turns for e in lanes))
         if (agents := any(lane.task for lane in lanes)) != self._showed_agents:
             self._showed_agents = agents
             self.tabs.choose(_WATERFALL if agents else _AMOUNT)
