@@ -16,7 +16,8 @@ from datetime import UTC, datetime, timedelta
 
 from tpsgui.measure.events import End, Finish, Sent, Text, Usage
 from tpsgui.measure.timeline import Cost, Lane, Prompt, Timeline
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
+from tpsgui.model.run import Run, race_plan
 from tpsgui.store.history import History
 from tpsgui.store.identity import lane_key, question_key
 
@@ -24,7 +25,7 @@ LANES, MODELS, CHUNKS, PROMPT_WORDS, REPEATS = 4, 20, 12, 100, 7
 WORDS = ["latency", "Straße", "explain", "poem", "résumé", "stream", "ocean", "compiler"]
 
 
-def made_up_race(number: int, chance: random.Random) -> RaceRecord:
+def made_up_race(number: int, chance: random.Random) -> Round:
     at = (datetime(2025, 1, 1, tzinfo=UTC) + timedelta(hours=number)).isoformat()
     prompt = Prompt(" ".join(chance.choices(WORDS, k=PROMPT_WORDS)) + f" case{number}.")
     lanes = []
@@ -37,7 +38,10 @@ def made_up_race(number: int, chance: random.Random) -> RaceRecord:
         events = [Sent(0.0, at, 0.05), *texts, *ending]
         cost = Cost(chance.uniform(0.0001, 0.01), "own")
         lanes.append(Timeline(lane, lane.spec, prompt, cost=cost, events=events))
-    return RaceRecord(str(uuid.UUID(int=chance.getrandbits(128))), at, "UTC", "0", lanes)
+    race_id = str(uuid.UUID(int=chance.getrandbits(128)))
+    return Round.of_lanes(
+        Run(race_id, race_plan([]), [], at, "UTC", "", "0", False, kind="race"), lanes
+    )
 
 
 def main() -> None:

@@ -99,7 +99,7 @@ def test_steps_survive_export_import_and_replay(race, server, json_of, tmp_path,
     assert main(["inspect", found["id"], "--curl"]) == 0
     printed = capsys.readouterr().out
     assert all(sent.body.decode() in printed for sent in server.requests)
-    replay = Replay(before)
+    replay = Replay(before.lanes)
     assert not replay.progress[0].earlier_steps
     replay.seek(replay.duration_s)
     assert snapshots(replay.progress)[0].task.time_s == found["lanes"][0]["task_s"]

@@ -110,7 +110,7 @@ def test_any_request_is_inspected_as_it_was_sent(benchmark, server, capsys):
 
 def test_any_round_is_a_race(benchmark):
     race = History(print).open(benchmark["id"]).race(3)
-    assert race.title == "Benchmark, round 2"
+    assert race.name == "Benchmark, round 2"
     assert {lane.prompt.text for lane in race.lanes} == {
         r["prompt"] for r in benchmark["requests"][2:4]
     }

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from tests.support.records import record, without_text
 from tests.support.timelines import ending, finished, progress_at, stream, timeline, usage
 from tpsgui.measure.events import Text
+from tpsgui.model.round import Round
 from tpsgui.racing.snapshot import snapshots
 from tpsgui.reports.exporting import export_race
 from tpsgui.reports.race import json_export
@@ -110,7 +111,7 @@ def test_whatever_is_accepted_can_be_shown_and_saved(tmp_path):
             with suppress(UserError):
                 accepted += json_export.read(changed(tmp_path, place, value))
     for number, race in enumerate(accepted):
-        race.id = f"{number:08}{race.id[8:]}"
+        accepted[number] = Round(replace(race.run, id=f"{number:08}{race.id[8:]}"), race.lanes)
         assert standings_markdown(race)
         for now_s in (0.1, 0.6, 0.9):
             assert snapshots([progress_at(lane, now_s) for lane in race.lanes])

@@ -4,16 +4,15 @@ import os
 import shutil
 import subprocess
 import sys
-import uuid
 
 import pytest
 from PIL import Image, ImageChops
 
+from tests.support import records
 from tests.support.racing import until
 from tests.support.timelines import finished, stream, timeline
 from tpsgui.cli.main import main
 from tpsgui.measure.events import End
-from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.background import RaceOrder, export_in_background
 from tpsgui.reports.exporting import export_race
 from tpsgui.store.history import History
@@ -30,7 +29,7 @@ def _qt(qapp):
 def record(*lanes):
     failed = timeline(stream(0.1, 50, 9), End(0.0, "error", "cut", "Cut"), label="cut")
     lanes = list(lanes) or [finished(0.1, 100, 51), failed]
-    return RaceRecord(str(uuid.uuid4()), "2026-01-01T00:00:00+00:00", "UTC", "0", lanes)
+    return records.record(*lanes)
 
 
 def test_a_gif_moves_and_lasts_as_long_as_the_race_and_its_card(tmp_path):

@@ -48,7 +48,7 @@ async def test_a_lane_is_on_disk_while_others_still_run(serve, good, tmp_path):
             assert json_export.read(tmp_path / "midway.json") == [each]
         racer.history.rename(race.id, "Kept")
     saved = racer.history.load(race.id)
-    assert (saved.lanes, saved.title) == (race.record().lanes, "Kept")
+    assert (saved.lanes, saved.name) == (race.record().lanes, "Kept")
     assert saved.lanes[1].texts()[1] == "so far"
 
 
@@ -76,7 +76,7 @@ async def test_private_mode_keeps_the_figures_and_none_of_the_text(serve, home):
         race = racer.start(await racer.prepare(lanes, [prompt] * 2, Options()))
         live = await results(race)
     saved = racer.history.load(race.id)
-    assert (saved.private, saved.location, saved.lanes[0].lane.extra["top_p"]) == (
+    assert (saved.run.private, saved.run.location, saved.lanes[0].lane.extra["top_p"]) == (
         True,
         "Oslo",
         0.5,
@@ -90,7 +90,7 @@ async def test_private_mode_keeps_the_figures_and_none_of_the_text(serve, home):
         each | without_words for each in live
     ]
     whole = race.record()
-    assert not whole.private and "zebra" in json.dumps(result_of(whole.lanes[1]))
+    assert not whole.run.private and "zebra" in json.dumps(result_of(whole.lanes[1]))
     whole.lanes[0].lane.extra["stop"] = ["other"]
     assert lane_key(without_text(whole).lanes[0]) != lane_key(saved.lanes[0])
 

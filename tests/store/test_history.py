@@ -11,7 +11,7 @@ from tests.support.timelines import ending, finished, stream, timeline
 from tpsgui.measure import figures
 from tpsgui.measure.events import End
 from tpsgui.measure.timeline import Cost, Lane
-from tpsgui.model.run import run_of_race
+from tpsgui.model.run import Outcome, Request
 from tpsgui.reports.race import json_export
 from tpsgui.reports.request_json import result_of
 from tpsgui.store.rows import RequestRow
@@ -73,7 +73,7 @@ def test_deleted_text_leaves_the_files_though_another_program_has_them_open(hist
         history.rename(secret.id, "quagga")
         history.delete(secret.id)
         left = everything_in(home)
-    run, _, (outcome,) = run_of_race(secret)
+    run, outcome = secret.run, Outcome(Request(0, 0), secret.lanes[0])
     row = RequestRow.of(run, outcome)
     for trace in (b"xylophone", b"quagga", b"zebra", row.data[:60]):
         assert trace not in left

@@ -4,7 +4,6 @@ import pytest
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QImage, QPainter, QRegion
 
-from tests.support.records import record
 from tests.support.timelines import ending, finished, stream, timeline
 from tpsgui.drawing.block_layout import TextStyle
 from tpsgui.drawing.markdown import MarkdownStream
@@ -57,7 +56,7 @@ def test_text_laid_out_as_it_streams_is_the_text_laid_out_at_once(qapp, step):
 def moments(count):
     thinker = timeline(stream(0.2, 90, 50, "reasoning"), stream(0.9, 300, 200), ending())
     others = [finished(0.1 * n + 0.1, 700 - 40 * n, 300 + 20 * n) for n in range(count - 1)]
-    replay, dials = Replay(record(thinker, *others)), Dials()
+    replay, dials = Replay([thinker, *others]), Dials()
     for step in range(13):
         replay.seek(replay.duration_s * step / 12)
         lanes = snapshots(replay.progress)

@@ -85,8 +85,8 @@ async def test_late_requests_are_sorted_filtered_inspected_and_replayed():
         view.lane_box.setCurrentIndex(2)
         click(view.replay_button)
         await until(window.race.replay_bar.isVisible)
-        replayed = window.race.player.replay.record
-        assert replayed.title == "Benchmark, round 1539"
+        replayed = window.race.player.race
+        assert replayed.name == "Benchmark, round 1539"
         assert [lane.events[-1].status for lane in replayed.lanes] == ["ok", "error"]
 
 

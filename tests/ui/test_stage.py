@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QApplication
 
 from tests.support import chat
 from tests.support.racing import until
-from tests.support.records import record
 from tests.support.timelines import ending, finished, timeline
 from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, press, race
 from tests.ui.test_what_is_shown import calling, cut_short, shown
@@ -59,7 +58,7 @@ def test_a_place_on_the_track_is_the_place_in_the_final_standings(seed):
     ]
     final = shown(*lanes)
     ranks = {row.standing.lane_index: row.standing.rank for row in standings_rows(final, 400)}
-    replay = Replay(record(*lanes))
+    replay = Replay(lanes)
     for step in range(41):
         replay.seek(replay.duration_s * step / 40)
         for index, runner in enumerate(runners(snapshots(replay.progress), 400, replay.position_s)):
@@ -69,7 +68,7 @@ def test_a_place_on_the_track_is_the_place_in_the_final_standings(seed):
 
 
 def test_a_lanes_time_left_on_stage_is_the_tracks():
-    replay = Replay(record(finished(0.5, 100, 900)))
+    replay = Replay([finished(0.5, 100, 900)])
     for at_s, told in ((2.5, ("Time left", "≈ 2.0 s")), (6.0, ("So far", "6.00 s"))):
         replay.seek(at_s)
         lanes = snapshots(replay.progress)

@@ -68,7 +68,7 @@ def show(arguments: argparse.Namespace) -> int:
         lanes = [result_of(lane, grades.get(n)) for n, lane in enumerate(record.lanes)]
         print_json({"id": record.id, "lanes": lanes})
     else:
-        print(printable(f"{record.name}\nRecorded {record.created_at} {record.location}\n"))
+        print(printable(f"{record.name}\nRecorded {record.run.created_at} {record.run.location}\n"))
         print_result([LaneProgress(lane) for lane in record.lanes])
     return 0
 

@@ -8,8 +8,7 @@ from contextlib import closing
 from tpsgui.cli.lane_flags import options_from
 from tpsgui.cli.output import console, filled_table, say
 from tpsgui.measure.timeline import Timeline
-from tpsgui.model.run import race_of_run
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, snapshots
 from tpsgui.run.prompts import check_prompt_kept
 from tpsgui.run.racer import Racer
@@ -35,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.request is None:
         record = saved.race()
     else:
-        record = race_of_run(saved.run, [saved.outcome(arguments.request)])
+        record = Round.of(saved.run, [saved.outcome(arguments.request)])
     if arguments.curl:
         asyncio.run(_print_curl(record, arguments))
         return 0
@@ -71,7 +70,7 @@ def _print_lane(name: str, lane: Snapshot, with_events: bool) -> None:
         _print_rows(facts.EVENT_TITLES, (facts.event_row(events, n) for n in range(len(events))))
 
 
-async def _print_curl(record: RaceRecord, arguments: argparse.Namespace) -> None:
+async def _print_curl(record: Round, arguments: argparse.Namespace) -> None:
     check_prompt_kept(record)
     if not (real := [timeline for timeline in record.lanes if not timeline.simulated]):
         raise UserError("Its lanes are all simulated, and the demo server ends with its race.")

@@ -14,7 +14,7 @@ from PySide6.QtGui import QImage, QPainter
 from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_text, faded, fill_rounded, text_width
 from tpsgui.drawing.theme import Theme
 from tpsgui.model.names import beyond_name, short_model, timeline_names
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.racing.snapshot import Snapshot
 from tpsgui.text.formatting import day_and_time
 from tpsgui.text.phrases import marked, simulated_mark
@@ -63,15 +63,15 @@ class Scene:
         return self.titles[index], beyond_name(self.titles[index], parts)
 
 
-def recorded_note(record: RaceRecord) -> str:
-    when = datetime.fromisoformat(record.created_at)
-    place = f", {record.location}" if record.location else ""
-    mode = ", one lane at a time" if record.one_at_a_time else ""
-    return f"Recorded {day_and_time(when)} {record.time_zone}{place}{mode}"
+def recorded_note(record: Round) -> str:
+    when = datetime.fromisoformat(record.run.created_at)
+    place = f", {record.run.location}" if record.run.location else ""
+    mode = ", one lane at a time" if record.run.plan.one_at_a_time else ""
+    return f"Recorded {day_and_time(when)} {record.run.time_zone}{place}{mode}"
 
 
-def recorded_mark(record: RaceRecord) -> str:
-    return f"Recording of {day_and_time(datetime.fromisoformat(record.created_at))}"
+def recorded_mark(record: Round) -> str:
+    return f"Recording of {day_and_time(datetime.fromisoformat(record.run.created_at))}"
 
 
 def draw_marks(painter: QPainter, scene: Scene, line: QRectF, other: str) -> float:

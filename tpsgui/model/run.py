@@ -1,6 +1,5 @@
 """A run, its requests and their outcomes. The versions of the history and exports cover these."""
 
-import uuid
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
@@ -9,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tpsgui.grading.grade import Grade
-from tpsgui.measure.events import Count, End, Seconds, Sent
+from tpsgui.measure.events import Count, End, Seconds
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.model.plan import Plan, PlanLane
 from tpsgui.model.probe import Probe
@@ -19,7 +18,6 @@ from tpsgui.model.trace_text import generated_prompt
 from tpsgui.prompts.case import Case
 from tpsgui.prompts.prompt import Prompt
 from tpsgui.prompts.traffic import Logged, Traffic
-from tpsgui.racing.record import RaceRecord
 
 RunKind = Literal["race", "benchmark", "diagnosis"]
 RunState = Literal["complete", "running", "interrupted", "capped"]
@@ -223,41 +221,3 @@ def race_requests(prompts: Sequence[Prompt]) -> tuple[list[Case], list[Request]]
     numbers = {prompt: number for number, prompt in enumerate(dict.fromkeys(prompts))}
     requests = [Request(lane, numbers[prompt]) for lane, prompt in enumerate(prompts)]
     return [Case(prompt) for prompt in numbers], requests
-
-
-def run_of_race(record: RaceRecord) -> tuple[Run, list[Case], list[Outcome]]:
-    timelines = record.lanes
-    plan = race_plan(
-        [each.lane for each in timelines], record.one_at_a_time, record.title, record.concurrency
-    )
-    when_and_where = (record.created_at, record.time_zone, record.location, record.app_version)
-    lanes = [RunLane.of(each) for each in timelines]
-    run = Run(record.id, plan, lanes, *when_and_where, record.private, kind="race")
-    cases, requests = race_requests([each.first_step.given_prompt for each in timelines])
-    return run, cases, list(map(Outcome, requests, timelines))
-
-
-def race_of_run(run: Run, outcomes: Sequence[Outcome]) -> RaceRecord:
-    """A race, or one round of a benchmark, as replays and pictures take it."""
-    first, plan = outcomes[0], run.plan
-    timelines = [
-        each.ended_timeline for each in sorted(outcomes, key=lambda each: each.request.lane)
-    ]
-    record = RaceRecord(
-        *(run.id, run.created_at, run.time_zone, run.app_version, timelines, plan.title),
-        *(run.location, plan.one_at_a_time, plan.concurrencies[0], run.private),
-    )
-    if run.kind == "race":
-        return record
-    sent = next((e for e in first.timeline.events[:1] if isinstance(e, Sent)), None)
-    zone = datetime.fromisoformat(run.created_at).tzinfo
-    return replace(
-        record,
-        id=str(uuid.uuid5(uuid.UUID(run.id), first.request.place)),
-        created_at=datetime.fromisoformat(sent.started_at if sent else run.created_at)
-        .astimezone(zone)
-        .isoformat(),
-        title=f"{run.title}, round {first.request.block + 1}",
-        one_at_a_time=False,
-        concurrency=first.request.stage.concurrency or 1,
-    )

@@ -24,8 +24,8 @@ from tpsgui.model.checks import CHECK_KEYS
 from tpsgui.model.loads import load_of
 from tpsgui.model.passes import repeat_count
 from tpsgui.model.plan_file import checked
+from tpsgui.model.round import Round
 from tpsgui.model.run import Outcome, Request, Run
-from tpsgui.racing.record import RaceRecord
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES, MAX_STEPS, MAX_STREAMS
 
@@ -50,17 +50,19 @@ def checked_id(text: str, name: str) -> str:
         raise ValueError(f"{name} is not a UUID") from None
 
 
-def check_record(record: RaceRecord) -> None:
-    """Raises ValueError with the fault. Spells the id the usual way."""
-    record.id = checked_id(record.id, "a race's id")
-    check_date(record.created_at)
-    require(1 <= len(record.lanes) <= MAX_LANES, f"a race must have 1 to {MAX_LANES} lanes")
-    require(1 <= record.concurrency <= MAX_STREAMS, f"concurrency must be 1 to {MAX_STREAMS}")
-    for number, timeline in enumerate(record.lanes, start=1):
+def checked_race(race: Round) -> Round:
+    """With its id spelled the usual way. Raises ValueError with the fault."""
+    run = replace(race.run, id=checked_id(race.id, "a race's id"))
+    check_date(run.created_at)
+    require(1 <= len(race.lanes) <= MAX_LANES, f"a race must have 1 to {MAX_LANES} lanes")
+    concurrency = run.plan.concurrencies[0]
+    require(1 <= concurrency <= MAX_STREAMS, f"concurrency must be 1 to {MAX_STREAMS}")
+    for number, timeline in enumerate(race.lanes, start=1):
         try:
-            check_timeline(timeline, record.private)
+            check_timeline(timeline, run.private)
         except ValueError as fault:
-            raise ValueError(f"in lane {number} of race {record.id[:8]}, {fault}") from None
+            raise ValueError(f"in lane {number} of race {run.id[:8]}, {fault}") from None
+    return Round(run, race.lanes)
 
 
 def checked_run(run: Run) -> Run:

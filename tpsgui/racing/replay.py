@@ -1,12 +1,12 @@
 """A saved race wound to any instant, through the same tallies that a live race uses."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from tpsgui.measure.events import Sent
 from tpsgui.measure.timeline import Timeline
-from tpsgui.racing.record import RaceRecord
 from tpsgui.racing.snapshot import LaneProgress, State
 
 
@@ -24,9 +24,10 @@ def _schedule(timeline: Timeline) -> list[tuple[float, Timeline]]:
 
 
 class Replay:
-    def __init__(self, record: RaceRecord) -> None:
-        self.record = record
-        self._schedules = [_schedule(timeline) for timeline in record.lanes]
+    def __init__(self, timelines: Sequence[Timeline], one_at_a_time: bool = False) -> None:
+        self._timelines = timelines
+        self._waiting = State.QUEUED if one_at_a_time else State.CONNECTING
+        self._schedules = [_schedule(timeline) for timeline in timelines]
         self._moments_s = sorted(
             {0.0}
             | {
@@ -73,5 +74,6 @@ class Replay:
         self.seek(self._moments_s[min(max(0, index), len(self._moments_s) - 1)])
 
     def _at_the_gate(self) -> list[LaneProgress]:
-        waiting = State.QUEUED if self.record.one_at_a_time else State.CONNECTING
-        return [LaneProgress(replace(t.first_step, events=[]), waiting) for t in self.record.lanes]
+        return [
+            LaneProgress(replace(t.first_step, events=[]), self._waiting) for t in self._timelines
+        ]

@@ -15,12 +15,12 @@ from msgspec.structs import replace
 from tpsgui.model.passes import fewest_requests
 from tpsgui.model.plan import MAX_REQUESTS
 from tpsgui.model.redaction import without_folders
+from tpsgui.model.round import Round
 from tpsgui.model.run import Outcome, RunState
 from tpsgui.model.upgrades import upgraded_run
 from tpsgui.model.validation import check_outcome, checked_run, require
 from tpsgui.model.votes import Vote
 from tpsgui.prompts.case import Case
-from tpsgui.racing.record import RaceRecord
 from tpsgui.reports.formats import OnProgress
 from tpsgui.store.importing import PortableRun
 from tpsgui.store.saved_run import SavedRun
@@ -117,7 +117,7 @@ def write_run(source: PortableRun, path: Path, progress: OnProgress, request_cou
             write_line(replace(outcome, timeline=outcome.ended_timeline))
 
 
-def write(record: RaceRecord, path: Path, progress: OnProgress) -> None:
+def write(record: Round, path: Path, progress: OnProgress) -> None:
     write_run(PortableRun.of_race(record), path, progress, len(record.lanes))
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.reports.formats import PromptChoice
 from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.system.children import start_child
@@ -17,7 +17,7 @@ from tpsgui.system.threads import in_background
 
 
 class RaceOrder(msgspec.Struct, tag=True):
-    record: RaceRecord
+    record: Round
     path: str
     options: PictureOptions | None = None
 

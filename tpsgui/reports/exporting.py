@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.reports.archive import portable
 from tpsgui.reports.formats import (
     BENCH_FORMATS,
@@ -51,7 +51,7 @@ def _writing(path: Path, formats: dict[str, Format]) -> Iterator[tuple[ModuleTyp
 
 
 def export_race(
-    record: RaceRecord,
+    record: Round,
     path: Path,
     progress: OnProgress = lambda share: None,
     options: PictureOptions | None = None,

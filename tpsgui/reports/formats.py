@@ -17,7 +17,7 @@ class Format(NamedTuple):
     module: str
 
 
-# write(record: RaceRecord, path: Path, progress: OnProgress)
+# write(record: Round, path: Path, progress: OnProgress)
 RACE_FORMATS = {
     ".png": Format("PNG result card", "race.png"),
     ".gif": Format("GIF animation", "race.gif"),

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from tpsgui.measure.events import Continuation
 from tpsgui.measure.timeline import Message, Prompt, Timeline
+from tpsgui.model.round import Round
 from tpsgui.prompts.prompt import VendorState
 from tpsgui.protocols.conversation import check_conversation, images_in
 from tpsgui.protocols.features import sampling_of
-from tpsgui.racing.record import RaceRecord
 from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_PROMPT_BYTES, MAX_STEPS, MB
@@ -20,8 +20,8 @@ from tpsgui.system.paths import resource
 from tpsgui.text.phrases import counted
 
 
-def check_prompt_kept(record: RaceRecord) -> None:
-    if record.private:
+def check_prompt_kept(record: Round) -> None:
+    if record.run.private:
         raise UserError("This run was saved in private mode, so its prompt was not kept.")
 
 
@@ -125,7 +125,7 @@ def following_up(lane: LaneProgress, prompt: Prompt) -> Prompt:
     return replace(prompt, earlier=earlier, images=images, results=())
 
 
-def shared_prompt(record: RaceRecord) -> Prompt:
+def shared_prompt(record: Round) -> Prompt:
     """The race's own prompt, without what single lanes had of their own."""
     lanes = [replace(each, prompt=each.first_step.given_prompt) for each in record.lanes]
     first = lanes[0].prompt

@@ -15,8 +15,8 @@ from tpsgui.engine.messages import Report
 from tpsgui.measure.events import End, Sent
 from tpsgui.measure.task import Step, dead_end
 from tpsgui.measure.timeline import ToolCall
-from tpsgui.model.run import Outcome, race_of_run
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
+from tpsgui.model.run import Outcome
 from tpsgui.run.agent import call_key, fixed_result, next_step
 from tpsgui.run.executor import Executor, LiveRequest
 from tpsgui.run.setup import Setup
@@ -60,13 +60,13 @@ class Race:
         for lane in self.lanes:
             lane.tick()
 
-    def record(self) -> RaceRecord:
+    def record(self) -> Round:
         """The race so far, with all its text. A lane that still runs counts as cancelled."""
         outcomes = [
             Outcome(lane.request, replace(lane.timeline, events=[*lane.timeline.events]))
             for lane in self.lanes
         ]
-        return race_of_run(replace(self.run, private=False), outcomes)
+        return Round.of(replace(self.run, private=False), outcomes)
 
     def stop(self, *only: LiveRequest) -> None:
         self._stopping |= not only

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from tpsgui.model.names import saved_names
 from tpsgui.model.passes import planned_requests
 from tpsgui.model.plan import Plan, PlanLane
+from tpsgui.model.round import Round
 from tpsgui.model.run import Run, RunKind, RunLane, RunState
 from tpsgui.model.votes import Vote
 from tpsgui.prompts.case import Case
 from tpsgui.providers.lanes import parse_lane
-from tpsgui.racing.record import RaceRecord
 from tpsgui.store import leaderboard, rows, run_lock, votes
 from tpsgui.store.database import Database
 from tpsgui.store.importing import PortableRun, discard_killed_import, import_runs
@@ -84,7 +84,7 @@ class History:
         found = self.database.read(lambda db: rows.newest_first(db, kind, most=most))
         return [SavedRun(self.database, row) for row in found]
 
-    def load(self, id_or_prefix: str) -> RaceRecord:
+    def load(self, id_or_prefix: str) -> Round:
         """A race. A lane that never ended comes back cancelled."""
         return self.open(id_or_prefix, "race").race()
 
@@ -156,7 +156,7 @@ class History:
 
         self.database.write(work)
 
-    def add(self, records: Iterable[RaceRecord]) -> int:
+    def add(self, records: Iterable[Round]) -> int:
         """Imports races, and returns how many were new."""
         imported = import_runs(self.database, map(PortableRun.of_race, records))
         return sum(each.is_new for each in imported)

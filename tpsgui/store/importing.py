@@ -12,11 +12,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from tpsgui.measure.masked import edited_case
-from tpsgui.model.run import Outcome, Run, RunState, run_of_race
+from tpsgui.model.round import Round
+from tpsgui.model.run import Outcome, Run, RunState, race_requests
 from tpsgui.model.upgrades import masked_run, masked_timeline
 from tpsgui.model.votes import Vote
 from tpsgui.prompts.case import Case
-from tpsgui.racing.record import RaceRecord
 from tpsgui.store import rows, run_lock, votes
 from tpsgui.store.database import Database
 from tpsgui.store.rows import STAGED, RequestRow
@@ -39,8 +39,9 @@ class PortableRun:
     votes: Sequence[Vote] = ()
 
     @classmethod
-    def of_race(cls, record: RaceRecord) -> "PortableRun":
-        run, cases, outcomes = run_of_race(record)
+    def of_race(cls, record: Round) -> "PortableRun":
+        cases, requests = race_requests([each.first_step.given_prompt for each in record.lanes])
+        run, outcomes = record.run, map(Outcome, requests, record.lanes)
         stored = [outcome.without_case() for outcome in outcomes]
         return cls(run, "complete", [] if run.private else cases, stored)
 

@@ -11,10 +11,10 @@ import msgspec
 from tpsgui.measure import figures
 from tpsgui.measure.tally import Tally
 from tpsgui.model.results import Sample, sample_of
+from tpsgui.model.round import race_name
 from tpsgui.model.run import Outcome, Run, RunKind, RunState
 from tpsgui.prompts.case import Case
 from tpsgui.prompts.prompt import Prompt
-from tpsgui.racing.record import race_name
 from tpsgui.store import leaderboard
 from tpsgui.store.leaderboard import LaneFigures
 from tpsgui.store.text import folded, one_line

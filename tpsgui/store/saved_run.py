@@ -18,10 +18,10 @@ from tpsgui.model.redaction import (
     sample_without_text,
 )
 from tpsgui.model.results import Results, Sample, repriced_outcome, sample_of
-from tpsgui.model.run import Outcome, Run, RunState, race_of_run
+from tpsgui.model.round import Round
+from tpsgui.model.run import Outcome, Run, RunState
 from tpsgui.model.votes import Vote
 from tpsgui.prompts.case import Case, Expected
-from tpsgui.racing.record import RaceRecord
 from tpsgui.store import run_lock, votes
 from tpsgui.store.calibration import latest_calibration
 from tpsgui.store.database import Database
@@ -103,9 +103,9 @@ class SavedRun:
         outcomes = (repriced_outcome(self.run, self._outcome(data)) for _, data in found)
         return sorted(outcomes, key=lambda o: o.request.lane)
 
-    def race(self, request_number: int = 1) -> RaceRecord:
+    def race(self, request_number: int = 1) -> Round:
         """The race itself or, of a benchmark, the round that holds that request."""
-        return race_of_run(self.run, self.same_round(request_number))
+        return Round.of(self.run, self.same_round(request_number))
 
     def results(self) -> Results:
         query = "SELECT number, formula_version, sample FROM requests WHERE run = ?"

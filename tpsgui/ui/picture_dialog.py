@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage, QPixmap
 from PySide6.QtWidgets import QApplication, QComboBox, QLabel, QWidget
 
 from tpsgui.model.names import timeline_names
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.reports.race.choices import SHAPES, PictureOptions
 from tpsgui.reports.race.frames import Film
 from tpsgui.system.errors import UserError
@@ -21,7 +21,7 @@ from tpsgui.ui.kit.widgets import button, show_message
 
 class PictureDialog(Dialog):
     def __init__(
-        self, parent: QWidget, context: Context, record: RaceRecord, colours: Sequence[int]
+        self, parent: QWidget, context: Context, record: Round, colours: Sequence[int]
     ) -> None:
         super().__init__(parent, "Share a picture or video", "Save picture…", "Close")
         self.suffix = ".png"

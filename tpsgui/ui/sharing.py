@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget
 
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.reports.background import Order, RaceOrder, export_in_background
 from tpsgui.reports.formats import PICTURE_SUFFIXES, RACE_FORMATS
 from tpsgui.reports.race.choices import PictureOptions
@@ -77,7 +77,7 @@ def fill_share_menu(
     menu: QMenu,
     parent: QWidget,
     context: Context,
-    record: Callable[[], RaceRecord] | None,
+    record: Callable[[], Round] | None,
     colours: Sequence[int] = (),
 ) -> None:
     """`record` may read the database. Without it there is nothing to share yet."""
@@ -85,7 +85,7 @@ def fill_share_menu(
     async def export(suffix: str, options: PictureOptions) -> None:
         if record:
             race = await in_background(record)
-            name = suggested_name(race.created_at, race.name)
+            name = suggested_name(race.run.created_at, race.name)
             if path := await choose_save_path(parent, RACE_FORMATS[suffix].title, name, suffix):
                 await export_with_progress(parent, context, RaceOrder(race, str(path), options))
 

@@ -10,7 +10,7 @@ from PySide6.QtGui import QCloseEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMenuBar, QStackedLayout, QStackedWidget, QWidget
 
 from tpsgui.drawing.fonts import font
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.ui.banner import Banner, Toast
 from tpsgui.ui.context import Context
 from tpsgui.ui.help_menu import fill_help_menu, show_shortcuts
@@ -141,7 +141,7 @@ class Window(QWidget):
         self._race_tools.setVisible(screen is self.race)
         screen.setFocus()  # or Qt would give it, ring and all, to whichever button comes first
 
-    def replay(self, record: RaceRecord) -> None:
+    def replay(self, record: Round) -> None:
         self.show_screen(self.race)
         self.race.show_replay(record)
 
@@ -162,7 +162,7 @@ class Window(QWidget):
     def closeEvent(self, event: QCloseEvent) -> None:
         self.closed.set()
 
-    async def _race_again(self, record: RaceRecord) -> None:
+    async def _race_again(self, record: Round) -> None:
         self.race.race_again(record)
         self.show_screen(self.race)
 

@@ -9,7 +9,7 @@ from tpsgui.decision.differences import term_changes
 from tpsgui.model.loads import load_of
 from tpsgui.model.names import lane_names
 from tpsgui.model.plan import Checks, Plan, PlanLane
-from tpsgui.racing.record import race_name
+from tpsgui.model.round import race_name
 from tpsgui.reports.bench.inputs import ReportRun
 from tpsgui.run.prompts import request_summary
 from tpsgui.text import formatting

@@ -7,7 +7,7 @@ import msgspec
 from tpsgui.measure.figures import figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.task import task_of
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.racing.standings import DEFAULT_ANSWER_TOKENS, standings, task_standings
 from tpsgui.reports.formats import OnProgress
 from tpsgui.reports.request_json import result_of
@@ -22,7 +22,7 @@ _FIGURES = (
 )
 
 
-def _rows(record: RaceRecord) -> list[dict[str, object]]:
+def _rows(record: Round) -> list[dict[str, object]]:
     figures = [figures_of(Tally.of(lane)) for lane in record.lanes]
     tasks = [task_of(lane) for lane in record.lanes]
     order = task_standings(tasks) if any(tasks) else standings(figures, DEFAULT_ANSWER_TOKENS)
@@ -51,10 +51,10 @@ def _rows(record: RaceRecord) -> list[dict[str, object]]:
                 "note": lane.note,
                 "race_id": record.id,
                 "race": record.name,
-                "created_at": record.created_at,
-                "location": record.location,
-                "one_at_a_time": record.one_at_a_time,
-                "app_version": record.app_version,
+                "created_at": record.run.created_at,
+                "location": record.run.location,
+                "one_at_a_time": record.run.plan.one_at_a_time,
+                "app_version": record.run.app_version,
                 "prompt": timeline.first_step.prompt.text,
                 "answer": result["answer"],
                 "steps": len(timeline.steps),
@@ -64,6 +64,6 @@ def _rows(record: RaceRecord) -> list[dict[str, object]]:
     return rows
 
 
-def write(record: RaceRecord, path: Path, progress: OnProgress) -> None:
+def write(record: Round, path: Path, progress: OnProgress) -> None:
     rows = _rows(record)
     write_csv(path, rows[0], (row.values() for row in rows))

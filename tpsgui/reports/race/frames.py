@@ -12,7 +12,7 @@ from tpsgui.drawing.scales import Dials
 from tpsgui.drawing.scene import Scene, recorded_note
 from tpsgui.drawing.stage import StagePainter
 from tpsgui.drawing.theme import DARK, LIGHT
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.racing.replay import Replay
 from tpsgui.racing.snapshot import snapshots
 from tpsgui.reports.headless import application
@@ -35,7 +35,7 @@ def _load_logo(path: str) -> QImage:
 class Film:
     def __init__(
         self,
-        record: RaceRecord,
+        record: Round,
         options: PictureOptions,
         scale: float = 1.0,
         longest_s: float = math.inf,
@@ -47,7 +47,8 @@ class Film:
         theme = LIGHT if self._settings.theme == "light" else DARK
         self._theme = theme.with_lane_colours(options.colours)
         self._logo = _load_logo(options.logo) if options.logo else None
-        self._replay, self._stage, self._image = Replay(record), StagePainter(), self._blank()
+        self._race, self._stage, self._image = record, StagePainter(), self._blank()
+        self._replay = Replay(record.lanes, record.run.plan.one_at_a_time)
         self._speed = max(1, math.ceil(self._replay.duration_s / longest_s))
         self._replay.seek(math.inf)
         self._aliases: list[str] = []
@@ -105,7 +106,7 @@ class Film:
         return QImage(self.size, QImage.Format.Format_RGB32)
 
     def _scene(self, footnote: str = "") -> Scene:
-        record, settings = self._replay.record, self._settings
+        record, settings = self._race, self._settings
         return Scene(
             record.name,
             snapshots(self._replay.progress, settings.unit),

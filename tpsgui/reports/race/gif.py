@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.reports.race.frames import Film
 from tpsgui.reports.race.png import to_pillow
@@ -25,7 +25,7 @@ def _palette(film: Film) -> Image.Image:
 
 
 def write(
-    record: RaceRecord,
+    record: Round,
     path: Path,
     progress: Callable[[float], None],
     options: PictureOptions,

@@ -5,8 +5,10 @@ from typing import Any
 
 import msgspec
 
-from tpsgui.model.validation import check_record
-from tpsgui.racing.record import RaceRecord
+from tpsgui.measure.timeline import Timeline
+from tpsgui.model.round import Round
+from tpsgui.model.run import Run, race_plan
+from tpsgui.model.validation import checked_race
 from tpsgui.reports.formats import OnProgress
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MB
@@ -16,10 +18,37 @@ VERSION = 1
 MAX_EXPORT_BYTES = 2048 * MB
 
 
+class _ExportedRace(msgspec.Struct):
+    id: str
+    created_at: str
+    time_zone: str
+    app_version: str
+    lanes: list[Timeline]
+    title: str = ""
+    location: str = ""
+    one_at_a_time: bool = False
+    concurrency: int = 1
+    private: bool = False
+
+    @classmethod
+    def of(cls, race: Round) -> "_ExportedRace":
+        run, plan = race.run, race.run.plan
+        return cls(
+            *(run.id, run.created_at, run.time_zone, run.app_version, race.lanes, plan.title),
+            *(run.location, plan.one_at_a_time, plan.concurrencies[0], run.private),
+        )
+
+    def race(self) -> Round:
+        plan = race_plan([], self.one_at_a_time, self.title, self.concurrency)
+        when_and_where = (self.created_at, self.time_zone, self.location, self.app_version)
+        run = Run(self.id, plan, [], *when_and_where, self.private, kind="race")
+        return Round.of_lanes(run, self.lanes)
+
+
 class _Export(msgspec.Struct):
     format: str
     version: int
-    races: list[RaceRecord]
+    races: list[_ExportedRace]
 
 
 class _Heading(msgspec.Struct):
@@ -30,14 +59,14 @@ class _Heading(msgspec.Struct):
     lanes: msgspec.Raw = msgspec.field(default_factory=msgspec.Raw)
 
 
-def write(record: RaceRecord, path: Path, progress: OnProgress) -> None:
-    data = msgspec.json.encode(_Export(FORMAT, VERSION, [record])) + b"\n"
+def write(record: Round, path: Path, progress: OnProgress) -> None:
+    data = msgspec.json.encode(_Export(FORMAT, VERSION, [_ExportedRace.of(record)])) + b"\n"
     if len(data) > MAX_EXPORT_BYTES:
         raise UserError(f"This race is over the {MAX_EXPORT_BYTES // MB} MB limit for an export.")
     path.write_bytes(data)
 
 
-def read(path: Path) -> list[RaceRecord]:
+def read(path: Path) -> list[Round]:
     try:
         if path.stat().st_size > MAX_EXPORT_BYTES:
             raise UserError(f"{path} is over the {MAX_EXPORT_BYTES // MB} MB limit for an import.")
@@ -47,9 +76,7 @@ def read(path: Path) -> list[RaceRecord]:
         if text.lstrip().startswith("["):
             raise ValueError("it is a list, as `history --json` prints; use `tpsgui export`")
         _check_heading(path, msgspec.json.decode(text, type=_Heading))
-        records = msgspec.json.decode(text, type=_Export).races
-        for record in records:
-            check_record(record)
+        records = [checked_race(e.race()) for e in msgspec.json.decode(text, type=_Export).races]
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tpsgui.measure.figures import Unit
 from tpsgui.model.names import timeline_names
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.racing.snapshot import LaneProgress, snapshots
 from tpsgui.racing.standings import DEFAULT_ANSWER_TOKENS
 from tpsgui.reports.formats import OnProgress
@@ -41,14 +41,14 @@ def _table(group: Group, names: Sequence[str]) -> str:
 
 
 def standings_markdown(
-    record: RaceRecord, length: int = DEFAULT_ANSWER_TOKENS, unit: Unit = "standard_tokens"
+    record: Round, length: int = DEFAULT_ANSWER_TOKENS, unit: Unit = "standard_tokens"
 ) -> str:
     lanes = snapshots([LaneProgress(timeline) for timeline in record.lanes], unit)
     context = (
-        f"{datetime.fromisoformat(record.created_at):%Y-%m-%d %H:%M} {record.time_zone}",
-        record.location,
-        "one lane at a time" if record.one_at_a_time else "",
-        f"tpsgui {record.app_version}",
+        f"{datetime.fromisoformat(record.run.created_at):%Y-%m-%d %H:%M} {record.run.time_zone}",
+        record.run.location,
+        "one lane at a time" if record.run.plan.one_at_a_time else "",
+        f"tpsgui {record.run.app_version}",
     )
     names = timeline_names(record.lanes, with_addresses=False)  # these get pasted in public
     table = "\n\n".join(_table(group, names) for group in ranked_groups(lanes, length))
@@ -56,7 +56,7 @@ def standings_markdown(
     return f"### {_escaped(record.name)}\n\n{table}\n\n{footer}\n"
 
 
-def write(record: RaceRecord, path: Path, progress: OnProgress) -> None:
+def write(record: Round, path: Path, progress: OnProgress) -> None:
     choices = window_choices()
     path.write_text(
         standings_markdown(record, choices.answer_tokens, choices.unit), encoding="utf-8"

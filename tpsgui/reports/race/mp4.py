@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.reports.race.frames import Film
 from tpsgui.system.children import NO_CONSOLE
@@ -23,7 +23,7 @@ _OUTPUT = (
 
 
 def write(
-    record: RaceRecord,
+    record: Round,
     path: Path,
     progress: Callable[[float], None],
     options: PictureOptions,

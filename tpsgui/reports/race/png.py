@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 from PySide6.QtGui import QImage
 
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.reports.race.frames import Film
 
@@ -17,7 +17,7 @@ def to_pillow(image: QImage) -> Image.Image:
 
 
 def write(
-    record: RaceRecord,
+    record: Round,
     path: Path,
     progress: Callable[[float], None],
     options: PictureOptions,

@@ -21,8 +21,8 @@ from tpsgui.grading.grade import MARK_TITLES
 from tpsgui.model.names import lane_names
 from tpsgui.model.plan import Slo
 from tpsgui.model.results import Results, Sample, sample_of
+from tpsgui.model.round import Round
 from tpsgui.model.run import Outcome
-from tpsgui.racing.record import RaceRecord
 from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.run.setup import Options
 from tpsgui.store.saved_run import SavedRun
@@ -96,7 +96,7 @@ _HIGHER_IS_WORSE = (">First answer", ">Total", ">Cost")
 
 
 class RequestsView(QWidget):
-    replay_wanted = Signal(RaceRecord)
+    replay_wanted = Signal(Round)
 
     def __init__(self, context: Context, options: Callable[[], Options]) -> None:
         super().__init__()

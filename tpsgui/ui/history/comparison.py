@@ -12,8 +12,8 @@ from tpsgui.decision.changes import Comparison
 from tpsgui.drawing.theme import Theme
 from tpsgui.measure.figures import Unit
 from tpsgui.model.names import timeline_names
+from tpsgui.model.round import Round
 from tpsgui.racing.curves import amount_curve
-from tpsgui.racing.record import RaceRecord
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, State, snapshots
 from tpsgui.store.identity import lane_key, question_key
 from tpsgui.text.formatting import day_and_time
@@ -37,7 +37,7 @@ class Pair(NamedTuple):
     after: Snapshot | None
 
 
-def final_lanes(race: RaceRecord, unit: Unit) -> list[Snapshot]:
+def final_lanes(race: Round, unit: Unit) -> list[Snapshot]:
     return snapshots([LaneProgress(timeline) for timeline in race.lanes], unit)
 
 
@@ -99,15 +99,15 @@ def _rows(pair: Pair, by_label: dict[str, list[Change]], length: int) -> Iterato
         name = remark = ""
 
 
-def _conditions(before: RaceRecord, after: RaceRecord) -> str:
+def _conditions(before: Round, after: Round) -> str:
     old, new = ({question_key(t.first_step) for t in race.lanes} for race in (before, after))
     unknown = None in old | new
     remarks = {
         "A private race keeps no prompt, so the prompts may differ.": unknown,
         "The prompts differ.": not unknown and not old & new,
-        "They ran in different locations.": before.location != after.location,
-        "Only one of them ran its lanes one at a time.": before.one_at_a_time
-        != after.one_at_a_time,
+        "They ran in different locations.": before.run.location != after.run.location,
+        "Only one of them ran its lanes one at a time.": before.run.plan.one_at_a_time
+        != after.run.plan.one_at_a_time,
     }
     return " ".join(remark for remark, holds in remarks.items() if holds)
 
@@ -128,7 +128,7 @@ class ComparisonDialog(Dialog):
     def __init__(
         self,
         parent: QWidget,
-        races: Sequence[RaceRecord],
+        races: Sequence[Round],
         found: Comparison,
         length: int,
         theme: Theme,
@@ -141,8 +141,10 @@ class ComparisonDialog(Dialog):
         pairs = paired(final_lanes(before, unit), final_lanes(after, unit))
         names = [ElidedLabel("strong"), ElidedLabel("strong")]
         for name, when, race in zip(names, ("Earlier", "Later"), (before, after), strict=True):
-            started = day_and_time(datetime.fromisoformat(race.created_at).astimezone())
-            name.setText(" · ".join(filter(None, (f"{when}: {started}", race.location, race.name))))
+            started = day_and_time(datetime.fromisoformat(race.run.created_at).astimezone())
+            name.setText(
+                " · ".join(filter(None, (f"{when}: {started}", race.run.location, race.name)))
+            )
         self.conditions = label(_conditions(before, after), "warning", wrap=True)
         self.table = TextTable(
             "Changes",

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QWidget
 from tpsgui.decision.changes import Comparison, compare
 from tpsgui.measure.figures import Unit
 from tpsgui.model.results import Results
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.store.history import RunSummary
 from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.threads import in_background
@@ -210,7 +210,7 @@ class RaceList(QWidget):
         ids = [race.id for race in reversed(self._compared())]  # the earlier first
         length, theme = self._context.settings.answer_tokens, self._context.theme
 
-        def load() -> tuple[list[RaceRecord], Comparison]:
+        def load() -> tuple[list[Round], Comparison]:
             old, new = (self._history.open(each) for each in ids)
             return [old.race(), new.race()], compare(
                 _at_length(old, length), _at_length(new, length)
@@ -219,11 +219,11 @@ class RaceList(QWidget):
         races, found = await in_background(load)
         await accepted(ComparisonDialog(self, races, found, length, theme))
 
-    def _read(self, race: RaceRecord) -> None:
+    def _read(self, race: Round) -> None:
         lanes = final_lanes(race, self._context.settings.unit)
         self._context.spawn(accepted(SideBySide(self, lanes, self._context.theme)))
 
-    def _open(self, deliver: Callable[[RaceRecord], None]) -> None:
+    def _open(self, deliver: Callable[[Round], None]) -> None:
         race_id = self._chosen()[0].id
 
         async def load() -> None:

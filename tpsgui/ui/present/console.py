@@ -79,7 +79,7 @@ class Console(QWidget):
         text = " ".join(show.prompts[number].text.split()) if has_next else ""
         self.next.setText(shortened(text, _LONGEST_PROMPT))
         if show.rehearsal:
-            when = day_and_time(datetime.fromisoformat(show.rehearsal.created_at))
+            when = day_and_time(datetime.fromisoformat(show.rehearsal.run.created_at))
             verb = "Playing the rehearsal of" if show.playing == "rehearsal" else "Rehearsed"
             show_message(self.rehearsal, f"{verb} {when}", "good")
         else:

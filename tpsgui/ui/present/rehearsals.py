@@ -9,7 +9,7 @@ import msgspec
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Lane, Prompt
 from tpsgui.model.names import timeline_names
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.run.prompts import shared_prompt
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
@@ -28,7 +28,7 @@ def _key(lanes: Sequence[Lane], prompt: Prompt) -> str:
     return hashlib.sha256(encoded).hexdigest()[:20]
 
 
-def _finished(race: RaceRecord) -> list[bool]:
+def _finished(race: Round) -> list[bool]:
     return [Tally.of(timeline).succeeded for timeline in race.lanes]
 
 
@@ -37,9 +37,9 @@ class Rehearsals:
 
     def __init__(self, context: Context, screen: RaceScreen) -> None:
         self._context, self._screen = context, screen
-        self._recent: dict[str, RaceRecord] = {}
+        self._recent: dict[str, Round] = {}
 
-    async def find(self, lanes: Sequence[Lane], prompt: Prompt) -> RaceRecord | None:
+    async def find(self, lanes: Sequence[Lane], prompt: Prompt) -> Round | None:
         if race := self._recent.get(key := _key(lanes, prompt)):
             return race
         if race_id := self._context.settings.rehearsals.get(key):
@@ -47,7 +47,7 @@ class Rehearsals:
                 return await in_background(lambda: self._context.racer.history.load(race_id))
         return None
 
-    async def keep(self, race: RaceRecord, is_saved: bool) -> None:
+    async def keep(self, race: Round, is_saved: bool) -> None:
         """`is_saved` is whether the history holds this very race, with its text."""
         lanes, prompt = [each.lane for each in race.lanes], shared_prompt(race)
         earlier, key = await self.find(lanes, prompt), _key(lanes, prompt)

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from tpsgui.measure.timeline import Prompt
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.ui.context import Context
 from tpsgui.ui.present.rehearsals import Rehearsals
@@ -41,7 +41,7 @@ class Presentation:
         """The open show's, if one is open."""
         self.prompt_index = 0
         self.rehearsals = Rehearsals(context, race)
-        self.rehearsal: RaceRecord | None = None
+        self.rehearsal: Round | None = None
         """Of the prompt on stage."""
         self.playing: Literal["loop", "rehearsal"] | None = None
         """A replay that the show put on, and takes off again before a live race."""

@@ -147,7 +147,7 @@ class StageView(QWidget):
 
     def _scene(self, lanes: list[Snapshot]) -> Scene:
         show, race = self.show_runner, self._race
-        recording = race.player.replay.record if race.player else None
+        recording = race.player.race if race.player else None
         title = recording.name if recording else lanes[0].timeline.first_step.prompt.text
         aliases = [f"Lane {lane_letter(index)}" for index in range(len(lanes))]
         return Scene(

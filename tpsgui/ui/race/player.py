@@ -2,14 +2,15 @@
 
 import time
 
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.racing.replay import Replay
 from tpsgui.racing.snapshot import LaneProgress
 
 
 class Player:
-    def __init__(self, record: RaceRecord) -> None:
-        self.replay = Replay(record)
+    def __init__(self, record: Round) -> None:
+        self.race = record
+        self.replay = Replay(record.lanes, record.run.plan.one_at_a_time)
         self.speed = 1.0
         self.running = False
         self._ticked_s = 0.0

@@ -66,8 +66,8 @@ class ReplayBar(QWidget):
     def attach(self, player: Player | None) -> None:
         self._player = player
         if player:
-            self.title.setText(player.replay.record.name)
-            self.recorded.setText(recorded_note(player.replay.record))
+            self.title.setText(player.race.name)
+            self.recorded.setText(recorded_note(player.race))
             self.speed_box.setCurrentIndex(_SPEEDS.index(1.0))
 
     def show_position(self) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu
 
 from tpsgui.measure.masked import masked_prompt
-from tpsgui.racing.record import race_name
+from tpsgui.model.round import race_name
 from tpsgui.run.prompts import check_prompt
 from tpsgui.system.secrets import SecretFinder
 from tpsgui.text.phrases import shortened

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from tpsgui.demo.pace import script
 from tpsgui.measure.timeline import Lane, Prompt
 from tpsgui.model.names import timeline_names
-from tpsgui.racing.record import RaceRecord
+from tpsgui.model.round import Round
 from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.run.prompts import (
     check_prompt_kept,
@@ -148,7 +148,7 @@ class RaceScreen(QWidget):
         self.session.set_lanes(lanes)
         self._borrowing = False
 
-    def race_again(self, record: RaceRecord) -> None:
+    def race_again(self, record: Round) -> None:
         check_prompt_kept(record)
         if self.busy:
             raise UserError("A race is running. Stop it first.")
@@ -158,11 +158,11 @@ class RaceScreen(QWidget):
             [t.first_step.given_prompt for t in record.lanes],
         )
         options = self._conditions().options
-        self.borrow(lanes, shared_prompt(record), options, record.one_at_a_time)
+        self.borrow(lanes, shared_prompt(record), options, record.run.plan.one_at_a_time)
         self.board.earlier_runs.offer([LaneProgress(timeline) for timeline in record.lanes])
         self._prepare(self.session.start(prompts, self._conditions(), self.prompt_bar.prompt()))
 
-    def show_replay(self, record: RaceRecord | None) -> None:
+    def show_replay(self, record: Round | None) -> None:
         """None goes back to the live line-up, which is as it was left."""
         self.player = Player(record) if record else None
         self.replay_bar.attach(self.player)
@@ -304,7 +304,7 @@ class RaceScreen(QWidget):
         self._context.spawn(accepted(TurnsDialog(self, timelines, self.board.theme)))
 
     def _fill_share_menu(self, menu: QMenu) -> None:
-        record = self.player.replay.record if self.player else self.session.record()
+        record = self.player.race if self.player else self.session.record()
         fill_share_menu(
             menu, self, self._context, (lambda: record) if record else None, self.board.colours
         )

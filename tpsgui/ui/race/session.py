@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from tpsgui.demo.pace import script
 from tpsgui.measure.timeline import Lane, Message, Prompt, Timeline
 from tpsgui.measure.turns import turns_before
+from tpsgui.model.round import Round
 from tpsgui.providers.lanes import distinct
 from tpsgui.providers.provider import DEMO
-from tpsgui.racing.record import RaceRecord
 from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.run.executor import LiveRequest
 from tpsgui.run.prompts import following_up
@@ -104,7 +104,7 @@ class Session:
         races = set(self._races.values())
         return any(race.lanes == self.progress and not race.run.private for race in races)
 
-    def record(self) -> RaceRecord | None:
+    def record(self) -> Round | None:
         """The results on screen. After a rerun or a removal they make a race of their own."""
         raced = [lane for lane in self.progress if lane in self._races]
         if self.running or not raced:
@@ -114,7 +114,9 @@ class Session:
             return latest.record()
         parts = " ".join(f"{self._races[lane].id} {lane.timeline.label}" for lane in raced)
         mixed_id = str(uuid.uuid5(uuid.UUID(latest.id), parts))
-        return replace(latest.record(), id=mixed_id, lanes=[lane.timeline for lane in raced])
+        return Round.of_lanes(
+            replace(latest.record().run, id=mixed_id), [e.timeline for e in raced]
+        )
 
     async def start(self, prompts: list[Prompt], how: Conditions, shared: Prompt) -> Race | None:
         """`prompts` are `shared` or, in a follow-up, that after each lane's own turns."""
