@@ -136,3 +136,15 @@ def test_a_slow_vendor_in_a_purchase_is_sent_enough_for_its_bill():
     first, second = bought.stages
     assert plain.should_stop(first, 60, 50) and bought.should_stop(second, 100, 95)
     assert not bought.should_stop(first, 119, 50) and bought.should_stop(first, 120, 50)
+
+
+@pytest.mark.parametrize(
+    ("cut", "usd", "chosen"), [(2, 0.004, 1), (20, 0.004, None), (20, 0.02, 0)]
+)
+def test_a_vendor_is_never_cheapest_because_we_cut_its_replies(cut, usd, chosen):
+    cut_ones = lane(1, usd=usd, wrong=[], figures={"warnings": ("hit_ceiling",)})[:cut]
+    samples = [*lane(0, usd=0.01, wrong=[]), *cut_ones, *lane(1, usd=usd, wrong=[])[cut:]]
+    decision = decide(purchase(samples, {}, {}))
+    assert choice(decision) == chosen
+    assert any("bill of lane1 is too low" in text for text in caveat_texts(decision))
+    assert ("or more: replies were cut" in repr(decision_page(decision))) == (cut > 5)

@@ -52,6 +52,14 @@ async def test_a_reply_that_we_cut_is_not_held_against_the_vendor(racer, serve, 
     assert regrade(racer.history, results.id, []).requests == 0
 
 
+async def test_a_vendor_that_neither_shows_nor_counts_its_reasoning(racer, serve):
+    vendor = Vendor(lambda _: 50, hidden=600, counts=False)
+    results = await run(racer, [priced(serve(vendor))], rounds=30, spending_cap_usd=0.1)
+    assert results.state == "capped" and 0.02 < vendor.billed_usd <= 0.1
+    resumed = await Benchmark.resume(racer, results.id, Options(), results.cap_to_finish_usd)
+    assert (await resumed.run()).state == "complete"
+
+
 async def test_the_users_own_limit_is_sent_and_counts_as_theirs(racer, serve):
     vendor, workload = Vendor(lambda _: 500), Workload(max_tokens=100)
     results = await run(

@@ -266,6 +266,7 @@ class Benchmark:
             each_usd = max(
                 (self.forecast.likely_usd or 0.0) / planned,
                 sum(lane.spent_usd for lane in progress.totals.values()) / max(1, done),
+                budget.mean_reply_usd,
             )
             left_usd = each_usd * (planned - done + self.forecast.warmups)
             spent_usd = max(budget.spent_usd, budget.cap_usd or 0.0)

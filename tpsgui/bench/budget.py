@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from tpsgui.bench.ceilings import HELD_SHARE, Ceiling, Ceilings, held_usd
+from tpsgui.bench.ceilings import HELD_SHARE, Ceiling, Ceilings, ReplyLength, held_usd
 from tpsgui.bench.estimates import Estimates
 from tpsgui.measure.events import End
 from tpsgui.measure.figures import HIT_CEILING, figures_of, hit_ceiling
@@ -36,6 +36,7 @@ class Budget:
         self.closing_tokens: dict[tuple[int, int], int] = {}
         """By lane and case, where a stream is closed whether or not there is a cap."""
         self._estimates, self._file = estimates, HeldFile(run_id)
+        self._replies, self._replies_usd = 0, 0.0
         self._holds: dict[LiveRequest, Hold] = {}
         self._excess = [1.0] * len(estimates.lanes)
         """By lane, how many times the most that we expected a request has cost."""
@@ -57,6 +58,11 @@ class Budget:
     @property
     def is_over(self) -> bool:
         return self.cap_usd is not None and self.spent_usd > self.cap_usd + _ROUNDING_USD
+
+    @property
+    def mean_reply_usd(self) -> float:
+        """What a reply has counted for in this sitting."""
+        return self._replies_usd / max(1, self._replies)
 
     @property
     def overcharging_lanes(self) -> list[int]:
@@ -95,7 +101,7 @@ class Budget:
             return known_usd
         presumed_usd = known_usd * HELD_SHARE
         we_left = tally.end.status == "cancelled" or tally.end.error_kind not in _ENDED_BY_SERVER
-        if we_left or (tally.headers and self.ceilings.reasons(request.lane)):
+        if we_left or (tally.headers and self.ceilings.may_hide_tokens(request.lane)):
             # The server may have gone on to its limit, unseen.
             at_limit_usd = self._estimates.most_usd(request.lane, request.case, hold.ceiling.tokens)
             presumed_usd = max(presumed_usd, at_limit_usd * self._excess[request.lane])
@@ -114,7 +120,10 @@ class Budget:
             usage = tally.usage
             tokens = max(tally.text.total(), (usage and usage.output_tokens) or 0)
             reasoned = bool(tally.reasoning or (usage and usage.reasoning_tokens))
-            self.ceilings.learn(request.lane, request.case, tokens, reasoned, hit_ceiling(tally))
+            is_counted = bool(usage and usage.output_tokens)
+            length = ReplyLength(tokens, is_counted, reasoned, hit_ceiling(tally))
+            self.ceilings.learn(request.lane, request.case, length)
+            self._replies, self._replies_usd = self._replies + 1, self._replies_usd + charge_usd
 
     def recall(self, sample: Sample) -> None:
         """Learns from a request of an earlier sitting."""
@@ -122,7 +131,8 @@ class Budget:
         if figures.status != "ok":
             return
         tokens, was_cut = figures.output_tokens or 0, HIT_CEILING in figures.warnings
-        self.ceilings.learn(lane, case, tokens, bool(figures.reasoning_tokens), was_cut)
+        is_counted, reasoned = not figures.count_is_estimate, bool(figures.reasoning_tokens)
+        self.ceilings.learn(lane, case, ReplyLength(tokens, is_counted, reasoned, was_cut))
         if sample.cost and not was_cut and (most_usd := self.quote(sample.request).usd):
             self._excess[lane] *= max(1.0, sample.cost.usd / most_usd)
 

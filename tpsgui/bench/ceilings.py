@@ -41,6 +41,15 @@ class Ceiling(NamedTuple):
         return int(self.tokens * _CLOSING_SHARE) + _CLOSING_SLACK_TOKENS
 
 
+class ReplyLength(NamedTuple):
+    """Of a reply that succeeded."""
+
+    tokens: int
+    is_counted: bool
+    reasoned: bool
+    was_cut: bool
+
+
 @dataclass
 class _Replies:
     """What is known of one lane's replies."""
@@ -50,6 +59,8 @@ class _Replies:
     """Of those that our ceiling did not cut."""
     count: int = 0
     cut: int = 0
+    is_counted: bool = False
+    """Whether the vendor has said how many tokens a reply had."""
     most_accepted_tokens: float = math.inf
 
 
@@ -82,8 +93,9 @@ class Ceilings:
         least = max(2 * replies.longest_tokens, USUAL_TOKENS if replies.reasons else 0)
         floor = next((level for level in LEVELS if level >= least), LEVELS[-1])
         wanted = LEVELS[-1] if replies.reasons or replies.cut else USUAL_TOKENS
-        # Replies that run into any ceiling would use up a higher one before the run's end.
-        cut_ahead = (self._requests_per_lane - replies.count) * replies.cut / max(1, replies.count)
+        # Replies that count at any ceiling would use up a higher one before the run's end.
+        at_ceiling = replies.cut if replies.is_counted else replies.count
+        cut_ahead = (self._requests_per_lane - replies.count) * at_ceiling / max(1, replies.count)
         affordable = (
             level
             for level in LEVELS
@@ -98,19 +110,19 @@ class Ceilings:
         lanes = range(len(self._lanes))
         return self._reserve_usd([max(least_tokens, self.level(lane, 0.0)) for lane in lanes])
 
-    def reasons(self, lane: int) -> bool:
-        """Or may, for all that is known."""
-        return self._lanes[lane].reasons or not self._lanes[lane].count
+    def may_hide_tokens(self, lane: int) -> bool:
+        """Only a vendor's own count can show that its model does not reason unseen."""
+        return self._lanes[lane].reasons or not self._lanes[lane].is_counted
 
-    def learn(self, lane: int, case: int, tokens: int, reasoned: bool, was_cut: bool) -> None:
-        """From a reply that succeeded."""
+    def learn(self, lane: int, case: int, reply: ReplyLength) -> None:
         replies = self._lanes[lane]
         replies.count += 1
-        replies.reasons |= reasoned
-        if was_cut:
+        replies.is_counted |= reply.is_counted
+        replies.reasons |= reply.reasoned
+        if reply.was_cut:
             replies.cut += 1
         else:
-            replies.longest_tokens = max(replies.longest_tokens, tokens)
+            replies.longest_tokens = max(replies.longest_tokens, reply.tokens)
         if accepted := self._retries.pop((lane, case), None):
             replies.most_accepted_tokens = min(replies.most_accepted_tokens, accepted)
 

@@ -37,6 +37,8 @@ def forecast_text(forecast: Forecast, plan: Plan) -> str:
     ]
     if forecast.likely_usd is not None:
         most = "" if forecast.most_usd is None else f", at most {usd(forecast.most_usd)}"
+        if plan.spending_cap_usd and forecast.likely_usd > plan.spending_cap_usd:
+            most = " for the whole plan"
         lines.append(f"Cost: about {usd(forecast.likely_usd)}{most}.")
     if plan.spending_cap_usd:
         lines.append(f"Spending cap: {usd(plan.spending_cap_usd)}.")

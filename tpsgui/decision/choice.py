@@ -32,6 +32,7 @@ class Ground(Enum):
     UNCHECKED = auto()
     MEASURED_UNFAIRLY = auto()
     NO_PRICE = auto()
+    BILL_CUT = auto()
     NO_VOLUME = auto()
     SAME_COST = auto()
     SPEED_SPOILED = auto()
@@ -113,11 +114,18 @@ def _incumbent_among(vendors: Sequence[Vendor]) -> Vendor | None:
     return next((vendor for vendor in vendors if vendor.entrant.is_incumbent), None)
 
 
+def _cut_bills(vendors: Sequence[Vendor]) -> list[Vendor]:
+    """Those that may only look cheap, since we cut their replies."""
+    return [vendor for vendor in vendors if vendor.cost and vendor.cost.is_only_a_floor]
+
+
 def _by_cost(contest: Contest, vendors: list[Vendor]) -> Choice:
     if unpriced := [vendor for vendor in vendors if vendor.cost is None]:
         return Choice(Ground.NO_PRICE, among=unpriced)
     if not (level := cheapest(vendors, _SAME_COST)):
         return Choice(Ground.NO_VOLUME, among=[v for v in vendors if v.cost and v.cost.servers])
+    if cut := _cut_bills(level):
+        return Choice(Ground.BILL_CUT, among=cut)
     incumbent = _incumbent_among(vendors)
     if incumbent and level != [incumbent] and not _saves_clearly(level[0], incumbent):
         return Choice(Ground.INCUMBENT_AS_CHEAP, incumbent)
@@ -141,7 +149,7 @@ def _by_speed(contest: Contest, vendors: list[Vendor]) -> Choice:
     # With too few rounds nobody can be shown faster, and the slowest would win on price.
     if any(found.too_few_rounds for found in speed.verdicts.values()):
         return Choice(Ground.TOO_FEW_ROUNDS, among=speed.level)
-    if len(level := cheapest(speed.level, _CLEARLY_CHEAPER)) == 1:
+    if len(level := cheapest(speed.level, _CLEARLY_CHEAPER)) == 1 and not _cut_bills(level):
         return Choice(Ground.AS_FAST_AND_CHEAPER, level[0])
     if incumbent := _incumbent_among(level or speed.level):
         return Choice(Ground.INCUMBENT_AS_FAST, incumbent)

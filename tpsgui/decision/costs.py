@@ -13,6 +13,7 @@ from tpsgui.model.results import Sample
 _HOURS_A_YEAR = 8760
 _LEAST_DOUBT = 0.02
 _MOST_SERVERS = 10_000
+_MOST_CUT_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ class VendorCost:
     """Input, cached input and output. Empty if the vendor reported only its charges."""
     servers: tuple[Servers, ...] = ()
     """One for each location, if it is paid by the hour."""
+    cut_share: float = 0.0
+    """Of the replies that it rests on, those that a spending cap's ceiling cut."""
+
+    @property
+    def is_only_a_floor(self) -> bool:
+        return self.cut_share > _MOST_CUT_SHARE
 
     @property
     def yearly_usd(self) -> float | None:
@@ -159,6 +166,7 @@ def _by_the_token(contest: Contest, entrant: Entrant) -> VendorCost | None:
         ratio(cost.high_usd for cost in each),
         ratio(uncached) if len(uncached) == len(each) else None,
         tuple(map(ratio, zip(*splits, strict=True))) if len(splits) == len(each) else (),
+        cut_share=fmean(cost.cut_replies / cost.requests for cost in each),
     )
 
 

@@ -35,6 +35,7 @@ _MERITS = {
 """The status of the chosen vendor where nothing is being bought, and what it is."""
 _NO_CHOICE = {
     Ground.NO_PRICE: "The cheapest is unknown without a price for {names}.",
+    Ground.BILL_CUT: "The cheapest is unknown: the spending cap cut the replies of {names}.",
     Ground.NO_VOLUME: "The cheapest is unknown without a volume: {names} is paid by the hour.",
     Ground.SAME_COST: "Too close to call: {names} cost the same.",
     Ground.SPEED_SPOILED: "The fastest is unknown: this computer fell behind while it measured.",

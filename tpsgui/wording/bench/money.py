@@ -51,6 +51,8 @@ class Money:
         if cost.servers:
             hourly = amount_text(cost.servers[0].usd_per_hour)
             return f"{counted(cost.server_count or 1, 'server')} at {hourly} an hour"
+        if cost.is_only_a_floor:
+            return "or more: replies were cut"
         ends = (_three_digits(self.shown_usd(cost, r)) for r in (cost.low_ratio, cost.high_ratio))
         return " to ".join(map(amount_text, ends))
 

@@ -141,7 +141,8 @@ class _Writer:
     def _cost(self, vendor: Vendor) -> TableCell:
         if (cost := vendor.cost) is None:
             return TableCell(DASH)
-        note = "" if cost.yearly_usd is None else self._money.range_text(cost)
+        has_note = cost.yearly_usd is not None or cost.is_only_a_floor
+        note = self._money.range_text(cost) if has_note else ""
         if cost.per_thousand_usd is None:
             note = f"a year, for {note}"
         link = self._link(vendor, "cost", cost.evidence)

@@ -139,7 +139,8 @@ def slo_table(run: Findings) -> Table:
     for cell in run.cells:
         if found := cell.slo:
             met = f"{found.met:,} of {cell.requests - found.undecided:,}"
-            shares = map(percent, (found.share, found.low, found.high))
+            judged = cell.requests > found.undecided
+            shares = [percent(n) if judged else DASH for n in (found.share, found.low, found.high)]
             missed = ", ".join(f"{measures.MISSES[why]} ({n:,})" for why, n in found.missed.items())
             rows.append(
                 (cell.lane, cell.stage, [met, *shares, missed or DASH, slo_status_cell(found)])
