@@ -79,14 +79,14 @@ async def test_a_long_wait_is_named_and_still_holds_after_a_resume(racer, serve)
     assert len(server.requests) == 1
 
 
-async def test_every_level_of_a_sweep_gets_the_same_rows(racer, serve, tmp_path):
+async def test_every_level_of_a_sweep_starts_one_fair_order(racer, serve, tmp_path):
     (file := tmp_path / "sorted.txt").write_text("\n".join(f"row {n}" for n in range(99)))
     server = serve(HELLO)
     workload = Workload(prompts=str(file))
     await run(racer, [server.lane()], rounds=3, warmup=0, concurrency=[1, 4], workload=workload)
     rows = [prompt.rpartition("\n")[2] for prompt in prompts(server)]
-    assert rows[:3] == ["row 0", "row 1", "row 2"]
-    assert Counter(rows[3:]) == dict.fromkeys(rows[:3], 4)
+    assert set(rows[:3]) < set(rows[3:]) and len(set(rows[3:])) == 12
+    assert max(int(row.split()[1]) for row in rows) > 50
 
 
 async def test_lanes_on_one_origin_and_model_get_different_markers(racer, serve):

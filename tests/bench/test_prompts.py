@@ -23,13 +23,11 @@ def test_synthetic_prompts_have_their_length(count_tokens, length, cache):
 def test_whole_cases_and_their_notes_come_from_a_file(tmp_path, count_tokens):
     rows = [{"ask": f"Q{n}", "expected": n, "at_s": n, "tag": "x"} for n in range(3)]
     (path := tmp_path / "p.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    plan = Plan(["a/b"], rounds=2, workload=Workload(prompts=str(path), field="ask"))
+    plan = Plan(["a/b"], rounds=3, workload=Workload(prompts=str(path), field="ask"))
     found = cases_for(plan, count_tokens)
-    assert found.cases == [Case(Prompt(f"Q{n}"), expected=n, at_s=n) for n in range(2)]
-    assert found.notes == [
-        "Only the first 2 of the file's 3 prompts are used.",
-        'Not used: "tag" (line 1 and 1 other).',
-    ]
+    read = [(case.prompt.text, case.expected, case.at_s) for case in found.cases]
+    assert read == [(f"Q{n}", n, n) for n in range(3)]
+    assert found.notes == ['Not used: "tag" (line 1 and 2 others).']
 
 
 @pytest.mark.parametrize("length", [40, 512, 600, 6955])
@@ -50,23 +48,17 @@ def test_traced_requests_share_their_leading_blocks_and_no_more(count_tokens):
     assert 1024 <= count_tokens(first[:parting]) <= 1026
 
 
-def test_rows_that_the_plan_does_not_reach_are_only_counted(tmp_path, count_tokens):
-    (path := tmp_path / "p.jsonl").write_text('"a"\n"b"\n{"prompt": "c", "tag": "x"}\n"d"')
-    found = cases_for(Plan(["a/b"], rounds=2, workload=Workload(prompts=str(path))), count_tokens)
-    assert found.notes == ["Only the first 2 of the file's 4 prompts are used."]
-
-
 HOLDS = "The file holds 3 prompts."
-REPEATS = "Prompts are sent more than once, which may give more cache hits than real use."
+REPEATS = "Prompts are sent more than once, which gives more cache hits than real use."
 
 
 @pytest.mark.parametrize(
     ("rounds", "concurrency", "cache", "notes"),
     [
-        (2, 1, "prefix", ["Only the first 2 of the file's 3 prompts are used."]),
+        (2, 1, "prefix", [f"{HOLDS} A fair sample of 2 is drawn from all of it."]),
         (3, 1, "prefix", [HOLDS]),
         (4, 1, "none", [HOLDS]),
-        (4, 1, "prefix", [HOLDS, REPEATS]),
+        (4, 1, "prefix", [HOLDS]),
         (3, [1, 2], "exact", [HOLDS, REPEATS]),
     ],
 )
@@ -78,13 +70,6 @@ def test_notes_say_once_how_a_file_is_used(
     plan = Plan(["a/b"], rounds=rounds, concurrency=concurrency, workload=workload)
     found = cases_for(plan, count_tokens)
     assert [*file_use_notes(plan, found), *found.notes] == notes
-
-
-def test_a_sweep_says_why_it_leaves_rows_unused(tmp_path, count_tokens):
-    (path := tmp_path / "p.txt").write_text("a\nb\nc")
-    plan = Plan(["a/b"], rounds=2, concurrency=[1, 8], workload=Workload(prompts=str(path)))
-    (note,) = cases_for(plan, count_tokens).notes
-    assert "first 2 of" in note and "same ones as the lightest" in note
 
 
 @pytest.mark.parametrize(("rounds", "mode"), [(None, "exact"), (200, "none")])

@@ -2,18 +2,27 @@ import gzip
 import json
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
+from msgspec.structs import replace
 from openpyxl import Workbook
 
-from tpsgui.cases import prompt_files
-from tpsgui.cases.layouts import UnknownLayout
-from tpsgui.cases.prompt_files import candidate_fields, read_cases
+from tpsgui.cases import files
+from tpsgui.cases.log import LogSource, RequestLog, candidate_fields
+from tpsgui.cases.rows import UnknownLayout
 from tpsgui.prompts.case import Case, ExpectedCall, Lengths
 from tpsgui.prompts.prompt import Message, Prompt
 from tpsgui.system.errors import UserError
 
 PROMPTS = ["One, two; three", "Écris"]
+
+
+def read_cases(path, *fields):
+    """Without what each case knows of its place in the log."""
+    log = RequestLog(LogSource((path,), tuple(filter(None, fields))))
+    cases = [replace(case, logged=None, warmth=None, reply=None) for case in log.all_cases()]
+    return SimpleNamespace(cases=cases, notes=log.notes.sentences(), has_prefixes=log.has_prefixes)
 
 
 def texts(path):
@@ -63,7 +72,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
         ("p.pdf", b"%PDF\xff\0", ".pdf file cannot be read"),
         ("p.jsonl", b'{"prompt": "a', "not valid JSON"),
         ("p.json", b'[\n{"prompt": "a"},\n{"prompt": "b', "not valid JSON"),
-        ("p.json", b'{"prompt": "a"}\n{\n"prompt" "b"\n}', "not valid JSON.*line 3"),
+        ("p.json", b'[{"prompt": "a"},\n{\n"prompt" "b"\n}]', "not valid JSON.*line 3"),
         ("p.csv", b"prompt\n#N/A", "line 2.*#N/A"),
         ("p.csv", b"prompt,Prompt\na,b", "twice"),
         ("p.csv", b"Timestamp,Request tokens,Response tokens\n0,1.000,5", "without separators"),
@@ -74,7 +83,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
     ],
 )
 def test_a_doubtful_file_is_refused(tmp_path, monkeypatch, name, data, complaint):
-    monkeypatch.setattr(prompt_files, "MAX_PROMPT_FILE_BYTES", 100)
+    monkeypatch.setattr(files, "MAX_ROW_BYTES", 100)
     (tmp_path / name).write_bytes(data)
     with pytest.raises(UserError, match=complaint):
         read_cases(tmp_path / name)
@@ -97,15 +106,12 @@ def test_a_log_that_is_cut_off_anywhere_in_its_last_line_loses_only_that_line(tm
         assert file.notes == ["Skipped: A line is cut off, or is not valid JSON (line 2)."]
 
 
-def test_lines_cut_off_within_a_log_are_named_unless_there_are_too_many(tmp_path):
+def test_lines_cut_off_within_a_log_are_named(tmp_path):
     whole, cut = '{"prompt": "a"}\n', '{"messages": [\n'
     (tmp_path / "p.jsonl").write_text(whole + (cut + whole) * 2)
-    file = read_cases(tmp_path / "p.jsonl", wanted=2)
-    assert (len(file.cases), file.unread_rows) == (2, 1)
+    file = read_cases(tmp_path / "p.jsonl")
+    assert len(file.cases) == 3
     assert file.notes == ["Skipped: A line is cut off, or is not valid JSON (line 2 and 1 other)."]
-    (tmp_path / "p.jsonl").write_text(whole + cut * 101)
-    with pytest.raises(UserError, match="not valid JSON"):
-        read_cases(tmp_path / "p.jsonl")
 
 
 SYSTEM, REPLY = {"role": "system", "content": "s"}, {"role": "assistant", "content": "r"}
@@ -204,7 +210,7 @@ def test_layouts(tmp_path, name, packed):
     path.write_bytes(gzip.compress(text.encode()) if packed else text.encode())
     found = read_cases(path)
     assert (found.cases, found.notes) == (cases, notes)
-    assert found.is_conversations == name.startswith(("log", "tuning", "batch", "share", "one"))
+    assert found.has_prefixes == name.startswith(("log", "tun", "batch", "share", "one", "moon"))
 
 
 @pytest.mark.parametrize(

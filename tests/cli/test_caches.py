@@ -15,6 +15,7 @@ PRICES = "input_usd_per_million = 2.5, output_usd_per_million = 10"
 CACHE_PRICES = f"{PRICES}, cached_input_usd_per_million = 0.25, cache_write_usd_per_million = 3"
 HIT_USD = (6000 * 0.25 + 100 * 2.5 + 2 * 10) / 1e6
 WRITE_USD = (6000 * 3 + 100 * 2.5 + 2 * 10) / 1e6
+BILLED_USD = HIT_USD - 9 * 2.5 / 1e6  # less the marker
 FULL_USD = (6100 * 2.5 + 2 * 10) / 1e6
 
 
@@ -65,9 +66,9 @@ def test_a_log_runs_with_its_prefix_cached_and_priced(vendor, json_of):
     output = json_of("bench", path, "--report", "report.html")
     (summary,) = output["summary"]
     assert systems(vendor) == [SYSTEM] * 5
-    assert len({request.json["messages"][-1]["content"] for request in vendor.requests}) == 5
+    assert len({request.json["messages"][1]["content"] for request in vendor.requests}) == 5
     assert (output["cache"], summary["cache_hit_rate"]) == ("prefix", pytest.approx(6000 / 6100))
-    assert summary["cost"]["per_month_usd"] == pytest.approx(HIT_USD * 1e6)
+    assert summary["cost"]["per_month_usd"] == pytest.approx(BILLED_USD * 1e6)
     assert [each["cached_tokens"] for each in output["requests"]] == [6000] * 4
     assert "cached_prompt" not in summary["warnings"]
     assert "could cache what repeats" in Path("report.html").read_text()
@@ -115,7 +116,7 @@ def test_the_plan_and_the_file_never_override_each_other_silently(vendor, json_o
     rows = [row(0, max_tokens=50), row(1, "", max_tokens=500, temperature=1)]
     workload = 'system_file = "system.txt"\nmax_tokens = 100\ntemperature = 0'
     path = plan(vendor, "warmup = 0", workload, rows=rows)
-    assert json_of("bench", path, "--dry-run")["notes"][2:6] == [
+    assert json_of("bench", path, "--dry-run")["notes"][1:5] == [
         "The file's own system prompt is sent in place of the plan's for 1 prompt.",
         "The file's token limit, below the plan's 100, holds for 1 prompt.",
         "The plan's token limit of 100 lowers the file's own for 1 prompt.",
@@ -146,9 +147,9 @@ def test_prices_and_volume_change_after_a_run_and_travel_with_it(vendor, json_of
     assert main(["export", run_id, "run.tpsgui"]) == main(["history", "delete", run_id]) == 0
     assert main(["import", "run.tpsgui"]) == main(["report", run_id, "--out", "r.html"]) == 0
     output = json_of("history", "show", run_id)
-    assert output["summary"][0]["cost"]["per_month_usd"] == pytest.approx(HIT_USD * 1e6)
+    assert output["summary"][0]["cost"]["per_month_usd"] == pytest.approx(BILLED_USD * 1e6)
     assert output["requests"][0]["cost_usd"] == pytest.approx(HIT_USD)
-    assert "$1,770" in Path("r.html").read_text()
+    assert "$1,74" in Path("r.html").read_text()
     assert main(["price", "A", "--run", run_id, "--forget"]) == 0
     assert json_of("history", "show", run_id)["requests"][0]["cost_usd"] == pytest.approx(FULL_USD)
     assert main(["price", "B", "1", "1", "--run", run_id]) == 2

@@ -54,7 +54,7 @@ def test_a_huge_prompt(tpsgui, server, huge, plan):
 def test_a_huge_plan_or_prompt_file(tpsgui, huge, plan):
     assert " MB" in refusal(tpsgui("bench", huge("huge.toml")))
     naming = f"workload.prompts = '{huge('prompts.txt').name}'"
-    assert "64 MB" in refusal(tpsgui("bench", plan(naming)))
+    assert "not UTF-8" in refusal(tpsgui("bench", plan(naming)))
 
 
 def test_a_huge_import(tpsgui, huge):

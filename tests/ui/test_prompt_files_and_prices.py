@@ -1,5 +1,6 @@
 import json
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLabel
 
 from tests.support import chat
@@ -29,9 +30,11 @@ async def test_a_file_of_unknown_layout_is_previewed_run_and_priced_afterwards(s
         type_into(workload.file, str(tmp_path / "odd.jsonl"))
         click(workload.preview_button)
         preview = await dialog_of(window)
-        await until(lambda: "Name the field" in preview.summary.text())
+        await until(lambda: "Which fields" in preview.reader.heading.text())
         assert not preview.accept_button.isEnabled()
-        preview.field_box.setCurrentText("ask")
+        (ask,) = preview.reader.fields.findItems("ask", Qt.MatchFlag.MatchExactly)
+        ask.setCheckState(Qt.CheckState.Checked)
+        click(preview.reader.answer_button)
         await until(preview.accept_button.isEnabled)
         assert [cells[1] for cells in preview.table.texts()] == [row["ask"] for row in rows]
         assert 'Not used: "team"' in preview.notes.toPlainText()

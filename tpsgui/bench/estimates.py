@@ -5,14 +5,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
-from statistics import median
+from functools import cached_property, lru_cache, partial
+from statistics import fmean, median
 
 from msgspec.structs import replace
 
-from tpsgui.bench.workloads.caching import cache_notes, has_shared_prefix, sample_marker
-from tpsgui.bench.workloads.prompts import file_use_notes, read_workload
-from tpsgui.cases.layouts import CaseFile
+from tpsgui.bench.workloads.caching import cache_notes, sample_marker
+from tpsgui.bench.workloads.prompts import DrawnCases, file_use_notes, read_workload
 from tpsgui.demo.pace import pace_of, script
 from tpsgui.demo.reply import tokens_of
 from tpsgui.measure.counting import estimate_tokens, sampled_tokens
@@ -23,7 +22,7 @@ from tpsgui.model.plan import Plan, PlanLane
 from tpsgui.model.redaction import with_edited_lanes
 from tpsgui.model.run import Request, prompt_of
 from tpsgui.model.stages import Stage, lane_groups
-from tpsgui.prompts.case import BLOCK_TOKENS, Case
+from tpsgui.prompts.case import Case
 from tpsgui.prompts.prompt import Prompt, Tool
 from tpsgui.protocols.conversation import images_in
 from tpsgui.protocols.effort import claude_thinking_budget
@@ -138,13 +137,24 @@ class Estimates:
         plan = replace(self.setup.plan, spending_cap_usd=cap_usd)
         return dataclasses.replace(self, setup=dataclasses.replace(self.setup, plan=plan))
 
-    def likely_output_tokens(self, lane: int, case: int = 0) -> float:
+    @cached_property
+    def _usual_case(self) -> int:
+        """Its logged reply is the nearest in length to their mean."""
+        lengths = [(case.logged and case.logged.output_tokens) or 0 for case in self.setup.cases]
+        mean = fmean([each for each in lengths if each] or [0])
+        return min(range(len(lengths)), key=lambda case: abs(lengths[case] - mean))
+
+    def likely_output_tokens(self, lane: int, case: int | None = None) -> float:
+        case = self._usual_case if case is None else case
         speed, plan = self.lanes[lane].speed or GUESSED_SPEED, self.setup.plan
         # Only synthetic prompts ask for a length, and the demo does not listen.
         unasked = plan.input_lengths == [None] or self.setup.targets[lane].simulated
         tokens = (speed.answer_tokens if unasked else plan.answer_tokens) + speed.reasoning_tokens
         if traced := self.setup.cases[case].lengths:
             tokens = traced.output_tokens
+        elif (logged := self.setup.cases[case].logged) and logged.output_tokens:
+            is_scripted = self.setup.targets[lane].simulated
+            tokens = tokens if is_scripted else logged.output_tokens + speed.reasoning_tokens
         return min(tokens, self.token_limit(lane, case) or tokens)
 
     def likely_duration_s(self, lane: int) -> float:
@@ -188,7 +198,7 @@ async def set_up(
     await racer.vocabulary.settled_locally()
     count = racer.vocabulary.count_tokens or estimate_tokens
     if saved_cases:
-        found = CaseFile(saved_cases, [])
+        found = DrawnCases(saved_cases, [])
     else:
         plan, found = await in_background(partial(read_workload, plan, count))
     (plan, cases), notes = load_of(plan).fitted_to(found.cases), found.notes
@@ -198,6 +208,7 @@ async def set_up(
     lanes = [lane.as_lane() for lane in plan.plan_lanes]
     options = dataclasses.replace(options, timeout_s=plan.timeout_s)
     setup = await racer.set_up("benchmark", plan, lanes, cases, options)
+    setup.traffic = found.traffic
     if errors := [target.error for target in setup.targets if target.error]:
         raise UserError(" ".join(dict.fromkeys(errors)))
 
@@ -253,8 +264,7 @@ def _sizes(setup: Setup) -> Iterator[PromptSize]:
     tokens_per_byte = sampled_tokens(sample, setup.count_tokens) / max(1, len(sample.encode()))
     system = plan.workload.system and marker + plan.workload.system
     system_tokens, system_bytes = setup.count_tokens(system), len(system.encode())
-    mode, is_shared = plan.workload.cache_mode, has_shared_prefix(setup.cases)
-    seen_blocks: set[int] = set()
+    mode = plan.workload.cache_mode
 
     @lru_cache(256)
     def prefix_tokens(system: str, tools: tuple[Tool, ...]) -> int:
@@ -268,16 +278,18 @@ def _sizes(setup: Setup) -> Iterator[PromptSize]:
         if length:
             likely = system_tokens + length
             most = system_bytes + length * _MOST_TOKENS_PER_STANDARD
-            blocks = traced.block_ids[: length // BLOCK_TOKENS] if traced else ()
-            cached = system_tokens + BLOCK_TOKENS * len(seen_blocks.intersection(blocks))
-            seen_blocks.update(blocks)
+            cached = system_tokens
         else:
             asked = prompt(number)
             size_bytes = len(asked.all_text().encode())
             images = len(images_in(asked))
             likely = round(size_bytes * tokens_per_byte) + images * _LIKELY_IMAGE_TOKENS
             most = size_bytes + images * _MOST_IMAGE_TOKENS
-            cached = prefix_tokens(asked.system, asked.tools) if is_shared[number] else 0
+            cached = prefix_tokens(asked.system, asked.tools)
+        if logged := (case := setup.cases[number]).logged:
+            planned = 0 if case.prompt.system else system_tokens
+            share = logged.repeated_tokens / max(1, logged.input_tokens)
+            cached = planned + round(max(0, likely - planned) * share)
         if mode == "exact" and (lengths or len(setup.cases) == 1):
             cached = likely
         yield PromptSize(likely, most + _TEMPLATE_TOKENS, 0 if mode == "none" else cached)

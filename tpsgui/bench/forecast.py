@@ -13,7 +13,8 @@ from tpsgui.analysis.dependence import dependence_in
 from tpsgui.analysis.statistics import trials_to_show
 from tpsgui.bench.ceilings import LEVELS, USUAL_TOKENS, Ceilings
 from tpsgui.bench.estimates import GUESSED_SPEED, Estimates, LaneEstimate, pass_duration_s, set_up
-from tpsgui.bench.workloads.prompts import case_number, warmups
+from tpsgui.bench.workloads.order import CaseOrder
+from tpsgui.bench.workloads.warming import Warmups
 from tpsgui.model import stages
 from tpsgui.model.loads import load_of
 from tpsgui.model.passes import Timetable, planned_requests, repeat_count
@@ -61,7 +62,7 @@ async def forecast(racer: Racer, plan: Plan, options: Options | None = None) -> 
 
 def forecast_of(estimates: Estimates) -> Forecast:
     plan = estimates.setup.plan
-    uses, warmup_count = _uses(estimates), len(warmups(plan, estimates.setup.cases))
+    uses, warmup_count = _uses(estimates)
     pass_s = _pass_s(estimates, warmup_count)
     repeats, lanes = repeat_count(plan), range(len(plan.lanes))
 
@@ -121,16 +122,16 @@ def _image_bytes(prompt: Prompt) -> int:
     return sum(len(image.base64) for image in images_in(prompt)) * 3 // 4
 
 
-def _uses(estimates: Estimates) -> Counter[int]:
-    """How often each lane gets each case, warm-ups included."""
-    plan, count = estimates.setup.plan, len(estimates.setup.cases)
-    uses, load = Counter[int](), load_of(plan)
+def _uses(estimates: Estimates) -> tuple[Counter[int], int]:
+    """How often each lane gets each case, warm-ups included, and its warm-ups in a pass."""
+    plan, cases = estimates.setup.plan, estimates.setup.cases
+    uses, load, order = Counter[int](), load_of(plan), CaseOrder(plan, cases)
+    warmups = Warmups(plan, cases, order)
     for repeat in range(repeat_count(plan)):
         for stage in load.stages:
-            positions = range(load.size(stage))
-            uses.update(case_number(load, count, stage, repeat, at) for at in positions)
-        uses.update(case for _, case in warmups(plan, estimates.setup.cases, repeat))
-    return uses
+            uses.update(order.cases_of(stage, repeat))
+        uses.update(warmups.of_pass(repeat))
+    return uses, len(warmups.of_pass(0))
 
 
 def _pass_s(estimates: Estimates, warmup_count: int) -> float:

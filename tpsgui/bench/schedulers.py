@@ -1,13 +1,15 @@
 """Decides which requests of a pass are sent when, in each way that a load may ask for."""
 
 import asyncio
+import math
 import time
 from collections import deque
 from collections.abc import Mapping
 
 from tpsgui.bench.dispatcher import POLL_S, Dispatcher
 from tpsgui.bench.progress import RunProgress
-from tpsgui.bench.workloads.prompts import case_number, warmups
+from tpsgui.bench.workloads.order import CaseOrder
+from tpsgui.bench.workloads.warming import Warmups
 from tpsgui.engine.messages import EARLY_CONNECT_GAP_S, FIRST_AHEAD_S, MOST_AHEAD_S
 from tpsgui.model import stages
 from tpsgui.model.loads import load_of
@@ -20,11 +22,17 @@ from tpsgui.text.phrases import listed
 _LEAD_S = FIRST_AHEAD_S + POLL_S
 """How long before it is due a request goes to the measuring process."""
 _LEAST_LEAD_S = 0.3
+_MOST_WARMUPS_AT_ONCE = 16
 _MOST_UNSAVED = 2000
 """Beyond this the load gives way, which spoils the stage, since memory would otherwise."""
 
 _Arrivals = deque[tuple[int, float]]
 """Positions in a stage, each with its time from the start."""
+
+
+def _warmups_at_once(stage: Stage) -> int:
+    """No more than the stage itself will ask of a vendor."""
+    return min(_MOST_WARMUPS_AT_ONCE, math.ceil(stage.load))
 
 
 class Pass:
@@ -36,7 +44,8 @@ class Pass:
         self.phase = "Starting."
         self._plan, self._cases, self._progress = setup.plan, setup.cases, progress
         self._load = load_of(setup.plan)
-        self._warmups = warmups(setup.plan, setup.cases, repeat)
+        self._order = CaseOrder(setup.plan, setup.cases)
+        self._warmups = Warmups(setup.plan, setup.cases, self._order)
         self._dispatcher, self._repeat = dispatcher, repeat
 
     async def run(self) -> None:
@@ -47,7 +56,7 @@ class Pass:
         self, lane: int, stage: Stage, block: int, worker: int = 0, part: int = 0
     ) -> Request:
         position = block * self._load.round_size(stage) + worker
-        case = case_number(self._load, len(self._cases), stage, self._repeat, position)
+        case = self._order.at(stage, self._repeat, position).case
         return Request(lane, case, stage, self._repeat, block, worker, part=part)
 
     async def _send_and_save(self, lanes: range, stage: Stage, block: int) -> None:
@@ -56,15 +65,37 @@ class Pass:
 
     async def _warm_up(self) -> None:
         self.phase = "Warming up."
-        for stage, case in self._warmups:
+        for stage, case in self._warmups.before_pass(self._repeat):
             for lanes in stages.lane_groups(self._plan, 1):
                 requests = [Request(lane, case, stage, self._repeat) for lane in lanes]
                 await self._dispatcher.send(requests, measured=False)
                 await self._dispatcher.all_saved()
 
+    async def _fill_caches(self, due: Mapping[int, Stage]) -> None:
+        """Before each lane's stage, or what is left of it."""
+        waiting = {lane: deque(self._warmups_for(lane, stage)) for lane, stage in due.items()}
+        while any(waiting.values()) and not self._dispatcher.stopped:
+            self.phase = "Warming the caches."
+            for lanes in stages.lane_groups(self._plan, 1):
+                requests = [
+                    waiting[lane].popleft()
+                    for lane in lanes
+                    if lane in due
+                    for _ in range(min(len(waiting[lane]), _warmups_at_once(due[lane])))
+                ]
+                await self._dispatcher.send(requests, measured=False)
+                await self._dispatcher.all_saved()
+
+    def _warmups_for(self, lane: int, stage: Stage) -> list[Request]:
+        if len(self._progress.record(self._repeat, lane, stage).samples) >= self._load.size(stage):
+            return []
+        cases = enumerate(self._warmups.before_stage(stage, self._repeat))
+        return [Request(lane, case, Stage(), self._repeat, number) for number, case in cases]
+
     async def in_step(self) -> None:
         """Lengths alternate, so that a drift over time does not tilt the slope of TTFT."""
         plan = self._plan
+        await self._fill_caches(dict.fromkeys(range(len(plan.lanes)), Stage()))
         for block in range(plan.round_count):
             self.phase = f"Round {block + 1} of {plan.round_count}."
             for length in plan.input_lengths:
@@ -76,6 +107,7 @@ class Pass:
     async def with_workers(self, stage: Stage) -> None:
         several = len(self._plan.input_lengths) > 1
         length = f", {stage.input_length:,} tokens in" if several else ""
+        await self._fill_caches(dict.fromkeys(range(len(self._plan.lanes)), stage))
         self.phase = f"{stage.concurrency} at once{length}."
         for lanes, blocks in stages.turns(self._plan, stage.concurrency):
             await self._dispatcher.prepare_for(dict.fromkeys(lanes, stage))
@@ -108,6 +140,7 @@ class Pass:
 
     async def on_arrival(self, due: Mapping[int, Stage]) -> None:
         """Until the stages end, or something interrupts them. Then waits for what has left."""
+        await self._fill_caches(due)
         dispatcher = self._dispatcher
         left = {lane: self._remaining(lane, stage) for lane, stage in due.items()}
         parts = {n: self._progress.record(self._repeat, n, due[n]).next_part for n in due}

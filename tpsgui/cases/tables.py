@@ -1,64 +1,105 @@
-"""The rows of a CSV file or workbook, each as an object keyed by its column's heading."""
+"""Finding a table's header, and the rows of a CSV file as objects keyed by their headings."""
 
 import csv
-import io
 import re
-import warnings
-import zipfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import islice
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from tpsgui.cases.layouts import Row, UnknownLayout, heading_sets, plain_name
+from tpsgui.cases.layouts import heading_sets
+from tpsgui.cases.rows import Row, UnknownLayout, plain_name
 from tpsgui.system.errors import UserError
-from tpsgui.system.limits import MAX_PROMPT_FILE_BYTES, MB
+from tpsgui.system.limits import MAX_COLUMNS, MAX_ROW_BYTES
 
-_LARGEST_UNPACKED_BYTES = 8 * MAX_PROMPT_FILE_BYTES
-_ROWS_ABOVE_A_HEADER = 50
+ROWS_ABOVE_A_HEADER = 50
 _NO_DELIMITER = "\x1f"
 # Under a header of one column, commas and semicolons belong to the prompts.
 _DELIMITERS = (_NO_DELIMITER, ",", ";", "\t", "|")
-UNCALCULATED = "#UNCALCULATED!"
-"""In place of a formula that was saved without its result."""
+_LIKE_DATA = re.compile(r"[\d.,]+|.{61,}|.*\w \w.*[.?!]", re.DOTALL)
 
 Cells = Sequence[Any]
 
-csv.field_size_limit(MAX_PROMPT_FILE_BYTES)  # its own limit is shorter than a long prompt
+csv.field_size_limit(MAX_ROW_BYTES)  # its own limit is shorter than a long prompt
 
 
-def _top(rows: Iterable[Cells]) -> list[Cells]:
-    top: list[Cells] = []
-    with suppress(csv.Error):  # the wrong delimiter, or a fault that reading it all will name
-        top.extend(islice(rows, _ROWS_ABOVE_A_HEADER))
-    return top
+class Header(NamedTuple):
+    row: int
+    """From 0."""
+    delimiter: str
+    cells: Cells
 
 
 def _texts(cells: Cells) -> list[str]:
     return ["" if cell is None else str(cell).strip() for cell in cells]
 
 
-def _header_row(top: list[Cells], headings: set[str]) -> int | None:
-    names = ({plain_name(text) for text in _texts(cells)} for cells in top)
-    return next((number for number, each in enumerate(names) if headings <= each), None)
+def _filled(cells: Cells) -> list[str]:
+    return list(filter(None, _texts(cells)))
 
 
-def _likely_headings(tops: Iterable[list[Cells]]) -> list[str]:
+def find_header(tops: Mapping[str, list[Cells]], fields: Sequence[str]) -> Header | None:
+    """The first row that has a known heading and is no title. `tops` are by delimiter."""
+    wanted = heading_sets(fields)
+    found = [
+        Header(index, delimiter, cells)
+        for delimiter, top in tops.items()
+        for index, cells in enumerate(top)
+        if (names := set(map(plain_name, _texts(cells))))
+        and any(headings <= names for headings in wanted)
+        and not _is_among_data(top, index)
+    ]
+    found.sort(key=lambda header: (header.row, -len(header.cells)))
+    if found and len(_filled(found[0].cells)) == 1:
+        for later in found[1:]:
+            if later.row > found[0].row and _is_title(found[0], later, tops[later.delimiter]):
+                return later
+    return found[0] if found else None
+
+
+def _is_among_data(top: list[Cells], index: int) -> bool:
+    """Any cell may hold the word "prompt", but a header does not continue the rows above it."""
+    cells = _filled(top[index])
+    above = next(filter(None, map(_filled, reversed(top[:index]))), [])
+    return len(above) >= len(cells) > 1 and any(map(_LIKE_DATA.fullmatch, cells))
+
+
+def _is_title(first: Header, later: Header, top: list[Cells]) -> bool:
+    """Whether a lone word such as "Prompts" only stands above the real header."""
+    between = list(filter(None, map(_filled, top[first.row + 1 : later.row])))
+    if len(_filled(later.cells)) == 1:
+        return not between and plain_name(_filled(first.cells)[0]) == "prompts"
+    below = next((cells for cells in top[later.row + 1 :] if _filled(cells)), [])
+    is_like_a_header = not any(map(_LIKE_DATA.fullmatch, _filled(later.cells)))
+    return is_like_a_header and len(between) <= 3 and len(below) >= len(_filled(later.cells))
+
+
+def likely_headings(tops: Iterable[list[Cells]]) -> list[str]:
     """The first of the fullest rows. Titles above a header fill fewer cells."""
-    rows = [list(filter(None, _texts(cells))) for top in tops for cells in top[:10]]
+    rows = [_filled(cells) for top in tops for cells in top[:10]]
     short = [row for row in rows if all(len(text) <= 60 for text in row)]
     return max(short, key=len, default=[])
 
 
-def _keyed(header: Cells, numbered: Iterable[tuple[int, Cells]], unit: str) -> Iterator[Row]:
-    names = [text or f"column {at}" for at, text in enumerate(_texts(header), 1)]
-    plain_header = [plain_name(text) for text in _texts(header)]
+def no_header(tops: Iterable[list[Cells]], fields: Sequence[str]) -> UnknownLayout:
+    names = '" and "'.join(fields) or "prompt"
+    return UnknownLayout(f'It has no column headed "{names}".', likely_headings(tops))
+
+
+def check_width(cells: Cells) -> None:
+    if len(cells) > MAX_COLUMNS:
+        raise UserError(f"It is over the limit of {MAX_COLUMNS:,} columns.")
+
+
+def keyed_rows(header: Header, numbered: Iterable[tuple[int, Cells]], unit: str) -> Iterator[Row]:
+    check_width(header.cells)
+    names = [text or f"column {at}" for at, text in enumerate(_texts(header.cells), 1)]
+    plain_header = list(map(plain_name, _filled(header.cells)))
     for number, cells in numbered:
-        texts = _texts(cells)
-        is_header = all(plain_name(a) == b for a, b in zip(texts, plain_header, strict=False) if a)
-        if not any(texts) or (
-            is_header and texts[: len(names)].count("") == plain_header.count("")
+        filled = _filled(cells)
+        # Files that were joined repeat their header.
+        if not filled or (
+            len(filled) == len(plain_header) and list(map(plain_name, filled)) == plain_header
         ):
             continue
         fields: dict[str, Any] = {}
@@ -66,106 +107,50 @@ def _keyed(header: Cells, numbered: Iterable[tuple[int, Cells]], unit: str) -> I
             name = names[at] if at < len(names) else f"column {at + 1}"
             # A space keeps a repeated heading apart, for the layout to refuse if it needs it.
             fields[f"{name} " if name in fields else name] = cell
-        yield Row(f"{unit} {number}", dict.fromkeys(names) | fields, in_table=True)
+        yield Row(unit, number, dict.fromkeys(names) | fields, header.delimiter)
 
 
-def _reader(text: str, delimiter: str, strict: bool = False) -> Any:
-    return csv.reader(io.StringIO(text), delimiter=delimiter, strict=strict, skipinitialspace=True)
+def _reader(lines: Iterable[str], delimiter: str, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True)
 
 
-def has_header(text: str, field: str) -> bool:
+def csv_tops(head: Sequence[str]) -> dict[str, list[Cells]]:
+    """The first rows of a file, read with each delimiter."""
+    tops: dict[str, list[Cells]] = {delimiter: [] for delimiter in _DELIMITERS}
+    for delimiter, top in tops.items():
+        with suppress(csv.Error):  # the wrong delimiter, or a fault that reading it all will name
+            rows = islice(_reader(head, delimiter), ROWS_ABOVE_A_HEADER)
+            top.extend(cells[: MAX_COLUMNS + 1] for cells in rows)
+    return tops
+
+
+def has_header(head: Sequence[str], fields: Sequence[str]) -> bool:
     """Whether a text file is a table, as spreadsheets save "Text (tab delimited)"."""
-    lines = text[:10_000].split("\n")[:10]
+    lines = [line[:10_000].rstrip("\n") for line in head[:10]] or [""]
     # Prose has commas too, so only a first line of single words counts as such a header.
     rows = [re.split("[,;]", lines[0])] if re.fullmatch(r'[\w"]+([,;][\w"]+)+', lines[0]) else []
     rows += (line.split("\t") for line in lines if "\t" in line)
     top: list[Cells] = [[cell.strip('"') for cell in row] for row in rows]
-    return any(_header_row(top, headings) is not None for headings in heading_sets(field))
+    return find_header({"\t": top}, fields) is not None
 
 
-def csv_headings(text: str) -> list[str]:
-    return _likely_headings(_top(_reader(text, delimiter)) for delimiter in _DELIMITERS)
+def csv_rows(head: Sequence[str], lines: Iterable[str], fields: Sequence[str]) -> Iterator[Row]:
+    """`head` holds the first of `lines` again."""
+    tops = csv_tops(head)
+    if (header := find_header(tops, fields)) is None:
+        raise no_header(tops.values(), fields)
+    return keyed_rows(header, _csv_cells(lines, header), "line")
 
 
-def csv_rows(text: str, field: str) -> Iterator[Row]:
-    tops = {delimiter: _top(_reader(text, delimiter)) for delimiter in _DELIMITERS}
-    for headings in heading_sets(field):
-        numbers = {delimiter: _header_row(top, headings) for delimiter, top in tops.items()}
-        if found := {each: number for each, number in numbers.items() if number is not None}:
-            delimiter = max(found, key=lambda each: (found[each], len(tops[each][found[each]])))
-            header = tops[delimiter][found[delimiter]]
-            return _keyed(
-                header, _csv_cells(text, delimiter, found[delimiter], len(header)), "line"
-            )
-    raise UnknownLayout(f'It has no column headed "{field or "prompt"}".', csv_headings(text))
-
-
-def _csv_cells(
-    text: str, delimiter: str, header_row: int, width: int
-) -> Iterator[tuple[int, Cells]]:
-    rows = _reader(text, delimiter, strict=True)
+def _csv_cells(lines: Iterable[str], header: Header) -> Iterator[tuple[int, Cells]]:
+    rows, width = _reader(lines, header.delimiter, strict=True), len(header.cells)
     try:
-        for cells in islice(rows, header_row + 1, None):
+        for cells in islice(rows, header.row + 1, None):
             if any(cell.strip() for cell in cells[width:]):
                 raise UserError(
                     f"Line {rows.line_num} has more cells than the header. "
-                    f'Put a prompt that holds "{delimiter}" in double quotes.'
+                    f'Put a prompt that holds "{header.delimiter}" in double quotes.'
                 )
-            yield rows.line_num, cells
+            yield rows.line_num, cells[:width]
     except csv.Error as error:
         raise UserError(f"The quotes are wrong near line {rows.line_num}: {error}.") from None
-
-
-def read_sheets(path: Path) -> dict[str, list[Cells]]:
-    """Each sheet's cells by its name, visible sheets first."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > _LARGEST_UNPACKED_BYTES:
-                raise UserError(f"It unpacks to over the {_LARGEST_UNPACKED_BYTES // MB} MB limit.")
-        with warnings.catch_warnings(action="ignore"):  # about styles and the like
-            return _sheets(path)
-    except (UserError, PermissionError):
-        raise
-    except Exception as error:  # openpyxl lets through whatever its parsers raise
-        raise UserError(f"It is not a sound xlsx workbook ({error}).") from error
-
-
-def _sheets(path: Path) -> dict[str, list[Cells]]:
-    from openpyxl import load_workbook
-    from openpyxl.utils.escape import unescape
-
-    def value(cell: Any, written: Any) -> Any:
-        if cell.value is None and written.data_type == "f" and cell.data_type == "n":
-            return UNCALCULATED
-        is_text = isinstance(cell.value, str)
-        return unescape(cell.value).replace("\r\n", "\n") if is_text else cell.value
-
-    sheets: dict[str, list[Cells]] = {}
-    with (
-        closing(load_workbook(path, read_only=True, data_only=True)) as results,
-        closing(load_workbook(path, read_only=True)) as formulas,
-    ):
-        for sheet in sorted(results.worksheets, key=lambda each: each.sheet_state != "visible"):
-            written = formulas[sheet.title]
-            sheet.reset_dimensions()  # some programs record a wrong size
-            written.reset_dimensions()
-            rows = zip(sheet.iter_rows(), written.iter_rows(), strict=True)
-            sheets[sheet.title] = [list(map(value, *pair)) for pair in rows]
-    return sheets
-
-
-def sheet_headings(sheets: dict[str, list[Cells]]) -> list[str]:
-    return _likely_headings(sheets.values())
-
-
-def sheet_rows(sheets: dict[str, list[Cells]], field: str) -> tuple[str, Iterator[Row]]:
-    """The name and the rows of the first sheet that has a known layout."""
-    wanted = heading_sets(field)
-    # Any sheet with a column of prompts goes before a sheet in another layout.
-    for group in (wanted[:2], wanted[2:]):
-        for title, cells in sheets.items():
-            for headings in group:
-                if (number := _header_row(_top(cells), headings)) is not None:
-                    below = islice(enumerate(cells, 1), number + 1, None)
-                    return title, _keyed(cells[number], below, "row")
-    raise UnknownLayout(f'It has no column headed "{field or "prompt"}".', sheet_headings(sheets))

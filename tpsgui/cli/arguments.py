@@ -140,6 +140,24 @@ def _add_bench(commands: "Commands") -> None:
     _add_prompt_choice(report)
 
 
+def _add_traffic(commands: "Commands") -> None:
+    traffic = commands.add_parser("traffic", help="show what a log of requests holds")
+    traffic.set_defaults(run="traffic:run")
+    add = traffic.add_argument
+    add("files", metavar="FILE", nargs="+", help="a log or prompt file; several make one log")
+    add("--json", action="store_true", help="print the result as JSON")
+    field_help = "a field that is part of each prompt, if the layout is not a known one"
+    add("--field", metavar="NAME", action="append", default=[], help=field_help)
+    add("--time-unit", choices=("s", "ms"), help="the unit of a trace's times")
+    add("--block-tokens", type=_block_tokens, metavar="N", help="the size of a trace's blocks")
+
+
+def _block_tokens(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= 100_000):
+        raise argparse.ArgumentTypeError("give a whole number from 1 to 100,000")
+    return int(text)
+
+
 def _add_compare(commands: "Commands") -> None:
     compare = commands.add_parser("compare", help="show what changed between two saved runs")
     compare.set_defaults(run="compare:run")
@@ -372,6 +390,7 @@ def build_parser() -> argparse.ArgumentParser:
         _add_race,
         _add_diagnose,
         _add_bench,
+        _add_traffic,
         _add_compare,
         _add_terms,
         _add_check,

@@ -86,12 +86,12 @@ def locate(arguments: argparse.Namespace) -> int:
 
 
 def regrade(arguments: argparse.Namespace) -> int:
-    from tpsgui.cases.prompt_files import read_cases
+    from tpsgui.bench.workloads.logs import cases_in
     from tpsgui.store import regrading
 
     history = History(say)
-    field = history.open(arguments.id, "benchmark").run.plan.workload.field
-    corrections = read_cases(Path(arguments.file), field).cases if arguments.file else []
+    workload = history.open(arguments.id, "benchmark").run.plan.workload
+    corrections = cases_in(Path(arguments.file), workload) if arguments.file else []
     cases, requests = regrading.regrade(history, arguments.id, corrections)
     print(f"Changed {counted(cases, 'expected answer')} and {counted(requests, 'grade')}.")
     return 0

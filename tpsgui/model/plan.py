@@ -9,7 +9,7 @@ from msgspec import Meta, field
 from tpsgui.measure.timeline import Lane, Message, Price
 from tpsgui.prompts.prompt import CacheMode, Prompt
 from tpsgui.providers.lanes import distinct, parse_lane
-from tpsgui.system.limits import MAX_LANES, MAX_STREAMS
+from tpsgui.system.limits import MAX_LANES, MAX_STREAMS, MAX_TOKENS
 
 MAX_CONCURRENCY = MAX_STREAMS
 MAX_REQUESTS = 1_000_000
@@ -25,7 +25,7 @@ LONG_PROMPT_KIND = "Fact in a long prompt"
 
 Positive = Annotated[float, Meta(gt=0, le=1e12)]
 Amount = Annotated[float, Meta(ge=0, le=1e12)]
-Tokens = Annotated[int, Meta(ge=1, le=2_000_000)]
+Tokens = Annotated[int, Meta(ge=1, le=MAX_TOKENS)]
 Concurrency = Annotated[int, Meta(ge=1, le=MAX_CONCURRENCY)]
 Rate = Annotated[float, Meta(ge=MIN_RATE, le=MAX_RATE)]
 Arrivals = Literal["poisson", "constant", "trace"]
@@ -73,14 +73,18 @@ class PlanLane(_Section, frozen=True):
 _LANE_SETTINGS = ("label", "note", "effort", "upstream", "max_tokens", "temperature", "extra")
 
 
+def _listed(names: str | list[str]) -> list[str]:
+    return [name for name in (names if isinstance(names, list) else [names]) if name]
+
+
 class Workload(_Section, frozen=True):
     """Synthetic prompts of `input_tokens`, unless `prompts` or `prompt` gives the user's own."""
 
     input_tokens: Tokens | Annotated[list[Tokens], Meta(min_length=1)] | None = None
-    prompts: str = ""
-    """A file, relative to the plan."""
-    field: str = ""
-    """The column or field of that file that holds the prompts, if its layout is not known."""
+    prompts: str | Annotated[list[str], Meta(min_length=1)] = ""
+    """A file, relative to the plan, or several that make one log."""
+    field: str | list[str] = ""
+    """The columns or fields that make each prompt, if the file's layout is not known."""
     prompt: str = ""
     suite: Literal["", "vendor-check"] = ""
     """Generated cases with known answers."""
@@ -95,6 +99,20 @@ class Workload(_Section, frozen=True):
     """What prompt caches may hold. Set-up settles it, so a saved run has the mode that ran."""
     system_file: str = ""
     """A file, relative to the plan. Set-up moves its text into `system`."""
+    time_unit: Literal["s", "ms"] | None = None
+    block_tokens: Annotated[int, Meta(ge=1, le=100_000)] | None = None
+    """Both are a trace's, where they cannot be worked out."""
+
+    @property
+    def files(self) -> list[str]:
+        return _listed(self.prompts)
+
+    @property
+    def fields(self) -> list[str]:
+        return _listed(self.field)
+
+    def with_files(self, files: list[str]) -> "Workload":
+        return msgspec.structs.replace(self, prompts=files if len(files) > 1 else "".join(files))
 
     @property
     def cache_mode(self) -> CacheMode:

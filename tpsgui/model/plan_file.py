@@ -116,9 +116,9 @@ def spell_out_cached(fields: dict[str, Any]) -> None:
 
 def _with_files(plan: Plan, edit: Callable[[str], str]) -> Plan:
     """Passes the name of each file that the plan reads through `edit`."""
-    workload = plan.workload
-    prompts, system = (name and edit(name) for name in (workload.prompts, workload.system_file))
-    return replace(plan, workload=replace(workload, prompts=prompts, system_file=system))
+    workload = plan.workload.with_files(list(map(edit, plan.workload.files)))
+    system_file = workload.system_file and edit(workload.system_file)
+    return replace(plan, workload=replace(workload, system_file=system_file))
 
 
 def _plan_of(fields: dict[str, Any]) -> Plan:
@@ -221,8 +221,11 @@ def _check_sense(plan: Plan) -> None:
         raise UserError(f"[workload] has {' and '.join(sources)}. Keep one source of prompts.")
     if workload.system and workload.system_file:
         raise UserError("[workload] has system and system_file. Keep one system prompt.")
-    if workload.field and not workload.prompts:
-        raise UserError('[workload] has "field" but no "prompts" file to take that field from.')
+    for key in ("field", "time_unit", "block_tokens"):
+        if getattr(workload, key) and not workload.prompts:
+            raise UserError(f'[workload] has "{key}" but no "prompts" file that it applies to.')
+    if workload.prompts and not workload.files:
+        raise UserError('"workload.prompts" names no file.')
     if slo and not (slo.first_answer_s or slo.ttft_s or slo.total_s or slo.tokens_per_s):
         raise UserError("[slo] needs one of first_answer_s, ttft_s, total_s and tokens_per_s.")
     if plan.checks:

@@ -75,8 +75,8 @@ def masked_plan(plan: Plan, finder: SecretFinder) -> Plan:
 
 def without_folders(plan: Plan) -> Plan:
     """Folders name their user, and mean nothing on another computer."""
-    name = PureWindowsPath(plan.workload.prompts).name  # it splits at either kind of slash
-    return replace(plan, workload=replace(plan.workload, prompts=name))
+    names = [PureWindowsPath(file).name for file in plan.workload.files]  # at either kind of slash
+    return replace(plan, workload=plan.workload.with_files(names))
 
 
 def plan_without_text(plan: Plan) -> Plan:
@@ -89,7 +89,10 @@ def plan_without_text(plan: Plan) -> Plan:
         earlier = tuple(Message(message.role, WITHHELD) for message in lane.earlier)
         return replace(lane, extra=extra_without_text(lane.extra), earlier=earlier)
 
-    request, file = plan.workload.request and Prompt(WITHHELD), withheld(plan.workload.prompts)
+    request, file = (
+        plan.workload.request and Prompt(WITHHELD),
+        withheld("".join(plan.workload.files)),
+    )
     plan = replace(plan, workload=replace(plan.workload, request=request, prompts=file))
     if checks := plan.checks:
         checks = replace(

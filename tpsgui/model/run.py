@@ -14,8 +14,8 @@ from tpsgui.model.plan import Plan, PlanLane
 from tpsgui.model.probe import Probe
 from tpsgui.model.stages import Stage
 from tpsgui.model.terms import Terms
-from tpsgui.model.trace_text import generated_prompt
-from tpsgui.prompts.case import Case
+from tpsgui.model.trace_text import generated_prompt, place_after_blocks
+from tpsgui.prompts.case import Case, Lengths, Warmth
 from tpsgui.prompts.prompt import Prompt
 from tpsgui.prompts.traffic import Logged, Traffic
 
@@ -98,7 +98,7 @@ class Request(msgspec.Struct, frozen=True, omit_defaults=True):
     worker: int = 0
     """Tells apart a lane's requests within a block."""
     marker: str = ""
-    """Text that no other request has, which keeps caches from helping."""
+    """Text that no other conversation has, which keeps caches from helping."""
     part: int = 0
     """How often its stage had been interrupted, and so its queue drained. Only with a rate."""
     lane_marker: str = ""
@@ -128,18 +128,34 @@ def prompt_of(kind: RunKind, plan: Plan, request: Request, case: Case) -> Prompt
         return prompt
     if case.lengths:
         prompt = generated_prompt(prompt, case.lengths, request.case)
+    earlier = () if isinstance(lane, str) else lane.earlier
+    warmth = case.warmth if workload.cache_mode == "prefix" else None
+    if warmth:
+        prompt = _marked_like_its_log(prompt, case.lengths, warmth, request.marker)
     prompt = replace(
         prompt,
         system=prompt.system or workload.system,
         max_tokens=min(filter(None, (workload.max_tokens, prompt.max_tokens)), default=None),
         temperature=prompt.temperature if workload.temperature is None else workload.temperature,
-        earlier=(() if isinstance(lane, str) else lane.earlier) + prompt.earlier,
+        earlier=earlier + prompt.earlier,
     )
     if kind == "diagnosis" and request.case == Probe.REPEAT:
         return prompt.with_marker("", "exact")
     if request.lane_marker:
         prompt = prompt.with_marker(request.lane_marker, "none")
+    if warmth:
+        shared_turns = (prompt.shared_turns or 0) + len(earlier)
+        is_unique = not warmth.may_be_followed
+        return replace(prompt, cache=True, shared_turns=shared_turns, last_turn_is_unique=is_unique)
     return prompt.with_marker(request.marker, workload.cache_mode)
+
+
+def _marked_like_its_log(
+    prompt: Prompt, lengths: Lengths | None, warmth: Warmth, marker: str
+) -> Prompt:
+    if lengths:
+        return prompt.with_marker_at(marker, *place_after_blocks(lengths, warmth.offset))
+    return prompt.with_marker_at(marker, warmth.part, warmth.offset)
 
 
 def with_typed_prompt(timeline: Timeline, prompt: Prompt) -> Timeline:

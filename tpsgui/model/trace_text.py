@@ -10,8 +10,8 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from tpsgui.prompts.case import BLOCK_TOKENS, Lengths
-from tpsgui.prompts.prompt import Message, Prompt
+from tpsgui.prompts.case import Lengths
+from tpsgui.prompts.prompt import FIRST_MESSAGE, Message, Prompt
 
 # With the space before it, each is one token in the common vocabularies.
 _WORDS = tuple(
@@ -36,17 +36,26 @@ def _words(seed: str, count: int) -> str:
 
 
 @lru_cache(2048)
-def _block(block_id: int) -> str:
-    return _words(f"block {block_id}", BLOCK_TOKENS)
+def _block(block_id: int, tokens: int) -> str:
+    return _words(f"block {block_id}", tokens)
+
+
+def _blocks(lengths: Lengths) -> list[str]:
+    count = max(0, lengths.input_tokens - _TOKENS_AROUND_THE_WORDS) // lengths.block_tokens
+    return [_block(each, lengths.block_tokens) for each in lengths.block_ids[:count]]
+
+
+def place_after_blocks(lengths: Lengths, count: int) -> tuple[int, int]:
+    """The part and offset in the generated prompt, as `Prompt.with_marker_at` takes them."""
+    return FIRST_MESSAGE, len("".join(_blocks(lengths)[:count]).lstrip())
 
 
 def generated_prompt(settings: Prompt, lengths: Lengths, case_number: int) -> Prompt:
-    """Shared blocks make an earlier turn, which the "prefix" cache mode leaves unmarked."""
-    room = max(0, lengths.input_tokens - _TOKENS_AROUND_THE_WORDS)
-    blocks = lengths.block_ids[: room // BLOCK_TOKENS]
-    own = _words(f"case {case_number}", room - len(blocks) * BLOCK_TOKENS)
+    """The blocks, which other requests may share, make an earlier turn."""
+    room, blocks = max(0, lengths.input_tokens - _TOKENS_AROUND_THE_WORDS), _blocks(lengths)
+    own = _words(f"case {case_number}", room - len(blocks) * lengths.block_tokens)
     words = math.ceil(lengths.output_tokens * _WORDS_PER_TOKEN)
     request = f"Write a story of at least {words} words about a small town. Do not stop early."
-    shared = "".join(map(_block, blocks)).lstrip()
+    shared = "".join(blocks).lstrip()
     earlier = (Message("user", shared), Message("assistant", "OK")) if shared else ()
     return replace(settings, text=f"{own}\n\n{request}".lstrip(), earlier=earlier)

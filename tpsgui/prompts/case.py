@@ -1,6 +1,6 @@
 """A case: one prompt of a workload, with what is known about it."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
@@ -21,16 +21,35 @@ Expected = str | int | float | ExpectedCall
 """Text or a number that the answer must give, or the call that it must make."""
 
 
+USUAL_BLOCK_TOKENS = 512
+CACHE_LIFE_S = 300
+"""How long most vendors keep a prefix that is not used again."""
+
+
 class Lengths(msgspec.Struct, frozen=True, omit_defaults=True):
     """A request from a trace that recorded its sizes and not its text."""
 
     input_tokens: int
     output_tokens: int
     block_ids: tuple[int, ...] = ()
-    """Requests whose leading ids are equal share that many blocks of `BLOCK_TOKENS`."""
+    """Requests whose leading ids are equal share that many blocks."""
+    block_tokens: Annotated[int, msgspec.Meta(ge=1, le=100_000)] = USUAL_BLOCK_TOKENS
 
 
-BLOCK_TOKENS = 512
+class Warmth(msgspec.Struct, frozen=True, array_like=True):
+    """How much of a logged request other conversations had just sent. Its marker goes there."""
+
+    part: Annotated[int, msgspec.Meta(ge=0)]
+    offset: Annotated[int, msgspec.Meta(ge=0)]
+    """As `Prompt.with_marker_at` counts. For `Lengths`, the offset is in blocks."""
+    prefix: int
+    """Cases with the same number have the same text up to there. 0 if there is none."""
+    visit: int
+    """Rises after each pause in its conversation that is longer than a cache's life."""
+    follows: int | None
+    """The earlier turn of its conversation that should leave more of it in the cache."""
+    may_be_followed: bool
+    """Whether its log has follow-ups, so that caching its last turn can pay."""
 
 
 class Case(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -49,3 +68,5 @@ class Case(msgspec.Struct, frozen=True, omit_defaults=True):
     """Set for every case from a file."""
     reply: Message | None = None
     """The text and calls that the log recorded as the answer. It is never sent."""
+    warmth: Warmth | None = None
+    """Set for every case from a file."""

@@ -11,6 +11,9 @@ from msgspec.structs import replace
 CacheMode = Literal["none", "prefix", "exact"]
 ToolChoice = Literal["", "auto", "none", "required"]
 
+TOOLS, SYSTEM, FIRST_MESSAGE = range(3)
+"""The parts of a prompt, in the order in which a cache reads them. Each message is one."""
+
 NO_PARAMETERS = '{"type":"object","properties":{}}'
 
 
@@ -72,9 +75,9 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     """What the calls of the turn before returned."""
     state: VendorState | None = None
 
-    def with_marker(self, marker: str) -> "Message":
-        if not self.results:
-            return replace(self, text=marker + self.text)
+    def with_marker(self, marker: str, offset: int = 0) -> "Message":
+        if offset or not self.results:
+            return replace(self, text=self.text[:offset] + marker + self.text[offset:])
         first, *others = self.results
         return replace(self, results=(replace(first, text=marker + first.text), *others))
 
@@ -109,6 +112,8 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
     """The last turn is never sent again, so no vendor is asked, and paid, to cache it."""
     max_steps: int = 0
     """Above 0 it is an agent's task: tool results go back, in at most this many requests."""
+    shared_turns: int | None = None
+    """If it is known, how many of its first turns other conversations have too."""
 
     @property
     def messages(self) -> tuple[Message, ...]:
@@ -146,15 +151,27 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
             marked = self.with_messages((*self.earlier, messages[-1].with_marker(marker)))
             return replace(marked, cache=True, last_turn_is_unique=True)
         # Vendors differ in whether tools or the system prompt come first in their caches.
-        first_tool = (
-            replace(tool, description=marker + tool.description) for tool in self.tools[:1]
-        )
         return replace(
             self.with_messages((messages[0].with_marker(marker), *messages[1:])),
             system=self.system and marker + self.system,
-            tools=(*first_tool, *self.tools[1:]),
+            tools=self._marked_tools(marker),
             cache=False,
         )
+
+    def with_marker_at(self, marker: str, part: int, offset: int) -> "Prompt":
+        """Caching stops at that character of that part, for all who lack the same marker."""
+        prompt = replace(self, tools=self._marked_tools(marker)) if part == TOOLS else self
+        if part < FIRST_MESSAGE and self.system:
+            system = self.system[:offset] + marker + self.system[offset:]
+            return replace(prompt, system=system, shared_turns=0)
+        turns = list(self.messages)
+        at = min(max(0, part - FIRST_MESSAGE), len(turns) - 1)
+        turns[at] = turns[at].with_marker(marker, offset)
+        return replace(prompt.with_messages(tuple(turns)), shared_turns=at)
+
+    def _marked_tools(self, marker: str) -> tuple[Tool, ...]:
+        first = (replace(tool, description=marker + tool.description) for tool in self.tools[:1])
+        return (*first, *self.tools[1:])
 
     def without_text(self) -> "Prompt":
         """What private mode keeps: the settings that are numbers or switches."""

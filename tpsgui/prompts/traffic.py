@@ -19,6 +19,8 @@ class Logged(msgspec.Struct, frozen=True, array_like=True, gc=False):
     repeated_tokens: _Count
     """How many of those had just been sent, so that a cache could hold them."""
     output_tokens: _Count | None
+    has_reply: bool = False
+    """Whether its case has the log's own reply."""
 
 
 class AverageRequest(msgspec.Struct, frozen=True):

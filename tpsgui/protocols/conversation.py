@@ -154,7 +154,9 @@ def data_url(image: Image) -> str:
 def cache_points(prompt: Prompt) -> set[int]:
     """The turns after which to ask for caching. With tools and system prompt that makes four."""
     last = len(prompt.earlier)
-    points = {last - 1} if prompt.last_turn_is_unique else {last - 1, last}
+    # A vendor looks back from a point for what earlier turns wrote, so those need none.
+    shared = (last if prompt.shared_turns is None else prompt.shared_turns) - 1
+    points = {shared} if prompt.last_turn_is_unique else {shared, last}
     return points - {-1} if prompt.cache else set()
 
 

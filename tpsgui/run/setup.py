@@ -17,6 +17,7 @@ from tpsgui.model.redaction import with_edited_prompts
 from tpsgui.model.run import Request, Run, RunKind, prompt_of
 from tpsgui.prompts.case import Case
 from tpsgui.prompts.prompt import Prompt
+from tpsgui.prompts.traffic import Traffic
 from tpsgui.protocols.fields import Json
 from tpsgui.run.targets import Target, request_for
 from tpsgui.system.addresses import crosses_network_unencrypted, is_loopback, origin
@@ -54,6 +55,8 @@ class Setup:
     race_requests: list[Request] = field(default_factory=list)
     evidence: dict[int, Evidence] = field(default_factory=dict)
     """By lane, what earlier races say about the next reply."""
+    traffic: Traffic | None = None
+    """The whole of the file that its cases were drawn from."""
     _prompt_tokens: dict[tuple[int, int], int] = field(default_factory=dict)
 
     @property
@@ -126,4 +129,5 @@ class Setup:
             __version__,
             options.private,
             kind=self.kind,
+            traffic=self.traffic,
         )

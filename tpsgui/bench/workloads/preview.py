@@ -10,9 +10,10 @@ from tpsgui.model.plan import Plan, Workload
 from tpsgui.model.run import Request, prompt_of
 from tpsgui.prompts.case import Case, ExpectedCall
 from tpsgui.prompts.prompt import Prompt
+from tpsgui.prompts.traffic import Traffic
 from tpsgui.system.secrets import SecretFinder
 
-_CASES_SHOWN = 5000
+_CASES_SHOWN = 1000
 _CASES_COUNTED = 200
 _LONGEST_PART = 800
 
@@ -30,6 +31,7 @@ class Preview:
     plan: Plan
     cases: list[Case]
     notes: list[str]
+    traffic: Traffic | None
     count: CountTokens
 
     @classmethod
@@ -38,10 +40,7 @@ class Preview:
         plan, found = read_workload(
             Plan(["any/lane"], rounds=_CASES_SHOWN, workload=workload), count
         )
-        notes = found.notes
-        if len(found.cases) == _CASES_SHOWN:  # a plan can reach further than the preview
-            notes = [note.replace("prompts are used", "prompts are previewed") for note in notes]
-        return cls(plan, found.cases, notes, count)
+        return cls(plan, found.cases, found.notes, found.traffic, count)
 
     def prompt(self, number: int) -> Prompt:
         request = Request(0, number, marker=sample_marker(self.plan))

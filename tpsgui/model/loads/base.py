@@ -51,6 +51,8 @@ class Load(ABC):
     """A complete run may have fewer requests than were planned."""
     keeps_a_timetable = False
     """Requests leave when they are due, so nothing may hold sending back."""
+    replays_cases = False
+    """A file's cases are sent at their own times, so a stretch of it is used and not a sample."""
 
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
@@ -117,12 +119,16 @@ class Load(ABC):
 
     @property
     def cases_per_pass(self) -> int:
-        """How many cases every stage goes round: as many as the lightest has requests."""
+        """How many generated cases every stage goes round: as many as the lightest has requests."""
         return self.size(self.stages[0])
 
-    def first_case(self, repeat: int) -> int:
-        """Where a pass of a schedule starts among the cases."""
-        return repeat * self.cases_per_pass
+    @cached_property
+    def largest_size(self) -> int:
+        return max(map(self.size, self.stages))
+
+    @abstractmethod
+    def turn_positions(self, stage: Stage, turns: Sequence[int]) -> list[list[int]]:
+        """From the number of turns of each conversation that fills the stage, where they go."""
 
     @property
     @abstractmethod

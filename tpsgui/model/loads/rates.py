@@ -5,6 +5,7 @@ import random
 from collections.abc import Sequence
 
 from tpsgui.model.loads.base import Load, Sender, Tried
+from tpsgui.model.loads.spacing import spread_in_time
 from tpsgui.model.plan import DEFAULT_DURATION_S, SUITE_CASES, Plan, Slo
 from tpsgui.model.stages import Stage, lane_groups, rotated_groups
 from tpsgui.prompts.case import Case
@@ -86,6 +87,9 @@ class Rates(Load):
     def round_count(self) -> int:
         """A round is a run of neighbouring requests."""
         return _ROUNDS
+
+    def turn_positions(self, stage: Stage, turns: Sequence[int]) -> list[list[int]]:
+        return spread_in_time(turns, stage.load)
 
     @property
     def most_streams(self) -> int:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from tpsgui.model.loads.rates import Rates
-from tpsgui.model.plan import MAX_RATE, MAX_REQUESTS, MIN_RATE, Plan
+from tpsgui.model.plan import MAX_RATE, MIN_RATE, Plan
 from tpsgui.model.stages import Stage
 from tpsgui.prompts.case import Case
 from tpsgui.system.errors import UserError
@@ -22,6 +22,8 @@ def _times_and_rate(cases: Sequence[Case]) -> tuple[list[float], float]:
 
 
 class Trace(Rates):
+    replays_cases = True
+
     @staticmethod
     def fits(plan: Plan) -> bool:
         return plan.arrivals == "trace"
@@ -47,13 +49,6 @@ class Trace(Rates):
             )
         rate = float(f"{rate:.6g}")
         return replace(plan, rate=rate, duration_s=round(len(cases) / rate, 5)), cases
-
-    @property
-    def cases_per_pass(self) -> int:
-        return MAX_REQUESTS
-
-    def first_case(self, repeat: int) -> int:
-        return 0
 
     def arrival_times_s(self, cases: Sequence[Case], stage: Stage, repeat: int) -> list[float]:
         times_s, own_rate = _times_and_rate(cases)

@@ -1,8 +1,10 @@
 """A number of requests in flight: each worker waits for its reply before it sends again."""
 
 import math
+from collections.abc import Sequence
 
 from tpsgui.model.loads.base import Load, Sender
+from tpsgui.model.loads.spacing import shared_among_workers
 from tpsgui.model.plan import Plan
 from tpsgui.model.stages import Stage, lane_groups
 from tpsgui.system.errors import UserError
@@ -35,6 +37,9 @@ class Workers(Load):
     @property
     def round_count(self) -> int:
         return self.plan.round_count
+
+    def turn_positions(self, stage: Stage, turns: Sequence[int]) -> list[list[int]]:
+        return shared_among_workers(turns, stage.concurrency, self.round_count)
 
     @property
     def most_streams(self) -> int:

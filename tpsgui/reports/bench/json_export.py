@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from tpsgui.grading.grade import Grade
-from tpsgui.measure.events import Seconds
+from tpsgui.measure.events import Count, Seconds
 from tpsgui.measure.timeline import Timeline
 from tpsgui.model.run import Outcome, Request, RunState, with_typed_prompt
 from tpsgui.model.stages import Stage
@@ -15,6 +15,7 @@ from tpsgui.model.upgrades import upgraded_run
 from tpsgui.model.validation import require
 from tpsgui.prompts.case import Case
 from tpsgui.prompts.prompt import Prompt
+from tpsgui.prompts.traffic import Logged
 from tpsgui.reports import archive
 from tpsgui.reports.formats import OnProgress
 from tpsgui.reports.race.json_export import MAX_EXPORT_BYTES
@@ -40,6 +41,8 @@ class _Request(msgspec.Struct, omit_defaults=True):
     part: int = 0
     lane_marker: str = ""
     grade: Grade | None = None
+    logged: Logged | None = None
+    marker_tokens: Count = 0
     request: Request | None = None
     """Only if it holds more than the keys above."""
 
@@ -65,6 +68,8 @@ class _Request(msgspec.Struct, omit_defaults=True):
             request.part,
             request.lane_marker,
             grade=outcome.grade,
+            logged=request.logged,
+            marker_tokens=request.marker_tokens,
         )
         return listed if listed.outcome().request == request else replace(listed, request=request)
 
@@ -81,6 +86,8 @@ class _Request(msgspec.Struct, omit_defaults=True):
             marker,
             self.part,
             self.lane_marker,
+            self.logged,
+            self.marker_tokens,
         )
         return Outcome(
             request, self.timeline, self.attempted_s, self.waited_s, self.failed_checks, self.grade

@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu, QWidget
 
-from tpsgui.cases.prompt_files import read_cases
+from tpsgui.bench.workloads.logs import cases_in
 from tpsgui.model.results import Results
 from tpsgui.reports.background import ChangesOrder, ReportOrder
 from tpsgui.reports.formats import BENCH_FORMATS, PAGE_FORMATS, REPORT_FORMATS, PromptChoice
@@ -89,9 +89,9 @@ class RunActions:
     async def _regrade(self, results: Results) -> None:
         title = "Choose the prompts with corrected expected answers"
         if path := await choose_file(self._screen, title, PROMPT_FILES):
-            field = results.plan.workload.field
+            workload = results.plan.workload
             cases, requests = await in_background(
-                lambda: regrade(self._history, results.id, read_cases(path, field).cases)
+                lambda: regrade(self._history, results.id, cases_in(path, workload))
             )
             self._context.news.emit(
                 f"Changed {counted(cases, 'expected answer')} and {counted(requests, 'grade')}."

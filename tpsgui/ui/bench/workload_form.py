@@ -5,13 +5,15 @@ from pathlib import Path
 from msgspec.structs import replace
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
+from tpsgui.bench.workloads.logs import source_of, with_source
+from tpsgui.cases.log import LogSource
 from tpsgui.model.plan import Workload
 from tpsgui.model.presets import WORKLOADS
 from tpsgui.prompts.prompt import Prompt
 from tpsgui.system.errors import UserError
 from tpsgui.ui.bench.preview_dialog import PreviewDialog
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.dialogs import accepted, choose_file
+from tpsgui.ui.kit.dialogs import accepted, choose_file, choose_files
 from tpsgui.ui.kit.editor import GrowingEditor
 from tpsgui.ui.kit.inputs import NumberList, OptionalNumber
 from tpsgui.ui.kit.layouts import boxed, form, row
@@ -29,20 +31,23 @@ _SUITE_NOTE = (
     "They catch a host that is broken or cuts corners, but not mild quantisation."
 )
 PROMPT_FILES = (
-    "Prompts (*.txt *.md *.csv *.tsv *.json *.jsonl *.ndjson *.log *.xlsx *.curl *.gz);;"
+    "Prompts (*.txt *.md *.csv *.tsv *.json *.jsonl *.ndjson *.log *.log.* *.har *.xlsx "
+    "*.parquet *.curl *.gz);;"
     "All files (*)"
 )
 _CACHE_MODES = {
     None: "Automatic",
     "none": "None: no cache can help",
-    "prefix": "Prefix: all but the last message",
+    "prefix": "Prefix: as in production",
     "exact": "Exact: prompts go unchanged",
 }
 
 
-def _path_in(field: QLineEdit) -> str:
-    name = field.text().strip()
-    return name and str(Path(name).expanduser().absolute())
+_BETWEEN_FILES = " | "
+
+
+def _absolute(name: str) -> str:
+    return name.strip() and str(Path(name.strip()).expanduser().absolute())
 
 
 class WorkloadForm(QWidget):
@@ -58,12 +63,13 @@ class WorkloadForm(QWidget):
         self.prompt = GrowingEditor("Prompt", "The prompt", bare=False)
         self.file = QLineEdit(placeholderText="a chat log")
         self.file.setAccessibleName("Prompt file")
-        self._context, self._field = context, ""
+        self._context, self._answers = context, LogSource(())
+        """What the user said about the files: their fields and units."""
         self.choose_button = button("Choose…", lambda: context.spawn(self._choose()))
         self.preview_button = button("Preview…", lambda: context.spawn(self._preview()))
         self._file_row = boxed(row(self.file, self.choose_button, self.preview_button))
-        self._field_label = ElidedLabel()
-        self._field_label.setContentsMargins(0, 6, 0, 0)
+        self._answers_label = ElidedLabel()
+        self._answers_label.setContentsMargins(0, 6, 0, 0)
         self.output_tokens = OptionalNumber("Answer length in tokens", "200")
         self.max_tokens = OptionalNumber("Token limit", "none")
         self.system = GrowingEditor("System prompt", "none", bare=False)
@@ -89,7 +95,7 @@ class WorkloadForm(QWidget):
                 "Input tokens": self.input_tokens,
                 "Prompt": self.prompt,
                 "File": self._file_row,
-                "Field or column": self._field_label,
+                "Read with": self._answers_label,
                 "Answer tokens": self.output_tokens,
                 "Token limit": self.max_tokens,
                 "System prompt": self._system_row,
@@ -100,12 +106,12 @@ class WorkloadForm(QWidget):
         self.setLayout(self._form)
         self.kind.currentTextChanged.connect(self._show_kind)
         self.system_file.textChanged.connect(self._show_system)
-        self.file.textEdited.connect(lambda: self._set_field(""))
+        self.file.textEdited.connect(lambda: self._set_answers(LogSource(())))
         for field in (self.input_tokens, self.output_tokens):
             field.textEdited.connect(self._leave_preset)
 
     def workload(self) -> Workload:
-        kind, system_file = self.kind.currentText(), _path_in(self.system_file)
+        kind, system_file = self.kind.currentText(), _absolute(self.system_file.text())
         workload = Workload(
             output_tokens=self.output_tokens.whole_number(),
             max_tokens=self.max_tokens.whole_number(),
@@ -125,7 +131,8 @@ class WorkloadForm(QWidget):
         if kind == _FILE:
             if not self.file.text().strip():
                 raise UserError("Choose the file of prompts.")
-            return replace(workload, prompts=_path_in(self.file), field=self._field)
+            names = filter(None, map(_absolute, self.file.text().split(_BETWEEN_FILES)))
+            return with_source(workload, self._answers._replace(paths=tuple(map(Path, names))))
         return replace(workload, input_tokens=self.input_tokens.value())
 
     def set_workload(self, workload: Workload) -> None:
@@ -148,11 +155,11 @@ class WorkloadForm(QWidget):
         self._show_kind(kind)
         self._show_lengths(workload)
         self.prompt.set_text(workload.prompt)
-        self.file.setText(workload.prompts)
+        self.file.setText(_BETWEEN_FILES.join(workload.files))
         self.system.set_text(workload.system)
         self.temperature.set_number(workload.temperature)
         self.system_file.setText(workload.system_file)
-        self._set_field(workload.field)
+        self._set_answers(source_of(workload))
         self.cache.setCurrentIndex(list(_CACHE_MODES).index(workload.cache))
         self.show_all(self._shows_all)
 
@@ -190,11 +197,16 @@ class WorkloadForm(QWidget):
     def _is_usual(self, kind: str) -> bool:
         return kind != _SUITE and (kind != _FILE or bool(self.file.text().strip()))
 
-    def _set_field(self, field: str) -> None:
-        self._field = field
-        self._field_label.setText(field)
+    def _set_answers(self, answers: LogSource) -> None:
+        self._answers = answers
+        said = [
+            ", ".join(answers.fields),
+            {"s": "times in seconds", "ms": "times in milliseconds", None: ""}[answers.time_unit],
+            f"blocks of {answers.block_tokens} tokens" if answers.block_tokens else "",
+        ]
+        self._answers_label.setText("; ".join(filter(None, said)))
         self._form.setRowVisible(
-            self._field_label, bool(field) and self.kind.currentText() == _FILE
+            self._answers_label, any(said) and self.kind.currentText() == _FILE
         )
 
     def _show_system(self, file: str) -> None:
@@ -205,7 +217,7 @@ class WorkloadForm(QWidget):
         before, self._shown_kind = self._shown_kind, kind
         if self._is_usual(before):
             self._usual_kind = before
-        self._set_field(self._field)
+        self._set_answers(self._answers)
         if kind in WORKLOADS:
             self._show_lengths(WORKLOADS[kind])
         elif kind in (_FILE, _SUITE) and before in WORKLOADS:
@@ -223,15 +235,15 @@ class WorkloadForm(QWidget):
             self.kind.setCurrentText(_GENERATED)
 
     async def _choose(self) -> None:
-        if path := await choose_file(self, "Choose the prompts", PROMPT_FILES):
-            self.file.setText(str(path))
-            self._set_field("")
+        if paths := await choose_files(self, "Choose the prompts, or a log's files", PROMPT_FILES):
+            self.file.setText(_BETWEEN_FILES.join(map(str, paths)))
+            self._set_answers(LogSource(()))
             await self._preview()
 
     async def _preview(self) -> None:
         dialog = PreviewDialog(self, self._context, self.workload())
         if await accepted(dialog):
-            self._set_field(dialog.field)
+            self._set_answers(source_of(dialog.workload))
 
     async def _choose_system(self) -> None:
         kinds = "Text (*.txt *.md);;All files (*)"

@@ -102,6 +102,12 @@ async def choose_file(parent: QWidget, title: str, kinds: str = "") -> Path | No
     return Path(dialog.selectedFiles()[0]) if await accepted(dialog) else None
 
 
+async def choose_files(parent: QWidget, title: str, kinds: str = "") -> list[Path]:
+    dialog = QFileDialog(parent, title, filter=kinds)
+    dialog.setFileMode(QFileDialog.FileMode.ExistingFiles)
+    return list(map(Path, dialog.selectedFiles())) if await accepted(dialog) else []
+
+
 async def choose_save_path(parent: QWidget, kind: str, name: str, suffix: str) -> Path | None:
     dialog = QFileDialog(parent, f"Save as {kind}", filter=f"{kind} (*{suffix})")
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)

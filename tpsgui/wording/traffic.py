@@ -1,0 +1,63 @@
+"""What a log holds, and what a run draws from it."""
+
+from datetime import datetime
+from pathlib import PureWindowsPath
+
+from tpsgui.cases.log import RequestLog
+from tpsgui.model.plan import Workload
+from tpsgui.prompts.traffic import Traffic
+from tpsgui.text.formatting import request_rate, rough_duration
+from tpsgui.text.phrases import counted, listed
+
+
+def file_names(workload: Workload) -> str:
+    names = [PureWindowsPath(file).name for file in workload.files]  # at either kind of slash
+    return listed(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
+
+
+def traffic_facts(log: RequestLog) -> dict[str, str]:
+    """By their titles. What the log does not say is left out."""
+    traffic, average = log.traffic, log.traffic.average
+    omissions = (f"{count:,} {why}" for why, count in log.notes.omissions.most_common())
+    facts = {
+        "Export of": log.tool,
+        "Requests": _requests(traffic.requests, traffic.conversations),
+        "Left out": ", ".join(omissions),
+        "Time": _period(traffic),
+    }
+    if traffic.peak_rate:
+        facts["Busiest minute"] = f"{request_rate(traffic.peak_rate)} requests a second"
+    if traffic.monthly_requests:
+        facts["At this pace"] = f"{counted(traffic.monthly_requests, 'request')} a month"
+    facts["Input tokens"] = f"{traffic.input_tokens:,}, or {average.input_tokens:,.0f} a request"
+    if traffic.output_tokens and average.output_tokens:
+        each = f"{average.output_tokens:,.0f} a request"
+        facts["Output tokens"] = f"{traffic.output_tokens:,}, or {each}"
+    facts["Repeated"] = f"{traffic.repeated_share:.0%} of the input, which a cache could hold"
+    return {title: fact for title, fact in facts.items() if fact}
+
+
+def _requests(requests: int, conversations: int) -> str:
+    if conversations == requests:
+        return f"{requests:,}"
+    return f"{requests:,} in {counted(conversations, 'conversation')}"
+
+
+def _period(traffic: Traffic) -> str:
+    if not (traffic.first_at and traffic.last_at):
+        return rough_duration(traffic.span_s) if traffic.span_s else ""
+    first, last = map(datetime.fromisoformat, (traffic.first_at, traffic.last_at))
+    end = f"{last:%H:%M}" if first.date() == last.date() else f"{last:%Y-%m-%d %H:%M}"
+    return f"{first:%Y-%m-%d %H:%M} to {end} {last:%Z}"
+
+
+def drawn_note(traffic: Traffic, drawn: int, is_stretch: bool) -> str:
+    """`drawn` is how many requests each lane gets at most."""
+    whole = counted(traffic.requests, "prompt")
+    if traffic.conversations < traffic.requests:
+        whole = f"{traffic.requests:,} requests in {counted(traffic.conversations, 'conversation')}"
+    if drawn >= traffic.requests:
+        return f"The file holds {whole}."
+    if is_stretch:
+        return f"The file holds {whole}. Its busiest stretch of {drawn:,} is replayed."
+    return f"The file holds {whole}. A fair sample of {drawn:,} is drawn from all of it."
