@@ -10,12 +10,14 @@ from tests.support.racing import until
 from tests.support.records import record
 from tests.support.timelines import ending, finished, stream, timeline, usage
 from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, race, type_into
+from tpsgui.decision.changes import compare
 from tpsgui.drawing.headline import headline
 from tpsgui.measure.events import End
 from tpsgui.measure.timeline import Prompt
+from tpsgui.model.round import Round
 from tpsgui.ui.history.comparison import final_lanes
 from tpsgui.ui.history.winners import winner_of
-from tpsgui.wording.race_changes import change_summary
+from tpsgui.wording.race_changes import change_rows, change_summary, changed_settings
 
 QUICK_START, FAST = finished(0.1, 50, 401, label="quick"), finished(2, 200, 401, label="fast")
 
@@ -50,11 +52,21 @@ def test_a_tie_a_failure_and_a_cut_answer_are_not_plain_wins():
 
 
 def test_a_change_is_a_signed_difference():
-    before, after = lanes(finished(0.5, 50, 101), finished(0.3, 75, 101))
-    assert change_summary(before, after, 400) == "Vs last time: first token −200 ms, speed +50%"
-    near = lanes(finished(0.2964, 50, 101), finished(0.2576, 50, 101))  # 296 ms and 258 ms
-    assert "first token −38 ms" in change_summary(*near, 400)
-    assert change_summary(before, before, 400) == "Vs last time: first token 0.0 ms, speed 0%"
+    def summary(*two):
+        found = compare(*(Round.alone(each).results(400) for each in two))
+        return change_summary(change_rows(found, two[0].label))
+
+    before, after = finished(0.5, 50, 101), finished(0.3, 75, 101)
+    assert summary(before, after) == "Vs last time: first token −200 ms, speed +50%"
+    assert "token −38 ms" in summary(finished(0.2964, 50, 101), finished(0.2576, 50, 101))
+    assert summary(before, before) == "Vs last time: first token 0.0 ms, speed 0%"
+
+
+def test_two_races_name_the_setting_that_changed():
+    harder = replace(FAST, lane=replace(FAST.lane, effort="high"))
+    found = compare(record(FAST).results(), record(harder).results())
+    (told,) = changed_settings(found, "fast")
+    assert told.startswith("You changed the reasoning effort") and told.endswith("to high")
 
 
 @on_qt_loop

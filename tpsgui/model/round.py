@@ -2,14 +2,16 @@
 
 import uuid
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 import msgspec
 from msgspec.structs import replace
 
 from tpsgui.measure.events import Sent
 from tpsgui.measure.timeline import Timeline
-from tpsgui.model.run import Outcome, Run, RunLane, race_plan
+from tpsgui.model.plan import PlanLane
+from tpsgui.model.results import Results, sample_of
+from tpsgui.model.run import Outcome, Request, Run, RunLane, race_plan
 from tpsgui.prompts.prompt import Prompt
 from tpsgui.text.phrases import printable
 
@@ -55,6 +57,24 @@ class Round(msgspec.Struct, frozen=True):
     @property
     def name(self) -> str:
         return printable(self.run.plan.title) or race_name(self.lanes[0].first_step.prompt)
+
+    @classmethod
+    def alone(cls, lane: Timeline) -> "Round":
+        """A lane apart from its race, of which nothing else is known."""
+        epoch = datetime.fromtimestamp(0, UTC).isoformat()
+        return cls.of_lanes(
+            Run("", race_plan([]), [], epoch, "", "", "", False, kind="race"), [lane]
+        )
+
+    def results(self, answer_tokens: int | None = None) -> Results:
+        """To compare, with each lane's settings in the plan. Times are for that long an answer."""
+        plan = replace(
+            self.run.plan,
+            lanes=[PlanLane.of(each.lane) for each in self.lanes],
+            workload=replace(self.run.plan.workload, output_tokens=answer_tokens),
+        )
+        samples = [sample_of(Outcome(Request(n, 0), lane)) for n, lane in enumerate(self.lanes)]
+        return Results.of(replace(self.run, plan=plan), "complete", samples)
 
 
 def race_name(prompt: Prompt) -> str:

@@ -1,55 +1,29 @@
-"""How a lane's figures differ between two single races. A difference is never a verdict."""
+"""What changed between two single races, in words. A difference is never a verdict."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from tpsgui.racing import ranking
-from tpsgui.racing.snapshot import Snapshot
+from tpsgui.analysis.findings import Findings
+from tpsgui.analysis.metrics import STANDARD_SPEED, TIME_FOR_ANSWER
+from tpsgui.decision.changes import COST, ERROR_RATE, Change, Comparison
 from tpsgui.racing.standings import as_read_s
 from tpsgui.text import formatting
-from tpsgui.wording import standings_text
-from tpsgui.wording.lane_text import answer_speed_text
+from tpsgui.wording.bench.changes import change_figures
+from tpsgui.wording.bench.settings import change_text
 
 NO_VERDICT = (
     "Each figure is from one request, so a difference may be chance. "
     "A benchmark can tell whether it is real."
 )
+_IN_BRIEF = {"ttft_s": "first token", STANDARD_SPEED: "speed", TIME_FOR_ANSWER: "time"}
+_OF_A_TASK_IN_BRIEF = {"total_s": "whole task"}
 
 
-class Figure(NamedTuple):
-    value: float | None
-    text: str
-
-
-class Change(NamedTuple):
+class ChangeRow(NamedTuple):
     title: str
     before: str
     after: str
     difference: str
-    """Empty unless both races gave the figure."""
-
-
-def _time(seconds: float | None, estimate: bool = False) -> Figure:
-    return Figure(seconds, formatting.duration(seconds, estimate))
-
-
-def _figures(lane: Snapshot | None, length: int) -> dict[str, Figure]:
-    """By title. Those of different kinds of reply have different titles, so they never meet."""
-    if lane is None or not lane.tally.succeeded:
-        return {}
-    if task := lane.task:
-        return {standings_text.TASK_TIME_TITLE: _time(task.time_s if task.finished else None)}
-    found = {"First token": _time(lane.figures.ttft_s)}
-    if lane.figures.call_done_s is not None:
-        return found | {standings_text.CALL_TIME_TITLE: _time(lane.figures.call_done_s)}
-    (group,) = ranking.groups([lane], length)
-    time_s = lane.pace.time_for_s(length) if lane.pace else None
-    return found | {
-        "Speed": Figure(lane.answer_speed, answer_speed_text(lane)),
-        standings_text.time_title([lane], group, length): _time(
-            time_s, lane.time_is_estimate(length)
-        ),
-    }
 
 
 def _signed(amount: float, text: Callable[[float], str]) -> str:
@@ -57,27 +31,42 @@ def _signed(amount: float, text: Callable[[float], str]) -> str:
     return size if size == text(0) else f"{'−' if amount < 0 else '+'}{size}"
 
 
-def change_of(title: str, before: Figure, after: Figure, is_time: bool) -> Change:
+def _about(run: Findings, change: Change) -> str:
+    cell = next(each for each in run.cells if run.results.lanes[each.lane].label == change.lane)
+    if change.metric == COST:
+        is_estimate = any(each.cost and each.cost.estimate for each in cell.samples)
+    else:
+        is_estimate = change.metric in run.metrics and cell.distributions[change.metric].estimate
+    return "≈ " if is_estimate else ""
+
+
+def _row(found: Comparison, change: Change) -> ChangeRow:
     """Times differ by the figures as they are shown, and anything else by a percentage."""
-    old, new, difference = before.value, after.value, ""
-    if old is not None and new is not None and is_time:
-        difference = _signed(as_read_s(new) - as_read_s(old), formatting.duration)
-    elif old and new is not None:
-        difference = _signed(new / old - 1, "{:.0%}".format)
-    about = "≈ " * bool(difference and "≈" in before.text + after.text)
-    return Change(title, before.text, after.text, about + difference)
+    title, before, after = change_figures(found, change)
+    metric, difference = found.new.metrics.get(change.metric), ""
+    if metric and not metric.is_speed:
+        difference = _signed(as_read_s(change.new) - as_read_s(change.old), formatting.duration)
+    elif change.old:
+        difference = _signed(change.new / change.old - 1, "{:.0%}".format)
+    old, new = _about(found.old, change), _about(found.new, change)
+    return ChangeRow(title, old + before, new + after, difference and (old or new) + difference)
 
 
-def changes(before: Snapshot | None, after: Snapshot | None, length: int) -> list[Change]:
-    """None stands for a race that the lane was not in. `length` is the standings'."""
-    old, new, unknown = _figures(before, length), _figures(after, length), _time(None)
-    pairs = {title: (old.get(title, unknown), new.get(title, unknown)) for title in old | new}
-    return [change_of(title, *pair, is_time=title != "Speed") for title, pair in pairs.items()]
+def change_rows(found: Comparison, label: str) -> dict[str, ChangeRow]:
+    """One lane's, by metric. A failure is not a figure when there was only one request."""
+    own = (each for each in found.changes if each.lane == label and each.metric != ERROR_RATE)
+    return {change.metric: _row(found, change) for change in own}
 
 
-def change_summary(before: Snapshot, after: Snapshot, length: int) -> str:
-    """One short line, or nothing if the two have no figure in common."""
-    known = [each for each in changes(before, after, length) if each.difference][:2]
-    mark = f"{standings_text.SHORTFALL_MARK} " * bool(before.figures.shortfalls)
-    told = ", ".join(f"{each.title.lower()} {each.difference}" for each in known)
-    return told and f"{mark}Vs last time: {told}"
+def changed_settings(found: Comparison, label: str | None) -> Iterator[str]:
+    """One lane's or, with None, the whole race's."""
+    for difference in found.differences:
+        if difference.lane == label:
+            yield f"You changed the {change_text(difference, name_lane=False)}"
+
+
+def change_summary(rows: dict[str, ChangeRow], is_task: bool = False) -> str:
+    """One short line, or nothing if the two races have no figure in common."""
+    titles = _OF_A_TASK_IN_BRIEF if is_task else _IN_BRIEF
+    told = [f"{title} {rows[key].difference}" for key, title in titles.items() if key in rows]
+    return f"Vs last time: {', '.join(told[:2])}" if told else ""

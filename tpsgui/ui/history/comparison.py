@@ -1,6 +1,5 @@
 """Two races next to each other: each lane's figures in both, and the differences."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from tpsgui.model.names import timeline_names
 from tpsgui.model.round import Round
 from tpsgui.racing.curves import amount_curve
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, State, snapshots
-from tpsgui.store.identity import lane_key, question_key
+from tpsgui.store.identity import question_key
 from tpsgui.text.formatting import day_and_time
 from tpsgui.text.phrases import marked, shortened
 from tpsgui.ui.kit.charts import ChartView
@@ -24,11 +23,10 @@ from tpsgui.ui.kit.layouts import Card, column, size_on_screen
 from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import ElidedLabel, label
 from tpsgui.wording import standings_text
-from tpsgui.wording.bench.changes import change_figures
 from tpsgui.wording.chart import Axis, Chart, Series
 from tpsgui.wording.explanations import AMOUNTS
 from tpsgui.wording.lane_text import state_words
-from tpsgui.wording.race_changes import NO_VERDICT, Change, Figure, change_of, changes
+from tpsgui.wording.race_changes import NO_VERDICT, ChangeRow, change_rows, changed_settings
 
 
 class Pair(NamedTuple):
@@ -57,44 +55,20 @@ def paired(before: Sequence[Snapshot], after: Sequence[Snapshot]) -> list[Pair]:
     ]
 
 
-def _remark(pair: Pair) -> str:
-    remarks = []
+def _remarks(pair: Pair) -> Iterator[str]:
     for when, lane in (("Earlier", pair.before), ("Later", pair.after)):
         if lane is None:
-            remarks.append(f"Not in the {when.lower()} race")
+            yield f"Not in the {when.lower()} race"
         elif lane.state is not State.FINISHED:
-            remarks.append(f"{when}: {state_words(lane)}")
+            yield f"{when}: {state_words(lane)}"
         elif shortfall := standings_text.shortfall_text(lane):
-            remarks.append(f"{standings_text.SHORTFALL_MARK} {when}: {shortfall.lower()}")
-    if len({lane_key(lane.timeline) for lane in (pair.before, pair.after) if lane}) > 1:
-        remarks.append("Its model, address or settings differ")
-    return ". ".join(remarks)
+            yield f"{standings_text.SHORTFALL_MARK} {when}: {shortfall.lower()}"
 
 
-def _by_label(found: Comparison) -> dict[str, list[Change]]:
-    """The figures that `tpsgui compare` gives. A failure is told in the notes instead."""
-    metrics, by_label = found.new.metrics, defaultdict(list)
-    for each in (each for each in found.changes if each.metric != "error_rate"):
-        metric, figures = metrics.get(each.metric), []
-        title, old_text, new_text = change_figures(found, each)
-        sides = ((found.old.results, each.old, old_text), (found.new.results, each.new, new_text))
-        for run, value, text in sides:
-            own = (s for s in run.samples if run.lanes[s.lane].label == each.lane)
-            estimate = any(
-                metric.is_estimate(s) if metric else s.cost and s.cost.estimate for s in own
-            )
-            figures.append(Figure(value, f"≈ {text}" if estimate else text))
-        is_time = bool(metric and not metric.is_speed)
-        by_label[each.lane].append(change_of(title, figures[0], figures[1], is_time))
-    return by_label
-
-
-def _rows(pair: Pair, by_label: dict[str, list[Change]], length: int) -> Iterator[tuple[str, ...]]:
-    """An agent, or a lane that finished only one of the races, has its standings' figures."""
-    old, new = pair.before, pair.after
-    found = by_label.get(new.timeline.label) if old and new and not (old.task or new.task) else None
-    name, remark = pair.name, _remark(pair)
-    for change in found or changes(old, new, length) or [Change("", "", "", "")]:
+def _rows(pair: Pair, found: Comparison) -> Iterator[tuple[str, ...]]:
+    label = pair.after.timeline.label if pair.after else ""
+    name, remark = pair.name, ". ".join([*_remarks(pair), *changed_settings(found, label)])
+    for change in change_rows(found, label).values() or [ChangeRow("", "", "", "")]:
         yield (name, *change, "", remark)
         name = remark = ""
 
@@ -130,14 +104,12 @@ class ComparisonDialog(Dialog):
         parent: QWidget,
         races: Sequence[Round],
         found: Comparison,
-        length: int,
         theme: Theme,
     ) -> None:
         """`races` are the earlier and the later, and `found` is their comparison."""
         unit: Unit = "standard_tokens"
         super().__init__(parent, "Two races compared", "Close", reject="")
         before, after = races
-        by_label = _by_label(found)
         pairs = paired(final_lanes(before, unit), final_lanes(after, unit))
         names = [ElidedLabel("strong"), ElidedLabel("strong")]
         for name, when, race in zip(names, ("Earlier", "Later"), (before, after), strict=True):
@@ -149,7 +121,7 @@ class ComparisonDialog(Dialog):
         self.table = TextTable(
             "Changes",
             ["Lane", "Figure", ">Earlier", ">Later", ">Difference", "", "Notes"],
-            [row for pair in pairs for row in _rows(pair, by_label, length)],
+            [row for pair in pairs for row in _rows(pair, found)],
             [0, 200, 90, 90, 100, 20, 0],
         )
         plot = ChartView(theme)

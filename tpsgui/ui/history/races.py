@@ -5,17 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from functools import partial
 
-from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QWidget
 
 from tpsgui.decision.changes import Comparison, compare
 from tpsgui.measure.figures import Unit
-from tpsgui.model.results import Results
 from tpsgui.model.round import Round
 from tpsgui.store.history import RunSummary
-from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.threads import in_background
 from tpsgui.text.phrases import counted
 from tpsgui.ui.context import Context
@@ -58,13 +55,6 @@ def _row(race: RunSummary, winner: Winner) -> tuple[str, ...]:
         ", ".join(race.shown_names),
         " · ".join(note for note, holds in notes.items() if holds),
     )
-
-
-def _at_length(race: SavedRun, length: int) -> Results:
-    """Its lanes are then timed for the standings' length, in place of a benchmark's default."""
-    results = race.results()
-    workload = replace(results.plan.workload, output_tokens=length)
-    return replace(results, plan=replace(results.plan, workload=workload))
 
 
 def _offer(
@@ -211,13 +201,11 @@ class RaceList(QWidget):
         length, theme = self._context.settings.answer_tokens, self._context.theme
 
         def load() -> tuple[list[Round], Comparison]:
-            old, new = (self._history.open(each) for each in ids)
-            return [old.race(), new.race()], compare(
-                _at_length(old, length), _at_length(new, length)
-            )
+            old, new = map(self._history.load, ids)
+            return [old, new], compare(old.results(length), new.results(length))
 
         races, found = await in_background(load)
-        await accepted(ComparisonDialog(self, races, found, length, theme))
+        await accepted(ComparisonDialog(self, races, found, theme))
 
     def _read(self, race: Round) -> None:
         lanes = final_lanes(race, self._context.settings.unit)

@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QMouseEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu, QWidget
 
+from tpsgui.decision.changes import compare
 from tpsgui.drawing.dashboard import COMPACT_HEIGHT_PX, dashboard_height
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.names import widest_title_px
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.theme import Theme
+from tpsgui.model.round import Round
 from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.text.failures import failure_message, failure_title
 from tpsgui.text.formatting import lane_letter
@@ -22,7 +25,8 @@ from tpsgui.ui.race.board.pane_header import PaneHeader
 from tpsgui.ui.race.board.reply_view import ReplyView
 from tpsgui.wording.explanations import warning_sentences, warning_title
 from tpsgui.wording.lane_text import state_title
-from tpsgui.wording.race_changes import NO_VERDICT, change_summary, changes
+from tpsgui.wording.race_changes import NO_VERDICT, change_rows, change_summary
+from tpsgui.wording.standings_text import SHORTFALL_MARK
 
 _ROOMY_HEIGHT_PX = 290
 _TWO_LINE_HEIGHT_PX = 205
@@ -41,6 +45,7 @@ class Pane(Card):
         super().__init__()
         self._index, self._theme = index, theme
         self._shown: object = None
+        self._compared: object = None
         self._compact = self._low = self._narrow = False
         self._lane: Snapshot | None = None
         letter = lane_letter(index)
@@ -107,10 +112,18 @@ class Pane(Card):
     def show_change(self, earlier: Snapshot | None, length: int) -> None:
         """How the lane differs from its last run on this prompt, once it has ended."""
         lane, summary = self._lane, ""
+        compared = earlier and lane and (earlier.tally, lane.tally, lane.running, length)
+        if compared == self._compared:
+            return
+        self._compared = compared
         if earlier and lane and not lane.running:
-            self.change.setText(summary := change_summary(earlier, lane, length))
-            found = changes(earlier, lane, length)
-            lines = [f"{each.title}: {each.before} last time, {each.after} now" for each in found]
+            label = lane.timeline.label
+            both = (replace(each.timeline, label=label) for each in (earlier, lane))
+            rows = change_rows(compare(*(Round.alone(t).results(length) for t in both)), label)
+            summary = change_summary(rows, bool(lane.task))
+            mark = f"{SHORTFALL_MARK} " if earlier.figures.shortfalls else ""
+            self.change.setText(mark + summary)
+            lines = [f"{e.title}: {e.before} last time, {e.after} now" for e in rows.values()]
             trouble = warning_sentences(earlier.figures.shortfalls, earlier.tally)
             lines += [f"Last time: {sentence}" for sentence in trouble]
             self.change.setToolTip(tooltip("\n".join([*lines, "", NO_VERDICT])))
@@ -161,7 +174,7 @@ class Pane(Card):
         )
         self.fold_button.setVisible(thought)
         ready = lane.state is State.READY
-        withheld = SAVED_WITHOUT_TEXT * (not lane.timeline.prompt.has_content)
+        withheld = "" if lane.timeline.prompt.has_content else SAVED_WITHOUT_TEXT
         self.reply.setPlaceholderText("The reply streams in here." if ready else withheld)
         self._fit()
 
