@@ -204,3 +204,14 @@ def test_what_was_salvaged_can_be_exported_and_imported(history, home, tmp_path,
             assert main(["export", run.id, str(path)]) == 0
             assert main(["history", "delete", run.id]) == main(["import", str(path)]) == 0
         assert history.open(run.id).request_count >= run.done
+
+
+def test_damage_met_during_an_export_writes_no_partial_run(history, home, tmp_path, capsys):
+    home.mkdir()
+    shutil.copy(FIXTURES / "history-38f60a0.sqlite3", history.database.path)
+    run = history.benchmarks()[-1]
+    spoil(history.database.path, leaves(history.database.path, "outcomes")[0])
+    export = ["export", run.id, str(path := tmp_path / "run.tpsgui")]
+    assert main(export) == 2 and "repaired while" in capsys.readouterr().err and not path.exists()
+    assert main(export) == main(["history", "delete", run.id]) == main(["import", str(path)]) == 0
+    assert history.open(run.id).state == "interrupted"

@@ -1,6 +1,7 @@
 """Reading one saved race or benchmark, a page at a time so that any size fits in memory."""
 
 import hashlib
+import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -30,6 +31,7 @@ from tpsgui.system.errors import UserError
 
 _PAGE = 200
 _OUTCOMES = "SELECT number, data FROM requests JOIN outcomes ON request = number WHERE run = ?"
+_IS_INTACT = "SELECT 1 FROM runs WHERE number = ? AND id = ? AND done >= ?"
 
 
 def state_of(row: RunRow) -> RunState:
@@ -74,7 +76,11 @@ class SavedRun:
 
     def _saved_cases(self) -> Iterator[Case]:
         pages = self._pages("SELECT position, data FROM cases WHERE run = ?", "position")
-        return (decoded(data, Case, is_packed=True) for _, data in pages)
+        position = None
+        for position, data in pages:  # noqa: B007
+            yield decoded(data, Case, is_packed=True)
+        if position is not None and not self._read_case(position):  # a salvage drops them all
+            raise self._changed()
 
     def expected(self, case: int) -> Expected | None:
         found = None if self.run.private else self._case(case)
@@ -165,8 +171,21 @@ class SavedRun:
         return decoded(found[0][0], Case, is_packed=True) if found else None
 
     def _rows(self, query: str, *values: object) -> list[Any]:
-        number = self._row.number
-        return self._database.read(lambda db: db.execute(query, (number, *values)).fetchall())
+        row = self._row
+
+        def work(db: sqlite3.Connection) -> list[Any]:
+            if not db.execute(_IS_INTACT, (row.number, row.id, row.done)).fetchone():
+                raise self._changed()
+            return db.execute(query, (row.number, *values)).fetchall()
+
+        return self._database.read(work)
+
+    def _changed(self) -> UserError:
+        """What is left of it would pass for the whole."""
+        return UserError(
+            f"{self.kind.capitalize()} {self.id[:8]} was deleted or repaired while it was being "
+            "read. Try again."
+        )
 
     def _pages(self, query: str, column: str, size: int = _PAGE) -> Iterator[Any]:
         """`column` comes first in each row. No reader holds the database between pages."""
