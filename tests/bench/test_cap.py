@@ -1,6 +1,8 @@
 """The spending cap, against vendors that bill what they send."""
 
+import base64
 import json
+import random
 import subprocess
 import sys
 import threading
@@ -15,6 +17,7 @@ from tpsgui.bench.benchmark import Benchmark
 from tpsgui.bench.forecast import forecast
 from tpsgui.model.plan import Checks, Plan, PlanLane, Workload
 from tpsgui.model.plan_file import write_plan
+from tpsgui.prompts.prompt import Image, Prompt
 from tpsgui.run.setup import Options
 from tpsgui.store.regrading import regrade
 from tpsgui.system.errors import UserError
@@ -136,3 +139,15 @@ async def test_requests_in_flight_at_a_crash_count_once(racer, serve, tmp_path):
         assert (await resumed.run()).state == "capped"
         assert 4 * 0.0145 < resumed.status.spent_usd < 0.08
     assert len(server.requests) == 4
+
+
+async def test_the_disk_forecast_counts_the_images_that_will_be_saved(racer, serve):
+    noise = Image("image/png", base64.b64encode(random.Random(1).randbytes(10**6)).decode())
+    workload = Workload(request=Prompt("What is this?", images=(noise,)))
+    plan = Plan([priced(serve(Vendor(lambda _: 5)))], rounds=2, workload=workload)
+    benchmark = await Benchmark.create(racer, plan, Options())
+    await benchmark.run()
+    racer.history.database.empty_log()
+    saved_bytes = racer.history.database.path.stat().st_size
+    assert benchmark.forecast.disk_bytes == pytest.approx(saved_bytes, rel=0.15)
+    assert (await forecast(racer, plan, Options(private=True))).disk_bytes < 50_000

@@ -21,7 +21,6 @@ from tpsgui.model.passes import Timetable, planned_requests, repeat_count
 from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked
 from tpsgui.model.stages import Stage
-from tpsgui.prompts.prompt import Prompt
 from tpsgui.protocols.conversation import images_in
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
@@ -80,8 +79,7 @@ def forecast_of(estimates: Estimates) -> Forecast:
     disk_bytes = round(
         requests * _DISK_BYTES_PER_REQUEST
         + total(estimates.likely_output_tokens) * _DISK_BYTES_PER_TOKEN
-        + sum(size.likely_tokens for size in estimates.sizes) * 2
-        + sum(_image_bytes(case.prompt) for case in estimates.setup.cases)
+        + (0 if estimates.setup.options.private else _case_bytes(estimates))
     )
     return Forecast(
         requests,
@@ -117,9 +115,11 @@ def round_cap_usd(needed_usd: float) -> float:
     return round(math.ceil(needed_usd / step_usd) * step_usd, 2)
 
 
-def _image_bytes(prompt: Prompt) -> int:
-    """Compression takes back what Base64 added, and no more."""
-    return sum(len(image.base64) for image in images_in(prompt)) * 3 // 4
+def _case_bytes(estimates: Estimates) -> int:
+    """Compression takes back what Base64 added to an image, and no more."""
+    images = (image for case in estimates.setup.cases for image in images_in(case.prompt))
+    text_bytes = 2 * sum(size.likely_tokens for size in estimates.sizes)
+    return text_bytes + sum(len(image.base64) for image in images) * 3 // 4
 
 
 def _uses(estimates: Estimates) -> tuple[Counter[int], int]:
