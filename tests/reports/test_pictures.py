@@ -12,9 +12,11 @@ from tests.support import records
 from tests.support.racing import until
 from tests.support.timelines import finished, stream, timeline
 from tpsgui.cli.main import main
-from tpsgui.measure.events import End
+from tpsgui.measure.events import End, Text
 from tpsgui.reports.background import RaceOrder, export_in_background
 from tpsgui.reports.exporting import export_race
+from tpsgui.reports.race.choices import PictureOptions
+from tpsgui.reports.race.frames import Film
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 
@@ -105,3 +107,16 @@ def test_the_terminal_offers_shapes_a_logo_and_hidden_rivals(tmp_path, capsys):
     assert card("one", "--hide-rivals", "B") != card("other", "--hide-rivals", "B")
     assert "A to B" in card("one", "--hide-rivals", "C")
     assert "Cannot read the logo" in card("one", "--logo", str(tmp_path / "missing.png"))
+
+
+def test_a_video_with_hidden_rivals_shows_none_of_their_words(qapp):
+    def frame(word, **options):
+        rival = finished(0.5, 50, 40, label="rival")
+        for event in rival.events:
+            if isinstance(event, Text):
+                event.text = word
+        race = records.record(finished(0.1, 500, 400, label="ours"), rival)
+        return Film(race, PictureOptions(**options), 0.5).still(1.0)
+
+    assert frame(" Acme") != frame(" Zeta")
+    assert frame(" Acme", hide_rivals=True) == frame(" Zeta", hide_rivals=True)

@@ -7,10 +7,13 @@ from pathlib import Path
 import msgspec
 
 from tpsgui.cli.output import print_json, say
+from tpsgui.model.audience import favourites
+from tpsgui.model.names import timeline_names
 from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.reports.request_json import result_of
 from tpsgui.store.history import History, RunSummary
 from tpsgui.text.phrases import counted, printable, shortened
+from tpsgui.wording.lane_text import vote_note
 
 _LONGEST_NAME = 60
 
@@ -63,13 +66,17 @@ def show(arguments: argparse.Namespace) -> int:
         print_results(saved, saved.results(), arguments.json)
         return 0
     record = saved.race()
+    chosen = favourites(record.votes)
     if arguments.json:
         grades = {each.request.lane: each.grade for each in saved.same_round(1)}
         lanes = [result_of(lane, grades.get(n)) for n, lane in enumerate(record.lanes)]
-        print_json({"id": record.id, "lanes": lanes})
+        print_json({"id": record.id, "lanes": lanes, "audience_choice": chosen})
     else:
         print(printable(f"{record.name}\nRecorded {record.run.created_at} {record.run.location}\n"))
         print_result([LaneProgress(lane) for lane in record.lanes])
+        if chosen:
+            names = timeline_names(record.lanes)
+            print(printable(f"\n{vote_note([names[index] for index in chosen])}."))
     return 0
 
 

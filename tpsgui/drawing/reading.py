@@ -4,10 +4,19 @@ from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QPainter
 
 from tpsgui.drawing.block_layout import TextStyle
+from tpsgui.drawing.fonts import font
 from tpsgui.drawing.markdown import TextBlock
+from tpsgui.drawing.names import fitted_title
 from tpsgui.drawing.reply_blocks import reply_blocks
 from tpsgui.drawing.scene import Scene, draw_footer, scaled
-from tpsgui.drawing.shapes import CENTRE, draw_badge, draw_panel, draw_text, fill_rounded
+from tpsgui.drawing.shapes import (
+    CENTRE,
+    draw_badge,
+    draw_panel,
+    draw_text,
+    fill_rounded,
+    text_width,
+)
 from tpsgui.drawing.stage import FOOTER_PX, MARGIN_PX, draw_header, panels_in
 from tpsgui.drawing.stage_lane import warning_patches
 from tpsgui.drawing.text_painter import Scroll, TextPainter
@@ -51,10 +60,18 @@ class Reader:
     def _draw_answer(self, painter: QPainter, panel: QRectF, scene: Scene, index: int) -> bool:
         """Returns whether its end is in view."""
         theme, lane, box = scene.theme, scene.lanes[index], panel.adjusted(16, 12, -16, -12)
-        draw_panel(painter, panel, theme)
+        chosen = index in scene.favourites
+        draw_panel(painter, panel, theme, theme.lane(index) if chosen else "")
         draw_badge(painter, QRectF(box.left(), box.top(), 30, 30), index, theme)
         name = QRectF(box.left() + 40, box.top(), box.width() - 40, 30)
-        draw_text(painter, name, scene.titles[index], 20, theme.lane(index), strong=True)
+        if chosen:
+            mark = "★ Room's choice" if len(scene.favourites) == 1 else "★ Tie"
+            width_px = text_width(mark, 14, True) + 24
+            pill = QRectF(panel.right() - width_px - 12, panel.top() - 11, width_px, 22)
+            fill_rounded(painter, pill, 11, theme.lane(index))
+            draw_text(painter, pill, mark, 14, theme.card, CENTRE, True)
+        title = fitted_title(scene.titles[index], scene.titles, font(20, True), name.width())
+        draw_text(painter, name, title, 20, theme.lane(index), strong=True)
         box.setTop(box.top() + _NAME_PX)
         warnings, below_px = warning_patches(box, lane, 14, theme)
         for patch in warnings:

@@ -66,6 +66,11 @@ def _draw_headline(painter: QPainter, room: QRectF, scene: Scene) -> float:
     for line in wrapped(found.detail, room.width(), size_px):
         draw_text(painter, QRectF(room.left(), top, room.width(), 36), line, size_px, theme.muted)
         top += size_px * 1.35
+    if scene.favourites:
+        shade = theme.lane(scene.favourites[0]) if len(scene.favourites) == 1 else theme.text
+        box = QRectF(room.left(), top + 2, room.width(), 36)
+        draw_text(painter, box, f"★ {scene.vote_note}", size_px, shade, strong=True)
+        top += size_px * 1.35
     return top + 22
 
 

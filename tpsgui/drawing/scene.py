@@ -18,6 +18,7 @@ from tpsgui.model.round import Round
 from tpsgui.racing.snapshot import Snapshot
 from tpsgui.text.formatting import day_and_time
 from tpsgui.text.phrases import marked, simulated_mark
+from tpsgui.wording.lane_text import vote_note
 
 _AREA_PX = 1280 * 720
 """Pictures are laid out in this many pixels, whatever their shape, and then scaled."""
@@ -37,6 +38,10 @@ class Scene:
     logo: QImage | None = None
     alert: str = ""
     """A mark that nobody in the room may miss, such as that this is not live."""
+    favourites: Sequence[int] = ()
+    """The lane that the room chose blind, or those that it called a tie."""
+    masks_aliased_text: bool = False
+    """A reply can name its maker in more ways than any filter knows."""
 
     @cached_property
     def titles(self) -> list[str]:
@@ -47,6 +52,10 @@ class Scene:
             marked(alias or title, mixed and lane.timeline.simulated)
             for lane, title, alias in zip_longest(self.lanes, titles, self.aliases)
         ]
+
+    @property
+    def vote_note(self) -> str:
+        return vote_note([self.titles[index] for index in self.favourites])
 
     def name(self, index: int) -> tuple[str, str]:
         """A title and a subtitle, with no address in either."""

@@ -1,5 +1,6 @@
 """One lane's panel on stage: a few large figures, and as much of its text as fits."""
 
+import re
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -29,6 +30,7 @@ from tpsgui.wording.standings_text import SHORTFALL_MARK
 _LEAST_HEIGHT_FOR_GAUGE_PX = 150
 _NEEDLE_STEPS = 120
 _LEAST_WARNING_PX = 7
+_MOST_BLOCKS_IN_VIEW = 80
 
 
 @lru_cache(maxsize=64)
@@ -84,6 +86,12 @@ def _blocks(lane: Snapshot) -> list[TextBlock]:
     return [*reply.steps, TextBlock("aside", f"{verb} for {duration(thought_s)}"), *reply.answer]
 
 
+def _masked(blocks: list[TextBlock]) -> list[TextBlock]:
+    """Only the shape of the words is left, and only of those that can be in view."""
+    last = blocks[-_MOST_BLOCKS_IN_VIEW:]
+    return [TextBlock("aside", re.sub(r"\S", "•", each.source), each.spaced) for each in last]
+
+
 def _name_size_px(scene: Scene, width_px: float, most_px: int) -> int:
     """One size for all lanes. Long names are set smaller before they are cut."""
     fits_px = int(0.98 * most_px * width_px / max(1.0, widest_title_px(scene.titles, most_px)))
@@ -126,7 +134,10 @@ class StageLane:
         )
         style = TextStyle(self._words.width(), self._size_px, colour, theme)
         content = (lane.tally, len(lane.timeline.events), lane.running)
-        words = Patch(self._words, content, partial(self._draw_text, _blocks(lane), lane, style))
+        blocks = _blocks(lane)
+        if scene.masks_aliased_text and scene.aliases[self._index]:
+            blocks = _masked(blocks)
+        words = Patch(self._words, content, partial(self._draw_text, blocks, lane, style))
         return [*gauge, *self._figures, words]
 
     def _line(self, scene: Scene) -> list[Patch]:

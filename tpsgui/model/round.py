@@ -12,6 +12,7 @@ from tpsgui.measure.timeline import Timeline
 from tpsgui.model.plan import PlanLane
 from tpsgui.model.results import Results, sample_of
 from tpsgui.model.run import Outcome, Request, Run, RunLane, race_plan
+from tpsgui.model.votes import Vote
 from tpsgui.prompts.prompt import Prompt
 from tpsgui.text.phrases import printable
 
@@ -20,6 +21,7 @@ class Round(msgspec.Struct, frozen=True):
     run: Run
     """Always of the kind "race", and with just these lanes."""
     lanes: list[Timeline]
+    votes: Sequence[Vote] = ()
 
     @classmethod
     def of(cls, run: Run, outcomes: Sequence[Outcome]) -> "Round":

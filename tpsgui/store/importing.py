@@ -43,7 +43,7 @@ class PortableRun:
         cases, requests = race_requests([each.first_step.given_prompt for each in record.lanes])
         run, outcomes = record.run, map(Outcome, requests, record.lanes)
         stored = [outcome.without_case() for outcome in outcomes]
-        return cls(run, "complete", [] if run.private else cases, stored)
+        return cls(run, "complete", [] if run.private else cases, stored, record.votes)
 
 
 class Imported(NamedTuple):

@@ -111,7 +111,8 @@ class SavedRun:
 
     def race(self, request_number: int = 1) -> Round:
         """The race itself or, of a benchmark, the round that holds that request."""
-        return Round.of(self.run, self.same_round(request_number))
+        race = Round.of(self.run, self.same_round(request_number))
+        return replace(race, votes=self.votes()) if self.kind == "race" else race
 
     def results(self) -> Results:
         query = "SELECT number, formula_version, sample FROM requests WHERE run = ?"

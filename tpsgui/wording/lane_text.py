@@ -82,3 +82,9 @@ def warning_notes(lanes: Sequence[Snapshot], names: Sequence[str]) -> list[str]:
         f"{title}: {'every lane' if len(own) == len(lanes) > 1 else ', '.join(own)}"
         for title, own in by_title.items()
     ]
+
+
+def vote_note(favourites: Sequence[str]) -> str:
+    if len(favourites) > 1:
+        return "Voting blind, the room called the answers a tie"
+    return f"Voting blind, the room preferred {favourites[0]}" if favourites else ""

@@ -12,6 +12,7 @@ from tpsgui.drawing.scales import Dials
 from tpsgui.drawing.scene import Scene, recorded_note
 from tpsgui.drawing.stage import StagePainter
 from tpsgui.drawing.theme import DARK, LIGHT
+from tpsgui.model.audience import favourites
 from tpsgui.model.round import Round
 from tpsgui.racing.replay import Replay
 from tpsgui.racing.snapshot import snapshots
@@ -116,4 +117,6 @@ class Film:
             self._aliases,
             footnote,
             self._logo,
+            favourites=favourites(record.votes),
+            masks_aliased_text=bool(self._aliases),
         )

@@ -5,10 +5,13 @@ from functools import partial
 from typing import NamedTuple
 
 from tpsgui.drawing.reading import Reader
+from tpsgui.system.limits import MAX_LANES
+from tpsgui.text.formatting import lane_letter
 from tpsgui.ui.context import Context
 from tpsgui.ui.present.show import Act, Presentation
 
 _LINE_SHARE, _PAGE_SHARE = 0.12, 0.85
+_KEY_NAMES = {"Right": "→", "Left": "←", "Down": "↓", "Up": "↑", "1": "1, 2…"}
 
 
 class StageCommand(NamedTuple):
@@ -22,7 +25,9 @@ class StageCommand(NamedTuple):
 
     @property
     def key_name(self) -> str:
-        return {"Right": "→", "Left": "←", "Down": "↓", "Up": "↑"}.get(self.keys[0], self.keys[0])
+        if self.keys[0].startswith("Shift+"):
+            return "Shift+letter"
+        return _KEY_NAMES.get(self.keys[0], self.keys[0])
 
 
 def stage_commands(
@@ -43,9 +48,16 @@ def stage_commands(
         return StageCommand((key,), partial(reader.scroll, pages), title, reading, pages > 0)
 
     def enlarge(number: int) -> StageCommand:
-        title = "Enlarge one answer (or 2, 3…)" if number == 1 and lanes > 1 else ""
+        title = "Enlarge an answer" if number == 1 and lanes > 1 else ""
         run = partial(reader.enlarge, number - 1)
         return StageCommand((str(number),), run, title, reading and number <= lanes)
+
+    votable = show.votable_places()
+
+    def vote(place: int) -> StageCommand:
+        key, run = f"Shift+{lane_letter(place)}", partial(show.vote, place)
+        is_first = place in votable[:1]
+        return StageCommand((key,), run, "Vote for that lane" if is_first else "", place in votable)
 
     card = partial(show.switch, Act.CARD)
     return [
@@ -67,6 +79,8 @@ def stage_commands(
         scroll("Down", _LINE_SHARE, "Scroll down"),
         scroll("Up", -_LINE_SHARE, "Scroll up"),
         *map(enlarge, range(1, 10)),
+        *map(vote, range(MAX_LANES)),
+        StageCommand(("=",), partial(show.vote, None), "Tie" if votable else "", bool(votable)),
         StageCommand(("R",), show.reveal, "Reveal the names", show.names_are_hidden, not ready),
         StageCommand(
             ("A",),

@@ -8,10 +8,11 @@ from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
 from tpsgui.model.names import timeline_names
+from tpsgui.system.limits import MAX_LANES
 from tpsgui.text.failures import failure_message
 from tpsgui.text.formatting import day_and_time, duration, lane_letter
 from tpsgui.text.phrases import shortened
-from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Card, column, row
+from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Card, boxed, column, row
 from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import button, label, set_role, show_message
 from tpsgui.ui.present.prompt_field import PromptField
@@ -39,18 +40,27 @@ class Console(QWidget):
         self.buttons = {
             index: button("", partial(stage.run_command, index))
             for index, command in enumerate(stage.commands())
-            if command.title and not command.keys[0].isdigit()
+            if command.title and not command.keys[0].startswith(("1", "Shift+", "="))
         }
         for place, each in enumerate(self.buttons.values()):
             each.setMinimumHeight(38)
             grid.addWidget(each, *divmod(place, _BUTTONS_IN_A_ROW))
             grid.setColumnStretch(place % _BUTTONS_IN_A_ROW, 1)
+        self.vote_buttons = [
+            button(lane_letter(place), partial(self._vote, place)) for place in range(MAX_LANES)
+        ]
+        tie = button("Tie", partial(self._vote, None))
+        self._votes = boxed(
+            row(label("The room prefers", "strong"), *self.vote_buttons, tie, STRETCH)
+        )
         prompts = row(gap=GAP_PX)
         prompts.addWidget(
             Card(column(label("On stage", "muted"), self.now, STRETCH, self.rehearsal)), 1
         )
         prompts.addWidget(Card(column(self._next_title, self.next, STRETCH, self.prompt_field)), 1)
-        layout = column(prompts, self.problem, Card(column(self.lanes)), grid, gap=GAP_PX)
+        layout = column(
+            prompts, self.problem, Card(column(self.lanes)), self._votes, grid, gap=GAP_PX
+        )
         layout.setStretch(0, 2)
         layout.setStretch(2, 3)
         layout.setContentsMargins(16, 14, 16, 14)
@@ -99,6 +109,10 @@ class Console(QWidget):
         ]
         if rows != self.lanes.texts():
             self.lanes.show_rows(len(rows), rows.__getitem__)
+        self._votes.setVisible(bool(votable := show.votable_places()))
+        for place, each in enumerate(self.vote_buttons):
+            each.setVisible(place in votable)
+            set_role(each, "primary" if [place] == list(scene.favourites) else "")
         commands = self._stage.commands()
         urged = "P" if show.has_failed and show.rehearsal else "Space"
         for index, each in self.buttons.items():
@@ -106,6 +120,10 @@ class Console(QWidget):
             each.setText(f"{command.title.partition(' (')[0]}   {command.key_name}")
             each.setEnabled(command.enabled)
             set_role(each, "primary" if command.keys[0] == urged else "")
+
+    def _vote(self, place: int | None) -> None:
+        if self._show.votable_places():
+            self._show.vote(place)
 
     def _take_prompt(self, text: str) -> None:
         self._stage.take_prompt(text)

@@ -62,7 +62,8 @@ class Rehearsals:
     async def keep_result_on_screen(self) -> None:
         session = self._screen.session
         if race := session.record():
-            await self.keep(race, session.is_saved_whole)
+            whole = session.whole_race
+            await self.keep(race, is_saved=bool(whole and not whole.run.private))
 
     async def rehearse(self, prompts: Sequence[Prompt]) -> None:
         screen, faults = self._screen, []

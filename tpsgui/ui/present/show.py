@@ -11,8 +11,10 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from tpsgui.measure.timeline import Prompt
+from tpsgui.model.audience import audience_votes, favourites
 from tpsgui.model.round import Round
 from tpsgui.racing.snapshot import LaneProgress
+from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
 from tpsgui.ui.present.rehearsals import Rehearsals
 from tpsgui.ui.race.screen import RaceScreen
@@ -36,7 +38,7 @@ class Presentation:
     def __init__(self, context: Context, race: RaceScreen, leave: Callable[[], None]) -> None:
         self.act = Act.STILL
         self.count = 0
-        self.revealed = False
+        self.revealed = self._names_were_seen = False
         self.prompts: list[Prompt] = []
         """The open show's, if one is open."""
         self.prompt_index = 0
@@ -123,7 +125,7 @@ class Presentation:
         """Also in the middle of a race, since a dead network can take minutes to say so."""
         self._race.stop()
         self.playing, self.problem = "rehearsal", ""
-        self._race.show_replay(self.rehearsal)
+        self._race.show_replay(self.rehearsal and replace(self.rehearsal, votes=()))  # a new room
         self._shuffle()
         self._go()
 
@@ -139,12 +141,39 @@ class Presentation:
     def reveal(self) -> None:
         self.revealed = not self.revealed
 
+    def favourites(self) -> list[int]:
+        """The room's choice, by place on stage."""
+        chosen = favourites(self._race.source.votes) if self._is_over else []
+        places = self._places if self._context.settings.blind else range(len(self._places))
+        return [place for place, lane in enumerate(places) if lane in chosen]
+
+    def votable_places(self) -> list[int]:
+        """A vote counts only while the room has not seen this race's names."""
+        if not (self.names_are_hidden and self._is_over) or self._names_were_seen:
+            return []
+        if not (self._race.player or self._race.session.whole_race):
+            return []  # the history has no such race to keep the vote with
+        found = [place for place, lane in enumerate(self.lanes()) if lane.tally.succeeded]
+        return found if len(found) > 1 else []
+
+    def vote(self, place: int | None) -> None:
+        """None is a tie."""
+        source, answered = self._race.source, [self._places[n] for n in self.votable_places()]
+        favourite = None if place is None else self._places[place]
+        source.votes = cast = audience_votes(answered, favourite, time.time())
+        if race := source.record():
+            history = self._context.racer.history
+            self._context.spawn(in_background(lambda: history.cast(race.id, cast)))
+
     def switch(self, act: Act) -> None:
         """To the card or the answers, or from them back to the lanes."""
         self._enter(Act.STILL if self.act is act else act)
 
     def advance(self, now_s: float) -> None:
         elapsed_s, loops = now_s - self._since_s, self._context.settings.booth_loop
+        self._names_were_seen |= (
+            self.act not in (Act.READY, Act.COUNTDOWN) and not self.names_are_hidden
+        )
         self.count = max(1, math.ceil(COUNTDOWN_S - elapsed_s))
         if self.act is Act.COUNTDOWN and elapsed_s >= COUNTDOWN_S:
             self._go()
@@ -158,6 +187,10 @@ class Presentation:
             self._loop()
         elif loops and self.has_failed and self.rehearsal and self.act in (Act.READY, Act.STILL):
             self.play_rehearsal()  # nobody is there to press the key
+
+    @property
+    def _is_over(self) -> bool:
+        return self.shows_result and self.act is not Act.READY
 
     @property
     def _running(self) -> bool:
@@ -182,7 +215,7 @@ class Presentation:
         """Or an audience would know a blind lane by its place or colour in the last race."""
         count = len(self._race.source.progress)
         self._places, self._colours = (random.sample(range(count), count) for _ in range(2))
-        self.revealed = False
+        self.revealed = self._names_were_seen = False
 
     def _line_up(self) -> None:
         self._shuffle()

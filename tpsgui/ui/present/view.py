@@ -160,6 +160,7 @@ class StageView(QWidget):
             self._footnote(),
             self._logo,
             recorded_mark(recording) if recording else "",
+            show.favourites(),
         )
 
     def _next_frame(self) -> None:
@@ -187,7 +188,8 @@ class StageView(QWidget):
         if show.act is Act.COUNTDOWN:
             page = show.count
         elif show.act in (Act.CARD, Act.READING):
-            page = (show.act, scene.footnote, scene.titles, scene.theme, self.reader.position)
+            page = (show.act, scene.footnote, scene.titles, scene.theme, scene.favourites)
+            page = (page, self.reader.position)
         if page != self._page:
             self._page = page
             self.update()

@@ -2,6 +2,8 @@
 
 import time
 
+from msgspec.structs import replace
+
 from tpsgui.model.round import Round
 from tpsgui.racing.replay import Replay
 from tpsgui.racing.snapshot import LaneProgress
@@ -9,7 +11,7 @@ from tpsgui.racing.snapshot import LaneProgress
 
 class Player:
     def __init__(self, record: Round) -> None:
-        self.race = record
+        self.race, self.votes = record, record.votes
         self.replay = Replay(record.lanes, record.run.plan.one_at_a_time)
         self.speed = 1.0
         self.running = False
@@ -22,6 +24,9 @@ class Player:
     @property
     def at_end(self) -> bool:
         return self.replay.position_s >= self.replay.duration_s
+
+    def record(self) -> Round:
+        return replace(self.race, votes=self.votes)
 
     def play(self) -> None:
         if self.at_end:

@@ -304,7 +304,7 @@ class RaceScreen(QWidget):
         self._context.spawn(accepted(TurnsDialog(self, timelines, self.board.theme)))
 
     def _fill_share_menu(self, menu: QMenu) -> None:
-        record = self.player.race if self.player else self.session.record()
+        record = self.source.record()
         fill_share_menu(
             menu, self, self._context, (lambda: record) if record else None, self.board.colours
         )

@@ -10,6 +10,7 @@ from tpsgui.demo.pace import script
 from tpsgui.measure.timeline import Lane, Message, Prompt, Timeline
 from tpsgui.measure.turns import turns_before
 from tpsgui.model.round import Round
+from tpsgui.model.votes import Vote
 from tpsgui.providers.lanes import distinct
 from tpsgui.providers.provider import DEMO
 from tpsgui.racing.snapshot import LaneProgress
@@ -39,6 +40,8 @@ class Session:
         self.on_change: Callable[[], None] = lambda: None
         self.on_start: Callable[[Race], None] = lambda _: None
         self.options = Options()
+        self.votes: Sequence[Vote] = ()
+        """On the results on screen."""
         self._racer = racer
         self._races: dict[LaneProgress, Race] = {}
         self._prompt: Prompt | None = None
@@ -99,10 +102,9 @@ class Session:
         return self._prompt is not None and self._prompt.earlier != self._shared_turns
 
     @property
-    def is_saved_whole(self) -> bool:
-        """Whether the results on screen are one race, which the history has with its text."""
-        races = set(self._races.values())
-        return any(race.lanes == self.progress and not race.run.private for race in races)
+    def whole_race(self) -> Race | None:
+        """The race on screen, unless a lane has been rerun, moved or removed since."""
+        return next((race for race in self._races.values() if race.lanes == self.progress), None)
 
     def record(self) -> Round | None:
         """The results on screen. After a rerun or a removal they make a race of their own."""
@@ -111,7 +113,7 @@ class Session:
             return None
         latest = list(self._races.values())[-1]
         if raced == latest.lanes:
-            return latest.record()
+            return replace(latest.record(), votes=self.votes)
         parts = " ".join(f"{self._races[lane].id} {lane.timeline.label}" for lane in raced)
         mixed_id = str(uuid.uuid5(uuid.UUID(latest.id), parts))
         return Round.of_lanes(
@@ -178,6 +180,8 @@ class Session:
         for gone in [lane for lane in self._races if lane not in progress]:
             self.stop(gone)
             del self._races[gone]
+        if progress != self.progress:
+            self.votes = ()
         self.progress = progress
         labels = distinct([lane.name for lane in self.lanes])
         for each, label in zip(progress, labels, strict=True):

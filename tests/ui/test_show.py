@@ -1,0 +1,74 @@
+"""A show that goes on without its hosts, and a room that votes blind."""
+
+import pytest
+from PySide6.QtCore import Qt
+
+from tests.support import chat
+from tests.support.racing import until
+from tests.support.server import Server
+from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, press
+from tpsgui.model.audience import audience_votes, favourites
+from tpsgui.ui.present import show
+from tpsgui.ui.present.show import Act
+
+SHIFT = Qt.KeyboardModifier.ShiftModifier
+
+
+@pytest.fixture(autouse=True)
+def brisk(monkeypatch):
+    monkeypatch.setattr(show, "COUNTDOWN_S", 0.0)
+    monkeypatch.setattr(show, "LINGER_S", 0.0)
+
+
+@on_qt_loop
+async def test_one_key_plays_the_rehearsal_after_a_restart_with_the_host_gone():
+    with Server(chat.reply("Rehearsed words")) as server:
+        async with opened(server.lane()) as window:
+            choose(window.present_button, "Rehearse…")
+            click((await dialog_of(window)).accept_button)
+            await until(lambda: window.context.settings.rehearsals)
+    async with opened() as window:
+        stage, runner = window.stage, window.stage.show_runner
+        await press(window, Qt.Key.Key_F11)
+        await press(window, Qt.Key.Key_Space)
+        await until(lambda: runner.has_failed and "P  play the rehearsal" in stage.scene.footnote)
+        assert not stage.scene.alert
+        await press(window, Qt.Key.Key_P)
+        await until(lambda: runner.act is Act.CARD)
+        assert stage.scene.alert.startswith("Recording of ")
+        assert stage.scene.lanes[0].timeline.texts()[1] == "Rehearsed words"
+        stage.take_prompt("A prompt that was never rehearsed")
+        await press(window, Qt.Key.Key_P)
+        assert runner.act is Act.READY and not stage.scene.alert
+
+
+@on_qt_loop
+async def test_the_rooms_vote_goes_to_the_lane_behind_the_letter_and_ends_at_the_reveal(serve):
+    lanes = [serve(chat.reply(name)).lane(name) for name in ("one", "two", "three")]
+    async with opened(*lanes) as window:
+        stage, history = window.stage, window.context.racer.history
+        window.context.change(blind=True)
+        await press(window, Qt.Key.Key_F11)
+        await press(window, Qt.Key.Key_Space)
+        await until(lambda: stage.show_runner.act is Act.READING)
+        race_id = window.race.session.record().id
+
+        def saved_choice():
+            race = history.load(race_id)
+            return [race.lanes[index].lane.model for index in favourites(race.votes)]
+
+        for place, key in ((0, Qt.Key.Key_A), (2, Qt.Key.Key_C)):
+            await press(window, key, SHIFT)
+            wanted = [stage.scene.lanes[place].timeline.lane.model]
+            await until(lambda wanted=wanted: saved_choice() == wanted)
+        assert stage.scene.vote_note.endswith("preferred Lane C")
+        await press(window, Qt.Key.Key_R)
+        assert stage.scene.vote_note.endswith(f"preferred {wanted[0]}")
+        await press(window, Qt.Key.Key_R)
+        await press(window, Qt.Key.Key_B, SHIFT)
+        assert stage.scene.favourites == [2]
+
+
+def test_a_tie_names_every_lane_that_answered():
+    assert favourites(audience_votes([3, 0, 2], None, 1.0)) == [0, 2, 3]
+    assert favourites(audience_votes([3, 0, 2], 2, 1.0)) == [2]
