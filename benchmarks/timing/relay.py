@@ -41,7 +41,7 @@ class _Link:
     def _hold(self, sock: socket.socket, forward: Callable[[bytes, float], None]) -> None:
         data, arrived_s = b"", 0.0
         with suppress(ConnectionError):
-            data, arrived_s = receive(sock)
+            data, arrived_s, _ = receive(sock)
         if data:
             self._loop.call_later(self._one_way_s, forward, data, arrived_s)
         else:

@@ -19,6 +19,8 @@ class ProcessUsage:
     clocks_s: list[float] = field(default_factory=list)
     cpu_s: list[float] = field(default_factory=list)
     peak_mb: float = 0.0
+    own_peak_mb: float = 0.0
+    """Without the libraries' code, which processes share. Only Linux tells that apart."""
 
     def cpu_between_s(self, start_clock_s: float, end_clock_s: float) -> float:
         return float(np.ptp(np.interp([start_clock_s, end_clock_s], self.clocks_s, self.cpu_s)))
@@ -37,11 +39,13 @@ def usage(server_pid: int) -> Iterator[Usage]:
     used, done = Usage(), threading.Event()
 
     def resident_mb(process: psutil.Process) -> float:
-        cpu_s, now_mb = sum(process.cpu_times()[:2]), process.memory_info().rss / 2**20
+        cpu_s, memory = sum(process.cpu_times()[:2]), process.memory_info()
+        now_mb, shared_mb = memory.rss / 2**20, getattr(memory, "shared", 0) / 2**20
         its = used.processes.setdefault(process.pid, ProcessUsage())
         its.clocks_s.append(time.perf_counter())
         its.cpu_s.append(cpu_s)
         its.peak_mb = max(its.peak_mb, now_mb)
+        its.own_peak_mb = max(its.own_peak_mb, now_mb - shared_mb)
         its.is_measuring = its.is_measuring or "tpsgui.engine" in process.cmdline()
         return now_mb
 

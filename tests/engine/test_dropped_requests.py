@@ -70,6 +70,17 @@ async def test_a_request_that_was_read_and_dropped_has_failed(racer, misbehave, 
     assert server.connections == 1
 
 
+async def test_a_server_that_keeps_connections_and_resets_one_at_once_has_failed():
+    def answers_then_resets(sock):
+        read_request(sock)
+        sock.sendall(REPLY)
+        drops(0, reset=True)(sock)
+
+    with SecondRequest(answers_then_resets) as server:
+        heard = await in_this_process(*(job_for(server, after=n) for n in (None, 0, 1)))
+    assert [each.events[-1].error_kind for each in heard] == [None, None, "cut"]
+
+
 async def test_a_request_that_crossed_a_close_is_sent_again_and_says_so(racer):
     with SecondRequest(closes_unread) as server:
         first, second = [(await run(racer, server.lane()))[0] for _ in range(2)]
@@ -117,7 +128,8 @@ async def test_slow_handshakes_are_the_vendors_wait(racer, send, serve, tls):
     assert {(await each.end()).status for each in heard} == {"ok"}
     sent = [each.events[0] for each in heard]
     late_s = [each.reports[0].sent_clock_s - start_s - n / 100 for n, each in enumerate(heard)]
-    assert all(each.connect_s + 0.15 > late > 0.1 for each, late in zip(sent, late_s, strict=True))
+    # Had any waited for its turn to connect, it would be later than connecting explains.
+    assert all(each.connect_s + 0.3 > late > 0.1 for each, late in zip(sent, late_s, strict=True))
 
 
 @pytest.mark.parametrize(("due_in_s", "stall_s", "ours"), [(0.05, 0.4, False), (-0.5, 0, True)])

@@ -4,6 +4,7 @@ import gzip
 import itertools
 import os
 import signal
+import sys
 import ssl
 import threading
 import zlib
@@ -208,6 +209,24 @@ async def test_a_frozen_measuring_process_owns_up(racer, serve):
     finally:
         os.kill(racer.engine.pid, signal.SIGCONT)
     assert "client_lag" in (await results(race))[0]["warnings"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs the kernel's stamps")
+@pytest.mark.parametrize(("texts", "warned"), [("a", False), ("ab", True), ("aa", True)])
+async def test_lag_spares_a_token_that_the_kernel_stamped_alone(racer, serve, texts, warned):
+    frozen, written, woken = threading.Event(), threading.Event(), threading.Event()
+    steps = [*map(chunk, texts), lambda _: written.set() or [], woken, ending(len(texts))]
+    race = await start(racer, serve(head(), frozen, 0.1, steps).lane())
+    await until(lambda: race.lanes[0].tally.headers)
+    os.kill(racer.engine.pid, signal.SIGSTOP)
+    try:
+        frozen.set()
+        await until(written.is_set)
+    finally:
+        os.kill(racer.engine.pid, signal.SIGCONT)
+    await until(lambda: race.lanes[0].tally.text)
+    woken.set()
+    assert ("client_lag" in (await results(race))[0]["warnings"]) == warned
 
 
 async def test_the_race_after_the_measuring_process_dies_works(racer, serve):

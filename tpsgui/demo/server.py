@@ -71,7 +71,7 @@ async def _read(sock: socket.socket) -> tuple[bytes, float]:
         await readable.wait()
     finally:
         loop.remove_reader(sock)
-    data, clock_s = receive(sock)
+    data, clock_s, _ = receive(sock)
     if not data:
         raise ConnectionResetError
     return data, clock_s

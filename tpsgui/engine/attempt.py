@@ -12,7 +12,7 @@ from tpsgui.engine.connection import Connection
 from tpsgui.engine.failures import NETWORK_ERRORS, network_failure
 from tpsgui.engine.gate import SendTimers
 from tpsgui.engine.messages import Job
-from tpsgui.engine.recorder import Recorder
+from tpsgui.engine.recorder import HARMLESS_LAG_S, Recorder
 from tpsgui.engine.stream import StampedStream
 from tpsgui.engine.transport import Exchange
 from tpsgui.measure.events import Notice
@@ -171,6 +171,8 @@ class Attempt:
         async for data in pieces:
             if unpacker.may_be_packed:
                 await self._decode_packed(data, stream)
+            elif stream.lag_s > HARMLESS_LAG_S:
+                self._decode_after_lag(data, stream)
             else:
                 recorder.gather(decoder.feed(data, recorder.at_s(stream.clock_s)), stream.lag_s)
             run_due()
@@ -189,6 +191,17 @@ class Attempt:
                 async for data in pieces:  # noqa: B007
                     pass
         _close_unless_read_whole(stream, data)
+
+    def _decode_after_lag(self, data: bytes, stream: StampedStream) -> None:
+        """Its last line may be beyond doubt, and is then spared the warning."""
+        cut, at_s = data.rstrip().rfind(b"\n") + 1, self._recorder.at_s(stream.clock_s)
+        is_exact = data.endswith(b"\n") and stream.is_stamped_exactly(data[cut:].rstrip())
+        for part, lag_s in (
+            (data[:cut], stream.lag_s),
+            (data[cut:], 0.0 if is_exact else stream.lag_s),
+        ):
+            if part and not self._decoder.done:
+                self._recorder.gather(self._decoder.feed(part, at_s), lag_s)
 
     async def _decode_packed(self, data: bytes, stream: StampedStream) -> None:
         decoder, recorder = self._decoder, self._recorder

@@ -9,14 +9,15 @@ from typing import Any
 import httpcore
 import httpx
 
-from tpsgui.engine.lag import LoopLagMonitor
+from tpsgui.engine.lag import BEAT_S, LoopLagMonitor
 from tpsgui.engine.stream import StampedStream
 
 # httpcore would load certificates into a context of its own, which the stream does not use.
 _UNUSED_CONTEXT = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 _LEAST_IDLE_S = 0.5
 """A server that closes a new connection sooner is turning it away."""
-_JITTER_S = 0.005
+_JITTER_S = BEAT_S + 0.002
+"""A round trip may have been timed this much too long, since less lag goes unnoticed."""
 _CLOSING_S = 0.025
 """How long a server may take to close a connection that it has stopped reading."""
 _MOST_BEYOND_TCP_S = 0.1
@@ -75,10 +76,11 @@ class Connection:
         _, tcp_s, *later_s = self.stream.waits_s
         return min(max([tcp_s, *later_s]), tcp_s + _MOST_BEYOND_TCP_S)
 
-    async def was_closed_while_idle(self, round_trip_s: float) -> bool:
+    async def was_closed_while_idle(self, round_trip_s: float, server_keeps: bool) -> bool:
         """Whether the server had given up on it before the request came, and so never read that.
 
         For a request that met a close, or the status 408 with which some servers announce one.
+        `server_keeps` says that the server has answered on a used connection before.
         """
         stream = self.stream
         closed_clock_s = stream.clock_s if stream.received_bytes else stream.ended_clock_s
@@ -91,6 +93,9 @@ class Connection:
             return True
         if after_s - self._monitor.lag_s(closed_clock_s) > round_trip_s + _CLOSING_S:
             return False
+        if stream.was_aborted:  # it was open when the request came
+            # Some servers close after each reply without saying so, and the next can overtake that.
+            return self.has_served and not server_keeps
         # A server that reads a request and hangs up closes in good order, without a reset.
         if not stream.was_reset:
             await asyncio.sleep(_CLOSING_S)

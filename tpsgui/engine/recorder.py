@@ -15,9 +15,10 @@ from tpsgui.protocols.errors import StreamError
 from tpsgui.system.masking import Masker
 from tpsgui.text.phrases import shortened
 
-_HARMLESS_LAG_S = 0.01
+HARMLESS_LAG_S = 0.01
 _HARMLESS_LAG_SHARE = 0.02
 _RECOVERY_S = 1.0
+_EVENTS_IN_A_PACK = 48
 _CAUSED_BY_SUSPENSION = ("timeout", "cut", "connection", "proxy")
 _LONGEST_CAUSE = 600
 _LONGEST_PATH = 200
@@ -102,7 +103,7 @@ class Recorder:
                 self._last_text_s = event.at_s
                 # Figures rest on each phase's first arrival and on the last, so only those count.
                 self._last_text_lagged = (
-                    lag_s > _HARMLESS_LAG_S and lag_s > _HARMLESS_LAG_SHARE * event.at_s
+                    lag_s > HARMLESS_LAG_S and lag_s > _HARMLESS_LAG_SHARE * event.at_s
                 )
                 if event.phase not in self._phases_seen:
                     self._phases_seen.add(event.phase)
@@ -112,6 +113,8 @@ class Recorder:
                 if self._counter:
                     self._counter.count(event)
         if self._packer:
+            if len(self._gathered) >= _EVENTS_IN_A_PACK:  # they take less memory packed
+                self.flush()
             self._packer.add(events)
         self._gathered += events
 

@@ -55,6 +55,9 @@ class StampedStream(httpcore.AsyncNetworkStream):
         self.waits_s: list[float] = []
         """The network's share of each step of connecting: the name, TCP, a proxy, TLS."""
         self.ended_clock_s: float | None = None
+        self.was_aborted = False
+        """A reset ended it, with no orderly close before that."""
+        self._is_kernel_stamped = self._read_was_whole = False
         self._socket: socket.socket | None = None
         self._monitor = monitor
         self._loop = asyncio.get_running_loop()
@@ -152,11 +155,18 @@ class StampedStream(httpcore.AsyncNetworkStream):
         if not self._arrivals:  # text that came before an error is kept
             return self._end_of_stream()
         data, self.clock_s, self.lag_s = self._arrivals.popleft()
-        if len(data) > _PARSE_BYTES:
+        self._read_was_whole = len(data) <= _PARSE_BYTES
+        if not self._read_was_whole:
             self._arrivals.appendleft((data[_PARSE_BYTES:], self.clock_s, self.lag_s))
             data = data[:_PARSE_BYTES]
         self.latest_read = data
         return data
+
+    def is_stamped_exactly(self, line: bytes) -> bool:
+        """Whatever the lag, since the kernel's stamp is that of a read's last bytes."""
+        read = self.latest_read.rstrip()
+        is_last = read.endswith(line) and read.count(line) == 1
+        return is_last and self._read_was_whole and self._is_kernel_stamped
 
     async def aclose(self) -> None:
         """Left to the transport, which first asks the socket how it ended."""
@@ -264,11 +274,12 @@ class StampedStream(httpcore.AsyncNetworkStream):
         """Runs for every token, so it does the least that keeps the bytes and their time."""
         assert self._socket
         try:
-            data, clock_s = receive(self._socket)
+            data, clock_s, self._is_kernel_stamped = receive(self._socket)
         except BlockingIOError:
             return False
         except OSError:  # a reset ends the stream as a close does
-            data, clock_s, self._was_reset = b"", 0.0, True
+            data, clock_s = b"", 0.0
+            self._was_reset = self.was_aborted = True
         ended, wakes = not data, False
         for layer in self._layers:
             data = layer.decrypt(data)

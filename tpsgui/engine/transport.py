@@ -85,6 +85,8 @@ class StampedTransport(httpx.AsyncBaseTransport):
         self._queues: dict[_Origin, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._round_trips_s: dict[_Origin, float] = defaultdict(lambda: math.inf)
         """The shortest yet. Longer ones may be of this computer's making."""
+        self._keepers: set[_Origin] = set()
+        """Those that have answered on a used connection."""
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
         exchange: Exchange = request.extensions["exchange"]
@@ -117,6 +119,8 @@ class StampedTransport(httpx.AsyncBaseTransport):
             self._opening[origin].discard(connection)
             stream.close()
             raise
+        if connection.has_served:
+            self._keepers.add(origin)
         body = _ResponseBody(response, functools.partial(self._keep, origin, connection))
         return httpx.Response(response.status, headers=response.headers, stream=body)
 
@@ -161,8 +165,8 @@ class StampedTransport(httpx.AsyncBaseTransport):
     async def _check_was_read(
         self, origin: _Origin, exchange: Exchange, connection: Connection
     ) -> None:
-        round_trip_s = self._round_trips_s[origin]
-        if exchange.may_reuse and await connection.was_closed_while_idle(round_trip_s):
+        round_trip_s, keeps = self._round_trips_s[origin], origin in self._keepers
+        if exchange.may_reuse and await connection.was_closed_while_idle(round_trip_s, keeps):
             raise ClosedWhileIdleError("The server had closed the connection")
 
     def _keep(self, origin: _Origin, connection: Connection) -> None:

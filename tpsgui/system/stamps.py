@@ -21,14 +21,14 @@ def ask_for_stamps(sock: socket.socket) -> None:
             sock.setsockopt(socket.SOL_SOCKET, _SO_TIMESTAMPNS, 1)
 
 
-def receive(sock: socket.socket) -> tuple[bytes, float]:
-    """The bytes, and when the last of them arrived on the `perf_counter` clock."""
+def receive(sock: socket.socket) -> tuple[bytes, float, bool]:
+    """The bytes, when the last of them arrived by `perf_counter`, and if the kernel said so."""
     if sys.platform != "linux" or not _KERNEL_STAMPS:
-        return sock.recv(_READ_BYTES), time.perf_counter()
+        return sock.recv(_READ_BYTES), time.perf_counter(), False
     data, notes, _, _ = sock.recvmsg(_READ_BYTES, _NOTE_BYTES)
     now_s, wall_ns = time.perf_counter(), time.time_ns()
     for _, _, note in notes:
         seconds, nanoseconds = _TIMESPEC.unpack(note)
         if (age_ns := wall_ns - seconds * 10**9 - nanoseconds) > 0:
             now_s -= age_ns / 1e9
-    return data, now_s
+    return data, now_s, bool(notes)
