@@ -7,6 +7,7 @@ and the manual.
 """
 
 import argparse
+import base64
 import json
 import os
 import shutil
@@ -14,8 +15,13 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from typing import ClassVar
+
+from PIL import Image
 
 from tpsgui.reports.background import ReportOrder, Update
 from tpsgui.system.children import CHILD_FLAG
@@ -31,8 +37,10 @@ CODE_REPLY = "```python\ndef one():\n    return 1\n```\n"
 class CodeReplyHandler(BaseHTTPRequestHandler):
     """Answers any chat request with a block of code, which no demo lane writes."""
 
+    bodies: ClassVar[list[bytes]] = []
+
     def do_POST(self) -> None:
-        self.rfile.read(int(self.headers["Content-Length"]))
+        self.bodies.append(self.rfile.read(int(self.headers["Content-Length"])))
         chunk = {"choices": [{"delta": {"content": CODE_REPLY}, "finish_reason": "stop"}]}
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
@@ -41,6 +49,16 @@ class CodeReplyHandler(BaseHTTPRequestHandler):
 
     def log_message(self, *_: object) -> None:
         pass
+
+
+@contextmanager
+def coding_lane() -> Iterator[str]:
+    with HTTPServer(("127.0.0.1", 0), CodeReplyHandler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield f"openai-chat/coder@http://127.0.0.1:{server.server_port}/v1"
+        finally:
+            server.shutdown()
 
 
 def expect(holds: object, what: str) -> None:
@@ -80,14 +98,36 @@ def race_and_export(program: str, is_bundle: bool) -> None:
 
 def highlight_code(program: str) -> None:
     """Pygments imports a lexer by name when code is first drawn, and raises if it is missing."""
-    with HTTPServer(("127.0.0.1", 0), CodeReplyHandler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        lanes = (f"openai-chat/coder@http://127.0.0.1:{server.server_port}/v1", "demo/sprinter")
+    with coding_lane() as lane:
+        lanes = (lane, "demo/sprinter")
         race = json.loads(run(program, "race", "Hi", "--max-tokens=40", "--json", "--lane", *lanes))
-        server.shutdown()
     expect(race["lanes"][0]["answer"] == CODE_REPLY, "received a block of code")
     run(program, "export", race["id"], "code.gif")
     expect_file("code.gif", b"GIF89a")
+
+
+def send_and_draw_pictures(program: str) -> None:
+    """Qt reads these formats through plugins. A logo is read as a thumbnail is, but fails aloud."""
+    names = [f"picture.{suffix}" for suffix in ("jpg", "gif", "webp")]
+    for name in names:
+        Image.new("RGB", (64, 64), "teal").save(name)
+    jpeg = base64.b64encode(Path(names[0]).read_bytes())
+    part = {"type": "image_url", "image_url": {"url": f"data:image/jpeg;base64,{jpeg.decode()}"}}
+    content = [{"type": "text", "text": "What is this?"}, part]
+    Path("image.json").write_text(json.dumps({"messages": [{"role": "user", "content": content}]}))
+    with coding_lane() as lane:
+        said = run(program, "race", "--request=image.json", "--lane", lane, "--window", "--json")
+    expect(jpeg in CodeReplyHandler.bodies[-1], "raced with a JPEG in the prompt")
+    for name in names:
+        run(program, "export", json.loads(said)["id"], f"{name}.png", "--logo", name)
+        expect_file(f"{name}.png", b"PNG")
+
+
+def share_a_load(program: str) -> None:
+    Path("load.toml").write_text("concurrency = 2\n" + PLAN.format("demo/sprinter"), "utf-8")
+    said = run(program, "bench", "load.toml", "--json", TPSGUI_PROCESSES="2")
+    tokens = [request["output_tokens"] for request in json.loads(said)["requests"]]
+    expect(tokens == [30] * 6, "shared a load between two measuring processes")
 
 
 def check_a_schema(program: str) -> None:
@@ -148,7 +188,9 @@ def main() -> None:
         try:
             race_and_export(program, arguments.bundle)
             highlight_code(program)
+            send_and_draw_pictures(program)
             check_a_schema(program)
+            share_a_load(program)
             benchmark_and_report(program)
             look_up_a_price(program)
             if arguments.bundle:
