@@ -4,8 +4,8 @@ import gzip
 import itertools
 import os
 import signal
-import sys
 import ssl
+import sys
 import threading
 import zlib
 

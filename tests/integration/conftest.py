@@ -1,6 +1,7 @@
 """Real model servers, started once for all tests. `.ci/run` installs them and their model."""
 
 import os
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -36,3 +37,39 @@ def llama_cpp(ollama, tmp_path_factory):
 def race_env(tmp_path):
     """The environment for a tpsgui process with settings of its own."""
     return os.environ | {"TPSGUI_HOME": str(tmp_path / "tpsgui")}
+
+
+# It lists no services, so the bus starts no keyring by itself.
+BUS_CONFIG = """<busconfig>
+  <type>session</type>
+  <listen>unix:dir={folder}</listen>
+  <policy context="default">
+    <allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>
+  </policy>
+</busconfig>"""
+
+
+@pytest.fixture
+def no_bus():
+    """An environment from which nothing of the user's own desktop can be reached."""
+    with tempfile.TemporaryDirectory() as home:  # tmp_path is too long for a socket's name
+        folders = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR")
+        env = {name: f"{home}/{name.lower()}" for name in (*folders, "TPSGUI_HOME")}
+        for folder in env.values():
+            Path(folder).mkdir(mode=0o700)
+        kept = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH")
+        yield env | {"HOME": home} | {k: os.environ[k] for k in kept if k in os.environ}
+
+
+@pytest.fixture
+def empty_bus(no_bus):
+    config = Path(no_bus["HOME"], "bus.conf")
+    config.write_text(BUS_CONFIG.format(folder=no_bus["XDG_RUNTIME_DIR"]))
+    until_input_closes = ["sh", "-c", 'echo "$DBUS_SESSION_BUS_ADDRESS"; exec cat']
+    command = [find_program("dbus-run-session"), f"--config-file={config}", *until_input_closes]
+    with subprocess.Popen(
+        command, env=no_bus, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as session:
+        address = session.stdout.readline().strip()
+        assert address, "the bus did not start"
+        yield no_bus | {"DBUS_SESSION_BUS_ADDRESS": address}

@@ -1,10 +1,8 @@
 """Keys in a real gnome-keyring, on a private bus. Each step is a process of its own."""
 
 import json
-import os
 import subprocess
 import sys
-import tempfile
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -18,14 +16,6 @@ from tpsgui.providers.keys import KEYRING, MEMORY
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="gnome-keyring is for Linux")
 
 KEY = "sk-made-up-4f9c2a7e81d3"
-# It lists no services, so the bus starts no keyring by itself.
-BUS_CONFIG = """<busconfig>
-  <type>session</type>
-  <listen>unix:dir={folder}</listen>
-  <policy context="default">
-    <allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>
-  </policy>
-</busconfig>"""
 OPEN_KEYS = """
 import json, sys
 from tpsgui.providers.catalog import Catalog
@@ -63,32 +53,6 @@ def files_holding_the_key(env):
     files = [path for path in Path(env["HOME"]).rglob("*") if path.is_file()]
     assert Path(env["TPSGUI_HOME"], "providers.json") in files
     return [path for path in files if KEY.encode() in path.read_bytes()]
-
-
-@pytest.fixture
-def no_bus():
-    """An environment from which nothing of the user's own desktop can be reached."""
-    with tempfile.TemporaryDirectory() as home:  # tmp_path is too long for a socket's name
-        folders = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "XDG_RUNTIME_DIR")
-        env = {name: f"{home}/{name.lower()}" for name in (*folders, "TPSGUI_HOME")}
-        for folder in env.values():
-            Path(folder).mkdir(mode=0o700)
-        kept = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH")
-        yield env | {"HOME": home} | {k: os.environ[k] for k in kept if k in os.environ}
-
-
-@pytest.fixture
-def empty_bus(no_bus):
-    config = Path(no_bus["HOME"], "bus.conf")
-    config.write_text(BUS_CONFIG.format(folder=no_bus["XDG_RUNTIME_DIR"]))
-    until_input_closes = ["sh", "-c", 'echo "$DBUS_SESSION_BUS_ADDRESS"; exec cat']
-    command = [find_program("dbus-run-session"), f"--config-file={config}", *until_input_closes]
-    with subprocess.Popen(
-        command, env=no_bus, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as session:
-        address = session.stdout.readline().strip()
-        assert address, "the bus did not start"
-        yield no_bus | {"DBUS_SESSION_BUS_ADDRESS": address}
 
 
 @contextmanager

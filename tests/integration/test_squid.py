@@ -9,8 +9,9 @@ import pytest
 
 from tests.integration.programs import find_program, running, wait_until
 from tests.support.chat import reply
+from tests.support.jobs import in_this_process, job_for
 from tests.support.racing import run
-from tests.support.server import Server
+from tests.support.server import Server, response
 from tpsgui.run.racer import Racer
 
 PASSWORD_CHECKER = (
@@ -98,3 +99,17 @@ async def test_a_wrong_password(race, serve):
     port = serve(reply("a")).port
     for lane in await race("me:hunter3", f"http://model.test:{port}", f"https://model.test:{port}"):
         assert lane["error_kind"] == "proxy" and "wants a login" in lane["error"]
+
+
+@pytest.mark.parametrize(("exceptions", "proxied"), [("*.test", False), ("10.0.0.0/8", True)])
+async def test_exceptions_and_a_redirect(squid_port, serve, monkeypatch, exceptions, proxied):
+    moved = response(307, "", {"Location": "/v2", "Connection": "close"})
+    server = serve(lambda request: reply("a") if request.path == "/v2" else moved)
+    look_up = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda _, *a, **k: look_up("127.0.0.1", *a, **k))
+    monkeypatch.setenv("HTTP_PROXY", f"http://me:hunter2@127.0.0.1:{squid_port}")
+    monkeypatch.setenv("NO_PROXY", exceptions)
+    server.url = f"http://model.test:{server.port}/v1"
+    (heard,) = await in_this_process(job_for(server))
+    assert (heard.text, "redirected" in heard.notices) == ("a", True)
+    assert ["via" in request.headers for request in server.requests] == [proxied] * 2

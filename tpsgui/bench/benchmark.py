@@ -34,6 +34,7 @@ from tpsgui.run.writer import ResultWriter
 from tpsgui.store import held, run_lock
 from tpsgui.store.saved_run import SavedRun, cases_digest
 from tpsgui.system.errors import UserError
+from tpsgui.system.power import StayAwake
 from tpsgui.system.threads import in_background
 from tpsgui.text.formatting import usd
 from tpsgui.text.phrases import listed
@@ -149,13 +150,15 @@ class Benchmark:
 
     async def run(self) -> Results:
         """Raises UserError if a fault of this computer stops it. It can then be resumed."""
-        dispatcher = self._dispatcher
+        dispatcher, awake = self._dispatcher, StayAwake()
         try:
+            awake.begin()
             await self._run_passes()
         except BaseException:
             dispatcher.stop()
             raise
         finally:
+            awake.end()
             dispatcher.close()
             self._state = (
                 "complete" if self._repeat is None else dispatcher.stopped or "interrupted"

@@ -9,23 +9,28 @@ _EXECUTION_SPEED, _IGNORE_TIMER_RESOLUTION = 0x1, 0x4
 
 
 class StayAwake:
-    """From its making until `close`, where the desktop allows it. Closing a lid still sleeps."""
+    """From `begin` to `end`, where the desktop allows it. Closing a laptop's lid still sleeps."""
 
     def __init__(self, screen_too: bool = False) -> None:
-        self._closed = threading.Event()
+        self._screen_too = screen_too
+        self._ended = threading.Event()
+
+    def begin(self) -> None:
+        self.end()
+        self._ended = threading.Event()
         # A desktop can be slow to answer, and wakepy must enter and leave on one thread.
-        threading.Thread(target=self._hold, args=(screen_too,), daemon=True).start()
+        threading.Thread(target=self._hold, args=(self._ended,), daemon=True).start()
 
-    def close(self) -> None:
-        self._closed.set()
+    def end(self) -> None:
+        self._ended.set()
 
-    def _hold(self, screen_too: bool) -> None:
+    def _hold(self, ended: threading.Event) -> None:
         import appnope
         from wakepy import keep
 
-        mode = keep.presenting if screen_too else keep.running
+        mode = keep.presenting if self._screen_too else keep.running
         with mode(on_fail="pass"), appnope.nope_scope():
-            self._closed.wait()
+            ended.wait()
 
 
 def run_at_full_speed() -> None:

@@ -28,6 +28,7 @@ from tpsgui.drawing.scales import Dials
 from tpsgui.drawing.scene import Scene, recorded_mark, recorded_note
 from tpsgui.drawing.stage import StagePainter, draw_countdown
 from tpsgui.racing.snapshot import Snapshot
+from tpsgui.system.power import StayAwake
 from tpsgui.system.secrets import SecretFinder
 from tpsgui.text.formatting import lane_letter
 from tpsgui.ui.context import Context
@@ -60,6 +61,7 @@ class StageView(QWidget):
         self._context, self._race = context, race
         self._dials, self._sampler, self._painter = Dials(), Sampler(), StagePainter()
         self._logo: QImage | None = None
+        self._awake = StayAwake(screen_too=True)
         self._frames = 0
         self._page: object = None
         self.prompt_field = PromptField(self)
@@ -98,6 +100,7 @@ class StageView(QWidget):
         self._next_frame()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._awake.begin()
         path = self._context.settings.logo
         logo = QImage(path) if path else QImage()
         self._logo = None if logo.isNull() else logo
@@ -107,6 +110,7 @@ class StageView(QWidget):
         self._next_frame()
 
     def hideEvent(self, event: QHideEvent) -> None:
+        self._awake.end()
         self._timer.stop()
         self.prompt_field.hide()
 
