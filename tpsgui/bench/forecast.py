@@ -9,6 +9,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from statistics import fmean
 
+import msgspec
+
 from tpsgui.analysis.dependence import dependence_in
 from tpsgui.analysis.statistics import trials_to_show
 from tpsgui.bench.ceilings import LEVELS, USUAL_TOKENS, Ceilings
@@ -119,7 +121,8 @@ def _case_bytes(estimates: Estimates) -> int:
     """Compression takes back what Base64 added to an image, and no more."""
     images = (image for case in estimates.setup.cases for image in images_in(case.prompt))
     text_bytes = 2 * sum(size.likely_tokens for size in estimates.sizes)
-    return text_bytes + sum(len(image.base64) for image in images) * 3 // 4
+    plan_bytes = len(msgspec.json.encode(estimates.setup.plan))  # it may hold a whole request
+    return plan_bytes + text_bytes + sum(len(image.base64) for image in images) * 3 // 4
 
 
 def _uses(estimates: Estimates) -> tuple[Counter[int], int]:
