@@ -1,4 +1,7 @@
+import gzip
+
 import pytest
+from openpyxl import Workbook
 
 from tests.faults.floods import DEEP
 from tests.support.chat import reply
@@ -69,3 +72,17 @@ def test_deep_nesting_in_a_file_or_flag(tpsgui, server, plan, tmp_path):
     assert "deep.jsonl" in refusal(tpsgui("bench", plan("workload.prompts = 'deep.jsonl'")))
     assert "plan.toml" in refusal(tpsgui("bench", plan("rounds = " + "[" * 20_000)))
     assert "JSON" in refusal(tpsgui("race", "hi", "--extra", nested, "--lane", server.lane()))
+
+
+def test_prompt_files_past_their_limits(tpsgui, tmp_path):
+    row = '{"timestamp": 0, "input_length": 900000000, "output_length": 5}'
+    (tmp_path / "trace.jsonl").write_text(row)
+    assert "limit of 2,000,000 tokens" in refusal(tpsgui("traffic", tmp_path / "trace.jsonl"))
+    (tmp_path / "tiny.jsonl.gz").write_bytes(gzip.compress(b'"a"\n' * 10**6) * 200)
+    assert "limit of 5,000,000 rows" in refusal(tpsgui("traffic", tmp_path / "tiny.jsonl.gz"))
+    workbook = Workbook()
+    workbook.active.append(["prompt"])
+    for number in range(2, 500):
+        workbook.active.cell(number, 16_000, "far")
+    workbook.save(tmp_path / "wide.xlsx")
+    assert "limit of 1,000 columns" in refusal(tpsgui("traffic", tmp_path / "wide.xlsx"))

@@ -71,7 +71,7 @@ class Ceilings:
         self._estimates, plan = estimates, estimates.setup.plan
         self._requests_per_lane = requests_per_lane(plan) * repeat_count(plan)
         self._lanes = [
-            _Replies(estimate.reasons, estimates.likely_output_tokens(lane))
+            _Replies(estimate.reasons, estimates.longest_likely_tokens(lane))
             for lane, estimate in enumerate(estimates.lanes)
         ]
         self._retries: dict[tuple[int, int], int] = {}

@@ -180,9 +180,14 @@ class Dispatcher:
         if self._sending:
             await asyncio.wait([each.ended for each in self._sending.values()])
 
-    async def send(self, requests: Sequence[Request], measured: bool = True) -> None:
-        """Through one start gate. Returns when all have ended, which is before they are saved."""
-        attempt = 0 if measured else next(self._attempts)
+    async def send(
+        self, requests: Sequence[Request], measured: bool = True, keeps_markers: bool = False
+    ) -> None:
+        """Through one start gate. Returns when all have ended, which is before they are saved.
+
+        A warm-up gets a marker of its own, unless it `keeps_markers` for later turns to find.
+        """
+        attempt = 0 if measured or keeps_markers else next(self._attempts)
         while requests := await self.cleared(requests, measured):
             began_s = time.perf_counter()
             if not (sent := self._start(requests, attempt, measured)):

@@ -138,14 +138,18 @@ class Estimates:
         return dataclasses.replace(self, setup=dataclasses.replace(self.setup, plan=plan))
 
     @cached_property
-    def _usual_case(self) -> int:
-        """Its logged reply is the nearest in length to their mean."""
+    def _usual_and_longest(self) -> tuple[int, int]:
+        """The cases whose logged replies are the nearest to their mean length, and the longest."""
         lengths = [(case.logged and case.logged.output_tokens) or 0 for case in self.setup.cases]
         mean = fmean([each for each in lengths if each] or [0])
-        return min(range(len(lengths)), key=lambda case: abs(lengths[case] - mean))
+        usual = min(range(len(lengths)), key=lambda case: abs(lengths[case] - mean))
+        return usual, lengths.index(max(lengths))
+
+    def longest_likely_tokens(self, lane: int) -> float:
+        return self.likely_output_tokens(lane, self._usual_and_longest[1])
 
     def likely_output_tokens(self, lane: int, case: int | None = None) -> float:
-        case = self._usual_case if case is None else case
+        case = self._usual_and_longest[0] if case is None else case
         speed, plan = self.lanes[lane].speed or GUESSED_SPEED, self.setup.plan
         # Only synthetic prompts ask for a length, and the demo does not listen.
         unasked = plan.input_lengths == [None] or self.setup.targets[lane].simulated

@@ -26,14 +26,6 @@ _MOST_WARMUPS_AT_ONCE = 16
 _MOST_UNSAVED = 2000
 """Beyond this the load gives way, which spoils the stage, since memory would otherwise."""
 
-_Arrivals = deque[tuple[int, float]]
-"""Positions in a stage, each with its time from the start."""
-
-
-def _warmups_at_once(stage: Stage) -> int:
-    """No more than the stage itself will ask of a vendor."""
-    return min(_MOST_WARMUPS_AT_ONCE, math.ceil(stage.load))
-
 
 class Pass:
     """One pass through a plan. The dispatcher leaves out requests that have been saved already."""
@@ -71,26 +63,40 @@ class Pass:
                 await self._dispatcher.send(requests, measured=False)
                 await self._dispatcher.all_saved()
 
-    async def _fill_caches(self, due: Mapping[int, Stage]) -> None:
-        """Before each lane's stage, or what is left of it."""
-        waiting = {lane: deque(self._warmups_for(lane, stage)) for lane, stage in due.items()}
-        while any(waiting.values()) and not self._dispatcher.stopped:
+    async def _fill_caches(self, due: Mapping[int, Stage]) -> list[tuple[float, Request]]:
+        """For what is left of each lane's stage. Returns the warm-ups that are due during it."""
+        later: list[tuple[float, Request]] = []
+        prefixes: dict[int, list[Request]] = {lane: [] for lane in due}
+        turns: dict[int, list[Request]] = {}
+        for lane, stage in due.items():
+            due_s = self._unsent(lane, stage)
+            warmups = self._warmups.of_prefixes(stage, self._repeat, due_s)
+            for number, (at_s, case) in enumerate(warmups):
+                request = Request(lane, case, Stage(), self._repeat, number)
+                if at_s:
+                    later.append((at_s, request))
+                else:
+                    prefixes[lane].append(request)
+            turns[lane] = [
+                self._request(lane, stage, *divmod(position, self._load.round_size(stage)))
+                for position in self._warmups.turns_to_repeat(stage, self._repeat, due_s)
+            ]
+        at_once = min(_MOST_WARMUPS_AT_ONCE, *(math.ceil(stage.load) for stage in due.values()))
+        await self._send_warmups(prefixes, at_once, keeps_markers=False)
+        await self._send_warmups(turns, at_once, keeps_markers=True)
+        return sorted(later, key=lambda warmup: warmup[0])
+
+    async def _send_warmups(
+        self, by_lane: Mapping[int, list[Request]], at_once: int, keeps_markers: bool
+    ) -> None:
+        for start in range(0, max(map(len, by_lane.values())), at_once):
             self.phase = "Warming the caches."
             for lanes in stages.lane_groups(self._plan, 1):
                 requests = [
-                    waiting[lane].popleft()
-                    for lane in lanes
-                    if lane in due
-                    for _ in range(min(len(waiting[lane]), _warmups_at_once(due[lane])))
+                    each for n in lanes for each in by_lane.get(n, [])[start : start + at_once]
                 ]
-                await self._dispatcher.send(requests, measured=False)
+                await self._dispatcher.send(requests, measured=False, keeps_markers=keeps_markers)
                 await self._dispatcher.all_saved()
-
-    def _warmups_for(self, lane: int, stage: Stage) -> list[Request]:
-        if len(self._progress.record(self._repeat, lane, stage).samples) >= self._load.size(stage):
-            return []
-        cases = enumerate(self._warmups.before_stage(stage, self._repeat))
-        return [Request(lane, case, Stage(), self._repeat, number) for number, case in cases]
 
     async def in_step(self) -> None:
         """Lengths alternate, so that a drift over time does not tilt the slope of TTFT."""
@@ -128,21 +134,24 @@ class Pass:
             if (left := self._progress.stages_left(self._repeat, lane, input_length))
         }
 
-    def _remaining(self, lane: int, stage: Stage) -> _Arrivals:
-        """What is left of a stage takes its last arrival times, and so meets its full rate."""
+    def _unsent(self, lane: int, stage: Stage) -> dict[int, float]:
+        """Positions, each with its time from the start, which is 0 if requests have no set times.
+
+        What is left of a stage takes its last arrival times, and so meets its full rate.
+        """
         record = self._progress.record(self._repeat, lane, stage)
         size = self._load.round_size(stage)
         saved = {sample.round * size + sample.worker for sample in record.samples}
-        times_s = self._load.arrival_times_s(self._cases, stage, self._repeat)
-        positions = (n for n in range(len(times_s)) if n not in saved)
-        times_s = times_s[len(saved) :]
-        return deque(zip(positions, (each - times_s[0] for each in times_s), strict=False))
+        positions = (n for n in range(self._load.size(stage)) if n not in saved)
+        if times_s := self._load.arrival_times_s(self._cases, stage, self._repeat)[len(saved) :]:
+            return dict(zip(positions, (each - times_s[0] for each in times_s), strict=False))
+        return dict.fromkeys(positions, 0.0)
 
     async def on_arrival(self, due: Mapping[int, Stage]) -> None:
         """Until the stages end, or something interrupts them. Then waits for what has left."""
-        await self._fill_caches(due)
-        dispatcher = self._dispatcher
-        left = {lane: self._remaining(lane, stage) for lane, stage in due.items()}
+        dispatcher, warmups = self._dispatcher, deque(await self._fill_caches(due))
+        warming: list[asyncio.Task[None]] = []
+        left = {lane: deque(self._unsent(lane, stage).items()) for lane, stage in due.items()}
         parts = {n: self._progress.record(self._repeat, n, due[n]).next_part for n in due}
 
         def request(lane: int, position: int) -> Request:
@@ -168,6 +177,9 @@ class Pass:
             if not any(left.values()) and not dispatcher.has_waiting:
                 break
             now_s = time.perf_counter() - start_s
+            while warmups and warmups[0][0] <= now_s:
+                if (warmup := warmups.popleft()[1]).lane in left:
+                    warming.append(asyncio.create_task(dispatcher.send([warmup], measured=False)))
             while dispatcher.unsaved < _MOST_UNSAVED and any(left.values()):
                 at_s = min(arrivals[0][1] for arrivals in left.values() if arrivals)
                 if at_s > max(now_s, 0) + _LEAD_S:
@@ -182,6 +194,7 @@ class Pass:
                     left[lane].popleft()
             await asyncio.sleep(POLL_S)
         self.phase = "Waiting for the stage's last replies."
+        await asyncio.gather(*warming)
         await dispatcher.all_ended()
         await dispatcher.all_saved()
 

@@ -32,7 +32,7 @@ _DOCUMENT_START = re.compile(r'\s*(\[\s*)?(\{\s*"|\[\s*")')
 _HEAD_CHARACTERS = 4 * MB
 _HEAD_LINES = 2000
 _ROWS_BEFORE_COUNTING = 50_000
-"""A file with more is counted first, which is far quicker than reading it up to the limit."""
+"""A file that then seems near the limit is counted, which is far quicker than reading it."""
 _PARQUET_ROWS_AT_ONCE = 256
 
 
@@ -124,7 +124,7 @@ class PromptFile:
         """With `wanted`, only the rows of those numbers."""
         for count, row in enumerate(self._all_rows(note, wanted), 1):
             if wanted is None and count == _ROWS_BEFORE_COUNTING:
-                self._check_length()
+                self._check_length(count)
             if wanted is None or row.number in wanted:
                 yield row
 
@@ -165,7 +165,10 @@ class PromptFile:
         with self._bytes(is_watched) as data, io.TextIOWrapper(data, "utf-8-sig", errors) as text:
             yield text
 
-    def _check_length(self) -> None:
+    def _check_length(self, rows_read: int) -> None:
+        # Unpacking reads ahead, which says little of how much is left.
+        if not self._is_packed and rows_read < self.share_read() * MAX_ROWS / 2:
+            return
         if self.kind == "document":
             with self._text("replace") as text:
                 if any(row.number > MAX_ROWS for row in json_rows.document_rows(text)):

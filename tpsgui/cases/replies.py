@@ -109,7 +109,8 @@ def _json_text(value: Any) -> str:
 def _message_in(value: Any, depth: int = 3) -> Json | None:
     if isinstance(value, str):
         return {"content": value}
-    if is_message(value) or list_at(value, "tool_calls"):
+    has_blocks = at(value, "content", 0, "type") in ("text", "tool_use", "thinking")
+    if is_message(value) or has_blocks or list_at(value, "tool_calls"):
         return chat_message(value)
     if isinstance(value, list):
         items = [each for each in value if at(each, "type") in ("message", "function_call")]

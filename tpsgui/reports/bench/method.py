@@ -20,6 +20,7 @@ from tpsgui.wording.bench.sampling import sample_text
 from tpsgui.wording.bench.settings import change_text
 from tpsgui.wording.explanations import FIGURES, UNITS
 from tpsgui.wording.table import Table, TableCell
+from tpsgui.wording.traffic import file_names
 
 _LONGEST_TEXT = 600
 _FORMULAS = {
@@ -91,7 +92,8 @@ def _prompts(plan: Plan) -> str:
     if request := plan.workload.request:
         return ", with ".join(filter(None, (race_name(request), request_summary(request))))
     if plan.workload.prompts:
-        return f"From the file {plan.workload.prompts}"
+        files = "files" if len(plan.workload.files) > 1 else "file"
+        return f"From the {files} {file_names(plan.workload)}"
     lengths = ", ".join(f"{length:,}" for length in plan.input_lengths if length)
     generated = f"Generated: {lengths} tokens in, asking for {plan.answer_tokens:,} out"
     return plan.workload.prompt or generated
