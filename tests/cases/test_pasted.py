@@ -5,9 +5,9 @@ import shlex
 import pytest
 from msgspec.structs import replace
 
-from tests.support.requests import AGENT, JSON_ANSWER, body_of
+from tests.support.requests import AGENT, JSON_ANSWER, PICTURE, body_of
 from tpsgui.cases.pasted import looks_like_request, read_request
-from tpsgui.prompts.prompt import Prompt
+from tpsgui.prompts.prompt import AnswerSchema, Message, Prompt
 from tpsgui.system.errors import UserError
 
 KEY = "sk-a1b2c3d4e5f6g7h8i9j0"
@@ -106,7 +106,7 @@ def test_pasted_reasoning_goes_back_only_to_its_model():
         (f"curl {URL} -d", "needs a value"),
         (f"curl {URL} -d '{{}}'\ncurl {URL} -d '{{}}'", "more than one"),
         ('{"messages": [', "not valid JSON"),
-        ('{"contents": []}', 'no "messages"'),
+        ('{"inputs": []}', 'no "messages"'),
         ('{"messages": "a"}', "must be a list"),
         ('{"input": "a", "temperature": "hot"}', "temperature"),
         ('{"messages": [{"role": "function"}]}', "unknown role"),
@@ -130,3 +130,77 @@ def test_a_fenced_body_and_joined_options_are_requests(form):
     text = form.format('{"messages": [{"role": "user", "content": "Hi"}]}')
     assert looks_like_request(text)
     assert read_request(text).prompt.text == "Hi"
+
+
+ESCAPED = BODY.replace("\\", "\\\\")
+CURL = f"curl {URL} -H 'Authorization: Bearer {KEY}'"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        f"{CURL} -d @- <<'EOF'\n{BODY}\nEOF",
+        f"{CURL} \\\r\n --data-binary @- <<-EOF | jq .\r\n\t{ESCAPED}\r\n\tEOF",
+        f"{CURL} -d \"$(cat <<'JSON'\n{BODY}\nJSON\n)\" -s",
+        f'# Don\'t wait\ncat <<"EOF" | {CURL} -d @-\n{BODY}\nEOF\n',
+        f"cat > request.json << 'EOF'\n{BODY}\nEOF\n\n{CURL} -d @request.json",
+        f"BODY=$(cat <<'EOF'\n{BODY}\nEOF\n)\n{CURL} -d \"$BODY\"",
+        f'BODY={shlex.quote(BODY)}\n{CURL} -d "${{BODY}}"',
+        f"echo {shlex.quote(BODY)} | \\\n  {CURL} -d @-",
+        f"{CURL} --json @- <<< {shlex.quote(BODY)}",
+        f"{CURL} `\n  -d {shlex.quote(BODY)}",
+    ],
+    ids=range(10),
+)
+def test_a_body_that_the_script_feeds_to_curl(script):
+    request = read_request(script)
+    assert looks_like_request(script)
+    assert (request.prompt, request.url, request.key) == (Prompt(TEXT), URL, KEY)
+    assert request.left_out == ()
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        *("YOUR_API_KEY", "YOUR_GROQ_API_KEY", "sk-...", "gsk_xxxxxxxx", "<token>", "{{key}}"),
+        *("$api_key", "TOGETHER_API_KEY", "sk-or-v1-your-key-here", "sk-****", "[API KEY]"),
+    ],
+)
+def test_a_placeholder_is_no_key(key):
+    assert (
+        read_request(f"curl {URL} -H 'Authorization: Bearer {key}' -d {shlex.quote(BODY)}").key
+        == ""
+    )
+
+
+def test_options_and_headers_that_would_change_the_request_are_named():
+    options = "-m 5 --retry 2 -k -H 'User-Agent: app' -H 'anthropic-version: 2026-10-21'"
+    named = read_request(f"{CURL} {options} -d {shlex.quote(BODY)}").left_out
+    assert [each.split()[-1] for each in named] == [
+        *("-m", "--retry", "-k", "user-agent", "anthropic-version")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "path"),
+    [
+        ("ollama", "/api/chat"),
+        ("gemini", "/v1beta/models/m:streamGenerateContent?alt=sse"),
+        ("bedrock", "/model/m/converse"),
+    ],
+)
+def test_other_protocols_bodies_read_back_the_same(protocol, path):
+    turns = (Message("user", "Here?", (PICTURE,)), Message("assistant", "Yes"))
+    prompt = Prompt("And?", "Be brief.", 50, 0.5, turns, top_p=0.9, stop=("END",))
+    body = shlex.quote(json.dumps(body_of(protocol, prompt)))
+    request = read_request(f"curl https://llm.test{path} -d {body}")
+    assert (request.prompt, request.protocol, request.model) == (prompt, protocol, "m")
+    assert request.left_out == ()
+
+
+def test_ollamas_generate():
+    options = {"seed": 7, "num_predict": 20, "num_ctx": 4096}
+    body = {"model": "m", "prompt": "Why?", "system": "Brief", "format": "json", "options": options}
+    request = read_request(f"curl localhost:11434/api/generate -d '{json.dumps(body)}'")
+    assert request.prompt == Prompt("Why?", "Brief", 20, seed=7, answer_schema=AnswerSchema())
+    assert (request.protocol, request.left_out) == ("ollama", ("options.num_ctx",))

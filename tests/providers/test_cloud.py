@@ -113,7 +113,7 @@ def test_each_job_is_signed_as_it_leaves(racer, aws_file):
 def test_vertex_names_the_project_only_without_a_key(racer):
     vertex = racer.catalog.get("vertex")
     assert "/projects/project/" in racer.keys.addressed(vertex).base_url
-    racer.keys.save(vertex, "key")
+    racer.keys.save(vertex, "made-up-1")
     assert racer.keys.addressed(vertex).base_url.endswith(".com/v1beta1/publishers/google")
 
 

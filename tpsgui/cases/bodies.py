@@ -41,9 +41,26 @@ _BODY_FIELDS = {
     *(*_FORMAT_FIELDS, *_LIMITS, *_NUMBERS),
     *("model", "stream", "stream_options", "anthropic_version"),  # each lane sends its own
 }
+_NEUTRAL = (
+    ("n", 1),
+    ("logprobs", False),
+    ("repetition_penalty", 1),
+    ("echo", False),
+    ("raw", False),
+)
 _CHAT_REASONING = ("reasoning_content", "reasoning", "reasoning_details")
 _MESSAGE_FIELDS = {
-    *("role", "content", "tool_calls", "tool_call_id", "type", "id", "status", *_CHAT_REASONING)
+    *(
+        "role",
+        "content",
+        "tool_calls",
+        "tool_call_id",
+        "type",
+        "id",
+        "status",
+        "phase",
+        *_CHAT_REASONING,
+    )
 }
 _TOOL_FIELDS = {"type", "name", "description", "parameters", "input_schema", "strict"}
 _TEXT_PARTS = ("text", "input_text", "output_text")
@@ -124,6 +141,7 @@ class BodyReader:
         self._left_out: list[str] = []
         self._turns: list[_Turn] = []
         self._asks_for_cache = False
+        self._cache_ttl = ""
 
     def shared(self, text: str) -> str:
         return self._texts.setdefault(text, text)
@@ -131,11 +149,14 @@ class BodyReader:
     def read(self, body: Json, protocol: str = "") -> tuple[Prompt, list[str]]:
         """The prompt, and a name for each part of the body that it does not hold."""
         self._left_out, self._turns = [], []
-        self._asks_for_cache = bool(body.get("cache_control"))
+        self._asks_for_cache, self._cache_ttl = False, ""
+        self._read_cache_mark(body)
         try:
             prompt = self._settings(body)
             system, messages = self._conversation(body, protocol)
-            prompt = replace(prompt, system=system, cache=self._asks_for_cache)
+            prompt = replace(
+                prompt, system=system, cache=self._asks_for_cache, cache_ttl=self._cache_ttl
+            )
             prompt = prompt.with_messages(messages)
         except RecursionError:
             raise UserError("The request is nested too deeply.") from None
@@ -144,11 +165,16 @@ class BodyReader:
         check_conversation(prompt)
         return prompt, list(dict.fromkeys(self._left_out))
 
+    def _read_cache_mark(self, holder: Json) -> None:
+        if mark := holder.get("cache_control") or holder.get("prompt_cache_breakpoint"):
+            self._asks_for_cache = True
+            self._cache_ttl = "1h" if at(mark, "ttl") == "1h" else self._cache_ttl
+
     def _note_others(self, holder: Json, known: Iterable[str], where: str = "") -> None:
         for name in sorted(holder.keys() - known):
             if name == "cache_control":
-                self._asks_for_cache = True
-            elif holder[name] not in (None, "", [], {}) and (name, holder[name]) != ("n", 1):
+                self._read_cache_mark(holder)
+            elif holder[name] not in (None, "", [], {}) and (name, holder[name]) not in _NEUTRAL:
                 self._left_out.append(where + name)
 
     def _settings(self, body: Json) -> Prompt:
@@ -271,7 +297,9 @@ class BodyReader:
         if turn.state:
             model = string_at(body, "model")
             state = VendorState(protocol or protocol_of(body), model, _json_text(turn.state))
-            self._left_out.append("earlier reasoning, except to the model that wrote it")
+            only_phase = turn.state == {"message": {"phase": at(turn.state, "message", "phase")}}
+            kept = "an earlier turn's phase" if only_phase else "earlier reasoning"
+            self._left_out.append(f"{kept}, except to the model that wrote it")
         return Message("assistant", text, calls=tuple(turn.calls), state=state)
 
     def _new_turn(self, role: str) -> _Turn:
@@ -325,6 +353,8 @@ class BodyReader:
             ]
         if reasoning := {name: item[name] for name in _CHAT_REASONING if item.get(name)}:
             turn.state["message"] = reasoning
+        if phase := _text(item, "phase"):
+            turn.state.setdefault("message", {})["phase"] = phase
 
     def _read_content(self, content: object, turn: _Turn) -> None:
         for part in content if isinstance(content, list) else [content]:
@@ -337,7 +367,7 @@ class BodyReader:
 
     def _read_part(self, part: Json, turn: _Turn) -> None:
         kind = _text(part, "type")
-        self._asks_for_cache |= bool(part.get("cache_control"))
+        self._read_cache_mark(part)
         if kind in _TEXT_PARTS:
             if turn.images:
                 self._left_out.append("the order of text and images in a turn, as text goes first")

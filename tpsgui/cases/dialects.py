@@ -90,6 +90,17 @@ def chat_body(request: Any, settings: Json, note: Callable[[str], None]) -> Json
     return body
 
 
+def unread_settings(body: Json) -> Json:
+    """By path, the nested settings that `chat_body` passes over."""
+    return {
+        f"{holder}.{name}": value
+        for holder in _NESTED_SETTINGS
+        for name, value in object_at(body, holder).items()
+        if name.lower() not in _SETTINGS
+        and not name.lower().replace("_", "").endswith(("mimetype", "schema"))
+    }
+
+
 def _with_answer_format(config: Json) -> Json:
     if _either(config, "responseMimeType", "response_mime_type") != "application/json":
         return config

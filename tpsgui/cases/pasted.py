@@ -7,28 +7,28 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote, urlsplit, urlunsplit
 
 from tpsgui.cases.bodies import BodyReader, is_request_body, protocol_of
+from tpsgui.cases.pasted_bodies import as_chat_body
+from tpsgui.cases.shell_script import Script, find_curl
 from tpsgui.cases.shell_words import Word, shell_words
 from tpsgui.prompts.prompt import Prompt
+from tpsgui.protocols.anthropic import API_VERSION
 from tpsgui.protocols.fields import Json, string_at
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_PROMPT_FILE_BYTES, MB
 from tpsgui.system.masking import stands_for_key
 from tpsgui.system.secrets import is_secret_name
 
-# A script may set variables and hold comments before its command.
-_CURL = re.compile(r"(?:\s*+(?:#|```|export |set |\w+=).*+\n)*+\s*+(?:[$>] *)?(curl(?:\.exe)?\s)")
-_BODY_START = re.compile(r'\s*(?:```\w*\s*)?\{.*?"(?:messages|input)"\s*:', re.DOTALL)
+_BODY_START = re.compile(r'\s*(?:```\w*\s*)?\{.*?"(?:messages|input|contents)"\s*:', re.DOTALL)
 _DATA_OPTIONS = {"-d", "--data", "--data-raw", "--data-binary", "--data-ascii", "--json"}
 _KEY_HEADERS = ("authorization", "x-api-key", "api-key", "x-goog-api-key")
 # These say nothing about the request that a lane does not say for itself.
 _ROUTINE_HEADERS = re.compile(
-    r"accept.*|content-(type|length)|sec-.*|user-agent|origin|referer|connection|host|priority|dnt"
-    r"|cache-control|pragma|te|anthropic-version|x-stainless-.*"
+    r"accept.*|content-(type|length)|sec-.*|connection|priority|dnt|cache-control|pragma|te"
+    r"|x-stainless-.*"
 )
-_ROUTINE_OPTIONS = {
-    *("-X", "--request", "-o", "--output", "-w", "--write-out", "-m", "--max-time", "-A"),
-    *("--user-agent", "-e", "--referer", "--connect-timeout", "--retry", "-D", "--dump-header"),
-}
+# These change only what curl prints.
+_ROUTINE_OPTIONS = {"-X", "--request", "-o", "--output", "-w", "--write-out", "-D", "--dump-header"}
+_OUR_VERSION = ("anthropic-version", API_VERSION)
 _ROUTINE_SWITCHES = re.compile(
     r"-[sSNLvigf#]|--(silent|show-error|no-buffer|location|verbose|include|compressed|globoff"
     r"|fail(-with-body)?|no-progress-meter|http[\d.]+)"
@@ -37,14 +37,17 @@ _OPTIONS_WITH_VALUES = {
     *(*_DATA_OPTIONS, *_ROUTINE_OPTIONS, "-H", "--header", "--url", "--oauth2-bearer", "-u"),
     *("--user", "-b", "--cookie", "-x", "--proxy", "-U", "--proxy-user", "-F", "--form", "-K"),
     *("--config", "-E", "--cert", "--key", "--cacert", "--resolve", "--aws-sigv4", "-T"),
-    *("--upload-file", "--data-urlencode"),
+    *("--upload-file", "--data-urlencode", "-m", "--max-time", "-A", "--user-agent", "-e"),
+    *("--referer", "--connect-timeout", "--retry", "--retry-delay", "--noproxy", "--max-redirs"),
 }
 _PROTOCOL_PATHS = {
-    "/chat/completions": "openai-chat",
+    "/completions": "openai-chat",
     "/responses": "openai-responses",
     "/messages": "anthropic",
-    "/api/chat": "ollama",
+    "/api/(chat|generate)": "ollama",
     "/v2/chat": "cohere",
+    "/models/(?P<model>[^/]+):(generate|streamGenerate)Content": "gemini",
+    "/model/(?P<model>.+)/converse(-stream)?": "bedrock",
 }
 
 
@@ -57,14 +60,16 @@ class PastedRequest:
     """The whole request URL, without credentials. Empty for a bare JSON body."""
     key: str = field(default="", repr=False)
     """Empty if there was none, or only a stand-in such as `$API_KEY`."""
+    key_header: str = ""
+    """The header that carried the key, in lower case. Empty if none did."""
     left_out: tuple[str, ...] = ()
     """A name, and never the value, for each thing that is not carried over."""
 
 
 def looks_like_request(text: str) -> bool:
     """Whether pasted text is meant as a request, so that a fault in it deserves an error."""
-    if curl := _CURL.match(text):
-        return bool(re.compile(r"\s(-[sSNLvigfk]*d|--data|--json)").search(text, curl.start(1)))
+    if script := find_curl(text):
+        return bool(re.search(r"\s(-[sSNLvigfk]*d|--data|--json)", script.command))
     return bool(_BODY_START.match(text))
 
 
@@ -73,19 +78,38 @@ def read_request(text: str) -> PastedRequest:
     if len(text) > MAX_PROMPT_FILE_BYTES:
         raise UserError(f"The request is over the {MAX_PROMPT_FILE_BYTES // MB} MB limit.")
     command = _Command()
-    if curl := _CURL.match(text := text.removeprefix("\ufeff")):
-        command.read(shell_words(text[curl.start(1) :].strip().removesuffix("```"))[1:])
+    if script := find_curl(text := text.removeprefix("\ufeff")):
+        command.read(script)
         text = command.body
     elif not (text := _without_fence(text)).startswith("{"):
         raise UserError("The request is neither a curl command nor a JSON object.")
     body = _parsed_body(text)
-    path = urlsplit(command.url).path.rstrip("/")
-    by_path = (name for ending, name in _PROTOCOL_PATHS.items() if path.endswith(ending))
-    protocol = next(by_path, "") or protocol_of(body)
-    prompt, left_out = BodyReader().read(body, protocol)
-    left_out = list(dict.fromkeys(left_out + command.left_out))
-    model = string_at(body, "model")
-    return PastedRequest(prompt, protocol, model, command.url, command.key, tuple(left_out))
+    protocol, model = _protocol_and_model(urlsplit(command.url).path.rstrip("/"), body)
+    url, notes = command.url, command.left_out
+    if (chat_url := re.sub(r"(?<!/chat)/completions/?(?=\?|$)", "/chat/completions", url)) != url:
+        url, notes = chat_url, [*notes, "plain completion, as the prompt is sent as a chat turn"]
+    try:
+        chat_body = as_chat_body(body, protocol, notes.append)
+    except RecursionError:
+        raise UserError("The request is nested too deeply.") from None
+    if not (is_request_body(chat_body) or string_at(chat_body, "input")):
+        raise UserError('The request has no "messages", "input", "contents" or "prompt".')
+    prompt, left_out = BodyReader().read(chat_body, protocol)
+    named = tuple(dict.fromkeys(left_out + notes))
+    return PastedRequest(prompt, protocol, model, url, command.key, command.key_header, named)
+
+
+def _protocol_and_model(path: str, body: Json) -> tuple[str, str]:
+    deployment = re.search(r"/deployments/([^/]+)", path)  # Azure
+    model = string_at(body, "model") or (deployment[1] if deployment else "")
+    for ending, protocol in _PROTOCOL_PATHS.items():
+        if found := re.search(ending + "$", path):
+            return protocol, unquote(found.groupdict().get("model", "")) or model
+    if "contents" in body:
+        return "gemini", model
+    if body.keys() & {"options", "format", "keep_alive"}:
+        return "ollama", model
+    return "openai-chat" if "prompt" in body and "input" not in body else protocol_of(body), model
 
 
 def _without_fence(text: str) -> str:
@@ -107,11 +131,8 @@ def _parsed_body(text: str) -> Json:
                 "A benchmark can take them all, as a file of prompts."
             ) from None
         raise UserError(f"The request's body is not valid JSON: {error}.") from None
-    if not (is_request_body(body) or string_at(body, "input")):
-        raise UserError(
-            'The request has no "messages" or "input". Only OpenAI Chat Completions, '
-            "OpenAI Responses and Anthropic Messages can be read."
-        )
+    if not isinstance(body, dict):
+        raise UserError("The request's body is not a JSON object.")
     return body
 
 
@@ -139,13 +160,13 @@ def _options(words: list[Word]) -> Iterator[tuple[str, Word]]:
 
 class _Command:
     def __init__(self) -> None:
-        self.url = self.key = self.body = ""
+        self.url = self.key = self.key_header = self.body = ""
         self.left_out: list[str] = []
 
-    def read(self, words: list[Word]) -> None:
-        for name, word in _options(words):
+    def read(self, script: Script) -> None:
+        for name, word in _options(shell_words(script.command)[1:]):
             if name in _DATA_OPTIONS:
-                self._read_data(name, word)
+                self._read_data(name, script.text_for(word))
             elif name in ("-H", "--header"):
                 self._read_header(word)
             elif name == "--oauth2-bearer":
@@ -178,7 +199,8 @@ class _Command:
         name = name.strip().lower()
         if name in _KEY_HEADERS and not self.key and not value.strip().startswith("Basic "):
             self._take_key(re.sub(r"(?i)^bearer\b", "", value.strip()).strip(), word)
-        elif not _ROUTINE_HEADERS.fullmatch(name):
+            self.key_header = name if self.key else ""
+        elif not (_ROUTINE_HEADERS.fullmatch(name) or (name, value.strip()) == _OUR_VERSION):
             is_name = value and re.fullmatch(r"[\w-]+", name)
             self.left_out.append(f"the header {name}" if is_name else "a header without a value")
 

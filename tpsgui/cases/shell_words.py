@@ -10,7 +10,7 @@ from tpsgui.protocols.fields import well_formed
 from tpsgui.system.errors import UserError
 
 _POSIX_PIECE = re.compile(
-    r"""(?P<continuation>\\[ \t]*\n)|(?P<space>\s+)|\$'(?P<ansi>(?:[^'\\]++|\\.)*+)'"""
+    r"""(?P<continuation>[\\`][ \t]*\n)|(?P<space>\s+)|\$'(?P<ansi>(?:[^'\\]++|\\.)*+)'"""
     r"""|'(?P<single>[^']*)'|"(?P<double>(?:[^"\\]++|\\.)*+)"|\\(?P<escaped>.)"""
     r"""|(?P<end>[|;<>]|&(?=[&\s]))|(?P<bare>\$\([^)]*\)|[^\s'"\\$|;<>&]+|\$(?!')|&)""",
     re.DOTALL,

@@ -64,6 +64,12 @@ class Usage(Timed):
     billed_input_tokens: Count | None = None
     billed_output_tokens: Count | None = None
     cost_usd: float | None = None
+    cache_write_1h_tokens: Count | None = None
+    """Of those written, the tokens that are kept for an hour, which costs more."""
+    service_tier: str = ""
+    """Such as "priority" or "flex". This and the next two are empty where they are the usual."""
+    speed: str = ""
+    region: str = ""
 
 
 class Detail(Timed):

@@ -236,6 +236,8 @@ class Timeline(msgspec.Struct):
                 call = calls.setdefault(event.call, ToolCall())
                 if event.phase == "tool_name":
                     call.name += event.text
+                elif call.arguments_json.strip() == "{}" and event.text.lstrip().startswith("{"):
+                    call.arguments_json = event.text  # some servers open with a placeholder
                 else:
                     call.arguments_json += event.text
                 call.done_s = max(call.done_s, event.at_s)

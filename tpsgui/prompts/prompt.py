@@ -108,6 +108,8 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
     presence_penalty: float | None = None
     cache: bool = False
     """Asks a vendor to cache the prompt, where it caches only on request."""
+    cache_ttl: str = ""
+    """How long the vendor should keep it, if longer than usual: "1h"."""
     last_turn_is_unique: bool = False
     """The last turn is never sent again, so no vendor is asked, and paid, to cache it."""
     max_steps: int = 0
@@ -150,6 +152,11 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
         if mode == "prefix":
             marked = self.with_messages((*self.earlier, messages[-1].with_marker(marker)))
             return replace(marked, cache=True, last_turn_is_unique=True)
+        if marker:  # Claude's signatures hold only for the text that came before them
+            messages = tuple(
+                replace(turn, state=None) if turn.state and "claude" in turn.state.model else turn
+                for turn in messages
+            )
         # Vendors differ in whether tools or the system prompt come first in their caches.
         return replace(
             self.with_messages((messages[0].with_marker(marker), *messages[1:])),

@@ -4,9 +4,12 @@ from types import MappingProxyType
 
 from tpsgui.prompts.prompt import Message, Prompt, Tool
 from tpsgui.protocols.base import Call, HttpRequest, Protocol
+from tpsgui.protocols.billing_terms import billing_terms
+from tpsgui.protocols.cache_marks import cache_control
 from tpsgui.protocols.chat_messages import (
     tool_heading,
 )
+from tpsgui.protocols.claude import ALWAYS_THINKS, enforced_schema, refused_by_claude
 from tpsgui.protocols.conversation import (
     arguments_object,
     cache_points,
@@ -56,6 +59,7 @@ CLAUDE_EFFORT = (
         off={"thinking": {"type": "between_tools"}},
         level=_ADAPTIVE,
     ),
+    EffortRule(models=ALWAYS_THINKS, level=_ADAPTIVE),
     EffortRule(off=_OFF, level=_ADAPTIVE),
 )
 
@@ -78,21 +82,30 @@ class Anthropic(Protocol):
             return pasted + "/v1"
         return super().base_path(pasted)
 
+    def cannot_carry(self, call: Call) -> list[str]:
+        return super().cannot_carry(call) + refused_by_claude(call.model, call.prompt)
+
     def _request(self, call: Call, turns: list[Message]) -> HttpRequest:
         prompt, points = call.prompt, cache_points(call.prompt)
-        system, tools = _text_blocks(prompt.system), list(map(_tool, prompt.tools))
+        system, tools = (
+            _text_blocks(prompt.system),
+            [_tool(tool, call.model) for tool in prompt.tools],
+        )
+        mark = cache_control(prompt)
         body: Json = {
             "model": call.model,
-            "system": _cached(system) if prompt.cache else prompt.system,
-            "messages": [_message(turn, index in points) for index, turn in enumerate(turns)],
+            "system": _cached(system, mark) if prompt.cache else prompt.system,
+            "messages": [
+                _message(turn, mark if n in points else {}) for n, turn in enumerate(turns)
+            ],
             "stream": True,
             "max_tokens": prompt.max_tokens or DEFAULT_MAX_TOKENS,
             **self._sampling(prompt),
-            "tools": _cached(tools) if prompt.cache else tools,
+            "tools": _cached(tools, mark) if prompt.cache else tools,
             "tool_choice": _tool_choice(prompt) if tools else None,
         }
         if prompt.answer_schema:
-            schema = schema_object(prompt.answer_schema.schema_json)
+            schema = enforced_schema(call.model, schema_object(prompt.answer_schema.schema_json))
             body["output_config"] = {"format": {"type": "json_schema", "schema": schema}}
         url = add_path(call.base_url, self.request_path)
         return HttpRequest(url, without_unset(body), {"anthropic-version": API_VERSION})
@@ -108,13 +121,15 @@ def _text_blocks(text: str) -> list[Json]:
     return [{"type": "text", "text": text}] if text else []
 
 
-def _cached(blocks: list[Json]) -> list[Json]:
-    return blocks[:-1] + [last | {"cache_control": {"type": "ephemeral"}} for last in blocks[-1:]]
+def _cached(blocks: list[Json], mark: Json) -> list[Json]:
+    return blocks[:-1] + [last | mark for last in blocks[-1:]]
 
 
-def _tool(tool: Tool) -> Json:
-    strict = {"strict": True} if tool.strict else {}
-    return tool_heading(tool) | {"input_schema": schema_object(tool.schema_json)} | strict
+def _tool(tool: Tool, model: str) -> Json:
+    schema = schema_object(tool.schema_json)
+    if tool.strict:
+        return tool_heading(tool) | {"input_schema": enforced_schema(model, schema), "strict": True}
+    return tool_heading(tool) | {"input_schema": schema}
 
 
 def _tool_choice(prompt: Prompt) -> Json | None:
@@ -126,7 +141,7 @@ def _tool_choice(prompt: Prompt) -> Json | None:
     return choice if choice["type"] else None
 
 
-def _message(turn: Message, ends_cache: bool) -> Json:
+def _message(turn: Message, cache_mark: Json) -> Json:
     blocks: list[Json] = [
         {"type": "tool_result", "tool_use_id": result.call_id, "content": result.text}
         | ({"is_error": True} if result.is_error else {})
@@ -140,8 +155,8 @@ def _message(turn: Message, ends_cache: bool) -> Json:
     for image in turn.images:
         source = {"type": "base64", "media_type": image.media_type, "data": image.base64}
         blocks.append({"type": "image", "source": source})
-    if ends_cache and blocks and "thinking" not in string_at(blocks[-1], "type"):
-        blocks = _cached(blocks)
+    if cache_mark and blocks and "thinking" not in string_at(blocks[-1], "type"):
+        blocks = _cached(blocks, cache_mark)
     return {
         "role": turn.role,
         "content": turn.text if blocks == _text_blocks(turn.text) else blocks,
@@ -229,4 +244,7 @@ class MessagesDecoder(SseDecoder):
             cached_tokens=cached,
             cache_write_tokens=written,
             cost_usd=reported_cost_usd(counted),
+            cache_write_1h_tokens=count_at(totals, "cache_creation", "ephemeral_1h_input_tokens")
+            or None,
+            **billing_terms(totals),
         )

@@ -36,6 +36,11 @@ class Quirks(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Fields for every earlier turn that called a tool, unless the turn has its own."""
     cache_control_models: str = ""
     """A pattern for the models that cache only where Anthropic's `cache_control` marks a part."""
+    cache_breakpoint_models: str = ""
+    """A pattern for the models that take OpenAI's `prompt_cache_breakpoint`."""
+    tools_without_effort_models: str = ""
+    """A pattern for the models that take tools only with their reasoning off."""
+    takes_json_schema: bool = True
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,11 @@ class Call:
     prompt: Prompt
     quirks: Quirks = field(default_factory=Quirks)
     upstream: str = ""
+
+    @property
+    def takes_cache_breakpoints(self) -> bool:
+        pattern = self.quirks.cache_breakpoint_models
+        return bool(self.prompt.cache and pattern and re.search(pattern, self.model))
 
 
 @dataclass(frozen=True)
@@ -107,7 +117,10 @@ class Protocol(ABC):
     def cannot_carry(self, call: Call) -> list[str]:
         """The parts of the prompt that this protocol has no way to send, named for the user."""
         settings = [name for name in sampling_of(call.prompt) if name not in self.sampling_fields]
-        features = sorted(features_of(call.prompt) & self.lacks)
+        features: list[str] = sorted(features_of(call.prompt) & self.lacks)
+        schema = call.prompt.answer_schema
+        if schema and schema.schema_json and not call.quirks.takes_json_schema:
+            features.append("a schema for the JSON answer to this provider")
         return [*features, *(f'the setting "{name}"' for name in settings)]
 
     def _sampling(self, prompt: Prompt) -> Json:
@@ -131,8 +144,15 @@ class Protocol(ABC):
             return None
         return max(limits) * (count_at(body, *self.replies_path) or 1)
 
-    def check_request(self, model: str, body: Json) -> None:
+    def check_request(self, model: str, body: Json, quirks: Quirks | None = None) -> None:
         """Raises UserError for a request that the vendor is certain to refuse."""
+        pattern = quirks and quirks.tools_without_effort_models
+        reasons = body.get("reasoning_effort") != "none"
+        if pattern and re.search(pattern, model) and body.get("tools") and reasons:
+            raise CannotCarry(
+                f"{model} takes tools over Chat Completions only with its reasoning off. Set the "
+                f'effort to "off", or use the lane openai-responses/{model}.'
+            )
         budget, limit = claude_thinking_budget(model, body), self.most_output_tokens(body)
         forced = at(body, "tool_choice", "type") in ("any", "tool")
         if budget and (forced or object_at(body, "toolConfig", "toolChoice").keys() - {"auto"}):

@@ -1,5 +1,6 @@
 """Amazon Bedrock's ConverseStream."""
 
+import json
 import re
 from types import MappingProxyType
 from urllib.parse import quote
@@ -11,6 +12,7 @@ from tpsgui.protocols.base import Call, HttpRequest, Protocol
 from tpsgui.protocols.chat_messages import (
     tool_heading,
 )
+from tpsgui.protocols.claude import enforced_schema, refused_by_claude
 from tpsgui.protocols.conversation import (
     alternating,
     arguments_object,
@@ -29,6 +31,7 @@ from tpsgui.protocols.fields import (
     Json,
     at,
     count_at,
+    list_at,
     object_at,
     parse,
     string_at,
@@ -59,7 +62,6 @@ _OWN_FIELDS = "additionalModelRequestFields"
 _TAKES_DEFAULT_LIMIT = re.compile(r"claude-(3-7|(?!instant|v\d)[a-z])")
 # Other models refuse a cache point, and Nova refuses one among the tools.
 _CACHES_ON_REQUEST = re.compile(r"nova|claude-(3-7|3-5-haiku|(?!instant|v\d)[a-z])")
-_CACHE_POINT: Json = {"cachePoint": {"type": "default"}}
 _MAX_IMAGE_BYTES = 3_750_000
 
 
@@ -83,16 +85,27 @@ class Bedrock(Protocol):
         *(
             EffortRule(
                 rule.models or "claude",
-                off={_OWN_FIELDS: rule.off},
+                off=rule.off and {_OWN_FIELDS: rule.off},
                 level={_OWN_FIELDS: rule.level},
             )
             for rule in CLAUDE_EFFORT
         ),
+        EffortRule(
+            "nova-2",
+            off={_OWN_FIELDS: {"reasoningConfig": {"type": "disabled"}}},
+            level={
+                _OWN_FIELDS: {
+                    "reasoningConfig": {"type": "enabled", "maxReasoningEffort": "{level}"}
+                }
+            },
+        ),
+        EffortRule("gpt-oss|kimi-k2", level={_OWN_FIELDS: {"reasoning_effort": "{level}"}}),
+        EffortRule(r"gpt-\d", level={_OWN_FIELDS: {"reasoning": {"effort": "{level}"}}}),
         EffortRule(level={"outputConfig": {"effort": "{level}"}}),
     )
 
     def cannot_carry(self, call: Call) -> list[str]:
-        parts = super().cannot_carry(call)
+        parts = super().cannot_carry(call) + refused_by_claude(call.model, call.prompt)
         if call.prompt.top_k is not None and "claude" not in call.model:
             parts.append('the setting "top_k"')
         if any(image_bytes(image) > _MAX_IMAGE_BYTES for image in images_in(call.prompt)):
@@ -104,7 +117,9 @@ class Bedrock(Protocol):
         default_limit = DEFAULT_MAX_TOKENS if _TAKES_DEFAULT_LIMIT.search(call.model) else None
         config = {"maxTokens": prompt.max_tokens or default_limit, **self._sampling(prompt)}
         own_fields = without_unset({"top_k": config.pop("top_k", None)})
-        cache = [_CACHE_POINT] if prompt.cache and _CACHES_ON_REQUEST.search(call.model) else []
+        ttl = prompt.cache_ttl if "claude" in call.model else ""
+        point: Json = {"cachePoint": without_unset({"type": "default", "ttl": ttl})}
+        cache = [point] if prompt.cache and _CACHES_ON_REQUEST.search(call.model) else []
         points = cache_points(prompt)
         contents: list[tuple[str, list[Json]]] = [
             (turn.role, _blocks(turn) + (cache if index in points else []))
@@ -117,10 +132,13 @@ class Bedrock(Protocol):
             _OWN_FIELDS: own_fields,
         }
         if prompt.tools:
-            tools = [*map(_tool, prompt.tools), *(cache if "claude" in call.model else [])]
+            tools = [_tool(tool, call.model) for tool in prompt.tools]
+            tools += cache if "claude" in call.model else []
             body["toolConfig"] = without_unset({"tools": tools, "toolChoice": _tool_choice(prompt)})
         if schema := prompt.answer_schema:
-            structure = {"jsonSchema": {"name": schema.name, "schema": schema.schema_json}}
+            enforced = enforced_schema(call.model, schema_object(schema.schema_json))
+            text = json.dumps(enforced, ensure_ascii=False, separators=(",", ":"))
+            structure = {"jsonSchema": {"name": schema.name, "schema": text}}
             body["outputConfig"] = {"textFormat": {"type": "json_schema", "structure": structure}}
         path = f"/model/{quote(call.model, safe='')}/converse-stream"
         return HttpRequest(add_path(call.base_url, path), without_unset(body))
@@ -139,8 +157,10 @@ class Bedrock(Protocol):
         return ModelPage(_ON_DEMAND.page(body, url).names, profiles_url)
 
 
-def _tool(tool: Tool) -> Json:
-    spec = tool_heading(tool) | {"inputSchema": {"json": schema_object(tool.schema_json)}}
+def _tool(tool: Tool, model: str) -> Json:
+    schema = schema_object(tool.schema_json)
+    schema = enforced_schema(model, schema) if tool.strict else schema
+    spec = tool_heading(tool) | {"inputSchema": {"json": schema}}
     return {"toolSpec": spec | ({"strict": True} if tool.strict else {})}
 
 
@@ -242,10 +262,15 @@ class ConverseDecoder(Decoder):
         # Cached input is counted apart, unless the total shows that it is not.
         included = count_at(usage, "totalTokens") == total_count(prompt, output)
         included &= (prompt or 0) >= (total_count(cached, written) or 0)
+        details = list_at(usage, "cacheDetails")
+        kept_an_hour = (
+            count_at(each, "inputTokens") for each in details if at(each, "ttl") == "1h"
+        )
         self._usage(
             usage,
             input_tokens=prompt if included else total_count(prompt, cached, written),
             output_tokens=output,
             cached_tokens=cached,
             cache_write_tokens=written,
+            cache_write_1h_tokens=total_count(*kept_an_hour),
         )

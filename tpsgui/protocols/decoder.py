@@ -102,7 +102,8 @@ class Decoder(ABC):
         self._release_held_text()
         events += [*self._events, *self._tags.flush()]
         self._events = []
-        if calls := [call for call in self._calls.all if call.name or call.arguments]:
+        calls = [call for call in self._calls.all if call.name or call.arguments]
+        if calls or "phase" in self._kept.message:
             with suppress(RecursionError):  # the next step then fails with the vendor's own error
                 events.append(self._kept.event(self._at_s, calls))
         if self._refused and not self._finished:
@@ -218,6 +219,8 @@ class Decoder(ABC):
             call.name += name
             self._text("tool_name", name, call.number)
         if arguments and not call.is_repeated_by(arguments):
+            if call.arguments == ["{}"] and arguments.lstrip().startswith("{"):
+                call.arguments.clear()  # a placeholder, which `Timeline.tool_calls` drops too
             call.arguments.append(arguments)
             self._text("tool_arguments", arguments, call.number)
 

@@ -7,6 +7,7 @@ from tpsgui.protocols.conversation import images_in
 from tpsgui.system.errors import UserError
 
 SAMPLING_SETTINGS = ("top_p", "top_k", "stop", "seed", "frequency_penalty", "presence_penalty")
+_NEUTRAL = {"top_p": 1, "frequency_penalty": 0, "presence_penalty": 0}
 
 
 class CannotCarry(UserError):
@@ -49,7 +50,9 @@ def features_of(prompt: Prompt) -> set[Feature]:
 
 
 def sampling_of(prompt: Prompt) -> dict[str, object]:
-    """The sampling settings that the prompt sets, besides its temperature."""
+    """The sampling settings that the prompt sets to some effect, besides its temperature."""
     values = {name: getattr(prompt, name) for name in SAMPLING_SETTINGS}
     values["stop"] = list(prompt.stop) or None
-    return {name: value for name, value in values.items() if value is not None}
+    return {
+        name: value for name, value in values.items() if value not in (None, _NEUTRAL.get(name))
+    }

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from tpsgui.prompts.prompt import Message, Prompt
 from tpsgui.protocols.base import Call, HttpRequest, Protocol
+from tpsgui.protocols.billing_terms import billing_terms
 from tpsgui.protocols.chat_messages import (
     tool_heading,
 )
@@ -192,4 +193,5 @@ class GeminiDecoder(SseDecoder):
             output_tokens=output if self.complete else None,  # earlier counts can trail the text
             reasoning_tokens=thoughts,
             cached_tokens=count_at(usage, "cachedContentTokenCount"),
+            **billing_terms(usage),
         )

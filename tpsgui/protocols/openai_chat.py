@@ -10,6 +10,8 @@ import msgspec
 from tpsgui.measure.events import Event, Phase
 from tpsgui.prompts.prompt import AnswerSchema, Message, Prompt
 from tpsgui.protocols.base import Adaptation, Call, HttpRequest, Protocol
+from tpsgui.protocols.billing_terms import billing_terms
+from tpsgui.protocols.cache_marks import BREAKPOINT, cache_control, cache_key
 from tpsgui.protocols.chat_messages import (
     function_tool,
     system_messages,
@@ -68,6 +70,7 @@ class OpenAIChat(Protocol):
             call.quirks.limit_field: prompt.max_tokens,
             **self._sampling(prompt),
             "response_format": _response_format(prompt),
+            "prompt_cache_key": cache_key(prompt) if call.takes_cache_breakpoints else None,
         }
         body[call.quirks.seed_field] = body.pop("seed", None)
         if prompt.tools:
@@ -102,10 +105,12 @@ class OpenAIChat(Protocol):
 
 def _messages(call: Call, turns: list[Message]) -> list[Json]:
     prompt, pattern = call.prompt, call.quirks.cache_control_models
-    marks_cache = prompt.cache and pattern and re.search(pattern, call.model)
+    mark = BREAKPOINT if call.takes_cache_breakpoints else {}
+    if prompt.cache and pattern and re.search(pattern, call.model):
+        mark = cache_control(prompt)
     messages = system_messages(prompt.system)
-    if marks_cache and messages:
-        _mark_for_caching(messages[-1])
+    if mark and messages:
+        _mark_for_caching(messages[-1], mark)
     for index, turn in enumerate(turns):
         messages += turn_messages(turn)
         if turn.calls:
@@ -113,15 +118,15 @@ def _messages(call: Call, turns: list[Message]) -> list[Json]:
             if "gemini" in call.model.lower() and "reasoning_details" not in messages[-1]:
                 signature = {"google": {"thought_signature": UNCHECKED_SIGNATURE}}
                 messages[-1]["tool_calls"][0].setdefault("extra_content", signature)
-        if marks_cache and index in cache_points(prompt):
-            _mark_for_caching(messages[-1])
+        if mark and index in cache_points(prompt):
+            _mark_for_caching(messages[-1], mark)
     return messages
 
 
-def _mark_for_caching(message: Json) -> None:
+def _mark_for_caching(message: Json, mark: Json) -> None:
     if content := message["content"]:
         parts = [{"type": "text", "text": content}] if isinstance(content, str) else content
-        message["content"] = [*parts[:-1], parts[-1] | {"cache_control": {"type": "ephemeral"}}]
+        message["content"] = [*parts[:-1], parts[-1] | mark]
 
 
 def schema_format(schema: AnswerSchema) -> Json:
@@ -167,6 +172,7 @@ _PLAIN_CHUNK = msgspec.json.Decoder(_PlainChunk)
 
 class ChatDecoder(SseDecoder):
     _has_usage = _has_deltas = False
+    _service_tier = ""
 
     def feed(self, data: bytes, at_s: float) -> list[Event]:
         """Nearly every read is one whole event of answer text, which needs no framing."""
@@ -183,6 +189,7 @@ class ChatDecoder(SseDecoder):
 
     def _read_plain(self, chunk: _PlainChunk) -> None:
         self._understood = self._has_deltas = True
+        self._service_tier = chunk.service_tier or self._service_tier
         if chunk.model != self._names[0]:
             self._served_by(chunk.model)
         self._text("answer", chunk.choices[0].delta.content)
@@ -201,6 +208,7 @@ class ChatDecoder(SseDecoder):
     def _handle(self, body: Json, event_name: str) -> None:
         self._understood |= "choices" in body
         self._served_by(string_at(body, "model"), upstream_in(body))
+        self._service_tier = string_at(body, "service_tier") or self._service_tier
         choice = object_at(body, "choices", 0)
         if not choice.get("index"):
             # A server that ignores `stream` sends a message. Beside or after deltas it is a copy.
@@ -289,7 +297,8 @@ class ChatDecoder(SseDecoder):
         )
         if usage:
             self._has_usage = True
-            self._usage(usage, **usage_counts(usage))
+            terms = billing_terms(usage, {"service_tier": self._service_tier})
+            self._usage(usage, **usage_counts(usage), **terms)
         elif not self._has_usage and (timings := object_at(body, "timings")):  # llama.cpp
             fresh, cached = count_at(timings, "prompt_n"), count_at(timings, "cache_n")
             self._usage(

@@ -3,15 +3,19 @@
 import re
 from types import MappingProxyType
 
-from tpsgui.prompts.prompt import Message, Tool
+from tpsgui.prompts.prompt import Message, Prompt, Tool
 from tpsgui.protocols.base import Adaptation, Call, HttpRequest, Protocol
+from tpsgui.protocols.billing_terms import billing_terms
+from tpsgui.protocols.cache_marks import BREAKPOINT, cache_key
 from tpsgui.protocols.chat_messages import (
     tool_heading,
 )
 from tpsgui.protocols.conversation import (
+    cache_points,
     data_url,
     result_text,
     schema_object,
+    state_of,
     with_reasoning,
 )
 from tpsgui.protocols.decoder import Decoder, SseDecoder
@@ -50,6 +54,9 @@ class OpenAIResponses(Protocol):
             "max_output_tokens": prompt.max_tokens,
             **self._sampling(prompt),
         }
+        if call.takes_cache_breakpoints:
+            body |= {"instructions": None, "input": _marked_items(prompt, turns)}
+            body["prompt_cache_key"] = cache_key(prompt)
         if (schema := prompt.answer_schema) and schema.schema_json:
             body["text"] = {"format": {"type": "json_schema", **schema_format(schema)}}
         elif schema:
@@ -89,6 +96,8 @@ def _items(turn: Message) -> list[Json]:
         ]
     # OpenAI infers the type, but llama.cpp refuses an assistant's turn without it.
     message: Json = {"type": "message", "role": turn.role, "content": content}
+    if phase := string_at(state_of(turn), "message", "phase"):
+        message["phase"] = phase
     results: list[Json] = [
         {"type": "function_call_output", "call_id": result.call_id, "output": result_text(result)}
         for result in turn.results
@@ -99,6 +108,28 @@ def _items(turn: Message) -> list[Json]:
     ]
     said = [message] if content or not (results or calls) else []
     return results + with_reasoning(turn, said, calls)
+
+
+def _marked_items(prompt: Prompt, turns: list[Message]) -> list[Json]:
+    """Only the parts of input take a breakpoint: `instructions` and the model's turns do not."""
+    system = {"type": "message", "role": "developer", "content": prompt.system}
+    items: list[Json] = [system] if prompt.system else []
+    _mark_last_input(items)
+    for index, turn in enumerate(turns):
+        items += _items(turn)
+        if index in cache_points(prompt):
+            _mark_last_input(items)
+    return items
+
+
+def _mark_last_input(items: list[Json]) -> None:
+    for item in reversed(items):
+        field = "output" if item.get("type") == "function_call_output" else "content"
+        if (field == "output" or item.get("role") in ("user", "developer")) and item[field]:
+            text = item[field]
+            parts = [{"type": "input_text", "text": text}] if isinstance(text, str) else text
+            item[field] = [*parts[:-1], parts[-1] | BREAKPOINT]
+            return
 
 
 class ResponsesDecoder(SseDecoder):
@@ -153,6 +184,8 @@ class ResponsesDecoder(SseDecoder):
     def _read_item(self, item: Json, body: Json, is_whole: bool) -> None:
         """A finished item repeats its deltas, so it counts only where there were none."""
         kind = string_at(item, "type")
+        if kind == "message" and item.get("phase") in ("commentary", "final_answer"):
+            self._kept.message["phase"] = item["phase"]
         if kind == "reasoning":
             self._hidden_reasoning()
             # With only its id, an item would refer to a response that was not stored.
@@ -182,7 +215,7 @@ class ResponsesDecoder(SseDecoder):
             for index, item in enumerate(list_at(response, "output")):
                 self._read_item(object_at(item), {"output_index": index}, is_whole=True)
         if usage := object_at(response, "usage"):
-            self._usage(usage, **usage_counts(usage))
+            self._usage(usage, **usage_counts(usage), **billing_terms(response))
         if status in ("failed", "cancelled") or response.get("error"):
             raise error_in_stream({"error": response.get("error") or f"The response {status}"})
         self._finish(string_at(response, "incomplete_details", "reason") or status)

@@ -43,6 +43,7 @@ def usage_counts(usage: Json) -> dict[str, Any]:
     written = count(
         "prompt_tokens_details.cache_write_tokens",
         "input_tokens_details.cache_write_tokens",
+        "prompt_tokens_details.cache_creation_input_tokens",  # Alibaba
         "cache_creation_input_tokens",
     )
     from_cache = (cached or 0) + (written or 0)

@@ -66,7 +66,9 @@ class Catalog:
         # Keys and headers stay with the origin that they were given for.
         # Nor do a vendor's prices hold for another server that speaks its protocol.
         title = urlsplit(base_url).netloc
-        preset = replace_struct(provider.preset, title=title, key_env=(), price_id="")
+        is_regional = title.endswith(f".{urlsplit(provider.base_url).netloc}")  # eu.api.openai.com
+        price_id = provider.preset.price_id if is_regional else ""
+        preset = replace_struct(provider.preset, title=title, key_env=(), price_id=price_id)
         return Provider("", preset, base_url, Endpoint())
 
     def name_for(self, title: str) -> str:

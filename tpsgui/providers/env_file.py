@@ -106,7 +106,7 @@ def _providers_for(
     variable: str, prefix: str, variables: Mapping[str, str], catalog: Catalog
 ) -> list[Provider]:
     """A key that the file gives an address for goes to that address, and never to the vendor."""
-    known = catalog.all()
+    known = {name: p for name, p in catalog.all().items() if not p.preset.same_vendor_as}
     owners = [
         each for each in known.values() if variable in (each.saved.key_env, *each.preset.key_env)
     ] or [each for each in known.values() if variable == _usual_variable(each)]

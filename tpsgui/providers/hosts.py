@@ -34,7 +34,8 @@ class Hosts:
 
     def reload(self) -> None:
         """The first call loads the price data, which takes a third of a second."""
-        self.providers = self._catalog.all()
+        known = self._catalog.all().items()
+        self.providers = {name: each for name, each in known if not each.preset.same_vendor_as}
         self.key_sources = {name: self._keys.source(each) for name, each in self.providers.items()}
         self._index()
 

@@ -63,7 +63,8 @@ def key_from_environment(variable: str) -> str:
 
 
 def _account(provider: Provider, header: str = "") -> str:
-    return f"{provider.name} {origin(provider.base_url)} {header}".strip()
+    name = provider.name if header else provider.name and provider.preset.same_vendor_as
+    return f"{name or provider.name} {origin(provider.base_url)} {header}".strip()
 
 
 def _variable_in_use(provider: Provider) -> str | None:

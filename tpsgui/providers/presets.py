@@ -42,6 +42,8 @@ class Preset(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """What a user should know before setting the provider up."""
     key_env: tuple[str, ...] = ()
     """A preset that names none needs no key."""
+    same_vendor_as: str = ""
+    """The preset that this reaches by another protocol. They share one saved key."""
     key_header: str = ""
     """Where the key goes, if not where the protocol puts it."""
     asks: tuple[Question, ...] = ()

@@ -1,8 +1,10 @@
 """What a reply cost: by the user's price, else the stream's word, else the genai-prices list."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -12,6 +14,7 @@ from tpsgui.measure.events import Usage
 from tpsgui.measure.figures import Figures, figures_of
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Bill, Cost, Lane, Price, Timeline
+from tpsgui.protocols.billing_terms import billing_terms
 from tpsgui.system.json_file import JsonFile, Versioned
 from tpsgui.system.paths import config_dir
 
@@ -19,6 +22,11 @@ if TYPE_CHECKING:
     from genai_prices.types import PriceCalculation
 
 _AWS_LISTED_REGION = "us-east-1"
+# Keeping data in one region costs more from GPT-5.4 and Claude 4.6 on. The list lacks this.
+_RESIDENCY_FACTOR = 1.1
+_REGIONAL_OPENAI = re.compile(r"https://[a-z]+\.api\.openai\.com\b")
+_RESIDENT_GPT = re.compile(r"gpt-(5\.[4-9]|[6-9])")
+_RESIDENT_CLAUDE = re.compile(r"claude-[a-z]+-(4-[6-9]|[5-9])")
 
 
 @dataclass(frozen=True)
@@ -70,28 +78,44 @@ def listed_price(
     """For a reply of this size, from the first of these models that genai-prices knows."""
     import genai_prices
 
+    written = usage.cache_write_tokens or 0
     counts = genai_prices.Usage(
         input_tokens=input_tokens,
         output_tokens=output_tokens,
         cache_read_tokens=usage.cached_tokens or 0,
-        cache_write_tokens=usage.cache_write_tokens or 0,
+        cache_write_tokens=written,
+        cache_write_1h_tokens=min(usage.cache_write_1h_tokens or 0, written),
+    )
+    terms = {"service_tier": usage.service_tier, "speed": usage.speed}
+    context = {name: value for name, value in terms.items() if value}
+    calculate = partial(
+        genai_prices.calc_price, counts, provider_id=price_id, genai_request_timestamp=when
     )
     for model in filter(None, models):
         try:
-            found = genai_prices.calc_price(
-                counts, model, provider_id=price_id, genai_request_timestamp=when
-            )
+            found = calculate(model, price_context=context)
         except (LookupError, ValueError):  # an unknown model, or counts that contradict each other
             continue
         if not found.total_price:  # an entry without prices
             return None
+        factor = _residency_factor(found, usage.region, endpoint)
         input_usd = found.total_price - found.output_price  # with any fee for the request
         price = Price(
-            float(input_usd * 10**6 / max(1, input_tokens)),
-            float(found.output_price * 10**6 / max(1, output_tokens)),
+            float(input_usd * 10**6 / max(1, input_tokens)) * factor,
+            float(found.output_price * 10**6 / max(1, output_tokens)) * factor,
         )
-        return ListedPrice(price, _stand_in(found, model.lower(), endpoint))
+        stand_in = _stand_in(found, model.lower(), endpoint)
+        if context and not stand_in and calculate(model).total_price == found.total_price:
+            stand_in = f"the standard price, as the list has none for {' '.join(context.values())}"
+        return ListedPrice(price, stand_in)
     return None
+
+
+def _residency_factor(found: "PriceCalculation", region: str, endpoint: str) -> float:
+    is_resident = (region == "us" and _RESIDENT_CLAUDE.match(found.model.id)) or (
+        _REGIONAL_OPENAI.match(endpoint) and _RESIDENT_GPT.match(found.model.id)
+    )
+    return _RESIDENCY_FACTOR if is_resident else 1.0
 
 
 def _stand_in(found: "PriceCalculation", model: str, endpoint: str) -> str:
@@ -112,14 +136,26 @@ def _stand_in(found: "PriceCalculation", model: str, endpoint: str) -> str:
     return ""
 
 
-def listed_rates(price_id: str, model: str, input_tokens: int, endpoint: str) -> ListedPrice | None:
-    """With the rates for cached tokens apart, for a forecast. Long prompts can cost more."""
+def listed_rates(
+    price_id: str,
+    model: str,
+    input_tokens: int,
+    endpoint: str,
+    body: object = None,
+    cache_ttl: str = "",
+) -> ListedPrice | None:
+    """With the rates for cached tokens apart, for a forecast. Long prompts can cost more.
+
+    `body` is a request's, which may ask for a tier, a speed or a region.
+    """
+    asked = replace(Usage(0.0, ""), **billing_terms(body))
+    kept_an_hour = input_tokens if cache_ttl == "1h" else None
     plain, cached, written = (
         listed_price(price_id, [model], usage, input_tokens, 1000, endpoint=endpoint)
         for usage in (
-            Usage(0.0, ""),
-            Usage(0.0, "", cached_tokens=input_tokens),
-            Usage(0.0, "", cache_write_tokens=input_tokens),
+            asked,
+            replace(asked, cached_tokens=input_tokens),
+            replace(asked, cache_write_tokens=input_tokens, cache_write_1h_tokens=kept_an_hour),
         )
     )
     if not (plain and cached and written):

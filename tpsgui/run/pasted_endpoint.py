@@ -21,12 +21,17 @@ class PastedEndpoint:
     provider: Provider | None = None
     """Set if the pasted key is to be saved, as this provider's."""
     key: str = field(default="", repr=False)
+    key_header: str = ""
+    """Where the command had the key, if not where the protocol puts it."""
 
     def save_key(self, catalog: Catalog, keys: Keys) -> bool:
         """False if no keyring took it, so that it is only in memory. May wait for the keyring."""
         assert self.provider
         if self.provider.name not in catalog.all():
             catalog.save(self.provider)
+        if self.key_header:
+            value = f"Bearer {self.key}" if self.key_header == "authorization" else self.key
+            return keys.save_header(self.provider, self.key_header, value)
         return keys.save(self.provider, self.key)
 
 
@@ -38,13 +43,16 @@ def endpoint_of(pasted: PastedRequest, catalog: Catalog, keys: Keys) -> PastedEn
     host, providers = urlsplit(base_url).netloc, catalog.all()
     for name, known in providers.items():
         if (known.base_url, known.protocol.name) == (base_url, pasted.protocol):
-            lacks_key = pasted.key and not keys.source(known)
+            lacks_key = pasted.key and not (keys.source(known) or known.saved.secret_headers)
             lane = Lane(name, pasted.model)
             return PastedEndpoint(lane, host, known if lacks_key else None, pasted.key)
     if not pasted.key:
         return PastedEndpoint(Lane(pasted.protocol, pasted.model, base_url), host)
     stem = re.sub(r"[^a-z0-9.]+", "-", host.lower()).strip("-.")[:34]
-    names = (stem + f"-{number}" * (number > 1) for number in range(1, len(providers) + 2))
+    names = (stem, *(f"{stem}-{number}" for number in range(2, len(providers) + 2)))
     name = next(each for each in names if each not in providers)
-    provider = catalog.checked(name, Endpoint(pasted.protocol, base_url))
-    return PastedEndpoint(Lane(name, pasted.model), host, provider, pasted.key)
+    usual = PROTOCOLS[pasted.protocol].key_header.lower()
+    header = "" if pasted.key_header == usual else pasted.key_header
+    saved = Endpoint(pasted.protocol, base_url, secret_headers=(header,) if header else ())
+    provider = catalog.checked(name, saved)
+    return PastedEndpoint(Lane(name, pasted.model), host, provider, pasted.key, header)

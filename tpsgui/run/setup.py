@@ -114,7 +114,8 @@ class Setup:
         """The request's body. Raises UserError if its lane's protocol or model would refuse it."""
         target = self.targets[request.lane]
         body = request_for(self.timeline(request), target.provider).body
-        target.provider.protocol.check_request(target.lane.sent_model, body)
+        provider = target.provider
+        provider.protocol.check_request(target.lane.sent_model, body, provider.preset.quirks)
         return body
 
     def new_run(self) -> Run:

@@ -62,8 +62,8 @@ _REMEDIES_BY_CAUSE = {
         "credit."
     ),
     r"only (supported|available) (in|on|via|through) (the )?(/?v1/)?responses|use /?v1/responses": (
-        "This model needs the Responses protocol. Under Providers, add an endpoint with that "
-        "protocol and the same base URL (in a terminal: openai-responses/MODEL@URL)."
+        "This model needs the Responses protocol. For OpenAI, choose the provider OpenAI Responses "
+        "(openai-responses/MODEL). Elsewhere, add an endpoint with that protocol."
     ),
     r"not a chat model|does not support chat": "This model cannot chat. Choose a chat model.",
     r"non-serverless": (
