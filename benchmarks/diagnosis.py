@@ -207,9 +207,7 @@ async def measure(server, urls, arguments):
     for title in sorted({title for title, _ in counts}):
         print(f"{title:38} {counts[title, 'right']:4} of {counts[title, 'of']}")
     if errors:
-        print(
-            f"Error of the prompt's reading speed: median {median(errors):.0%}, most {max(errors):.0%}"
-        )
+        print(f"Error of the reading speed: median {median(errors):.0%}, most {max(errors):.0%}")
 
 
 def main():

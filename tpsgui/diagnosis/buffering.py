@@ -36,7 +36,7 @@ def check_buffering(readings: list[Reading], tokens_per_s: float | None) -> Buff
     else:
         return BufferingCheck()
     lumpy = [(each, lumps) for each in replies if (lumps := lumps_of(each.tally.text))]
-    if 2 * len(lumpy) <= len(replies):
+    if 2 * len(lumpy) < len(replies):
         return BufferingCheck("ruled_out")
     held_s = median(
         min(wait_s(each.sample), lumps[0].standard_tokens / (tokens_per_s or 1e-9))

@@ -59,23 +59,24 @@ def _batches(samples: list[Sample]) -> list[_Batch]:
     if not (alone := _alone(samples)):
         return []
     usual_s = median(map(wait_s, alone))
+    # Where a reply comes whole, a first token after another's end shows nothing by itself.
+    lead_s = usual_s / 4 if median(map(end_s, alone)) < 1.25 * usual_s else 0.0
     rounds: dict[int, list[Sample]] = defaultdict(list)
     for each in samples:
         if each.case == Probe.CROWD and each.concurrency > 1:
             rounds[each.round].append(each)
     whole = (sent for _, sent in sorted(rounds.items()) if len(sent) == sent[0].concurrency)
-    return [_batch(sent, usual_s) for sent in whole]
+    return [_batch(sent, usual_s, lead_s) for sent in whole]
 
 
-def _batch(sent: list[Sample], usual_s: float) -> _Batch:
+def _batch(sent: list[Sample], usual_s: float, lead_s: float) -> _Batch:
     if not (served := succeeded(sent, Probe.CROWD)):
         return _Batch(sent, [], [])
     freed_s = min(each.started_s + end_s(each) for each in served)
     extra_waits_s = []
     for each in served:
         queued_s, extra_s = freed_s - each.started_s, wait_s(each) - usual_s
-        # It must still take some of the usual wait once a place is free.
-        if wait_s(each) > queued_s + usual_s / 4 and extra_s > max(_LEAST_STEP_S, queued_s / 2):
+        if wait_s(each) > queued_s + lead_s and extra_s > max(_LEAST_STEP_S, queued_s / 2):
             extra_waits_s.append(extra_s)
     return _Batch(sent, served, extra_waits_s)
 

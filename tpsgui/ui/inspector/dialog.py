@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 
 from tpsgui.drawing.names import lane_subtitle
 from tpsgui.drawing.theme import Theme
+from tpsgui.measure.timeline import Timeline
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, snapshots
 from tpsgui.text.failures import failure_message
 from tpsgui.ui.kit.charts import ChartView
@@ -85,6 +86,7 @@ class Inspector(QDialog):
         theme: Theme,
         curls: list[str],
         step: int | None = None,
+        diagnose: Callable[[Timeline], object] | None = None,
     ) -> None:
         """There is a curl command for each step so far, empty if it cannot be made again."""
         super().__init__(parent)
@@ -127,7 +129,11 @@ class Inspector(QDialog):
         heading, self.about = ElidedLabel("heading"), ElidedLabel("muted")
         heading.setText(title)
         buttons = row(self.tabs, STRETCH, self.curl_button, button("Close", self.close))
-        top = row(column(heading, self.about, gap=0), self.step_box)
+        self.diagnose_button = button(
+            "Why is it slow?",
+            lambda: diagnose and diagnose(current().timeline.steps[self.step_box.currentIndex()]),
+        )
+        top = row(column(heading, self.about, gap=0), self.step_box, self.diagnose_button)
         top.setStretch(0, 1)
         layout = column(top, buttons, Card(column(stack)), gap=10)
         layout.setContentsMargins(18, 14, 18, 16)
@@ -137,6 +143,7 @@ class Inspector(QDialog):
         self._timer.timeout.connect(self._refresh)
         self._timer.start()
         self.step_box.setVisible(len(curls) > 1)
+        self.diagnose_button.setVisible(bool(diagnose and all(curls)))
         self._show_step()
 
     def _show_step(self) -> None:
