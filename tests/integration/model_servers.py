@@ -138,13 +138,13 @@ def serve_ollama(program, model_dir, folder):
 
 
 @contextmanager
-def serve_llama_cpp(program, gguf, folder):
+def serve_llama_cpp(program, gguf, folder, slots=1):
     port, log = _free_port(), folder / "llama-server.log"
     origin = f"http://127.0.0.1:{port}"
     command = [
         *(program, "--model", str(gguf), "--alias", MODEL, "--chat-template", _JINJA_TEMPLATE),
         *("--host", "127.0.0.1", "--port", str(port), "--threads", "1"),
-        *("--ctx-size", "2048", "--parallel", "1"),
+        *("--ctx-size", str(2048 * slots), "--parallel", str(slots)),
     ]
     with running(command, log, env=_environment(folder)) as process:
         wait_until(lambda: _answers(f"{origin}/health"), process, log)
