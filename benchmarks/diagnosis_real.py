@@ -52,6 +52,7 @@ def diagnose(title, lane, *flags):
 def serve_nginx(origin, buffering, folder):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
+    folder.mkdir()
     (folder / "nginx.conf").write_text(NGINX.format(port=port, origin=origin, on=buffering))
 
     def listens():
@@ -61,14 +62,18 @@ def serve_nginx(origin, buffering, folder):
     log = folder / "nginx.log"
     with running(["nginx", "-e", "stderr", "-p", folder, "-c", "nginx.conf"], log) as process:
         wait_until(listens, process, log)
-        yield f"http://127.0.0.1:{port}/v1"
+        yield f"http://127.0.0.1:{port}"
 
 
 def try_nginx(folder):
-    with reference() as server:
+    """nginx asks in HTTP/1.0, and passes on at once whatever comes in chunks all the same.
+
+    The reference server always sends chunks. An inner nginx takes them off, as Ollama would.
+    """
+    with reference() as server, serve_nginx(server.origin, "off", folder / "inner") as inner:
         for buffering in ("on", "off"):
-            with serve_nginx(server.origin, buffering, folder) as url:
-                lane = f"openai-chat/{server.model(200, 45, 68)}@{url}"
+            with serve_nginx(inner, buffering, folder / buffering) as origin:
+                lane = f"openai-chat/{server.model(200, 45, 68)}@{origin}/v1"
                 diagnose(f"nginx, proxy_buffering {buffering}", lane)
 
 

@@ -34,7 +34,7 @@ def lane_of(**settings):
         ({"hidden_tokens": 50}, ["reasoning"], []),
         ({"lump_tokens": 20}, ["buffering"], []),
         ({"lump_tokens": 5}, [], []),
-        ({"lump_tokens": 999, "tokens_per_s": 10}, ["buffering", "decoding"], []),
+        ({"lump_tokens": 999, "tokens_per_s": 10}, ["decoding", "buffering"], []),
         ({"tokens_per_s": 12, "tokens": 3}, ["decoding"], []),
         ({"usual_tokens_per_s": 120}, ["decoding"], []),
         ({"usual_tokens_per_s": 80}, [], []),

@@ -91,7 +91,10 @@ def diagnosed(server, seed=0, state="complete"):
         for _ in range(rounds):
             send(probe)
     samples = []
-    while size := next_batch_size(samples := samples + [*map(sample_of, outcomes[len(samples) :])]):
+    while True:
+        samples += map(sample_of, outcomes[len(samples) :])
+        if not (size := next_batch_size(samples)):
+            break
         send(Probe.CROWD, size)
     plan = diagnosis_plan([PlanLane("ollama/m")], Prompt("A secret question"), 300)
     lanes = [RunLane("m", "Ollama", "ollama", "http://localhost:11434", False)]

@@ -33,8 +33,8 @@ class Budget:
         self.presumed_usd = 0.0
         """How much of what was spent in this sitting no vendor has counted."""
         self.ceilings = Ceilings(estimates)
-        self.closing_tokens: dict[tuple[int, int], int] = {}
-        """By lane and case, where a stream is closed whether or not there is a cap."""
+        self.shortened: dict[tuple[int, int], tuple[int | None, int]] = {}
+        """By lane and case, cap or no cap: any lower token limit, and where a stream is closed."""
         self._estimates, self._file = estimates, HeldFile(run_id)
         self._replies, self._replies_usd = 0, 0.0
         self._holds: dict[LiveRequest, Hold] = {}
@@ -74,8 +74,9 @@ class Budget:
         for live, hold in zip(lives, holds, strict=True):
             if ceiling := hold.ceiling:
                 live.limit(ceiling.tokens if ceiling.is_ours else None, ceiling.closing_tokens)
-            if most := self.closing_tokens.get((live.request.lane, live.request.case)):
-                live.most_tokens = min(most, live.most_tokens or most)
+            if shortened := self.shortened.get((live.request.lane, live.request.case)):
+                limit, most = shortened
+                live.limit(limit, min(most, live.most_tokens or most))
         self._holds |= zip(lives, holds, strict=True)
         self._add_to_held(sum(hold.usd for hold in holds))
 

@@ -26,6 +26,8 @@ def _line(saved: RunSummary) -> str:
         outcome = f"benchmark, {saved.state}, {saved.done} of {saved.planned} requests"
         if saved.state == "complete" and saved.done < saved.planned:
             outcome += ", the rest skipped or not needed"
+    elif saved.kind == "diagnosis":
+        outcome = "diagnosis" if saved.state == "complete" else f"diagnosis, {saved.state}"
     remarks = (
         "simulated" if saved.simulated else "",
         "private" if saved.private else "",
@@ -61,7 +63,13 @@ def show(arguments: argparse.Namespace) -> int:
     from tpsgui.cli.bench_reports import print_results
     from tpsgui.cli.race_output import print_result  # brings the engine, which listing is spared
 
-    saved = History(say).open(arguments.id)
+    history = History(say)
+    saved = history.open(arguments.id)
+    if saved.kind == "diagnosis":
+        from tpsgui.cli.diagnose import show_saved
+
+        show_saved(history, saved, arguments.json)
+        return 0
     if saved.kind == "benchmark":
         print_results(saved, saved.results(), arguments.json)
         return 0

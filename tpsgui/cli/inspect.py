@@ -26,10 +26,12 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.id is None and not (races := history.races()):
         raise UserError("No races are saved yet.")
     saved = history.open(races[0].id if arguments.id is None else arguments.id)
-    if arguments.request is None and saved.kind == "benchmark":
+    if arguments.request is None and saved.kind != "race":
+        numbers = " Its CSV and `history show --json` give their numbers."
+        numbers = numbers if saved.kind == "benchmark" else ""
         raise UserError(
-            f"That is a benchmark. Name one of its requests with --request N, from 1 to "
-            f"{saved.request_count:,}. Its CSV and `history show --json` give their numbers."
+            f"That is a {saved.kind}. Name one of its requests with --request N, from 1 to "
+            f"{saved.request_count:,}.{numbers}"
         )
     if arguments.request is None:
         record = saved.race()

@@ -60,7 +60,8 @@ def check_prefill(readings: list[Reading], total_s: float) -> PrefillCheck:
     by_probe = [readings_of(readings, each) for each in (Probe.SHORT, Probe.MEDIUM, Probe.LONG)]
     by_length = [[(_tokens(e, readings), wait_s(e.sample)) for e in group] for group in by_probe]
     by_length = sorted(filter(None, by_length))
-    if len(by_length) < 2 or min(len(by_length[0]), len(by_length[-1])) < 2:
+    by_length = [each for each in by_length if len(each) > 1]
+    if len(by_length) < 2:
         return PrefillCheck(prompt_tokens=own_tokens)
     slope = _slope_s_per_token(by_length)
     waits_s = tuple((each[0][0], median(time_s for _, time_s in each)) for each in by_length)

@@ -19,7 +19,7 @@ MOST_ROUNDS = 40
 _SHORT_TOKENS, _LONG_TOKENS = 40, 1500
 """The long prompt fits the smallest context that local servers start with."""
 _LEAST_LONG_TOKENS = 1000
-_BRIEF_REPLY_TOKENS = 16
+BRIEF_REPLY_TOKENS = 16
 """The lowest limit that every vendor accepts."""
 _REPLY_TOKENS = 64
 _ASKED_TOKENS = 200
@@ -49,12 +49,12 @@ def probe_cases(prompt: Prompt, prompt_tokens: int) -> list[Case]:
         settings = Prompt("", max_tokens=limit, temperature=prompt.temperature)
         return Case(settings, lengths=Lengths(tokens, _ASKED_TOKENS))
 
-    long, long_tokens = generated(_LONG_TOKENS, _BRIEF_REPLY_TOKENS), _LONG_TOKENS
+    long, long_tokens = generated(_LONG_TOKENS, BRIEF_REPLY_TOKENS), _LONG_TOKENS
     if prompt_tokens >= _LEAST_LONG_TOKENS or images_in(prompt):
-        long = Case(replace(prompt, max_tokens=_BRIEF_REPLY_TOKENS))
+        long = Case(replace(prompt, max_tokens=BRIEF_REPLY_TOKENS))
         long_tokens = max(prompt_tokens, _LEAST_LONG_TOKENS)
-    short = generated(_SHORT_TOKENS, _BRIEF_REPLY_TOKENS)
-    medium = generated(long_tokens // 2, _BRIEF_REPLY_TOKENS)
+    short = generated(_SHORT_TOKENS, BRIEF_REPLY_TOKENS)
+    medium = generated(long_tokens // 2, BRIEF_REPLY_TOKENS)
     crowd = generated(_SHORT_TOKENS, _REPLY_TOKENS)
     return [Case(prompt), short, medium, long, long, crowd, crowd]
 

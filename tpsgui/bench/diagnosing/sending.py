@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from tpsgui.bench.benchmark import Benchmark
 from tpsgui.bench.ceilings import Ceiling
-from tpsgui.diagnosis.probes import succeeded
+from tpsgui.diagnosis.probes import BRIEF_REPLY_TOKENS, succeeded, wait_s
 from tpsgui.diagnosis.queueing import next_batch_size
 from tpsgui.diagnosis.schedule import FEWEST_ROUNDS, FEWEST_TRIES, ROUNDS, STAGE_S
 from tpsgui.diagnosis.sharing import TOGETHER_ROUNDS
@@ -22,7 +22,9 @@ from tpsgui.model.stages import Stage
 
 _FAILURES_TO_GIVE_UP = 2
 _LONGEST_WRITING_S = 2.5
-"""A server that ignores a probe's token limit has its stream closed after about this long."""
+"""A probe's reply is kept to about this long."""
+_TELLING_WAIT_S = 4.0
+"""If the medium prompt waits this long, the long one would only take more time."""
 _CLOSING_S, _LONGEST_CLOSING_S = 0.05, 2.0
 
 
@@ -83,10 +85,18 @@ class Diagnosis(Benchmark):
         """Lengths alternate, so that a drift over time does not tilt the line."""
         for number in self._rounds(Probe.LONG, FEWEST_ROUNDS):
             for probe in (Probe.SHORT, Probe.MEDIUM, Probe.LONG):
-                if number < ROUNDS[probe]:
+                if number < ROUNDS[probe] and not (
+                    probe is Probe.LONG and self._reads_slowly(lane)
+                ):
                     await self._send([lane], probe)
         for _ in self._rounds(Probe.REPEAT, FEWEST_ROUNDS):
             await self._send([lane], Probe.REPEAT)
+
+    def _reads_slowly(self, lane: int) -> bool:
+        short, medium = (succeeded(self._samples_of(lane), p) for p in (Probe.SHORT, Probe.MEDIUM))
+        if not (short and medium):
+            return False
+        return min(map(wait_s, medium)) > _TELLING_WAIT_S + max(map(wait_s, short))
 
     async def _vary_load(self, lane: int) -> None:
         for _ in self._rounds(Probe.CROWD, FEWEST_ROUNDS):
@@ -102,7 +112,7 @@ class Diagnosis(Benchmark):
         first = Request(0, int(probe), Stage(at_once), block=block)
         requests = [replace(first, lane=lane, worker=n) for lane in lanes for n in range(at_once)]
         for lane in lanes if probe is not Probe.OWN else ():
-            self._budget.closing_tokens[lane, probe] = self._closing_tokens(lane, probe)
+            self._budget.shortened[lane, probe] = self._limits(lane, probe)
         await self._dispatcher.send(requests)
         await self._dispatcher.all_saved()
         sent = self.samples[saved:]
@@ -112,8 +122,11 @@ class Diagnosis(Benchmark):
             await asyncio.sleep(min(_LONGEST_CLOSING_S, _CLOSING_S + 2 * gap_s))
         return bool(sent)
 
-    def _closing_tokens(self, lane: int, probe: Probe) -> int:
-        limit = Ceiling(self.setup.cases[probe].prompt.max_tokens or 0, False).closing_tokens
+    def _limits(self, lane: int, probe: Probe) -> tuple[int | None, int]:
+        """A lower token limit for a slow lane, and where to close a stream that passes its own."""
         own = succeeded(self._samples_of(lane), Probe.OWN)
         speeds = [speed for each in own if (speed := each.figures.standard_tokens_per_s)]
-        return max(limit, round(_LONGEST_WRITING_S * median(speeds or [0])))
+        written = round(_LONGEST_WRITING_S * median(speeds or [0]))
+        usual = self.setup.cases[probe].prompt.max_tokens or 0
+        limit = min(usual, max(BRIEF_REPLY_TOKENS, written or usual))
+        return limit if limit < usual else None, max(written, Ceiling(limit, False).closing_tokens)

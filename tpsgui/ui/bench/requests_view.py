@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 
 from tpsgui.analysis.slo import meets
 from tpsgui.grading.grade import MARK_TITLES
+from tpsgui.measure.timeline import Timeline
 from tpsgui.model.names import lane_names
 from tpsgui.model.plan import Slo
 from tpsgui.model.results import Results, Sample, sample_of
@@ -33,6 +34,7 @@ from tpsgui.text.failures import FAILURES
 from tpsgui.text.formatting import count, duration, lane_letter, rate, request_rate
 from tpsgui.text.phrases import SAVED_WITHOUT_TEXT, shortened
 from tpsgui.ui.context import Context
+from tpsgui.ui.diagnosis.window import diagnose
 from tpsgui.ui.inspector.dialog import Inspector
 from tpsgui.ui.kit.layouts import STRETCH, boxed, column, row
 from tpsgui.ui.kit.tables import TextTable
@@ -310,7 +312,12 @@ class RequestsView(QWidget):
                 curl = await self._context.racer.curl(outcome.timeline, self._options())
         lane, index = LaneProgress(outcome.timeline), outcome.request.lane
         name = lane_names(self._results)[index]
-        Inspector(self, name, lambda: lane, theme.lane(index), theme, [curl]).show()
+        colour, diagnose = theme.lane(index), self._diagnose
+        Inspector(self, name, lambda: lane, colour, theme, [curl], diagnose=diagnose).show()
+
+    def _diagnose(self, timeline: Timeline) -> None:
+        context, prompt = self._context, timeline.given_prompt
+        context.spawn(diagnose(self, context, timeline.lane, prompt, self._options()))
 
     async def _replay(self) -> None:
         self.replay_wanted.emit(await self._read(SavedRun.race))

@@ -6,8 +6,10 @@ from contextlib import suppress
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from tpsgui.measure.timeline import Lane, Timeline
+from tpsgui.prompts.prompt import Prompt
 from tpsgui.providers.provider import DEMO
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, State
+from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.ui.context import Context
@@ -28,8 +30,9 @@ class LaneActions:
         rerun: Callable[[LaneProgress], None],
         follow: Callable[[int], Callable[[], LaneProgress]],
         shown_names: Callable[[], list[str]],
+        typed_request: Callable[[], tuple[Prompt, Options]],
     ) -> None:
-        self._follow, self._shown_names = follow, shown_names
+        self._follow, self._shown_names, self._typed_request = follow, shown_names, typed_request
         self._screen, self._context, self._session, self._rerun = screen, context, session, rerun
 
     async def ask_for_new(self, kept: Sequence[Lane] = ()) -> list[Lane]:
@@ -68,7 +71,22 @@ class LaneActions:
         theme, current = self._context.theme, self._follow(index)
         curls = [await self._curl(each) for each in current().timeline.steps]
         name = self._shown_names()[index]
-        Inspector(self._screen, name, current, theme.lane(index), theme, curls, step).show()
+
+        def diagnose(timeline: Timeline) -> None:
+            self._context.spawn(self.diagnose(timeline))
+
+        colour = theme.lane(index)
+        Inspector(self._screen, name, current, colour, theme, curls, step, diagnose).show()
+
+    async def diagnose(self, timeline: Timeline, line_up: Sequence[Lane] = ()) -> None:
+        """With the request that the lane was sent, or else the one that is typed."""
+        from tpsgui.ui.diagnosis.window import diagnose  # loaded late, for a quick launch
+
+        if self._session.running:
+            raise UserError("The race would disturb a diagnosis. Wait for its end, or stop it.")
+        typed, options = self._typed_request()
+        prompt = timeline.given_prompt if timeline.events else typed
+        await diagnose(self._screen, self._context, timeline.lane, prompt, options, line_up)
 
     async def _curl(self, timeline: Timeline) -> str:
         with suppress(UserError):  # its provider has been removed since
@@ -82,6 +100,13 @@ class LaneActions:
             add_action(menu, "Edit…", lambda: spawn(self.edit(index)))
         started = shown.state is not State.READY
         add_action(menu, "Inspect…", lambda: spawn(self.inspect(index)), started)
+        first = shown.timeline.first_step
+        add_action(
+            menu,
+            "Why is it slow?",
+            lambda: spawn(self.diagnose(first, session.lanes if live else ())),
+            not session.running and (first.prompt.has_content or (live and not first.events)),
+        )
         add_action(
             menu,
             "Copy the answer",

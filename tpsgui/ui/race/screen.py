@@ -61,7 +61,13 @@ class RaceScreen(QWidget):
         self.session = Session(context.racer, settings.lanes or demo_lanes())
         self._known_lanes = self.session.lanes
         self.lane_actions = LaneActions(
-            self, context, self.session, self._rerun, self._follow, self._shown_names
+            self,
+            context,
+            self.session,
+            self._rerun,
+            self._follow,
+            self._shown_names,
+            self._typed_request,
         )
         self.prompt_bar = PromptBar(context.racer.vocabulary)
         self.requests = RequestActions(
@@ -233,6 +239,9 @@ class RaceScreen(QWidget):
         self._preparing.add_done_callback(lambda _: self._show_state())
         self._show_state()
         return self._preparing
+
+    def _typed_request(self) -> tuple[Prompt, Options]:
+        return self.prompt_bar.prompt(), self._conditions().options
 
     def _conditions(self) -> Conditions:
         timeout_s = self.prompt_bar.timeout_s.number() or DEFAULT_TIMEOUT_S
