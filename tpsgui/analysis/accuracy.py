@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from tpsgui.analysis.pairs import has_expected
 from tpsgui.analysis.statistics import ALPHA, NORMAL
 from tpsgui.model.results import Results, Sample
 
@@ -20,7 +21,7 @@ _MOST_CASES_FOR_EXACT_TEST = 200
 _STEPS = 60
 
 
-def case_scores(graded: Iterable[tuple[Hashable, bool | None]]) -> Scores:
+def case_scores(graded: Iterable[tuple[Hashable, float | None]]) -> Scores:
     repeats = defaultdict(list)
     for case, correct in graded:
         if correct is not None:
@@ -30,7 +31,7 @@ def case_scores(graded: Iterable[tuple[Hashable, bool | None]]) -> Scores:
 
 def correct_share(samples: Iterable[Sample]) -> float | None:
     """Every case weighs the same, however often it was sent."""
-    scores = case_scores((sample.case, sample.correct) for sample in samples)
+    scores = case_scores((sample.case, sample.correct) for sample in filter(has_expected, samples))
     return fmean(scores.values()) if scores else None
 
 

@@ -5,9 +5,11 @@ from functools import cached_property
 
 from tpsgui.analysis import trends
 from tpsgui.analysis.accuracy import Disagreement, disagreements
+from tpsgui.analysis.ballots import Ballots
 from tpsgui.analysis.capacity import Capacity, capacity_of
 from tpsgui.analysis.cells import Cell, cell_of
 from tpsgui.analysis.metrics import answered, is_call, metrics_for
+from tpsgui.analysis.pairs import Pairing
 from tpsgui.analysis.verdicts import Verdict, verdict
 from tpsgui.model.loads import load_of
 from tpsgui.model.results import Results
@@ -60,6 +62,14 @@ class Findings:
             for metric in self.metrics.values()
             if self.complete and (found := verdict(metric, cells))
         ]
+
+    @cached_property
+    def pairing(self) -> Pairing:
+        return Pairing(self.results)
+
+    @cached_property
+    def ballots(self) -> Ballots:
+        return Ballots(self.results.votes)
 
     @cached_property
     def disagreements(self) -> list[Disagreement]:

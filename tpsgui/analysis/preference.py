@@ -100,15 +100,25 @@ class ScoredPair:
     people: float | None = None
     judge: float | None = None
 
+    @property
+    def score(self) -> float | None:
+        return self.judge if self.people is None else self.people
+
 
 def by_people(pairs: Sequence[ScoredPair], growth: float = 1) -> Preference:
     voted = [(pair.people, pair.conversation) for pair in pairs if pair.people is not None]
     return preference([score for score, _ in voted], [each for _, each in voted], growth)
 
 
-def by_judge(pairs: Sequence[ScoredPair], growth: float = 1) -> Preference:
+def by_judge(pairs: Sequence[ScoredPair], growth: float = 1, acuity: float = 1) -> Preference:
+    """A judge's errors draw its mean towards 0, so the range reaches further out to match.
+
+    `acuity` is the mean of its votes where the right vote is known to be +1.
+    """
     voted = [(pair.judge, pair.conversation) for pair in pairs if pair.judge is not None]
-    return preference([score for score, _ in voted], [each for _, each in voted], growth)
+    found = preference([score for score, _ in voted], [each for _, each in voted], growth)
+    low, high = min(found.low, found.low / acuity), max(found.high, found.high / acuity)
+    return Preference(found.mean, max(-1.0, low), min(1.0, high))
 
 
 def corrected(pairs: Sequence[ScoredPair], growth: float = 1) -> Preference:

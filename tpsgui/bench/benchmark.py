@@ -28,6 +28,7 @@ from tpsgui.model.redaction import (
 )
 from tpsgui.model.results import Results, Sample
 from tpsgui.model.run import Run, RunState
+from tpsgui.run.private_text import PrivateText
 from tpsgui.run.racer import Racer
 from tpsgui.run.setup import Options
 from tpsgui.run.writer import ResultWriter
@@ -76,6 +77,9 @@ class Benchmark:
             racer.history, self._run, self.setup.cases, self._budget.charge_usd
         )
         writer.spent_usd, writer.not_before_s = saved.spent_usd, saved.not_before_s
+        if self._run.private and self.plan.workload.prompts:
+            racer.private_text = PrivateText(self.id, self.plan, self.setup.cases)
+            writer.on_outcome = racer.private_text.add
         self._dispatcher = Dispatcher(racer, estimates, self._budget, writer, self._progress)
         self._state: RunState = "running"
         self._repeat = self._next_repeat()

@@ -18,7 +18,7 @@ from tpsgui.measure.counting import estimate_tokens, sampled_tokens
 from tpsgui.measure.figures import Figures
 from tpsgui.measure.timeline import Lane, Price, Reply, Timeline
 from tpsgui.model.loads import load_of
-from tpsgui.model.plan import Plan, PlanLane
+from tpsgui.model.plan import Plan, PlanLane, Workload
 from tpsgui.model.redaction import with_edited_lanes
 from tpsgui.model.run import Request, prompt_of
 from tpsgui.model.stages import Stage, lane_groups
@@ -29,10 +29,11 @@ from tpsgui.protocols.effort import claude_thinking_budget
 from tpsgui.protocols.fields import count_at
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.prices import listed_rates
+from tpsgui.providers.provider import DEMO
 from tpsgui.run.experience import Experience
 from tpsgui.run.prompts import check_prompt
-from tpsgui.run.racer import Racer
-from tpsgui.run.setup import Options, Setup
+from tpsgui.run.services import Services
+from tpsgui.run.setup import DEFAULT_TIMEOUT_S, Options, Setup
 from tpsgui.run.targets import Target, providers_of, request_for
 from tpsgui.store.history import History
 from tpsgui.system.addresses import is_loopback
@@ -46,6 +47,8 @@ _MOST_TOKENS_PER_STANDARD = 2  # in plain English
 _LIKELY_IMAGE_TOKENS, _MOST_IMAGE_TOKENS = 1000, 5000
 _ANSWER_AFTER_THINKING_TOKENS = 4000
 _RECENT_RUNS, _RECENT_SAMPLES = 20, 400
+_JUDGE_STREAMS, _LOCAL_JUDGE_STREAMS = 8, 2
+_VERDICT_TOKENS, _JUDGE_REASONING_TOKENS = 50, 500
 
 
 @dataclass(frozen=True)
@@ -110,6 +113,8 @@ class Estimates:
     notes: list[str]
     """What the prompt file held that is not sent, and each token limit that has been raised."""
     made_s: float = field(default_factory=time.time)
+    judge: "Estimates | None" = None
+    """Of the plan's judge, with one empty case."""
 
     def token_limit(self, lane: int, case: int) -> int | None:
         return self.lanes[lane].token_limits[self.setup.cases[case].prompt.max_tokens]
@@ -124,7 +129,8 @@ class Estimates:
     def unpriced(self) -> list[str]:
         """The labels of lanes that may charge, at a price that is not known."""
         pairs = zip(self.setup.targets, self.lanes, strict=True)
-        return [target.label for target, lane in pairs if not (lane.price or lane.why_free)]
+        found = [target.label for target, lane in pairs if not (lane.price or lane.why_free)]
+        return found + (self.judge.unpriced if self.judge else [])
 
     def with_cap(self, cap_usd: float | None) -> "Estimates":
         """Raises UserError if the cap could not be kept."""
@@ -192,7 +198,7 @@ def pass_duration_s(
 
 
 async def set_up(
-    racer: Racer, plan: Plan, options: Options, saved_cases: list[Case] | None = None
+    racer: Services, plan: Plan, options: Options, saved_cases: list[Case] | None = None
 ) -> Estimates:
     """Raises UserError for whatever would stop the plan. A resumed run gives `saved_cases`."""
     plan = with_edited_lanes(plan, racer.secrets.masked)
@@ -216,6 +222,10 @@ async def set_up(
     if errors := [target.error for target in setup.targets if target.error]:
         raise UserError(" ".join(dict.fromkeys(errors)))
 
+    judge = None
+    if plan.judge:  # so that a missing key or price is found before anything is spent
+        judge = await set_up_judge(racer, plan, plan.judge, options, [Case(Prompt("?"))])
+
     def work() -> Estimates:
         sizes = list(_sizes(setup))
         longest = max(range(len(sizes)), key=lambda case: sizes[case].most_tokens)
@@ -226,10 +236,36 @@ async def set_up(
             _lane_estimate(setup, lane, unlike, sizes[longest], speed)
             for lane, speed in enumerate(speeds)
         ]
-        estimates = Estimates(setup, sizes, found, [*notes, *cache_notes(setup)])
+        estimates = Estimates(setup, sizes, found, [*notes, *cache_notes(setup)], judge=judge)
         return estimates.with_cap(plan.spending_cap_usd)
 
     return await in_background(work)
+
+
+async def set_up_judge(
+    racer: Services, judged: Plan, lane: PlanLane, options: Options, cases: list[Case]
+) -> Estimates:
+    """As the one lane of a plan of its own, which is never saved. It has no cap yet."""
+    is_simulated = lane.as_lane().provider == DEMO
+    if is_simulated and any(each.as_lane().provider != DEMO for each in judged.plan_lanes):
+        raise UserError("A simulated judge cannot judge real vendors. Choose a real model.")
+    (provider,) = providers_of([lane.as_lane()], racer.catalog)
+    is_local = is_loopback(provider.base_url) and not is_simulated
+    plan = Plan(
+        [lane],
+        rounds=len(cases),
+        warmup=0,
+        concurrency=_LOCAL_JUDGE_STREAMS if is_local else _JUDGE_STREAMS,
+        timeout_s=max(judged.timeout_s, DEFAULT_TIMEOUT_S),
+        workload=Workload(prompts="pairs", cache="none"),
+    )
+    found = await set_up(racer, plan, options, cases)
+    found.setup.remove_prompt_keys()
+    (own,) = found.lanes
+    speed = dataclasses.replace(own.speed or GUESSED_SPEED, answer_tokens=_VERDICT_TOKENS)
+    if own.reasons and not speed.reasoning_tokens:
+        speed = dataclasses.replace(speed, reasoning_tokens=_JUDGE_REASONING_TOKENS)
+    return dataclasses.replace(found, lanes=[dataclasses.replace(own, speed=speed)])
 
 
 def with_thinking_budgets(plan: Plan, catalog: Catalog) -> tuple[Plan, list[str]]:

@@ -15,6 +15,7 @@ from tpsgui.analysis.dependence import dependence_in
 from tpsgui.analysis.statistics import trials_to_show
 from tpsgui.bench.ceilings import LEVELS, USUAL_TOKENS, Ceilings
 from tpsgui.bench.estimates import GUESSED_SPEED, Estimates, LaneEstimate, pass_duration_s, set_up
+from tpsgui.bench.judge_forecast import checking_notes, judge_plan_cost
 from tpsgui.bench.workloads.order import CaseOrder
 from tpsgui.bench.workloads.warming import Warmups
 from tpsgui.model import stages
@@ -71,8 +72,10 @@ def forecast_of(estimates: Estimates) -> Forecast:
         return sum(count * of_request(lane, case) for lane in lanes for case, count in uses.items())
 
     likely_usd, requests = total(estimates.likely_usd), planned_requests(plan)
-    priced = not estimates.unpriced and any(lane.price for lane in estimates.lanes)
-    bounded = all(lane.is_bounded for lane in estimates.lanes if lane.is_paid)
+    judge_usd = judge_plan_cost(estimates, uses)[1] if estimates.judge else None
+    likely_usd += judge_usd or 0.0
+    priced = not estimates.unpriced and any([judge_usd, *(each.price for each in estimates.lanes)])
+    bounded = not judge_usd and all(lane.is_bounded for lane in estimates.lanes if lane.is_paid)
     bounds_usd = [total(estimates.most_usd)] if bounded else []
     if plan.spending_cap_usd:
         bounds_usd.append(plan.spending_cap_usd)
@@ -97,6 +100,7 @@ def forecast_of(estimates: Estimates) -> Forecast:
             *_size_notes(plan),
             *_cap_notes(estimates, ceilings, likely_usd, proposed_usd),
             *_cost_notes(estimates),
+            *checking_notes(estimates, uses),
             *_time_notes(estimates, pass_s),
             *_prompt_notes(estimates),
             *_disk_notes(disk_bytes),

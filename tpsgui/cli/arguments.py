@@ -184,6 +184,17 @@ def _add_terms(commands: "Commands") -> None:
     add("--json", action="store_true", help="print the result as JSON")
 
 
+def _add_judge(commands: "Commands") -> None:
+    judge = commands.add_parser("judge", help="have a model vote on a saved benchmark's answers")
+    judge.set_defaults(run="judge:run", timeout=None)
+    add = judge.add_argument
+    add("id", metavar="ID", help=BENCH_ID_HELP)
+    add("--lane", help="the judge, as PROVIDER/MODEL (default: the last one, or the plan's)")
+    add("--cap", type=_dollars, metavar="USD", help="the most that this judge may spend on the run")
+    add("--key-env", metavar="NAME", help="the variable that holds the key for a lane with a URL")
+    add("--json", action="store_true", help="print the result as JSON")
+
+
 def _add_history(commands: "Commands") -> None:
     history = commands.add_parser("history", help="list and manage saved races and benchmarks")
     history.set_defaults(run="history:races")
@@ -393,6 +404,7 @@ def build_parser() -> argparse.ArgumentParser:
         _add_traffic,
         _add_compare,
         _add_terms,
+        _add_judge,
         _add_check,
         _add_inspect,
         _add_calibrate,

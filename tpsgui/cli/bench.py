@@ -17,8 +17,10 @@ from tpsgui.cli.bench_progress import forecast_json, forecast_text, show_progres
 from tpsgui.cli.bench_reports import check_destination, print_results, write_report
 from tpsgui.cli.consent import ask_about_prompt_keys, mention_retention, warn_before_sending
 from tpsgui.cli.interrupts import EXIT_INTERRUPTED, handling
+from tpsgui.cli.judge import judge
 from tpsgui.cli.lane_flags import saved_run_options
 from tpsgui.cli.output import print_json, say
+from tpsgui.judging.judge import JudgingEnd
 from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked, read_plan
 from tpsgui.model.redaction import with_edited_lanes
@@ -42,7 +44,10 @@ def run(arguments: argparse.Namespace) -> int:
         raise UserError("--require-slo needs an [slo] in the plan.")
     for path in reports:
         check_destination(path)
-    options = saved_run_options(arguments, [lane.as_lane() for lane in plan.plan_lanes])
+    lanes = [lane.as_lane() for lane in plan.plan_lanes]
+    if plan.judge and not any(lane.base_url for lane in lanes):  # --key-env can only be for it
+        lanes.append(plan.judge.as_lane())
+    options = saved_run_options(arguments, lanes)
     if arguments.dry_run:
         expected = asyncio.run(_forecast(racer, plan, options))
         if arguments.json:
@@ -50,15 +55,18 @@ def run(arguments: argparse.Namespace) -> int:
         else:
             print(printable(forecast_text(expected, plan)))
         return 0
-    results = asyncio.run(_benchmark(racer, plan, given, options, arguments))
+    results, judged = asyncio.run(_benchmark(racer, plan, given, options, arguments))
     saved = racer.history.open(results.id)
     if arguments.prompts == "withhold":
         saved = saved.without_text()
         results = saved.results()
+    results = replace(results, votes=saved.votes())
     slo_passed = print_results(saved, results, arguments.json)
     for path in reports:
         say(write_report([saved], path, arguments.prompts))
-    return _exit_status(results, slo_passed or not arguments.require_slo)
+    if judged == "interrupted":
+        return EXIT_INTERRUPTED
+    return _exit_status(results, slo_passed or not arguments.require_slo) or int(judged is None)
 
 
 async def _forecast(racer: Racer, plan: Plan, options: Options) -> Forecast:
@@ -68,7 +76,8 @@ async def _forecast(racer: Racer, plan: Plan, options: Options) -> Forecast:
 
 async def _benchmark(
     racer: Racer, plan: Plan, given: Plan | None, options: Options, arguments: argparse.Namespace
-) -> Results:
+) -> tuple[Results, JudgingEnd | None]:
+    """And how its judge ended, which is None if that failed."""
     with closing(racer):
         if arguments.resume:
             benchmark = await Benchmark.resume(
@@ -81,7 +90,14 @@ async def _benchmark(
         loop = asyncio.get_running_loop()
         cancel = partial(loop.call_soon_threadsafe, benchmark.cancel)
         with handling(signal.SIGINT, signal.SIGTERM, by=cancel):
-            return await _follow(benchmark, arguments)
+            results = await _follow(benchmark, arguments)
+        if not (results.state == "complete" and (lane := benchmark.plan.judge)):
+            return results, "complete"
+        try:
+            return results, await judge(racer, results, lane, options, None)
+        except UserError as error:  # what was measured is still worth printing
+            say(str(error))
+            return results, None
 
 
 async def _follow(benchmark: Benchmark, arguments: argparse.Namespace) -> Results:

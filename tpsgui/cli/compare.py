@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tpsgui.cli.output import console, print_json, print_table, say
 from tpsgui.decision.changes import Comparison, compare
+from tpsgui.model.stages import Stage
 from tpsgui.reports.bench.summary_json import stage_json
 from tpsgui.reports.exporting import export_changes
 from tpsgui.store.history import History
@@ -27,7 +28,8 @@ def _json(found: Comparison, page: ChangesPage) -> dict[str, object]:
         ],
         "changes": [
             {key: getattr(each, key) for key in ("lane", "metric", "old", "new", "verdict")}
-            | {"simulated": simulated[each.lane], **stage_json(each.stage)}
+            | {"simulated": simulated[each.lane], "model_judged": each.is_model_judged}
+            | stage_json(each.stage or Stage(0))
             for each in found.changes
         ],
     }

@@ -11,6 +11,7 @@ from tpsgui.analysis.cells import Cell
 from tpsgui.analysis.dependence import rounds_in
 from tpsgui.analysis.findings import Findings
 from tpsgui.analysis.metrics import STANDARD_SPEED, was_cut_by_us
+from tpsgui.analysis.pairs import has_expected
 from tpsgui.analysis.slo import was_interrupted
 from tpsgui.decision.contest import LaneInRun, peak_rate
 from tpsgui.decision.decision import Decision
@@ -182,7 +183,8 @@ def _split_rounds(run: Findings) -> int:
 def _of_the_run(run: Findings) -> Iterator[Caveat]:
     results, plan, samples = run.results, run.plan, run.results.samples
     repeats = len({(sample.lane, sample.case) for sample in samples}) < len(samples)
-    is_graded = any(sample.correct is not None for sample in samples)
+    is_graded = any(map(has_expected, samples))
+    has_votes = bool(run.ballots.by_people or run.ballots.by_judge)
     counts = {
         Doubt.SIMULATED: any(lane.simulated for lane in results.lanes),
         Doubt.UNFINISHED: not run.complete,
@@ -193,7 +195,7 @@ def _of_the_run(run: Findings) -> Iterator[Caveat]:
         Doubt.ONE_PLACE: plan.schedule is None,
         Doubt.SCOPE_OF_THE_CHECK: bool(plan.workload.suite),
         Doubt.GRADED: is_graded,
-        Doubt.NOT_GRADED: not is_graded,
+        Doubt.NOT_GRADED: not (is_graded or has_votes),
     }
     return (Caveat(doubt, count=0 if n is True else n) for doubt, n in counts.items() if n)
 

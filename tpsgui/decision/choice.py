@@ -188,6 +188,6 @@ def choose(contest: Contest, vendors: Sequence[Vendor]) -> Choice:
         return Choice(Ground.MEASURED_UNFAIRLY, among=unfair)
     if len(vendors) == 1:
         return Choice(Ground.NO_RIVAL, among=vendors)
-    if best and best.awaits_review:
+    if best and best.rulings["right"].waits_for == "review":
         return Choice(Ground.UNCHECKED, among=[best])
     return choice

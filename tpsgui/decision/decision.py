@@ -58,6 +58,16 @@ class Decision:
         return next((vendor for vendor in self.vendors if vendor.entrant.is_incumbent), None)
 
     @property
+    def is_model_judged(self) -> bool:
+        return any(vendor.checked.is_model_judged for vendor in self.vendors)
+
+    @property
+    def awaits_votes(self) -> bool:
+        """Nobody is chosen, and votes could change that."""
+        waiting = (vendor.rulings["right"].waits_for == "review" for vendor in self.vendors)
+        return self.contest.complete and self.choice.vendor is None and any(waiting)
+
+    @property
     def passing(self) -> list[Vendor]:
         """Empty while the run cannot say fairly which vendors pass."""
         if self.choice.ground in (Ground.INCOMPLETE, Ground.MEASURED_UNFAIRLY):

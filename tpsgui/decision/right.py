@@ -1,131 +1,102 @@
-"""The second test: whether a vendor's answers are right."""
+"""The second test: whether a vendor's answers are right, by rules and by votes."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from statistics import fmean
 from typing import Literal
 
-from tpsgui.analysis.accuracy import Scores, case_scores, shown_worse
-from tpsgui.decision.contest import Contest, Entrant
-from tpsgui.decision.ruling import Ruling, Rulings, TestOutcome
-from tpsgui.decision.serves import refused_kinds
-from tpsgui.grading.grade import Mark
+from tpsgui.decision.compared import Compared, Standard, compared, standard_of
+from tpsgui.decision.contest import Contest, Entrant, Requests
+from tpsgui.decision.graded import Graded, Malformed, graded, malformed
+from tpsgui.decision.ruling import Ruling, Rulings, gravest
 
-_LEAST_CORRECT = 0.5
-_FEWEST_OF_A_KIND = 4
+_Part = Graded | Malformed | Compared
 
 
 @dataclass(frozen=True)
-class KindScore:
-    """In the vendor check, the answers to one kind of case."""
+class Checked:
+    """Each part is None where it does not apply. A vendor must pass all that do."""
 
-    kind: str
-    right: int
-    graded: int
-    refused: bool
-    usual_mark: Mark | None
-    """Of its wrong answers, if they are too many."""
-
-
-@dataclass(frozen=True)
-class Graded:
-    """By rules. `verdict` says what the share of right answers comes to."""
-
-    verdict: Literal[
-        "enough", "under_minimum", "failed_kinds", "behind", "unsound", "few_of_kinds", "under_half"
-    ]
     cases: int
-    kinds: Sequence[Ruling[KindScore]]
-    best: str = ""
-    """The label of the vendor that it is behind."""
-    best_share: float = 0.0
+    """All that it was sent."""
+    graded: Graded | None
+    malformed: Malformed | None
+    compared: Compared | None
+    standard: Standard | None
+    """Set wherever votes are needed, even for the standard's own lane."""
+
+    @property
+    def checked_cases(self) -> int:
+        """Those whose content a rule, a person or a judge has looked at."""
+        by_votes = len(self.compared.scores) if self.compared else 0
+        return min(self.cases, by_votes + (self.graded.cases if self.graded else 0))
+
+    @property
+    def is_model_judged(self) -> bool:
+        return any(part and part.is_model_judged for part in (self.graded, self.compared))
+
+    @property
+    def parts(self) -> list[_Part]:
+        return [part for part in (self.graded, self.malformed, self.compared) if part]
+
+    @property
+    def deciding(self) -> _Part | None:
+        """The first part that fails, or else the first that is undecided."""
+        order = ("fail", "undecided", "pass")
+        return min(self.parts, key=lambda part: order.index(part.outcome), default=None)
 
 
-@dataclass(frozen=True)
-class NotGraded:
-    """No answer could be checked."""
+def needs_votes(contest: Contest) -> bool:
+    """Other plans are about speed, and test answers only once somebody has begun to."""
+    checks, runs = contest.plan.checks, contest.runs
+    votes = (vote for run in runs for vote in run.results.votes if vote.against != "expected")
+    has_begun = any(vote.fault != "withdrawn" for vote in votes)
+    is_wanted = contest.is_purchase or has_begun or bool(checks and checks.judge)
+    return is_wanted and any(run.pairing.open_cases for run in runs)
 
 
-RightReason = Graded | NotGraded
+def _together(contest: Contest, some: Iterable[Requests]) -> Requests:
+    return contest.requests(sample for requests in some for sample in contest.samples(requests))
 
 
-def _minimum(contest: Contest) -> float | None:
-    return contest.plan.checks.min_correct if contest.plan.checks else None
-
-
-def _scores(contest: Contest, entrant: Entrant) -> Scores:
-    """The check's cases are fresh in each run. Otherwise every location has the same."""
-    return case_scores(
-        ((entry.run if contest.is_check else 0, sample.case), sample.correct)
-        for entry in entrant.entries
-        for sample in entry.samples
+def _ruling(contest: Contest, found: Checked, is_vouched_for: bool) -> Ruling[Checked]:
+    """`is_vouched_for` says whether anyone has seen or used the standard's answers."""
+    rules, votes, checks = found.graded, found.compared, contest.plan.checks
+    outcome = gravest(part.outcome for part in found.parts)
+    waits = bool(rules and rules.verdict == "unsettled")
+    if votes and votes.verdict.outcome == "undecided":
+        waits |= votes.people_can_decide and not (rules and rules.outcome == "undecided")
+    elif found.standard and not (votes or rules):
+        waits = not is_vouched_for
+    elif not found.parts:
+        is_needed = contest.is_purchase or (checks and checks.min_correct)
+        outcome = "undecided" if is_needed else "not_tested"
+    waits_for: Literal["review"] | None = "review" if waits and outcome != "fail" else None
+    return Ruling(
+        outcome,
+        found,
+        _together(contest, (part.evidence for part in found.parts)),
+        _together(contest, (part.at_fault for part in found.parts)),
+        rules.share if rules else None,
+        waits_for,
     )
 
 
-def _kind_ruling(contest: Contest, entrant: Entrant, kind: str) -> Ruling[KindScore]:
-    samples = entrant.samples
-    sent = [sample for sample in samples if sample.grade and sample.grade.kind == kind]
-    wrong = [sample for sample in sent if sample.correct is False]
-    graded = sum(sample.correct is not None for sample in sent)
-    share = 1 - len(wrong) / graded if graded else None
-    refused, usual = kind in refused_kinds(samples), None
-    outcome: TestOutcome = "pass"
-    if refused or share is None:
-        outcome = "fail" if refused else "undecided"
-    elif share <= _LEAST_CORRECT and share < (_minimum(contest) or 1) - 1e-9:
-        outcome = "fail" if graded >= _FEWEST_OF_A_KIND else "undecided"
-        usual = Counter(s.grade.mark for s in wrong if s.grade).most_common(1)[0][0]
-    score = KindScore(kind, graded - len(wrong), graded, refused, usual)
-    return Ruling(outcome, score, contest.requests(sent), contest.requests(wrong), share)
+def rule(contest: Contest, earlier: Mapping[str, Rulings]) -> dict[str, Ruling[Checked]]:
+    honest = {label for label, rulings in earlier.items() if rulings["serves"].outcome != "fail"}
+    by_rules, by_form = graded(contest, honest), malformed(contest, honest)
+    standard = standard_of(contest) if needs_votes(contest) else None
 
+    def checked(entrant: Entrant) -> Checked:
+        rules, votes = by_rules.get(entrant.label), None
+        if standard and standard.entrant is not entrant:
+            votes = compared(contest, entrant, standard, rules.cases if rules else 0)
+            if rules and not votes.scores and (votes.verdict.margin >= 1 or not votes.pairs):
+                votes = None  # even if it lost them all, it would be within the margin
+        sent = {(entry.run, sample.case) for entry in entrant.entries for sample in entry.samples}
+        return Checked(len(sent), rules, by_form.get(entrant.label), votes, standard)
 
-def kind_rulings(contest: Contest, entrant: Entrant) -> list[Ruling[KindScore]]:
-    """A broken tool parser spoils one kind of case, and would hide in the overall share."""
-    graded = (s for run in contest.runs for s in run.results.samples if s.grade and s.grade.kind)
-    kinds = dict.fromkeys(s.grade.kind for s in sorted(graded, key=lambda s: s.case) if s.grade)
-    return [_kind_ruling(contest, entrant, kind) for kind in kinds]
-
-
-def _ruling(
-    contest: Contest, entrant: Entrant, scores: Mapping[str, Scores], best: str | None
-) -> Ruling[RightReason]:
-    own, least, nothing = scores[entrant.label], _minimum(contest), contest.requests()
-    if not own:
-        if contest.is_purchase:
-            return Ruling("undecided", NotGraded(), nothing, nothing, waits_for="review")
-        return Ruling("undecided" if least else "not_tested", NotGraded(), nothing, nothing)
-    share, kinds = fmean(own.values()), kind_rulings(contest, entrant)
-    is_mostly_wrong = least is None and share < _LEAST_CORRECT
-    outcome: TestOutcome = "fail"
-    if least and share < least - 1e-9:
-        reason = Graded("under_minimum", len(own), kinds)
-    elif any(kind.outcome == "fail" for kind in kinds):
-        reason = Graded("failed_kinds", len(own), kinds)
-    elif best:
-        theirs = fmean(score for case, score in scores[best].items() if case in own)
-        reason = Graded("behind", len(own), kinds, best, theirs)
-    elif is_mostly_wrong and contest.is_check:
-        reason = Graded("unsound", len(own), kinds)
-    elif any(kind.outcome == "undecided" for kind in kinds):
-        outcome, reason = "undecided", Graded("few_of_kinds", len(own), kinds)
-    elif is_mostly_wrong:
-        outcome, reason = "undecided", Graded("under_half", len(own), kinds)
-    else:
-        outcome, reason = "pass", Graded("enough", len(own), kinds)
-    graded = [sample for sample in entrant.samples if sample.correct is not None]
-    wrong = contest.requests(sample for sample in graded if not sample.correct)
-    return Ruling(outcome, reason, contest.requests(graded), wrong, share)
-
-
-def rule(contest: Contest, earlier: Mapping[str, Rulings]) -> dict[str, Ruling[RightReason]]:
-    in_order = sorted(contest.entrants, key=lambda entrant: entrant.label)  # which settles ties
-    scores = {entrant.label: _scores(contest, entrant) for entrant in in_order}
-    # One that swapped in a better model must not set the standard for the honest ones.
-    honest = {key: own for key, own in scores.items() if earlier[key]["serves"].outcome != "fail"}
-    behind = shown_worse(scores) if len(honest) < len(scores) else {}
-    behind = {key: best for key, best in behind.items() if key not in honest} | shown_worse(honest)
-    return {
-        entrant.label: _ruling(contest, entrant, scores, behind.get(entrant.label))
-        for entrant in contest.entrants
-    }
+    found = {entrant.label: checked(entrant) for entrant in contest.entrants}
+    is_vouched_for = bool(standard and standard.kind == "incumbent") or any(
+        each.compared and each.compared.scores for each in found.values()
+    )
+    return {label: _ruling(contest, each, is_vouched_for) for label, each in found.items()}

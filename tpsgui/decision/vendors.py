@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import median
+from typing import cast
 
 from tpsgui.analysis.capacity import Capacity
 from tpsgui.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWER
@@ -39,6 +40,10 @@ class Vendor:
     @property
     def label(self) -> str:
         return self.entrant.label
+
+    @property
+    def checked(self) -> right.Checked:
+        return cast(right.Checked, self.rulings["right"].reason)
 
     @property
     def outcome(self) -> TestOutcome:

@@ -6,6 +6,7 @@ import random
 import re
 from typing import Any, NamedTuple
 
+from tpsgui.demo.judge import judged_parts, verdict
 from tpsgui.demo.pace import pace_of, script, type_of
 
 _DEEPEST_SAMPLE = 6
@@ -83,7 +84,16 @@ def _result_of_sum(model: str, question: str) -> int | None:
     return int(_OPERATORS[asked[2]](int(asked[1]), int(asked[3]))) + 10 * is_wrong
 
 
+def _vote(request_text: str) -> Content:
+    parts = judged_parts(request_text)
+    sums = _SUM.findall(parts.get("CONVERSATION", ""))[-1:]
+    results = (int(_OPERATORS[sign](int(one), int(other))) for one, sign, other in sums)
+    return Content("", [Part(verdict(parts, next(results, None)))])
+
+
 def content_for(request: dict[str, Any]) -> Content:
+    if type_of(request["model"]).judges:
+        return _vote(str(request["messages"][-1]["content"]))
     said, results = script(), _results(request["messages"])
     if calls := _calls(request, results):
         return Content(said.tool_reasoning, calls)

@@ -56,6 +56,7 @@ class DemoType(msgspec.Struct, frozen=True):
     in_line_up: bool = True
     parallel_calls: bool = False
     """Whether it calls all of a request's tools in one reply."""
+    judges: bool = False
 
 
 class Script(msgspec.Struct, frozen=True):

@@ -6,10 +6,11 @@ from weakref import WeakKeyDictionary
 from tpsgui.drawing.markdown import MarkdownStream, TextBlock
 from tpsgui.measure.events import TOOL_PHASES, Text, WasReasoning
 from tpsgui.measure.tally import Tally
+from tpsgui.prompts.prompt import Message
 from tpsgui.racing.snapshot import Snapshot
 from tpsgui.text.formatting import duration
 from tpsgui.text.phrases import shortened
-from tpsgui.wording.call_text import calls_text
+from tpsgui.wording.call_text import calls_text, indented_json
 
 CALL_MARK = "→ "
 _LONGEST_STEP_LINE = 110
@@ -80,6 +81,17 @@ def _call_blocks(calls: str) -> list[TextBlock]:
         )
         for block in lines.blocks()
     ]
+
+
+def message_blocks(message: Message | str) -> list[TextBlock]:
+    """A whole turn: its tool results, its prose and its calls."""
+    message = Message("user", message) if isinstance(message, str) else message
+    prose = MarkdownStream()
+    prose.add("\n\n".join([*(f"← {each.text}" for each in message.results), message.text]).strip())
+    prose.end()
+    images = [TextBlock("aside", f"[{image.media_type}]") for image in message.images]
+    calls = (f"{CALL_MARK}{c.name}\n{indented_json(c.arguments_json)}" for c in message.calls)
+    return prose.blocks() + images + (_call_blocks("\n\n".join(calls)) if message.calls else [])
 
 
 # A lane gets a new tally whenever its events start afresh.

@@ -8,7 +8,7 @@ import regex
 from tpsgui.model.plan import Checks
 from tpsgui.system.errors import UserError
 
-CHECK_KEYS = tuple(key for key in Checks.__struct_fields__ if key != "min_correct")
+CHECK_KEYS = ("contains", "pattern", "valid_json", "min_characters")
 """Those that one answer can fail."""
 _LONGEST_SEARCH_S = 0.25
 

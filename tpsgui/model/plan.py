@@ -134,6 +134,14 @@ class Checks(_Section, frozen=True):
     min_characters: Annotated[int, Meta(ge=0)] = 0
     min_correct: Annotated[float, Meta(gt=0, le=1)] | None = None
     """The share of graded cases that a lane must get right."""
+    judge: str | PlanLane | None = None
+    """A model that votes on the answers once the run is complete. It is not raced."""
+    margin: Annotated[float, Meta(gt=0, lt=1)] = 0.1
+    """By how much a lane's losses may outnumber its wins, as a share of the cases."""
+
+    @property
+    def judge_lane(self) -> PlanLane | None:
+        return PlanLane(self.judge) if isinstance(self.judge, str) else self.judge
 
 
 class Schedule(_Section, frozen=True):
@@ -169,6 +177,10 @@ class Plan(_Section, frozen=True):
     @property
     def plan_lanes(self) -> list[PlanLane]:
         return [PlanLane(lane) if isinstance(lane, str) else lane for lane in self.lanes]
+
+    @property
+    def judge(self) -> PlanLane | None:
+        return self.checks.judge_lane if self.checks else None
 
     @property
     def labels(self) -> list[str]:

@@ -136,7 +136,8 @@ def _plan_of(fields: dict[str, Any]) -> Plan:
         raise UserError('A plan needs a list of lanes, as in lanes = ["demo/sprinter"].')
     if len(lanes) > MAX_LANES:
         raise UserError(f"The limit is {MAX_LANES} lanes, and the plan has {len(lanes)}.")
-    for lane in lanes:
+    judge = checks.get("judge") if isinstance(checks := fields.get("checks"), dict) else None
+    for lane in (*lanes, judge):
         _check_keys(lane, "in a lane")
     if isinstance(rate := fields.get("rate"), str) and rate != "search":
         raise UserError('"rate" is wrong. Give requests a second, a list of them, or "search".')
@@ -185,7 +186,9 @@ def _in_plain_words(message: str) -> str:
 def _check_lanes(plan: Plan) -> None:
     if sum(lane.incumbent for lane in plan.plan_lanes) > 1:
         raise UserError("Only one lane can have incumbent = true: the vendor in use today.")
-    for lane in plan.plan_lanes:
+    if plan.judge and (plan.judge.incumbent or plan.judge.earlier):
+        raise UserError('"checks.judge" is not raced, so it takes no "incumbent" or "earlier".')
+    for lane in (*plan.plan_lanes, *filter(None, [plan.judge])):
         name = SecretFinder().url(lane.as_lane().spec)
         roles = [message.role for message in lane.earlier]
         if roles != ["user", "assistant"] * (len(roles) // 2):
@@ -230,6 +233,8 @@ def _check_sense(plan: Plan) -> None:
         raise UserError("[slo] needs one of first_answer_s, ttft_s, total_s and tokens_per_s.")
     if plan.checks:
         compiled(plan.checks.pattern)
+    if plan.judge and not workload.prompts:
+        raise UserError('"checks.judge" needs a file of prompts to judge: set "workload.prompts".')
     if schedule and schedule.every_minutes > schedule.for_hours * 60:
         raise UserError("[schedule] would never repeat: every_minutes is longer than for_hours.")
     endless = schedule and not math.isfinite(schedule.for_hours * 60 / schedule.every_minutes)

@@ -50,6 +50,9 @@ def with_edited_lanes(plan: Plan, edit: Callable[[Lane], Lane]) -> Plan:
             return new.spec
         return replace(lane, lane=new.spec, label=new.label, note=new.note, extra=new.extra)
 
+    if plan.checks and plan.checks.judge and plan.judge:
+        judge = edited(plan.checks.judge, plan.judge)
+        plan = replace(plan, checks=replace(plan.checks, judge=judge))
     return replace(plan, lanes=list(map(edited, plan.lanes, plan.plan_lanes)))
 
 
@@ -96,7 +99,10 @@ def plan_without_text(plan: Plan) -> Plan:
     plan = replace(plan, workload=replace(plan.workload, request=request, prompts=file))
     if checks := plan.checks:
         checks = replace(
-            checks, contains=withheld(checks.contains), pattern=withheld(checks.pattern)
+            checks,
+            contains=withheld(checks.contains),
+            pattern=withheld(checks.pattern),
+            judge=checks.judge and bare(checks.judge),
         )
     return replace(
         with_edited_prompts(plan, withheld), lanes=list(map(bare, plan.lanes)), checks=checks

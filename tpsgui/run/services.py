@@ -25,6 +25,7 @@ from tpsgui.providers.saved import providers_file
 from tpsgui.providers.vault import Vault
 from tpsgui.run.curl import curl_command
 from tpsgui.run.lane_secrets import LaneSecrets, masks_in
+from tpsgui.run.private_text import PrivateText
 from tpsgui.run.setup import Options, Setup
 from tpsgui.run.targets import Target, providers_of
 from tpsgui.run.vocabulary import Vocabulary
@@ -49,6 +50,8 @@ class Services:
         self.vocabulary = Vocabulary()
         self.engine = Engine(notify)
         self.history = History(notify)
+        self.private_text: PrivateText | None = None
+        """Of the latest private benchmark."""
         self.notify = notify
         self._demo = DemoServer()
 

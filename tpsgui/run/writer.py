@@ -45,6 +45,8 @@ class ResultWriter:
         self.spent_usd = 0.0
         self.not_before_s: dict[int, float] = {}
         """By lane. Saved with each commit, so that a resumed run waits too."""
+        self.on_outcome: Callable[[Outcome], None] = lambda _: None
+        """Sees each measured request with its text, on the writer's thread."""
         self._history, self._charge_usd = history, charge_usd
         self._cases = [] if run.private else cases
         self._waiting: deque[tuple[LiveRequest, bool, Future[Written]]] = deque()
@@ -106,8 +108,10 @@ class ResultWriter:
             rows, results = [], []
             for live, measured, _ in batch:
                 live.update()
-                if row := self._row(live.outcome(), live) if measured else None:
-                    rows.append(row)
+                row = None
+                if measured:
+                    self.on_outcome(outcome := live.outcome())
+                    rows.append(row := self._row(outcome, live))
                 results.append(Written(row.sample if row else None, self._charge_usd(live)))
             self.spent_usd += sum(each.charge_usd for each in results)
             self._append(rows)

@@ -54,6 +54,8 @@ class Settings(Versioned):
     location: str = ""
     private: bool = False
     retention_notice_seen: bool = False
+    reviewer_id: str = ""
+    """Random. It tells this user's votes from other reviewers' when they are merged."""
     scheduled_benchmark: str = ""
     """The id of a schedule that the window was running, to take up again at its next start."""
     geometry: bytes = b""

@@ -22,6 +22,8 @@ class Link:
     requests: list[list[int]]
     """For each run, request numbers from 1."""
     explanation: str = ""
+    are_pairs: bool = False
+    """Each is best seen beside the answer that it was held against."""
 
 
 @dataclass(frozen=True)

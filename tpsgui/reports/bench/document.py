@@ -162,7 +162,8 @@ def _sections(report: Report) -> list[Section]:
         ],
         "Capacity": table("capacity") + plots("rate"),
         "Speed and cost": plots("cost", "finish", "distribution") + table("slo", "cost", "prices"),
-        "Right answers": table("kinds", "input_counts", "disagreements") + disagreements,
+        "Right answers": table("votes", "judges", "kinds", "input_counts", "disagreements")
+        + disagreements,
         "Prompt caches": table("cache"),
         "Who is faster": table("verdicts") + plots("progress"),
         "Under load": plots("load") + table("throttling", "load"),

@@ -13,6 +13,7 @@ from tpsgui.model.run import Outcome, Request, RunState, with_typed_prompt
 from tpsgui.model.stages import Stage
 from tpsgui.model.upgrades import upgraded_run
 from tpsgui.model.validation import require
+from tpsgui.model.votes import Vote
 from tpsgui.prompts.case import Case
 from tpsgui.prompts.prompt import Prompt
 from tpsgui.prompts.traffic import Logged
@@ -102,6 +103,7 @@ class _BenchmarkExport(msgspec.Struct, omit_defaults=True, kw_only=True):
     prompts: list[str]
     cases: list[Case] = []
     """Only if one holds more than its text in `prompts`."""
+    votes: list[Vote] = []
     requests: list[msgspec.Raw]
     """Last, and decoded one at a time, so that a long run never sits in memory as objects."""
 
@@ -131,6 +133,7 @@ def _pieces(source: PortableRun) -> Iterator[bytes]:
         state=source.state,
         prompts=texts,
         cases=[] if is_plain else list(source.cases),
+        votes=list(source.votes),
         requests=[],
     )
     yield msgspec.json.encode(export)[: -len("]}")]
@@ -153,4 +156,4 @@ def decode(path: Path, text: str) -> PortableRun:
     cases = export.cases or [Case(Prompt(text)) for text in export.prompts]
     decoder = msgspec.json.Decoder(_Request)
     outcomes = (decoder.decode(raw).outcome() for raw in export.requests)
-    return archive.checked(PortableRun(run, export.state, cases, outcomes), path)
+    return archive.checked(PortableRun(run, export.state, cases, outcomes, export.votes), path)

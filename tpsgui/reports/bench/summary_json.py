@@ -14,6 +14,7 @@ from tpsgui.decision.decision import Decision
 from tpsgui.decision.vendors import Vendor
 from tpsgui.model.names import lane_names
 from tpsgui.model.stages import Stage
+from tpsgui.reports.bench.votes_json import checked_json, judges_json
 from tpsgui.wording.bench.advice import Adviser
 from tpsgui.wording.bench.caveats import caveat_texts
 from tpsgui.wording.bench.measures import MISSES, stage_text
@@ -122,6 +123,7 @@ def _vendor(adviser: Adviser, vendor: Vendor) -> Json:
             "outcome": ruling.outcome,
             "share": ruling.share,
             "reason": ruling_words(adviser.naming, vendor, key).reason,
+            **(checked_json(vendor.checked) if key == "right" else {}),
         }
         for key, ruling in vendor.rulings.items()
     ]
@@ -155,6 +157,7 @@ def _recommendation(decision: Decision) -> Json:
         "leader": _label(decision.leader),
         "incumbent": _label(decision.incumbent),
         "purchase": decision.contest.is_purchase,
+        "model_judged": decision.is_model_judged,
         "headline": advice.headline,
         "sentences": advice.sentences,
         "prefer": decision.contest.terms.prefer,
@@ -192,6 +195,7 @@ def summary_json(decision: Decision) -> Json:
         "slo_passed": decision.slo_passed,
         "terms_changed": run.results.later_terms is not None,
         "recommendation": _recommendation(decision),
+        "judges": judges_json(run.ballots),
         "disagreements": [
             {
                 "case": found.case,

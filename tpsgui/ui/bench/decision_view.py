@@ -46,8 +46,13 @@ class DecisionView(QScrollArea):
         self.disagreements = button("", self._open_disagreements, "link")
         top = row(self._context, self._mark)
         top.setStretch(0, 1)
-        self._glance = column(top, self._headline, self._summary, self.table, gap=4)
-        self._glance.insertSpacing(3, 4)
+        self.review_button = button("Review answers…", role="primary")
+        self.judge_button = button("Ask a judge…")
+        self._offer = boxed(row(self.review_button, self.judge_button, STRETCH))
+        self._offer.setContentsMargins(0, 4, 0, 2)
+        self._offer.hide()
+        self._glance = column(top, self._headline, self._summary, self._offer, self.table, gap=4)
+        self._glance.insertSpacing(4, 4)
         below = (self._basis, self._notes, row(self.disagreements, STRETCH), STRETCH)
         sheet = boxed(column(self._glance, self._charts, *below, gap=10))
         sheet.setContentsMargins(0, 0, 6, 0)
@@ -84,6 +89,10 @@ class DecisionView(QScrollArea):
         self.disagreements.setVisible(page.disagreements is not None)
         if page.disagreements:
             self.disagreements.setText(f"See the {page.disagreements.title}")
+        self._fit_charts()
+
+    def offer_votes(self, is_possible: bool) -> None:
+        self._offer.setVisible(is_possible and bool(self.page and self.page.awaits_votes))
         self._fit_charts()
 
     def _show_table(self, table: Table, theme: Theme) -> None:

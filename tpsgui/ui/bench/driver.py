@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from tpsgui.bench.benchmark import Benchmark
 from tpsgui.bench.forecast import forecast
+from tpsgui.judging.judge import Judging
 from tpsgui.model.plan import Plan
 from tpsgui.model.results import Results
 from tpsgui.run.setup import Options
@@ -19,15 +20,19 @@ from tpsgui.ui.bench.forecast_dialog import ForecastDialog, resume_dialog
 from tpsgui.ui.consent import may_send
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted
+from tpsgui.ui.review.judge_dialog import JudgeDialog
+from tpsgui.wording.bench.votes import why_not_used
 
 
 class Driver(QObject):
     started = Signal(str)
     ended = Signal(str)
+    judge_started = Signal()
 
     def __init__(self, screen: QWidget, context: Context, options: Callable[[], Options]) -> None:
         super().__init__(screen)
         self.running: Benchmark | None = None
+        self.judging: Judging | None = None
         self._is_starting = False
         self._screen, self._context, self._options = screen, context, options
 
@@ -45,7 +50,10 @@ class Driver(QObject):
             location = " ".join(dialog.location.text().split())
             setup.options = dataclasses.replace(setup.options, location=location)
             context.change(location=location)
-            if agreed := await may_send(self._screen, context, setup):
+            agreed = await may_send(self._screen, context, setup)
+            if agreed and estimates.judge:
+                agreed = await may_send(self._screen, context, estimates.judge.setup)
+            if agreed:
                 self._begin(await Benchmark.begin(context.racer, estimates))
             return agreed
 
@@ -73,6 +81,32 @@ class Driver(QObject):
     def stop(self) -> None:
         if self.running:
             self.running.cancel()
+        if self.judging:
+            self.judging.stop()
+
+    async def judge(self, results: Results) -> None:
+        with self._starting():
+            dialog = JudgeDialog(self._screen, self._context, results, self._options())
+            if not (await accepted(dialog) and (judging := dialog.judging)):
+                return
+            if not await may_send(self._screen, self._context, judging.estimates.setup):
+                return
+        try:
+            await self._run_judge(judging)
+        finally:
+            self.ended.emit(results.id)
+
+    async def _run_judge(self, judging: Judging) -> None:
+        self.judging = judging
+        self.judge_started.emit()
+        try:
+            end = await judging.run()
+        finally:
+            self.judging = None
+        if end == "untrusted" and judging.record:
+            self._context.message.emit(why_not_used(judging.record))
+        elif end == "capped":
+            self._context.message.emit("The judge stopped at its spending cap. It can be resumed.")
 
     def pause_or_continue(self) -> None:
         if benchmark := self.running:
@@ -81,6 +115,8 @@ class Driver(QObject):
     @contextmanager
     def _starting(self) -> Iterator[None]:
         """Loading a benchmark takes a while, and no other may start meanwhile."""
+        if self.judging:
+            raise UserError("A judge is at work, and would disturb a benchmark. Stop it first.")
         if self.running or self._is_starting:
             doing = "running" if self.running else "starting"
             raise UserError(
@@ -106,7 +142,13 @@ class Driver(QObject):
 
     async def _run(self, benchmark: Benchmark) -> None:
         try:
-            await benchmark.run()
+            results = await benchmark.run()
+            if results.state == "complete" and (lane := benchmark.plan.judge):
+                racer = self._context.racer
+                judging = await Judging.prepare(racer, results.id, lane, benchmark.setup.options)
+                judging.set_cap(judging.cap_of_plan_usd)
+                self.running = None
+                await self._run_judge(judging)
         except UserError as error:
             self._context.message.emit(str(error))
         finally:

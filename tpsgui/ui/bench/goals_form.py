@@ -6,8 +6,10 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QLineEdit, QWidget
 from tpsgui.model.plan import Checks, Slo
 from tpsgui.model.presets import SLOS
 from tpsgui.system.errors import UserError
+from tpsgui.ui.context import Context
 from tpsgui.ui.kit.inputs import OptionalNumber, with_unit
 from tpsgui.ui.kit.layouts import form
+from tpsgui.ui.review.judge_picker import JudgePicker
 
 _NONE, _CUSTOM = "None", "Custom"
 _LIMITS = {
@@ -82,8 +84,10 @@ class SloForm(QWidget):
 
 
 class ChecksForm(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, context: Context) -> None:
         super().__init__()
+        self.judge = JudgePicker(context)
+        self.margin = OptionalNumber("Most loss accepted", f"{100 * Checks().margin:g}", True)
         self.contains = QLineEdit(placeholderText="any text")
         self.pattern = QLineEdit(placeholderText="a regular expression")
         self.min_characters = OptionalNumber("Least length in characters", "any")
@@ -92,6 +96,8 @@ class ChecksForm(QWidget):
         self.setLayout(
             form(
                 {
+                    "Judged by": self.judge,
+                    "Most loss": with_unit(self.margin, "more losses than wins in 100 cases"),
                     "Right answers": with_unit(self.min_correct, "% of cases or more"),
                     "Contains": self.contains,
                     "Matches": self.pattern,
@@ -103,24 +109,31 @@ class ChecksForm(QWidget):
 
     @property
     def is_set(self) -> bool:
-        fields = (self.min_correct, self.contains, self.pattern, self.min_characters)
-        return self.valid_json.isChecked() or any(field.text() for field in fields)
+        fields = (self.margin, self.min_correct, self.contains, self.pattern, self.min_characters)
+        is_chosen = self.valid_json.isChecked() or self.judge.judge() is not None
+        return is_chosen or any(field.text() for field in fields)
 
     def checks(self) -> Checks | None:
         percent = self.min_correct.number()
         if percent is not None and percent > 100:
             raise UserError("Right answers: give a share of at most 100%.")
+        if (margin := self.margin.number()) is not None and not 0 < margin < 100:
+            raise UserError("Most loss: give a number between 0 and 100.")
         checks = Checks(
             self.contains.text(),
             self.pattern.text(),
             self.valid_json.isChecked(),
             self.min_characters.whole_number() or 0,
             round(percent / 100, 8) if percent else None,
+            self.judge.judge(),
+            round(margin / 100, 8) if margin else Checks().margin,
         )
         return None if checks == Checks() else checks
 
     def set_checks(self, checks: Checks | None) -> None:
         checks = checks or Checks()
+        self.judge.set_judge(checks.judge_lane)
+        self.margin.set_number(None if checks.margin == Checks().margin else 100 * checks.margin)
         self.min_correct.set_number(checks.min_correct and 100 * checks.min_correct)
         self.contains.setText(checks.contains)
         self.pattern.setText(checks.pattern)

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from html import escape
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLabel, QProgressBar, QStackedWidget, QWidget
 
 from tpsgui.bench.progress import RunStatus
 from tpsgui.decision.decision import decide
 from tpsgui.drawing.theme import Theme
+from tpsgui.judging.judge import Judging
 from tpsgui.model.loads import load_of
 from tpsgui.model.names import lane_names
 from tpsgui.model.results import Results
@@ -55,6 +56,8 @@ class Pages:
 
 
 class RunView(QWidget):
+    pairs_wanted = Signal(Link)
+
     def __init__(
         self, report_button: QWidget, more_button: QWidget, requests: RequestsView
     ) -> None:
@@ -69,6 +72,7 @@ class RunView(QWidget):
         self.summary, self.details = DecisionView(), FindingsView("Details")
         self.charts, self.requests = ChartsView(), requests
         self._shown: list[Results] = []
+        self._has_text = False
         self.summary.requests_wanted.connect(self._show_requests)
         self._legend = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
         self.pages = QStackedWidget()
@@ -97,6 +101,9 @@ class RunView(QWidget):
         self.setLayout(column(top, self.status, self.bar, row(self.tabs, STRETCH), self.pages))
 
     def _show_requests(self, link: Link) -> None:
+        if link.are_pairs and self._has_text:
+            self.pairs_wanted.emit(link)
+            return
         self.tabs.choose(REQUESTS)
         self.requests.show_link(self._shown, link)
 
@@ -130,7 +137,17 @@ class RunView(QWidget):
         self.pause_button.setText("Continue" if status.paused else "Pause")
         self._show_controls(running=True, resumable=False)
 
-    def show_saved(self, results: Results, resumable: bool) -> None:
+    def show_judging(self, judging: Judging) -> None:
+        done = judging.planned - judging.left
+        spent = f" · {spending(judging.spent_usd, False)} spent" if judging.spent_usd else ""
+        self.status.setText(
+            f"{judging.name} is judging: {done:,} of {judging.planned:,} votes{spent}"
+        )
+        self.bar.setMaximum(judging.planned)
+        self.bar.setValue(done)
+        self._show_controls(running=False, resumable=False, is_judging=True)
+
+    def show_saved(self, results: Results, resumable: bool, has_text: bool = False) -> None:
         when = datetime.fromisoformat(results.created_at)
         spent = spending(results.spent_usd, results.some_unpriced)
         paid = "at the later prices" if results.terms.prices else "spent"
@@ -144,10 +161,16 @@ class RunView(QWidget):
             f"{spent} {paid}, without warm-ups" if results.spent_usd else "",
         )
         self.status.setText(" · ".join(filter(None, parts)))
-        self._show_controls(running=False, resumable=resumable)
+        self._has_text = has_text
+        self._show_controls(running=False, resumable=resumable, can_vote=has_text)
 
-    def _show_controls(self, running: bool, resumable: bool) -> None:
-        for control in (self.bar, self.pause_button, self.stop_button, self.tabs.buttons[LIVE]):
+    def _show_controls(
+        self, running: bool, resumable: bool, can_vote: bool = False, is_judging: bool = False
+    ) -> None:
+        self.summary.offer_votes(can_vote)
+        for control in (self.bar, self.stop_button):
+            control.setVisible(running or is_judging)
+        for control in (self.pause_button, self.tabs.buttons[LIVE]):
             control.setVisible(running)
         if not running and self.pages.currentIndex() == LIVE:
             self.tabs.choose(SUMMARY)

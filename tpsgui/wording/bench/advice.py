@@ -16,6 +16,7 @@ from tpsgui.wording.bench.naming import Naming
 from tpsgui.wording.bench.rulings import ruling_words
 from tpsgui.wording.bench.settings import setting_title
 from tpsgui.wording.bench.verdicts import verdict_detail
+from tpsgui.wording.bench.votes import MODEL_JUDGED, judge_sentences, next_step, standard_text
 
 _MOST_NAMED = 4
 _MOST_CAPACITIES_FIRST = 3
@@ -78,7 +79,7 @@ class Adviser:
         if self.contest.is_check:
             return soundness.STATUSES[vendor.soundness]
         if choice.ground is Ground.UNCHECKED and vendor is self.decision.leader:
-            return "Leads, unchecked"
+            return "Leads, undecided" if vendor.checked.checked_cases else "Leads, unchecked"
         if test := vendor.deciding_test():
             return ruling_words(self.naming, vendor, test).status
         if vendor is choice.vendor:
@@ -115,7 +116,10 @@ class Adviser:
         if choice.vendor:
             return self._headline_of_choice(choice.vendor)
         if choice.ground is Ground.UNCHECKED:
-            return "", self._name(choice.among[0]), " leads, but nobody has checked its answers."
+            lack = "nobody has checked its answers"
+            if choice.among[0].checked.checked_cases:
+                lack = "its answers need more checking"
+            return "", self._name(choice.among[0]), f" leads, but {lack}."
         if choice.ground is Ground.NO_RIVAL:
             test = vendors[0].deciding_test()
             reason = "passes every test. It had no rival"
@@ -153,6 +157,17 @@ class Adviser:
         if said:
             yield f"Compared with {self._name(rival)}, it {' and '.join(said)}."
 
+    def _of_answers(self, vendor: Vendor) -> Iterator[str]:
+        found = vendor.checked
+        if self.decision.awaits_votes:
+            if found.checked_cases:
+                yield f"It {ruling_words(self.naming, vendor, 'right').reason}."
+            yield from next_step(self.decision)
+        elif found.standard and found.compared and found.compared.verdict.outcome == "pass":
+            how = MODEL_JUDGED if found.is_model_judged else "by blind votes"
+            standard = standard_text(self.naming, found.standard)
+            yield f"Its answers are as good as {standard} ({how})."
+
     def _summary(self) -> Iterator[str]:
         decision = self.decision
         if lead := decision.leader or (decision.passing[0] if len(decision.passing) == 1 else None):
@@ -162,6 +177,7 @@ class Adviser:
             if lead.cost and lead.cost.gains_from_caching:
                 uncached = self.money.text(lead.cost, lead.cost.uncached_ratio or 1)
                 yield f"Without its cache it would cost {uncached}."
+            yield from self._of_answers(lead)
         elif not decision.passing and not self.contest.load.finds_capacity:
             by_remedy: dict[str, list[Vendor]] = {}
             for vendor in decision.vendors:
@@ -232,6 +248,7 @@ class Adviser:
             yield from (
                 self.why_not(v) for v in vendors if v.deciding_test() and not v.awaits_review
             )
+        yield from judge_sentences(self.decision)
         yield from self.break_evens()
         yield from self._speeds()
         if contest.runs[1:] and contest.monthly_requests:

@@ -5,18 +5,32 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from tpsgui.analysis.findings import Findings
-from tpsgui.decision.changes import CORRECT_SHARE, COST, ERROR_RATE, Change, Comparison, Direction
+from tpsgui.decision.changes import (
+    CORRECT_SHARE,
+    COST,
+    ERROR_RATE,
+    JUDGED_QUALITY,
+    UNSETTLED_SHARE,
+    Change,
+    Comparison,
+    Direction,
+)
 from tpsgui.decision.differences import Difference
 from tpsgui.model.names import lane_names
 from tpsgui.text.formatting import day_and_time, percent, usd
 from tpsgui.text.phrases import listed
 from tpsgui.wording.bench.measures import brief_stage_text, metric_text, metric_title
 from tpsgui.wording.bench.settings import change_text, setting_title
+from tpsgui.wording.bench.votes import MODEL_JUDGED, judge_sentence, signed_points
 from tpsgui.wording.table import Table, TableCell, Tone
 
 NOTHING_IN_COMMON = "The two runs have no lane in common at the same load and prompt length."
 _MOST_SIZES_IN_HEADLINE = 2
-_SHARES = {ERROR_RATE: "Failed requests", CORRECT_SHARE: "Right answers"}
+_SHARES = {
+    ERROR_RATE: "Failed requests",
+    CORRECT_SHARE: "Right answers",
+    UNSETTLED_SHARE: "Answers that rules cannot settle",
+}
 _WAYS: tuple[Direction, ...] = ("worse", "better")
 _TONES: dict[Direction | None, Tone] = {"worse": "danger", "better": "good"}
 _OBSTACLES = {
@@ -38,8 +52,12 @@ def _date(run: Findings) -> str:
 
 def change_figures(found: Comparison, change: Change) -> tuple[str, str, str]:
     """The title, and the figure before and after."""
+    mark = f" ({MODEL_JUDGED})" if change.is_model_judged else ""
+    if change.metric == JUDGED_QUALITY:
+        title = f"Wins less losses in 100 answers{mark}"
+        return title, signed_points(change.old), signed_points(change.new)
     if change.metric in _SHARES:
-        return _SHARES[change.metric], percent(change.old), percent(change.new)
+        return _SHARES[change.metric] + mark, percent(change.old), percent(change.new)
     if change.metric == COST:
         return "Cost of 1,000 requests", usd(change.old), usd(change.new)
     metric = found.new.metrics[change.metric]
@@ -50,17 +68,19 @@ def change_figures(found: Comparison, change: Change) -> tuple[str, str, str]:
 class _Teller:
     def __init__(self, found: Comparison) -> None:
         self._found = found
-        self._is_staged = len({change.stage for change in found.changes}) > 1
+        self._is_staged = len({change.stage for change in found.changes} - {None}) > 1
         self._names = {
             lane.label: name
             for run in (found.old, found.new)
             for lane, name in zip(run.results.lanes, lane_names(run.results), strict=True)
         }
 
+    def _stage(self, change: Change) -> str:
+        return brief_stage_text(self._found.new, change.stage) if change.stage else "All"
+
     def _went(self, change: Change) -> str:
         title, old, new = change_figures(self._found, change)
-        stage = brief_stage_text(self._found.new, change.stage)
-        where = f" with {stage}" if self._is_staged else ""
+        where = f" with {self._stage(change)}" if self._is_staged and change.stage else ""
         return f"{title[0].lower()}{title[1:]} went from {old} to {new}{where}"
 
     def _setting(self, difference: Difference) -> str:
@@ -105,6 +125,15 @@ class _Teller:
         if found.spoiled:
             names = listed(self._names[label] for label in found.spoiled)
             yield f"This computer fell behind for {names}, so those speeds get no verdict."
+        if found.unchecked:
+            yield (
+                f"The quality of {listed(self._names[label] for label in found.unchecked)} is not "
+                "compared: both runs need a review or a judge, against the same reference."
+            )
+        if any(change.is_model_judged for change in found.changes):
+            for when, run in (("Before", found.old), ("After", found.new)):
+                if run.ballots.judge:
+                    yield f"{when}: {judge_sentence(run.ballots)}"
         if old.location != new.location:
             yield "The runs were made in different locations."
         if new.created_s < old.created_s:
@@ -113,7 +142,7 @@ class _Teller:
             yield "Simulated lanes say nothing about any real vendor."
 
     def _row(self, change: Change) -> list[str | TableCell]:
-        stage = [brief_stage_text(self._found.new, change.stage)] if self._is_staged else []
+        stage = [self._stage(change)] if self._is_staged else []
         said = (change.direction or "cannot tell").capitalize()
         if change.causes and change.direction in _TONES:
             said += f", with another {setting_title(change.causes[0].setting)}"

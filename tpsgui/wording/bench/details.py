@@ -9,6 +9,7 @@ from tpsgui.decision.decision import Decision
 from tpsgui.text.formatting import DASH
 from tpsgui.wording.bench import answer_tables, cost_tables, tables
 from tpsgui.wording.bench.naming import Naming
+from tpsgui.wording.bench.votes import judges_table, votes_table
 from tpsgui.wording.table import Heading, Table, TableCell
 
 _MAKERS = (
@@ -68,4 +69,5 @@ def detail_tables(decision: Decision) -> list[Table]:
         same_lanes = all(names == naming.lanes[0] for names in naming.lanes)
         found = [_merged(by_place, same_lanes) for by_place in by_key.values()]
     bill = cost_tables.bill_table(decision)
-    return [table for table in (*found[:1], bill, *found[1:]) if table.rows]
+    votes = votes_table(decision, naming), judges_table(decision)
+    return [table for table in (*found[:1], bill, *votes, *found[1:]) if table.rows]

@@ -8,7 +8,7 @@ from tpsgui.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED, TIME_FOR_ANSWE
 from tpsgui.decision.caveats import all_caveats, main_caveats
 from tpsgui.decision.contest import Requests, peak_rate
 from tpsgui.decision.decision import Decision
-from tpsgui.decision.right import kind_rulings
+from tpsgui.decision.graded import kind_rulings
 from tpsgui.decision.ruling import Ruling, TestOutcome
 from tpsgui.decision.vendors import Vendor
 from tpsgui.model.names import shared_model
@@ -20,8 +20,11 @@ from tpsgui.wording.bench.caveats import caveat_text
 from tpsgui.wording.bench.measures import CACHE_MODES, brief_stage_text, metric_text, slo_text
 from tpsgui.wording.bench.money import amount_text
 from tpsgui.wording.bench.panels import panels
-from tpsgui.wording.bench.rulings import TEST_WORDINGS, RulingWords, kind_words, ruling_words
+from tpsgui.wording.bench.right import kind_words
+from tpsgui.wording.bench.ruling_words import RulingWords
+from tpsgui.wording.bench.rulings import TEST_WORDINGS, ruling_words
 from tpsgui.wording.bench.sampling import sample_text
+from tpsgui.wording.bench.votes import MODEL_JUDGED
 from tpsgui.wording.chart import Chart
 from tpsgui.wording.table import Heading, Link, Table, TableCell, Tone
 
@@ -45,6 +48,7 @@ class DecisionPage:
     notes: dict[str, list[str]]
     """Lists of sentences, by title."""
     disagreements: Link | None
+    awaits_votes: bool
 
     @property
     def text(self) -> str:
@@ -92,10 +96,25 @@ class _Writer:
             self._ruling_cell(v, v.rulings[key], ruling_words(self._naming, v, key), titles)
             for v in self._vendors
         ]
-        ((usual, count),) = Counter(cell.note for cell in cells).most_common(1)
-        shared = usual if 2 * count >= len(cells) and all(c.note for c in cells) else ""
-        cells = [replace(cell, note="") if cell.note == shared else cell for cell in cells]
+        if key == "right":
+            cells = [*map(self._with_lost_pairs, self._vendors, cells)]
+            shared = MODEL_JUDGED if self._decision.is_model_judged else ""
+        else:
+            ((usual, count),) = Counter(cell.note for cell in cells).most_common(1)
+            shared = usual if 2 * count >= len(cells) and all(c.note for c in cells) else ""
+            cells = [replace(cell, note="") if cell.note == shared else cell for cell in cells]
         yield replace(wording.heading(self._naming), note=shared), cells
+
+    def _with_lost_pairs(self, vendor: Vendor, cell: TableCell) -> TableCell:
+        found = vendor.checked
+        if found.standard and not found.deciding:
+            return TableCell(cell.text, tone="muted")
+        if not (cell.link and found.compared and found.deciding is found.compared):
+            return cell
+        if not any(lost := found.compared.at_fault):
+            return cell
+        title = f"{self._naming.name(vendor)}: pairs that it lost"
+        return replace(cell, link=replace(cell.link, title=title, requests=lost, are_pairs=True))
 
     def _kinds(self) -> Iterator[_Column]:
         rulings = [kind_rulings(self._contest, vendor.entrant) for vendor in self._vendors]
@@ -255,6 +274,7 @@ class _Writer:
         some = f" ({len(shown)} of {len(caveats)})" if len(shown) < len(caveats) else ""
         notes = {"Why": advice.details, f"Main caveats{some}": shown}
         marks = [simulated_mark(each.simulated for each in self._contest.everyone)]
+        marks += [MODEL_JUDGED] if decision.is_model_judged else []
         marks += [] if self._contest.complete else ["Provisional"]
         if any(run.results.later_terms for run in self._contest.runs):
             marks.append("Terms changed")
@@ -268,6 +288,7 @@ class _Writer:
             " ".join(self._basis()) if self._vendors else "",
             {title: sentences for title, sentences in notes.items() if sentences},
             self._disagreements(),
+            decision.awaits_votes,
         )
 
 

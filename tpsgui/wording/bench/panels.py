@@ -7,7 +7,7 @@ from statistics import median
 from tpsgui.analysis.caching import cache_use
 from tpsgui.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED, succeeded
 from tpsgui.analysis.statistics import percentile
-from tpsgui.decision.right import kind_rulings
+from tpsgui.decision.graded import kind_rulings
 from tpsgui.decision.vendors import Vendor
 from tpsgui.model.plan import LONG_PROMPT_KIND
 from tpsgui.model.results import Sample
@@ -16,6 +16,7 @@ from tpsgui.wording.bench.advice import Adviser
 from tpsgui.wording.bench.charts import level_axis, peak_line
 from tpsgui.wording.bench.measures import WAITS
 from tpsgui.wording.bench.naming import line_names
+from tpsgui.wording.bench.votes import votes_chart
 from tpsgui.wording.chart import Axis, BarPart, BarRow, Chart, LegendEntry, Limit, Series
 
 _COST_PARTS = {"Input": 1, "Cached input": 0.25, "Output": 0.55}
@@ -192,6 +193,7 @@ class _Panels:
         if self._contest.is_purchase:
             volume = self._volume()
             yield volume if volume.series else self._money()
+        yield votes_chart(self._decision, self._adviser.naming, self._names)
         load = self._load()
         is_sweep = len(self._contest.load.levels) > 1 and any(s.points[1:] for s in load.series)
         yield load if is_sweep else self._waits()

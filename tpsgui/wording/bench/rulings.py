@@ -1,38 +1,23 @@
 """Each test's rulings, in words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-from tpsgui.decision.right import Graded, KindScore, NotGraded, RightReason
 from tpsgui.decision.ruling import Ruling
 from tpsgui.decision.serves import NeverAnswered, NotServed, ServesReason, ServiceFault
 from tpsgui.decision.service_level import AtStage, NoSlo, NotRun, SloReason
 from tpsgui.decision.vendors import Vendor
-from tpsgui.grading.grade import MARK_TITLES
 from tpsgui.text.formatting import DASH, duration, percent
 from tpsgui.text.phrases import counted, listed, shortened
 from tpsgui.wording.bench.measures import brief_stage_text
 from tpsgui.wording.bench.naming import Naming
+from tpsgui.wording.bench.right import right_heading, right_words
+from tpsgui.wording.bench.ruling_words import RulingWords
 from tpsgui.wording.table import Heading
 
 _LONGEST_MODEL_NAME = 60
-_MOST_KINDS_NAMED = 3
-
-
-@dataclass(frozen=True)
-class RulingWords:
-    figure: str
-    """For the test's column, such as "all" or "97%"."""
-    reason: str
-    """Completes a sentence that starts with the vendor's name."""
-    status: str = ""
-    """A few words for a test that was not passed, such as "Wrong too often"."""
-    note: str = ""
-    """Goes under the figure, unless every vendor's is the same."""
-    remedy: str = ""
-    """What would decide it. It completes "It may yet pass, but"."""
 
 
 def _fault(naming: Naming, fault: ServiceFault, requests: int) -> tuple[str, str]:
@@ -70,65 +55,6 @@ def _serves(naming: Naming, ruling: Ruling[ServesReason]) -> RulingWords:
         case NeverAnswered():
             return RulingWords(DASH, f"was not measured{naming.everywhere}", "Not measured")
     return RulingWords("all", "showed no cut prompt, cut answer or other model")
-
-
-def kind_words(ruling: Ruling[KindScore]) -> RulingWords:
-    score = ruling.reason
-    if score.refused:
-        return RulingWords("Refused", "refused every request of this kind")
-    if not score.graded:
-        return RulingWords(DASH, "answered no request of this kind")
-    mark = MARK_TITLES[score.usual_mark] if score.usual_mark else ""
-    reason = f"got {score.right:,} of {counted(score.graded, 'answer')} of this kind right"
-    return RulingWords(f"{score.right:,}/{score.graded:,}", reason, mark[:1].lower() + mark[1:])
-
-
-def _quoted(kinds: Sequence[Ruling[KindScore]], outcome: str) -> str:
-    found = [f"“{kind.reason.kind}”" for kind in kinds if kind.outcome == outcome]
-    if len(found) > _MOST_KINDS_NAMED:
-        return f"{len(found)} of the {len(kinds)} kinds"
-    return listed(found)
-
-
-def _graded(naming: Naming, share: float | None, found: Graded, needed: str) -> RulingWords:
-    figure, status = percent(share), "Wrong too often"
-    got = f"got {figure} of {counted(found.cases, 'case')} right"
-    match found.verdict:
-        case "enough":
-            return RulingWords(figure, got)
-        case "under_minimum":
-            return RulingWords(figure, f"{got}, and the plan needs {needed}", status)
-        case "failed_kinds":
-            return RulingWords(figure, f"{got}, and failed {_quoted(found.kinds, 'fail')}", status)
-        case "behind":
-            best = f"{percent(found.best_share)} of {naming.by_label[found.best]}"
-            return RulingWords(figure, f"{got}, clearly fewer than the {best}", status)
-        case "unsound":
-            return RulingWords(figure, f"{got}, and a sound host gets most of them right", status)
-        case "few_of_kinds":
-            reason = f"{got}, with too few answers to judge {_quoted(found.kinds, 'undecided')}"
-            return RulingWords(figure, reason, "Too few answers")
-        case "under_half":
-            return RulingWords(
-                figure,
-                f"{got}, which is under half, and the plan does not say how many are enough",
-                "Mostly wrong",
-                remedy="most answers were graded wrong. Check the expected answers, or set the "
-                "share of right answers that you need",
-            )
-
-
-def _right(naming: Naming, ruling: Ruling[RightReason]) -> RulingWords:
-    checks = naming.contest.plan.checks
-    needed = percent(checks.min_correct if checks else None)
-    if not isinstance(ruling.reason, NotGraded):
-        return _graded(naming, ruling.share, ruling.reason, needed)
-    if ruling.waits_for == "review":
-        return RulingWords("Not checked", "has answers that nobody has checked", "Not checked yet")
-    reason = "had no answer that could be graded"
-    if ruling.outcome == "undecided":
-        return RulingWords(DASH, f"{reason}, and the plan needs {needed} right", "No answer graded")
-    return RulingWords(DASH, reason)
 
 
 _SLO_MISSES = {
@@ -223,9 +149,7 @@ TEST_WORDINGS = {
     "serves": TestWording(
         lambda _: Heading("Served in full"), "every request", "not served in full", _serves
     ),
-    "right": TestWording(
-        lambda _: Heading("Right answers"), "graded answers", "wrong answers", _right
-    ),
+    "right": TestWording(right_heading, "checked answers", "wrong or worse answers", right_words),
     "slo": TestWording(_slo_heading, "requests held to the SLO", "missed the SLO", _slo),
 }
 

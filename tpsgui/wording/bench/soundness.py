@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from tpsgui.decision.right import kind_rulings
+from tpsgui.decision.graded import kind_rulings
 from tpsgui.decision.vendors import Vendor
 from tpsgui.text.phrases import listed
 from tpsgui.wording.bench.naming import Naming
-from tpsgui.wording.bench.rulings import kind_words, ruling_words
+from tpsgui.wording.bench.right import kind_words
+from tpsgui.wording.bench.rulings import ruling_words
 
 MEANING = (
     "A sound host serves every request in full, gets over half of each kind of case right, "

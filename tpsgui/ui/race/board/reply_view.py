@@ -109,6 +109,13 @@ class ReplyView(QAbstractScrollArea):
         if text := self.selectedText():
             QApplication.clipboard().setText(text)
 
+    def show_blocks(self, blocks: list[TextBlock], from_the_end: bool = False) -> None:
+        """A finished text that belongs to no lane."""
+        self._lane = self._shown = None
+        self._blocks, self._scroll = blocks, None if from_the_end else Scroll()
+        self._anchor = self._cursor = Position(0, 0)
+        self._refresh()
+
     def show_lane(self, lane: Snapshot) -> None:
         same_reply = self._lane is not None and self._lane.tally is lane.tally
         had_reasoning, self._lane = self._shown_reasoning, lane

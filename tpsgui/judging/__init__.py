@@ -1,0 +1,1 @@
+"""Checking answers by votes: the blind review, and the judge model."""
