@@ -1,9 +1,21 @@
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QLabel
 
+from tests.support import chat
 from tests.support.hosts import SPELLINGS, five_hosts, host, key_of
 from tests.support.racing import until
-from tests.support.window import click, dialog_of, on_qt_loop, opened, pick_file, race, type_into
+from tests.support.window import (
+    click,
+    dialog_of,
+    on_qt_loop,
+    opened,
+    pick_file,
+    race,
+    states,
+    type_into,
+)
+from tpsgui.measure.timeline import Lane
 from tpsgui.providers.model_cache import cache_models
 from tpsgui.providers.saved import Endpoint
 
@@ -58,3 +70,31 @@ async def test_a_key_pasted_in_a_row_makes_its_host_ready(serve, memory_keyring)
         await until(lambda: dialog.accept_button.text() == "Add 1 lane")
         click(dialog.accept_button)
         await until(lambda: window.race.session.lanes[0].spec == "acme/acme-7b")
+
+
+@on_qt_loop
+async def test_a_shared_race_shows_each_address_before_a_key_goes_there(
+    serve, memory_keyring, monkeypatch
+):
+    acme, other = serve(host("acme")), serve(chat.reply("Hi"))
+    monkeypatch.setenv("GROQ_API_KEY", "gsk-mine-0123456789")
+    async with opened() as window:
+        catalog = window.context.racer.catalog
+        catalog.save(catalog.checked("acme", Endpoint("openai-chat", acme.url, title="Acme")))
+        catalog.save(catalog.checked("groq", Endpoint(base_url=other.url)))
+        window.race.session.set_lanes([Lane("acme", "m"), Lane("groq", "m")])
+        await race(window)
+        record = window.race.session.record()
+        catalog.remove("acme"), catalog.remove("groq")
+
+        window.race.race_again(record)
+        dialog = await dialog_of(window)
+        assert acme.url in [each.text() for each in dialog.findChildren(QLabel)]
+        assert "api.groq.com" in dialog.choices[1].currentText() and len(acme.requests) == 1
+        dialog.choices[1].setCurrentIndex(1)
+        assert other.url in dialog.choices[1].currentText()
+        type_into(dialog.key_fields[0], key_of("acme"))
+        click(dialog.accept_button)
+        await until(lambda: states(window) == ["Finished", "Finished"])
+        assert len(other.requests) == 2 and "authorization" not in other.requests[-1].headers
+        assert catalog.get("groq").base_url == "https://api.groq.com/openai/v1"

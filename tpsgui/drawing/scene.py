@@ -13,8 +13,9 @@ from PySide6.QtGui import QImage, QPainter
 
 from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_text, faded, fill_rounded, text_width
 from tpsgui.drawing.theme import Theme
-from tpsgui.model.names import beyond_name, short_model, timeline_names
+from tpsgui.model.names import beyond_name, timeline_names
 from tpsgui.model.round import Round
+from tpsgui.providers.model_names import short_model
 from tpsgui.racing.snapshot import Snapshot
 from tpsgui.text.formatting import day_and_time
 from tpsgui.text.phrases import marked, simulated_mark

@@ -12,8 +12,7 @@ from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.model.plan import Plan
 from tpsgui.model.run import Run, RunLane
 from tpsgui.providers.lanes import distinct
-from tpsgui.providers.model_names import compare_models, parse_model
-from tpsgui.providers.model_names import short_model as short_model
+from tpsgui.providers.model_names import compare_models, parse_model, short_model
 from tpsgui.providers.provider import DEMO
 from tpsgui.text.phrases import marked, printable, shortened
 

@@ -35,7 +35,7 @@ def key_state(hosts: Hosts, provider: Provider) -> str:
 def readiness(ready: int, others: int) -> str:
     if not ready:
         return f"{counted(others, 'host')}, and none is ready. Paste a key, or import yours."
-    rest = f" {others} more {'needs' if others == 1 else 'need'} a key." if others else ""
+    rest = f" {others} more {'needs' if others == 1 else 'need'} setting up." if others else ""
     return f"{counted(ready, 'host')} {'is' if ready == 1 else 'are'} ready to race.{rest}"
 
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from tpsgui.measure.timeline import Lane
+from tpsgui.measure.timeline import Lane, Price
 from tpsgui.providers.hosts import Hosts
 from tpsgui.providers.model_search import LONGEST_QUERY, HostedModel
 from tpsgui.providers.offers import Offer
@@ -49,12 +49,20 @@ def _last_races(history: History) -> dict[str, str]:
 
 class HostsDialog(Dialog):
     def __init__(
-        self, parent: QWidget, context: Context, kept: Sequence[Lane], draft: Lane
+        self,
+        parent: QWidget,
+        context: Context,
+        kept: Sequence[Lane],
+        draft: Lane,
+        prices: dict[str, Price] | None = None,
     ) -> None:
-        """`kept` are the lanes that the new ones will follow. `draft` opens the provider's form."""
+        """`kept` are the lanes that the new ones will follow. The rest is for a `LaneDialog`."""
         super().__init__(parent, "Add lanes", "Add lanes")
         self.lanes: list[Lane] = []
         """The result."""
+        self.entered_price: Price | None = None
+        """Of the last lane, if it was chosen by provider."""
+        self._prices = prices
         self.hosts: Hosts | None = None
         self._context, self._kept, self._draft = context, kept, draft
         self._found: list[HostedModel] = []
@@ -99,7 +107,7 @@ class HostsDialog(Dialog):
             tip="One lane with its own settings, a local server, or a simulated lane",
         )
         card = Card()
-        card.hold(column(self.heading, self.summary, self.table, gap=2), 18, 14)
+        card.hold(column(column(self.heading, self.summary, gap=2), self.table), 18, 14)
         self.lay_out(
             self.search,
             row(*self.chips, STRETCH),
@@ -205,13 +213,14 @@ class HostsDialog(Dialog):
 
     async def _by_provider(self, name: str = "", new_endpoint: bool = False) -> None:
         model = next((each.model for each in self._offers if each.provider.name == name), "")
-        dialog = LaneDialog(self, self._context, Lane(name, model) if name else self._draft, True)
+        draft = Lane(name, model) if name else self._draft
+        dialog = LaneDialog(self, self._context, draft, True, self._prices)
         if new_endpoint:
             dialog.add_endpoint()
         if not await accepted(dialog):
             self._refresh()  # a key or an endpoint may have been saved all the same
             return
-        lane = dialog.lane()
+        lane, self.entered_price = dialog.lane(), dialog.options.prices.price()
         self._refresh(only=())
         # Hosts that were on offer come along only with another host of the same model.
         joins = self.model and self.search.text() and self.model.distance(lane.model) == 0
@@ -269,7 +278,11 @@ class HostsDialog(Dialog):
         best = model.best_offers(query) if model else []
         self._offers = sorted(
             model.offers if model else [],
-            key=lambda offer: (offer.provider.name not in ready, offer not in best),
+            key=lambda offer: (
+                offer.provider.name not in ready,
+                offer not in best,
+                not offer.provider.base_url,
+            ),
         )
         self.heading.setText(model.title if model else "No known host serves that model")
         self.summary.setText(self._summary(hosts, model))

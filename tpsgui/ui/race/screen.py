@@ -158,15 +158,19 @@ class RaceScreen(QWidget):
         check_prompt_kept(record)
         if self.busy:
             raise UserError("A race is running. Stop it first.")
+        self._prepare(self._race_again(record))
+
+    async def _race_again(self, record: Round) -> None:
+        from tpsgui.ui.providers.missing_hosts import lanes_to_race_again  # slow to load
+
+        if (lanes := await lanes_to_race_again(self, self._context, record.lanes)) is None:
+            return
         self._raced_privately = False
-        lanes, prompts = (
-            [t.lane for t in record.lanes],
-            [t.first_step.given_prompt for t in record.lanes],
-        )
+        prompts = [t.first_step.given_prompt for t in record.lanes]
         options = self._conditions().options
         self.borrow(lanes, shared_prompt(record), options, record.run.plan.one_at_a_time)
         self.board.earlier_runs.offer([LaneProgress(timeline) for timeline in record.lanes])
-        self._prepare(self.session.start(prompts, self._conditions(), self.prompt_bar.prompt()))
+        await self.session.start(prompts, self._conditions(), self.prompt_bar.prompt())
 
     def show_replay(self, record: Round | None) -> None:
         """None goes back to the live line-up, which is as it was left."""
