@@ -89,6 +89,13 @@ def test_a_server_paid_by_the_hour_is_billed_for_as_many_as_the_peak_needs():
     assert own["break_even_monthly_requests"] == 292_000
 
 
+def test_the_break_even_volume_agrees_with_todays_bills():
+    """One server is cheaper today, although a second would not be at first."""
+    own = vendor_json(with_own_server((12, 0.3), usd_per_hour=10))
+    assert own["yearly_saving_usd"] > 0
+    assert own["break_even_monthly_requests"] == 730_000
+
+
 def test_servers_that_cost_more_when_full_never_break_even():
     own = vendor_json(with_own_server((12, 9), (6, 0.3), usd_per_hour=7))
     assert (own["servers"], own["break_even_monthly_requests"]) == (2, None)

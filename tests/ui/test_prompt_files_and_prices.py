@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLabel
 from tests.support import chat
 from tests.support.racing import until
 from tests.support.server import head
-from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, pick_file, type_into
+from tests.support.window import click, dialog_of, on_qt_loop, opened, pick_file, type_into
 
 
 @on_qt_loop
@@ -49,7 +49,7 @@ async def test_a_file_of_unknown_layout_is_previewed_run_and_priced_afterwards(s
         await until(lambda: "Finished · 3 of 3" in view.status.text())
         assert server.requests[-1].json["messages"][0]["content"] == "Be brief."
 
-        choose(window.bench.more_button, "Prices and volume…")
+        click(view.terms_button)
         prices = await dialog_of(window)
         assert any(each.text() == "A  model" for each in prices.findChildren(QLabel))
         type_into(prices.lanes[0].cached, "1")
@@ -59,5 +59,5 @@ async def test_a_file_of_unknown_layout_is_previewed_run_and_priced_afterwards(s
         type_into(prices.lanes[0].output, "100")
         type_into(prices.monthly_requests, "1000000")
         click(prices.accept_button)
-        await until(lambda: "$2,000" in view.details.toPlainText())
+        await until(lambda: "$24,000" in view.summary.page.text)
         assert len(server.requests) == 4

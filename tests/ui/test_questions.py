@@ -30,6 +30,7 @@ async def test_each_question_asks_for_little_and_makes_its_plan(tmp_path):
         assert form.plan() == replace(fastest, workload=Workload(suite="vendor-check"))
 
         click(cards[Question.BUY])
+        click(window.bench.traffic.back_button)
         type_into(form.workload.file, log := str(tmp_path / "log.jsonl"))
         type_into(form.monthly_requests, "5000")
         assert form.load.rate.isVisible()

@@ -91,7 +91,10 @@ class VendorCost:
 
 
 def break_even_growth(own: VendorCost, rival: VendorCost) -> float | None:
-    """The share of the buyer's volume above which the servers always cost less than the rival."""
+    """The share of the buyer's volume at which the servers become cheaper than the rival.
+
+    Each added server may undo that, so it is the crossing that explains today's bills.
+    """
     if not (own.servers and rival.yearly_usd) or rival.servers:
         return None
     fully_used = sum(e.usd_per_hour * _HOURS_A_YEAR * (e.peak_per_held or 0) for e in own.servers)
@@ -100,8 +103,13 @@ def break_even_growth(own: VendorCost, rival: VendorCost) -> float | None:
     one_each = own.yearly_usd_at(0)
     # Beyond this, even servers that have just been added cost less.
     steps = own.steps_below(one_each / (rival.yearly_usd - fully_used))
-    bills = ((step, own.yearly_usd_at(step * (1 + 1e-4))) for step in (0, *steps))
-    return max(usd for step, usd in bills if usd >= rival.yearly_usd * step) / rival.yearly_usd
+    starts = [0.0, *steps]
+    growths = (own.yearly_usd_at(start * (1 + 1e-4)) / rival.yearly_usd for start in starts)
+    spans = zip(growths, starts, [*steps, math.inf], strict=True)
+    crossings = [growth for growth, start, end in spans if start <= growth <= end]
+    if own.yearly_usd_at(1) <= rival.yearly_usd:
+        return max((growth for growth in crossings if growth <= 1), default=None)
+    return min((growth for growth in crossings if growth > 1), default=None)
 
 
 def _servers(entry: LaneInRun) -> Servers | None:

@@ -6,13 +6,14 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSize
-from PySide6.QtGui import QCloseEvent, QResizeEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QApplication, QMenuBar, QStackedLayout, QStackedWidget, QWidget
 
 from tpsgui.drawing.fonts import font
 from tpsgui.model.round import Round
 from tpsgui.ui.banner import Banner, Toast
 from tpsgui.ui.context import Context
+from tpsgui.ui.dropped_logs import dropped_logs
 from tpsgui.ui.help_menu import fill_help_menu, show_shortcuts
 from tpsgui.ui.kit.focus import move_focus
 from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Tabs, boxed, column, row, size_on_screen
@@ -37,6 +38,7 @@ class Window(QWidget):
         QApplication.setFont(font(13))  # first, since a widget keeps the font it is made with
         super().__init__()
         self.setWindowTitle("tpsgui")
+        self.setAcceptDrops(True)
         self.setWindowIcon(icon("tpsgui"))
         self.closed = asyncio.Event()
         self.context = context = Context()
@@ -155,6 +157,13 @@ class Window(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._brand.setVisible(self.width() >= _ROOM_FOR_BRAND_PX)
         self.race.place_add_button(in_top_bar=self.width() >= _ROOM_FOR_ADD_LANE_PX)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(bool(dropped_logs(event.mimeData())) and not self.stage.isVisible())
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.show_screen(self.bench)
+        self.bench.open_traffic(dropped_logs(event.mimeData()))
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         return move_focus(self, forward)

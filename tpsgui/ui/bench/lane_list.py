@@ -35,7 +35,7 @@ _PRICES_NOTE = (
 )
 
 
-def _names(planned: Sequence[PlanLane], catalog: Catalog) -> list[str]:
+def planned_names(planned: Sequence[PlanLane], catalog: Catalog) -> list[str]:
     """As the benchmark's report will give them."""
     lanes, titles = [each.as_lane() for each in planned], [""] * len(planned)
     for at, lane in enumerate(lanes):
@@ -117,7 +117,7 @@ class LaneList(QWidget):
         with suppress(UserError):  # starting the plan reports a damaged file of prices
             own_prices = self._context.racer.prices.all()
         theme = self._context.theme_for(self.lanes)
-        names = _names(self.lanes, self._context.racer.catalog)
+        names = planned_names(self.lanes, self._context.racer.catalog)
         for index, lane in enumerate(self.lanes):
             badge = QIcon(badge_pixmap(index, theme, 16))
             badge.addPixmap(badge_pixmap(index, theme, 16), QIcon.Mode.Selected)
@@ -143,7 +143,7 @@ class LaneList(QWidget):
             return
         lanes, self._is_pricing = list(self.lanes), True
         try:
-            names = _names(lanes, self._context.racer.catalog)
+            names = planned_names(lanes, self._context.racer.catalog)
             named = [
                 (shortened(name, 120), lane.price or lane.usd_per_hour)
                 for name, lane in zip(names, lanes, strict=True)

@@ -3,10 +3,11 @@
 import asyncio
 import time
 from functools import partial
+from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QMenu, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMenu, QStackedLayout, QStackedWidget, QWidget
 
 from tpsgui.model.plan import DEFAULT_ROUNDS, Plan, PlanLane, Workload
 from tpsgui.model.presets import WORKLOADS
@@ -17,10 +18,13 @@ from tpsgui.ui.bench.changes_view import ChangesView, changes_text, is_rerun
 from tpsgui.ui.bench.comparison_view import ComparisonView, comparison_pages
 from tpsgui.ui.bench.driver import Driver
 from tpsgui.ui.bench.plan_form import PlanForm
+from tpsgui.ui.bench.purchase_bar import PurchaseBar
+from tpsgui.ui.bench.questions import Question
 from tpsgui.ui.bench.requests_view import RequestsView
 from tpsgui.ui.bench.run_actions import RunActions
 from tpsgui.ui.bench.run_list import RunList
 from tpsgui.ui.bench.run_view import LIVE, REQUESTS, SUMMARY, Pages, RunView
+from tpsgui.ui.bench.traffic_view import TrafficView
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.layouts import GAP_PX, Card, boxed, column, row
 from tpsgui.ui.kit.menus import add_action, menu_button
@@ -28,6 +32,7 @@ from tpsgui.ui.kit.widgets import button, label
 from tpsgui.ui.race.screen import RaceScreen
 from tpsgui.ui.sharing import import_file
 
+_RUNS, _TRAFFIC = range(2)
 _STATUS_S = 0.25
 # Analysis competes with the benchmark for this process, so it gets a small share of the time.
 _REST_PER_ANALYSIS = 10
@@ -73,12 +78,22 @@ class BenchScreen(QWidget):
         self._stack.addWidget(self.changes)
         main = Card()
         main.hold(column(self._stack), 20, 14)
-        self.setLayout(row(side, main, gap=GAP_PX))
+        bar = PurchaseBar(context, lambda: race.session.lanes, lambda: race.session.options)
+        self.traffic, whole = TrafficView(context, bar), Card()
+        whole.hold(column(self.traffic), 20, 12)
+        self._views = QStackedLayout(self)
+        self._views.addWidget(boxed(row(side, main, gap=GAP_PX)))
+        self._views.addWidget(whole)
         self._connect()
 
     def _connect(self) -> None:
         spawn, driver, view = self._context.spawn, self.driver, self.view
         self.form.start_button.clicked.connect(lambda: spawn(self._start()))
+        self.form.questions.chosen.connect(self._on_question)
+        self.traffic.left.connect(self._leave_traffic)
+        self.traffic.bar.start_button.clicked.connect(lambda: spawn(self._start_purchase()))
+        self.traffic.bar.settings_button.clicked.connect(lambda: spawn(self._edit_purchase()))
+        driver.started.connect(self._leave_traffic)
         view.pause_button.clicked.connect(driver.pause_or_continue)
         view.stop_button.clicked.connect(driver.stop)
         view.resume_button.clicked.connect(
@@ -145,6 +160,35 @@ class BenchScreen(QWidget):
         finally:
             self.form.start_button.setEnabled(True)
 
+    def _on_question(self, question: Question) -> None:
+        if question is Question.BUY:
+            self.open_traffic([])
+
+    def open_traffic(self, paths: list[Path]) -> None:
+        """With the form's lanes. Without paths, it asks for a log."""
+        form = self.form
+        draft = replace(
+            self._plan_from_race(Workload()),
+            lanes=[*form.lanes.lanes],
+            title=form.title.text().strip(),
+            checks=form.checks.checks(),
+        )
+        self._views.setCurrentIndex(_TRAFFIC)
+        self.traffic.open(draft, paths)
+
+    def _leave_traffic(self) -> None:
+        self._views.setCurrentIndex(_RUNS)
+
+    async def _start_purchase(self) -> None:
+        await self.driver.start(self.traffic.bar.plan())
+
+    async def _edit_purchase(self) -> None:
+        plan = self.traffic.bar.plan()
+        if not self.form.workload.prompt.text() or await self.form.may_replace():
+            self._show_form()
+            self.form.set_plan(plan)
+            self.form.all_settings.setChecked(True)
+
     async def _edit(self, plan: Plan) -> bool:
         self._show_form()
         if replacing := await self.form.may_replace():
@@ -152,6 +196,7 @@ class BenchScreen(QWidget):
         return replacing
 
     def _show_form(self) -> None:
+        self._leave_traffic()
         self.list.clearSelection()
         self._stack.setCurrentWidget(self.form)
 

@@ -7,14 +7,11 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QApplication
 
 from tpsgui.cases.pasted import looks_like_request
+from tpsgui.ui.dropped_logs import dropped_files, dropped_logs
 from tpsgui.ui.kit.editor import GrowingEditor
 
 AS_TEXT_KEYS = "Ctrl+Shift+V"
 _AS_TEXT_MODIFIERS = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
-
-
-def _files(source: QMimeData) -> list[Path]:
-    return [Path(url.toLocalFile()) for url in source.urls() if url.isLocalFile()]
 
 
 class PromptEditor(GrowingEditor):
@@ -25,10 +22,12 @@ class PromptEditor(GrowingEditor):
     file_dropped = Signal(Path)
 
     def canInsertFromMimeData(self, source: QMimeData) -> bool:
-        return source.hasImage() or bool(_files(source)) or source.hasText()
+        if dropped_logs(source, on_prompt=True):  # the window takes those
+            return False
+        return source.hasImage() or bool(dropped_files(source)) or source.hasText()
 
     def insertFromMimeData(self, source: QMimeData) -> None:
-        if files := _files(source):
+        if files := dropped_files(source):
             for path in files:
                 self.file_dropped.emit(path)
         elif source.hasImage() and (not source.text().strip() or source.hasUrls()):
