@@ -10,7 +10,7 @@ from tpsgui.bench.diagnosing.saved import usual_tokens_per_s
 from tpsgui.bench.estimates import GUESSED_SPEED, Estimates, set_up
 from tpsgui.bench.forecast import round_cap_usd
 from tpsgui.diagnosis.probes import MOST_AT_ONCE, diagnosis_plan, probe_cases
-from tpsgui.diagnosis.queueing import RAMP
+from tpsgui.diagnosis.queueing import MOST_BATCHES
 from tpsgui.diagnosis.schedule import FEWEST_TRIES, ROUNDS, STAGE_S, DiagnosisForecast, probe_counts
 from tpsgui.measure.counting import estimate_tokens, sampled_tokens
 from tpsgui.measure.timeline import Evidence, Lane, Reply, Timeline
@@ -26,6 +26,7 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
 
 _LENGTH_MARGIN = 2
+_GUESSED_PREFILL_TOKENS_PER_S = 3000
 
 
 async def set_up_diagnosis(
@@ -109,13 +110,19 @@ def _held_usd(estimates: Estimates) -> float:
 
 def _duration_s(estimates: Estimates, lane: int, together_rounds: int) -> float:
     speed = estimates.lanes[lane].speed or GUESSED_SPEED
-    own_s = estimates.likely_duration_s(lane)
+
+    def reading_s(probe: Probe) -> float:
+        return estimates.sizes[probe].likely_tokens / _GUESSED_PREFILL_TOKENS_PER_S
+
+    def probe_s(probe: Probe) -> float:
+        limit = estimates.setup.cases[probe].prompt.max_tokens or 0
+        return speed.first_answer_s + reading_s(probe) + limit / speed.tokens_per_s
+
+    own_s = estimates.likely_duration_s(lane) + reading_s(Probe.OWN)
     tries_s = min(ROUNDS[Probe.OWN] * own_s, max(FEWEST_TRIES * own_s, STAGE_S + own_s))
     in_turn = ROUNDS | {
         Probe.OWN: 0,
-        Probe.CROWD: ROUNDS[Probe.CROWD] + len(RAMP),
+        Probe.CROWD: ROUNDS[Probe.CROWD] + MOST_BATCHES,
         Probe.TOGETHER: together_rounds // len(estimates.lanes),
     }
-    limits = (estimates.setup.cases[probe].prompt.max_tokens or 0 for probe in in_turn)
-    probes_s = (speed.first_answer_s + limit / speed.tokens_per_s for limit in limits)
-    return tries_s + sum(n * time_s for n, time_s in zip(in_turn.values(), probes_s, strict=True))
+    return tries_s + sum(count * probe_s(probe) for probe, count in in_turn.items())

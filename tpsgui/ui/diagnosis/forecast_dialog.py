@@ -22,7 +22,8 @@ class DiagnosisDialog(CapDialog):
         self.estimates = self._uncapped = estimates
         self.wants_all_lanes = False
         if line_up_size > forecast.lanes:
-            self.add_button(f"Check all {line_up_size} lanes…", self._ask_for_all_lanes)
+            which = "both" if line_up_size == 2 else f"all {line_up_size}"
+            self.add_button(f"Check {which} lanes…", self._ask_for_all_lanes)
         self.facts = {title: label("", "strong") for title in forecast_facts(forecast)}
         for value in self.facts.values():
             value.setContentsMargins(0, 6, 0, 0)

@@ -1,5 +1,8 @@
 """One lane's findings: where the time went, and a card for each cause."""
 
+import html
+import re
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
@@ -43,7 +46,9 @@ class CauseView(Card):
         text.setColumnStretch(1, 1)
         for line, (title, sentence) in enumerate(each for each in said.items() if each[1]):
             text.addWidget(_at_top(label(title, "muted")), line, 0)
-            text.addWidget(_at_top(label(sentence, "large" if is_wide else "", wrap=True)), line, 1)
+            text.addWidget(
+                _at_top(label(_unbroken(sentence), "large" if is_wide else "", wrap=True)), line, 1
+            )
         layout = (
             row(picture, column(STRETCH, text, STRETCH), gap=36)
             if is_wide
@@ -52,6 +57,20 @@ class CauseView(Card):
         layout.setStretch(0, 3)
         layout.setStretch(1, 2 if is_wide else 0)
         self.hold(layout, 18, 14)
+
+
+def _unbroken(text: str) -> str:
+    return re.sub(r"(?<=\d) (?=m?s\b)", "\N{NO-BREAK SPACE}", text)
+
+
+def cleared_html(page: LanePage, theme: Theme) -> str:
+    """Under the cards. Without any, what was ruled out takes their place."""
+    tick = f'<span style="color: {theme.good}">✓</span>&nbsp;'
+    ruled_out = [tick + html.escape(e.brief).replace(" ", "&nbsp;") for e in page.ruled_out]
+    lines = ["&nbsp;&nbsp; ".join(["Ruled out:", *ruled_out])] if page.cards and ruled_out else []
+    if unchecked := "; ".join(each.brief for each in page.unchecked):
+        lines.append(f"Could not be checked: {html.escape(unchecked)}")
+    return "<br>".join(lines)
 
 
 def _at_top(text: QLabel) -> QLabel:

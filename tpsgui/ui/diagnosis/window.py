@@ -24,12 +24,12 @@ from tpsgui.text.phrases import counted, without_overrides
 from tpsgui.ui.consent import may_send
 from tpsgui.ui.context import Context
 from tpsgui.ui.diagnosis.forecast_dialog import DiagnosisDialog
-from tpsgui.ui.diagnosis.page_view import PageView
+from tpsgui.ui.diagnosis.page_view import PageView, cleared_html
 from tpsgui.ui.kit.charts import ChartPanel
 from tpsgui.ui.kit.dialogs import BareDialog, accepted
 from tpsgui.ui.kit.layouts import GAP_PX, Card, boxed, column, row, size_on_screen
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
-from tpsgui.wording.diagnosis.page import LanePage, cleared_line, lane_pages, sharing_sentence
+from tpsgui.wording.diagnosis.page import LanePage, lane_pages, sharing_sentence
 from tpsgui.wording.diagnosis.progress import probing_sentence, waits_chart
 from tpsgui.wording.diagnosis.ticket import ticket_text
 
@@ -110,7 +110,8 @@ class DiagnosisWindow(BareDialog):
         self._body = QScrollArea(widgetResizable=True)
         self._body.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self._body.setAccessibleName("Findings")
-        self.problem, self.cleared = label(wrap=True), label(wrap=True)
+        self.problem, self.cleared = label(wrap=True), label(role="lead", wrap=True)
+        self.cleared.setTextFormat(Qt.TextFormat.RichText)
         self.stop_button = button("Stop", self._stop)
         self.copy_button = button("Copy as text", self._copy, tip="Without the prompt or replies")
         self.again_button = button("Check again", self._ask_again, "primary")
@@ -182,7 +183,7 @@ class DiagnosisWindow(BareDialog):
         is_shared = any(each.is_slowed for each in self.found.sharing)
         view = PageView(page, sharing_sentence(self.found), is_shared, self._context.theme)
         about = f"{_TITLE} · {page.name} · {page.extent}"
-        self._show(view, about, page.simulated, cleared_line(page))
+        self._show(view, about, page.simulated, cleared_html(page, self._context.theme))
 
     def _show(self, view: QWidget, about: str, simulated: bool, cleared: str) -> None:
         self._body.setWidget(view)

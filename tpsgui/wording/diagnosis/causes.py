@@ -146,7 +146,7 @@ def _prefill(check: PrefillCheck) -> CauseWords:
     callouts, took = [], duration(check.time_s)
     if check.repeat_wait_s is not None:
         again = (check.waits_s[-1][0], check.repeat_wait_s)
-        series.append(Series("text", [again], style="rings", weight=2, hover_name="Sent again"))
+        series.append(Series("text", [again], style="rings", weight=1.1, hover_name="Sent again"))
         outcome = duration(check.repeat_wait_s) if check.caches else "no faster"
         callouts.append(Callout(again, f"Sent again: {outcome}"))
     note = "Time to first token, by prompt length"

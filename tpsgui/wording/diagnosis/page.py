@@ -25,9 +25,10 @@ _PART_NAMES: dict[TimePart, str] = {
     **CAUSE_NAMES,  # type: ignore[dict-item]
     "cold_start": "Loading the model",
     "buffering": "Held back",
-    "waiting": "Server's own wait",
+    "waiting": "Other waiting",
     "decoding": "Writing",
 }
+_SHARE_FOR_A_CAPTION = 0.11
 _UNFINISHED = {
     "interrupted": "It was stopped early, so some checks are missing or rest on few requests.",
     "capped": "The spending cap stopped it early, so some checks are missing.",
@@ -113,22 +114,23 @@ def _headlines(lane: LaneFindings, cards: list[CauseCard], is_whole: bool) -> tu
     return headline, f"The whole request takes {duration(lane.total_s)}."
 
 
-def _bar(lane: LaneFindings, name: str, is_now: bool = True) -> BarRow:
+def _bar(lane: LaneFindings, name: str, longest_s: float, is_now: bool = True) -> BarRow:
     parts = []
     for part, time_s in lane.parts_s:
         what = _PART_NAMES[part]
         if part == "decoding":
-            what = f"Writing {count(lane.answer_tokens)} tokens"
-        caption = f"{what} {duration(time_s)}" if is_now else ""
+            was_held = "buffering" in dict(lane.parts_s)
+            what = "Writing the rest" if was_held else f"Writing {count(lane.answer_tokens)} tokens"
+        has_room = time_s > _SHARE_FOR_A_CAPTION * longest_s or part == "decoding"
+        caption = f"{what} {duration(time_s)}" if is_now and has_room else ""
         parts.append(BarPart(time_s, what, 1 if is_now else 0.5, COLOURS[part], caption))
     return BarRow("muted", name, parts, duration(lane.total_s) if name else "")
 
 
 def _time_chart(lane: LaneFindings, change: LaneChange | None) -> Chart:
-    rows = [_bar(lane, "")]
-    if change:
-        rows = [_bar(change.before, "Before", is_now=False), _bar(lane, "Now")]
     longest_s = max(lane.total_s, change.before.total_s if change else 0.0)
+    rows = [_bar(change.before, "Before", longest_s, is_now=False)] if change else []
+    rows.append(_bar(lane, "Now" if change else "", longest_s))
     return Chart(
         "time",
         f"Where the {duration(lane.total_s)} of your request go",
@@ -188,17 +190,6 @@ def sharing_sentence(found: DiagnosisFindings) -> str:
         f"{duration(worst.together_s)} in a race. They probably share a server, so race them one "
         "at a time."
     )
-
-
-def cleared_line(page: LanePage) -> str:
-    """Under the cards. Without any, what was ruled out takes their place."""
-    ticked = "   ".join(
-        f"✓ {each.brief}".replace(" ", "\N{NO-BREAK SPACE}") for each in page.ruled_out
-    )
-    lines = [f"Ruled out:  {ticked}"] if page.cards and ticked else []
-    if page.unchecked:
-        lines.append(f"Could not be checked: {'; '.join(each.brief for each in page.unchecked)}")
-    return "\n".join(lines)
 
 
 def summary_line(found: DiagnosisFindings) -> str:
