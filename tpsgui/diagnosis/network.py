@@ -9,7 +9,7 @@ from tpsgui.measure.delays import is_large_part
 
 _NEARBY_S = 0.02
 """A connection that opens sooner may end at a tunnel or a gateway, and not at the server."""
-_LEAST_LEAD_S, _LEAD_GAPS = 0.02, 2
+_LEAST_LEAD_S, _LEAD_GAPS = 0.02, 1.5
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,13 @@ def _beyond_a_gateway(served: list[Reading]) -> tuple[float, float] | None:
 
     Only headers that come well before the text can, since many servers send both together.
     """
-    alone = [each for each in served if each.sample.concurrency == 1 and len(each.tally.text) > 1]
+    alone = [each for each in served if each.sample.concurrency == 1 and each.tally.text]
     if not alone or median(map(_lead_beyond_chance_s, alone)) < 0:
         return None
     round_trip_s = min(map(_headers_s, served))
-    # A queue delays some headers too, and a cold start the first, so the quickest is taken.
-    opened_s = [_headers_s(each) for each in served if each.sample.figures.connect_s]
-    return min(opened_s) - round_trip_s, round_trip_s
+    # A cold start delays the first request's headers, and a queue some others'.
+    opened = [each for each in served if each.sample.figures.connect_s and each.sample.round]
+    return min(map(_headers_s, opened), default=round_trip_s) - round_trip_s, round_trip_s
 
 
 def _headers_s(reading: Reading) -> float:
