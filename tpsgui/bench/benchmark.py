@@ -29,7 +29,7 @@ from tpsgui.model.redaction import (
 from tpsgui.model.results import Results, Sample
 from tpsgui.model.run import Run, RunState
 from tpsgui.run.private_text import PrivateText
-from tpsgui.run.racer import Racer
+from tpsgui.run.services import Services
 from tpsgui.run.setup import Options
 from tpsgui.run.writer import ResultWriter
 from tpsgui.store import held, run_lock
@@ -53,7 +53,7 @@ class Benchmark:
 
     def __init__(
         self,
-        racer: Racer,
+        services: Services,
         estimates: Estimates,
         saved: SavedRun,
         samples: list[Sample],
@@ -63,7 +63,7 @@ class Benchmark:
         self.id, self.setup, self.plan = saved.id, estimates.setup, estimates.setup.plan
         self.forecast = forecast_of(estimates)
         """Of the whole plan, even after a resume."""
-        self._run, self._lock, self._history = saved.run, lock, racer.history
+        self._run, self._lock, self._history = saved.run, lock, services.history
         kept = self.setup.cases if self.plan.workload.prompts and not self._run.private else []
         self._cases_digest = cases_digest(kept)
         self._names = lane_names(self._run)
@@ -74,24 +74,24 @@ class Benchmark:
             self._progress.add(sample)
             self._budget.recall(sample)
         self._writer = writer = ResultWriter(
-            racer.history, self._run, self.setup.cases, self._budget.charge_usd
+            services.history, self._run, self.setup.cases, self._budget.charge_usd
         )
         writer.spent_usd, writer.not_before_s = saved.spent_usd, saved.not_before_s
         if self._run.private and self.plan.workload.prompts:
-            racer.private_text = PrivateText(self.id, self.plan, self.setup.cases)
-            writer.on_outcome = racer.private_text.add
-        self._dispatcher = Dispatcher(racer, estimates, self._budget, writer, self._progress)
+            services.private_text = PrivateText(self.id, self.plan, self.setup.cases)
+            writer.on_outcome = services.private_text.add
+        self._dispatcher = Dispatcher(services, estimates, self._budget, writer, self._progress)
         self._state: RunState = "running"
         self._repeat = self._next_repeat()
         self._pass: Pass | None = None
         """None while a schedule waits."""
 
     @classmethod
-    async def create(cls, racer: Racer, plan: Plan, options: Options) -> "Benchmark":
-        return await cls.begin(racer, await set_up(racer, checked(plan), options))
+    async def create(cls, services: Services, plan: Plan, options: Options) -> "Benchmark":
+        return await cls.begin(services, await set_up(services, checked(plan), options))
 
     @classmethod
-    async def begin(cls, racer: Racer, estimates: Estimates) -> Self:
+    async def begin(cls, services: Services, estimates: Estimates) -> Self:
         """From a forecast's estimates, once the user has agreed to it."""
         setup = estimates.setup
 
@@ -99,38 +99,41 @@ class Benchmark:
             run = setup.new_run()
             for target in setup.targets:  # a resumed run sends the prompts' keys again
                 if not (run.private or target.simulated):
-                    racer.vault.save_masked(target.provider.base_url, setup.prompt_masks)
-            lock, writer = run_lock.acquire(run.id), ResultWriter(racer.history, run, setup.cases)
+                    services.vault.save_masked(target.provider.base_url, setup.prompt_masks)
+            lock, writer = (
+                run_lock.acquire(run.id),
+                ResultWriter(services.history, run, setup.cases),
+            )
             with closing(writer):
                 writer.begin().result()
             if run.private:
-                racer.history.change(run.id, replace, prompts_check=prompts_check(setup, run.id))
-            return racer.history.open(run.id), lock
+                services.history.change(run.id, replace, prompts_check=prompts_check(setup, run.id))
+            return services.history.open(run.id), lock
 
         saved, lock = await in_background(work)
-        return await in_background(lambda: cls(racer, estimates, saved, [], lock))
+        return await in_background(lambda: cls(services, estimates, saved, [], lock))
 
     @classmethod
     async def resume(
         cls,
-        racer: Racer,
+        services: Services,
         id_or_prefix: str,
         options: Options,
         spending_cap_usd: float | None = None,
         plan: Plan | None = None,
     ) -> "Benchmark":
         """The cap is for the whole run. `plan` has the text that a private run did not keep."""
-        history = racer.history
+        history = services.history
         run_id = (await in_background(lambda: history.open(id_or_prefix, "benchmark"))).id
         lock = await in_background(lambda: run_lock.acquire(run_id))
         try:
             saved = await in_background(lambda: history.open(run_id))
             cases = await in_background(lambda: list(saved.cases()))
             if plan:
-                plan = with_edited_lanes(with_system_text(plan), racer.secrets.masked)
-                plan = with_thinking_budgets(plan, racer.catalog)[0]  # as it was saved
+                plan = with_edited_lanes(with_system_text(plan), services.secrets.masked)
+                plan = with_thinking_budgets(plan, services.catalog)[0]  # as it was saved
             estimates = await set_up(
-                racer, plan_to_resume(saved, plan, spending_cap_usd), options, cases
+                services, plan_to_resume(saved, plan, spending_cap_usd), options, cases
             )
             cap_usd = estimates.setup.plan.spending_cap_usd
 
@@ -143,7 +146,9 @@ class Benchmark:
                 spent_usd = saved.spent_usd + lost_usd
                 history.change(run_id, capped, state="running", spent_usd=spent_usd)
                 held.HeldFile(run_id).close(keep=False)
-                found = cls(racer, estimates, history.open(run_id), saved.results().samples, lock)
+                found = cls(
+                    services, estimates, history.open(run_id), saved.results().samples, lock
+                )
                 found._budget.presumed_usd = lost_usd
                 return found
 

@@ -26,7 +26,7 @@ from tpsgui.measure.events import End, Headers, Notice, Sent, Text
 from tpsgui.model.run import Request, RunState, SetAside
 from tpsgui.model.stages import Stage
 from tpsgui.run.executor import Executor, LiveRequest, TooManyStreamsError
-from tpsgui.run.racer import Racer
+from tpsgui.run.services import Services
 from tpsgui.run.writer import ResultWriter, Written
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
@@ -84,7 +84,7 @@ class Sending:
 class Dispatcher:
     def __init__(
         self,
-        racer: Racer,
+        services: Services,
         estimates: Estimates,
         budget: Budget,
         writer: ResultWriter,
@@ -96,9 +96,9 @@ class Dispatcher:
         self.stopped: RunState | None = None
         self.failure: BaseException | None = None
         self.notices: list[str] = []
-        self._racer, self._setup = racer, estimates.setup
+        self._services, self._setup = services, estimates.setup
         self._budget, self._writer, self._progress = budget, writer, progress
-        self._executor = Executor(racer.engine, self._setup, self._on_report)
+        self._executor = Executor(services.engine, self._setup, self._on_report)
         self._markers, self._attempts = Markers(self._setup), itertools.count(1)
         self._signed_in_s = estimates.made_s
         self._signing_in = asyncio.Lock()
@@ -162,7 +162,7 @@ class Dispatcher:
 
     def close(self) -> None:
         self._closed = True
-        self._racer.engine.keep_one()
+        self._services.engine.keep_one()
         self._writer.close()
         self._budget.close()
 
@@ -347,7 +347,7 @@ class Dispatcher:
                 try:
                     if target.provider.cloud:
                         renew = partial(
-                            self._racer.credentials, target, setup.options, setup.prompt_masks
+                            self._services.credentials, target, setup.options, setup.prompt_masks
                         )
                         target.credentials = await in_background(renew)
                 except UserError as error:

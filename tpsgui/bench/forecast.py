@@ -25,7 +25,7 @@ from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked
 from tpsgui.model.stages import Stage
 from tpsgui.protocols.conversation import images_in
-from tpsgui.run.racer import Racer
+from tpsgui.run.services import Services
 from tpsgui.run.setup import Options
 from tpsgui.run.targets import Target
 from tpsgui.system.limits import MAX_STREAMS
@@ -57,9 +57,9 @@ class Forecast:
     estimates: Estimates
 
 
-async def forecast(racer: Racer, plan: Plan, options: Options | None = None) -> Forecast:
+async def forecast(services: Services, plan: Plan, options: Options | None = None) -> Forecast:
     """Sends nothing. Raises UserError for whatever would stop the plan from starting."""
-    return forecast_of(await set_up(racer, checked(plan), options or Options()))
+    return forecast_of(await set_up(services, checked(plan), options or Options()))
 
 
 def forecast_of(estimates: Estimates) -> Forecast:

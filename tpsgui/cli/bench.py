@@ -25,7 +25,7 @@ from tpsgui.model.plan import Plan
 from tpsgui.model.plan_file import checked, read_plan
 from tpsgui.model.redaction import with_edited_lanes
 from tpsgui.model.results import Results
-from tpsgui.run.racer import Racer
+from tpsgui.run.services import Services
 from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
 from tpsgui.text.phrases import printable
@@ -34,11 +34,11 @@ from tpsgui.text.phrases import printable
 def run(arguments: argparse.Namespace) -> int:
     if not arguments.plan and not arguments.resume:
         raise UserError("Name a PLAN.toml, or a benchmark to --resume.")
-    racer = Racer(say)
+    services = Services(say)
     reports = [Path(file) for file in arguments.report]
     given = read_plan(Path(arguments.plan)) if arguments.plan else None
-    given = given and with_edited_lanes(given, racer.secrets.masked)
-    plan = given or racer.history.open(arguments.resume, "benchmark").run.plan
+    given = given and with_edited_lanes(given, services.secrets.masked)
+    plan = given or services.history.open(arguments.resume, "benchmark").run.plan
     plan = replace(plan, spending_cap_usd=arguments.cap or plan.spending_cap_usd)
     if arguments.require_slo and plan.slo is None:
         raise UserError("--require-slo needs an [slo] in the plan.")
@@ -49,14 +49,14 @@ def run(arguments: argparse.Namespace) -> int:
         lanes.append(plan.judge.as_lane())
     options = saved_run_options(arguments, lanes)
     if arguments.dry_run:
-        expected = asyncio.run(_forecast(racer, plan, options))
+        expected = asyncio.run(_forecast(services, plan, options))
         if arguments.json:
             print_json(forecast_json(expected))
         else:
             print(printable(forecast_text(expected, plan)))
         return 0
-    results, judged = asyncio.run(_benchmark(racer, plan, given, options, arguments))
-    saved = racer.history.open(results.id)
+    results, judged = asyncio.run(_benchmark(services, plan, given, options, arguments))
+    saved = services.history.open(results.id)
     if arguments.prompts == "withhold":
         saved = saved.without_text()
         results = saved.results()
@@ -69,24 +69,28 @@ def run(arguments: argparse.Namespace) -> int:
     return _exit_status(results, slo_passed or not arguments.require_slo) or int(judged is None)
 
 
-async def _forecast(racer: Racer, plan: Plan, options: Options) -> Forecast:
-    with closing(racer):
-        return await forecast(racer, plan, options)
+async def _forecast(services: Services, plan: Plan, options: Options) -> Forecast:
+    with closing(services):
+        return await forecast(services, plan, options)
 
 
 async def _benchmark(
-    racer: Racer, plan: Plan, given: Plan | None, options: Options, arguments: argparse.Namespace
+    services: Services,
+    plan: Plan,
+    given: Plan | None,
+    options: Options,
+    arguments: argparse.Namespace,
 ) -> tuple[Results, JudgingEnd | None]:
     """And how its judge ended, which is None if that failed."""
-    with closing(racer):
+    with closing(services):
         if arguments.resume:
             benchmark = await Benchmark.resume(
-                racer, arguments.resume, options, arguments.cap, given
+                services, arguments.resume, options, arguments.cap, given
             )
         else:
-            estimates = await set_up(racer, checked(plan), options)
+            estimates = await set_up(services, checked(plan), options)
             ask_about_prompt_keys(estimates.setup, arguments.allow_key_in_prompt)
-            benchmark = await Benchmark.begin(racer, estimates)
+            benchmark = await Benchmark.begin(services, estimates)
         loop = asyncio.get_running_loop()
         cancel = partial(loop.call_soon_threadsafe, benchmark.cancel)
         with handling(signal.SIGINT, signal.SIGTERM, by=cancel):
@@ -94,7 +98,7 @@ async def _benchmark(
         if not (results.state == "complete" and (lane := benchmark.plan.judge)):
             return results, "complete"
         try:
-            return results, await judge(racer, results, lane, options, None)
+            return results, await judge(services, results, lane, options, None)
         except UserError as error:  # what was measured is still worth printing
             say(str(error))
             return results, None

@@ -11,7 +11,7 @@ from tpsgui.measure.timeline import Timeline
 from tpsgui.model.round import Round
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, snapshots
 from tpsgui.run.prompts import check_prompt_kept
-from tpsgui.run.racer import Racer
+from tpsgui.run.services import Services
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 from tpsgui.text.failures import failure_message
@@ -77,10 +77,10 @@ async def _print_curl(record: Round, arguments: argparse.Namespace) -> None:
     if not (real := [timeline for timeline in record.lanes if not timeline.simulated]):
         raise UserError("Its lanes are all simulated, and the demo server ends with its race.")
     options = options_from(arguments, [timeline.lane for timeline in real])
-    with closing(Racer(say)) as racer:
+    with closing(Services(say)) as services:
         for name, timeline in _named_steps(real):
-            provider = racer.catalog.for_lane(timeline.lane)
-            keyed = arguments.key_env or provider.needs_key or racer.keys.source(provider)
+            provider = services.catalog.for_lane(timeline.lane)
+            keyed = arguments.key_env or provider.needs_key or services.keys.source(provider)
             advice = " It has no key header. If the race sent a key, add --key-env NAME."
             say(f"The request of {name}.{'' if keyed else advice}")
-            print(printable(await racer.curl(timeline, options)), end="\n\n")
+            print(printable(await services.curl(timeline, options)), end="\n\n")

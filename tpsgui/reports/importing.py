@@ -24,10 +24,9 @@ def import_files(history: History, paths: Sequence[Path]) -> list[tuple[RunSumma
     try:
         imported = import_runs(history.database, (run for path in paths for run in _read(path)))
     except MemoryError:
-        raise UserError(
-            "There is too little memory to import that. An archive, FILE.tpsgui, needs far less "
-            "than a .json export."
-        ) from None
+        is_json = any(path.suffix.lower() == ".json" for path in paths)
+        advice = " An archive, FILE.tpsgui, needs far less than a .json export." if is_json else ""
+        raise UserError(f"There is too little memory to import that.{advice}") from None
     saved = {summary.id: summary for summary in history.runs()}
     return [(saved[each.id], each) for each in imported]
 

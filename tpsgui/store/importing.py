@@ -107,8 +107,6 @@ def _import_steps(incoming: PortableRun, staged_id: str) -> Iterator[_Step]:
             raise UserError(f"The export of {run.kind} {run.id[:8]} holds a request twice.")
 
     yield lambda db: rows.insert_run(db, run, cases, staged_id, imported=True, state=incoming.state)
-    for position, case in enumerate(cases):
-        yield partial(add_case, position, rows.packed(case))
     for outcome in incoming.outcomes:
         if cases:
             outcome = outcome.with_case(run, cases[outcome.request.case])
@@ -116,6 +114,8 @@ def _import_steps(incoming: PortableRun, staged_id: str) -> Iterator[_Step]:
             run, replace(outcome, timeline=masked_timeline(outcome.timeline, finder))
         )
         yield partial(add_request, row)
+    for position, case in enumerate(cases):  # last, so that a bad request is found early
+        yield partial(add_case, position, rows.packed(case))
     cast = [
         replace(vote, reply="" if run.private else finder.text(vote.reply))
         for vote in incoming.votes
