@@ -40,7 +40,7 @@ def test_only_a_sound_judge_decides_and_it_resumes_after_a_cap(json_of, serve, t
     lane = judge.lane("sound")
     assert main(["judge", run["id"], "--lane", lane, "--cap", "1"]) == 2
     assert "No price is known" in capsys.readouterr().err and not judge.requests
-    assert main(["prices", "set", lane, "--input", "100", "--output", "0"]) == 0
+    assert main(["price", lane, "100", "0"]) == 0
     printed = json_of("judge", run["id"], "--lane", lane, "--cap", "0.21")
     assert 0 < len(judge.requests) < QUESTIONS and printed["judges"][0]["cost_usd"] <= 0.21
     assert printed["recommendation"]["lane"] is None
@@ -49,7 +49,7 @@ def test_only_a_sound_judge_decides_and_it_resumes_after_a_cap(json_of, serve, t
     junk = right(printed)["junk"]
     assert (junk["outcome"], junk["model_judged"], junk["checked_share"]) == ("fail", True, 1)
     assert len(junk["votes"]["lost_requests"]) == votes.CASES // 3
-    assert main(["report", run["id"], "-o", str(tmp_path / "report.html")]) == 0
+    assert main(["report", run["id"], "--out", str(tmp_path / "report.html")]) == 0
     report = (tmp_path / "report.html").read_text()
     assert "model-judged by" in report and "names the parcel" not in report
 

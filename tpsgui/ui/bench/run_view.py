@@ -147,7 +147,7 @@ class RunView(QWidget):
         self.bar.setValue(done)
         self._show_controls(running=False, resumable=False, is_judging=True)
 
-    def show_saved(self, results: Results, resumable: bool, has_text: bool = False) -> None:
+    def show_saved(self, results: Results, resumable: bool, has_text: bool) -> None:
         when = datetime.fromisoformat(results.created_at)
         spent = spending(results.spent_usd, results.some_unpriced)
         paid = "at the later prices" if results.terms.prices else "spent"

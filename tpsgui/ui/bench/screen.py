@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedLayout, QStackedWidget, QWidget
 
+from tpsgui.judging.texts import has_text
 from tpsgui.model.plan import DEFAULT_ROUNDS, Plan, PlanLane, Workload
 from tpsgui.model.presets import WORKLOADS
 from tpsgui.model.results import Results
@@ -30,7 +31,9 @@ from tpsgui.ui.kit.layouts import GAP_PX, Card, boxed, column, row
 from tpsgui.ui.kit.menus import add_action, menu_button
 from tpsgui.ui.kit.widgets import button, label
 from tpsgui.ui.race.screen import RaceScreen
+from tpsgui.ui.review.reviewing import Reviewing
 from tpsgui.ui.sharing import import_file
+from tpsgui.wording.table import Link
 
 _RUNS, _TRAFFIC = range(2)
 _STATUS_S = 0.25
@@ -47,6 +50,7 @@ class BenchScreen(QWidget):
         self._suggested: Plan | None = None
         self._watching: asyncio.Task[None] | None = None
         self._actions = RunActions(self, context, self._reload)
+        self._reviewing = Reviewing(self, context)
         self.driver = Driver(self, context, lambda: race.session.options)
         self.form = PlanForm(context, lambda: race.session.lanes)
         self.report_button = menu_button("Report", self._fill_report_menu, "primary")
@@ -102,6 +106,10 @@ class BenchScreen(QWidget):
         view.terms_button.clicked.connect(
             lambda: self._results and spawn(self._actions.change_terms(self._results))
         )
+        view.summary.review_button.clicked.connect(lambda: spawn(self._review()))
+        view.summary.judge_button.clicked.connect(lambda: spawn(self._judge()))
+        view.pairs_wanted.connect(lambda link: spawn(self._show_pairs(link)))
+        driver.judge_started.connect(lambda: spawn(self._reload(page=SUMMARY)))
         self.comparison.requests.replay_wanted.connect(view.requests.replay_wanted)
         view.pages.currentChanged.connect(self._show_requests)
         driver.started.connect(lambda run_id: spawn(self._reload(run_id, LIVE)))
@@ -255,7 +263,24 @@ class BenchScreen(QWidget):
             await asyncio.sleep(_STATUS_S)
         results = await in_background(lambda: self._history.open(run_id).results())
         await self._show(results)
-        self.view.show_saved(results, not imported and results.state in ("interrupted", "capped"))
+        resumable = not imported and results.state in ("interrupted", "capped")
+        self.view.show_saved(results, resumable, has_text(self._context.racer, results))
+        while (judging := self.driver.judging) and judging.run_id == run_id:
+            self.view.show_judging(judging)
+            await asyncio.sleep(_STATUS_S)
+
+    async def _review(self) -> None:
+        if self._results:
+            await self._reviewing.review(self._results.id)
+            await self._reload(page=SUMMARY)
+
+    async def _show_pairs(self, link: Link) -> None:
+        if self._results:
+            await self._reviewing.show_lost_pairs(self._results, link)
+
+    async def _judge(self) -> None:
+        if self._results:
+            await self.driver.judge(self._results)
 
     async def _show(self, results: Results) -> None:
         theme = self._context.theme_for(results.plan.plan_lanes)
@@ -282,6 +307,10 @@ class BenchScreen(QWidget):
         if results := self._results:
             spawn, plan = self._context.spawn, results.terms.applied_to(results.plan)
             add_action(menu, "Edit as a new plan", lambda: spawn(self._edit(plan)))
+            can_vote = results.state == "complete" and bool(results.plan.workload.prompts)
+            can_vote = can_vote and has_text(self._context.racer, results)
+            add_action(menu, "Review answers…", lambda: spawn(self._review()), can_vote)
+            add_action(menu, "Ask a judge…", lambda: spawn(self._judge()), can_vote)
             running = bool(self.driver.running and self.driver.running.id == results.id)
             self._actions.add_changes(menu, results, running)
 
