@@ -1,8 +1,9 @@
-import subprocess
+import os
 import sys
 
 import pytest
 
+from tests.support.forked_children import run_command
 from tpsgui.system.limits import MB
 
 MEMORY_CAP_BYTES = 700 * MB
@@ -15,14 +16,10 @@ def tpsgui(no_vocabulary):
     """Runs the real command under both caps, and returns its exit code, output and errors."""
     if sys.platform != "linux":
         pytest.skip("capping memory needs Linux")
-    capped = f'ulimit -d {MEMORY_CAP_BYTES // 1024} && exec "$@"'
 
-    def run(*arguments, stdin=subprocess.DEVNULL):
-        command = ["sh", "-c", capped, "sh", sys.executable, "-m", "tpsgui", *map(str, arguments)]
-        done = subprocess.run(
-            command, stdin=stdin, capture_output=True, encoding="utf-8", timeout=TIME_CAP_S
-        )
-        assert "Traceback" not in done.stderr, done.stderr
-        return done.returncode, done.stdout, done.stderr
+    def run(*arguments, stdin=os.devnull):
+        done = run_command([*map(str, arguments)], stdin, MEMORY_CAP_BYTES, TIME_CAP_S)
+        assert "Traceback" not in done[2], done[2]
+        return done
 
     return run

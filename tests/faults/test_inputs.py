@@ -50,7 +50,7 @@ def test_too_many_lanes_or_streams(tpsgui, server, plan):
 
 def test_a_huge_prompt(tpsgui, server, huge, plan):
     with huge("prompt").open("rb") as prompt:
-        assert "16 MB" in refusal(tpsgui("race", "-", "--lane", server.lane(), stdin=prompt))
+        assert "16 MB" in refusal(tpsgui("race", "-", "--lane", server.lane(), stdin=prompt.name))
     assert "input_tokens" in refusal(tpsgui("bench", plan("workload.input_tokens = 1000000000")))
 
 
