@@ -21,7 +21,16 @@ from tpsgui.model.upgrades import upgraded_run
 from tpsgui.store import migrations
 from tpsgui.system.secrets import mask_for
 
-RELEASED = json.loads(gzip.decompress((FIXTURES / "history-38f60a0.json.gz").read_bytes()))
+
+def regraded(result):
+    """That release called a valid call right, though nothing was expected of it."""
+    is_unchecked = result.get("grade") == "right" and result["tool_calls"]
+    return result | {"grade": "well_formed", "correct": None} if is_unchecked else result
+
+
+RELEASED = json.loads(
+    gzip.decompress((FIXTURES / "history-38f60a0.json.gz").read_bytes()), object_hook=regraded
+)
 IDS = {run["name"]: run["id"] for run in RELEASED["history"]}
 KILLED_BEFORE_THE_REWRITE = """
 import os
