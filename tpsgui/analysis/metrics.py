@@ -64,7 +64,7 @@ def _is_buffered(sample: Sample) -> bool:
 
 def _observed_speed(sample: Sample, tokens: int | None) -> float | None:
     total_s = sample.figures.total_s
-    is_prose = not is_call(sample)
+    is_prose = not (is_call(sample) or sample.task)
     return tokens / total_s if tokens and total_s and is_prose and _is_buffered(sample) else None
 
 
@@ -73,10 +73,15 @@ def is_call(sample: Sample) -> bool:
 
 
 def metrics_for(answer_tokens: int) -> dict[str, Metric]:
-    """For a tool call, the time for an answer is the time to the complete call."""
+    """For a tool call, the time for an answer is the time to the complete call.
+
+    For an agent's task, it is the time for the whole task.
+    """
 
     def time_for_answer_s(sample: Sample) -> float | None:
         """Dropping buffered replies would flatter a lane whose slow replies come that way."""
+        if sample.task:
+            return sample.figures.total_s
         time_s = ranked_time_s(sample.figures, answer_tokens)
         return sample.figures.total_s if time_s is None and _is_buffered(sample) else time_s
 
@@ -85,7 +90,7 @@ def metrics_for(answer_tokens: int) -> dict[str, Metric]:
             TIME_FOR_ANSWER,
             time_for_answer_s,
             _had_its_say,
-            lambda sample: sample.figures.standard_is_estimate,
+            lambda sample: sample.figures.standard_is_estimate and not sample.task,
         ),
         Metric(FIRST_ANSWER, lambda s: s.figures.first_answer_s, _had_its_say),
         Metric(

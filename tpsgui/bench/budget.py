@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import msgspec
+
 from tpsgui.bench.ceilings import HELD_SHARE, Ceiling, Ceilings, ReplyLength, held_usd
 from tpsgui.bench.estimates import Estimates
 from tpsgui.measure.events import End
 from tpsgui.measure.figures import HIT_CEILING, figures_of, hit_ceiling
+from tpsgui.measure.timeline import Timeline
 from tpsgui.model.results import Sample
 from tpsgui.model.run import Request
 from tpsgui.run.executor import LiveRequest
@@ -21,6 +24,10 @@ class Hold(NamedTuple):
 
     usd: float
     ceiling: Ceiling | None
+    paid_usd: float = 0.0
+    """The part of `usd` that an agent's earlier steps have cost."""
+    added_usd: float = 0.0
+    """The most that their calls and results add to this step."""
 
 
 class Budget:
@@ -80,6 +87,22 @@ class Budget:
         self._holds |= zip(lives, holds, strict=True)
         self._add_to_held(sum(hold.usd for hold in holds))
 
+    def hold_step(self, live: LiveRequest, step: Timeline) -> bool:
+        """For an agent's next step, once the last has ended. False if the cap forbids it."""
+        lane, case, old = live.request.lane, live.request.case, self._holds[live]
+        paid_usd, most_usd = self.charge_usd(live), 0.0
+        # No tokenizer makes more than a token of a byte. JSON also covers the markup of each turn.
+        added = step.prompt.messages[len(step.first_step.prompt.messages) :]
+        added_usd = self._estimates.lanes[lane].most_usd(len(msgspec.json.encode(added)), 0)
+        if old.ceiling:
+            most_usd = held_usd(self._estimates, lane, case, old.ceiling.tokens) + added_usd
+        new = Hold(paid_usd + most_usd * self._excess[lane], old.ceiling, paid_usd, added_usd)
+        if not self.allows([], spare_usd=new.usd - old.usd):
+            return False
+        self._holds[live] = new
+        self._add_to_held(new.usd - old.usd)
+        return True
+
     def release(self, live: LiveRequest) -> None:
         self._add_to_held(-self._holds.pop(live).usd)
 
@@ -90,6 +113,9 @@ class Budget:
 
     def charge_usd(self, live: LiveRequest) -> float:
         """What an ended request counts for. Any thread may call."""
+        return self._holds[live].paid_usd + self._last_step_usd(live)
+
+    def _last_step_usd(self, live: LiveRequest) -> float:
         tally, request, cost = live.tally, live.request, live.timeline.cost
         known_usd, hold = cost.usd if cost else 0.0, self._holds[live]
         if not (tally.sent and tally.end) or (tally.headers and tally.headers.status >= 300):
@@ -105,17 +131,18 @@ class Budget:
         if we_left or (tally.headers and self.ceilings.may_hide_tokens(request.lane)):
             # The server may have gone on to its limit, unseen.
             at_limit_usd = self._estimates.most_usd(request.lane, request.case, hold.ceiling.tokens)
+            at_limit_usd += hold.added_usd
             presumed_usd = max(presumed_usd, at_limit_usd * self._excess[request.lane])
-        return max(known_usd, min(hold.usd, presumed_usd))
+        return max(known_usd, min(hold.usd - hold.paid_usd, presumed_usd))
 
     def settle(self, live: LiveRequest, charge_usd: float) -> None:
         """Call once the charge is saved."""
-        tally, request, cost = live.tally, live.request, live.timeline.cost
-        if (most_usd := self._holds[live].usd) and self.cap_usd is not None:
-            excess = self._excess[request.lane]
-            self._excess[request.lane] = max(excess, excess * charge_usd / most_usd)
+        tally, request, hold = live.tally, live.request, self._holds[live]
+        if (most_usd := hold.usd - hold.paid_usd) > 0 and self.cap_usd is not None:
+            excess, step_usd = self._excess[request.lane], charge_usd - hold.paid_usd
+            self._excess[request.lane] = max(excess, excess * step_usd / most_usd)
         self.spent_usd += charge_usd
-        self.presumed_usd += charge_usd - (cost.usd if cost else 0.0)
+        self.presumed_usd += charge_usd - sum(s.cost.usd for s in live.timeline.steps if s.cost)
         self.release(live)
         if tally.succeeded:
             usage = tally.usage
@@ -129,7 +156,7 @@ class Budget:
     def recall(self, sample: Sample) -> None:
         """Learns from a request of an earlier sitting."""
         figures, lane, case = sample.figures, sample.lane, sample.case
-        if figures.status != "ok":
+        if figures.status != "ok" or sample.task:  # a task's counts are of several replies
             return
         tokens, was_cut = figures.output_tokens or 0, HIT_CEILING in figures.warnings
         is_counted, reasoned = not figures.count_is_estimate, bool(figures.reasoning_tokens)

@@ -23,8 +23,10 @@ from tpsgui.bench.workloads.caching import Markers
 from tpsgui.engine.messages import Report
 from tpsgui.engine.sharing import processes_for
 from tpsgui.measure.events import End, Headers, Notice, Sent, Text
+from tpsgui.measure.task import Step, dead_end
 from tpsgui.model.run import Request, RunState, SetAside
 from tpsgui.model.stages import Stage
+from tpsgui.run.agent import fixed_results, next_step
 from tpsgui.run.executor import Executor, LiveRequest, TooManyStreamsError
 from tpsgui.run.services import Services
 from tpsgui.run.writer import ResultWriter, Written
@@ -72,7 +74,7 @@ class Sending:
     def was_sent_late(self) -> bool:
         """By its worker. At a rate, the measuring process is the judge of that."""
         live = self.live
-        if live.sent_clock_s is None or self.end is None:
+        if live.sent_clock_s is None or self.end is None or live.earlier_steps:
             return False
         last = self.previous
         if not (last and last.end and last.end.status == "ok" and last.live.sent_clock_s):
@@ -235,6 +237,8 @@ class Dispatcher:
                     await asyncio.wait([saving])
 
     def _extend(self, chain: deque[Sending], unsent: deque[Request]) -> None:
+        if chain[0].live.timeline.prompt.max_steps:  # it may have more steps to send first
+            return
         lane, stage = chain[0].live.request.lane, chain[0].live.request.stage
         usual_s = self._progress.usual_duration_s(lane, stage) or _QUEUED_WORK_S
         most = min(_MOST_QUEUED, math.ceil(_QUEUED_WORK_S / usual_s))
@@ -393,10 +397,37 @@ class Dispatcher:
         if isinstance(end := report.events[-1], End):
             if report.wait_s:
                 self._delay_lane(live, report.wait_s)
+            if end.status == "ok" and not report.suspended and self._goes_on(sending):
+                return
             del self._sending[live]
             if not self._closed:
                 self._on_end(sending, end, report)
                 sending.ended.set_result(None)
+
+    def _goes_on(self, sending: Sending) -> bool:
+        """Sends the next step of an agent's task, if it has one."""
+        live = sending.live
+        if self._closed or not live.timeline.prompt.max_steps:
+            return False
+        live.update()
+        if dead_end(Step.of(live.timeline, live.tally), len(live.earlier_steps) + 1):
+            return False
+        if (results := fixed_results(live.timeline)) is None:
+            return False
+        try:
+            step = next_step(live.timeline, results, self._setup.targets[live.request.lane])
+            if self.stopped != "interrupted" and self._budget.hold_step(live, step):
+                live.begin_step(step)
+                self._executor.send([live])
+                return True
+            self.stopped = self.stopped or "capped"
+            sending.measured = False  # a resumed run sends the whole task again
+        except UserError as error:
+            if not live.tally.end:
+                kind = "engine" if isinstance(error, TooManyStreamsError) else "bad_request"
+                self._executor.end_unsent(live, End(0.0, "error", kind, str(error)))
+                return True
+        return False
 
     def _delay_lane(self, live: LiveRequest, wait_s: float) -> None:
         waits, lane = self._writer.not_before_s, live.request.lane
@@ -413,7 +444,8 @@ class Dispatcher:
             self._budget.release(live)
             return
         if not sending.measured and end.status == "ok":
-            self._progress.note_success(live.request, live.waited_s)
+            before_s = sum(step.time_s for step in live.earlier_steps)
+            self._progress.note_success(live.request, before_s + live.waited_s)
         sending.ceiling_was_refused = self._budget.ceiling_was_refused(live, end)
         if sending.ceiling_was_refused or self._is_our_fault(live, end, report):
             sending.measured = False

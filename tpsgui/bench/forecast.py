@@ -76,7 +76,7 @@ def forecast_of(estimates: Estimates) -> Forecast:
     likely_usd += judge_usd or 0.0
     priced = not estimates.unpriced and any([judge_usd, *(each.price for each in estimates.lanes)])
     bounded = not judge_usd and all(lane.is_bounded for lane in estimates.lanes if lane.is_paid)
-    bounds_usd = [total(estimates.most_usd)] if bounded else []
+    bounds_usd = [total(estimates.most_usd)] if bounded and not plan.workload.is_task else []
     if plan.spending_cap_usd:
         bounds_usd.append(plan.spending_cap_usd)
     ceilings = Ceilings(estimates)

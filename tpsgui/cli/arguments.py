@@ -93,6 +93,9 @@ def _add_race(commands: "Commands") -> None:
     add("--tool-results", metavar="FILE", help='race an agent; FILE is {"TOOL NAME": its result}')
     add("--max-steps", type=int, metavar="N", help="stop each agent after N requests (default: 10)")
     add("--example-agent", action="store_true", help="in place of PROMPT: race the example agent")
+    add("--plan", metavar="FILE", help="in place of PROMPT and lanes: a plan of one request, or -")
+    add("--repeat", type=int, metavar="N", help="run N rounds as a benchmark, for a verdict")
+    add("--cap", type=_dollars, metavar="USD", help="with --repeat: a spending cap")
     race.add_argument("--window", action="store_true", help="run the race in the window")
     race.add_argument("--json", action="store_true", help="print the result as JSON")
     race.add_argument("--private", action="store_true", help="save no prompt or reply text")
@@ -119,7 +122,7 @@ def _add_bench(commands: "Commands") -> None:
     bench = commands.add_parser("bench", help="run the benchmark that a plan file describes")
     bench.set_defaults(run="bench:run", timeout=None)  # the plan has the timeout
     add = bench.add_argument
-    add("plan", metavar="PLAN.toml", nargs="?", help="the plan; not needed with --resume")
+    add("plan", metavar="PLAN.toml", nargs="?", help="the plan, or -; not needed with --resume")
     add("--json", action="store_true", help="print the result as JSON")
     add("--key-env", metavar="NAME", help="the variable that holds the key for lanes with a URL")
     add("--report", metavar="FILE", action="append", default=[], help=REPORT_HELP)

@@ -34,9 +34,12 @@ from tpsgui.text.phrases import printable
 def run(arguments: argparse.Namespace) -> int:
     if not arguments.plan and not arguments.resume:
         raise UserError("Name a PLAN.toml, or a benchmark to --resume.")
+    return run_plan(read_plan(Path(arguments.plan)) if arguments.plan else None, arguments)
+
+
+def run_plan(given: Plan | None, arguments: argparse.Namespace) -> int:
     services = Services(say)
     reports = [Path(file) for file in arguments.report]
-    given = read_plan(Path(arguments.plan)) if arguments.plan else None
     given = given and with_edited_lanes(given, services.secrets.masked)
     plan = given or services.history.open(arguments.resume, "benchmark").run.plan
     plan = replace(plan, spending_cap_usd=arguments.cap or plan.spending_cap_usd)

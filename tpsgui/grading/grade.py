@@ -70,6 +70,8 @@ def grade_of(
     timeline: Timeline, case: Case | None = None, labels: frozenset[str] = frozenset()
 ) -> Grade | None:
     """None if nothing says what is right, if the text was not kept, or if we cut the reply."""
+    if case and isinstance(case.expected, ExpectedCall):
+        timeline = timeline.first_step  # an agent goes on to answer in prose
     prompt, end = timeline.prompt, timeline.events[-1] if timeline.events else None
     expected, kind = (case.expected, case.kind) if case else (None, "")
     expected = None if isinstance(expected, str) and not expected.strip() else expected

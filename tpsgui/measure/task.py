@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from tpsgui.measure.figures import Figures, figures_of
 from tpsgui.measure.tally import Tally
@@ -115,6 +115,13 @@ class Task:
             warnings=tuple(warnings),
             **counts,
         )
+
+
+class TaskEnd(NamedTuple):
+    """What a benchmark keeps of a task, beside its figures."""
+
+    status: TaskStatus
+    steps: int
 
 
 def task_of(timeline: Timeline) -> Task | None:

@@ -9,7 +9,7 @@ from msgspec import Meta, field
 from tpsgui.measure.timeline import Lane, Message, Price
 from tpsgui.prompts.prompt import CacheMode, Prompt
 from tpsgui.providers.lanes import distinct, parse_lane
-from tpsgui.system.limits import MAX_LANES, MAX_STREAMS, MAX_TOKENS
+from tpsgui.system.limits import MAX_LANES, MAX_STEPS, MAX_STREAMS, MAX_TOKENS
 
 MAX_CONCURRENCY = MAX_STREAMS
 MAX_REQUESTS = 1_000_000
@@ -102,6 +102,14 @@ class Workload(_Section, frozen=True):
     time_unit: Literal["s", "ms"] | None = None
     block_tokens: Annotated[int, Meta(ge=1, le=100_000)] | None = None
     """Both are a trace's, where they cannot be worked out."""
+    tool_results: str = ""
+    """A file, relative to the plan, of each tool's result. Every prompt is then an agent's task."""
+    max_steps: Annotated[int, Meta(ge=1, le=MAX_STEPS)] | None = None
+    """Of an agent's task. It also makes one of a `request` whose tools hold their results."""
+
+    @property
+    def is_task(self) -> bool:
+        return bool(self.tool_results or self.max_steps)
 
     @property
     def files(self) -> list[str]:

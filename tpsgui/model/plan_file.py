@@ -4,9 +4,10 @@ import difflib
 import json
 import math
 import re
+import sys
 import tomllib
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import Any, get_args
 
@@ -60,8 +61,11 @@ _PLAIN_WORDS = {
 
 
 def read_plan(path: Path) -> Plan:
+    """The path "-" is standard input, whose files are relative to the working folder."""
+    is_piped = str(path) == "-"
+    name = "The plan" if is_piped else path
     try:
-        with path.open("rb") as file:
+        with nullcontext(sys.stdin.buffer) if is_piped else path.open("rb") as file:
             data = file.read(_LARGEST_FILE_BYTES + 1)
         if len(data) > _LARGEST_FILE_BYTES:
             raise UserError(f"It is over the {_LARGEST_FILE_BYTES // MB} MB limit for a plan.")
@@ -69,11 +73,11 @@ def read_plan(path: Path) -> Plan:
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise UserError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not valid TOML: {error}.") from None
+        raise UserError(f"{name} is not valid TOML: {error}.") from None
     except UserError as error:
-        raise UserError(f"{path}: {error}") from None
+        raise UserError(f"{name}: {error}") from None
 
     def absolute(name: str) -> str:
         with suppress(RuntimeError):  # a name that starts with ~ and is nobody's home
@@ -95,13 +99,19 @@ def write_plan(plan: Plan, path: Path) -> None:
         return (file.relative_to(folder) if inside else file).as_posix()
 
     plan = _with_files(masked_plan(checked(plan), SecretFinder()), portable)
-    fields = {"version": VERSION, "prefer": plan.prefer} | json.loads(msgspec.json.encode(plan))
     try:
-        write_whole(path, tomli_w.dumps(fields).encode())
-    except TypeError:
-        raise UserError("A lane's extra JSON holds null, which a plan file cannot.") from None
+        write_whole(path, plan_text(plan).encode())
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def plan_text(plan: Plan) -> str:
+    """As TOML, just as it is: mask its secrets first."""
+    fields = {"version": VERSION, "prefer": plan.prefer} | json.loads(msgspec.json.encode(plan))
+    try:
+        return tomli_w.dumps(fields)
+    except TypeError:
+        raise UserError("A lane's extra JSON holds null, which a plan file cannot.") from None
 
 
 def spell_out_cached(fields: dict[str, Any]) -> None:
@@ -117,8 +127,8 @@ def spell_out_cached(fields: dict[str, Any]) -> None:
 def _with_files(plan: Plan, edit: Callable[[str], str]) -> Plan:
     """Passes the name of each file that the plan reads through `edit`."""
     workload = plan.workload.with_files(list(map(edit, plan.workload.files)))
-    system_file = workload.system_file and edit(workload.system_file)
-    return replace(plan, workload=replace(workload, system_file=system_file))
+    system, results = (n and edit(n) for n in (workload.system_file, workload.tool_results))
+    return replace(plan, workload=replace(workload, system_file=system, tool_results=results))
 
 
 def _plan_of(fields: dict[str, Any]) -> Plan:
@@ -222,6 +232,10 @@ def _check_sense(plan: Plan) -> None:
     ]
     if len(sources) > 1:
         raise UserError(f"[workload] has {' and '.join(sources)}. Keep one source of prompts.")
+    if workload.is_task and not (workload.prompts or workload.request):
+        raise UserError('An agent\'s task needs tools, so give [workload] "prompts" or "request".')
+    if workload.is_task and plan.has_rate:
+        raise UserError('An agent\'s task is repeated in rounds. Give "concurrency", not a rate.')
     if workload.system and workload.system_file:
         raise UserError("[workload] has system and system_file. Keep one system prompt.")
     for key in ("field", "time_unit", "block_tokens"):

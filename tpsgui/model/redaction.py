@@ -79,7 +79,8 @@ def masked_plan(plan: Plan, finder: SecretFinder) -> Plan:
 def without_folders(plan: Plan) -> Plan:
     """Folders name their user, and mean nothing on another computer."""
     names = [PureWindowsPath(file).name for file in plan.workload.files]  # at either kind of slash
-    return replace(plan, workload=plan.workload.with_files(names))
+    results = PureWindowsPath(plan.workload.tool_results).name
+    return replace(plan, workload=replace(plan.workload.with_files(names), tool_results=results))
 
 
 def plan_without_text(plan: Plan) -> Plan:
@@ -96,7 +97,9 @@ def plan_without_text(plan: Plan) -> Plan:
         plan.workload.request and Prompt(WITHHELD),
         withheld("".join(plan.workload.files)),
     )
-    plan = replace(plan, workload=replace(plan.workload, request=request, prompts=file))
+    results = withheld(plan.workload.tool_results)
+    workload = replace(plan.workload, request=request, prompts=file, tool_results=results)
+    plan = replace(plan, workload=workload)
     if checks := plan.checks:
         checks = replace(
             checks,

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from tpsgui.grading.grade import Grade
 from tpsgui.measure.figures import Figures, figures_of
 from tpsgui.measure.tally import Tally
+from tpsgui.measure.task import TaskEnd, task_of
 from tpsgui.measure.timeline import Cost, Price
 from tpsgui.model.passes import planned_requests, repeat_count
 from tpsgui.model.run import Outcome, Request, Run, RunState
@@ -53,6 +54,8 @@ class Sample(msgspec.Struct, frozen=True, array_like=True, gc=False):
     logged: Logged | None = None
     """Its conversation and its sizes in the log, if it came from a file."""
     marker_tokens: int = 0
+    task: TaskEnd | None = None
+    """Set for an agent's task. The sample then covers all of its steps."""
 
     @property
     def stage(self) -> Stage:
@@ -77,8 +80,23 @@ class Sample(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
 
 def sample_of(outcome: Outcome, tally: Tally | None = None) -> Sample:
-    tally, request = tally or Tally.of(outcome.timeline), outcome.request
-    sent, end = tally.sent, tally.end
+    sample = _request_sample(outcome, tally or Tally.of(outcome.timeline))
+    if (task := task_of(outcome.timeline)) is None:
+        return sample
+    first = _request_sample(outcome, task.steps[0].tally)
+    return replace(
+        sample,
+        started_s=first.started_s,
+        duration_s=sample.started_s + sample.duration_s - first.started_s,
+        figures=task.figures,
+        standard_output_tokens=round(sum(step.tally.text.total() for step in task.steps)),
+        cost=task.cost,
+        task=TaskEnd(task.status, len(task.steps)),
+    )
+
+
+def _request_sample(outcome: Outcome, tally: Tally) -> Sample:
+    request, sent, end = outcome.request, tally.sent, tally.end
     return Sample(
         lane=request.lane,
         repeat=request.repeat,
@@ -112,9 +130,11 @@ def repriced_outcome(run: Run, outcome: Outcome) -> Outcome:
     """Saved costs stay as they are, and later prices are applied as the run is read."""
     if run.later_terms is None or not (price := run.later_terms.prices.get(outcome.request.lane)):
         return outcome
-    timeline = outcome.timeline
-    cost = cost_at(price, figures_of(Tally.of(timeline))) or timeline.cost
-    return replace(outcome, timeline=replace(timeline, cost=cost))
+    *earlier, last = (
+        replace(step, cost=cost_at(price, figures_of(Tally.of(step))) or step.cost)
+        for step in outcome.timeline.steps
+    )
+    return replace(outcome, timeline=replace(last, earlier_steps=earlier))
 
 
 def _served_s(tally: Tally) -> float:

@@ -153,6 +153,11 @@ class Keys:
         secrets += {form for secret in masked.values() for form in (secret, unquote(secret))}
         return Credentials(headers, secrets, own.sign, masked)
 
+    def secrets_of(self, provider: Provider) -> list[str]:
+        """Its key and secret headers, without signing in to a cloud. May wait for the keyring."""
+        headers = (self._vault.get(_account(provider, n)) for n in provider.saved.secret_headers)
+        return [value.rpartition(" ")[2] for value in (self._key(provider), *headers) if value]
+
     def _behind(self, mask: str, place: str, provider: Provider) -> str:
         if (secret := self._vault.get_masked(provider.base_url, mask)) is None:
             raise UserError(

@@ -53,6 +53,12 @@ def fixed_result(timeline: Timeline, call: ToolCall) -> str | None:
     return next((t.result for t in timeline.given_prompt.tools if t.name == call.name), None)
 
 
+def fixed_results(timeline: Timeline) -> list[str] | None:
+    """One for each of its calls, or None if one has none."""
+    found = [fixed_result(timeline, call) for call in timeline.tool_calls()]
+    return None if None in found else [text or "" for text in found]
+
+
 def call_key(call: ToolCall) -> str:
     """Equal for calls that ask the same, which must get the same typed result in every lane."""
     return json.dumps([call.name, call.arguments], sort_keys=True)
@@ -66,5 +72,6 @@ def next_step(timeline: Timeline, results: list[str], target: Target) -> Timelin
         lane=timeline.lane,
         label=timeline.label,
         vocabulary=timeline.vocabulary,
+        has_ceiling=timeline.has_ceiling,
         earlier_steps=timeline.steps,
     )

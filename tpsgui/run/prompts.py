@@ -58,13 +58,6 @@ def request_summary(prompt: Prompt) -> str:
     return ", ".join([*parts, *sampling_of(prompt)])
 
 
-def plan_request(prompt: Prompt) -> Prompt | None:
-    """As `[workload] request`: one step, less what has keys of its own. None if text will do."""
-    tools = tuple(replace(tool, result=None) for tool in prompt.tools)
-    bare = replace(prompt, system="", max_tokens=None, temperature=None, tools=tools, max_steps=0)
-    return None if bare.is_plain else bare
-
-
 def without_images(prompt: Prompt) -> Prompt:
     """For the settings file, which is rewritten as the user types. A mark shows where each was."""
     return prompt.with_messages(

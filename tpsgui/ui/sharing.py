@@ -8,14 +8,19 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QApplication, QMenu, QProgressBar, QWidget
 
+from tpsgui.model.plan import Plan
 from tpsgui.model.round import Round
 from tpsgui.reports.background import Order, RaceOrder, export_in_background
 from tpsgui.reports.formats import PICTURE_SUFFIXES, RACE_FORMATS
 from tpsgui.reports.race.choices import PictureOptions
 from tpsgui.reports.race.markdown import standings_markdown
+from tpsgui.run.prompts import check_prompt_kept
+from tpsgui.run.race_plans import plan_of_race, with_typed_results
+from tpsgui.run.setup import Options
 from tpsgui.system.threads import in_background
 from tpsgui.text.phrases import counted
 from tpsgui.ui.context import Context
+from tpsgui.ui.copy_command import COPY_COMMAND, copy_command
 from tpsgui.ui.kit.dialogs import Dialog, accepted, choose_file, choose_save_path
 from tpsgui.ui.kit.menus import add_action
 from tpsgui.ui.kit.widgets import label
@@ -79,8 +84,21 @@ def fill_share_menu(
     context: Context,
     record: Callable[[], Round] | None,
     colours: Sequence[int] = (),
+    set_up: Callable[[], tuple[Plan, Options]] | None = None,
 ) -> None:
-    """`record` may read the database. Without it there is nothing to share yet."""
+    """`record` may read the database. `set_up` gives a live race, which need not have run yet."""
+
+    async def copy_as_command() -> None:
+        if set_up:
+            await copy_command(context, "race", *set_up())
+        elif record:
+            check_prompt_kept(race := await in_background(record))
+            prompts = with_typed_results(
+                [t.first_step.given_prompt for t in race.lanes], race.lanes
+            )
+            lanes, ran = [timeline.lane for timeline in race.lanes], race.run.plan
+            plan = plan_of_race(lanes, prompts, ran.one_at_a_time, ran.timeout_s)
+            await copy_command(context, "race", plan, Options())
 
     async def export(suffix: str, options: PictureOptions) -> None:
         if record:
@@ -110,6 +128,7 @@ def fill_share_menu(
 
     add_action(menu, "Picture or video…", lambda: context.spawn(preview()), bool(record))
     add_action(menu, "Copy as Markdown", lambda: context.spawn(copy()), bool(record))
+    add_action(menu, COPY_COMMAND, lambda: context.spawn(copy_as_command()), bool(record or set_up))
     menu.addSeparator()
     for suffix, (title, _) in RACE_FORMATS.items():
         if suffix not in PICTURE_SUFFIXES:

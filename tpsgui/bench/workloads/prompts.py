@@ -11,6 +11,7 @@ from tpsgui.bench.workloads.caching import sample_marker
 from tpsgui.bench.workloads.logs import source_of
 from tpsgui.bench.workloads.overrides import override_notes
 from tpsgui.bench.workloads.synthetic import TOPICS, synthetic_prompt
+from tpsgui.bench.workloads.tasks import as_tasks, task_notes
 from tpsgui.bench.workloads.vendor_check import vendor_check_cases
 from tpsgui.cases import profile
 from tpsgui.cases.log import read_log
@@ -47,6 +48,9 @@ def read_workload(plan: Plan, count: CountTokens) -> tuple[Plan, DrawnCases]:
     """The plan with its system prompt and cache mode settled, and its cases. Waits for the disk."""
     plan = with_system_text(plan)
     found, workload = cases_for(plan, count), plan.workload
+    if workload.is_task:
+        tasks = as_tasks(found.cases, workload)
+        found = found._replace(cases=tasks, notes=[*found.notes, *task_notes(tasks)])
     is_unset = workload.cache is None
     mode = "prefix" if is_unset and found.has_prefixes else workload.cache_mode
     if is_unset and workload.suite and not _repeats_cases(plan, found):

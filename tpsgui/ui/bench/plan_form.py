@@ -24,6 +24,7 @@ from tpsgui.ui.bench.load_form import RATE, WORKERS, LoadForm
 from tpsgui.ui.bench.questions import Question, QuestionCards, question_of
 from tpsgui.ui.bench.workload_form import WorkloadForm
 from tpsgui.ui.context import Context
+from tpsgui.ui.copy_command import COPY_COMMAND
 from tpsgui.ui.kit.dialogs import choose_file, choose_save_path, confirm
 from tpsgui.ui.kit.inputs import OptionalNumber, spin_box, with_unit
 from tpsgui.ui.kit.layouts import STRETCH, Part, boxed, column, form, row, rule
@@ -64,6 +65,7 @@ class PlanForm(QWidget):
         self.start_button = button("Review and start…", role="primary")
         self.open_button = button("Open a plan…", lambda: context.spawn(self._open()))
         self.save_button = button("Save the plan…", lambda: context.spawn(self._save()))
+        self.copy_button = button(COPY_COMMAND)
         self._lay_out()
         self._show_fields()
         self.questions.chosen.connect(self._ask)
@@ -97,7 +99,7 @@ class PlanForm(QWidget):
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(boxed(page))
         top = row(label("New benchmark", "heading"), self.title, gap=18)
-        files = row(self.open_button, self.save_button)
+        files = row(self.open_button, self.save_button, self.copy_button)
         buttons = row(self.start_button, self.all_settings, STRETCH, files, gap=16)
         self.setLayout(column(top, self.questions, scroller, rule(), buttons, gap=10))
 

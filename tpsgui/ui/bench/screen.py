@@ -13,7 +13,6 @@ from tpsgui.judging.texts import has_text
 from tpsgui.model.plan import DEFAULT_ROUNDS, Plan, PlanLane, Workload
 from tpsgui.model.presets import WORKLOADS
 from tpsgui.model.results import Results
-from tpsgui.run.prompts import plan_request
 from tpsgui.system.threads import in_background
 from tpsgui.ui.bench.changes_view import ChangesView, changes_text, is_rerun
 from tpsgui.ui.bench.comparison_view import ComparisonView, comparison_pages
@@ -27,6 +26,7 @@ from tpsgui.ui.bench.run_list import RunList
 from tpsgui.ui.bench.run_view import LIVE, REQUESTS, SUMMARY, Pages, RunView
 from tpsgui.ui.bench.traffic_view import TrafficView
 from tpsgui.ui.context import Context
+from tpsgui.ui.copy_command import COPY_COMMAND, copy_command
 from tpsgui.ui.kit.layouts import GAP_PX, Card, boxed, column, row
 from tpsgui.ui.kit.menus import add_action, menu_button
 from tpsgui.ui.kit.widgets import button, label
@@ -98,6 +98,7 @@ class BenchScreen(QWidget):
         self.traffic.bar.start_button.clicked.connect(lambda: spawn(self._start_purchase()))
         self.traffic.bar.settings_button.clicked.connect(lambda: spawn(self._edit_purchase()))
         driver.started.connect(self._leave_traffic)
+        self.form.copy_button.clicked.connect(lambda: spawn(self._copy_form()))
         view.pause_button.clicked.connect(driver.pause_or_continue)
         view.stop_button.clicked.connect(driver.stop)
         view.resume_button.clicked.connect(
@@ -128,36 +129,24 @@ class BenchScreen(QWidget):
         self._context.spawn(self._reload())
 
     async def repeat_race(self) -> None:
-        prompts = self._race.prompts_to_repeat()
-        prompt, own_turns = prompts[0], self._race.session.followed_up
-        request = plan_request(replace(prompt, earlier=()) if own_turns else prompt)
-        if prompt.max_steps:
-            self._context.message.emit(
-                "A benchmark repeats only the first step of an agent's task."
-            )
-        workload = Workload(
-            prompt="" if request else prompt.text,
-            request=request,
-            system=prompt.system,
-            max_tokens=prompt.max_tokens,
-            temperature=prompt.temperature,
-            output_tokens=self._context.settings.answer_tokens,
-        )
-        plan = self._plan_from_race(workload, DEFAULT_ROUNDS)
-        pairs = zip(plan.plan_lanes, prompts, strict=True)
-        lanes = [replace(lane, earlier=own.earlier * own_turns) for lane, own in pairs]
-        if await self._edit(replace(plan, lanes=[*lanes], title="Repeated race")):
+        plan = self._race.plan_to_repeat()
+        length = None if plan.workload.is_task else self._context.settings.answer_tokens
+        workload = replace(plan.workload, output_tokens=length)
+        plan = replace(plan, title="Repeated race", rounds=DEFAULT_ROUNDS, workload=workload)
+        if await self._edit(plan):
             await self._start()
 
-    def _plan_from_race(self, workload: Workload, rounds: int | None = None) -> Plan:
+    def _plan_from_race(self, workload: Workload) -> Plan:
         settings = self._context.settings
         return Plan(
             [*map(PlanLane.of, self._race.session.lanes)],
-            rounds=rounds,
             one_at_a_time=settings.one_at_a_time,
             timeout_s=settings.timeout_s,
             workload=workload,
         )
+
+    async def _copy_form(self) -> None:
+        await copy_command(self._context, "benchmark", self.form.plan(), self._race.session.options)
 
     async def _start(self) -> None:
         self.form.start_button.setEnabled(False)
@@ -307,6 +296,10 @@ class BenchScreen(QWidget):
         if results := self._results:
             spawn, plan = self._context.spawn, results.terms.applied_to(results.plan)
             add_action(menu, "Edit as a new plan", lambda: spawn(self._edit(plan)))
+            copy = partial(
+                copy_command, self._context, "benchmark", plan, self._race.session.options
+            )
+            add_action(menu, COPY_COMMAND, lambda: spawn(copy()), not results.private)
             can_vote = results.state == "complete" and bool(results.plan.workload.prompts)
             can_vote = can_vote and has_text(self._context.racer, results)
             add_action(menu, "Review answers…", lambda: spawn(self._review()), can_vote)

@@ -9,8 +9,9 @@ from tpsgui.bench.workloads.logs import source_of, with_source
 from tpsgui.cases.log import LogSource
 from tpsgui.model.plan import Workload
 from tpsgui.model.presets import WORKLOADS
-from tpsgui.prompts.prompt import Prompt
 from tpsgui.system.errors import UserError
+from tpsgui.system.limits import DEFAULT_STEPS
+from tpsgui.text.phrases import counted
 from tpsgui.ui.bench.preview_dialog import PreviewDialog
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import accepted, choose_file, choose_files
@@ -58,7 +59,9 @@ class WorkloadForm(QWidget):
         self._shows_all = True
         self._usual_kind = self._shown_kind = self.kind.currentText()
         self._suite_note = label(_SUITE_NOTE, "muted", wrap=True)
-        self._request: Prompt | None = None
+        self._opened = Workload()
+        """It holds what has no field here: a whole request, and an agent's results and steps."""
+        self._task_note = label(role="muted", wrap=True)
         self.input_tokens = NumberList("Input tokens", "500, or several: 1000, 10000")
         self.prompt = GrowingEditor("Prompt", "The prompt", bare=False)
         self.file = QLineEdit(placeholderText="a chat log")
@@ -92,6 +95,7 @@ class WorkloadForm(QWidget):
             {
                 "Prompts": self.kind,
                 "": self._suite_note,
+                " ": self._task_note,
                 "Input tokens": self.input_tokens,
                 "Prompt": self.prompt,
                 "File": self._file_row,
@@ -120,10 +124,15 @@ class WorkloadForm(QWidget):
             temperature=self.temperature.number(),
             cache=self.cache.currentData(),
         )
+        if self._shows_task:
+            opened = self._opened
+            workload = replace(
+                workload, tool_results=opened.tool_results, max_steps=opened.max_steps
+            )
         if kind == _SUITE:
             return replace(workload, suite="vendor-check")
         if kind == _REQUEST:
-            return replace(workload, request=self._request)
+            return replace(workload, request=self._opened.request)
         if kind == _ONE_PROMPT:
             if not self.prompt.text().strip():
                 raise UserError("The prompt is empty.")
@@ -147,7 +156,9 @@ class WorkloadForm(QWidget):
             if workload.suite
             else next(presets, _GENERATED)
         )
-        self._request = workload.request
+        self._opened = workload
+        steps = counted(workload.max_steps or DEFAULT_STEPS, "step")
+        self._task_note.setText(f"Run as an agent's task, of up to {steps}.")
         self.kind.removeItem(self.kind.findText(_REQUEST))
         if workload.request:
             self.kind.addItem(kind := _REQUEST)
@@ -180,6 +191,7 @@ class WorkloadForm(QWidget):
         preset, limit = WORKLOADS.get(kind), self.max_tokens.whole_number()
         rows: dict[QWidget, object] = {
             self._suite_note: kind == _SUITE,
+            self._task_note: self._shows_task,
             self.input_tokens: kind == _GENERATED or (preset and everything),
             self.prompt: kind == _ONE_PROMPT,
             self._file_row: kind == _FILE,
@@ -193,6 +205,11 @@ class WorkloadForm(QWidget):
         }
         for field, wanted in rows.items():
             self._form.setRowVisible(field, bool(wanted))
+
+    @property
+    def _shows_task(self) -> bool:
+        kind = _REQUEST if self._opened.request else _FILE
+        return self._opened.is_task and self.kind.currentText() == kind
 
     def _is_usual(self, kind: str) -> bool:
         return kind != _SUITE and (kind != _FILE or bool(self.file.text().strip()))

@@ -12,15 +12,18 @@ from PySide6.QtWidgets import QMenu, QWidget
 from tpsgui.demo.pace import script
 from tpsgui.measure.timeline import Lane, Prompt
 from tpsgui.model.names import timeline_names
+from tpsgui.model.plan import Plan
 from tpsgui.model.round import Round
 from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.run.prompts import (
+    check_prompt,
     check_prompt_kept,
     following_up,
     shared_prompt,
     without_images,
 )
 from tpsgui.run.race import Race
+from tpsgui.run.race_plans import plan_of_race, with_typed_results
 from tpsgui.run.setup import DEFAULT_TIMEOUT_S, Options
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
@@ -210,12 +213,20 @@ class RaceScreen(QWidget):
                 )
         return race
 
-    def prompts_to_repeat(self) -> list[Prompt]:
-        prompts = self.session.repeated(self.prompt_bar.prompt())
+    def plan_to_repeat(self) -> Plan:
         would_be_saved = self._raced_privately and not self._context.settings.private
         if would_be_saved and self.session.followed_up:
             raise UserError("This conversation is private. Turn on private mode to repeat it.")
-        return prompts
+        return self._as_plan()[0]
+
+    def _as_plan(self) -> tuple[Plan, Options]:
+        """The line-up and the prompt on screen. A follow-up keeps its conversation."""
+        session, how = self.session, self._conditions()
+        raced = [lane.timeline for lane in session.progress]
+        prompts = with_typed_results(session.repeated(self.prompt_bar.prompt()), raced)
+        check_prompt(prompts[0])
+        plan = plan_of_race(session.lanes, prompts, how.one_at_a_time, how.options.timeout_s)
+        return plan, how.options
 
     def stop(self) -> None:
         if self._preparing:
@@ -318,6 +329,8 @@ class RaceScreen(QWidget):
 
     def _fill_share_menu(self, menu: QMenu) -> None:
         record = self.source.record()
-        fill_share_menu(
-            menu, self, self._context, (lambda: record) if record else None, self.board.colours
+        shared, set_up = (
+            (lambda: record) if record else None,
+            None if self.player else self._as_plan,
         )
+        fill_share_menu(menu, self, self._context, shared, self.board.colours, set_up)

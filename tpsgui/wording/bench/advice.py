@@ -15,6 +15,7 @@ from tpsgui.wording.bench.money import Money, amount_text, volume_text
 from tpsgui.wording.bench.naming import Naming
 from tpsgui.wording.bench.rulings import ruling_words
 from tpsgui.wording.bench.settings import setting_title
+from tpsgui.wording.bench.tasks import skipped_tools_text
 from tpsgui.wording.bench.verdicts import verdict_detail
 from tpsgui.wording.bench.votes import MODEL_JUDGED, judge_sentences, next_step, standard_text
 
@@ -208,7 +209,8 @@ class Adviser:
         for number, found in self.decision.speed.verdicts.items():
             run, names = self.contest.runs[number], self.naming.lanes[number]
             title = metric_title(run, found.metric)
-            if found.metric == TIME_FOR_ANSWER and True not in run.reply_forms:
+            is_prose = True not in run.reply_forms and not run.plan.workload.is_task
+            if found.metric == TIME_FOR_ANSWER and is_prose:
                 title = f"Time that an answer of {run.plan.answer_tokens:,} tokens would take"
             title += self.naming.where(number)
             if found.winner is None:
@@ -217,6 +219,8 @@ class Adviser:
                 winner, rival = names[found.winner], names[found.rival]
                 own, theirs = map(duration, found.medians)
                 yield f"{title}: {own} from {winner}, {theirs} from {rival}."
+                if skipped := skipped_tools_text(run, found, names):
+                    yield skipped
             else:
                 winner, rival = names[found.winner], names[found.rival]
                 yield f"{title}: {winner} wins, as {rival} failed more often."

@@ -53,6 +53,8 @@ _SHORTFALLS = {
 def metric_title(run: Findings, key: str) -> str:
     if key != TIME_FOR_ANSWER:
         return _METRICS[key]
+    if run.plan.workload.is_task:
+        return "Time for the whole task"
     if run.reply_forms == {True}:
         return "Time to the complete call"
     title = f"Time for {run.plan.answer_tokens:,} answer tokens"

@@ -150,6 +150,8 @@ class _Writer:
             what = (
                 f"{first.plan.answer_tokens:,} tokens" if False in first.reply_forms else "a call"
             )
+            if first.plan.workload.is_task:
+                what = "the whole task"
             yield self._median(TIME_FOR_ANSWER, "Finishes", f"median for {what}")
         if len(contest.load.levels) > 1 and any(run.capacity for run in contest.runs):
             heading = Heading("Holds", "requests a second", is_figure=True)

@@ -29,6 +29,7 @@ from tpsgui.wording.bench.table_parts import (
     figure_cell,
     stage_cells,
 )
+from tpsgui.wording.bench.tasks import steps_text
 from tpsgui.wording.bench.verdicts import verdict_detail
 from tpsgui.wording.table import Table, TableCell
 
@@ -44,7 +45,10 @@ def _summary_notes(run: Findings) -> Iterator[str]:
     cells, tokens, names = run.common_cells, run.plan.answer_tokens, lane_names(run.results)
     yield f"Medians with {measures.stage_text(run, cells[0].stage)}."
     yield "Standard (std) tokens count every vendor's text alike."
-    if run.reply_forms != {True}:
+    if run.plan.workload.is_task:
+        yield "Each request is an agent's whole task. Its first answer comes after every tool call."
+        yield steps_text(cells, names)
+    elif run.reply_forms != {True}:
         yield f"Time for {tokens:,} is the time to receive a {tokens:,}-token answer."
     if len(run.reply_forms) > 1:
         yield "For a tool call it is the time to the complete call, so do not compare the two."
@@ -60,7 +64,9 @@ def _summary_notes(run: Findings) -> Iterator[str]:
 
 def summary_table(run: Findings) -> Table:
     timed = f"Time for {run.plan.answer_tokens:,}"
-    if True in run.reply_forms:
+    if run.plan.workload.is_task:
+        timed = "Whole task"
+    elif True in run.reply_forms:
         timed = f"{timed} or call" if False in run.reply_forms else "Call complete"
     headings = [">First answer", ">Std tokens/s", f">{timed}", ">Failed", ">Per 1,000 requests"]
     rows: list[LaneRow] = [

@@ -7,6 +7,7 @@ from tpsgui.analysis.verdicts import Verdict
 from tpsgui.text.formatting import percent
 from tpsgui.text.phrases import counted, listed
 from tpsgui.wording.bench.measures import shortfall_text
+from tpsgui.wording.bench.tasks import skipped_tools_text
 
 
 def _gap(run: Findings, verdict: Verdict) -> str:
@@ -55,6 +56,8 @@ def verdict_detail(run: Findings, verdict: Verdict, names: Sequence[str]) -> str
             text += f" It lost {failed:,} of them by failing."
     if verdict.leader_shortfalls:
         text += f" But {leader} {shortfall_text(verdict.leader_shortfalls)}."
+    if skipped := skipped_tools_text(run, verdict, names):
+        text += f" {skipped}"
     if verdict.unmeasured:
         text += f" Not measurable for {listed(names[lane] for lane in verdict.unmeasured)}."
     return text
