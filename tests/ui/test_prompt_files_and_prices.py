@@ -59,5 +59,7 @@ async def test_a_file_of_unknown_layout_is_previewed_run_and_priced_afterwards(s
         type_into(prices.lanes[0].output, "100")
         type_into(prices.monthly_requests, "1000000")
         click(prices.accept_button)
-        await until(lambda: "$24,000" in view.summary.page.text)
+        # $24,000 a year, less the nine tokens of each marker
+        await until(lambda: "$22,900" in view.summary.page.text)
+        assert "Compared with" not in view.summary.page.text
         assert len(server.requests) == 4

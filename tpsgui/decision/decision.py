@@ -87,6 +87,8 @@ class Decision:
     @property
     def rival(self) -> Vendor | None:
         """The vendor that the leader is best compared with."""
+        if self.leader is None:
+            return None
         usd = amounts_usd(self.passing)
         by_cost = sorted(self.passing, key=lambda vendor: (usd.get(vendor, 0), vendor.label))
         first = (self.incumbent, self.speed.fastest, self.cheapest)

@@ -12,7 +12,7 @@ from tpsgui.bench.forecast import Forecast, forecast
 from tpsgui.bench.proposal import at_rate, maker_of, with_incumbent
 from tpsgui.cases.log import RequestLog
 from tpsgui.measure.timeline import Lane
-from tpsgui.model.plan import Plan, PlanLane, Slo
+from tpsgui.model.plan import Checks, Plan, PlanLane, Slo
 from tpsgui.model.plan_file import checked
 from tpsgui.prompts.traffic import Logged
 from tpsgui.providers.provider import DEMO
@@ -26,6 +26,7 @@ from tpsgui.ui.kit.dialogs import Dialog, accepted
 from tpsgui.ui.kit.inputs import OptionalNumber
 from tpsgui.ui.kit.layouts import STRETCH, Card, boxed, column, row
 from tpsgui.ui.kit.widgets import button, label, show_message, tooltip
+from tpsgui.ui.review.judge_picker import JudgePicker
 
 _TYPING_S = 0.3
 
@@ -80,6 +81,9 @@ class PurchaseBar(Card):
         self.first_answer_s = OptionalNumber("Seconds to the first answer", "any", decimals=True)
         self.rate = OptionalNumber("Requests a second at the peak", "", decimals=True)
         self.monthly_requests = OptionalNumber("Requests a month", "unknown")
+        self.judge = JudgePicker(context)
+        self.judge.setMinimumContentsLength(14)
+        self.judge.changed.connect(self._forecast_soon)
         self._attainment = label(role="muted")
         self.forecast = label(wrap=True)
         self.settings_button = button("All settings")
@@ -95,9 +99,11 @@ class PurchaseBar(Card):
             _titled("Answers must start within", self.first_answer_s, self._attainment),
             _titled("At a peak of", self.rate, label("a second", "muted")),
             _titled("Requests a month", self.monthly_requests),
-            gap=20,
+            judge := _titled("Answers are judged by", self.judge),
+            gap=16,
         )
-        terms.setStretchFactor(incumbent, 1)
+        terms.setStretchFactor(incumbent, 5)
+        terms.setStretchFactor(judge, 4)
         actions = row(self.forecast, self.settings_button, self.start_button)
         actions.setStretch(0, 1)
         self.hold(column(terms, actions, gap=10), 14, 10)
@@ -109,6 +115,7 @@ class PurchaseBar(Card):
         self._attainment.setText(f"s, for {slo.attainment:.0%}")
         self.rate.set_number(plan.rate if isinstance(plan.rate, float | int) else None)
         self.monthly_requests.set_number(plan.monthly_requests)
+        self.judge.set_judge(plan.checks.judge_lane if plan.checks else None)
         self._show_lanes(plan.plan_lanes)
 
     def plan(self) -> Plan:
@@ -118,9 +125,11 @@ class PurchaseBar(Card):
         if not (rate and self._log):
             raise UserError("Give the requests a second at your peak.")
         slo = replace(plan.slo or Slo(), first_answer_s=self.first_answer_s.number())
+        checks = replace(plan.checks or Checks(), judge=self.judge.judge())
         plan = replace(
             plan if rate == plan.rate else at_rate(plan, self._log, rate),
             lanes=[*self.lanes],
+            checks=None if checks == Checks() else checks,
             slo=None if slo == Slo(attainment=slo.attainment) else slo,
             monthly_requests=self.monthly_requests.whole_number(),
         )
@@ -132,6 +141,7 @@ class PurchaseBar(Card):
         maker = maker_of(self._log, lanes) if self._log else None
         self.vendors_button.setText(f"{counted(len(lanes), 'vendor')}…")
         self.vendors_button.setToolTip(tooltip("\n".join(names)))
+        self.judge.propose_for(lanes)
         self.incumbent.clear()
         self.incumbent.addItem("None of these")
         for at, name in enumerate(names):
