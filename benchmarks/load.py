@@ -124,12 +124,16 @@ def processes(server: Reference, add: Callable[..., None]) -> None:
     add(f"{case}: TTFT error, median, ms", score.ttft_ms())
     add(f"{case}: TTFT error, p99, ms", score.ttft_ms(99))
     add(f"{case}: main process's CPU, % of the measuring processes'", 100 * main_s / measuring_s)
-    add(f"{case}: memory of a measuring process, MB", max(each.peak_mb for each in measuring))
-    add(f"{case}: the same without shared code, MB", max(each.own_peak_mb for each in measuring))
+    add(f"{case}: memory of each process, MB", max(each.own_peak_mb for each in measuring))
     stream_s = sum(truth.last_token_s for _, truth in score.pairs)
     for count in (1, 2, 4, 8):
         held = USABLE_CORE * stream_s * min(count / measuring_s, 1 / main_s)
         add(f"Projection, not measured: such streams in {count} processes", held)
+    with usage(server.pid) as used:  # as many in each as tpsgui would choose, given the cores
+        ours.send(server.base_url, server.model(200, 50, 200), Load(256, 256), TPSGUI_PROCESSES="2")
+    server.take_truths()
+    own_mb = max(each.own_peak_mb for each in used.processes.values() if each.is_measuring)
+    add("256 streams in two processes: memory of each, MB", own_mb)
 
 
 def rates(server: Reference, client: Client, add: Callable[..., None]) -> None:
@@ -186,7 +190,8 @@ def judge(figures: Figures, sizes: Sequence[int]) -> Targets:
         "1,024 streams: requests with client_lag or light_load": 20,  # 1%, well short of spoiling
         "1,024 streams: TTFT error, median, ms": 1,
         "1,024 streams: main process's CPU, % of the measuring processes'": 15,
-        "1,024 streams: the same without shared code, MB": 100,
+        "1,024 streams: memory of each process, MB": 100,
+        "256 streams in two processes: memory of each, MB": 100,
     }
     for case in ("window", "TLS"):
         limits[f"200 a second, {case}: requests not sent"] = 0

@@ -18,7 +18,6 @@ class ProcessUsage:
     """It is one of tpsgui's measuring processes."""
     clocks_s: list[float] = field(default_factory=list)
     cpu_s: list[float] = field(default_factory=list)
-    peak_mb: float = 0.0
     own_peak_mb: float = 0.0
     """Without the libraries' code, which processes share. Only Linux tells that apart."""
 
@@ -44,7 +43,6 @@ def usage(server_pid: int) -> Iterator[Usage]:
         its = used.processes.setdefault(process.pid, ProcessUsage())
         its.clocks_s.append(time.perf_counter())
         its.cpu_s.append(cpu_s)
-        its.peak_mb = max(its.peak_mb, now_mb)
         its.own_peak_mb = max(its.own_peak_mb, now_mb - shared_mb)
         its.is_measuring = its.is_measuring or "tpsgui.engine" in process.cmdline()
         return now_mb

@@ -56,6 +56,21 @@ async def test_no_other_redirect_is_followed(racer, serve):
     assert elsewhere.url in found[0]["error"]
 
 
+async def test_chunks_read_the_same_however_packets_cut_them(send, serve):
+    def framed(content):
+        return b"%x\r\n%b\r\n" % (len(content), content)
+
+    a, b, c, d, e, f, g, h = (framed(chunk(letter)) for letter in "abcdefgh")
+    lookalike = framed(b": a comment")  # a whole packet, but inside a longer chunk
+    outer = framed(b":" + lookalike + b"\n\n")
+    before, _, after = outer.partition(lookalike)
+    packets = [a, b, c + d, e, f[:9], f[9:], before, lookalike, after, g, h + framed(ending(8))]
+    steps = [[0.005, packet] for packet in packets]
+    server = serve(head(200, {"Transfer-Encoding": "chunked"}), steps, b"0\r\n\r\n")
+    heard = send(server)
+    assert ((await heard.end()).status, heard.text) == ("ok", "abcdefgh")
+
+
 async def test_no_cookie_is_sent_back(send, serve):
     server = serve(head(200, {"Set-Cookie": "machine=7"}), EVENTS)
     for _ in range(2):

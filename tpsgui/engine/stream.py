@@ -153,6 +153,7 @@ class StampedStream(httpcore.AsyncNetworkStream):
             self.before_waiting()
             await self._take_turn()
         if not self._arrivals:  # text that came before an error is kept
+            self.latest_read = b""
             return self._end_of_stream()
         data, self.clock_s, self.lag_s = self._arrivals.popleft()
         self._read_was_whole = len(data) <= _PARSE_BYTES
@@ -161,6 +162,11 @@ class StampedStream(httpcore.AsyncNetworkStream):
             data = data[:_PARSE_BYTES]
         self.latest_read = data
         return data
+
+    def unread(self) -> None:
+        """The next read gives the latest one's bytes again."""
+        if self.latest_read:
+            self._arrivals.appendleft((self.latest_read, self.clock_s, self.lag_s))
 
     def is_stamped_exactly(self, line: bytes) -> bool:
         """Whatever the lag, since the kernel's stamp is that of a read's last bytes."""

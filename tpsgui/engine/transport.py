@@ -14,6 +14,7 @@ import httpx
 
 from tpsgui.engine.connection import Connection, core_url
 from tpsgui.engine.lag import BEAT_S, LoopLagMonitor
+from tpsgui.engine.stream import StampedStream
 from tpsgui.system.proxies import proxy_for
 
 # Many servers close an idle connection after 5 s, and a router may drop an old one silently.
@@ -59,13 +60,32 @@ def _proxy_for(origin: _Origin, _period: float) -> httpx.Proxy | None:
     return proxy_for(f"{origin[0]}://{origin[1].decode()}")
 
 
-class _ResponseBody(httpx.AsyncByteStream):
-    def __init__(self, response: httpcore.Response, on_close: Callable[[], None]) -> None:
-        self._response, self._on_close = response, on_close
+def _content_of_chunk(read: bytes) -> bytes:
+    """Empty unless it is exactly one chunk."""
+    content = read[read.find(b"\n") + 1 : -2]
+    return content if read == b"%x\r\n%b\r\n" % (len(content), content) else b""
 
-    def __aiter__(self) -> AsyncIterator[bytes]:
+
+class _ResponseBody(httpx.AsyncByteStream):
+    def __init__(
+        self, response: httpcore.Response, stream: StampedStream, on_close: Callable[[], None]
+    ) -> None:
+        self._response, self._stream, self._on_close = response, stream, on_close
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        """Between two chunks, reads that are one whole chunk each go round httpcore.
+
+        Most tokens come so, and httpcore would double the cost of decoding them.
+        """
         assert isinstance(self._response.stream, AsyncIterable)
-        return aiter(self._response.stream)
+        stream = self._stream
+        async for data in self._response.stream:
+            is_between_chunks = _content_of_chunk(stream.latest_read) == data
+            yield data
+            if is_between_chunks:
+                while data := _content_of_chunk(await stream.read(0)):
+                    yield data
+                stream.unread()
 
     async def aclose(self) -> None:
         try:
@@ -121,7 +141,7 @@ class StampedTransport(httpx.AsyncBaseTransport):
             raise
         if connection.has_served:
             self._keepers.add(origin)
-        body = _ResponseBody(response, functools.partial(self._keep, origin, connection))
+        body = _ResponseBody(response, stream, functools.partial(self._keep, origin, connection))
         return httpx.Response(response.status, headers=response.headers, stream=body)
 
     async def _reused(self, origin: _Origin, exchange: Exchange) -> Connection | None:
