@@ -18,6 +18,7 @@ from tpsgui.bench.estimates import GUESSED_SPEED, Estimates, LaneEstimate, pass_
 from tpsgui.bench.judge_forecast import checking_notes, judge_plan_cost
 from tpsgui.bench.workloads.order import CaseOrder
 from tpsgui.bench.workloads.warming import Warmups
+from tpsgui.engine.sharing import processes_for
 from tpsgui.model import stages
 from tpsgui.model.loads import load_of
 from tpsgui.model.passes import Timetable, planned_requests, repeat_count
@@ -196,10 +197,11 @@ def _rate_notes(estimates: Estimates) -> Iterator[str]:
         "nothing in production shares it."
     )
     together = (sum(map(estimates.likely_duration_s, each)) for each in stages.lane_groups(plan, 0))
-    if highest * max(together) > MAX_STREAMS:
+    most_streams = MAX_STREAMS * processes_for(rate=highest * len(stages.lane_groups(plan, 0)[0]))
+    if highest * max(together) > most_streams:
         yield (
-            f"The highest rate may need over {MAX_STREAMS:,} streams in flight, which is tpsgui's "
-            "limit. Such a stage gets no pass or fail."
+            f"The highest rate may need over {most_streams:,} streams in flight, which is tpsgui's "
+            "limit on this computer. Such a stage gets no pass or fail."
         )
 
 
