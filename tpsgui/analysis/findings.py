@@ -56,11 +56,12 @@ class Findings:
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
+        repeated = "total_s" if self.plan.workload.is_task else ""  # it is the time for the task
         return [
             found
             for cells in self.by_stage.values()
             for metric in self.metrics.values()
-            if self.complete and (found := verdict(metric, cells))
+            if self.complete and metric.key != repeated and (found := verdict(metric, cells))
         ]
 
     @cached_property

@@ -10,7 +10,7 @@ from tpsgui.text.failures import failure_title
 from tpsgui.text.phrases import counted, printable
 from tpsgui.wording.explanations import warning_title
 
-_UNFINISHED = {
+UNFINISHED = {
     "no_answer": "its last reply held no answer",
     "bad_call": "the arguments of its last call are not a JSON object",
     "step_limit": "it was still calling tools at the limit of steps",
@@ -58,7 +58,7 @@ def steps_text(task: Task) -> str:
 
 def task_remark(task: Task | None) -> str:
     """What a reader must know beside its time. Empty if there is nothing."""
-    if task and (reason := _UNFINISHED.get(task.status)):
+    if task and (reason := UNFINISHED.get(task.status)):
         return f"did not finish: {reason}"
     return "called no tool" if task and task.called_no_tool else ""
 

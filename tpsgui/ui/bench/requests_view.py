@@ -32,7 +32,7 @@ from tpsgui.system.threads import in_background
 from tpsgui.text import formatting
 from tpsgui.text.failures import FAILURES
 from tpsgui.text.formatting import count, duration, lane_letter, rate, request_rate
-from tpsgui.text.phrases import SAVED_WITHOUT_TEXT, shortened
+from tpsgui.text.phrases import SAVED_WITHOUT_TEXT, counted, shortened
 from tpsgui.ui.context import Context
 from tpsgui.ui.diagnosis.window import diagnose
 from tpsgui.ui.inspector.dialog import Inspector
@@ -42,6 +42,7 @@ from tpsgui.ui.kit.widgets import ElidedLabel, button, label, set_role
 from tpsgui.wording.bench.naming import place_names
 from tpsgui.wording.call_text import answer_with_calls, expected_text
 from tpsgui.wording.explanations import warning_title
+from tpsgui.wording.lane_text import UNFINISHED
 from tpsgui.wording.table import Link
 
 _LONGEST_SHOWN = 20_000
@@ -54,14 +55,21 @@ _FILTERS: dict[str, Filter] = {
     "Failed": lambda sample: sample.error_kind,
     "Wrong answer": lambda sample: sample.correct is False,
     MARK_TITLES["unsettled"]: lambda sample: sample.grade and sample.grade.mark == "unsettled",
+    "Unfinished task": lambda sample: _why_unfinished(sample),
     "Failed a check": lambda sample: sample.failed_checks,
     "With a warning": lambda sample: sample.figures.warnings,
 }
 
 
+def _why_unfinished(sample: Sample) -> str:
+    return UNFINISHED.get(sample.task.status, "") if sample.task else ""
+
+
 def _result_text(sample: Sample, slo: Slo | None = None) -> str:
     if sample.error_kind:
         return FAILURES.get(sample.error_kind, ("Failed", ""))[0]
+    if reason := _why_unfinished(sample):
+        return f"Did not finish: {reason}"
     if sample.grade and sample.correct is False:
         return MARK_TITLES[sample.grade.mark]
     if sample.failed_checks:
@@ -324,8 +332,11 @@ class RequestsView(QWidget):
 
 
 def _remark(sample: Sample) -> tuple[str, str]:
-    if sample.error or sample.failed_checks or sample.correct is False:
+    if sample.error or sample.failed_checks or sample.correct is False or _why_unfinished(sample):
         return _result_text(sample), "danger"
+    if sample.task:
+        steps = counted(sample.task.steps, "step")
+        return f"Whole task {duration(sample.figures.total_s)}, in {steps}", "muted"
     first = duration(sample.figures.first_answer_s)
     if sample.correct:
         return f"Right, first answer {first}", "good"
