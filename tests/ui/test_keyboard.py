@@ -62,3 +62,13 @@ async def test_tab_reaches_everything_in_reading_order_and_shows_where_it_is():
         for tab in window.tabs.buttons:
             click(tab)
             assert keyboard_faults(window) == []
+
+
+@on_qt_loop
+async def test_tab_reaches_every_page_of_the_inspector():
+    async with opened(QUICK) as window:
+        await race(window)
+        click(next(stop for stop in tab_stops(window) if name_of(stop) == "Inspect lane A"))
+        (inspector := await dialog_of(window)).activateWindow()
+        await until(inspector.isActiveWindow)
+        assert keyboard_faults(inspector) == []

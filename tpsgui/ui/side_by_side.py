@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtCore import QSize, QTimer
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QAbstractSlider, QCheckBox, QDialog, QLabel, QScrollArea, QWidget
+from PySide6.QtWidgets import QAbstractSlider, QCheckBox, QLabel, QScrollArea, QWidget
 
 from tpsgui.drawing.names import lane_subtitle
 from tpsgui.drawing.shapes import badge_pixmap
@@ -14,6 +14,7 @@ from tpsgui.model.names import timeline_names
 from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.text.failures import failure_title
 from tpsgui.text.phrases import SAVED_WITHOUT_TEXT
+from tpsgui.ui.kit.dialogs import BareDialog
 from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Card, boxed, column, row, rule, size_on_screen
 from tpsgui.ui.kit.widgets import ElidedLabel, button
 from tpsgui.ui.race.board.reply_view import ReplyView
@@ -38,7 +39,7 @@ def _heading(lane: Snapshot, name: str, index: int, theme: Theme) -> QWidget:
     return boxed(line)
 
 
-class SideBySide(QDialog):
+class SideBySide(BareDialog):
     def __init__(self, parent: QWidget, lanes: Sequence[Snapshot], theme: Theme) -> None:
         super().__init__(parent)
         self.setWindowTitle("Answers side by side")

@@ -7,7 +7,6 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import (
     QApplication,
     QComboBox,
-    QDialog,
     QPlainTextEdit,
     QStackedWidget,
     QWidget,
@@ -19,6 +18,7 @@ from tpsgui.measure.timeline import Timeline
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, snapshots
 from tpsgui.text.failures import failure_message
 from tpsgui.ui.kit.charts import ChartView
+from tpsgui.ui.kit.dialogs import BareDialog
 from tpsgui.ui.kit.layouts import STRETCH, Card, Tabs, column, row, size_on_screen
 from tpsgui.ui.kit.tables import TextTable
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
@@ -74,7 +74,7 @@ def _fill(table: TextTable, rows: facts.Rows) -> None:
         table.show_rows(len(rows), rows.__getitem__)
 
 
-class Inspector(QDialog):
+class Inspector(BareDialog):
     """It follows its lane for as long as it is open."""
 
     def __init__(
