@@ -30,6 +30,7 @@ _LINE_SPACING = 1.36
 _CODE_BREAK = re.compile(r".*\S(?:\s+|(?<=[,;(\[{]))(?=\S)")
 _CODE_SEAM = re.compile(r".*\w(?=\.\D|[/=&|?:])")
 _MOST_STRIPS = 6
+_CELL_DIVIDER = ("\u00a0| ", frozenset({"comment"}))
 _ORIGIN = QPointF()
 # Text whose direction, shapes or height reach across lines, or whose offsets differ in UTF-16.
 _NOT_DIVISIBLE = re.compile(
@@ -161,9 +162,8 @@ class BlockLayout:
         self._across_px = style.width_px - self._indent_px - 2 * pad_px
         self._spans = cells(block)
         if table and not table.columns:
-            self._spans = [
-                [span for cell in self._spans for span in (*cell, ("\u2003", frozenset()))]
-            ]
+            divided = [span for cell in self._spans for span in (*cell, _CELL_DIVIDER)]
+            self._spans = [divided[:-1]]
         self._hang_px = 0.0
         if self._boxed:  # a line that is wrapped goes on beyond its own indentation
             indent = len(block.source) - len(block.source.lstrip()) + 2

@@ -1,6 +1,6 @@
 """The result card: a headline, each lane's curve to the finish line, and the standings."""
 
-from itertools import accumulate
+from itertools import accumulate, chain
 
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QColor, QPainter
@@ -214,6 +214,11 @@ def _draw_table(painter: QPainter, box: QRectF, scene: Scene, rows: list[Standin
     draw_panel(painter, box, theme)
     step = (box.height() - 42) / len(rows)
     size_px = round(min(16, step * 0.62))
+    cells = [_figures(scene, row).items() for row in rows]
+    widths: dict[str, float] = {}
+    for title, value in chain(*cells):
+        width_px = max(text_width(title, 12), text_width(value, size_px, True)) + 12
+        widths[title] = max(widths.get(title, 0), width_px)
     for place, row in enumerate(rows):
         line = QRectF(box.left() + 14, box.top() + 34 + place * step, box.width() - 28, step)
         painter.fillRect(QRectF(line.left(), line.top(), line.width(), 1), QColor(theme.border))
@@ -221,9 +226,10 @@ def _draw_table(painter: QPainter, box: QRectF, scene: Scene, rows: list[Standin
         time = f"call {row.cells[-1].text}" if among_prose else row.cells[-1].text
         figures = _figures(scene, row) | {finish_title(scene): time}
         for title, value in reversed(figures.items()):
-            cell = QRectF(line.right() - 82, line.top(), 82, step)
+            width_px = widths.get(title, 82)
+            cell = QRectF(line.right() - width_px, line.top(), width_px, step)
             if place == 0:
-                heading = QRectF(cell.left(), box.top() + 8, 82, 24)
+                heading = QRectF(cell.left(), box.top() + 8, width_px, 24)
                 draw_text(painter, heading, title, 12, theme.muted, RIGHT)
             shade = theme.text if row.compared else theme.muted
             draw_figure(painter, cell, value, size_px, shade, RIGHT)

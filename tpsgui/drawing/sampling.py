@@ -6,6 +6,14 @@ from dataclasses import replace
 from tpsgui.measure.figures import Unit
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, snapshots
 
+FEW_LANES = 4
+"""More than this take turns, half of them to a frame."""
+
+
+def frame_interval_ms(lanes: int) -> int:
+    """Shorter where lanes take turns, so that a token waits no more than 24 ms for its turn."""
+    return 16 if lanes <= FEW_LANES else 12
+
 
 class Sampler:
     def __init__(self) -> None:

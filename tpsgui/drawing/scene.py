@@ -94,7 +94,7 @@ def draw_marks(painter: QPainter, scene: Scene, line: QRectF, other: str) -> flo
     if scene.alert:
         width = text_width(scene.alert, 17, strong=True) + 28
         pill = QRectF(right - width, line.center().y() - 16, width, 32)
-        fill_rounded(painter, pill, 16, scene.theme.warning)
+        fill_rounded(painter, pill, 16, scene.theme.text)
         draw_text(painter, pill, scene.alert, 17, scene.theme.page, CENTRE, strong=True)
         right -= width + 8
     for mark, colour in marks:

@@ -9,6 +9,7 @@ from PySide6.QtGui import QPainter, QRegion
 from tpsgui.drawing.cached_picture import CachedPicture
 from tpsgui.drawing.patches import Patch, Patches, figure_patch
 from tpsgui.drawing.runners import runners
+from tpsgui.drawing.sampling import FEW_LANES
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.scene import Scene, draw_footer, draw_marks, page_scale, scaled
 from tpsgui.drawing.shapes import (
@@ -33,7 +34,6 @@ MARGIN_PX = 28
 FOOTER_PX = 40
 _CLOCK_PX, _LINE_PX = 170, 68
 _LEAST_PANEL_WIDTH_PX = 225
-_FEW_LANES = 4
 _FRAMES_PER_FIGURE = 8
 
 
@@ -68,7 +68,7 @@ class StagePainter:
     def show(
         self, size: QSize, scene: Scene, dials: Sequence[Dial], in_turns: bool = False
     ) -> QRegion:
-        """Returns what must be repainted. With `in_turns`, many lanes' figures take turns."""
+        """Returns what must be repainted. With `in_turns`, many lanes take turns."""
         count, theme, scale = len(scene.lanes), scene.theme, page_scale(size)
         self._size, self._frames = size, self._frames + 1
         field = runners(scene.lanes, scene.answer_tokens, dials[0].track_s)
@@ -85,10 +85,12 @@ class StagePainter:
             figure_patch(self._clock, _clock_text(scene.lanes), 42, theme.text, RIGHT),
             *self._track.runner_patches(scene, field),
         ]
-        all_due = not in_turns or count <= _FEW_LANES
+        all_due = not in_turns or count <= FEW_LANES
         for index, lane in enumerate(self._lanes):
             turn = (self._frames + index) % _FRAMES_PER_FIGURE
-            patches += lane.patches(scene, dials[index], field[index], all_due or turn == 0)
+            if all_due or turn % 2 == 0:
+                lane.update(scene, dials[index], field[index], all_due or turn == 0)
+            patches += lane.patches
         return self._patches.replace(patches, scale)
 
     def draw(self, painter: QPainter, region: QRegion) -> None:

@@ -114,8 +114,9 @@ class StageLane:
         self._state: object = None
         self._speed: readouts.Readout
         self._figures: list[Patch] = []
+        self.patches: list[Patch] = []
 
-    def patches(self, scene: Scene, dial: Dial, runner: Runner, figures_due: bool) -> list[Patch]:
+    def update(self, scene: Scene, dial: Dial, runner: Runner, figures_due: bool) -> None:
         """Figures cannot be read at 60 a second, so they wait to be due or for a new state."""
         lane, theme, colour = scene.lanes[self._index], scene.theme, scene.theme.lane(self._index)
         state = (lane.state, lane.figures.warnings)
@@ -138,7 +139,7 @@ class StageLane:
         if scene.masks_aliased_text and scene.aliases[self._index]:
             blocks = _masked(blocks)
         words = Patch(self._words, content, partial(self._draw_text, blocks, lane, style))
-        return [*gauge, *self._figures, words]
+        self.patches = [*gauge, *self._figures, words]
 
     def _line(self, scene: Scene) -> list[Patch]:
         """A low panel has one line above its text."""
@@ -157,7 +158,9 @@ class StageLane:
         title, note = scene.name(self._index)
         name = QRectF(self._gauge.right() + height * 0.17, box.top(), 0, height * 0.32)
         name.setRight(box.right())
-        self._name_px = self._name_px or _name_size_px(scene, name.width(), round(height * 0.24))
+        self._name_px = self._name_px or _name_size_px(
+            scene, name.width(), max(17, round(height * 0.24))
+        )
         size_px = self._name_px
         title = fitted_title(title, scene.titles, font(size_px, True), name.width())
         patches = [text_patch(name, title, size_px, theme.lane(self._index), strong=True)]
@@ -170,11 +173,12 @@ class StageLane:
             patches.append(figure_patch(figure, readout.value, height * 0.27, shade))
         # The subtitle lies on the rule, so that it takes no room from the answer.
         line = QRectF(box.left(), box.bottom() - 17, box.width(), 17)
-        taken_px = min(line.width(), text_width(note, 14) + 8 if note else 0)
+        note_px = min(14, self._size_px - 1)
+        taken_px = min(line.width(), text_width(note, note_px) + 8 if note else 0)
         rule = line.adjusted(0, 8, -taken_px, -8)
         return [
             *patches,
-            text_patch(line, note, 14, theme.text, RIGHT),
+            text_patch(line, note, note_px, theme.muted, RIGHT),
             Patch(rule, None, lambda painter: painter.fillRect(rule, QColor(theme.border))),
         ]
 

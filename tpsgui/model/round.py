@@ -3,11 +3,13 @@
 import uuid
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import zip_longest
 
 import msgspec
 from msgspec.structs import replace
 
 from tpsgui.measure.events import Sent
+from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Timeline
 from tpsgui.model.plan import PlanLane
 from tpsgui.model.results import Results, sample_of
@@ -68,14 +70,18 @@ class Round(msgspec.Struct, frozen=True):
             Run("", race_plan([]), [], epoch, "", "", "", False, kind="race"), [lane]
         )
 
-    def results(self, answer_tokens: int | None = None) -> Results:
-        """To compare, with each lane's settings in the plan. Times are for that long an answer."""
+    def results(self, answer_tokens: int | None = None, tallies: Sequence[Tally] = ()) -> Results:
+        """To compare, with each lane's settings in the plan. Times are for that long an answer.
+
+        Passing the lanes' tallies saves reading every event again.
+        """
         plan = replace(
             self.run.plan,
             lanes=[PlanLane.of(each.lane) for each in self.lanes],
             workload=replace(self.run.plan.workload, output_tokens=answer_tokens),
         )
-        samples = [sample_of(Outcome(Request(n, 0), lane)) for n, lane in enumerate(self.lanes)]
+        outcomes = [Outcome(Request(number, 0), lane) for number, lane in enumerate(self.lanes)]
+        samples = [sample_of(*pair) for pair in zip_longest(outcomes, tallies)]
         return Results.of(replace(self.run, plan=plan), "complete", samples)
 
 

@@ -41,7 +41,10 @@ def _plot_width(canvas: Canvas, chart: Chart, extent: Extent, room_px: float) ->
 def _draw_axes(canvas: Canvas, chart: Chart, extents: tuple[Extent, Extent]) -> ChartFrame | None:
     box, size = canvas.box, canvas.text_px
     labelled_above = chart.names_above or any(limit.title for limit in chart.limits)
-    top = draw_heading(canvas, chart) + (1.8 if labelled_above else 0.7) * size
+    top = (
+        draw_heading(canvas, chart)
+        + (2.1 if chart.names_above else 1.8 if labelled_above else 0.7) * size
+    )
     bottom = box.bottom - foot_px(canvas, chart.x)
     ticks = (
         []
@@ -118,8 +121,10 @@ def _around(canvas: Canvas, plot: Box, at: Point, width: float, above: bool) -> 
     centred = max(plot.left, min(x - width / 2, canvas.box.right - width))
     beside, before = x + _NAME_GAP_PX, x - _NAME_GAP_PX - width
     sides = (centred, before, beside) if above else (beside, before, centred)
-    if above:
-        yield centred, y - line
+    if above:  # clear of the dot, and then sideways, since the lines end below
+        level = max(y - 1.1 * line, canvas.box.top + line / 2)
+        for share in (0, 0.3, -0.3, 0.6, -0.6, 0.9, -0.9):
+            yield centred + share * width, level
     for step in range(2 * int(canvas.box.height / line) + 1):
         for left in sides:
             for middle in (y - step * line / 2, y + step * line / 2):

@@ -23,7 +23,7 @@ from PySide6.QtWidgets import QWidget
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.reading import Reader
 from tpsgui.drawing.result_card import draw_result_card
-from tpsgui.drawing.sampling import Sampler
+from tpsgui.drawing.sampling import Sampler, frame_interval_ms
 from tpsgui.drawing.scales import Dials
 from tpsgui.drawing.scene import Scene, recorded_mark, recorded_note
 from tpsgui.drawing.stage import StagePainter, draw_countdown
@@ -38,7 +38,6 @@ from tpsgui.ui.present.prompt_field import PromptField
 from tpsgui.ui.present.show import Act, Presentation
 from tpsgui.ui.race.screen import RaceScreen
 
-_FRAME_MS = 16
 _STILL_FRAME_MS = 200
 _FRAMES_PER_SAMPLE = 8
 _WHEEL_STEPS_PER_PAGE = 720
@@ -198,6 +197,6 @@ class StageView(QWidget):
             self._page = page
             self.update()
         moving = self._dials.moving or show.act in (Act.RACE, Act.COUNTDOWN, Act.LINGER)
-        interval_ms = _FRAME_MS if moving and not calm else _STILL_FRAME_MS
+        interval_ms = frame_interval_ms(len(lanes)) if moving and not calm else _STILL_FRAME_MS
         if not self._timer.isActive() or self._timer.interval() != interval_ms:
             self._timer.start(interval_ms)

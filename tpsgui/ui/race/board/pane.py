@@ -118,8 +118,11 @@ class Pane(Card):
         self._compared = compared
         if earlier and lane and not lane.running:
             label = lane.timeline.label
-            both = (replace(each.timeline, label=label) for each in (earlier, lane))
-            rows = change_rows(compare(*(Round.alone(t).results(length) for t in both)), label)
+            old, new = (
+                Round.alone(replace(each.timeline, label=label)).results(length, [each.tally])
+                for each in (earlier, lane)
+            )
+            rows = change_rows(compare(old, new), label)
             summary = change_summary(rows, bool(lane.task))
             mark = f"{SHORTFALL_MARK} " if earlier.figures.shortfalls else ""
             self.change.setText(mark + summary)

@@ -11,7 +11,7 @@ from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QSplitter, QWidget
 
 from tpsgui.drawing.names import kept_colours, widest_title_px
-from tpsgui.drawing.sampling import Sampler
+from tpsgui.drawing.sampling import FEW_LANES, Sampler, frame_interval_ms
 from tpsgui.drawing.scales import Dials
 from tpsgui.measure.timeline import Timeline
 from tpsgui.model.names import timeline_names
@@ -27,10 +27,8 @@ from tpsgui.ui.race.board.standings_table import StandingsTable
 from tpsgui.ui.race.player import Player
 from tpsgui.ui.race.session import Session
 
-_FRAME_MS = 16
 _CALM_FRAME_MS = 250
 _FRAMES_PER_ROUND = 6
-_FEW_LANES = 4
 _LOWER_SHARE = 0.3
 _STANDINGS_PX, _BESIDE_NAMES_PX, _CHARTS_PX = 460, 390, 660
 _USUAL_LOWER_PX, _LEAST_LOWER_PX = 200, 150
@@ -137,7 +135,7 @@ class Board(QSplitter):
         source.tick()
         self._frames += 1
         # The costly parts take turns, so that no frame has them all. Many lanes take longer.
-        few = len(source.progress) <= _FEW_LANES
+        few = len(source.progress) <= FEW_LANES
         turns = _FRAMES_PER_ROUND * (1 if few else 2)
         turn = self._frames % turns
         everything |= calm or not self.isVisible()
@@ -159,7 +157,7 @@ class Board(QSplitter):
             self.standings.show_lanes(lanes)
             for pane, earlier in zip_longest(self.panes, self._earlier[: len(self.panes)]):
                 pane.show_change(earlier, self.standings.answer_tokens)
-        interval_ms = _CALM_FRAME_MS if calm else _FRAME_MS
+        interval_ms = _CALM_FRAME_MS if calm else frame_interval_ms(len(lanes))
         if not moving:
             self._timer.stop()
         elif not self._timer.isActive() or self._timer.interval() != interval_ms:
