@@ -145,7 +145,9 @@ def test_the_reference_is_the_incumbent_then_the_log_then_the_dearest():
 
     assert reference(run()) == ("log", None)
     assert reference(run().with_terms(Terms(prefer="cost", incumbent=1))) == ("incumbent", 1)
-    assert reference(run(has_reply=False)) == ("dearest", 2)
+    assert reference(run(has_reply=False)) == ("rival", 2)
+    voted = run(cast(0, [0] * 40)).with_terms(Terms(prefer="cost", incumbent=1))
+    assert reference(voted) == ("log", None) and choice(decide(voted)) == 0
 
 
 def test_the_dearest_is_not_recommended_before_anyone_has_seen_its_answers():
@@ -161,9 +163,9 @@ def test_a_judge_decides_only_if_it_passes_the_controls():
     found = decide(run(judged(votes)))
     page = decision_page(found)
     assert choice(found) == 1 and "MODEL-JUDGED" in page.mark
-    assert "model-judged by j/j. It got 40 of 40 control votes right" in page.text
+    assert "model-judged by j. It got 40 of 40 control votes right" in page.text
     found = decide(run(judged(votes, [-1] * 15 + [0] * 5)))
-    assert choice(found) is None and "j/j is not used" in said(found).summary
+    assert choice(found) is None and "judge j is not used" in said(found).summary
 
 
 def test_people_overrule_a_judge_that_misses_junk():

@@ -110,6 +110,8 @@ class Ballots:
         self.by_people = _scores(_counted(people), 1)
         self.by_judge = _scores(self._judged, 2)  # one order alone may show only a habit
         self.unfinished = [review for review in reviews_of(people) if not is_finished(review)]
+        heeded = [*people, *(by_judge[self.judge.name] if self.judge else [])]
+        self.references = {vote.against for vote in heeded if vote.score is not None}
         self.reviewers = len({vote.voter for vote in _counted(people)})
 
     @property

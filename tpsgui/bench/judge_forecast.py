@@ -20,7 +20,7 @@ def judge_notes(judge: Estimates, plan: Plan) -> Iterator[str]:
         return
     yield (
         "The prompts, and every vendor's answers to them, will be sent to the judge "
-        f"{target.label} at {origin(target.provider.base_url)}."
+        f"{target.lane.label or target.lane.sent_model} at {origin(target.provider.base_url)}."
     )
     models = (lane.as_lane().sent_model for lane in plan.plan_lanes)
     if any(compare_models(model, target.lane.sent_model) == "same" for model in models):

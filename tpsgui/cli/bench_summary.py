@@ -6,6 +6,7 @@ from rich.text import Text
 from tpsgui.analysis.metrics import FIRST_ANSWER, STANDARD_SPEED
 from tpsgui.cli.output import WIDEST_PROSE, print_table
 from tpsgui.decision.decision import Decision
+from tpsgui.providers.provider import DEMO
 from tpsgui.text.phrases import printable
 from tpsgui.wording.bench.caveats import caveat_texts
 from tpsgui.wording.bench.details import detail_tables
@@ -31,6 +32,11 @@ def print_summary(decision: Decision, console: Console) -> None:
     say(page.advice.headline, "bold")
     for sentence in page.advice.sentences:
         say(sentence)
+    results = decision.contest.runs[0].results
+    if page.awaits_votes and not results.private:
+        judge = f"{DEMO}/judge" if all(e.simulated for e in results.lanes) else "PROVIDER/MODEL"
+        say("To review the answers, open this run under Benchmark in the window.")
+        say(f"To ask a judge, run: tpsgui judge {results.id[:8]} --lane {judge}")
     console.print()
     for caveat in caveat_texts(decision):
         say(f"- {caveat}")

@@ -48,6 +48,8 @@ class Change:
     causes: Sequence[Difference]
     """The user's own changes that would explain it."""
     is_model_judged: bool = False
+    against: str | None = None
+    """Of judged quality: the label of the reference lane, or None for the log."""
 
     @property
     def verdict(self) -> Direction | None:
@@ -208,9 +210,8 @@ def _judged_changes(
         shift, is_judged = _quality(was, now), was.is_model_judged or now.is_model_judged
         causes = [d for d in differences if d.lane in (None, label, against) and d.effect == "work"]
         direction = _direction(shift, ALPHA / _KINDS_OF_FIGURE / len(labels))
-        changes.append(
-            Change(label, None, JUDGED_QUALITY, shift.old, shift.new, direction, causes, is_judged)
-        )
+        figures = JUDGED_QUALITY, shift.old, shift.new
+        changes.append(Change(label, None, *figures, direction, causes, is_judged, against))
     return changes, unchecked
 
 

@@ -25,7 +25,7 @@ _MOST_VOTES_FORESEEN = 2000
 class Standard:
     """Whose answers the others are held against."""
 
-    kind: Literal["incumbent", "log", "dearest"]
+    kind: Literal["incumbent", "log", "rival"]
     entrant: Entrant | None = None
 
     def reference_in(self, run: int) -> Reference | None:
@@ -35,25 +35,28 @@ class Standard:
 
 
 def standard_of(contest: Contest) -> Standard:
-    """The first of these that has an answer to most cases."""
+    """The incumbent, else the log, else the dearest: the first with an answer to most cases.
+
+    Terms can change after the votes, which must not then go to waste, so one with votes is kept.
+    """
     cases = sum(len(run.pairing.open_cases) for run in contest.runs)
 
     def covers(standard: Standard) -> bool:
         given = ((run, standard.reference_in(n)) for n, run in enumerate(contest.runs))
         return 2 * sum(len(r.pairing.can_stand_for(a)) for r, a in given if a is not None) >= cases
 
-    def dearness(entrant: Entrant) -> tuple[bool, float]:
-        """Prices can change after the votes, which must not then go to waste."""
-        votes = ((e.lane, vote) for e in entrant.entries for vote in e.findings.results.votes)
-        cost = cost_of(contest, entrant)
-        usd = (cost.per_thousand_usd if cost else None) or 0.0
-        return any(vote.against == lane for lane, vote in votes), usd
+    def has_votes(standard: Standard) -> bool:
+        runs = enumerate(contest.runs)
+        return any(standard.reference_in(n) in run.ballots.references for n, run in runs)
 
-    first = [Standard("incumbent", each) for each in contest.entrants if each.is_incumbent]
-    if found := next(filter(covers, [*first, Standard("log")]), None):
-        return found
-    others = [Standard("dearest", e) for e in sorted(contest.entrants, key=dearness, reverse=True)]
-    return next(filter(covers, others), others[0])
+    def usd(entrant: Entrant) -> float:
+        cost = cost_of(contest, entrant)
+        return (cost.per_thousand_usd if cost else None) or 0.0
+
+    in_order = [Standard("incumbent", each) for each in contest.entrants if each.is_incumbent]
+    in_order.append(Standard("log"))
+    in_order += (Standard("rival", e) for e in sorted(contest.entrants, key=usd, reverse=True))
+    return max(in_order, key=lambda each: (has_votes(each), covers(each)))
 
 
 @dataclass(frozen=True)

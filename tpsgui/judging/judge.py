@@ -41,6 +41,7 @@ JudgingEnd = Literal["complete", "interrupted", "capped", "untrusted"]
 _ATTEMPTS = 3
 _MOST_FAILURES_IN_A_ROW = 8
 _WORTH_ANOTHER_TRY = ("connection", "server", "cut", "rate_limit", "stream", "timeout")
+_ABOUT_THE_REQUEST = ("bad_request",)
 _FIRST_PAUSE_S = 0.5
 _TOKENS_GOOD_FOR_S = 120.0
 _LONGEST_REPLY_KEPT = 2000
@@ -80,6 +81,8 @@ class Judging:
         self._failure: UserError | None = None
         self._failures_in_a_row = 0
         self._not_before_s, self._signed_in_s = 0.0, time.time()
+        self._controls_left = sum(each.vote.lane is None for each in left)
+        self._note_controls()
 
     @classmethod
     async def prepare(
@@ -157,31 +160,28 @@ class Judging:
             await asyncio.gather(*(self._work() for _ in range(setup.plan.concurrencies[0])))
             if self._failure:
                 raise self._failure
-            return self._end or ("untrusted" if self._has_failed_controls() else "complete")
+            return self._end or ("untrusted" if self._has_failed_controls else "complete")
 
-    def _has_failed_controls(self) -> bool:
-        record = self.record
-        return bool(record and record.has_sat_controls and not record.is_trusted)
+    def _note_controls(self) -> None:
+        """Those that got no vote before are asked again first, and may yet redeem it."""
+        record = None if self._controls_left else self.record
+        self._has_failed_controls = bool(record and not record.is_trusted)
 
     async def _work(self) -> None:
-        while self._due and not self._end:
-            question = self._questions[number := self._due.popleft()]
-            # Controls that got no vote before are asked again, and may yet redeem it.
-            if question.vote.lane is not None and self._is_known_to_fail(number):
-                continue
+        while self._due and not (self._end or self._has_failed_controls):
             try:
-                await self._ask(number)
+                await self._ask(number := self._due.popleft())
             except UserError as error:
                 self._failure = self._failure or error
                 self.stop()
-
-    def _is_known_to_fail(self, number: int) -> bool:
-        controls_ahead = any(each.vote.lane is None for each in self._questions[number:][:100])
-        return not controls_ahead and self._has_failed_controls()
+                return
+            if self._questions[number].vote.lane is None:
+                self._controls_left -= 1
+                self._note_controls()
 
     async def _ask(self, number: int) -> None:
         question, spent_usd = self._questions[number], 0.0
-        vote = question.vote.withdrawn(time.time())
+        vote, kind = question.vote.withdrawn(time.time()), None
         for attempt in range(_ATTEMPTS):
             if (sent := await self._send(number)) is None:
                 break
@@ -190,23 +190,28 @@ class Judging:
             assert end
             if end.status == "cancelled":
                 break
-            vote = self._vote(question, live, end)
-            if end.error_kind not in _WORTH_ANOTHER_TRY:
+            vote, kind = self._vote(question, live, end), end.error_kind
+            if kind not in _WORTH_ANOTHER_TRY:
                 break
             self._not_before_s = max(self._not_before_s, time.time() + _FIRST_PAUSE_S * 2**attempt)
-        if vote.fault == "failed":
-            self._failures_in_a_row += 1
-            if self._end or self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
-                cause, vote = vote.reply, vote.withdrawn(time.time())
-                if not self._end:
-                    self._failure = UserError(f"The judge {self.name} keeps failing. {cause}")
-                    self.stop()
-        elif vote.fault != "withdrawn":
-            self._failures_in_a_row = 0
+        if vote.fault == "failed" and (self._end or self._keeps_failing(kind)):
+            if not self._end:
+                self._failure = UserError(f"The judge {self.name} keeps failing. {vote.reply}")
+                self.stop()
+            vote = vote.withdrawn(time.time())
         if vote.fault != "withdrawn" or spent_usd:
             await self._save(vote, spent_usd)
         if vote.fault != "withdrawn":
             self.left -= 1
+        if vote.fault in ("", "unreadable"):
+            self._failures_in_a_row = 0
+
+    def _keeps_failing(self, error_kind: str | None) -> bool:
+        """A judge that has answered before may refuse one conversation, as for its length."""
+        has_answered = any(vote.score is not None for vote in self._votes.values())
+        if not (has_answered and error_kind in _ABOUT_THE_REQUEST):
+            self._failures_in_a_row += 1
+        return self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW
 
     def _vote(self, question: Question, live: LiveRequest, end: End) -> Vote:
         vote = replace(question.vote, cast_s=time.time())

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Literal
 
 import msgspec
@@ -64,6 +65,7 @@ def _conversation(prompt: Prompt) -> Iterator[str]:
         yield f"{message.role.capitalize()}:\n{message_text(message)}"
 
 
+@lru_cache(maxsize=1024)  # each vendor's pair has the same conversation and reference
 def _as_material(text: str, longest: int) -> str:
     """Without keys, and without the tokens by which a chat template would start a new turn."""
     if len(text) > longest:

@@ -1,6 +1,7 @@
 """Grading a saved benchmark again from its timelines, with corrected expected answers."""
 
 import sqlite3
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,7 +14,7 @@ from tpsgui.grading.grade import grade_of
 from tpsgui.measure import figures
 from tpsgui.measure.masked import edited_case, edited_prompt
 from tpsgui.prompts.case import Case
-from tpsgui.store import rows, run_lock
+from tpsgui.store import rows, run_lock, votes
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 from tpsgui.system.secrets import SecretFinder, without_masks
@@ -82,10 +83,13 @@ def regrade(history: History, id_or_prefix: str, corrections: Sequence[Case]) ->
             if (grade := grade_of(outcome.timeline, case, labels)) != shown.grade:
                 requests.append(rows.RequestRow.of(saved.run, replace(outcome, grade=grade)))
 
+        stale = [v for v in saved.votes() if v.against == "expected" and v.case in changed]
+
         def work(db: sqlite3.Connection) -> None:
             run = rows.number_of(db, run_id)
             query = "UPDATE cases SET data = ? WHERE run = ? AND position = ?"
             db.executemany(query, [(data, run, position) for position, data in changed.items()])
+            votes.cast(db, run or 0, [vote.withdrawn(time.time()) for vote in stale])
             for row in requests:
                 ((number,),) = db.execute(
                     "UPDATE requests SET formula_version = ?, sample = ? "

@@ -51,6 +51,11 @@ _FORMULAS = {
     "sample's, for repeated input, other input and output apart. Its 95% range comes from leaving "
     "out each conversation in turn. A server paid by the hour is billed all year, for the peak ÷ "
     "its highest passing rate in servers, rounded up.",
+    "Votes": "A person or a judge model says whether a vendor's answer is clearly better (+1) or "
+    "worse (−1) than the reference, or neither (0). A judge votes in both orders. A vendor passes "
+    "if the mean's one-sided 95% lower bound (Gaffke's) is above minus the margin, and fails if "
+    "the upper bound is below 0 and the mean below minus the margin. Turns of one conversation "
+    "count for less. People's votes correct a judge's by prediction-powered inference.",
     "Recommendation": "A vendor must serve the whole request, give right answers, and meet the SLO "
     "at every stage up to the peak and in every location. Of those that pass, the cheapest if the "
     "plan prefers cost, and otherwise the fastest for N answer tokens at the heaviest stage. The "
@@ -84,6 +89,8 @@ def _checks(checks: Checks) -> str:
         checks.pattern and f"matches {checks.pattern}",
         checks.valid_json and "valid JSON",
         checks.min_characters and f"at least {checks.min_characters:,} characters",
+        checks.judge_lane and f"judged by {checks.judge_lane.label or checks.judge_lane.lane}",
+        checks.margin != Checks().margin and f"a margin of {checks.margin:g} in votes",
     )
     return "; ".join(str(rule) for rule in rules if rule)
 

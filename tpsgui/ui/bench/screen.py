@@ -50,7 +50,7 @@ class BenchScreen(QWidget):
         self._suggested: Plan | None = None
         self._watching: asyncio.Task[None] | None = None
         self._actions = RunActions(self, context, self._reload)
-        self._reviewing = Reviewing(self, context)
+        self._reviewing = Reviewing(self, context, partial(self._reload, page=SUMMARY))
         self.driver = Driver(self, context, lambda: race.session.options)
         self.form = PlanForm(context, lambda: race.session.lanes)
         self.report_button = menu_button("Report", self._fill_report_menu, "primary")
@@ -261,7 +261,6 @@ class BenchScreen(QWidget):
     async def _review(self) -> None:
         if self._results:
             await self._reviewing.review(self._results.id)
-            await self._reload(page=SUMMARY)
 
     async def _show_pairs(self, link: Link) -> None:
         if self._results:

@@ -29,7 +29,7 @@ class JudgeDialog(Dialog):
         self, parent: QWidget, context: Context, results: Results, options: Options
     ) -> None:
         super().__init__(parent, "Ask a judge", "Start")
-        self.setMinimumSize(620, 400)
+        self.setMinimumSize(620, 360)
         self._context, self._results, self._options = context, results, options
         self.judging: Judging | None = None
         self._preparing: asyncio.Task[None] | None = None

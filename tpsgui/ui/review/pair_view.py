@@ -14,7 +14,7 @@ from tpsgui.ui.kit.widgets import ElidedLabel, button
 from tpsgui.ui.race.board.reply_view import ReplyView
 
 _TEXT_PX = 16
-_LINE_PX, _CHARACTERS_IN_A_LINE, _MOST_LINES = 26, 130, 6
+_LINE_PX, _CHARACTERS_IN_A_LINE, _MOST_LINES = 24, 140, 5
 _NO_LIMIT_PX = 16_777_215
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import uuid
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from PySide6.QtWidgets import QWidget
@@ -29,7 +30,10 @@ _UNDO = 2
 
 
 class Reviewing:
-    def __init__(self, parent: QWidget, context: Context) -> None:
+    def __init__(
+        self, parent: QWidget, context: Context, reload: Callable[[], Awaitable[None]]
+    ) -> None:
+        self._reload = reload
         self._parent, self._context, self._racer = parent, context, context.racer
         self._saver = ThreadPoolExecutor(1, "votes")  # in order, and the exit waits for it
         self._is_open = False
@@ -72,6 +76,7 @@ class Reviewing:
             dialog = ReviewDialog(self._parent, self._context.theme, review, texts, save, mark)
             is_finished = await accepted(dialog)
             await asyncio.gather(*map(asyncio.wrap_future, saves))
+            await self._reload()
             if not is_finished:
                 return False
             if (choice := await self._reveal(run_id, review)) != _UNDO:

@@ -125,6 +125,11 @@ class _Teller:
         if found.spoiled:
             names = listed(self._names[label] for label in found.spoiled)
             yield f"This computer fell behind for {names}, so those speeds get no verdict."
+        for label in dict.fromkeys(each.against for each in found.changes if each.against):
+            yield (
+                f"Wins and losses are against {self._names[label]}'s answers in the same run. If "
+                "every other vendor moved one way, it may be the one that changed."
+            )
         if found.unchecked:
             yield (
                 f"The quality of {listed(self._names[label] for label in found.unchecked)} is not "

@@ -109,6 +109,8 @@ class _Writer:
         found = vendor.checked
         if found.standard and not found.deciding:
             return TableCell(cell.text, tone="muted")
+        if cell.tick == "undecided" and not found.checked_cases:
+            return replace(cell, tone="muted")
         if not (cell.link and found.compared and found.deciding is found.compared):
             return cell
         if not any(lost := found.compared.at_fault):

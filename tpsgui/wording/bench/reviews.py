@@ -48,7 +48,7 @@ def vote_texts(run: Findings, pair: Pair) -> list[str]:
             why = found[1].replace('\\"', '"') if (found := _WHY.search(vote.reply)) else ""
             order = "first" if vote.shown_first else "second"
             said.append(
-                f"Judge {judge_name(judge)}, with this answer {order}: {_SCORES[vote.score]}. "
+                f"Model-judged by {judge_name(judge)}, this answer {order}: {_SCORES[vote.score]}. "
                 f"{shortened(why, _LONGEST_REASON)}".strip()
             )
     return said

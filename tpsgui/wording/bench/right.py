@@ -150,7 +150,7 @@ def _words(naming: Naming, ruling: Ruling[Checked]) -> RulingWords:
 def right_words(naming: Naming, ruling: Ruling[Checked]) -> RulingWords:
     words, found = _words(naming, ruling), ruling.reason
     is_whole = found.checked_cases == found.cases and not found.standard
-    if is_whole or not (found.graded or found.compared):
+    if is_whole or not found.checked_cases:
         return words
     return replace(words, note=f"{found.checked_cases:,} of {found.cases:,} cases checked")
 

@@ -48,7 +48,14 @@ def standard_text(naming: Naming, standard: Standard) -> str:
 
 
 def judge_name(judge: JudgeRecord) -> str:
-    return f"{judge.name} (simulated)" if judge.simulated else judge.name
+    """Its label, or else its model."""
+    if judge.simulated:
+        return "a simulated judge"
+    return (
+        judge.name
+        if judge.name != judge.lane
+        else judge.lane.partition("/")[2].partition("@http")[0]
+    )
 
 
 def _controls(judge: JudgeRecord) -> str:
@@ -57,7 +64,7 @@ def _controls(judge: JudgeRecord) -> str:
 
 def why_not_used(judge: JudgeRecord) -> str:
     """Of one that is not trusted."""
-    name = f"The judge {judge_name(judge)}"
+    name = "The simulated judge" if judge.simulated else f"The judge {judge_name(judge)}"
     if not judge.has_sat_controls:
         return f"{name} was stopped before it had finished, so its votes do not count yet."
     if judge.control_votes < FEWEST_CONTROL_VOTES:
@@ -86,7 +93,7 @@ def judge_sentences(decision: Decision) -> list[str]:
     """Who voted, and how far that can be trusted."""
     said = []
     for ballots in (run.ballots for run in decision.contest.runs):
-        if judge := ballots.judge:
+        if (judge := ballots.judge) and ballots.by_judge:
             said.append(judge_sentence(ballots))
             if judge.no_votes:
                 said.append(f"{judge.no_votes:,} of its replies gave no vote.")
@@ -101,14 +108,17 @@ def next_step(decision: Decision) -> Iterator[str]:
     """While the result waits for votes."""
     for ballots in (run.ballots for run in decision.contest.runs):
         if review := next(iter(ballots.unfinished), None):
-            yield f"A review has {len(review)} of its {review[-1].planned} votes: finish it."
+            yield f"A review has {len(review)} of its {review[-1].planned} votes so far."
             return
         if ballots.judge is None and ballots.judges:
             yield why_not_used(ballots.judges[0])
         elif ballots.judge_is_unfinished:
             yield "The judge was stopped before it had finished: resume it."
             return
-    yield "Review its answers blind in the window, or have a judge model vote on them all."
+    if any(run.results.private for run in decision.contest.runs):
+        yield "A private run can be checked only by its plan's judge, or in the window that ran it."
+    else:
+        yield "Next, review the answers or ask a judge."
 
 
 def _voted(decision: Decision) -> list[tuple[Vendor, Compared]]:
@@ -169,10 +179,10 @@ def votes_table(decision: Decision, naming: Naming) -> Table:
 
 
 def judges_table(decision: Decision) -> Table:
-    def row(ballots: Ballots, judge: JudgeRecord) -> list[str]:
+    def row(ballots: Ballots, judge: JudgeRecord) -> list[str | TableCell]:
         agreed, both = ballots.agreement if judge is ballots.judge else (0, 0)
         return [
-            judge_name(judge),
+            TableCell(judge_name(judge), judge.lane),
             "Yes" if judge is ballots.judge else "No",
             f"{judge.controls_right:,} of {judge.control_votes:,}",
             f"{agreed:,} of {both:,}" if both else DASH,
