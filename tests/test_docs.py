@@ -17,7 +17,9 @@ from tpsgui.cli.main import main
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # These would reach a hosted provider or ask for a secret, so only their flags are checked.
-NEEDS_A_PROVIDER = re.compile(r"--lane (?!demo/)|providers (key|models|find)|--secret")
+NEEDS_A_PROVIDER = re.compile(
+    r"--lane (?!demo/)|providers (key|models|find)|--secret|race .*--model"
+)
 QUICK_LANE = "demo/sprinter:ttft=0,tps=5000,tokens=30"
 QUICK_PLAN = f"""rounds = 2
 lanes = [{{ lane = "{QUICK_LANE}", input_usd_per_million = 1, output_usd_per_million = 1 }}]

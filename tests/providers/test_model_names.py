@@ -1,6 +1,11 @@
 import pytest
 
+from tests.support import timelines
+from tpsgui.measure.events import Detail
+from tpsgui.measure.timeline import Lane
 from tpsgui.providers.model_names import compare_models, other_models, parse_model
+from tpsgui.racing.snapshot import LaneProgress, snapshots
+from tpsgui.wording.lane_text import lane_warnings
 
 SPELLINGS = [
     """llama-3.3-70b Llama3.3:70B accounts/fireworks/models/llama-v3p3-70b-instruct
@@ -96,3 +101,19 @@ def test_a_copy_shows_its_variant(name, variant, is_quantised):
 )
 def test_only_a_name_shown_to_differ_is_another_model(asked, returned, others):
     assert other_models(asked, returned.split()) == set(others.split())
+
+
+@pytest.mark.parametrize(
+    ("provider", "returned", "is_warned"),
+    [
+        ("groq", "llama-3.1-8b", True),
+        ("groq", "meta-llama/Llama-3.3-70B-Instruct-FP8", False),
+        ("groq", "prod-7", False),
+        ("azure", "gpt-4o", False),
+    ],
+)
+def test_a_race_warns_of_a_reply_from_another_model(provider, returned, is_warned):
+    timeline = timelines.timeline(Detail(0.1, returned), timelines.stream(0.2, 50, 50))
+    timeline.lane = Lane(provider, "llama-v3p3-70b")
+    (lane,) = snapshots([LaneProgress(timeline)])
+    assert ("Another model" in lane_warnings(lane)) == is_warned

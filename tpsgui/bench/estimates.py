@@ -358,7 +358,8 @@ def _lane_estimate(
     if price is None and (price_id := target.pricing.price_id):
         # Some vendors charge more for every token once a prompt is long.
         model = target.lane.sent_model
-        if found := listed_rates(price_id, model, longest.most_tokens, target.endpoint):
+        ttl = max((case.prompt.cache_ttl for case in setup.cases), default="")
+        if found := listed_rates(price_id, model, longest.most_tokens, target.endpoint, body, ttl):
             price, stand_in = found.price, found.stand_in
             if setup.plan.workload.cache_mode == "none":  # nothing asks for a cache to be written
                 price = replace(price, cache_write_usd_per_million=None)

@@ -11,7 +11,7 @@ STANDARD_INPUT = "@-"
 
 _HERE_DOCUMENT = re.compile(
     r"""(?<!<)<<-?[ \t]*(?P<quote>['"\\]?)(?P<end>[A-Za-z_]\w*)['"]?(?P<rest>[^\n]*)\n"""
-    r"""(?P<text>.*?)\n[ \t]*(?P=end)\b""",
+    r"""(?P<text>.*?)(?:\n[ \t]*(?P=end)\b|\Z)""",
     re.DOTALL,
 )
 _QUOTED = r"""(?:'[^']*+'|"(?:[^"\\]++|\\.)*+"|\\.)++"""

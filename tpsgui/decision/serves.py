@@ -14,14 +14,13 @@ from tpsgui.analysis.statistics import highest_share
 from tpsgui.decision.contest import Contest, Entrant, LaneInRun
 from tpsgui.decision.ruling import Ruling, Rulings
 from tpsgui.model.results import Sample
-from tpsgui.providers.model_names import other_models
+from tpsgui.providers.model_names import asked_model, other_models
 
 _TOLERATED_SHARE = 0.05
 _TERSE_SHARE = 0.4
 _CUT_SHARE = 0.4
 _CUT_SHARE_OF_WHOLE_ANSWER = 0.7
 """An answer that ended by itself was within any limit, give or take the tokenizers."""
-_NAMED_BY_THEIR_OWNER = ("azure", "azure-deployment")
 
 FaultKind = Literal[
     "cut_prompt", "cut_answer", "other_model", "terse", "lacks_feature", "refuses", "unusable"
@@ -118,8 +117,7 @@ def _faults(entry: LaneInRun) -> Iterator[ServiceFault]:
     if found := often(_is_cut(entry)):
         yield ServiceFault("cut_answer", found)
     asked = plan.plan_lanes[entry.lane].as_lane()
-    name = "" if asked.provider in _NAMED_BY_THEIR_OWNER else asked.sent_model
-    if others := other_models(name, (sample.returned_model for sample in samples)):
+    if others := other_models(asked_model(asked), (sample.returned_model for sample in samples)):
         found = [sample for sample in samples if sample.returned_model in others]
         yield ServiceFault("other_model", found, sorted(others))
     if plan.input_lengths != [None] or plan.workload.output_tokens:

@@ -8,7 +8,7 @@ from tpsgui.prompts.prompt import Prompt
 from tpsgui.protocols.features import Feature, features_of, sampling_of
 from tpsgui.protocols.fields import Json
 
-ALWAYS_THINKS = r"claude-(fable|opus-(5-[5-9](?!\d)|[6-9]))"
+ALWAYS_THINKS = r"claude-(fable|mythos|opus-(5-[5-9](?!\d)|[6-9]))"
 _TAKES_NO_FORCED_CALL = re.compile(r"claude-(fable-5-[1-9](?!\d)|opus-5-[5-9](?!\d)|\w+-[6-9]\b)")
 _TAKES_NO_SAMPLING = re.compile(r"claude-(opus-4-[7-9](?!\d)|[a-z]+-[5-9]\b)")
 _TAKES_ONE_SAMPLING = re.compile(r"claude-[a-z]+-4\b")

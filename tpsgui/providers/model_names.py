@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
+from tpsgui.measure.timeline import Lane
+
 Likeness = Literal["same", "different", "unknown"]
 
 _LONGEST_NAME = 300
@@ -238,6 +240,11 @@ def compare_models(one: str, other: str) -> Likeness:
     return "same" if is_same else "unknown"
 
 
+def asked_model(lane: Lane) -> str:
+    """Empty where the lane names a deployment, which its owner may call anything."""
+    return "" if lane.provider in ("azure", "azure-deployment") else lane.sent_model
+
+
 def other_models(asked: str, returned: Iterable[str]) -> set[str]:
     """Of the names that a lane's replies gave, those shown to be another model.
 
@@ -251,3 +258,8 @@ def other_models(asked: str, returned: Iterable[str]) -> set[str]:
     rest = [name for name, _ in counts.most_common() if name not in others]
     usual = next((name for name in rest if compare_models(asked, name) == "same"), None)
     return others | {name for name in rest if compare_models(usual or rest[0], name) == "different"}
+
+
+@functools.lru_cache(maxsize=1 << 8)  # each frame of a race asks
+def is_other_model(asked: str, returned: str) -> bool:
+    return bool(other_models(asked, [returned]))

@@ -12,6 +12,7 @@ from tpsgui.measure.figures import Figures, Unit, figures_of, recent_rate, text_
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.task import Step, Task, is_answer
 from tpsgui.measure.timeline import Cost, Reply, Timeline
+from tpsgui.providers.model_names import asked_model, is_other_model
 from tpsgui.racing.standings import Pace, pace_of
 
 _SHORTEST_STALL_S = 1.0
@@ -197,6 +198,8 @@ def _pace(figures: Figures, tally: Tally, unit: Unit, speed: float | None) -> Pa
 def _snapshot(progress: LaneProgress, unit: Unit, finished: tuple[Reply, ...]) -> Snapshot:
     timeline, tally, now_s = progress.timeline, progress.tally, progress.now_s
     figures, state = figures_of(tally), _state(progress)
+    if is_other_model(asked_model(progress.timeline.lane), tally.detail.model):
+        figures = dataclasses.replace(figures, warnings=("other_model", *figures.warnings))
     text_ended = tally.end or tally.finish
     speed = figures.rate(unit) if text_ended else recent_rate(tally, now_s, unit)
     if not text_ended and tally.text.may_be_one_burst():

@@ -69,6 +69,10 @@ UNIT_NAMES: dict[Unit, str] = {
 }
 
 WARNINGS = {
+    "other_model": (
+        "Another model",
+        "The reply names another model than the one asked for, so its speed may not be comparable.",
+    ),
     "prompt_truncated": (
         "Prompt truncated",
         "The server read only part of the prompt, so it did less work and may have missed the "
@@ -204,6 +208,8 @@ def _evidence(code: str, tally: Tally) -> list[str]:
     if code == "prompt_truncated" and usage:
         sent = f"About {tally.prompt_tokens:,} tokens were sent"
         return [f"{sent}, and the server counted {usage.input_tokens:,}."]
+    if code == "other_model":
+        return [f"It says {tally.detail.model}."]
     if code == "cold_start":
         return [f"By its own clock, loading took {duration(load_s(tally))}."]
     if code in ("cut_short", "limit_ignored"):

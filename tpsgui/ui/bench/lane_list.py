@@ -26,6 +26,7 @@ from tpsgui.ui.kit.layouts import STRETCH, column, row
 from tpsgui.ui.kit.tables import plain_table
 from tpsgui.ui.kit.widgets import button, label, tooltip
 from tpsgui.ui.lanes.dialog import LaneDialog
+from tpsgui.ui.lanes.hosts_dialog import HostsDialog
 
 _ROW_PX = 26
 _PRICE_COLUMN = 2
@@ -60,6 +61,11 @@ def _model_and_price(planned: PlanLane, own_prices: dict[str, Price]) -> tuple[s
     return " · ".join(filter(None, model)), price_text
 
 
+def _priced(lane: Lane, price: Price | None) -> PlanLane:
+    """The price is kept in the plan, so that it travels with the file."""
+    return replace(PlanLane.of(lane), **asdict(price)) if price else PlanLane.of(lane)
+
+
 class LaneList(QWidget):
     def __init__(self, context: Context, race_lanes: Callable[[], Sequence[Lane]]) -> None:
         super().__init__()
@@ -70,7 +76,7 @@ class LaneList(QWidget):
         self.list.setSelectionMode(self.list.SelectionMode.SingleSelection)
         self.list.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.list.setIconSize(QSize(16, 16))
-        self.add_button = button("Add…", lambda: context.spawn(self._edit(None)), "quiet")
+        self.add_button = button("Add…", lambda: context.spawn(self._add()), "quiet")
         self.edit_button = button(
             "Edit…", lambda: context.spawn(self._edit(self.list.currentRow())), "quiet"
         )
@@ -170,23 +176,27 @@ class LaneList(QWidget):
             lanes[index] = replace(lanes[index], earlier=())
             self.set_lanes(lanes)
 
-    async def _edit(self, index: int | None) -> None:
+    def _plan_prices(self) -> dict[str, Price]:
+        return {each.as_lane().price_key: each.price for each in self.lanes if each.price}
+
+    async def _add(self) -> None:
+        kept = [each.as_lane() for each in self.lanes]
+        draft = Lane(kept[-1].provider, "", kept[-1].base_url) if kept else Lane(DEMO, "")
+        dialog = HostsDialog(self, self._context, kept, draft, self._plan_prices())
+        if await accepted(dialog):
+            *others, last = dialog.lanes
+            added = [*map(PlanLane.of, others), _priced(last, dialog.entered_price)]
+            self.set_lanes(self.lanes + added)
+
+    async def _edit(self, index: int) -> None:
         lanes = list(self.lanes)
-        last = lanes[-1].as_lane() if lanes else Lane(DEMO, "")
-        draft = Lane(last.provider, "", last.base_url) if index is None else lanes[index].as_lane()
-        prices = {each.as_lane().price_key: each.price for each in lanes if each.price}
-        dialog = LaneDialog(self, self._context, draft, index is None, prices)
-        if not await accepted(dialog):
-            return
-        lane = PlanLane.of(dialog.lane())
-        if price := dialog.options.prices.price():  # in the plan, so that it travels with the file
-            lane = replace(lane, **asdict(price))
-        if index is None:
-            lanes.append(lane)
-        else:
-            old = lanes[index]
-            hourly = None if price else old.usd_per_hour
+        dialog = LaneDialog(self, self._context, lanes[index].as_lane(), False, self._plan_prices())
+        if await accepted(dialog):
+            old, price = lanes[index], dialog.options.prices.price()
             lanes[index] = replace(
-                lane, earlier=old.earlier, incumbent=old.incumbent, usd_per_hour=hourly
+                _priced(dialog.lane(), price),
+                earlier=old.earlier,
+                incumbent=old.incumbent,
+                usd_per_hour=None if price else old.usd_per_hour,
             )
-        self.set_lanes(lanes)
+            self.set_lanes(lanes)

@@ -57,8 +57,9 @@ class ElidedLabel(QLabel):
 
     clicked = Signal()
 
-    def __init__(self, role: str = "") -> None:
+    def __init__(self, role: str = "", cut: Qt.TextElideMode = Qt.TextElideMode.ElideRight) -> None:
         super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self._cut = cut
         self.setProperty("role", role)
 
     def setText(self, text: str) -> None:
@@ -74,7 +75,7 @@ class ElidedLabel(QLabel):
         event.ignore()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        text = self.fontMetrics().elidedText(self.text(), self._cut, self.width())
         with QPainter(self) as painter:
             painter.drawText(self.rect(), Qt.AlignmentFlag.AlignVCenter, text)
 

@@ -101,12 +101,14 @@ class HostTable(QScrollArea):
         box.clicked.connect(lambda checked: self.ticked.emit(spec, checked))
         badge = self._badges[spec] = label()
         badge.setFixedWidth(_BADGE_PX)
-        host, model = label(role="strong"), ElidedLabel("faded")
+        host, model = label(role="strong"), ElidedLabel("faded", Qt.TextElideMode.ElideLeft)
         host.setText(host.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, _HOST_PX))
         model.setText(offer.model)
         model.clicked.connect(box.click)
-        variant = "quantised" if offer.name.is_quantised else offer.name.variant
-        name = boxed(row(model, label(variant, "warning"), STRETCH))
+        variant = label(offer.name.variant, "muted")
+        if offer.name.is_quantised:
+            variant = label("quantised", "warning")
+        name = boxed(row(model, variant, STRETCH))
         figures = (label(prices_text(hosts.price(offer))), label(raced.get(spec, DASH), "faded"))
         return [box, badge, host, name, *figures, self._key_cell(offer, hosts)]
 

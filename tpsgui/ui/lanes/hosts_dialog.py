@@ -8,7 +8,7 @@ from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeyEvent
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from tpsgui.measure.timeline import Lane, Price
 from tpsgui.providers.hosts import Hosts
@@ -18,7 +18,7 @@ from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.system.threads import in_background
-from tpsgui.text.phrases import counted, listed, shortened
+from tpsgui.text.phrases import counted, listed
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted
 from tpsgui.ui.kit.layouts import STRETCH, Card, column, row, size_on_screen
@@ -32,7 +32,7 @@ from tpsgui.wording.hosts import last_race, readiness
 
 _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
 _CHIPS = 4
-_LONGEST_CHIP = 26
+_CHIP_MARGINS_PX = 120  # around its title: the padding, the gap and the count of hosts
 
 
 def _last_races(history: History) -> dict[str, str]:
@@ -108,6 +108,7 @@ class HostsDialog(Dialog):
         )
         card = Card()
         card.hold(column(column(self.heading, self.summary, gap=2), self.table), 18, 14)
+        card.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
         self.lay_out(
             self.search,
             row(*self.chips, STRETCH),
@@ -115,7 +116,7 @@ class HostsDialog(Dialog):
             self.note,
             left_buttons=(self.import_button, self.server_button, self.provider_button),
         )
-        self.resize(size_on_screen(self, QSize(1020, 620)))
+        self.resize(size_on_screen(self, QSize(1100, 640)))
         self.search.setFocus()
 
     @property
@@ -269,11 +270,12 @@ class HostsDialog(Dialog):
         for number, chip in enumerate(self.chips):
             chip.setVisible(number < len(shown))
             if number < len(shown):
-                title, count = (
-                    shortened(shown[number].title, _LONGEST_CHIP),
-                    len(shown[number].hosts),
+                room_px = self.width() // _CHIPS - _CHIP_MARGINS_PX
+                title = chip.fontMetrics().elidedText(
+                    shown[number].title, Qt.TextElideMode.ElideMiddle, room_px
                 )
-                chip.setText(without_mnemonic(f"{title} · {counted(count, 'host')}"))
+                hosts_text = counted(len(shown[number].hosts), "host")
+                chip.setText(without_mnemonic(f"{title} · {hosts_text}"))
                 chip.setChecked(shown[number] is model)
         best = model.best_offers(query) if model else []
         self._offers = sorted(
