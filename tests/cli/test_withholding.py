@@ -91,3 +91,18 @@ def test_a_private_run_resumes_only_with_the_prompts_that_it_began_with(plan, js
         Path(file).write_text(before)
     assert json_of("bench", plan, *resume)["state"] == "complete"
     assert History(print).open(run_id).prompts_check == ""
+
+
+def test_a_private_task_resumes_only_with_its_tools_results(tmp_path, json_of, capsys):
+    (results := tmp_path / "results.json").write_text('{"look": "red"}')
+    prices = "input_usd_per_million = 1, output_usd_per_million = 1"
+    (plan := tmp_path / "task.toml").write_text(
+        f'lanes = [{{ lane = "demo/sprinter", {prices} }}]\n'
+        'workload.tool_results = "results.json"\n'
+        'workload.request = { text = "Look.", tools = [{ name = "look" }] }\n'
+    )
+    run_id = json_of("bench", str(plan), "--private", "--cap", "1e-9", status=1)["id"]
+    resume = ["bench", str(plan), "--resume", run_id]
+    assert main(resume) == 1  # at the cap again
+    results.write_text('{"look": "blue"}')
+    assert main(resume) == 2 and "different prompts" in capsys.readouterr().err

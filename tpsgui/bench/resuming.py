@@ -41,8 +41,8 @@ def prompts_check(setup: Setup, run_id: str) -> str:
     """Short, salted and slow, so that it is of little use in guessing a private run's text."""
     plan, digest = setup.plan, hashlib.sha256()
     lanes = [(lane.earlier, lane.extra) for lane in plan.plan_lanes]
-    parts: list[object] = [replace(plan.workload, prompts=""), plan.checks, lanes]
-    if plan.workload.prompts:
+    parts: list[object] = [replace(plan.workload, prompts="", tool_results=""), plan.checks, lanes]
+    if plan.workload.prompts or plan.workload.tool_results:  # files count by what they hold
         parts += ((case.prompt, case.expected, case.lengths) for case in setup.cases)
     for part in parts:
         digest.update(msgspec.json.encode(part, order="sorted"))
