@@ -84,6 +84,14 @@ def test_the_cap_holds_at_every_step_and_the_run_resumes(bench, serve, capsys):
     ] * 2
 
 
+def test_every_step_survives_an_export_and_an_import(bench, serve):
+    run_id = bench([serve(agent).lane()], "rounds = 1")[1]["id"]
+    before = History(print).open(run_id).outcome(1)
+    assert main(["export", run_id, "run.json"]) == main(["history", "delete", run_id]) == 0
+    assert main(["import", "run.json"]) == 0
+    assert History(print).open(run_id).outcome(1) == before
+
+
 def test_a_task_cannot_be_sent_at_a_rate(bench):
     status, _, error = bench(["demo/sprinter"], "rate = 1")
     assert status == 2 and "repeated in rounds" in error

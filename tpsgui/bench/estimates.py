@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from tpsgui.bench.workloads.caching import cache_notes, sample_marker
 from tpsgui.bench.workloads.prompts import DrawnCases, file_use_notes, read_workload
+from tpsgui.bench.workloads.tasks import CALL_TOKENS, likely_growth_tokens, likely_steps
 from tpsgui.demo.pace import pace_of, script
 from tpsgui.demo.reply import tokens_of
 from tpsgui.measure.counting import estimate_tokens, sampled_tokens
@@ -170,12 +171,21 @@ class Estimates:
     def likely_duration_s(self, lane: int) -> float:
         speed = self.lanes[lane].speed or GUESSED_SPEED
         answer_tokens = max(0, self.likely_output_tokens(lane) - speed.reasoning_tokens)
-        return speed.first_answer_s + answer_tokens / speed.tokens_per_s
+        calls = likely_steps(self.setup.cases[0].prompt) - 1
+        written = answer_tokens + calls * CALL_TOKENS
+        return (1 + calls) * speed.first_answer_s + written / speed.tokens_per_s
 
     def likely_usd(self, lane: int, case: int, output_tokens: float | None = None) -> float:
-        input_tokens = self.sizes[case].likely_tokens + self.lanes[lane].earlier.likely_tokens
+        input_tokens: float = (
+            self.sizes[case].likely_tokens + self.lanes[lane].earlier.likely_tokens
+        )
         likely = self.likely_output_tokens(lane, case) if output_tokens is None else output_tokens
         price = self.lanes[lane].price
+        prompt = self.setup.cases[case].prompt
+        steps = likely_steps(prompt) if output_tokens is None else 1
+        if steps > 1:  # each step sends all that came before it
+            input_tokens = steps * (input_tokens + likely_growth_tokens(prompt) * (steps - 1) / 2)
+            likely += (steps - 1) * CALL_TOKENS
         return price.usd(input_tokens, likely, self.sizes[case].cached_tokens) if price else 0.0
 
     def most_usd(self, lane: int, case: int, reply_tokens: int | None = None) -> float:
@@ -408,7 +418,9 @@ def _known_speeds(history: History, setup: Setup) -> list[Speed | None]:
             missing = [at for at, lane in enumerate(wanted) if lane in lanes and not speeds[at]]
             samples = saved.first_samples(_RECENT_SAMPLES) if missing else []
             for at in missing:
-                speeds[at] = _typical([s.figures for s in samples if lanes[s.lane] == wanted[at]])
+                speeds[at] = _typical(
+                    [s.figures for s in samples if lanes[s.lane] == wanted[at] and not s.task]
+                )
     timelines = [setup.timeline(Request(lane, 0)) for lane in range(len(wanted))]
     known = zip(speeds, setup.targets, Experience(history).evidence(timelines), strict=True)
     return [speed or _in_races(target, evidence.usual_reply) for speed, target, evidence in known]

@@ -83,13 +83,13 @@ def sample_of(outcome: Outcome, tally: Tally | None = None) -> Sample:
     sample = _request_sample(outcome, tally or Tally.of(outcome.timeline))
     if (task := task_of(outcome.timeline)) is None:
         return sample
-    first = _request_sample(outcome, task.steps[0].tally)
+    steps = [_request_sample(outcome, step.tally) for step in task.steps]
     return replace(
         sample,
-        started_s=first.started_s,
-        duration_s=sample.started_s + sample.duration_s - first.started_s,
+        started_s=steps[0].started_s,
+        duration_s=sum(step.duration_s for step in steps),
         figures=task.figures,
-        standard_output_tokens=round(sum(step.tally.text.total() for step in task.steps)),
+        standard_output_tokens=sum(step.standard_output_tokens for step in steps),
         cost=task.cost,
         task=TaskEnd(task.status, len(task.steps)),
     )

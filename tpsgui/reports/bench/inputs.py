@@ -89,7 +89,7 @@ def _texts(saved: SavedRun, count: int, progress: OnProgress) -> Iterator[Texts]
         if index % _TEXTS_PER_UPDATE == 0:
             progress(index / count)
         timeline = outcome.timeline
-        prompt, (reasoning, answer) = timeline.prompt.last_turn_text, timeline.texts()
+        prompt, (reasoning, answer) = timeline.first_step.prompt.last_turn_text, timeline.texts()
         calls = calls_text(timeline)
         if saved.run.private:
             prompt, answer, reasoning, calls = WITHHELD, WITHHELD, WITHHELD, ""

@@ -50,7 +50,9 @@ class _Request(msgspec.Struct, omit_defaults=True):
     @classmethod
     def of(cls, outcome: Outcome) -> "_Request":
         request, timeline, stage = outcome.request, outcome.timeline, outcome.request.stage
-        prompt = replace(timeline.typed_prompt or timeline.prompt, text=request.marker)
+        prompt = timeline.given_prompt
+        if not timeline.earlier_steps:  # a later step's last turn is its own, and must stay
+            prompt = replace(prompt, text=request.marker)
         listed = cls(
             (
                 request.lane,

@@ -298,7 +298,7 @@ class RequestsView(QWidget):
                 expected = expected_text(await self._read(lambda run, _: run.expected(case)))
         self.expected.setText(f"Expected: {' '.join(expected[:_LONGEST_SHOWN].split())}")
         self.expected.setVisible(bool(expected))
-        prompt = outcomes[0].timeline.prompt if outcomes else None
+        prompt = outcomes[0].timeline.first_step.prompt if outcomes else None
         self.prompt.setPlainText(" ".join(prompt.text[:_LONGEST_SHOWN].split()) if prompt else "")
         by_lane = {outcome.request.lane: outcome for outcome in outcomes}
         for lane, (remark, text) in enumerate(self.columns):
@@ -314,14 +314,16 @@ class RequestsView(QWidget):
     async def _inspect(self) -> None:
         assert self._results
         theme = self._context.theme_for(self._results.plan.plan_lanes)
-        outcome, curl = await self._read(SavedRun.outcome), ""
+        outcome = await self._read(SavedRun.outcome)
+        steps = outcome.timeline.steps
+        curls = [""] * len(steps)
         with suppress(UserError):  # its provider has been removed since
             if outcome.timeline.prompt.has_content:
-                curl = await self._context.racer.curl(outcome.timeline, self._options())
+                curls = [await self._context.racer.curl(step, self._options()) for step in steps]
         lane, index = LaneProgress(outcome.timeline), outcome.request.lane
         name = lane_names(self._results)[index]
         colour, diagnose = theme.lane(index), self._diagnose
-        Inspector(self, name, lambda: lane, colour, theme, [curl], diagnose=diagnose).show()
+        Inspector(self, name, lambda: lane, colour, theme, curls, diagnose=diagnose).show()
 
     def _diagnose(self, timeline: Timeline) -> None:
         context, prompt = self._context, timeline.given_prompt
