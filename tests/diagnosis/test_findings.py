@@ -76,7 +76,7 @@ def test_a_cause_that_could_not_be_checked_again_is_not_called_fixed():
     change = diagnosis_json(after, before)["lanes"][0]["before"]
     assert (change["fixed"], change["new"]) == (["buffering"], ["reasoning"])
     text = ticket_text(after, before)
-    assert "gone: buffering; new: reasoning" in text and "secret" not in text
+    assert "Fixed: buffering. New: reasoning." in text and "secret" not in text
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,11 @@
 """How fast the model writes: against a floor, and against its own usual speed."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import median
 
 from tpsgui.diagnosis.probes import Reading, end_s, readings_of
 from tpsgui.diagnosis.verdict import CauseCheck, standing_of
+from tpsgui.measure.figures import Unit
 from tpsgui.measure.lumps import lumps_of
 from tpsgui.model.probe import Probe
 
@@ -23,6 +23,8 @@ class DecodingCheck(CauseCheck):
     usual_tokens_per_s: float | None = None
     """In the same unit, from the lane's earlier runs."""
     is_below_usual: bool = False
+    speeds: tuple[float, ...] = ()
+    """Of each reply that has one."""
 
 
 def _paced(reading: Reading) -> float | None:
@@ -34,20 +36,21 @@ def _paced(reading: Reading) -> float | None:
     return text.rate() if len(text) >= _FEWEST_ARRIVALS and not text.is_buffered() else None
 
 
-def _median_speed(readings: list[Reading], read: Callable[[Reading], float | None]) -> float | None:
+def _speeds(readings: list[Reading], unit: Unit = "tokens") -> list[float]:
     """Of the user's request, or of the probes where its answer is too short to have one."""
-    for speed_of in (read, _paced):
+    for is_exact in (True, False):
         for probe in (Probe.OWN, Probe.CROWD):
-            speeds = [speed for each in readings_of(readings, probe) if (speed := speed_of(each))]
-            if speeds:
-                return median(speeds)
-    return None
+            replies = readings_of(readings, probe)
+            found = (e.sample.figures.rate(unit) if is_exact else _paced(e) for e in replies)
+            if speeds := [*filter(None, found)]:
+                return speeds
+    return []
 
 
 def writing_speed(readings: list[Reading]) -> float | None:
     """Where every reply comes whole, the extra time that longer ones take still shows it."""
-    if speed := _median_speed(readings, lambda each: each.sample.figures.tokens_per_s):
-        return speed
+    if speeds := _speeds(readings):
+        return median(speeds)
     brief, longer = (
         [(e.sample.figures.output_tokens or 0, end_s(e.sample)) for e in readings_of(readings, p)]
         for p in (Probe.SHORT, Probe.CROWD)
@@ -69,10 +72,12 @@ def check_decoding(
         if answer_tokens < _FEWEST_TOKENS_IN_ONE_LUMP or not unexplained_s:
             return DecodingCheck()
         return DecodingCheck("suspected", unexplained_s, answer_tokens / unexplained_s)
-    standard = _median_speed(readings, lambda each: each.sample.figures.standard_tokens_per_s)
+    standard = median(_speeds(readings, "standard_tokens") or [tokens_per_s])
     usual = readings[0].usual_tokens_per_s
-    usual = usual and usual * tokens_per_s / (standard or tokens_per_s)
+    usual = usual and usual * tokens_per_s / standard
     is_below_usual = bool(usual and tokens_per_s < _SHARE_OF_USUAL * usual)
     standing = standing_of(tokens_per_s < SLOW_TOKENS_PER_S or is_below_usual)
     time_s = min(unexplained_s, answer_tokens / tokens_per_s)
-    return DecodingCheck(standing, time_s, tokens_per_s, usual, is_below_usual)
+    return DecodingCheck(
+        standing, time_s, tokens_per_s, usual, is_below_usual, tuple(_speeds(readings))
+    )

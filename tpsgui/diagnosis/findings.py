@@ -1,7 +1,7 @@
 """Every check of every lane, the gravest cause first, and where the request's time went."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from statistics import median
 from typing import Literal
 
@@ -16,6 +16,7 @@ from tpsgui.diagnosis.reasoning import ReasoningCheck, check_reasoning, reasonin
 from tpsgui.diagnosis.sharing import SharedLane, check_sharing
 from tpsgui.diagnosis.verdict import Cause, CauseCheck
 from tpsgui.model.probe import Probe
+from tpsgui.model.results import Sample
 from tpsgui.model.run import Outcome, Run, RunState
 
 TimePart = Cause | Literal["waiting"]
@@ -48,7 +49,7 @@ class LaneChecks:
 @dataclass(frozen=True)
 class LaneFindings:
     lane: int
-    requests: int
+    samples: list[Sample] = field(repr=False)
     failed: int
     error: str | None
     """Of its first failed request."""
@@ -64,6 +65,10 @@ class LaneFindings:
     """They add up to the total."""
     doubts: tuple[str, ...] = ()
     """Warnings that most of the tries have, and that bear on the times."""
+
+    @property
+    def requests(self) -> int:
+        return len(self.samples)
 
     @property
     def causes(self) -> list[CauseCheck]:
@@ -98,8 +103,9 @@ def findings_of(run: Run, state: RunState, outcomes: Iterable[Outcome]) -> Diagn
 
 
 def _lane_findings(lane: int, endpoint: str, readings: list[Reading]) -> LaneFindings:
-    errors = [each.sample.error for each in readings if each.sample.error]
-    found = LaneFindings(lane, len(readings), len(errors), errors[0] if errors else None)
+    samples = [each.sample for each in readings]
+    errors = [each.error for each in samples if each.error]
+    found = LaneFindings(lane, samples, len(errors), errors[0] if errors else None)
     if not (own := readings_of(readings, Probe.OWN)):
         return found
     tries = own[1:] or own
@@ -132,7 +138,7 @@ def _lane_findings(lane: int, endpoint: str, readings: list[Reading]) -> LaneFin
         prefill,
         reasoning,
         replace(buffering, time_s=held_s),
-        check_queueing([each.sample for each in readings]),
+        check_queueing(samples),
         check_decoding(readings, speed, answer_tokens, left_s + streaming_s),
     )
     warned = [code for each in tries for code in each.sample.figures.warnings]

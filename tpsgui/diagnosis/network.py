@@ -17,6 +17,8 @@ class NetworkCheck(CauseCheck):
     cause = "network"
     connect_s: float = 0.0
     round_trip_s: float = 0.0
+    times_s: tuple[float, ...] = ()
+    """What each connection took to open or, beyond a gateway, each reply's headers to come."""
 
 
 def check_network(readings: list[Reading], is_tls: bool, reply_s: float) -> NetworkCheck:
@@ -27,13 +29,14 @@ def check_network(readings: list[Reading], is_tls: bool, reply_s: float) -> Netw
         return NetworkCheck()
     connect_s = median_low(connects_s)
     round_trip_s = min(connects_s) / (2 if is_tls else 1)
-    is_measured = True
+    is_measured, times_s = True, connects_s
     if connect_s < _NEARBY_S and (beyond := _beyond_a_gateway(served)):
         opening_s, round_trip_s = beyond
         connect_s, is_measured = connect_s + opening_s, False
+        times_s = [_headers_s(each) for each in served if each.sample.concurrency == 1]
     time_s = connect_s + round_trip_s
     standing = standing_of(is_large_part(time_s, connect_s + reply_s), is_measured)
-    return NetworkCheck(standing, time_s, connect_s, round_trip_s)
+    return NetworkCheck(standing, time_s, connect_s, round_trip_s, tuple(times_s))
 
 
 def _beyond_a_gateway(served: list[Reading]) -> tuple[float, float] | None:

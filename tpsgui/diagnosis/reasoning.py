@@ -13,8 +13,9 @@ from tpsgui.measure.lumps import lumps_of
 class ReasoningCheck(CauseCheck):
     cause = "reasoning"
     tokens: int = 0
-    answer_tokens: int = 0
     is_hidden: bool = False
+    times_s: tuple[float, ...] = ()
+    """In each try."""
 
 
 def _hidden_tokens(reading: Reading) -> int:
@@ -62,8 +63,7 @@ def check_reasoning(
     is_counted = not any(each.sample.figures.count_is_estimate for each in tries)
     if is_hidden and not tokens and not is_counted:
         return ReasoningCheck()
-    time_s = median(_reasoning_s(each, tokens_per_s) for each in tries)
+    time_s = median(times_s := tuple(_reasoning_s(each, tokens_per_s) for each in tries))
     is_reported = not is_hidden or any(each.sample.figures.reasoning_tokens for each in tries)
     standing = standing_of(is_large_part(time_s, total_s), is_reported and bool(tokens_per_s))
-    output_tokens = median_low(each.sample.figures.output_tokens or 0 for each in tries)
-    return ReasoningCheck(standing, time_s, tokens, max(0, output_tokens - tokens), is_hidden)
+    return ReasoningCheck(standing, time_s, tokens, is_hidden, times_s)

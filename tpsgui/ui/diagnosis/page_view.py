@@ -11,11 +11,21 @@ from tpsgui.drawing.theme import Theme
 from tpsgui.ui.kit.charts import ChartPanel, ChartView
 from tpsgui.ui.kit.layouts import GAP_PX, STRETCH, Card, column, row
 from tpsgui.ui.kit.widgets import ElidedLabel, label, tooltip
+from tpsgui.wording.chart import Chart
 from tpsgui.wording.diagnosis.causes import COLOURS
 from tpsgui.wording.diagnosis.page import CauseCard, LanePage
 
 _NARROWEST_CARD_PX, _MOST_COLUMNS = 340, 3
 _LOWEST_CHART_PX, _ROW_PX = 110, 62
+
+
+class ChartCard(Card):
+    def __init__(self, chart: Chart, theme: Theme, *beneath: QWidget) -> None:
+        super().__init__()
+        self.panel = ChartPanel(theme, 13)
+        self.panel.title.setProperty("role", "subheading")
+        self.panel.show_chart(chart, theme)
+        self.hold(column(self.panel, *beneath, gap=4), 18, 14)
 
 
 class CauseView(Card):
@@ -89,23 +99,28 @@ class PageView(QWidget):
         for note in page.notes:
             layout.addWidget(label(note, "warning", wrap=True))
         if chart := page.time_chart:
-            panel, card = ChartPanel(theme, 13), Card()
-            panel.title.setProperty("role", "subheading")
-            panel.show_chart(chart, theme)
-            panel.view.setFixedHeight(_ROW_PX + (len(chart.rows) - 1) * _ROW_PX // 2)
             change = [label(page.change, "strong", wrap=True)] if page.change else []
-            card.hold(column(panel, *change, gap=4), 18, 14)
-            layout.addWidget(card)
+            layout.addWidget(card := ChartCard(chart, theme, *change))
+            card.panel.view.setFixedHeight(_ROW_PX + (len(chart.rows) - 1) * _ROW_PX // 2)
         is_wide = len(page.cards) == 1
         self.cards = [CauseView(n, each, theme, is_wide) for n, each in enumerate(page.cards, 1)]
         self._tiles: list[QWidget] = [*self.cards] or [
-            Card(column(label(f"✓ {e.name}", "good"), label(e.fact, "large", wrap=True), STRETCH))
+            Card(
+                column(
+                    label(f"✓ {e.name}", "good"),
+                    label(_unbroken(e.fact), "large", wrap=True),
+                    STRETCH,
+                )
+            )
             for e in page.ruled_out
         ]
         self._grid, self._columns = QGridLayout(), 0
         self._grid.setSpacing(GAP_PX)
         layout.addLayout(self._grid, 1 if self.cards else 0)
-        layout.addStretch(0 if self.cards else 1)
+        if page.requests_chart:
+            layout.addWidget(card := ChartCard(page.requests_chart, theme), 1)
+            card.panel.view.setMinimumHeight(_LOWEST_CHART_PX)
+        layout.addStretch(0 if page.time_chart else 1)
         self.setLayout(layout)
         self._arrange(_MOST_COLUMNS)
 

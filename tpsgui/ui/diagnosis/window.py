@@ -24,10 +24,9 @@ from tpsgui.text.phrases import counted, without_overrides
 from tpsgui.ui.consent import may_send
 from tpsgui.ui.context import Context
 from tpsgui.ui.diagnosis.forecast_dialog import DiagnosisDialog
-from tpsgui.ui.diagnosis.page_view import PageView, cleared_html
-from tpsgui.ui.kit.charts import ChartPanel
+from tpsgui.ui.diagnosis.page_view import ChartCard, PageView, cleared_html
 from tpsgui.ui.kit.dialogs import BareDialog, accepted
-from tpsgui.ui.kit.layouts import GAP_PX, Card, boxed, column, row, size_on_screen
+from tpsgui.ui.kit.layouts import GAP_PX, boxed, column, row, size_on_screen
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
 from tpsgui.wording.diagnosis.page import LanePage, lane_pages, sharing_sentence
 from tpsgui.wording.diagnosis.progress import probing_sentence, waits_chart
@@ -167,7 +166,7 @@ class DiagnosisWindow(BareDialog):
             verdict = counted(len(page.cards), "cause") if page.cards else "no cause"
             self.lane_box.addItem(f"{page.name}: {verdict if page.time_chart else 'no result'}")
         self._show_findings()
-        self._body.setFocus()
+        self.setFocus()  # or the findings would open with a ring around them
 
     def done(self, result: int) -> None:
         self._is_closed = True
@@ -236,9 +235,8 @@ class _ProgressView(QWidget):
         self._headline, self._counts = ElidedLabel("headline"), ElidedLabel("lead")
         self._bar = QProgressBar(maximum=expected, textVisible=False)
         self._bar.setAccessibleName("Progress of the diagnosis")
-        self._chart, card = ChartPanel(context.theme, 13), Card()
-        self._chart.title.setProperty("role", "subheading")
-        card.hold(column(self._chart), 18, 14)
+        card = ChartCard(waits_chart([], expected), context.theme)
+        self._chart = card.panel
         heading = boxed(column(self._headline, self._counts, gap=2))
         layout = column(heading, self._bar, card, gap=GAP_PX)
         layout.setStretch(2, 1)

@@ -1,5 +1,6 @@
 """Each cause in words: its sentence, its chart, its remedy, and how it reads once ruled out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import singledispatch
 
@@ -14,7 +15,7 @@ from tpsgui.diagnosis.reasoning import ReasoningCheck
 from tpsgui.diagnosis.verdict import Cause, CauseCheck
 from tpsgui.text.formatting import count, duration, rate
 from tpsgui.text.phrases import counted
-from tpsgui.wording.chart import Axis, BarPart, BarRow, Callout, Chart, Colour, Limit, Series
+from tpsgui.wording.chart import Axis, Callout, Chart, Colour, Limit, Series
 
 CAUSE_NAMES: dict[Cause, str] = {
     "network": "Network",
@@ -66,13 +67,12 @@ def _about(speed: float | None) -> str:
     return f"{float(f'{speed or 0:.2g}'):,.0f}"
 
 
-def _bars(cause: Cause, note: str, unit: str, *rows: tuple[str, float, str]) -> Chart:
-    """The first row is the one at fault."""
-    bars = [
-        BarRow("muted" if number else COLOURS[cause], name, [BarPart(amount)], figure)
-        for number, (name, amount, figure) in enumerate(rows)
-    ]
-    return Chart(cause, x=Axis(unit=unit, hidden=True), note=note, rows=bars)
+def _one_by_one(
+    cause: Cause, note: str, values: Sequence[float], y: Axis = _SECONDS, *limits: Limit
+) -> Chart:
+    series = [Series(COLOURS[cause], [*enumerate(values, 1)], style="line_and_dots")]
+    x = Axis(form="whole", low=0.7, high=len(values) + 0.3)
+    return Chart(cause, "", x, y, series, note, limits=limits)
 
 
 @singledispatch
@@ -82,10 +82,10 @@ def cause_words(check: CauseCheck) -> CauseWords:
 
 @cause_words.register
 def _network(check: NetworkCheck) -> CauseWords:
-    rows = (("Round trip", check.round_trip_s), ("Connecting", check.connect_s))
-    longest_first = sorted(rows, key=lambda row: -row[1])
-    bars = ((name, time_s, duration(time_s)) for name, time_s in longest_first)
-    chart = _bars("network", "Time before the model has the request", "s", *bars)
+    note = "Time to connect, for each connection"
+    if check.standing == "suspected":
+        note = "Time to the reply's headers, request by request"
+    chart = _one_by_one("network", note, check.times_s)
     title = f"The way there and back takes {duration(check.time_s)}"
     remedy = "Keep connections open between requests, and use a nearer region."
     if check.standing == "measured":
@@ -109,10 +109,8 @@ def _network(check: NetworkCheck) -> CauseWords:
 
 @cause_words.register
 def _cold_start(check: ColdStartCheck) -> CauseWords:
-    points, took = list(enumerate(check.waits_s, 1)), duration(check.time_s)
-    series = [Series(COLOURS["cold_start"], points, style="line_and_dots")]
-    tries = Axis("Try", form="whole", low=0.7, high=len(points) + 0.3)
-    chart = Chart("cold_start", "", tries, _SECONDS, series, "Time to first token, try by try")
+    took = duration(check.time_s)
+    chart = _one_by_one("cold_start", "Time to first token, try by try", check.waits_s)
     if check.recurs:
         return CauseWords(
             f"it loads the model again for every request, which takes {took}",
@@ -174,8 +172,7 @@ def _prefill(check: PrefillCheck) -> CauseWords:
 
 @cause_words.register
 def _reasoning(check: ReasoningCheck) -> CauseWords:
-    rows = (("Reasoning", check.tokens), ("Answer", check.answer_tokens))
-    chart = _bars("reasoning", "Tokens written", "", *((a, n, count(n)) for a, n in rows))
+    chart = _one_by_one("reasoning", "Time spent reasoning, try by try", check.times_s)
     tokens, is_measured = counted(check.tokens, "token"), check.standing == "measured"
     unseen = " unseen" if check.is_hidden else ""
     return CauseWords(
@@ -252,10 +249,11 @@ def _queueing(check: QueueingCheck) -> CauseWords:
 @cause_words.register
 def _decoding(check: DecodingCheck) -> CauseWords:
     speed, usual = check.tokens_per_s or 0.0, check.usual_tokens_per_s
-    rows = [("Now", speed, rate(speed))]
-    rows += [("Usually", usual, rate(usual))] if usual else []
-    rows += [] if check.is_below_usual else [("Slow below", SLOW_TOKENS_PER_S, "20")]
-    chart = _bars("decoding", "Tokens a second", "", *rows)
+    limits = [Limit(usual, title="Its usual speed", colour="muted")] if usual else []
+    if not check.is_below_usual:
+        limits = [Limit(SLOW_TOKENS_PER_S, title="Slow below this", colour="muted")]
+    note = "Tokens a second, try by try"
+    chart = _one_by_one("decoding", note, check.speeds or [speed], Axis(), *limits)
     if check.is_below_usual:
         return CauseWords(
             f"it writes {rate(speed)} tokens a second, where it usually writes {rate(usual)}",

@@ -19,6 +19,7 @@ from tpsgui.wording.diagnosis.causes import (
     cause_words,
     cleared_words,
 )
+from tpsgui.wording.diagnosis.progress import waits_chart
 from tpsgui.wording.explanations import WARNINGS
 
 _PART_NAMES: dict[TimePart, str] = {
@@ -28,7 +29,7 @@ _PART_NAMES: dict[TimePart, str] = {
     "waiting": "Other waiting",
     "decoding": "Writing",
 }
-_SHARE_FOR_A_CAPTION = 0.11
+_CHARACTERS_ACROSS_THE_BAR = 145
 _UNFINISHED = {
     "interrupted": "It was stopped early, so some checks are missing or rest on few requests.",
     "capped": "The spending cap stopped it early, so some checks are missing.",
@@ -58,6 +59,8 @@ class LanePage:
     change: str = ""
     """Since the diagnosis before."""
     notes: list[str] = field(default_factory=list)
+    requests_chart: Chart | None = None
+    """Where there is no cause to show."""
 
 
 def _capital(text: str) -> str:
@@ -91,6 +94,7 @@ def _page(found: DiagnosisFindings, lane: LaneFindings, change: LaneChange | Non
         cleared["unknown"],
         _change(lane, change) if change else "",
         [*_notes(found, lane)],
+        None if cards else waits_chart(lane.samples, 0),
     )
 
 
@@ -121,8 +125,9 @@ def _bar(lane: LaneFindings, name: str, longest_s: float, is_now: bool = True) -
         if part == "decoding":
             was_held = "buffering" in dict(lane.parts_s)
             what = "Writing the rest" if was_held else f"Writing {count(lane.answer_tokens)} tokens"
-        has_room = time_s > _SHARE_FOR_A_CAPTION * longest_s or part == "decoding"
-        caption = f"{what} {duration(time_s)}" if is_now and has_room else ""
+        caption = f"{what} {duration(time_s)}"
+        has_room = time_s * _CHARACTERS_ACROSS_THE_BAR > len(caption) * longest_s
+        caption = caption if is_now and (has_room or part == "decoding") else ""
         parts.append(BarPart(time_s, what, 1 if is_now else 0.5, COLOURS[part], caption))
     return BarRow("muted", name, parts, duration(lane.total_s) if name else "")
 
@@ -145,9 +150,9 @@ def _change(lane: LaneFindings, change: LaneChange) -> str:
         return listed(CAUSE_NAMES[cause].lower() for cause in causes)
 
     before, when = change.before, datetime.fromisoformat(change.earlier.created_at)
-    news = [f"gone: {names(change.fixed)}"] if change.fixed else []
-    news += [f"new: {names(change.new)}"] if change.new else []
-    sentences = [f"Since {day_and_time(when)}, {'; '.join(news) or 'no cause has come or gone'}."]
+    sentences = [f"Compared with {day_and_time(when)}."]
+    sentences += [f"Fixed: {names(change.fixed)}."] if change.fixed else []
+    sentences += [f"New: {names(change.new)}."] if change.new else []
     sentences.append(
         f"The answer begins after {duration(lane.first_answer_s)} "
         f"(was {duration(before.first_answer_s)}), and ends after {duration(lane.total_s)} "
