@@ -63,7 +63,6 @@ async def _agreed(
     options: Options,
     line_up: Sequence[Lane] = (),
 ) -> Estimates | None:
-    _require_none_running()
     context.save()  # private mode is read from the file
     estimates = await set_up_diagnosis(context.racer, lanes, prompt, options)
     dialog = DiagnosisDialog(parent, estimates, len(line_up))
@@ -72,16 +71,7 @@ async def _agreed(
     if dialog.wants_all_lanes:
         return await _agreed(parent, context, line_up, prompt, options)
     estimates = dialog.estimates
-    if not await may_send(parent, context, estimates.setup):
-        return None
-    _require_none_running()
-    return estimates
-
-
-def _require_none_running() -> None:
-    windows = QApplication.topLevelWidgets()
-    if any(isinstance(each, DiagnosisWindow) and each.running for each in windows):
-        raise UserError("A diagnosis is running, and two would disturb each other. Stop it first.")
+    return estimates if await may_send(parent, context, estimates.setup) else None
 
 
 class DiagnosisWindow(BareDialog):
@@ -90,6 +80,7 @@ class DiagnosisWindow(BareDialog):
     def __init__(self, parent: QWidget, context: Context, options: Options) -> None:
         super().__init__(parent.window())
         self.setWindowTitle(_TITLE)
+        self.setModal(True)  # a race or another diagnosis would disturb it
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(size_on_screen(self, QSize(1400, 760)))
         self._context, self._options = context, options

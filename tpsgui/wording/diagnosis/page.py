@@ -29,7 +29,8 @@ _PART_NAMES: dict[TimePart, str] = {
     "waiting": "Other waiting",
     "decoding": "Writing",
 }
-_CHARACTERS_ACROSS_THE_BAR = 145
+_BRIEF_NAMES: dict[TimePart, str] = {"prefill": "Prompt", "waiting": "Wait", "decoding": "Writing"}
+_CHARACTERS_ACROSS_THE_BAR = 155
 _UNFINISHED = {
     "interrupted": "It was stopped early, so some checks are missing or rest on few requests.",
     "capped": "The spending cap stopped it early, so some checks are missing.",
@@ -125,9 +126,9 @@ def _bar(lane: LaneFindings, name: str, longest_s: float, is_now: bool = True) -
         if part == "decoding":
             was_held = "buffering" in dict(lane.parts_s)
             what = "Writing the rest" if was_held else f"Writing {count(lane.answer_tokens)} tokens"
-        caption = f"{what} {duration(time_s)}"
-        has_room = time_s * _CHARACTERS_ACROSS_THE_BAR > len(caption) * longest_s
-        caption = caption if is_now and (has_room or part == "decoding") else ""
+        room = _CHARACTERS_ACROSS_THE_BAR * time_s / longest_s
+        captions = (f"{each} {duration(time_s)}" for each in (what, _BRIEF_NAMES.get(part, what)))
+        caption = next((each for each in captions if is_now and len(each) < room), "")
         parts.append(BarPart(time_s, what, 1 if is_now else 0.5, COLOURS[part], caption))
     return BarRow("muted", name, parts, duration(lane.total_s) if name else "")
 
