@@ -122,6 +122,8 @@ def check_queueing(samples: list[Sample]) -> QueueingCheck:
     every_batch = _batches(samples)
     refusing = (b for b in every_batch if any(e.error_kind == "rate_limit" for e in b.sent))
     refused_at = min((len(each.sent) for each in refusing), default=None)
+    if any(each.error_kind == "rate_limit" and each.concurrency == 1 for each in samples):
+        refused_at = None  # the number at once is not what it objects to
     if not (batches := [each for each in every_batch if each.served]):
         return QueueingCheck(refused_at=refused_at)
     longest_s = defaultdict(list, {1: [*map(wait_s, _alone(samples))]})

@@ -83,12 +83,13 @@ def _page(found: DiagnosisFindings, lane: LaneFindings, change: LaneChange | Non
             return LanePage(*who, "It did not answer your request", lane.error)
         return LanePage(*who, "It was not checked", _UNFINISHED.get(found.state, ""))
     cards = [CauseCard(e.cause, e.standing == "measured", cause_words(e)) for e in lane.causes]
+    is_slowed = any(each.is_slowed and each.lane == lane.lane for each in found.sharing)
     cleared = {"ruled_out": list[Cleared](), "unknown": list[Cleared]()}
     for check in lane.checks.all:
         cleared.get(check.standing, []).append(cleared_words(check))
     return LanePage(
         *who,
-        *_headlines(lane, cards, is_whole=not cleared["unknown"]),
+        *_headlines(lane, cards, not cleared["unknown"], is_slowed),
         _time_chart(lane, change),
         cards,
         cleared["ruled_out"],
@@ -99,16 +100,24 @@ def _page(found: DiagnosisFindings, lane: LaneFindings, change: LaneChange | Non
     )
 
 
-def _headlines(lane: LaneFindings, cards: list[CauseCard], is_whole: bool) -> tuple[str, str]:
+def _headlines(
+    lane: LaneFindings, cards: list[CauseCard], is_whole: bool, is_slowed: bool
+) -> tuple[str, str]:
     if cards:
         first, *others = (card.words.clause for card in cards)
         also = f"Also, {'; '.join(others)}." if others else "No other cause was found."
         return _capital(first), also
+    if is_slowed:
+        return "It is slow only beside the other lanes", "No cause was found when it ran alone."
     headline = (
         "Nothing is holding it back" if is_whole else "No cause was found in what was checked"
     )
     part, time_s = max(lane.parts_s, key=lambda each: each[1], default=("waiting", 0.0))
     most = f"The largest part, {duration(time_s)} of {duration(lane.total_s)}, is"
+    if part == "waiting" and lane.answer_tokens > 1 and "decoding" not in dict(lane.parts_s):
+        return "No cause shows from here", (
+            "The reply comes in one piece, so its writing cannot be told from its wait."
+        )
     if part == "waiting":
         return "No cause shows from here", (
             f"{most} the server's own wait before its first token. Only its logs can say more."

@@ -22,7 +22,8 @@ _STAGES: dict[str, tuple[Colour, tuple[Probe, ...]]] = {
 def forecast_facts(forecast: DiagnosisForecast) -> dict[str, str]:
     cost = "unknown" if forecast.likely_usd is None else f"about {usd(forecast.likely_usd)}"
     if forecast.most_usd is not None:
-        cost += f", at most {usd(forecast.most_usd)}"
+        bound = "capped at" if forecast.most_usd == forecast.cap_usd else "at most"
+        cost += f", {bound} {usd(forecast.most_usd)}"
     return {
         "Requests": f"about {forecast.requests}, at most {forecast.most_requests}",
         "Time": f"about {rough_duration(forecast.duration_s)}",
