@@ -7,9 +7,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+from PySide6.QtWidgets import QWidget
+
+from tpsgui.bench.diagnosing.preparing import set_up_diagnosis
+from tpsgui.measure.timeline import Lane, Prompt
 from tpsgui.reports.background import RaceOrder, export_in_background
 from tpsgui.run.agent import example_agent
+from tpsgui.run.setup import Options
 from tpsgui.ui.app import run_window
+from tpsgui.ui.diagnosis.window import DiagnosisWindow
 from tpsgui.ui.window import Window
 
 DOCS = Path(__file__).resolve().parent
@@ -17,9 +23,19 @@ IMAGES = DOCS / "images"
 MID_RACE_S = 2.45
 
 
-async def save(window: Window, name: str, after_s: float) -> None:
+async def save(window: QWidget, name: str, after_s: float) -> None:
     await asyncio.sleep(after_s)
     window.grab().save(str(IMAGES / name))
+
+
+async def diagnosis_picture(window: Window) -> None:
+    prompt = Prompt("Sum up these notes. " + "The river rose again today. " * 900)
+    lanes, context = [Lane("demo", "troubled")], window.context
+    view = DiagnosisWindow(window, context, Options())
+    await view.run(await set_up_diagnosis(context.racer, lanes, prompt, Options()))
+    view.resize(1400, 720)
+    await save(view, "diagnosis.png", 1)
+    view.close()
 
 
 async def pictures(window: Window) -> None:
@@ -49,6 +65,8 @@ async def pictures(window: Window) -> None:
         assert running
         await running.finished.wait()
         await save(window, "agent.png", 1)
+
+        await diagnosis_picture(window)
 
         window.show_screen(window.bench)
         while not window.bench.list.count():

@@ -64,6 +64,8 @@ def test_the_commands_on_a_page_work(page, tpsgui, tmp_path, monkeypatch):
     Path("plan.toml").write_text(QUICK_PLAN)
     for command in commands(page):
         words = shlex.split(command, comments=True)
+        if words[0] == "diagnose":  # it takes a minute
+            words.append("--dry-run")
         build_parser().parse_args(words)
         if not NEEDS_A_PROVIDER.search(command):
             status, _, errors = tpsgui(

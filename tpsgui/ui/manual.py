@@ -20,6 +20,7 @@ from tpsgui.ui.kit.widgets import button
 _JOBS = ("presenting", "vendors", "endpoints")
 _FIRST_PAGES = (
     *_JOBS,
+    "diagnosis",
     "racing",
     "providers",
     "requests",

@@ -29,7 +29,12 @@ _PART_NAMES: dict[TimePart, str] = {
     "waiting": "Other waiting",
     "decoding": "Writing",
 }
-_BRIEF_NAMES: dict[TimePart, str] = {"prefill": "Prompt", "waiting": "Wait", "decoding": "Writing"}
+_BRIEF_NAMES: dict[TimePart, str] = {
+    "prefill": "Prompt",
+    "waiting": "Wait",
+    "buffering": "Held",
+    "decoding": "Writing",
+}
 _CHARACTERS_ACROSS_THE_BAR = 155
 _UNFINISHED = {
     "interrupted": "It was stopped early, so some checks are missing or rest on few requests.",
