@@ -126,6 +126,6 @@ class ResultWriter:
         waits = msgspec.json.encode(self.not_before_s.copy()).decode()
         run, columns = self.run, {"spent_usd": self.spent_usd, "waits": waits}
         # A race may be deleted as it runs. A benchmark cannot be, so a damaged history lost it.
-        if not self._history.append(run.id, rows, **columns) and run.kind == "benchmark":
+        if not self._history.append(run.id, rows, **columns) and run.kind != "race":
             self._history.begin(run, self._cases)
             self._history.append(run.id, rows, **columns)
