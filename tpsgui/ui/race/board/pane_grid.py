@@ -25,7 +25,7 @@ class PaneGrid(QScrollArea):
         self.setAccessibleName("Lanes")
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setMinimumHeight(_LEAST_HEIGHT_PX)
+        self.setMinimumHeight(_LEAST_HEIGHT_PX + 1)  # the style sheet draws a line at the top
         self._canvas = QWidget()
         self.setWidget(self._canvas)
         self.viewport().installEventFilter(self)
