@@ -42,7 +42,9 @@ def run(arguments: argparse.Namespace) -> int:
         from tpsgui.cli.diagnose import compare_saved
 
         return compare_saved(old, new, arguments)
-    found = compare(old.results(), new.results())
+    # A race has its lanes' settings in its timelines, and not in its plan.
+    both = (each.race() if each.kind == "race" else each for each in (old, new))
+    found = compare(*(each.results() for each in both))
     if not found.changes:
         raise UserError(NOTHING_IN_COMMON)
     page = changes_page(found)

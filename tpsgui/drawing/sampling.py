@@ -15,6 +15,11 @@ def frame_interval_ms(lanes: int) -> int:
     return 16 if lanes <= FEW_LANES else 12
 
 
+def frames_per_figure(lanes: int) -> int:
+    """On stage, about seven a second."""
+    return 8 if lanes <= FEW_LANES else 12
+
+
 class Sampler:
     def __init__(self) -> None:
         self._lanes: list[Snapshot] = []

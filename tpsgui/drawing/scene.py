@@ -25,6 +25,22 @@ _AREA_PX = 1280 * 720
 """Pictures are laid out in this many pixels, whatever their shape, and then scaled."""
 
 
+class _Names:
+    """Every frame has a scene of its own, but the same lanes as the last."""
+
+    def __init__(self) -> None:
+        self._latest: tuple[object, list[str]] = (None, [])
+
+    def of(self, lanes: Sequence[Snapshot]) -> list[str]:
+        timelines = [lane.timeline for lane in lanes]
+        if (key := [(each.lane, each.provider_title) for each in timelines]) != self._latest[0]:
+            self._latest = (key, timeline_names(timelines, with_addresses=False))
+        return self._latest[1]
+
+
+_NAMES = _Names()
+
+
 @dataclass(frozen=True)
 class Scene:
     title: str
@@ -47,7 +63,7 @@ class Scene:
     @cached_property
     def titles(self) -> list[str]:
         """No two are alike, and a simulated lane among real ones says so."""
-        titles = timeline_names([lane.timeline for lane in self.lanes], with_addresses=False)
+        titles = _NAMES.of(self.lanes)
         mixed = not all(lane.timeline.simulated for lane in self.lanes)
         return [
             marked(alias or title, mixed and lane.timeline.simulated)

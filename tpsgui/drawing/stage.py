@@ -1,15 +1,15 @@
 """A race for an audience: on a projector, and in every frame of a video."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import QRectF, QSize
-from PySide6.QtGui import QPainter, QRegion
+from PySide6.QtCore import QRect, QRectF, QSize
+from PySide6.QtGui import QPainter, QRegion, QTransform
 
 from tpsgui.drawing.cached_picture import CachedPicture
 from tpsgui.drawing.patches import Patch, Patches, figure_patch
 from tpsgui.drawing.runners import runners
-from tpsgui.drawing.sampling import FEW_LANES
+from tpsgui.drawing.sampling import FEW_LANES, frames_per_figure
 from tpsgui.drawing.scales import Dial
 from tpsgui.drawing.scene import Scene, draw_footer, draw_marks, page_scale, scaled
 from tpsgui.drawing.shapes import (
@@ -34,7 +34,6 @@ MARGIN_PX = 28
 FOOTER_PX = 40
 _CLOCK_PX, _LINE_PX = 170, 68
 _LEAST_PANEL_WIDTH_PX = 225
-_FRAMES_PER_FIGURE = 8
 
 
 def _clock_text(lanes: Sequence[Snapshot]) -> str:
@@ -87,7 +86,7 @@ class StagePainter:
         ]
         all_due = not in_turns or count <= FEW_LANES
         for index, lane in enumerate(self._lanes):
-            turn = (self._frames + index) % _FRAMES_PER_FIGURE
+            turn = (self._frames + index) % frames_per_figure(count)
             if all_due or turn % 2 == 0:
                 lane.update(scene, dials[index], field[index], all_due or turn == 0)
             patches += lane.patches
@@ -95,6 +94,15 @@ class StagePainter:
 
     def draw(self, painter: QPainter, region: QRegion) -> None:
         """Paints the frame last shown, with a painter that is clipped to the region."""
+        scale, bare = page_scale(self._size), QRegion(region)
+        for lane in self._lanes:  # text brings its own ground, and is most of what changes
+            inside = QTransform.fromScale(scale, scale).mapRect(lane.words).toRect()
+            bare -= inside.adjusted(2, 2, -2, -2) if inside.height() > 4 else QRect()
+        painter.save()
+        painter.setClipRegion(bare)
+        with scaled(painter, self._size):
+            self._draw_ground(painter)
+        painter.restore()
         with scaled(painter, self._size):
             self._patches.paint(painter, region)
 
@@ -121,12 +129,10 @@ class StagePainter:
             footer = QRectF(room.left(), room.bottom(), room.width(), FOOTER_PX)
             draw_footer(painter, scene, footer, note)
 
-        self._ground = Patch(
-            page,
-            content,
-            lambda painter: self._backdrop.draw(
-                painter, (0, 0, page.width(), page.height()), theme.page, content, draw_backdrop
-            ),
+        whole = (0, 0, page.width(), page.height())
+        self._ground = Patch(page, content, lambda _: None)  # `draw` paints it, before the others
+        self._draw_ground: Callable[[QPainter], None] = lambda painter: self._backdrop.draw(
+            painter, whole, theme.page, content, draw_backdrop
         )
 
 

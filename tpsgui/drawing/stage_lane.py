@@ -108,7 +108,7 @@ class StageLane:
         self._head = QRectF(box)
         self._head.setHeight(self._gauge_px + 19 if self._gauge_px else 16)
         self._gauge = QRectF(box.left(), box.top(), self._gauge_px * 1.05, self._gauge_px)
-        self._room = self._words = box.adjusted(0, self._head.height() + 3, 0, 0)
+        self._room = self.words = box.adjusted(0, self._head.height() + 3, 0, 0)
         self._size_px = (17 if box.width() > 330 else 14) if roomy else 12
         self._name_px = 0
         self._state: object = None
@@ -128,17 +128,17 @@ class StageLane:
             warnings, below_px = warning_patches(self._room, lane, min(15, self._size_px), theme)
             self._figures += warnings
             height_px = max(0, int(self._room.bottom() - below_px))  # or lines would shift a pixel
-            self._words = QRectF(self._room.left(), below_px, self._room.width(), height_px)
+            self.words = QRectF(self._room.left(), below_px, self._room.width(), height_px)
         share = round(dial.needle_share * _NEEDLE_STEPS) / _NEEDLE_STEPS
         gauge = (
             plain_gauge(self._gauge, self._speed, share, colour, theme) if self._gauge_px else []
         )
-        style = TextStyle(self._words.width(), self._size_px, colour, theme)
+        style = TextStyle(self.words.width(), self._size_px, colour, theme)
         content = (lane.tally, len(lane.timeline.events), lane.running)
         blocks = _blocks(lane)
         if scene.masks_aliased_text and scene.aliases[self._index]:
             blocks = _masked(blocks)
-        words = Patch(self._words, content, partial(self._draw_text, blocks, lane, style))
+        words = Patch(self.words, content, partial(self._draw_text, blocks, lane, style))
         self.patches = [*gauge, *self._figures, words]
 
     def _line(self, scene: Scene) -> list[Patch]:
@@ -185,11 +185,14 @@ class StageLane:
     def _draw_text(
         self, blocks: list[TextBlock], lane: Snapshot, style: TextStyle, painter: QPainter
     ) -> None:
-        if (box := self._words).height() < style.size_px:
+        if (box := self.words).height() < style.size_px:
+            painter.fillRect(box, QColor(style.theme.card))
             return
         text = self._text
         text.show(blocks, style)
         scroll = text.end(box.height())
+        if scroll == Scroll():  # the text does not fill its box yet
+            painter.fillRect(box, QColor(style.theme.card))
         text.draw(painter, box, scroll, lane.running)
         if blocks and blocks[scroll.block].kind == "call" and scroll != Scroll():
             above = reversed(range(scroll.block + 1))

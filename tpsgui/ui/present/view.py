@@ -23,7 +23,7 @@ from PySide6.QtWidgets import QWidget
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.reading import Reader
 from tpsgui.drawing.result_card import draw_result_card
-from tpsgui.drawing.sampling import Sampler, frame_interval_ms
+from tpsgui.drawing.sampling import Sampler, frame_interval_ms, frames_per_figure
 from tpsgui.drawing.scales import Dials
 from tpsgui.drawing.scene import Scene, recorded_mark, recorded_note
 from tpsgui.drawing.stage import StagePainter, draw_countdown
@@ -39,7 +39,6 @@ from tpsgui.ui.present.show import Act, Presentation
 from tpsgui.ui.race.screen import RaceScreen
 
 _STILL_FRAME_MS = 200
-_FRAMES_PER_SAMPLE = 8
 _WHEEL_STEPS_PER_PAGE = 720
 
 
@@ -177,8 +176,10 @@ class StageView(QWidget):
         self._race.source.tick()
         show.advance(now_s)
         self._frames += 1
-        due = calm or show.act is not Act.RACE or self._frames % _FRAMES_PER_SAMPLE == 0
-        lanes = self._sampler.sample(show.lanes(), self._context.settings.unit, due)
+        progress = show.lanes()
+        is_turn = self._frames % frames_per_figure(len(progress)) == 0
+        due = calm or show.act is not Act.RACE or is_turn
+        lanes = self._sampler.sample(progress, self._context.settings.unit, due)
         dials = self._dials.advance(lanes, math.inf if calm else elapsed_s)
         self.scene = scene = self._scene(lanes)
         self.setAccessibleDescription(f"{show.act.name.capitalize()}. {scene.footnote}")

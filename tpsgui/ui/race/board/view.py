@@ -28,7 +28,7 @@ from tpsgui.ui.race.player import Player
 from tpsgui.ui.race.session import Session
 
 _CALM_FRAME_MS = 250
-_FRAMES_PER_ROUND = 6
+_FRAMES_PER_ROUND, _FRAMES_PER_ROUND_OF_MANY = 6, 18
 _LOWER_SHARE = 0.3
 _STANDINGS_PX, _BESIDE_NAMES_PX, _CHARTS_PX = 460, 390, 660
 _USUAL_LOWER_PX, _LEAST_LOWER_PX = 200, 150
@@ -136,7 +136,7 @@ class Board(QSplitter):
         self._frames += 1
         # The costly parts take turns, so that no frame has them all. Many lanes take longer.
         few = len(source.progress) <= FEW_LANES
-        turns = _FRAMES_PER_ROUND * (1 if few else 2)
+        turns = _FRAMES_PER_ROUND if few else _FRAMES_PER_ROUND_OF_MANY
         turn = self._frames % turns
         everything |= calm or not self.isVisible()
         due = everything or not source.running or turn == 1
