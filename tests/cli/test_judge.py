@@ -1,10 +1,12 @@
 import gzip
 import json
+import signal
 
+import pytest
 from msgspec.structs import replace
 
 from tests.support import chat, votes
-from tests.support.server import response
+from tests.support.server import HANG, response
 from tpsgui.cli.main import main
 from tpsgui.model.plan import Checks
 from tpsgui.model.plan_file import write_plan
@@ -97,3 +99,26 @@ def test_reviewers_votes_merge_and_an_undone_one_stays_undone(
         changed["votes"][0] |= fault
         first.write_bytes(gzip.compress(json.dumps(changed).encode() + b"\n" + rest))
         assert main(["import", str(first)]) == 2
+
+
+def test_a_judge_settles_free_text_and_a_stop_loses_no_vote(json_of, serve, tmp_path):
+    def stop_once(request):
+        if len(judge.requests) == 45:
+            signal.raise_signal(signal.SIGINT)
+            return HANG
+        return votes.judge(request)
+
+    judge, plan = serve(stop_once), votes.purchase(serve(votes.vendor), tmp_path)
+    rows = (
+        {"prompt": f"Where is parcel {n}?", "expected": f"Parcel {n} is on its way to you now."}
+        for n in range(100, 124)
+    )
+    (tmp_path / "log.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    checks = Checks(min_correct=0.9, judge=judge.lane("sound"))
+    write_plan(replace(plan, rounds=4, checks=checks), tmp_path / "plan.toml")
+    stopped = json_of("bench", str(tmp_path / "plan.toml"), status=130)
+    assert stopped["recommendation"]["lane"] is None and right(stopped)["junk"]["unsettled"] > 0
+    printed = json_of("judge", stopped["id"])
+    assert printed["recommendation"]["lane"] == "fair" and printed["recommendation"]["model_judged"]
+    assert right(printed)["junk"]["share"] == pytest.approx(2 / 3)
+    assert len(judge.requests) <= 2 * (48 + 20) + 2  # but for the two in flight

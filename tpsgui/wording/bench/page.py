@@ -13,7 +13,7 @@ from tpsgui.decision.ruling import Ruling, TestOutcome
 from tpsgui.decision.vendors import Vendor
 from tpsgui.model.names import shared_model
 from tpsgui.text.formatting import DASH, request_rate
-from tpsgui.text.phrases import counted, listed, shortened, simulated_mark
+from tpsgui.text.phrases import counted, listed, marked, shortened, simulated_mark
 from tpsgui.wording.bench import soundness
 from tpsgui.wording.bench.advice import Advice, Adviser
 from tpsgui.wording.bench.caveats import caveat_text
@@ -205,11 +205,18 @@ class _Writer:
         is_plain = vendor is self._decision.incumbent and vendor is not self._decision.leader
         return TableCell(status, tone=None if is_plain and outcome == "pass" else _TONES[outcome])
 
+    def _name(self, vendor: Vendor) -> TableCell:
+        """The mark goes beneath, where a narrow window cannot cut it off."""
+        name = self._naming.name(vendor)
+        bare = name.removesuffix(marked("", vendor.entrant.simulated))
+        note = "" if bare == name else "simulated"
+        return TableCell(bare, note, "text", lane=vendor.entrant.lane)
+
     def _table(self) -> Table:
         columns = self._columns() if self._vendors else []
         rows = [
             [
-                TableCell(self._naming.name(vendor), tone="text", lane=vendor.entrant.lane),
+                self._name(vendor),
                 self._status(vendor),
                 *(cells[index] for _, cells in columns),
             ]
