@@ -11,7 +11,9 @@ from tpsgui.cases.log import LogSource, RequestLog
 from tpsgui.cases.rows import UnknownLayout
 from tpsgui.cases.traces import UnknownUnit
 from tpsgui.cli.main import main
+from tpsgui.grading.rules import is_right
 from tpsgui.prompts.prompt import Message, Prompt
+from tpsgui.system.errors import UserError
 
 AT, AT_S = "2027-01-15T08:00:00+00:00", 1_800_000_000
 MESSAGES = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
@@ -251,6 +253,42 @@ def test_a_trace_with_small_blocks_or_its_own_text(tmp_path):
 def test_a_cell_that_says_prompt_is_no_header(tmp_path):
     log = read(tmp_path, "n,question,sort\n1,Why?,riddle\n2,How?,prompt\n3,Who?,quiz\n", "q.csv")
     assert [case.prompt.text for case in log.all_cases()] == ["Why?", "How?", "Who?"]
+
+
+@pytest.mark.parametrize(
+    "time",
+    ["2027/01/15 8:00:30", "15.01.2027 08:00:30", "15 Jan 2027 08:00:30 GMT", "46402.333680556"],
+)
+def test_a_log_that_a_spreadsheet_saved(tmp_path, time):
+    traffic = read(tmp_path, f"Timestamp;Prompt;Prompt Tokens\n{time};Hi;1.200", "log.csv").traffic
+    assert (traffic.first_at[:19], traffic.input_tokens) == ("2027-01-15T08:00:30", 1200)
+
+
+@pytest.mark.parametrize(
+    ("cell", "right", "wrong"),
+    [
+        ("25,00 %", ["It is 25 percent.", "0.25", "25,0 %"], ["0.25%", "30%"]),
+        ("0,5", ["0.5", "It is 0,5."], ["5"]),
+        ("1.234,56 €", ["1234.56", "€1,234.56"], ["1.23"]),
+        ("1 200", ["1200"], ["200"]),
+        ("1.2E+03", ["1,200"], ["1.2"]),
+        (
+            "15.03.2024",
+            ["On March 15, 2024.", "15th of March 2024", "3/15/2024"],
+            ["16 March 2024"],
+        ),
+        ("4 Mar 2024", ["2024-03-04"], ["3/4/2024", "It was not 2024-03-04."]),
+    ],
+)
+def test_an_expected_answer_that_a_spreadsheet_formatted(tmp_path, cell, right, wrong):
+    (case,) = read(tmp_path, f"prompt;expected\nWhat?;{cell}", "q.csv").all_cases()
+    assert [each for each in right + wrong if is_right(each, case.expected, case.prompt)] == right
+
+
+@pytest.mark.parametrize("cell", ["1,200", "1.200", "3/4/2024"])
+def test_an_expected_answer_with_two_readings_is_refused(tmp_path, cell):
+    with pytest.raises(UserError, match=f"line 2.*{cell}.*Write"):
+        read(tmp_path, f"prompt;expected\nWhat?;{cell}", "q.csv")
 
 
 def test_reading_can_be_cancelled(tmp_path):

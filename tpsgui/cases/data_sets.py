@@ -23,7 +23,7 @@ _NO_PART_OF_A_QUESTION = re.compile(
 _LONG_TEXT = 120
 _FINAL_NUMBER = re.compile(r"####\s*(-?\d{1,3}(?:,\d{3})+(?:\.\d+)?|-?\d+(?:\.\d+)?)\s*$")
 _NUMERIC_DATE = re.compile(r"(\d\d?)([./-])(\d\d?)\2(\d{4})|(\d\d?)(/)(\d\d?)/(\d\d)")
-_THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
+_THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 
 
 def question_of(fields: Fields, text: str, is_whole: bool) -> tuple[str, Expected | None]:
@@ -149,8 +149,8 @@ def _cell_text(text: str, delimiter: str | None) -> str:
     """A spreadsheet saves dates and numbers in its user's own spelling."""
     if delimiter == ";" and _THOUSANDS_OR_DECIMALS.fullmatch(text):
         raise UserError(
-            f'The expected answer "{text}" could be {text.replace(",", "")} or '
-            f"{text.replace(',', '.')}. Write one of those."
+            f'The expected answer "{text}" could have thousands or decimals. '
+            f"Write it as {re.sub('[,.]', '', text)} or as {text.replace(',', '.')}0."
         )
     if not (found := _NUMERIC_DATE.fullmatch(text)):
         return text

@@ -21,6 +21,7 @@ _TIMES = (
 _SESSIONS = (
     *("session_id", "sessionid", "conversation_id", "conversationid", "thread_id", "threadid"),
     *("chat_id", "session", "gen_ai.conversation.id", "session.id", "helicone-session-id"),
+    *("session id", "conversation id"),
 )
 _TRACES = ("traceid", "trace_id")
 _IDS = ("spanid", "span_id", "request_id", "requestid", "id")
@@ -34,6 +35,10 @@ _BESIDE_A_REQUEST = frozenset((*_TIMES, *_SESSIONS, *_TRACES, *_RESPONSES, *COUN
 _NOT_CHAT = re.compile(r"embed|rerank|moderation|whisper|tts|dall-e|transcri|speech|image_gen")
 _SPAN_OPERATIONS = ("", "chat", "text_completion", "generate_content", "completion", "llm")
 _EPOCH_UNITS_S = ((1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3))
+_WRITTEN_DAY = re.compile(
+    r"(\d{4}/\d\d?/\d\d?)|(\d\d?\.\d\d?\.\d{4})|(?:\w{3}, )?(\d\d? \w{3} \d{4})"
+)
+_DAY_FORMS = ("%Y/%m/%d", "%d.%m.%Y", "%d %b %Y")
 _YEAR_3000_S = 32_503_680_000
 FIRST_CLOCK_S = 1e9
 """Times from here on are Unix times. Smaller ones count from the start of a trace."""
@@ -77,7 +82,7 @@ def moment(value: Any) -> tuple[float, float] | None:
         text = value.strip()
         try:
             is_number = re.fullmatch(r"[\d.]+(e\+?\d+)?", text, re.IGNORECASE)
-            value = float(text) if is_number else datetime.fromisoformat(text.removesuffix(" UTC"))
+            value = float(text) if is_number else _written_time(text.removesuffix(" UTC"))
         except ValueError:
             return None
     if isinstance(value, datetime):
@@ -89,6 +94,16 @@ def moment(value: Any) -> tuple[float, float] | None:
     else:
         return None
     return (seconds, offset_s) if 0 <= seconds < _YEAR_3000_S else None
+
+
+def _written_time(text: str) -> datetime:
+    """Never one whose day and month could be either way round. Raises ValueError."""
+    if found := _WRITTEN_DAY.match(text):
+        form = next(form for form, day in zip(_DAY_FORMS, found.groups(), strict=True) if day)
+        clock = text[found.end() :].strip(" ,").replace("GMT", "Z").replace(" ", "")
+        day = datetime.strptime(found[found.lastindex or 0], form).date()
+        text = f"{day} {'0' if clock[1:2] == ':' else ''}{clock}".strip()
+    return datetime.fromisoformat(text)
 
 
 def _first(facts: Json, names: tuple[str, ...]) -> Any:
@@ -112,6 +127,7 @@ def _envelope(tool: str, facts: Json, request: Any, response: Any, **others: Any
         found = moment(facts[name])
         if found and (found[0] >= FIRST_CLOCK_S or name == "timestamp"):
             envelope.at_s, envelope.utc_offset_s = found
+            envelope.lacks_time_unit = found[0] < FIRST_CLOCK_S
             break
     usage = unpacked(facts.get("usagedetails") or facts.get("usage"))
     counted = {name: facts[name] for name in COUNT_FIELDS.intersection(facts)}
@@ -122,7 +138,7 @@ def _envelope(tool: str, facts: Json, request: Any, response: Any, **others: Any
     return envelope
 
 
-def plain_envelope(fields: Fields) -> Envelope:
+def plain_envelope(fields: Fields, note: Callable[[str], None]) -> Envelope:
     """Takes what a log of no known tool puts beside its requests."""
     if _BESIDE_A_REQUEST.isdisjoint(fields.names):
         return Envelope(model=string_at(fields.peek("model")))
@@ -130,8 +146,9 @@ def plain_envelope(fields: Fields) -> Envelope:
     facts = _facts(own, own.get("metadata"))
     envelope = _envelope("", facts, None, _first(facts, _RESPONSES))
     for name in _BESIDE_A_REQUEST.intersection(fields.names):
-        if name not in _TIMES or envelope.at_s is not None:  # else a note says it is not used
-            fields.unused.pop(fields.names[name], None)
+        value = fields.unused.pop(fields.names[name], None)
+        if name in _TIMES and envelope.at_s is None and not is_blank(value):
+            note(f'Not used: "{name}", which is not a time like 2026-03-02 09:00:00')
     envelope.id = _name(facts, ("request_id", "requestid"))  # "id" may only number the rows
     if _has_failed(facts) and "prompt" not in fields:
         envelope.refusal = _failed()

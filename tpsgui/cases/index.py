@@ -27,7 +27,7 @@ Integers = NDArray[np.int64]
 OnReading = Callable[[float], None]
 """Is told the share that has been read. It may raise an exception to cancel."""
 
-_CHARACTERS_PER_TOKEN, _TOKENS_PER_IMAGE = 4, 1000
+_BYTES_PER_TOKEN, _TOKENS_PER_IMAGE = 4, 1000
 _FIRST_PREFIXES, _LAST_PREFIXES = 64, 16
 """Other conversations share a request's first prefixes, and its own earlier turns the last."""
 _ROWS_PER_UPDATE = 100
@@ -148,7 +148,7 @@ class LogIndex:
         if envelope.tool:
             self.tools[envelope.tool] += 1
         if entry.case:
-            self._add_request(entry.case, envelope, entry.characters, where)
+            self._add_request(entry.case, envelope, entry.size_bytes, where)
             self._times_s.append(at_s)
         elif refusal := envelope.refusal:
             self._leave_out(row, refusal)
@@ -157,7 +157,7 @@ class LogIndex:
                 self.unsent_counts.extend(count or 0 for count in envelope.counts)
 
     def _add_request(
-        self, case: Case, envelope: Envelope, characters: int, where: tuple[int, int, int]
+        self, case: Case, envelope: Envelope, size_bytes: int, where: tuple[int, int, int]
     ) -> None:
         prefixes = prefixes_of(case)
         if len(prefixes) > _FIRST_PREFIXES + _LAST_PREFIXES:
@@ -169,9 +169,9 @@ class LogIndex:
             opening += (prefix.part, prefix.offset) <= (FIRST_MESSAGE, 0)
         input_tokens, output_tokens = envelope.counts
         if not input_tokens:
-            input_tokens = _tokens(characters) + _TOKENS_PER_IMAGE * len(images_in(case.prompt))
+            input_tokens = _tokens(size_bytes) + _TOKENS_PER_IMAGE * len(images_in(case.prompt))
         if not output_tokens and case.reply:
-            output_tokens = _tokens(len(Prompt("", earlier=(case.reply,)).all_text()))
+            output_tokens = _tokens(len(Prompt("", earlier=(case.reply,)).all_text().encode()))
         # One call is the same request under the same id. A span's parent may repeat it too.
         whole = prefixes[-1].digest if prefixes and envelope.at_s is not None else 0
         self._requests.extend(
@@ -196,8 +196,8 @@ class LogIndex:
         self.lacks_time_unit |= envelope.lacks_time_unit
 
 
-def _tokens(characters: int) -> int:
-    return math.ceil(characters / _CHARACTERS_PER_TOKEN)
+def _tokens(size_bytes: int) -> int:
+    return math.ceil(size_bytes / _BYTES_PER_TOKEN)
 
 
 def _start_of(value: object) -> str:

@@ -152,10 +152,11 @@ class _Document:
 
     def _next(self) -> str:
         """The next character that is not blank. Empty at the end."""
-        while True:
+        for _ in range(MAX_ROW_BYTES // _READ_AT_ONCE + 1):
             self._at = _BLANK.match(self._text, self._at).end()  # type: ignore[union-attr]
             if self._at < len(self._text) or not self._read_more():
                 return self._text[self._at : self._at + 1]
+        raise UserError(f"It has blank space that is over the {MAX_ROW_BYTES // MB} MB limit.")
 
     def _value(self) -> Any:
         self._next()

@@ -46,8 +46,8 @@ class Entry(NamedTuple):
 
     case: Case | None
     envelope: Envelope
-    characters: int = 0
-    """Of the case's text."""
+    size_bytes: int = 0
+    """Of the case's text, which is a better guide to its tokens than characters are."""
 
 
 def heading_sets(fields: Sequence[str]) -> list[set[str]]:
@@ -98,7 +98,7 @@ class RowReader:
                 case = self._exported(export)
             else:
                 fields = self._fields_of(row)
-                envelope = plain_envelope(fields)
+                envelope = plain_envelope(fields, self._note)
                 case = self._case(fields, envelope)
             return self._finished(case, envelope)
         except Unusable as fault:
@@ -149,7 +149,7 @@ class RowReader:
         self._shared_characters += len(text) + images + 100
         if self._shared_characters > _TEXT_SHARED_AT_ONCE and not self._keeps_cases:
             self._bodies, self._shared_characters = BodyReader(), 0
-        return Entry(case, envelope, len(text))
+        return Entry(case, envelope, size_bytes)
 
     def _case(self, fields: Fields, envelope: Envelope) -> Case:
         if len(fields.names) == 1:  # most of a long list of prompts needs nothing below
@@ -160,6 +160,7 @@ class RowReader:
         expected = expected_of(fields)
         if "at_s" in fields:
             envelope.at_s = plain_number("at_s", fields.take("at_s"))
+            envelope.lacks_time_unit = False
         case = self._in_layout(fields, envelope)
         for name, value in fields.unused.items():
             if not is_blank(value):

@@ -22,7 +22,13 @@ from tpsgui.cases.index import Integers, LogIndex, OnReading, rows_of
 from tpsgui.cases.layouts import RowReader, text_fields
 from tpsgui.cases.prefixes import prefixes_of
 from tpsgui.cases.sampling import fair_order
-from tpsgui.cases.traces import TimeUnit, block_tokens_of, time_unit_of
+from tpsgui.cases.traces import (
+    UNIX_EPOCH_IN_DAYS,
+    TimeUnit,
+    are_spreadsheet_days,
+    block_tokens_of,
+    time_unit_of,
+)
 from tpsgui.cases.warmth import LoggedTurn, WarmthFinder
 from tpsgui.prompts.case import USUAL_BLOCK_TOKENS, Case
 from tpsgui.prompts.traffic import AverageRequest, Logged, Traffic
@@ -65,7 +71,7 @@ class RequestLog:
         """The one that most of its requests went to."""
         self.utc_offset_s = index.utc_offset_s or 0.0
         self._requests, times_s, digests, sizes = _without_copies(index)
-        self._times_s = times_s * self._time_unit_s(index, times_s)
+        self._times_s = self._in_seconds(index, times_s)
         self._block_tokens = self._settled_block_tokens(index)
         self.has_prefixes = index.is_log or bool(self._requests["blocks"].any())
         """Whether it holds whole requests or shared blocks, which caches are meant for."""
@@ -86,13 +92,17 @@ class RequestLog:
     def _is_timed(self) -> bool:
         return bool(np.isnan(self._times_s).mean() < 0.5)
 
-    def _time_unit_s(self, index: LogIndex, stamps: NDArray[np.float64]) -> float:
-        if not index.lacks_time_unit:
-            return 1.0
-        unit = self.source.time_unit or time_unit_of(stamps[~np.isnan(stamps)])
+    def _in_seconds(self, index: LogIndex, stamps: profile.Times) -> profile.Times:
+        known = stamps[~np.isnan(stamps)]
+        if not (index.lacks_time_unit and len(known)):
+            return stamps
+        if not self.source.time_unit and are_spreadsheet_days(known):
+            index.notes.add("The times are taken to be a spreadsheet's dates")
+            return (stamps - UNIX_EPOCH_IN_DAYS) * profile.DAY_S
+        unit = self.source.time_unit or time_unit_of(known)
         if unit == "s" and not self.source.time_unit:
-            index.notes.add("The trace's times are taken to be seconds")
-        return 1.0 if unit == "s" else 0.001
+            index.notes.add("The times are taken to be seconds")
+        return stamps if unit == "s" else stamps / 1000
 
     def _settled_block_tokens(self, index: LogIndex) -> int:
         traced = self._requests[self._requests["blocks"] > 0]

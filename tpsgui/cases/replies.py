@@ -16,11 +16,13 @@ from tpsgui.protocols.registry import PROTOCOLS
 _INPUT_COUNTS = (
     *("prompt_tokens", "input_tokens", "prompttokens", "inputtokens", "inputtokencount"),
     *("prompt_token_count", "prompttokencount", "prompt_eval_count", "inputusage"),
+    *("prompt tokens", "input tokens"),
     *("gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens", "llm.token_count.prompt"),
 )
 _OUTPUT_COUNTS = (
     *("completion_tokens", "output_tokens", "completiontokens", "outputtokens", "outputtokencount"),
     *("candidates_token_count", "candidatestokencount", "eval_count", "outputusage"),
+    *("completion tokens", "output tokens"),
     *("gen_ai.usage.output_tokens", "gen_ai.usage.completion_tokens", "llm.token_count.completion"),
 )
 _COUNTED_APART = (
@@ -30,6 +32,7 @@ _COUNTED_APART = (
 """Anthropic and Bedrock leave these out of their count of input."""
 COUNT_FIELDS = frozenset((*_INPUT_COUNTS, *_OUTPUT_COUNTS))
 _MOST_TOKENS = 10**8
+_THOUSANDS = re.compile(r"\d{1,3}([,.\s']\d{3})+")
 
 _USAGE_PLACES = ("usage", "usage_metadata", "usageMetadata")
 _MESSAGE_PLACES: tuple[tuple[str | int, ...], ...] = (
@@ -62,6 +65,8 @@ class TokenCounts(NamedTuple):
 
 def _count(value: Any) -> int:
     """0 for anything else, since loggers write that where they have no count."""
+    if isinstance(value, str) and _THOUSANDS.fullmatch(value.strip()):
+        value = re.sub(r"\D", "", value)
     with suppress(TypeError, ValueError, OverflowError):
         if 0 < (count := int(float(value))) <= _MOST_TOKENS:
             return count

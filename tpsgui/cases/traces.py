@@ -15,6 +15,7 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_TOKENS
 
 TimeUnit = Literal["s", "ms"]
+UNIX_EPOCH_IN_DAYS = 25_569
 
 _MOST_RATE_IN_MILLISECONDS, _LEAST_RATE_OF_SECONDS = 50, 500
 """Of a trace that is read in milliseconds. Between the two, either unit is believable."""
@@ -87,6 +88,14 @@ def read_trace_row(fields: Fields, layout: TraceLayout, envelope: Envelope) -> L
     return Lengths(input_tokens, output_tokens, ids) if input_tokens and output_tokens else None
 
 
+def are_spreadsheet_days(stamps: NDArray[np.float64]) -> bool:
+    """A date that lost its format counts days from 1900. A trace's times start near 0."""
+    is_this_century = bool(stamps.min() > 40_000 and stamps.max() < 60_000)
+    return is_this_century and bool(
+        np.ptp(stamps) < 100 and (stamps * 1000 % 1 > 1e-6).mean() > 0.5
+    )
+
+
 def time_unit_of(stamps: NDArray[np.float64]) -> TimeUnit:
     """Mooncake's traces count whole milliseconds, and others in its layout count seconds."""
     if not (span := float(np.ptp(stamps))):
@@ -98,7 +107,7 @@ def time_unit_of(stamps: NDArray[np.float64]) -> TimeUnit:
     if rate >= (_LEAST_RATE_OF_SECONDS if are_whole else _MOST_RATE_IN_MILLISECONDS):
         return "s"
     raise UnknownUnit(
-        f"Are the trace's times in seconds or in milliseconds? It would have {rate / 1000:,.3g} "
+        f"Are the file's times in seconds or in milliseconds? It would have {rate / 1000:,.3g} "
         f"or {rate:,.3g} requests a second.",
         "time_unit",
         {"Seconds": "s", "Milliseconds": "ms"},

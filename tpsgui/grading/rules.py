@@ -7,6 +7,7 @@ import regex
 
 from tpsgui.grading import answer_text as prose
 from tpsgui.grading.choices import labels_beside, lettered_options
+from tpsgui.grading.formatted import gives_formatted
 from tpsgui.prompts.prompt import Prompt
 
 NOT_JSON = object()
@@ -63,7 +64,7 @@ def _prose_is_right(
         # "very positive" gives "positive" too.
         given -= {a for a in given for b in given if a != b and a in b}
         return _is_only(label, given)
-    if prose.gives_text(answer, wanted):
+    if prose.gives_text(answer, wanted) or gives_formatted(answer, wanted, prompt.text):
         return True
     return False if _CODES.fullmatch(wanted) else None
 
