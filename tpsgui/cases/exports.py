@@ -35,6 +35,7 @@ _BESIDE_A_REQUEST = frozenset((*_TIMES, *_SESSIONS, *_TRACES, *_RESPONSES, *COUN
 _NOT_CHAT = re.compile(r"embed|rerank|moderation|whisper|tts|dall-e|transcri|speech|image_gen")
 _SPAN_OPERATIONS = ("", "chat", "text_completion", "generate_content", "completion", "llm")
 _EPOCH_UNITS_S = ((1e17, 1e-9), (1e14, 1e-6), (1e11, 1e-3))
+_NUMBER = re.compile(r"[\d.]+(e\+?\d+)?", re.IGNORECASE)
 _WRITTEN_DAY = re.compile(
     r"(\d{4}/\d\d?/\d\d?)|(\d\d?\.\d\d?\.\d{4})|(?:\w{3}, )?(\d\d? \w{3} \d{4})"
 )
@@ -81,7 +82,7 @@ def moment(value: Any) -> tuple[float, float] | None:
     if isinstance(value, str):
         text = value.strip()
         try:
-            is_number = re.fullmatch(r"[\d.]+(e\+?\d+)?", text, re.IGNORECASE)
+            is_number = _NUMBER.fullmatch(text)
             value = float(text) if is_number else _written_time(text.removesuffix(" UTC"))
         except ValueError:
             return None
@@ -107,17 +108,20 @@ def _written_time(text: str) -> datetime:
 
 
 def _first(facts: Json, names: tuple[str, ...]) -> Any:
-    return next((facts[name] for name in names if facts.get(name) not in (None, "")), None)
+    for name in names:
+        if name in facts and facts[name] not in (None, ""):
+            return facts[name]
+    return None
 
 
 def _name(facts: Json, names: tuple[str, ...]) -> str:
     value = _first(facts, names)
-    return str(value).strip() if isinstance(value, str | int | float) else ""
+    return str(value).strip() if type(value) in (str, int, float) else ""
 
 
 def _facts(*holders: Any) -> Json:
     """The fields of these objects by their plain names. Earlier ones go first."""
-    objects = (object_at(unpacked(holder)) for holder in reversed(holders))
+    objects = (object_at(unpacked(holder)) for holder in reversed(holders) if holder)
     return {plain_name(k): v for each in objects for k, v in each.items() if v not in (None, "")}
 
 
@@ -130,8 +134,9 @@ def _envelope(tool: str, facts: Json, request: Any, response: Any, **others: Any
             envelope.lacks_time_unit = found[0] < FIRST_CLOCK_S
             break
     usage = unpacked(facts.get("usagedetails") or facts.get("usage"))
-    counted = {name: facts[name] for name in COUNT_FIELDS.intersection(facts)}
-    envelope.counts = envelope.counts.otherwise(counts_in(usage)).otherwise(counts_in(counted))
+    envelope.counts = envelope.counts.otherwise(counts_in(usage))
+    if counted := COUNT_FIELDS.intersection(facts):
+        envelope.counts = envelope.counts.otherwise(counts_in({n: facts[n] for n in counted}))
     envelope.session, envelope.trace = _name(facts, _SESSIONS), _name(facts, _TRACES)
     envelope.id, envelope.parent_id = _name(facts, _IDS), _name(facts, _PARENTS)
     envelope.model = _name(facts, _MODELS) or string_at(request, "model")
@@ -142,8 +147,7 @@ def plain_envelope(fields: Fields, note: Callable[[str], None]) -> Envelope:
     """Takes what a log of no known tool puts beside its requests."""
     if _BESIDE_A_REQUEST.isdisjoint(fields.names):
         return Envelope(model=string_at(fields.peek("model")))
-    own = {name: fields.peek(name) for name in fields.names}
-    facts = _facts(own, own.get("metadata"))
+    facts = _facts(fields.row.value, fields.peek("metadata"))
     envelope = _envelope("", facts, None, _first(facts, _RESPONSES))
     for name in _BESIDE_A_REQUEST.intersection(fields.names):
         value = fields.unused.pop(fields.names[name], None)
@@ -157,6 +161,8 @@ def plain_envelope(fields: Fields, note: Callable[[str], None]) -> Envelope:
 
 def _has_failed(facts: Json) -> bool:
     status = _first(facts, ("response_status", "status_code", "status", "level"))
+    if status is None:
+        return bool(facts.get("errorcode"))
     if at(status, "code") == 2:  # OpenTelemetry
         return True
     status = str(at(status, "code") or at(status, "status_code") or status).lower()

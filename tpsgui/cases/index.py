@@ -16,9 +16,10 @@ from tpsgui.cases.json_rows import rows_within
 from tpsgui.cases.layouts import Entry, RowReader
 from tpsgui.cases.notes import ReadingNotes
 from tpsgui.cases.prefixes import prefixes_of
+from tpsgui.cases.replies import reply_text
 from tpsgui.cases.rows import PAID_OMISSIONS, BrokenLine, Row, UnknownLayout, Unusable
 from tpsgui.prompts.case import Case
-from tpsgui.prompts.prompt import FIRST_MESSAGE, Prompt
+from tpsgui.prompts.prompt import FIRST_MESSAGE
 from tpsgui.protocols.conversation import images_in
 from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_ROWS
@@ -171,7 +172,7 @@ class LogIndex:
         if not input_tokens:
             input_tokens = _tokens(size_bytes) + _TOKENS_PER_IMAGE * len(images_in(case.prompt))
         if not output_tokens and case.reply:
-            output_tokens = _tokens(len(Prompt("", earlier=(case.reply,)).all_text().encode()))
+            output_tokens = _tokens(len(reply_text(case.reply).encode()))
         # One call is the same request under the same id. A span's parent may repeat it too.
         whole = prefixes[-1].digest if prefixes and envelope.at_s is not None else 0
         self._requests.extend(

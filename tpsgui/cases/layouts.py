@@ -11,7 +11,7 @@ from tpsgui.cases.data_sets import as_text, expected_of, question_of
 from tpsgui.cases.dialects import chat_body, holds_request
 from tpsgui.cases.exports import EXPORT_HEADINGS, Envelope, export_envelope, plain_envelope
 from tpsgui.cases.pasted import PastedRequest
-from tpsgui.cases.replies import read_response
+from tpsgui.cases.replies import read_response, reply_text
 from tpsgui.cases.rows import (
     Fields,
     Row,
@@ -71,9 +71,9 @@ def text_fields(value: object, depth: int = 3) -> list[str]:
 
 
 def _loggers_mark(text: str) -> Unusable | None:
-    if any(sign in text for sign in _CUT_SIGNS):
+    if any(map(text.__contains__, _CUT_SIGNS)):
         return Unusable("The logger cut the request short", "cut short by the logger")
-    if any(sign in text for sign in _REDACTION_SIGNS):
+    if any(map(text.__contains__, _REDACTION_SIGNS)):
         return Unusable("The logger redacted the request", "redacted by the logger")
     return None
 
@@ -143,7 +143,7 @@ class RowReader:
         if envelope.response is not None:
             reply, counts = read_response(envelope.response)
             envelope.counts = envelope.counts.otherwise(counts)
-            if reply and not _loggers_mark(Prompt("", earlier=(reply,)).all_text()):
+            if reply and not _loggers_mark(reply_text(reply)):
                 case = replace(case, reply=reply)
         images = sum(len(each.base64) for turn in case.prompt.messages for each in turn.images)
         self._shared_characters += len(text) + images + 100

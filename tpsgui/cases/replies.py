@@ -65,6 +65,8 @@ class TokenCounts(NamedTuple):
 
 def _count(value: Any) -> int:
     """0 for anything else, since loggers write that where they have no count."""
+    if type(value) is int:
+        return value if 0 < value <= _MOST_TOKENS else 0
     if isinstance(value, str) and _THOUSANDS.fullmatch(value.strip()):
         value = re.sub(r"\D", "", value)
     with suppress(TypeError, ValueError, OverflowError):
@@ -100,11 +102,25 @@ def read_response(response: Any) -> tuple[Message | None, TokenCounts]:
     value = unpacked(response)
     if isinstance(value, list) and at(value, 0, "type") == "message_start":  # Bedrock keeps events
         return _from_stream("".join(f"data: {json.dumps(each)}\n\n" for each in value))
+    if (
+        isinstance(value, dict)
+        and len(value) == 2
+        and "role" in value
+        and (text := string_at(value, "content"))
+    ):
+        return Message(
+            "assistant", well_formed(text)
+        ), TokenCounts()  # most of a long log needs nothing below
     usage = next((found for name in _USAGE_PLACES if (found := object_at(value, name))), None)
     message = _message_in(value)
     if message is None and value and isinstance(value, dict | list) and not usage:
         message = {"content": response if isinstance(response, str) else _json_text(value)}
     return _reply(message) if message else None, counts_in(usage)
+
+
+def reply_text(reply: Message) -> str:
+    """With its calls."""
+    return reply.text + "".join([call.name + call.arguments_json for call in reply.calls])
 
 
 def _json_text(value: Any) -> str:

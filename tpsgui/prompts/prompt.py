@@ -205,7 +205,9 @@ class Prompt(msgspec.Struct, frozen=True, omit_defaults=True):
         for tool in self.tools:
             texts += (tool.name, tool.description, tool.schema_json)
         for message in self.messages:
-            texts += (result.text for result in message.results)
+            if message.results:  # these tests are for speed: a long log has millions of turns
+                texts += (result.text for result in message.results)
             texts.append(message.text)
-            texts += (f"{call.name} {call.arguments_json}" for call in message.calls)
+            if message.calls:
+                texts += (f"{call.name} {call.arguments_json}" for call in message.calls)
         return " ".join(filter(None, texts))
