@@ -6,7 +6,7 @@
 Run it while nothing else is running. Streams come from a server in a process of its own.
 `--against` names the Python of a virtualenv that holds another version of tpsgui:
 
-    git worktree add ../old 0763891
+    git worktree add ../old 38f60a0
     python -m venv ../old/.venv && ../old/.venv/bin/pip install ../old psutil
     python benchmarks/window.py cost --against ../old/.venv/bin/python
 """
@@ -279,7 +279,7 @@ def cost(against: str | None, runs: int) -> None:
             theirs_ms = [each[1][index] for each in rounds]
             shares = [ours / theirs for ours, theirs in zip(ours_ms, theirs_ms, strict=True)]
             print(f"{view}, the other version: {spread(theirs_ms)}")
-            report(f"{view}, this over the other: {spread(shares)}", median(shares), "×", 0.5)
+            report(f"{view}, this over the other: {spread(shares)}", median(shares), "×", 1)
 
 
 def in_window(parts: list[str]) -> None:
