@@ -63,9 +63,16 @@ def writing_speed(readings: list[Reading]) -> float | None:
 
 
 def check_decoding(
-    readings: list[Reading], tokens_per_s: float | None, answer_tokens: int, unexplained_s: float
+    readings: list[Reading],
+    tokens_per_s: float | None,
+    answer_tokens: int,
+    unexplained_s: float,
+    seen_s: float,
 ) -> DecodingCheck:
-    """`unexplained_s` is the request's time less its other known parts, so writing took no more."""
+    """`unexplained_s` is the request's time less its other known parts, so writing took no more.
+
+    `seen_s` is the time for which its answer streamed or was held back.
+    """
     if tokens_per_s is None:
         if answer_tokens >= SLOW_TOKENS_PER_S * unexplained_s > 0:
             return DecodingCheck("ruled_out")
@@ -77,7 +84,7 @@ def check_decoding(
     usual = usual and usual * tokens_per_s / standard
     is_below_usual = bool(usual and tokens_per_s < _SHARE_OF_USUAL * usual)
     standing = standing_of(tokens_per_s < SLOW_TOKENS_PER_S or is_below_usual)
-    time_s = min(unexplained_s, answer_tokens / tokens_per_s)
+    time_s = seen_s or min(unexplained_s, answer_tokens / tokens_per_s)
     return DecodingCheck(
         standing, time_s, tokens_per_s, usual, is_below_usual, tuple(_speeds(readings))
     )

@@ -135,11 +135,11 @@ def _lane_findings(lane: int, endpoint: str, readings: list[Reading]) -> LaneFin
     checks = LaneChecks(
         network,
         cold_start,
-        prefill,
-        reasoning,
+        replace(prefill, time_s=parts_s["prefill"]),
+        replace(reasoning, time_s=parts_s["reasoning"]),
         replace(buffering, time_s=held_s),
         check_queueing(samples),
-        check_decoding(readings, speed, answer_tokens, left_s + streaming_s),
+        check_decoding(readings, speed, answer_tokens, left_s + streaming_s, held_s + streaming_s),
     )
     warned = [code for each in tries for code in each.sample.figures.warnings]
     has_answers = all(each.sample.figures.first_answer_s is not None for each in tries)

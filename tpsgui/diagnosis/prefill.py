@@ -56,7 +56,8 @@ def _slope_s_per_token(by_length: list[list[tuple[int, float]]]) -> float:
 
 
 def check_prefill(readings: list[Reading], total_s: float) -> PrefillCheck:
-    own_tokens = _tokens(readings_of(readings, Probe.OWN)[0], readings)
+    own = readings_of(readings, Probe.OWN)
+    own_tokens = _tokens(own[0], readings)
     by_probe = [readings_of(readings, each) for each in (Probe.SHORT, Probe.MEDIUM, Probe.LONG)]
     by_length = [[(_tokens(e, readings), wait_s(e.sample)) for e in group] for group in by_probe]
     by_length = sorted(filter(None, by_length))
@@ -71,7 +72,7 @@ def check_prefill(readings: list[Reading], total_s: float) -> PrefillCheck:
         caches = repeat_s < (waits_s[0][1] + waits_s[-1][1]) / 2
     elif any(2 * (e.sample.figures.cached_tokens or 0) > waits_s[-1][0] for e in repeats):
         caches = True
-    time_s = slope * own_tokens
+    time_s = min(slope * own_tokens, median(wait_s(each.sample) for each in own[1:] or own))
     standing = standing_of(is_large_part(time_s, total_s))
     speed = 1 / slope if slope else None
     return PrefillCheck(standing, time_s, own_tokens, speed, caches, waits_s, repeat_s)
