@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from statistics import median
 
-from tpsgui.diagnosis.probes import Reading, readings_of, wait_s
+from tpsgui.diagnosis.probes import Reading, readings_of
 from tpsgui.diagnosis.verdict import CauseCheck
 from tpsgui.measure.lumps import lump_gap_s, lumps_of
 from tpsgui.model.probe import Probe
@@ -35,12 +35,14 @@ def check_buffering(readings: list[Reading], tokens_per_s: float | None) -> Buff
             break
     else:
         return BufferingCheck()
-    lumpy = [(each, lumps) for each in replies if (lumps := lumps_of(each.tally.text))]
+    # A filter may pass reasoning and hold only the answer.
+    found = ((e, lumps_of(e.tally.text) or lumps_of(e.tally.answer)) for e in replies)
+    lumpy = [(each, lumps) for each, lumps in found if lumps]
     if 2 * len(lumpy) < len(replies):
         return BufferingCheck("ruled_out")
     held_s = median(
-        min(wait_s(each.sample), lumps[0].standard_tokens / (tokens_per_s or 1e-9))
-        for each, lumps in lumpy
+        min(lumps[0].from_s, lumps[0].standard_tokens / (tokens_per_s or 1e-9))
+        for _, lumps in lumpy
     )
     shown, lumps = sorted(lumpy, key=lambda each: each[1][-1].to_s)[len(lumpy) // 2]
     headers = shown.tally.headers.headers if shown.tally.headers else {}

@@ -43,7 +43,9 @@ class LaneChecks:
     def causes(self) -> list[CauseCheck]:
         """By the time that they take. Queueing costs a lone request nothing, so it is last."""
         found = (each for each in self.all if each.is_cause)
-        return sorted(found, key=lambda each: (each is self.queueing, -each.time_s))
+        return sorted(
+            found, key=lambda each: (each is self.queueing, -each.time_s, each is self.buffering)
+        )
 
 
 @dataclass(frozen=True)

@@ -25,6 +25,7 @@ class PrefillCheck(CauseCheck):
     waits_s: tuple[tuple[int, float], ...] = ()
     """The median at each length, in tokens."""
     repeat_wait_s: float | None = None
+    repeat_tokens: int = 0
 
 
 def _tokens(reading: Reading, all_readings: list[Reading]) -> int:
@@ -75,4 +76,5 @@ def check_prefill(readings: list[Reading], total_s: float) -> PrefillCheck:
     time_s = min(slope * own_tokens, median(wait_s(each.sample) for each in own[1:] or own))
     standing = standing_of(is_large_part(time_s, total_s))
     speed = 1 / slope if slope else None
-    return PrefillCheck(standing, time_s, own_tokens, speed, caches, waits_s, repeat_s)
+    repeated = _tokens(repeats[0], readings) if repeats else 0
+    return PrefillCheck(standing, time_s, own_tokens, speed, caches, waits_s, repeat_s, repeated)

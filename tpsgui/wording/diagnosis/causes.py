@@ -143,7 +143,7 @@ def _prefill(check: PrefillCheck) -> CauseWords:
     series = [Series(COLOURS["prefill"], check.waits_s, style="line_and_dots")]
     callouts, took = [], duration(check.time_s)
     if check.repeat_wait_s is not None:
-        again = (check.waits_s[-1][0], check.repeat_wait_s)
+        again = (check.repeat_tokens, check.repeat_wait_s)
         series.append(Series("text", [again], style="rings", weight=1.1, hover_name="Sent again"))
         outcome = duration(check.repeat_wait_s) if check.caches else "no faster"
         callouts.append(Callout(again, f"Sent again: {outcome}"))
