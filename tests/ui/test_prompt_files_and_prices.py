@@ -1,6 +1,7 @@
 import json
 
 from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
 from tests.support import chat
@@ -34,7 +35,7 @@ async def test_a_file_of_unknown_layout_is_previewed_run_and_priced_afterwards(s
         assert not preview.accept_button.isEnabled()
         (ask,) = preview.reader.fields.findItems("ask", Qt.MatchFlag.MatchExactly)
         ask.setCheckState(Qt.CheckState.Checked)
-        click(preview.reader.answer_button)
+        QTest.keyClick(preview.reader.fields, Qt.Key.Key_Return)
         await until(preview.accept_button.isEnabled)
         assert [cells[1] for cells in preview.table.texts()] == [row["ask"] for row in rows]
         assert 'Not used: "team"' in preview.notes.toPlainText()

@@ -4,6 +4,7 @@ import asyncio
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QComboBox, QListWidget, QListWidgetItem, QProgressBar, QWidget
 
 from tpsgui.cases.log import LogSource, candidate_fields, read_in_background
@@ -68,6 +69,12 @@ class LogReader(QWidget):
     def stop(self) -> None:
         if self._task:
             self._task.cancel()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self._answer_row.isVisible():
+            self._answer()
+        else:
+            super().keyPressEvent(event)
 
     def _cancel(self) -> None:
         self.stop()
