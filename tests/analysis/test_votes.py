@@ -168,6 +168,12 @@ def test_a_judge_decides_only_if_it_passes_the_controls():
     assert choice(found) is None and "judge j is not used" in said(found).summary
 
 
+def test_a_judge_that_has_not_finished_decides_nothing():
+    found = decide(run(judged({0: [0] * CASES})[:-1]))
+    assert choice(found) is None and "has not finished" in said(found).summary
+    assert "model-judged" not in decision_page(found).text.lower()
+
+
 def test_people_overrule_a_judge_that_misses_junk():
     lenient = judged({0: [0] * CASES, 1: [0] * CASES})
     assert choice(decide(run(lenient + cast(0, [0] * 39 + [-1])))) == 0

@@ -77,7 +77,7 @@ def test_a_private_plans_judge_votes_from_memory_and_leaves_no_text(
 def test_reviewers_votes_merge_and_an_undone_one_stays_undone(
     json_of, serve, tmp_path, monkeypatch
 ):
-    run_id, home = bench(json_of, serve, tmp_path)["id"], data_dir()
+    run_id, home = bench(json_of, serve, tmp_path, rounds=1)["id"], data_dir()
     ann = Vote(version=VERSION, voter="ann", case=0, lane=0, against="log", score=-1, cast_s=10)
     History(print).cast(run_id, [ann, replace(ann, case=1)])
     first, second = tmp_path / "ann.tpsgui", tmp_path / "bob.json"

@@ -55,4 +55,4 @@ def purchase(server, folder, **more):
     lanes = [priced(server.lane(name), name, usd) for name, usd in (("junk", 1), ("fair", 2))]
     workload = Workload(prompts=str(write_log(folder / "log.jsonl")))
     load = {"rounds": CASES // 6, "concurrency": 6, "warmup": 0}
-    return Plan(lanes, prefer="cost", workload=workload, **load, **more)
+    return Plan(lanes, prefer="cost", workload=workload, **load | more)

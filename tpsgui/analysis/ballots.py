@@ -13,7 +13,7 @@ from tpsgui.providers.provider import DEMO
 FEWEST_CONTROL_VOTES = 10
 LEAST_CONTROL_SHARE = 0.8
 
-_PairKey = tuple[int | None, Reference, int]
+_PairKey = tuple[int, Reference, int]
 """Lane, reference and case."""
 
 
@@ -80,7 +80,7 @@ def judge_record(votes: Sequence[Vote]) -> JudgeRecord:
 def _scores(votes: Iterable[Vote], fewest: int) -> dict[_PairKey, float]:
     found = defaultdict(list)
     for vote in votes:
-        if vote.score is not None:
+        if vote.score is not None and vote.lane is not None:
             found[vote.lane, vote.against, vote.case].append(vote.score)
     return {key: fmean(scores) for key, scores in found.items() if len(scores) >= fewest}
 

@@ -66,7 +66,7 @@ def why_not_used(judge: JudgeRecord) -> str:
     """Of one that is not trusted."""
     name = "The simulated judge" if judge.simulated else f"The judge {judge_name(judge)}"
     if not judge.has_sat_controls:
-        return f"{name} was stopped before it had finished, so its votes do not count yet."
+        return f"{name} has not finished, so its votes do not count yet."
     if judge.control_votes < FEWEST_CONTROL_VOTES:
         return f"{name} is not used: too few of its replies to the controls could be read as votes."
     return (
@@ -110,11 +110,12 @@ def next_step(decision: Decision) -> Iterator[str]:
         if review := next(iter(ballots.unfinished), None):
             yield f"A review has {len(review)} of its {review[-1].planned} votes so far."
             return
-        if ballots.judge is None and ballots.judges:
-            yield why_not_used(ballots.judges[0])
-        elif ballots.judge_is_unfinished:
-            yield "The judge was stopped before it had finished: resume it."
+        latest = ballots.judge or next(iter(ballots.judges), None)
+        if ballots.judge_is_unfinished or (latest and not latest.has_sat_controls):
+            yield "The judge has not finished. If it was stopped, ask it again to resume."
             return
+        if latest and not latest.is_trusted:
+            yield why_not_used(latest)
     if any(run.results.private for run in decision.contest.runs):
         yield "A private run can be checked only by its plan's judge, or in the window that ran it."
     else:
