@@ -38,6 +38,19 @@ async def diagnosis_picture(window: Window) -> None:
     view.close()
 
 
+async def purchase_pictures(window: Window) -> None:
+    bench = window.bench
+    window.show_screen(bench)
+    while not bench.list.count():
+        await asyncio.sleep(0.1)
+    bench.list.setCurrentRow(0)
+    await save(window, "benchmark.png", 4)
+    bench.open_traffic([])
+    bench.traffic.sample_button.click()
+    window.resize(1280, 720)
+    await save(window, "traffic.png", 4)
+
+
 async def pictures(window: Window) -> None:
     try:
         window.context.change(theme="dark")
@@ -67,12 +80,7 @@ async def pictures(window: Window) -> None:
         await save(window, "agent.png", 1)
 
         await diagnosis_picture(window)
-
-        window.show_screen(window.bench)
-        while not window.bench.list.count():
-            await asyncio.sleep(0.1)
-        window.bench.list.setCurrentRow(0)
-        await save(window, "benchmark.png", 4)
+        await purchase_pictures(window)
     finally:
         window.close()
 

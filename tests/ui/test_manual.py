@@ -3,11 +3,12 @@ import re
 from PySide6.QtCore import QUrl
 
 from tests.support.window import choose, click, dialog_of, on_qt_loop, opened
+from tpsgui.system.paths import manual_dir
 from tpsgui.ui.manual import page_html, pages
 
 
 def test_every_link_and_picture_of_the_manual_is_in_the_manual():
-    assert len(pages()) > 5
+    assert set(pages()) == set(manual_dir().glob("*.md"))
     for page in pages():
         for name, anchor in re.findall(
             r'(?:href|src)="(?!http)([^"#]*)#?([^"]*)"', page_html(page)

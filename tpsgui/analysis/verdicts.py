@@ -1,4 +1,4 @@
-"""Who is faster, from paired rounds. docs/verdicts.md gives the method and its error rates."""
+"""Who is faster, from paired rounds. docs/methods.md gives the method and its error rates."""
 
 import math
 from collections import defaultdict

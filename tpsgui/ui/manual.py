@@ -17,20 +17,11 @@ from tpsgui.ui.kit.layouts import GAP_PX, Card, column, row, size_on_screen
 from tpsgui.ui.kit.menus import add_shortcut
 from tpsgui.ui.kit.widgets import button
 
-_JOBS = ("presenting", "vendors", "endpoints")
-_FIRST_PAGES = (
-    *_JOBS,
-    "diagnosis",
-    "racing",
-    "providers",
-    "requests",
-    "benchmarks",
-    "load",
-    "verdicts",
-    "history",
-    "figures",
+_PAGES = (
+    *("presenting", "vendors", "diagnosis", "racing", "providers", "requests", "traffic"),
+    *("benchmarks", "verdicts", "history", "figures", "command-line", "installing", "methods"),
+    *("performance", "architecture"),
 )
-_LAST_PAGES = ("installing", "performance", "architecture")
 _PICTURE_PX = 720
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 _STYLE = """
@@ -46,9 +37,7 @@ _STYLE = """
 
 
 def pages() -> list[Path]:
-    found = {path.stem: path for path in sorted(manual_dir().glob("*.md"))}
-    others = [name for name in found if name not in (*_FIRST_PAGES, *_LAST_PAGES)]
-    return [found[name] for name in (*_FIRST_PAGES, *others, *_LAST_PAGES) if name in found]
+    return [manual_dir() / f"{name}.md" for name in _PAGES]
 
 
 def page_html(path: Path) -> str:
