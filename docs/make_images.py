@@ -7,6 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QWidget
 
 from tpsgui.bench.diagnosing.preparing import set_up_diagnosis
@@ -55,6 +56,7 @@ async def pictures(window: Window) -> None:
     try:
         window.context.change(theme="dark")
         window.context.save()
+        QCursor.setPos(0, 0)  # or whatever is under it is highlighted
         window.resize(1440, 900)
         running = await window.race.start()
         assert running
