@@ -49,6 +49,8 @@ def changed(run, **terms):
     [
         (0.004, 1, "Move to lane1, and save about $72,000 a year."),
         (0.0099, 0, "Stay with lane0: about as cheap as any vendor that passes every test."),
+        (0.01, 0, "Stay with lane0: about as cheap as any vendor that passes every test."),
+        (0.01002, 0, "Stay with lane0: about as cheap as any vendor that passes every test."),
         (0.02, 0, "Stay with lane0: the cheapest vendor that passes every test."),
     ],
 )

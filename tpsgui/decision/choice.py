@@ -127,7 +127,9 @@ def _by_cost(contest: Contest, vendors: list[Vendor]) -> Choice:
     if cut := _cut_bills(level):
         return Choice(Ground.BILL_CUT, among=cut)
     incumbent = _incumbent_among(vendors)
-    if incumbent and level != [incumbent] and not _saves_clearly(level[0], incumbent):
+    if level == [incumbent]:
+        return Choice(Ground.CHEAPEST, incumbent)
+    if incumbent and (incumbent in level or not _saves_clearly(level[0], incumbent)):
         return Choice(Ground.INCUMBENT_AS_CHEAP, incumbent)
     if len(level) == 1:
         return Choice(Ground.CHEAPEST, level[0])
