@@ -88,6 +88,20 @@ def test_slow_replies_that_come_buffered_are_scored_by_the_time_observed():
     assert (winners["time_for_answer_s"], winners["standard_tokens_per_s"]) == (1, 1)
 
 
+def test_a_few_buffered_replies_do_not_make_a_long_wait_count_as_slow_writing():
+    buffered = {"standard_tokens_per_s": None, "warnings": ("buffered",)}
+    samples = [
+        sample(
+            lane, n // 8, wait_s, speed, concurrency=8, worker=n % 8, figures=() if n % 4 else lumps
+        )
+        for lane, wait_s, speed, lumps in ((0, 20, 120, buffered), (1, 0.1, 100, ()))
+        for n in range(240)
+    ]
+    verdicts = Findings(results(samples, concurrency=8)).verdicts
+    (speed,) = [each for each in verdicts if each.metric == "standard_tokens_per_s"]
+    assert (speed.winner, round(speed.ratio, 2)) == (0, 1.2)
+
+
 def test_calls_are_not_timed_against_prose():
     samples = [sample(0, n, 0.1, figures={"call_done_s": 0.3}) for n in range(20)]
     analysis = Findings(results(samples + [sample(1, n) for n in range(20)]))

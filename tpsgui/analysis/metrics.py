@@ -48,7 +48,7 @@ class Metric:
     is_estimate: Callable[[Sample], bool] = lambda sample: False
     is_speed: bool = False
     observed: Callable[[Sample], float | None] = lambda sample: None
-    """What scores the round of a buffered reply, which gives no such figure itself."""
+    """What scores a round of buffered replies, which give no such figure themselves."""
 
     @property
     def percents(self) -> tuple[int, ...]:

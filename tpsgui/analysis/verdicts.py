@@ -18,6 +18,7 @@ from tpsgui.analysis.statistics import (
     signed_rank_score,
     signed_ranks,
 )
+from tpsgui.model.results import Sample
 from tpsgui.model.stages import Stage
 
 _POWER = 0.8
@@ -86,25 +87,24 @@ class _Duel:
 
 
 def _rounds(metric: Metric, cell: Cell) -> _Rounds:
-    failures: dict[tuple[int, int], int] = defaultdict(int)
-    logs, calls = defaultdict(list), defaultdict(list)
+    by_round = defaultdict(list)
     for sample in cell.samples:
-        failures[round_of(sample)] += not metric.counts(sample)
-        value = metric.value(sample)
-        if value is None and metric.counts(sample):
-            value = metric.observed(sample)
-        if value is not None:
-            calls[round_of(sample)].append(is_call(sample))
-            logs[round_of(sample)].append(math.log(max(value, _SMALLEST_VALUE)))
-    sign = -1 if metric.is_speed else 1
-    return {
-        key: _Round(
-            count,
-            sign * fmean(logs[key]) if logs[key] else None,
-            2 * sum(calls[key]) > len(calls[key]),
-        )
-        for key, count in sorted(failures.items())
-    }
+        by_round[round_of(sample)].append(sample)
+    return {key: _scored(metric, samples) for key, samples in sorted(by_round.items())}
+
+
+def _scored(metric: Metric, samples: list[Sample]) -> _Round:
+    counted = list(filter(metric.counts, samples))
+    # An observed speed includes the wait, so it would drag down the mean of measured ones.
+    values = [(value, s) for s in counted if (value := metric.read(s)) is not None] or [
+        (value, s) for s in counted if (value := metric.observed(s)) is not None
+    ]
+    logs = [math.log(max(value, _SMALLEST_VALUE)) for value, _ in values]
+    return _Round(
+        len(samples) - len(counted),
+        (-1 if metric.is_speed else 1) * fmean(logs) if logs else None,
+        2 * sum(is_call(sample) for _, sample in values) > len(values),
+    )
 
 
 def lead_score(leads: Floats, stage: Stage) -> float:
