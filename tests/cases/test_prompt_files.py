@@ -317,3 +317,40 @@ def test_other_events_among_a_logs_requests_are_skipped_with_a_note(tmp_path):
     found = read_cases(path)
     assert len(found.cases) == 2
     assert found.notes == ["Skipped: A row of the log holds no request (line 2)."]
+
+
+@pytest.mark.parametrize(
+    ("value", "form", "shown"),
+    [
+        (19.99 * 1.0825, '"$"#,##0.00', 21.64),
+        (2.675, "0.00", 2.68),
+        (1 / 3, "0.0000", 0.3333),
+        (0.0004, "0.00", 0.0004),
+        (1234.5678, "0.00E+00", 1234.5678),
+        (1 / 8, "General", 0.125),
+    ],
+)
+def test_an_expected_number_has_the_decimals_that_its_cell_shows(tmp_path, value, form, shown):
+    workbook = Workbook()
+    workbook.active.append(["prompt", "expected"])
+    workbook.active.append(["How much?", value])
+    workbook.active["B2"].number_format = form
+    workbook.save(tmp_path / "p.xlsx")
+    assert float(read_cases(tmp_path / "p.xlsx").cases[0].expected) == shown
+
+
+@pytest.mark.parametrize("line", ["\n", ",\r\n", "a,b\r"])
+def test_too_many_lines_are_counted_before_they_are_read(tmp_path, monkeypatch, line):
+    monkeypatch.setattr(files, "_ROWS_BEFORE_COUNTING", 10)
+    monkeypatch.setattr(files, "MAX_ROWS", 1000)
+    text = "prompt,id\n" + line * 20 + "a row, that would, be refused\n" + line * 1000
+    (path := tmp_path / "p.csv.gz").write_bytes(gzip.compress(text.encode()))
+    with pytest.raises(UserError, match="limit of 1,000 rows"):
+        read_cases(path)
+
+
+def test_long_blank_lines_have_a_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "MAX_ROW_BYTES", 1000)
+    (path := tmp_path / "p.txt").write_text("Hello\n" + (" " * 99 + "\n") * 11)
+    with pytest.raises(UserError, match="blank space"):
+        read_cases(path)

@@ -67,6 +67,7 @@ class PromptFile:
         self.share_read: Callable[[], float] = lambda: 0.0
         """Of the pass that `rows` is making."""
         self._fields = fields
+        self._is_counted = False
         self._is_packed = path.suffix.lower() == ".gz"
 
     @cached_property
@@ -122,9 +123,7 @@ class PromptFile:
         self, note: Callable[[str], None], wanted: Container[int] | None = None
     ) -> Iterator[Row]:
         """With `wanted`, only the rows of those numbers."""
-        for count, row in enumerate(self._all_rows(note, wanted), 1):
-            if wanted is None and count == _ROWS_BEFORE_COUNTING:
-                self._check_length(count)
+        for row in self._all_rows(note, wanted):
             if wanted is None or row.number in wanted:
                 yield row
 
@@ -141,11 +140,11 @@ class PromptFile:
         errors = "surrogateescape" if self.kind in ("lines", "document") else "strict"
         with self._text(errors, is_watched=True) as text:
             if self.kind == "lines":
-                yield from json_rows.line_rows(_lines(text), wanted)
+                yield from json_rows.line_rows(self._lines(text), wanted)
             elif self.kind == "document":
-                yield from json_rows.document_rows(text)
+                yield from self._document_rows(text)
             elif self.kind == "table":
-                yield from tables.csv_rows(self.head, _lines(text), self._fields)
+                yield from tables.csv_rows(self.head, self._lines(text), self._fields)
             elif self.kind == "curl":
                 yield Row("line", 1, read_request(text.read(MAX_ROW_BYTES + 1)))
             elif self._fields:
@@ -165,30 +164,55 @@ class PromptFile:
         with self._bytes(is_watched) as data, io.TextIOWrapper(data, "utf-8-sig", errors) as text:
             yield text
 
-    def _check_length(self, rows_read: int) -> None:
+    def _is_due_a_count(self, rows_read: int) -> bool:
+        """True once at most."""
+        if self._is_counted:
+            return False
+        self._is_counted = True
         # Unpacking reads ahead, which says little of how much is left.
-        if not self._is_packed and rows_read < self.share_read() * MAX_ROWS / 2:
-            return
-        if self.kind == "document":
-            with self._text("replace") as text:
-                if any(row.number > MAX_ROWS for row in json_rows.document_rows(text)):
+        return self._is_packed or rows_read >= self.share_read() * MAX_ROWS / 2
+
+    def _lines(self, text: TextIO) -> Iterator[str]:
+        blank_characters = 0
+        for number, line in enumerate(iter(partial(text.readline, MAX_ROW_BYTES + 1), ""), 1):
+            if len(line) > MAX_ROW_BYTES:
+                raise UserError(f"Line {number:,} is over the {MAX_ROW_BYTES // MB} MB limit.")
+            if (
+                line.isspace()
+                and (blank_characters := blank_characters + len(line)) > MAX_ROW_BYTES
+            ):
+                raise json_rows.too_much_blank_space()
+            if number == _ROWS_BEFORE_COUNTING and self._is_due_a_count(number):
+                self._count_lines()
+            if number > MAX_ROWS:
+                raise too_many_rows()
+            yield line
+
+    def _count_lines(self) -> None:
+        with self._bytes() as data:
+            feeds = returns = 0
+            for chunk in iter(partial(data.read, MB), b""):
+                feeds, returns = feeds + chunk.count(b"\n"), returns + chunk.count(b"\r")
+                if feeds > MAX_ROWS or returns > MAX_ROWS:
                     raise too_many_rows()
-        elif self.kind in ("lines", "table"):
-            with self._bytes() as data:
-                lines = 0
-                for chunk in iter(partial(data.read, MB), b""):
-                    if (lines := lines + chunk.count(b"\n")) > MAX_ROWS:
+
+    def _document_rows(self, text: TextIO) -> Iterator[Row]:
+        for row in json_rows.document_rows(text):
+            if row.number == _ROWS_BEFORE_COUNTING and self._is_due_a_count(row.number):
+                with self._text("replace") as whole:
+                    if any(each.number > MAX_ROWS for each in json_rows.document_rows(whole)):
                         raise too_many_rows()
+            yield row
 
     def _text_rows(self, text: TextIO) -> Iterator[Row]:
         with self._text("strict") as ahead:
-            separators = sum(1 for line in _lines(ahead) if _SEPARATOR.fullmatch(line))
+            separators = sum(1 for line in self._lines(ahead) if _SEPARATOR.fullmatch(line))
         if not separators:
-            numbered = enumerate(_lines(text), 1)
+            numbered = enumerate(self._lines(text), 1)
             yield from (Row("line", number, line) for number, line in numbered if line.strip())
             return
         number, part = 1, io.StringIO()
-        for line in chain(_lines(text), ["---"]):
+        for line in chain(self._lines(text), ["---"]):
             if not _SEPARATOR.fullmatch(line):
                 part.write(line)
                 if part.tell() > MAX_ROW_BYTES:
@@ -223,12 +247,3 @@ def _without_nulls(value: object) -> object:
     if isinstance(value, dict):
         return {name: _without_nulls(inner) for name, inner in value.items() if inner is not None}
     return list(map(_without_nulls, value)) if isinstance(value, list) else value
-
-
-def _lines(text: TextIO) -> Iterator[str]:
-    for number, line in enumerate(iter(partial(text.readline, MAX_ROW_BYTES + 1), ""), 1):
-        if len(line) > MAX_ROW_BYTES:
-            raise UserError(f"Line {number:,} is over the {MAX_ROW_BYTES // MB} MB limit.")
-        if number > MAX_ROWS:
-            raise too_many_rows()
-        yield line

@@ -22,6 +22,10 @@ _BLANK = re.compile(r"[ \t\r\n]*")
 _READ_AT_ONCE = MB
 
 
+def too_much_blank_space() -> UserError:
+    return UserError(f"It has blank space that is over the {MAX_ROW_BYTES // MB} MB limit.")
+
+
 def decoded(text: str) -> Any:
     """A BrokenLine if it is not JSON."""
     try:
@@ -156,7 +160,7 @@ class _Document:
             self._at = _BLANK.match(self._text, self._at).end()  # type: ignore[union-attr]
             if self._at < len(self._text) or not self._read_more():
                 return self._text[self._at : self._at + 1]
-        raise UserError(f"It has blank space that is over the {MAX_ROW_BYTES // MB} MB limit.")
+        raise too_much_blank_space()
 
     def _value(self) -> Any:
         self._next()

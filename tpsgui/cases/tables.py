@@ -145,7 +145,7 @@ def csv_rows(head: Sequence[str], lines: Iterable[str], fields: Sequence[str]) -
 def _csv_cells(lines: Iterable[str], header: Header) -> Iterator[tuple[int, Cells]]:
     rows, width = _reader(lines, header.delimiter, strict=True), len(header.cells)
     try:
-        for cells in islice(rows, header.row + 1, None):
+        for cells in filter(any, islice(rows, header.row + 1, None)):
             if any(cell.strip() for cell in cells[width:]):
                 raise UserError(
                     f"Line {rows.line_num} has more cells than the header. "

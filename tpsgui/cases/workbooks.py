@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import datetime, time
+from decimal import ROUND_HALF_UP, Decimal, localcontext
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_COLUMNS, MAX_WORKBOOK_BYTES, MAX_WORKBOOK_CELLS, MB
 
 _QUOTED = re.compile(r'"[^"]*"|\\.')
+_DECIMALS = re.compile(r"0\.([0#]++)(?![Ee])")
 
 
 def sheet_headings(path: Path) -> list[str]:
@@ -122,4 +124,12 @@ def _shown(cell: Any, written: Any) -> Any:
             return f"{round(value * 100, decimals):.15g}%"
         if re.fullmatch("00+", form) and type(value) is int:  # a code with leading zeros
             return f"{value:0{len(form)}d}"
+        if type(value) is float and (places := _DECIMALS.search(form)):
+            return _rounded(value, max(2, len(places[1]))) or value
     return value
+
+
+def _rounded(value: float, decimals: int) -> float:
+    """As a spreadsheet does: from 15 digits, with halves going up."""
+    with localcontext(rounding=ROUND_HALF_UP):
+        return float(f"{Decimal(f'{value:.15g}'):.{decimals}f}")
