@@ -5,7 +5,7 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from typing import NamedTuple
 
@@ -26,6 +26,8 @@ from tpsgui.system.secrets import SecretFinder
 _Step = Callable[[sqlite3.Connection], object]
 _ROWS_IN_A_COMMIT = 500
 """Few enough that a run under way is saved without a wait."""
+_CASES_IN_A_STEP = 20
+_CASES_KEPT_MASKED = 1000
 
 
 @dataclass(frozen=True)
@@ -91,31 +93,40 @@ def import_runs(database: Database, incoming: Iterable[PortableRun]) -> list[Imp
 
 
 def _import_steps(incoming: PortableRun, staged_id: str) -> Iterator[_Step]:
-    """A step for each row."""
+    """A step for each request, and for every few cases."""
     finder = SecretFinder()
     run = masked_run(incoming.run, finder)
-    cases = [edited_case(each, finder.text) for each in incoming.cases]
+
+    @lru_cache(_CASES_KEPT_MASKED)
+    def case(position: int) -> Case:
+        return edited_case(incoming.cases[position], finder.text)
 
     def number(db: sqlite3.Connection) -> int:
         return rows.number_of(db, staged_id) or 0
 
-    def add_case(position: int, data: bytes, db: sqlite3.Connection) -> None:
-        rows.add_cases(db, number(db), [data], position)
+    def add_cases(first: int, data: list[bytes], db: sqlite3.Connection) -> None:
+        rows.add_cases(db, number(db), data, first)
 
     def add_request(row: RequestRow, db: sqlite3.Connection) -> None:
         if not rows.add_requests(db, number(db), [row]):
             raise UserError(f"The export of {run.kind} {run.id[:8]} holds a request twice.")
 
-    yield lambda db: rows.insert_run(db, run, cases, staged_id, imported=True, state=incoming.state)
+    positions = range(len(incoming.cases))
+    # A benchmark, which may have a million cases, is not named or found by them.
+    naming = [] if run.kind == "benchmark" else list(map(case, positions))
+    yield lambda db: rows.insert_run(
+        db, run, naming, staged_id, imported=True, state=incoming.state
+    )
     for outcome in incoming.outcomes:
-        if cases:
-            outcome = outcome.with_case(run, cases[outcome.request.case])
+        if positions:
+            outcome = outcome.with_case(run, case(outcome.request.case))
         row = RequestRow.of(
             run, replace(outcome, timeline=masked_timeline(outcome.timeline, finder))
         )
         yield partial(add_request, row)
-    for position, case in enumerate(cases):  # last, so that a bad request is found early
-        yield partial(add_case, position, rows.packed(case))
+    for first in positions[::_CASES_IN_A_STEP]:  # last, so that a bad request is found early
+        some = positions[first : first + _CASES_IN_A_STEP]
+        yield partial(add_cases, first, [rows.packed(case(position)) for position in some])
     cast = [
         replace(vote, reply="" if run.private else finder.text(vote.reply))
         for vote in incoming.votes
