@@ -59,7 +59,7 @@ def drops(after_s, reset=False, says=b""):
         (drops(0), "cut"),
         (drops(0.15), "cut"),
         (drops(0.15, reset=True), "cut"),
-        (drops(0, says=response(408)), "bad_request"),
+        (drops(0, says=response(408)), "server"),
     ],
     ids=["at once", "after 150 ms", "with a reset", "with 408"],
 )

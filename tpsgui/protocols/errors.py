@@ -9,7 +9,7 @@ from typing import Any
 
 from tpsgui.protocols.fields import at, list_at, parse, string_at, well_formed
 
-_STATUS_KINDS = {401: "auth", 403: "auth", 404: "not_found", 407: "proxy"}
+_STATUS_KINDS = {401: "auth", 403: "auth", 404: "not_found", 407: "proxy", 408: "server"}
 _ABOUT_THE_KEY = re.compile(r"api[ _-]?key|anthropic-workspace-id", re.IGNORECASE)
 _ABOUT_QUOTA = re.compile(r"rate.?limit|throttl|quota|resource.exhausted|too many req", re.I)
 # Not "check your plan and billing details", which Gemini says of its limits for a minute too.
