@@ -19,7 +19,7 @@ def style_sheet(theme: Theme, body_pt: float) -> str:
 
     return f"""
         body, p, li, td {{ color: {theme.text}; {size(1)} }}
-        .title {{ {size(1.9)} font-weight: 600; margin-top: 2px; }}
+        .title, .title span {{ {size(1.9)} font-weight: 600; margin-top: 2px; }}
         .section {{ {size(1.55)} font-weight: 600; margin-top: 26px; margin-bottom: 0; }}
         .heading {{ {size(1.15)} font-weight: 600; margin-top: 16px; margin-bottom: 2px; }}
         .lead {{ {size(1.12)} color: {theme.muted}; }}
