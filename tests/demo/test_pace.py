@@ -1,7 +1,7 @@
 import pytest
 from pytest import approx
 
-from tpsgui.demo.content import Content, Part
+from tpsgui.demo.content import Content, ReplyPart
 from tpsgui.demo.pace import model_with_pace, pace_of, script
 from tpsgui.demo.reply import schedule
 from tpsgui.system.errors import UserError
@@ -18,7 +18,7 @@ def test_a_wrong_name_is_explained(model):
 
 
 def test_the_schedule_keeps_the_pace_and_the_text():
-    content = Content("", [Part(script().answer)])
+    content = Content("", [ReplyPart(script().answer)])
     tokens = list(schedule(pace_of("sprinter:ttft=500,tps=100,stall=2000"), content))
     assert "".join(token.text for token in tokens) == script().answer
     assert tokens[0].due_s == 0.5

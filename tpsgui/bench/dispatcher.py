@@ -280,7 +280,7 @@ class Dispatcher:
         """A failure takes as long as a success, or a brief outage would use up every round."""
         pauses_s = [
             self._progress.usual_duration_s(each.live.request.lane, each.live.request.stage)
-            or _PAUSE_BEFORE_ANY_SUCCESS_S * (each.end.error_kind in _PASSING_FAILURES)
+            or (_PAUSE_BEFORE_ANY_SUCCESS_S if each.end.error_kind in _PASSING_FAILURES else 0)
             for each in sent
             if each.end and each.end.error_kind and each.measured
         ]

@@ -8,7 +8,7 @@ from urllib.parse import unquote, urlsplit, urlunsplit
 
 from tpsgui.cases.bodies import BodyReader, is_request_body, protocol_of
 from tpsgui.cases.pasted_bodies import as_chat_body
-from tpsgui.cases.shell_script import Script, find_curl
+from tpsgui.cases.shell_script import ShellScript, find_curl
 from tpsgui.cases.shell_words import Word, shell_words
 from tpsgui.prompts.prompt import Prompt
 from tpsgui.protocols.anthropic import API_VERSION
@@ -163,7 +163,7 @@ class _Command:
         self.url = self.key = self.key_header = self.body = ""
         self.left_out: list[str] = []
 
-    def read(self, script: Script) -> None:
+    def read(self, script: ShellScript) -> None:
         for name, word in _options(shell_words(script.command)[1:]):
             if name in _DATA_OPTIONS:
                 self._read_data(name, script.text_for(word))

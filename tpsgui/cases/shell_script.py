@@ -35,7 +35,7 @@ _CAT_OF_MARK = re.compile(r'"?\$\(\s*cat\s*(\0\d+\0)\s*\)"?')
 
 
 @dataclass
-class Script:
+class ShellScript:
     command: str = ""
     texts: dict[str, Word] = field(default_factory=dict)
     """By the word that stands for each: "@-", "@FILE" or "$VARIABLE"."""
@@ -44,7 +44,7 @@ class Script:
         return self.texts.get(re.sub(r"^\$\{(\w+)\}$", r"$\1", word.text), word)
 
 
-def find_curl(pasted: str) -> Script | None:
+def find_curl(pasted: str) -> ShellScript | None:
     """None if the text is not a curl command, after any lines that prepare one."""
     if "curl" not in pasted:
         return None
@@ -66,7 +66,7 @@ def find_curl(pasted: str) -> Script | None:
         script.texts[name] = documents[int(found[1].strip("\0"))]
         return f'"{name}"'
 
-    script, text, at = Script(), pasted.replace("\r\n", "\n").replace("\0", ""), 0
+    script, text, at = ShellScript(), pasted.replace("\r\n", "\n").replace("\0", ""), 0
     if "<<" in text:
         text = _CAT_OF_MARK.sub(named, _SINGLE_QUOTED_OR_HERE_DOCUMENT.sub(take_out, text))
     while not (curl := _CURL.match(text, at)):

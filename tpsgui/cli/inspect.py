@@ -50,7 +50,7 @@ def _named_steps(lanes: Iterable[Timeline]) -> Iterator[tuple[str, Timeline]]:
     for lane in lanes:
         name = marked(lane.label, lane.simulated)
         for number, step in enumerate(lane.steps, start=1):
-            yield name + f", step {number}" * bool(lane.prompt.max_steps), step.alone
+            yield f"{name}, step {number}" if lane.prompt.max_steps else name, step.alone
 
 
 def _print_rows(titles: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

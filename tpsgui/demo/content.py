@@ -16,7 +16,7 @@ _SUM = re.compile(r"What is (\d{1,9}) ([-+*]) (\d{1,9})\?")
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}
 
 
-class Part(NamedTuple):
+class ReplyPart(NamedTuple):
     text: str
     tool: str = ""
     """If set, `text` is the arguments of a call to this tool."""
@@ -24,7 +24,7 @@ class Part(NamedTuple):
 
 class Content(NamedTuple):
     reasoning: str
-    parts: list[Part]
+    parts: list[ReplyPart]
     is_sample: bool = False
     """Only the sample prose can be cut or repeated to any length."""
 
@@ -60,7 +60,7 @@ def _results(messages: list[dict[str, Any]]) -> dict[str, str]:
     return results
 
 
-def _calls(request: dict[str, Any], results: dict[str, str]) -> list[Part]:
+def _calls(request: dict[str, Any], results: dict[str, str]) -> list[ReplyPart]:
     """Each tool is called once, in order: all in one reply, or one in each."""
     tools, choice = [t["function"] for t in request.get("tools", ())], request.get("tool_choice")
     if isinstance(choice, dict):
@@ -70,7 +70,9 @@ def _calls(request: dict[str, Any], results: dict[str, str]) -> list[Part]:
         due = due or tools[: choice == "required"]
     together = type_of(request["model"]).parallel_calls and request.get("parallel_tool_calls", True)
     return [
-        Part(json.dumps(sample_of(tool.get("parameters", {})), ensure_ascii=False), tool["name"])
+        ReplyPart(
+            json.dumps(sample_of(tool.get("parameters", {})), ensure_ascii=False), tool["name"]
+        )
         for tool in due[: None if together else 1]
     ]
 
@@ -88,7 +90,7 @@ def _vote(request_text: str) -> Content:
     parts = judged_parts(request_text)
     sums = _SUM.findall(parts.get("CONVERSATION", ""))[-1:]
     results = (int(_OPERATORS[sign](int(one), int(other))) for one, sign, other in sums)
-    return Content("", [Part(verdict(parts, next(results, None)))])
+    return Content("", [ReplyPart(verdict(parts, next(results, None)))])
 
 
 def content_for(request: dict[str, Any]) -> Content:
@@ -99,17 +101,17 @@ def content_for(request: dict[str, Any]) -> Content:
         return Content(said.tool_reasoning, calls)
     if (wanted := request.get("response_format", {})).get("type", "text") != "text":
         answer = sample_of(wanted.get("json_schema", {}).get("schema", {}))
-        return Content(said.tool_reasoning, [Part(json.dumps(answer, ensure_ascii=False))])
+        return Content(said.tool_reasoning, [ReplyPart(json.dumps(answer, ensure_ascii=False))])
     if results:
         lines = (
             f"- `{tool}` returned: {' '.join(text.split())[:_LONGEST_RESULT_QUOTED]}\n"
             for tool, text in results.items()
         )
-        return Content(said.tool_reasoning, [Part(said.results_opening + "".join(lines))])
+        return Content(said.tool_reasoning, [ReplyPart(said.results_opening + "".join(lines))])
     if pace_of(request["model"]).call:
-        return Content(said.reasoning, [Part(said.tool_arguments, said.tool_name)])
+        return Content(said.reasoning, [ReplyPart(said.tool_arguments, said.tool_name)])
     question = str(request["messages"][-1]["content"]).strip()
     if (result := _result_of_sum(request["model"], question)) is not None:
-        return Content(said.reasoning, [Part(f"{said.sum_opening}{result}.")])
+        return Content(said.reasoning, [ReplyPart(f"{said.sum_opening}{result}.")])
     opening = "" if question == said.prompt else said.other_prompt_opening
-    return Content(said.reasoning, [Part(opening + said.answer)], is_sample=True)
+    return Content(said.reasoning, [ReplyPart(opening + said.answer)], is_sample=True)

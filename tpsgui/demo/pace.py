@@ -101,7 +101,7 @@ def scattered(pace: DemoPace, chance: random.Random) -> DemoPace:
     """One reply's pace: log-normal around the usual one, with a few much longer waits."""
     if not (spread := pace.scatter_percent / 100):
         return pace
-    tail = _TAIL_SPREADS * spread * (chance.random() < _TAIL_SHARE)
+    tail = _TAIL_SPREADS * spread if chance.random() < _TAIL_SHARE else 0
     return msgspec.structs.replace(
         pace,
         ttft_ms=round(pace.ttft_ms * chance.lognormvariate(tail, spread)),

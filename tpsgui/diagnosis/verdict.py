@@ -6,14 +6,14 @@ from typing import ClassVar, Literal
 Cause = Literal[
     "network", "cold_start", "prefill", "reasoning", "buffering", "queueing", "decoding"
 ]
-Standing = Literal["measured", "suspected", "ruled_out", "unknown"]
+Certainty = Literal["measured", "suspected", "ruled_out", "unknown"]
 """A cause is measured if the requests show it, and suspected if something else could look alike."""
 
 
 @dataclass(frozen=True)
 class CauseCheck:
     cause: ClassVar[Cause]
-    standing: Standing = "unknown"
+    standing: Certainty = "unknown"
     time_s: float = 0.0
     """What it takes of the user's request. For queueing, the first queued request's extra wait."""
 
@@ -22,7 +22,7 @@ class CauseCheck:
         return self.standing in ("measured", "suspected")
 
 
-def standing_of(holds: bool, is_measured: bool = True) -> Standing:
+def standing_of(holds: bool, is_measured: bool = True) -> Certainty:
     if not holds:
         return "ruled_out"
     return "measured" if is_measured else "suspected"

@@ -19,9 +19,9 @@ from tpsgui.bench.forecast import cap_to_finish_usd
 from tpsgui.bench.retry_after import retry_after_s
 from tpsgui.decision.contest import Contest
 from tpsgui.engine.messages import Report
-from tpsgui.judging.questions import Question, questions
+from tpsgui.judging.questions import JudgeQuestion, questions
 from tpsgui.judging.request import verdict_in
-from tpsgui.judging.texts import Texts
+from tpsgui.judging.texts import PairTexts
 from tpsgui.measure.events import End
 from tpsgui.model.plan import PlanLane
 from tpsgui.model.results import Results
@@ -67,7 +67,7 @@ class Judging:
         services: Services,
         results: Results,
         estimates: Estimates,
-        left: list[Question],
+        left: list[JudgeQuestion],
         planned: int,
     ) -> None:
         self.estimates, self.planned, self.left = estimates, planned, len(left)
@@ -94,9 +94,9 @@ class Judging:
             raise UserError(f"Benchmark {results.id[:8]} is not complete. Finish it first.")
         masked = services.secrets.masked(lane.as_lane())
 
-        def work() -> list[Question]:
+        def work() -> list[JudgeQuestion]:
             contest = Contest([Findings(results)])
-            return questions(contest, Texts(services, results), masked.name, masked.spec)
+            return questions(contest, PairTexts(services, results), masked.name, masked.spec)
 
         every = await in_background(work)
         cast = {vote.key for vote in results.votes if vote.score is not None}
@@ -213,7 +213,7 @@ class Judging:
             self._failures_in_a_row += 1
         return self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW
 
-    def _vote(self, question: Question, live: LiveRequest, end: End) -> Vote:
+    def _vote(self, question: JudgeQuestion, live: LiveRequest, end: End) -> Vote:
         vote = replace(question.vote, cast_s=time.time())
         if end.status != "ok":
             return replace(vote, fault="failed", reply=failure_message(end) or "")

@@ -9,7 +9,7 @@ from tpsgui.analysis.pairs import CONTROL_PAIRS, MOST_PAIRS, Pair, drawn_place
 from tpsgui.decision.compared import standard_of
 from tpsgui.decision.contest import Contest
 from tpsgui.judging.request import judge_prompts, message_text
-from tpsgui.judging.texts import PairText, Texts
+from tpsgui.judging.texts import PairText, PairTexts
 from tpsgui.model.votes import VERSION, Reference, Vote
 from tpsgui.prompts.prompt import Prompt
 from tpsgui.system.errors import UserError
@@ -18,7 +18,7 @@ _CANDIDATES = 200
 
 
 @dataclass(frozen=True)
-class Question:
+class JudgeQuestion:
     vote: Vote
     """Not yet cast."""
     prompt: Prompt
@@ -37,7 +37,7 @@ def pairs_to_check(contest: Contest) -> list[list[Pair]]:
     return [pairs for pairs in found if pairs]
 
 
-def _controls(pairs: Sequence[Pair], texts: Texts) -> Iterator[tuple[Pair, PairText]]:
+def _controls(pairs: Sequence[Pair], texts: PairTexts) -> Iterator[tuple[Pair, PairText]]:
     """The reference, against the nearest in length of the longer replies to other questions."""
     known = [
         (pair, texts.of(pair)) for pair in [*{p.case: p for p in pairs}.values()][:_CANDIDATES]
@@ -58,10 +58,10 @@ def _controls(pairs: Sequence[Pair], texts: Texts) -> Iterator[tuple[Pair, PairT
             yield pair, dataclasses.replace(text, answer=decoy)
 
 
-def questions(contest: Contest, texts: Texts, name: str, judge: str) -> list[Question]:
+def questions(contest: Contest, texts: PairTexts, name: str, judge: str) -> list[JudgeQuestion]:
     """The controls are among the first, so that little is spent on a judge that fails them."""
 
-    def asked(some: Sequence[tuple[Pair, PairText]], is_control: bool) -> Iterator[Question]:
+    def asked(some: Sequence[tuple[Pair, PairText]], is_control: bool) -> Iterator[JudgeQuestion]:
         for pair, text in some:
             for shown_first, prompt in judge_prompts(text).items():
                 vote = Vote(
@@ -76,7 +76,7 @@ def questions(contest: Contest, texts: Texts, name: str, judge: str) -> list[Que
                     score=None,
                     cast_s=0.0,
                 )
-                yield Question(vote, prompt)
+                yield JudgeQuestion(vote, prompt)
 
     groups = [[*filter(texts.holds, pairs)][:MOST_PAIRS] for pairs in pairs_to_check(contest)]
     if not (pairs := [pair for group in groups for pair in group]):

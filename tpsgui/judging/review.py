@@ -9,7 +9,7 @@ from tpsgui.analysis.ballots import is_finished, reviews_of
 from tpsgui.analysis.pairs import Pair, drawn_place
 from tpsgui.decision.decision import Decision
 from tpsgui.judging.questions import pairs_to_check
-from tpsgui.judging.texts import Texts
+from tpsgui.judging.texts import PairTexts
 from tpsgui.model.votes import VERSION, Score, Vote
 
 REVIEW_PAIRS = 40
@@ -91,7 +91,7 @@ def _review_of(pairs: list[Pair], votes: Sequence[Vote], reviewer: str) -> Revie
     return Review(reviewer, number, chosen, begun) if len(chosen) > len(begun) else None
 
 
-def reviews_on_offer(decision: Decision, texts: Texts, reviewer: str) -> Iterator[Review]:
+def reviews_on_offer(decision: Decision, texts: PairTexts, reviewer: str) -> Iterator[Review]:
     """Of one run. First comes the vendor that would win, then others that wait for votes."""
     votes = decision.contest.runs[0].results.votes
     vendors = {vendor.entrant.lane: vendor for vendor in decision.vendors}

@@ -45,7 +45,7 @@ def has_text(services: Services, results: Results) -> bool:
     return not results.private or bool(held and held.run_id == results.id)
 
 
-class Texts:
+class PairTexts:
     """From the history or, for a private run, from memory. It waits for the disk."""
 
     def __init__(self, services: Services, results: Results) -> None:

@@ -28,7 +28,7 @@ Amount = Annotated[float, Meta(ge=0, le=1e12)]
 Tokens = Annotated[int, Meta(ge=1, le=MAX_TOKENS)]
 Concurrency = Annotated[int, Meta(ge=1, le=MAX_CONCURRENCY)]
 Rate = Annotated[float, Meta(ge=MIN_RATE, le=MAX_RATE)]
-Arrivals = Literal["poisson", "constant", "trace"]
+ArrivalPattern = Literal["poisson", "constant", "trace"]
 
 
 class _Section(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -176,7 +176,7 @@ class Plan(_Section, frozen=True):
     schedule: Schedule | None = None
     rate: Rate | Annotated[list[Rate], Meta(min_length=1)] | Literal["search"] | None = None
     """Requests a second for each lane, in place of `concurrency` and `rounds`."""
-    arrivals: Arrivals = "poisson"
+    arrivals: ArrivalPattern = "poisson"
     duration_s: Positive | None = None
     """Of each stage with a rate."""
     max_rate: Rate | None = None
@@ -193,15 +193,6 @@ class Plan(_Section, frozen=True):
     @property
     def labels(self) -> list[str]:
         return distinct([lane.label or lane.lane for lane in self.plan_lanes])
-
-    @property
-    def has_rate(self) -> bool:
-        """Requests leave when they are due. A trace brings a rate of its own."""
-        return self.rate is not None or self.arrivals == "trace"
-
-    @property
-    def is_search(self) -> bool:
-        return self.rate == "search"
 
     @property
     def round_count(self) -> int:

@@ -20,7 +20,7 @@ from tpsgui.model.loads import load_of
 from tpsgui.model.passes import planned_requests
 from tpsgui.model.plan import (
     MAX_REQUESTS,
-    Arrivals,
+    ArrivalPattern,
     Checks,
     Plan,
     PlanLane,
@@ -151,7 +151,7 @@ def _plan_of(fields: dict[str, Any]) -> Plan:
         _check_keys(lane, "in a lane")
     if isinstance(rate := fields.get("rate"), str) and rate != "search":
         raise UserError('"rate" is wrong. Give requests a second, a list of them, or "search".')
-    if fields.get("arrivals", "poisson") not in get_args(Arrivals):
+    if fields.get("arrivals", "poisson") not in get_args(ArrivalPattern):
         raise UserError('"arrivals" is wrong. Give "poisson", "constant" or "trace".')
     if "rate" in fields and "concurrency" in fields:
         raise UserError('Give "rate" or "concurrency", not both.')
@@ -234,7 +234,7 @@ def _check_sense(plan: Plan) -> None:
         raise UserError(f"[workload] has {' and '.join(sources)}. Keep one source of prompts.")
     if workload.is_task and not (workload.prompts or workload.request):
         raise UserError('An agent\'s task needs tools, so give [workload] "prompts" or "request".')
-    if workload.is_task and plan.has_rate:
+    if workload.is_task and load_of(plan).keeps_a_timetable:
         raise UserError('An agent\'s task is repeated in rounds. Give "concurrency", not a rate.')
     if workload.system and workload.system_file:
         raise UserError("[workload] has system and system_file. Keep one system prompt.")

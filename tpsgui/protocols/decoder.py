@@ -16,7 +16,7 @@ from tpsgui.protocols.kept_state import KeptState
 from tpsgui.protocols.repeats import ReasoningCopies, Repeats
 from tpsgui.protocols.server_timings import header_timings
 from tpsgui.protocols.think_tags import ThinkTags, without_outer_tags
-from tpsgui.protocols.tool_calls import Call, ToolCalls, arguments_text
+from tpsgui.protocols.tool_calls import StreamedCall, ToolCalls, arguments_text
 
 # These models send a summary of their reasoning by every route, whatever the field is called.
 _SUMMARISING_MODELS = re.compile(r"claude|gemini|grok-(4\.[3-9]|[5-9])", re.IGNORECASE)
@@ -206,7 +206,7 @@ class Decoder(ABC):
         if name or text:
             self._add_to_call(self._calls.call_for(index, call_id, name, text), name, text)
 
-    def _whole_call(self, name: str, arguments: Any, call_id: str) -> Call:
+    def _whole_call(self, name: str, arguments: Any, call_id: str) -> StreamedCall:
         call = self._calls.new_call(call_id)
         self._add_to_call(call, name, arguments_text(arguments))
         return call
@@ -214,7 +214,7 @@ class Decoder(ABC):
     def _reasoning_block(self, key: object) -> Json:
         return self._kept.block(key, len(self._calls.all))
 
-    def _add_to_call(self, call: Call, name: str, arguments: str) -> None:
+    def _add_to_call(self, call: StreamedCall, name: str, arguments: str) -> None:
         if name and name != call.name and not (call.name and call.arguments):
             call.name += name
             self._text("tool_name", name, call.number)

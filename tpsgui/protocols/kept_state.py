@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tpsgui.measure.events import Continuation
 from tpsgui.protocols.fields import Json, well_formed
-from tpsgui.protocols.tool_calls import Call
+from tpsgui.protocols.tool_calls import StreamedCall
 
 
 class Pieces(list[str]):
@@ -46,7 +46,7 @@ class KeptState:
         block: Json = self._blocks[key].setdefault("block", {})
         return block
 
-    def event(self, at_s: float, calls: Sequence[Call]) -> Continuation:
+    def event(self, at_s: float, calls: Sequence[StreamedCall]) -> Continuation:
         state = {
             "message": self.message,
             "reasoning": list(self._blocks.values()),

@@ -8,7 +8,7 @@ from tpsgui.protocols.fields import parse
 
 
 @dataclass
-class Call:
+class StreamedCall:
     number: int
     id: str = ""
     name: str = ""
@@ -40,8 +40,8 @@ def arguments_text(arguments: Any) -> str:
 
 class ToolCalls:
     def __init__(self) -> None:
-        self._by_index: dict[str, Call] = {}
-        self.all: list[Call] = []
+        self._by_index: dict[str, StreamedCall] = {}
+        self.all: list[StreamedCall] = []
 
     def has(self, index: object) -> bool:
         return str(index) in self._by_index
@@ -50,7 +50,7 @@ class ToolCalls:
         if call := self._by_index.get(str(index)):
             call.state |= state
 
-    def call_for(self, index: object, call_id: str, name: str, arguments: str) -> Call:
+    def call_for(self, index: object, call_id: str, name: str, arguments: str) -> StreamedCall:
         """Some servers give every call the same index or none, and some repeat id and name."""
         call = self._by_index.get(str(index))
         if call and name and call.name:
@@ -63,6 +63,6 @@ class ToolCalls:
             call = self._by_index[str(index)] = self.new_call(call_id)
         return call
 
-    def new_call(self, call_id: str) -> Call:
-        self.all.append(Call(len(self.all), call_id))
+    def new_call(self, call_id: str) -> StreamedCall:
+        self.all.append(StreamedCall(len(self.all), call_id))
         return self.all[-1]

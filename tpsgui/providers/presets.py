@@ -10,7 +10,7 @@ from tpsgui.protocols.model_list import ModelList
 from tpsgui.system.paths import resource
 
 
-class Question(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class PresetQuestion(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Something that a preset must be told, to fill `{name}` in its address or a header."""
 
     name: str
@@ -46,7 +46,7 @@ class Preset(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The preset that this reaches by another protocol. They share one saved key."""
     key_header: str = ""
     """Where the key goes, if not where the protocol puts it."""
-    asks: tuple[Question, ...] = ()
+    asks: tuple[PresetQuestion, ...] = ()
     address_env: str = ""
     """A variable that moves a local server, as `OLLAMA_HOST` does."""
     quirks: Quirks = Quirks()

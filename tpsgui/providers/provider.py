@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from tpsgui.protocols.base import Protocol
 from tpsgui.protocols.effort import EffortRule, effort_choices
 from tpsgui.protocols.registry import PROTOCOLS
-from tpsgui.providers.presets import Preset, Question, presets
+from tpsgui.providers.presets import Preset, PresetQuestion, presets
 from tpsgui.providers.saved import Endpoint
 from tpsgui.providers.urls import clean_base_url
 from tpsgui.system.addresses import origin
@@ -71,13 +71,13 @@ class Provider:
     def setting(self, name: str) -> str:
         return next((self.answer(q) for q in self.preset.asks if q.name == name), "")
 
-    def answer(self, question: Question) -> str:
+    def answer(self, question: PresetQuestion) -> str:
         from_env = next(filter(None, map(os.environ.get, question.env)), "")
         given = self.saved.answers.get(question.name) or from_env or question.default
         given = re.sub(r"^https://([^/?#]*).*", r"\1", given.strip()).rstrip("/")
         return given.partition(".")[0] if question.first_label else given
 
-    def unanswered(self) -> list[Question]:
+    def unanswered(self) -> list[PresetQuestion]:
         """The questions whose answer is missing or cannot be part of an address or header."""
         return [
             question

@@ -54,7 +54,8 @@ def request_summary(prompt: Prompt) -> str:
         "image": len(images_in(prompt)),
     }
     parts = [counted(count, noun) for noun, count in counts.items() if count]
-    parts += ["a JSON answer"] * bool(prompt.answer_schema)
+    if prompt.answer_schema:
+        parts.append("a JSON answer")
     return ", ".join([*parts, *sampling_of(prompt)])
 
 
@@ -110,9 +111,9 @@ def following_up(lane: LaneProgress, prompt: Prompt) -> Prompt:
     else:
         before = lane.timeline.first_step.prompt
         # The calls that end the earlier turns still need their results.
-        earlier = before.earlier + (Message("user", "", results=before.results),) * bool(
-            before.results
-        )
+        earlier = before.earlier
+        if before.results:
+            earlier += (Message("user", "", results=before.results),)
     sent = {image for turn in earlier for image in turn.images}
     images = tuple(image for image in prompt.images if image not in sent)
     return replace(prompt, earlier=earlier, images=images, results=())

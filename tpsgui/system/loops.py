@@ -17,7 +17,7 @@ _EPOLL_STEP_S = 0.001
 _EVENTS_PER_POLL = 1024
 _LONGEST_WAIT_S = 3600.0
 
-Reader = Callable[[], bool]
+SocketReader = Callable[[], bool]
 """Reads a socket, and returns whether that gave the loop something to do."""
 
 
@@ -47,7 +47,7 @@ if sys.platform == "linux":
 
         def __init__(self) -> None:
             super().__init__()
-            self.readers: dict[int, Reader] = {}
+            self.readers: dict[int, SocketReader] = {}
             self._epoll = select.epoll.fromfd(os.dup(self.fileno()))
 
         def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
@@ -107,7 +107,7 @@ def timing_loop() -> asyncio.AbstractEventLoop:
     return asyncio.SelectorEventLoop()
 
 
-def add_stream_reader(fd: int, reader: Reader) -> None:
+def add_stream_reader(fd: int, reader: SocketReader) -> None:
     """Like the running loop's `add_reader`, by a shorter way where there is one."""
     loop = asyncio.get_running_loop()
     loop.add_reader(fd, reader)

@@ -14,7 +14,7 @@ from tpsgui.decision.vendors import Vendor
 from tpsgui.drawing.theme import LIGHT, WARNING_TINT
 from tpsgui.measure.timeline import Price
 from tpsgui.model.results import Sample
-from tpsgui.reports.bench.inputs import Report
+from tpsgui.reports.bench.inputs import BenchReport
 from tpsgui.reports.spreadsheets import write_row
 from tpsgui.wording.bench.advice import Adviser
 from tpsgui.wording.bench.cost_tables import mean_price
@@ -83,7 +83,7 @@ def _basis(entry: LaneInRun) -> tuple[Price | None, Sequence[float | None], Requ
 class _Sheet:
     """Rows count from 1. Every formula carries its value, for programs that do not calculate."""
 
-    def __init__(self, book: Any, sheet: Any, report: Report) -> None:
+    def __init__(self, book: Any, sheet: Any, report: BenchReport) -> None:
         self._sheet, self._adviser = sheet, Adviser(report.decision)
         self._monthly = report.decision.contest.monthly_requests
         self._dollars, self._cents = (
@@ -175,5 +175,5 @@ class _Sheet:
                 self._by_the_token(n, entry)
 
 
-def fill_costs(book: Any, sheet: Any, report: Report) -> None:
+def fill_costs(book: Any, sheet: Any, report: BenchReport) -> None:
     _Sheet(book, sheet, report).fill()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tpsgui.analysis.metrics import TIME_FOR_ANSWER
 from tpsgui.analysis.slo import meets
-from tpsgui.reports.bench.inputs import Report, ReportRun
+from tpsgui.reports.bench.inputs import BenchReport, ReportRun
 from tpsgui.reports.spreadsheets import write_csv
 
 _FIGURES = (
@@ -50,5 +50,5 @@ def request_rows(runs: Sequence[ReportRun]) -> Iterator[tuple[object, ...]]:
             )
 
 
-def write(report: Report, path: Path) -> None:
+def write(report: BenchReport, path: Path) -> None:
     write_csv(path, COLUMNS, request_rows(report.runs))

@@ -9,7 +9,7 @@ from tpsgui.decision.changes import compare
 from tpsgui.grading.grade import MARK_TITLES
 from tpsgui.model.names import lane_names
 from tpsgui.model.results import Sample
-from tpsgui.reports.bench.inputs import Report, ReportRun, Texts
+from tpsgui.reports.bench.inputs import BenchReport, ReportRun, Texts
 from tpsgui.reports.bench.method import formulas, period, tested
 from tpsgui.system.errors import UserError
 from tpsgui.text.phrases import shortened
@@ -69,7 +69,7 @@ class Document:
     sections: list[Section]
 
 
-def title_of(report: Report) -> str:
+def title_of(report: BenchReport) -> str:
     plan = report.decision.contest.plan
     return plan.title or ("Vendor check" if plan.workload.suite else "LLM vendor benchmark")
 
@@ -135,7 +135,7 @@ def _answers(run: ReportRun) -> Iterator[Block]:
     yield from _side_by_side(run, chosen)
 
 
-def _sections(report: Report) -> list[Section]:
+def _sections(report: BenchReport) -> list[Section]:
     """Several locations share each table, and have a chart each."""
     runs, naming = report.runs, Naming(report.decision.contest)
     all_tables = detail_tables(report.decision)
@@ -182,7 +182,7 @@ def _sections(report: Report) -> list[Section]:
     return [Section(title, blocks) for title, blocks in parts.items() if blocks]
 
 
-def document_of(report: Report) -> Document:
+def document_of(report: BenchReport) -> Document:
     runs = report.runs
     periods = [f"{run.location}, {period(run)}" for run in runs] if runs[1:] else [period(runs[0])]
     return Document(
@@ -194,7 +194,7 @@ def document_of(report: Report) -> Document:
     )
 
 
-def changes_document(old: Report, new: Report) -> Document:
+def changes_document(old: BenchReport, new: BenchReport) -> Document:
     """Each is of one run."""
     (before,), (after,) = old.runs, new.runs
     found = compare(before.findings.results, after.findings.results)

@@ -60,7 +60,7 @@ class ReportRun:
 
 
 @dataclass(frozen=True)
-class Report:
+class BenchReport:
     decision: Decision
     runs: list[ReportRun]
     theme: Theme
@@ -107,9 +107,9 @@ def _theme(plan: Plan) -> Theme:
     return LIGHT
 
 
-def report_of(sources: Sequence[ReportSource]) -> Report:
+def report_of(sources: Sequence[ReportSource]) -> BenchReport:
     runs = [replace(each.results, plan=without_folders(each.results.plan)) for each in sources]
     decision = decide(*runs)
     parts = zip(sources, decision.contest.runs, place_names(runs), strict=True)
     reported = [ReportRun(found, each.texts, place, each.withheld) for each, found, place in parts]
-    return Report(decision, reported, _theme(runs[0].plan))
+    return BenchReport(decision, reported, _theme(runs[0].plan))

@@ -30,7 +30,7 @@ from tpsgui.drawing.rich_text import (
 )
 from tpsgui.drawing.theme import WARNING_TINT, Theme
 from tpsgui.reports.bench.document import Answers, Block, Bullets, Document, Plots, document_of
-from tpsgui.reports.bench.inputs import Report
+from tpsgui.reports.bench.inputs import BenchReport
 from tpsgui.reports.headless import application
 from tpsgui.text.phrases import printable, shortened
 from tpsgui.wording.bench.page import DecisionPage
@@ -228,5 +228,5 @@ def _has_image(block: QTextBlock) -> bool:
     return block.begin().fragment().charFormat().isImageFormat()
 
 
-def write(report: Report, path: Path) -> None:
+def write(report: BenchReport, path: Path) -> None:
     write_document(document_of(report), report.theme, path)

@@ -1,7 +1,6 @@
 """A run's statistics and decision as JSON. Keys may be added, and never removed."""
 
 from dataclasses import asdict
-from typing import Any
 
 from tpsgui.analysis.accuracy import correct_share
 from tpsgui.analysis.caching import cache_use
@@ -14,6 +13,7 @@ from tpsgui.decision.decision import Decision
 from tpsgui.decision.vendors import Vendor
 from tpsgui.model.names import lane_names
 from tpsgui.model.stages import Stage
+from tpsgui.protocols.fields import Json
 from tpsgui.reports.bench.votes_json import checked_json, judges_json
 from tpsgui.wording.bench.advice import Adviser
 from tpsgui.wording.bench.caveats import caveat_texts
@@ -21,7 +21,6 @@ from tpsgui.wording.bench.measures import MISSES, stage_text
 from tpsgui.wording.bench.rulings import ruling_words
 from tpsgui.wording.bench.verdicts import verdict_detail
 
-Json = dict[str, Any]
 _OF_AN_SLO = ("status", "met", "undecided", "share", "low", "high", "required", "spoiled")
 
 

@@ -8,7 +8,7 @@ import jinja2
 from tpsgui.drawing.charts.svg import chart_svg
 from tpsgui.drawing.theme import WARNING_TINT, Theme
 from tpsgui.reports.bench.document import Document, document_of
-from tpsgui.reports.bench.inputs import Report
+from tpsgui.reports.bench.inputs import BenchReport
 from tpsgui.reports.headless import application
 from tpsgui.system.paths import resource
 from tpsgui.text.formatting import lane_letter
@@ -44,5 +44,5 @@ def write_document(document: Document, theme: Theme, path: Path) -> None:
     path.write_text(page, encoding="utf-8")
 
 
-def write(report: Report, path: Path) -> None:
+def write(report: BenchReport, path: Path) -> None:
     write_document(document_of(report), report.theme, path)

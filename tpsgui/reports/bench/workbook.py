@@ -16,7 +16,7 @@ from tpsgui.drawing.theme import LIGHT
 from tpsgui.reports.bench.cost_sheet import fill_costs
 from tpsgui.reports.bench.csv_export import COLUMNS, request_rows
 from tpsgui.reports.bench.document import SIMULATED_MARK, title_of
-from tpsgui.reports.bench.inputs import Report, ReportRun
+from tpsgui.reports.bench.inputs import BenchReport, ReportRun
 from tpsgui.reports.bench.method import tested
 from tpsgui.reports.spreadsheets import write_row
 from tpsgui.wording.bench.caveats import caveat_texts
@@ -59,7 +59,7 @@ def _opening(run: ReportRun, cell: Cell) -> tuple[object, ...]:
     )
 
 
-def _results(report: Report) -> Iterator[tuple[object, ...]]:
+def _results(report: BenchReport) -> Iterator[tuple[object, ...]]:
     monthly = report.decision.contest.monthly_requests
     for run in report.runs:
         for cell in run.findings.cells:
@@ -80,7 +80,7 @@ def _results(report: Report) -> Iterator[tuple[object, ...]]:
             )
 
 
-def _statistics(report: Report) -> Iterator[tuple[object, ...]]:
+def _statistics(report: BenchReport) -> Iterator[tuple[object, ...]]:
     for run in report.runs:
         for cell in run.findings.cells:
             for key, found in cell.distributions.items():
@@ -90,7 +90,7 @@ def _statistics(report: Report) -> Iterator[tuple[object, ...]]:
                     yield (*which, *measured, found.estimate, cell.stage.rate)
 
 
-def _summary(report: Report) -> Iterator[tuple[str, Sequence[str]]]:
+def _summary(report: BenchReport) -> Iterator[tuple[str, Sequence[str]]]:
     decision, page = report.decision, decision_page(report.decision)
     yield "title", [title_of(report)]
     if report.simulated:
@@ -115,7 +115,7 @@ def _lines_in(cell: str) -> int:
     return sum(len(textwrap.wrap(part, _SUMMARY_WIDTH)) for part in cell.split("\n")) or 1
 
 
-def write(report: Report, path: Path) -> None:
+def write(report: BenchReport, path: Path) -> None:
     # XlsxWriter spools rows to files, and deletes them only if it gets to the end.
     with TemporaryDirectory(prefix="tpsgui-") as spool:
         book = Workbook(path, {"constant_memory": True, "use_zip64": True, "tmpdir": spool})
@@ -130,7 +130,7 @@ def write(report: Report, path: Path) -> None:
                     sheet.row_data_fh.close()  # Windows deletes no file that is open
 
 
-def _fill(book: Any, report: Report) -> None:
+def _fill(book: Any, report: BenchReport) -> None:
     styles = {
         "title": book.add_format({"bold": True, "font_size": 16}),
         "strong": book.add_format({"bold": True, "font_size": 12}),

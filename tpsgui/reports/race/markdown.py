@@ -12,7 +12,7 @@ from tpsgui.racing.snapshot import LaneProgress, snapshots
 from tpsgui.racing.standings import DEFAULT_ANSWER_TOKENS
 from tpsgui.reports.formats import OnProgress
 from tpsgui.reports.race.choices import window_choices
-from tpsgui.reports.race.standings import Group, Row, ranked_groups
+from tpsgui.reports.race.standings import Group, StandingsRow, ranked_groups
 from tpsgui.text.failures import failure_title
 from tpsgui.text.phrases import marked, printable
 from tpsgui.wording.explanations import warning_title
@@ -24,7 +24,7 @@ def _escaped(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split())))
 
 
-def _notes(row: Row) -> str:
+def _notes(row: StandingsRow) -> str:
     end = row.lane.tally.end
     failure = [failure_title(end)] if end and end.status == "error" else []
     return ", ".join([*failure, *map(warning_title, row.lane.figures.warnings), *row.notes])

@@ -13,7 +13,7 @@ from tpsgui.wording.explanations import AMOUNTS
 from tpsgui.wording.lane_text import amount_text, answer_speed_text, state_words, task_remark
 
 
-class Row(NamedTuple):
+class StandingsRow(NamedTuple):
     rank: str
     lane_index: int
     lane: Snapshot
@@ -25,10 +25,10 @@ class Row(NamedTuple):
 class Group(NamedTuple):
     heading: str
     figure_titles: list[str]
-    rows: list[Row]
+    rows: list[StandingsRow]
 
 
-def _row(lane: Snapshot, standing: Standing, length: int) -> Row:
+def _row(lane: Snapshot, standing: Standing, length: int) -> StandingsRow:
     figures = lane.figures
     unranked = "unranked" if lane.tally.succeeded else state_words(lane)
     cells = [
@@ -46,10 +46,10 @@ def _row(lane: Snapshot, standing: Standing, length: int) -> Row:
         theirs and f"provider's own tokens: {theirs}",
     )
     rank = standings_text.rank_text(lane, standing) or formatting.DASH
-    return Row(rank, standing.lane_index, lane, cells, [note for note in notes if note])
+    return StandingsRow(rank, standing.lane_index, lane, cells, [note for note in notes if note])
 
 
-def _task_row(lane: Snapshot, standing: Standing, length: int) -> Row:
+def _task_row(lane: Snapshot, standing: Standing, length: int) -> StandingsRow:
     cells = [
         str(len(lane.steps)),
         formatting.duration(waiting_s(lane.steps)),
@@ -58,7 +58,7 @@ def _task_row(lane: Snapshot, standing: Standing, length: int) -> Row:
     ]
     notes = [task_remark(task)] if (task := lane.task) and task_remark(task) else []
     rank = standings_text.rank_text(lane, standing) or formatting.DASH
-    return Row(rank, standing.lane_index, lane, cells, notes)
+    return StandingsRow(rank, standing.lane_index, lane, cells, notes)
 
 
 def ranked_groups(lanes: Sequence[Snapshot], length: int) -> Iterator[Group]:

@@ -11,7 +11,7 @@ from tpsgui.model.plan import (
     DEFAULT_ROUNDS,
     MAX_CONCURRENCY,
     ROUNDS_WITH_SLO_AND_FEW_WORKERS,
-    Arrivals,
+    ArrivalPattern,
     Plan,
 )
 from tpsgui.system.errors import UserError
@@ -96,7 +96,7 @@ class LoadForm(QWidget):
             concurrency=1,
             rounds=None,
             rate="search" if kind == SEARCH else self._rates(),
-            arrivals=cast(Arrivals, self.arrivals.currentData()),
+            arrivals=cast(ArrivalPattern, self.arrivals.currentData()),
             duration_s=self.duration.number(),
             max_rate=self.max_rate.number() if kind == SEARCH else None,
         )

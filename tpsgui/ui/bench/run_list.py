@@ -34,7 +34,7 @@ class RunList(QListWidget):
                     f"{when.day} {when:%b %H:%M}",
                     state,
                     run.location,
-                    "simulated" * run.simulated,
+                    "simulated" if run.simulated else "",
                 )
                 item = QListWidgetItem(f"{run.name[:60]}\n{' · '.join(filter(None, notes))}")
                 item.setToolTip(tooltip("\n".join([item.text(), *run.shown_names])))

@@ -29,7 +29,7 @@ from tpsgui.wording.lane_text import state_words
 from tpsgui.wording.race_changes import NO_VERDICT, ChangeRow, change_rows, changed_settings
 
 
-class Pair(NamedTuple):
+class LanePair(NamedTuple):
     name: str
     before: Snapshot | None
     after: Snapshot | None
@@ -39,7 +39,7 @@ def final_lanes(race: Round, unit: Unit) -> list[Snapshot]:
     return snapshots([LaneProgress(timeline) for timeline in race.lanes], unit)
 
 
-def paired(before: Sequence[Snapshot], after: Sequence[Snapshot]) -> list[Pair]:
+def paired(before: Sequence[Snapshot], after: Sequence[Snapshot]) -> list[LanePair]:
     """The later race's lanes, then those that only the earlier one had. Labels match them."""
     spare = {index: lane.timeline.label for index, lane in enumerate(before)}
     found: list[tuple[Snapshot, Snapshot | None, Snapshot | None]] = []
@@ -50,12 +50,12 @@ def paired(before: Sequence[Snapshot], after: Sequence[Snapshot]) -> list[Pair]:
     found += [(before[index], before[index], None) for index in spare]
     titles = timeline_names([lane.timeline for lane, _, _ in found])
     return [
-        Pair(marked(title, lane.timeline.simulated), old, new)
+        LanePair(marked(title, lane.timeline.simulated), old, new)
         for title, (lane, old, new) in zip(titles, found, strict=True)
     ]
 
 
-def _remarks(pair: Pair) -> Iterator[str]:
+def _remarks(pair: LanePair) -> Iterator[str]:
     for when, lane in (("Earlier", pair.before), ("Later", pair.after)):
         if lane is None:
             yield f"Not in the {when.lower()} race"
@@ -65,7 +65,7 @@ def _remarks(pair: Pair) -> Iterator[str]:
             yield f"{standings_text.SHORTFALL_MARK} {when}: {shortfall.lower()}"
 
 
-def _rows(pair: Pair, found: Comparison) -> Iterator[tuple[str, ...]]:
+def _rows(pair: LanePair, found: Comparison) -> Iterator[tuple[str, ...]]:
     label = pair.after.timeline.label if pair.after else ""
     name, remark = pair.name, ". ".join([*_remarks(pair), *changed_settings(found, label)])
     for change in change_rows(found, label).values() or [ChangeRow("", "", "", "")]:
@@ -86,7 +86,7 @@ def _conditions(before: Round, after: Round) -> str:
     return " ".join(remark for remark, holds in remarks.items() if holds)
 
 
-def _chart(pairs: Sequence[Pair]) -> Chart:
+def _chart(pairs: Sequence[LanePair]) -> Chart:
     earlier, later = [], []
     for index, pair in enumerate(pairs):
         name = shortened(pair.name, 28)

@@ -45,11 +45,12 @@ def winner_of(lanes: Sequence[Snapshot], length: int) -> Winner:
     faults = dict.fromkeys(filter(None, (standings_text.shortfall_text(lanes[i]) for i in leaders)))
     mark = "".join(f"{standings_text.SHORTFALL_MARK} {fault}: " for fault in faults)
     name = ", ".join(titles[index] for index in leaders)
-    kind = "task " if first.is_task else "call " * first.is_call
+    kind = "task " if first.is_task else "call " if first.is_call else ""
     time = kind + standings_text.time_text(lane, first, length)
     if len(leaders) > 1:
         return Winner(f"{mark}Tie: {name}", time=time)
-    name = mark + name + " (unopposed)" * (sum(e.is_call == first.is_call for e in timed) == 1)
+    is_alone = sum(each.is_call == first.is_call for each in timed) == 1
+    name = mark + name + (" (unopposed)" if is_alone else "")
     if first.is_task:
         return Winner(name, time=time)
     speed = "" if first.is_call else answer_speed_text(lane)

@@ -28,7 +28,7 @@ from tpsgui.ui.kit.widgets import ElidedLabel, button, show_message
 from tpsgui.ui.lanes.model_picker import ModelPicker
 from tpsgui.ui.lanes.options import LaneOptions
 from tpsgui.ui.lanes.pace_editor import PaceEditor
-from tpsgui.ui.providers.provider_list import NOT_SET_UP, Entry, ProviderList, entry_of
+from tpsgui.ui.providers.provider_list import NOT_SET_UP, ProviderEntry, ProviderList, entry_of
 
 if TYPE_CHECKING:
     from tpsgui.ui.providers.editor import ProviderEditor
@@ -157,9 +157,13 @@ class LaneDialog(Dialog):
 
     def _list_providers(self, current: str) -> None:
         racer, lane = self._context.racer, self._original
-        own = [Entry(_OWN_ADDRESS, lane.base_url or lane.provider)] * self._has_own_address
+        own = (
+            [ProviderEntry(_OWN_ADDRESS, lane.base_url or lane.provider)]
+            if self._has_own_address
+            else []
+        )
         known = [entry_of(each, racer.keys) for each in racer.catalog.all().values()]
-        entries = [*own, *known, Entry(DEMO, "Demo (simulated)")]
+        entries = [*own, *known, ProviderEntry(DEMO, "Demo (simulated)")]
         self._entries = {entry.name: entry for entry in entries}
         self.providers.show_entries(entries, current)
 

@@ -76,7 +76,7 @@ class ProviderEditor(QWidget):
             fields = {}
             self.base_url.setPlaceholderText(provider.base_url or preset.base_url)
             for question in preset.asks:
-                example = f"{'optional, ' * question.optional}such as {question.example}"
+                example = f"{'optional, ' if question.optional else ''}such as {question.example}"
                 hint = provider.answer(question) or example
                 answer = QLineEdit(saved.answers.get(question.name, ""), placeholderText=hint)
                 fields[question.title] = self.answers[question.name] = answer

@@ -29,7 +29,7 @@ _NAME_ROLE, _NOTE_ROLE = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _NOTE_PX = 11
 
 
-class Entry(NamedTuple):
+class ProviderEntry(NamedTuple):
     name: str
     title: str
     group: str = READY
@@ -37,15 +37,15 @@ class Entry(NamedTuple):
     explanation: str = ""
 
 
-def entry_of(provider: Provider, keys: Keys) -> Entry:
+def entry_of(provider: Provider, keys: Keys) -> ProviderEntry:
     name, title = provider.name, provider.title
     if provider.base_url and (source := keys.source(provider)):
         note = "key saved" if keys.is_pasted(provider) else "key found"
-        return Entry(name, title, READY, note, f"Uses the key from {source}.")
+        return ProviderEntry(name, title, READY, note, f"Uses the key from {source}.")
     if not provider.base_url or provider.needs_key or provider.cloud:
-        return Entry(name, title, NOT_SET_UP)
+        return ProviderEntry(name, title, NOT_SET_UP)
     unused = provider.is_preset and not provider.saved.base_url and is_loopback(provider.base_url)
-    return Entry(name, title, LOCAL if unused else READY, "", provider.base_url)
+    return ProviderEntry(name, title, LOCAL if unused else READY, "", provider.base_url)
 
 
 class _WithNotes(QStyledItemDelegate):
@@ -107,7 +107,7 @@ class ProviderList(QWidget):
         names = [item.data(_NAME_ROLE) for item in self._items()]
         self.list.setCurrentRow(names.index(name) if name in names else -1)
 
-    def show_entries(self, entries: Iterable[Entry], current: str) -> None:
+    def show_entries(self, entries: Iterable[ProviderEntry], current: str) -> None:
         """`chosen` is not emitted."""
         entries = list(entries)
         self.list.blockSignals(True)

@@ -155,7 +155,7 @@ class PromptBar(QWidget):
         parts = (
             "Agent" if request.max_steps else "Request",
             request_summary(request),
-            f"at most {counted(request.max_steps, 'step')}" * bool(request.max_steps),
+            f"at most {counted(request.max_steps, 'step')}" if request.max_steps else "",
         )
         self.summary.setText(" · ".join(filter(None, parts)))
         self._request_row.setVisible(bool(host) or not request.is_plain)

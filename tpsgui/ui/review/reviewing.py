@@ -11,7 +11,7 @@ from tpsgui.analysis.pairs import Pair
 from tpsgui.decision.decision import Decision, decide
 from tpsgui.judging.questions import pairs_to_check
 from tpsgui.judging.review import Review, reviews_on_offer
-from tpsgui.judging.texts import PairText, Texts
+from tpsgui.judging.texts import PairText, PairTexts
 from tpsgui.model.names import lane_names
 from tpsgui.model.results import Results
 from tpsgui.model.votes import Vote
@@ -56,7 +56,7 @@ class Reviewing:
         return decide(self._racer.history.open(run_id).results())
 
     def _next(self, decision: Decision) -> tuple[Review, dict[Pair, PairText]] | None:
-        texts = Texts(self._racer, decision.contest.runs[0].results)
+        texts = PairTexts(self._racer, decision.contest.runs[0].results)
         review = next(reviews_on_offer(decision, texts, self._context.settings.reviewer_id), None)
         return (review, {pair: texts.of(pair) for pair in review.pairs}) if review else None
 
@@ -104,7 +104,7 @@ class Reviewing:
 
     async def show_lost_pairs(self, results: Results, link: Link) -> None:
         def work() -> tuple[tuple[str, str], list[LostPair]]:
-            contest, texts = decide(results).contest, Texts(self._racer, results)
+            contest, texts = decide(results).contest, PairTexts(self._racer, results)
             wanted, names = set(link.requests[0]), lane_names(results)
             pairs = [p for some in pairs_to_check(contest) for p in some if p.request in wanted]
             scores = contest.runs[0].ballots

@@ -139,7 +139,9 @@ class StandingsTable(Card):
         for place, cell in enumerate(shown.cells, _NAME + 1):
             colour = theme.lane(index) if cell.best else plain
             starred = place == _TIME and bool(cell.note)
-            item = self._set(line, place, "*" * starred + cell.text, cell.explanation, colour)
+            item = self._set(
+                line, place, f"*{cell.text}" if starred else cell.text, cell.explanation, colour
+            )
             item.setFont(font(13, cell.best, steady_digits=True))
 
     def _show_note(self, lanes: Sequence[Snapshot], rows: Sequence[StandingsRow]) -> None:

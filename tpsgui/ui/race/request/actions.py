@@ -72,11 +72,11 @@ class RequestActions:
             if parts := self._context.racer.cannot_carry(lane, prompt):
                 letters[" or ".join(parts)].append(f"{lane_letter(index)} ({names[index]})")
         refusals = [
-            f"Lane{'s' * (len(who) > 1)} {listed(who)} cannot carry {what}."
+            f"Lane{'s' if who[1:] else ''} {listed(who)} cannot carry {what}."
             for what, who in letters.items()
         ]
         advice = ["Nothing is sent until you edit the request or the line-up."]
-        show_message(bar.refusal, " ".join(refusals + advice * bool(refusals)), "danger")
+        show_message(bar.refusal, " ".join(refusals + advice) if refusals else "", "danger")
         show_message(bar.paste_note, self._paste_note, "muted")
         endpoint = self._endpoint
         bar.show_request(
@@ -101,8 +101,8 @@ class RequestActions:
         self._bar.set_prompt(pasted.prompt)
         with suppress(UserError):  # an address that no lane can have is not offered
             self._endpoint = endpoint_of(pasted, racer.catalog, racer.keys)
-        notes = ["The key was taken out."] * bool(pasted.key)
-        notes += [f"Not carried over: {'; '.join(pasted.left_out)}."] * bool(pasted.left_out)
+        notes = ["The key was taken out."] if pasted.key else []
+        notes += [f"Not carried over: {'; '.join(pasted.left_out)}."] if pasted.left_out else []
         self._paste_note = " ".join(notes)
         self.show_notes()
 

@@ -36,10 +36,10 @@ _SETTING_TYPES: dict[str, tuple[Any, str]] = {
 
 def _turn_title(turn: Message) -> str:
     parts = (
-        counted(len(turn.results), "tool result") * bool(turn.results),
+        counted(len(turn.results), "tool result") if turn.results else "",
         " ".join(turn.text[:80].split()),
         *(f"→ {call.name}" for call in turn.calls),
-        counted(len(turn.images), "image") * bool(turn.images),
+        counted(len(turn.images), "image") if turn.images else "",
     )
     return f"{turn.role.capitalize()}: {' · '.join(filter(None, parts)) or 'empty'}"
 
@@ -109,7 +109,7 @@ class RequestEditor(Dialog):
         for index, turn in enumerate(prompt.messages):
             titles["turn", index] = _turn_title(turn)
         for index, tool in enumerate(prompt.tools):
-            titles["tool", index] = f"Tool: {tool.name}" + "  ✓" * (tool.result is not None)
+            titles["tool", index] = f"Tool: {tool.name}" + ("" if tool.result is None else "  ✓")
         titles["schema", 0] = f"Answer format: {'JSON' if prompt.answer_schema else 'text'}"
         titles["settings", 0] = "Other settings"
         return {entry: printable(title) for entry, title in titles.items()}
@@ -273,7 +273,9 @@ class RequestEditor(Dialog):
         (kind, index), prompt = self._entries[self.parts.currentRow()], self.prompt
         if kind == "tool":
             tools = prompt.tools[:index] + prompt.tools[index + 1 :]
-            required = prompt.required_tool * any(t.name == prompt.required_tool for t in tools)
+            required = (
+                prompt.required_tool if prompt.required_tool in [t.name for t in tools] else ""
+            )
             choice = prompt.tool_choice if tools else ""
             self.prompt = replace(prompt, tools=tools, required_tool=required, tool_choice=choice)
             self._set_steps()
