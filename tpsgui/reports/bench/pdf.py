@@ -15,6 +15,8 @@ from PySide6.QtGui import (
     QTextCursor,
     QTextDocument,
     QTextFormat,
+    QTextTable,
+    QTextTableCell,
 )
 
 from tpsgui.drawing.charts.paint import draw_chart
@@ -87,7 +89,7 @@ class _Setter:
             case Table():
                 return table_text(block, self._theme)
             case Plots():
-                return self._grid([*map(self._chart, block.charts)], 2)
+                return self._grid([*map(self._chart, block.charts)], 2, "padding-right: 4px")
             case Answers():
                 return "".join(self._answers(block))
 
@@ -144,8 +146,10 @@ def _keep_together(text: QTextDocument) -> None:
             following = block.next()
             while following.isValid() and _is_heading(following):
                 following = following.next()
-            room = _ROOM_AFTER_A_HEADING * _DOTS
-            if is_torn(top, layout.blockBoundingRect(following).top() + room):
+            bottoms = [layout.blockBoundingRect(following).top() + _ROOM_AFTER_A_HEADING * _DOTS]
+            if table := QTextCursor(following).currentTable():
+                bottoms.append(layout.frameBoundingRect(table).bottom())
+            if any(is_torn(top, bottom) for bottom in bottoms):
                 style = block.blockFormat()
                 style.setPageBreakPolicy(_NEW_PAGE)
                 style.setTopMargin(0)
@@ -159,6 +163,22 @@ def _keep_together(text: QTextDocument) -> None:
             cards_style = cards.format()
             cards_style.setPageBreakPolicy(_NEW_PAGE)
             cards.setFormat(cards_style)
+        elif (
+            (table := cursor.currentTable())
+            and (row := table.cellAt(cursor).row()) > 1
+            and table.cellAt(row, 0).firstPosition() == block.position()
+        ):
+            ends = (cell.lastCursorPosition().block() for cell in _cells(table, row))
+            if is_torn(top, max(layout.blockBoundingRect(end).bottom() for end in ends)):
+                # A page break inside a cell leaves a blank page, so the row above fills this one.
+                for cell in _cells(table, row - 1):
+                    padded = cell.format().toTableCellFormat()
+                    padded.setBottomPadding(-top % page_height / _DOTS)
+                    cell.setFormat(padded)
+
+
+def _cells(table: QTextTable, row: int) -> list[QTextTableCell]:
+    return [table.cellAt(row, column) for column in range(table.columns())]
 
 
 def _laid_out(html: str, theme: Theme, writer: QPdfWriter) -> QTextDocument:
