@@ -49,3 +49,13 @@ async def test_a_conversation_shows_each_turn_and_what_a_follow_up_sends(serve):
         assert turns_of(saved) == turns_of(last.lanes[0].timeline)
         await race(window)
         assert not button.isVisible()
+
+
+@on_qt_loop
+async def test_a_zoom_does_not_outlive_its_race(serve):
+    async with opened(serve(caching).lane()) as window:
+        await race(window)
+        view_box = window.race.board.charts.plot.view_box
+        view_box.scaleBy((0.1, 0.1))
+        await race(window)
+        assert view_box.viewRange() == [[0, 1], [0, 1]]

@@ -11,6 +11,7 @@ from tpsgui.model.results import Results
 from tpsgui.ui.bench.decision_view import DecisionView
 from tpsgui.ui.bench.findings_view import FindingsView, details_page
 from tpsgui.ui.bench.requests_view import RequestsView
+from tpsgui.ui.kit.charts import show_charts_whole
 from tpsgui.ui.kit.layouts import STRETCH, Tabs, column, row
 from tpsgui.ui.kit.widgets import ElidedLabel
 from tpsgui.wording.bench.page import DecisionPage, decision_page
@@ -49,6 +50,7 @@ class ComparisonView(QWidget):
 
     def show_pages(self, pages: ComparisonPages) -> None:
         self._runs = pages.runs
+        show_charts_whole(self)
         self.title.setText(f"{len(pages.runs)} benchmarks, by location")
         self.summary.show_page(pages.summary, pages.theme)
         self.details.show_page(pages.details, pages.theme)

@@ -21,6 +21,7 @@ from tpsgui.ui.bench.decision_view import DecisionView
 from tpsgui.ui.bench.findings_view import FindingsView, details_page
 from tpsgui.ui.bench.live_view import LiveView
 from tpsgui.ui.bench.requests_view import RequestsView
+from tpsgui.ui.kit.charts import show_charts_whole
 from tpsgui.ui.kit.layouts import STRETCH, Tabs, boxed, column, row
 from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
 from tpsgui.wording.bench.charts import run_charts
@@ -109,6 +110,8 @@ class RunView(QWidget):
 
     def show_pages(self, pages: Pages) -> None:
         results, theme = pages.results, pages.theme
+        if [(each.id, each.terms) for each in self._shown] != [(results.id, results.terms)]:
+            show_charts_whole(self)
         self._shown = [results]
         self.title.setText(results.title)
         mark = simulated_mark(lane.simulated for lane in results.lanes)

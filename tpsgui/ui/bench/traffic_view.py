@@ -21,7 +21,7 @@ from tpsgui.ui.bench.purchase_bar import PurchaseBar
 from tpsgui.ui.bench.questions import Question
 from tpsgui.ui.bench.workload_form import PROMPT_FILES
 from tpsgui.ui.context import Context
-from tpsgui.ui.kit.charts import ChartPanel
+from tpsgui.ui.kit.charts import ChartPanel, show_charts_whole
 from tpsgui.ui.kit.dialogs import Dialog, accepted, choose_files
 from tpsgui.ui.kit.layouts import STRETCH, Card, boxed, column, row
 from tpsgui.ui.kit.tables import TextTable
@@ -146,6 +146,7 @@ class TrafficView(QWidget):
 
     def _propose(self, log: RequestLog) -> None:
         self._log, self._sampled_tokens = log, ()
+        show_charts_whole(self)
         plan = _sample_plan() if self._is_sample else purchase_plan(self._draft, log)
         self.bar.propose(plan, log)
         self._show(self._profile)

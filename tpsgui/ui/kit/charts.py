@@ -225,6 +225,12 @@ class ChartView(pyqtgraph.GraphicsView):  # type: ignore[misc]
             event.ignore()
 
 
+def show_charts_whole(page: QWidget) -> None:
+    """For a page that turns to another subject, where the old zoom would hide the data."""
+    for view in page.findChildren(ChartView):
+        view.show_whole()
+
+
 class ChartPanel(QWidget):
     """A chart under its title and its note."""
 

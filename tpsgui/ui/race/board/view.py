@@ -94,6 +94,7 @@ class Board(QSplitter):
         self.charts.set_earlier(self._earlier)
         if rescale:
             self._dials.reset()
+            self.charts.plot.show_whole()
             self.standings.table.scrollToTop()
         self._last_frame_s = time.perf_counter()
         timelines = [lane.timeline for lane in source.progress]
