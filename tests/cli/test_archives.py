@@ -55,7 +55,7 @@ def test_an_archive_moves_a_race(server, tmp_path, move, capsys):
     assert main(["export", race["id"], str(archive := tmp_path / "race.tpsgui")]) == 0
     move()
     assert main(["import", str(archive)]) == 0
-    assert shown(capsys, race["id"]) == race
+    assert shown(capsys, race["id"]) == race | {"audience_choice": []}
 
 
 def test_an_archive_can_withhold_text(benchmark, tmp_path):

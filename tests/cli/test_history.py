@@ -37,7 +37,7 @@ def test_a_race_moves_to_another_home_with_its_figures(good, json_of, tmp_path, 
     assert main(["import", str(file)]) == main(["import", str(file)]) == 0
     (listed,) = json_of("history", "--search", "CAFÉ")
     assert (listed["id"], listed["name"]) == (race["id"], "Final")
-    assert json_of("history", "show", race["id"]) == race
+    assert json_of("history", "show", race["id"]) == race | {"audience_choice": []}
     assert json_of("leaderboard")[0]["ttft_s"] == race["lanes"][0]["ttft_s"]
     assert main(["history", "delete", race["id"]]) == 0
     assert main(["export", race["id"], str(file)]) == 2
