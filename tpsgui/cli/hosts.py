@@ -40,6 +40,24 @@ def _search(query: str) -> tuple[Hosts, list[Offer], list[HostedModel]]:
     return hosts, same, near[:_MOST_NEAR_MODELS]
 
 
+def _only_size(query: str, near: list[HostedModel]) -> HostedModel | None:
+    """A name may leave out the size of a model that comes in only one."""
+    sizes = [model for model in near if model.is_a_size_of(query)]
+    if len(sizes) != 1:
+        return None
+    say(f'"{query}" comes in one size: {sizes[0].title}.')
+    return sizes[0]
+
+
+def _not_found(query: str, near: list[HostedModel]) -> str:
+    if sizes := [model.title for model in near if model.is_a_size_of(query)]:
+        return f'"{query}" comes in several sizes, so name one: {", ".join(sizes)}.'
+    if not near:
+        return f'No known host serves "{query}". `tpsgui providers` lists the hosts.'
+    likely = listed(f"{each.title} ({counted(len(each.hosts), 'host')})" for each in near[:3])
+    return f'No known model is named "{query}". The nearest: {likely}.'
+
+
 def run(arguments: argparse.Namespace) -> int:
     query = " ".join(arguments.query)
     hosts, same, near = _search(query)
@@ -52,8 +70,10 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         print_json([_entry(hosts, offer, offer in same) for offer in same + others])
         return 0
+    if not same and (model := _only_size(query, near)):
+        same, others = ready_first(model.offers), [o for o in others if o not in model.offers]
     if not same:
-        say(f'No known host serves "{query}".')
+        say(_not_found(query, near))
     for title, offers in (("Lane", same), ("Other models like it", others)):
         rows = [
             (o.lane.spec, o.name.variant, prices_text(hosts.price(o)), key_state(hosts, o.provider))
@@ -81,11 +101,10 @@ def _entry(hosts: Hosts, offer: Offer, is_same: bool) -> dict[str, object]:
 def lanes_for_model(query: str) -> list[Lane]:
     """One on every host that is ready. A model that only comes near is never raced."""
     hosts, same, near = _search(query)
-    if not same:
-        likely = listed(f"{each.title} ({counted(len(each.hosts), 'host')})" for each in near[:3])
-        advice = f"The nearest: {likely}." if near else "`tpsgui providers` lists the hosts."
-        raise UserError(f'No known host serves "{query}". {advice}')
-    best, ready = HostedModel(same).best_offers(query), hosts.ready
+    model = HostedModel(same) if same else _only_size(query, near)
+    if model is None:
+        raise UserError(_not_found(query, near))
+    best, ready = model.best_offers(query), hosts.ready
     offers = [offer for offer in best if offer.provider.name in ready]
     if not offers:
         raise UserError(

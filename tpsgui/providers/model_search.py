@@ -12,6 +12,8 @@ from tpsgui.providers.offers import Offer
 LONGEST_QUERY = 300
 _PIECE = re.compile(r"[^\W\d_]+|\d+(?:[.p]\d+)*(?:x\d+)?(?:[bmton](?![a-z]))?")
 _SIBLING_DISTANCE = 100
+# Part of a host's name for its ordinary service, unlike "specdec", "lite" or "free".
+_ORDINARY_VARIANTS = {"versatile", "instant", "turbo"}
 
 
 def _pieces(text: str) -> list[str]:
@@ -54,6 +56,12 @@ class HostedModel:
         is_sibling = asked.words and asked.words == name.words
         return _SIBLING_DISTANCE + (asked.versions != name.versions) if is_sibling else None
 
+    def is_a_size_of(self, query: str) -> bool:
+        """The query is this model's name with only the size left out."""
+        sizes = " ".join(self.offers[0].name.sizes)
+        is_sizeless = bool(sizes) and not parse_model(query).sizes
+        return is_sizeless and compare_models(f"{query} {sizes}", self.title) == "same"
+
     def best_offers(self, query: str) -> list[Offer]:
         """One for each host: the copy that was asked for, or else the plainest and newest."""
         wanted = set(parse_model(query).variant.split())
@@ -62,7 +70,8 @@ class HostedModel:
             name = offer.name
             variant = set(name.variant.split())
             newest = -int(re.sub(r"\D", "", name.date) or 0)
-            return (len(wanted - variant), name.is_quantised, len(variant), newest)
+            unusual = len(variant - _ORDINARY_VARIANTS)
+            return (len(wanted - variant), name.is_quantised, unusual, len(variant), newest)
 
         best: dict[str, Offer] = {}
         for offer in sorted(self.offers, key=rank):
