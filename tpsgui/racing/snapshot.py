@@ -195,11 +195,17 @@ def _pace(figures: Figures, tally: Tally, unit: Unit, speed: float | None) -> Pa
     return Pace(standard.first_answer_s, head_start, speed)
 
 
+def reply_figures(timeline: Timeline, tally: Tally) -> Figures:
+    """With the warning that only the lane's own name for its model can give."""
+    figures = figures_of(tally)
+    if is_other_model(asked_model(timeline.lane), tally.detail.model):
+        return dataclasses.replace(figures, warnings=("other_model", *figures.warnings))
+    return figures
+
+
 def _snapshot(progress: LaneProgress, unit: Unit, finished: tuple[Reply, ...]) -> Snapshot:
     timeline, tally, now_s = progress.timeline, progress.tally, progress.now_s
-    figures, state = figures_of(tally), _state(progress)
-    if is_other_model(asked_model(progress.timeline.lane), tally.detail.model):
-        figures = dataclasses.replace(figures, warnings=("other_model", *figures.warnings))
+    figures, state = reply_figures(timeline, tally), _state(progress)
     text_ended = tally.end or tally.finish
     speed = figures.rate(unit) if text_ended else recent_rate(tally, now_s, unit)
     if not text_ended and tally.text.may_be_one_burst():

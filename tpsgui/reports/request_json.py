@@ -3,11 +3,11 @@
 from typing import Any
 
 from tpsgui.grading.grade import Grade, grade_of
-from tpsgui.measure.figures import figures_of
 from tpsgui.measure.phases import server_timing_s
 from tpsgui.measure.tally import Tally
 from tpsgui.measure.task import task_of
 from tpsgui.measure.timeline import Timeline
+from tpsgui.racing.snapshot import reply_figures
 from tpsgui.text.failures import failure_message
 
 
@@ -28,7 +28,7 @@ def _request_result(timeline: Timeline, grade: Grade | None = None) -> dict[str,
     """Without a saved grade, the reply is graded by the schemas of its request."""
     grade = grade or grade_of(timeline)
     tally = Tally.of(timeline)
-    figures = figures_of(tally)
+    figures = reply_figures(timeline, tally)
     reasoning, answer = timeline.texts()
     return {
         "lane": timeline.label,
