@@ -8,6 +8,11 @@ from msgspec.structs import replace
 from tests.support.requests import AGENT, JSON_ANSWER, PICTURE, body_of
 from tpsgui.cases.pasted import looks_like_request, read_request
 from tpsgui.prompts.prompt import AnswerSchema, Message, Prompt
+from tpsgui.providers.catalog import Catalog
+from tpsgui.providers.keys import Keys
+from tpsgui.providers.saved import providers_file
+from tpsgui.providers.vault import Vault
+from tpsgui.run.pasted_endpoint import endpoint_of
 from tpsgui.system.errors import UserError
 
 KEY = "sk-a1b2c3d4e5f6g7h8i9j0"
@@ -204,3 +209,15 @@ def test_ollamas_generate():
     request = read_request(f"curl localhost:11434/api/generate -d '{json.dumps(body)}'")
     assert request.prompt == Prompt("Why?", "Brief", 20, seed=7, answer_schema=AnswerSchema())
     assert (request.protocol, request.left_out) == ("ollama", ("options.num_ctx",))
+
+
+def test_a_key_keeps_the_header_that_the_command_gave_it():
+    url = "https://r.test/openai/deployments/d/chat/completions?api-version=1"
+    body = '{"messages": [{"role": "user", "content": "Hi"}]}'
+    file = providers_file(print)
+    catalog, keys = Catalog(file), Keys(Vault(file))
+    pasted = read_request(f"curl '{url}' -H 'api-key: {KEY}' -d '{body}'")
+    endpoint = endpoint_of(pasted, catalog, keys)
+    endpoint.save_key(catalog, keys)
+    assert endpoint.lane.model == "d"
+    assert keys.credentials(catalog.for_lane(endpoint.lane)).headers == {"api-key": KEY}
