@@ -85,3 +85,11 @@ def test_long_code_breaks_between_tokens_and_goes_on_indented(qapp):
     assert all(x > left_px + 4 * 7 for _, x in rest)
     for word in ("client", "completions", "create", "messages", "history", "stream"):
         assert any(word in text for text in (first, *(text for text, _ in rest)))
+
+
+def test_a_name_too_long_for_a_narrow_pane_breaks_at_its_seams(qapp):
+    code = "def fibonacci_sequence_of_whole_numbers(howManyTermsAreWantedInAll):"
+    lines = [text for text, _ in lines_of(f"```python\n{code}\n```\n", 200)]
+    assert len(lines) > 2 and "".join(lines) == code
+    for word in ("fibonacci", "sequence", "whole", "numbers", "Many", "Terms", "Wanted"):
+        assert any(word in line for line in lines), lines

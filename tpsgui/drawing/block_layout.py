@@ -29,6 +29,14 @@ from tpsgui.drawing.theme import Theme
 _LINE_SPACING = 1.36
 _CODE_BREAK = re.compile(r".*\S(?:\s+|(?<=[,;(\[{]))(?=\S)")
 _CODE_SEAM = re.compile(r".*\w(?=\.\D|[/=&|?:])")
+_NAME_SEAM = re.compile(r".*[^\W_](?:_(?=\w)|(?<=[a-z])(?=[A-Z]))")
+# Each with the least share of the line that it must leave filled.
+_CODE_BREAKS = (
+    (_CODE_BREAK, 1 / 2),
+    (_CODE_SEAM, 1 / 2),
+    (_CODE_BREAK, 1 / 3),
+    (_NAME_SEAM, 1 / 3),
+)
 _MOST_STRIPS = 6
 _CELL_DIVIDER = ("\u00a0| ", frozenset({"comment"}))
 _ORIGIN = QPointF()
@@ -122,13 +130,14 @@ def _spans_from(spans: list[StyledText], offset: int) -> list[StyledText]:
 
 
 def _break_between_tokens(line: QTextLine, code: str) -> None:
-    """Shortens a full line to its last space, comma or bracket, or failing those its last dot."""
+    """Shortens a full line to its last space, comma or bracket, or else a dot or a name's seam."""
     start, length = line.textStart(), line.textLength()
     if start + length < len(code) == utf16_length(code):
         fitted = code[start : start + length + 1]
-        ends = (found.end() for rule in (_CODE_BREAK, _CODE_SEAM) if (found := rule.match(fitted)))
-        if end := next((end for end in ends if length / 2 <= end <= length), None):
-            line.setNumColumns(end)
+        for rule, least in _CODE_BREAKS:
+            if (found := rule.match(fitted)) and least * length <= found.end() <= length:
+                line.setNumColumns(found.end())
+                return
 
 
 @dataclass
