@@ -25,7 +25,9 @@ async def test_one_key_plays_the_rehearsal_after_a_restart_with_the_host_gone():
     with Server(chat.reply("Rehearsed words")) as server:
         async with opened(server.lane()) as window:
             choose(window.present_button, "Rehearse…")
-            click((await dialog_of(window)).accept_button)
+            dialog = await dialog_of(window)
+            assert dialog.focusWidget() is dialog.accept_button  # so that Enter does not cancel
+            click(dialog.accept_button)
             await until(lambda: window.context.settings.rehearsals)
     async with opened() as window:
         stage, runner = window.stage, window.stage.show_runner
@@ -51,10 +53,11 @@ async def test_the_rooms_vote_goes_to_the_lane_behind_the_letter_and_ends_at_the
         await press(window, Qt.Key.Key_F11)
         await press(window, Qt.Key.Key_Space)
         await until(lambda: stage.show_runner.act is Act.READING)
-        race_id = window.race.session.record().id
+        live = window.race.session.whole_race
 
         def saved_choice():
-            race = history.load(race_id)
+            live.close()  # waits until the race is saved
+            race = history.load(live.id)
             return [race.lanes[index].lane.model for index in favourites(race.votes)]
 
         for place, key in ((0, Qt.Key.Key_A), (2, Qt.Key.Key_C)):

@@ -73,9 +73,14 @@ class Dialog(BareDialog):
             super().accept()
 
 
-async def confirm(parent: QWidget, title: str, text: str, action: str) -> bool:
+async def confirm(
+    parent: QWidget, title: str, text: str, action: str, enter_agrees: bool = False
+) -> bool:
+    """Enter cancels, unless the action loses nothing and is what the user just asked for."""
     dialog = Dialog(parent, title, action)
     dialog.lay_out(label(title, "strong"), label(text, wrap=True))
+    if enter_agrees:
+        dialog.accept_button.setFocus()
     return await accepted(dialog)
 
 

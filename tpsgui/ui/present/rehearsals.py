@@ -72,7 +72,7 @@ class Rehearsals:
             f"{counted(len(screen.session.lanes), 'lane')} now, at the providers' usual cost. If a "
             "race fails on stage, P then plays its rehearsal, marked as a recording."
         )
-        if not await confirm(screen, "Rehearse", question, "Rehearse"):
+        if not await confirm(screen, "Rehearse the show?", question, "Rehearse", enter_agrees=True):
             return
         screen.show_replay(None)
         for prompt in prompts:

@@ -4,7 +4,7 @@ import asyncio
 import math
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from typing import Any, Literal
 
@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from tpsgui.measure.timeline import Prompt
 from tpsgui.model.audience import audience_votes, favourites
 from tpsgui.model.round import Round
+from tpsgui.model.votes import Vote
 from tpsgui.racing.snapshot import LaneProgress
 from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
@@ -162,8 +163,12 @@ class Presentation:
         favourite = None if place is None else self._places[place]
         source.votes = cast = audience_votes(answered, favourite, time.time())
         if race := source.record():
-            history = self._context.racer.history
-            self._context.spawn(in_background(lambda: history.cast(race.id, cast)))
+            self._context.spawn(self._save_votes(race.id, cast))
+
+    async def _save_votes(self, race_id: str, cast: Sequence[Vote]) -> None:
+        if (live := self._race.session.whole_race) and live.id == race_id:
+            await in_background(live.close)  # the history may not hold it yet
+        await in_background(lambda: self._context.racer.history.cast(race_id, cast))
 
     def switch(self, act: Act) -> None:
         """To the card or the answers, or from them back to the lanes."""
