@@ -1,3 +1,5 @@
+from unittest.mock import AsyncMock
+
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
@@ -18,6 +20,7 @@ from tests.support.window import (
 from tpsgui.measure.timeline import Lane
 from tpsgui.providers.model_cache import cache_models
 from tpsgui.providers.saved import Endpoint
+from tpsgui.ui.providers import key_import
 
 
 @on_qt_loop
@@ -98,3 +101,37 @@ async def test_a_shared_race_shows_each_address_before_a_key_goes_there(
         await until(lambda: states(window) == ["Finished", "Finished"])
         assert len(other.requests) == 2 and "authorization" not in other.requests[-1].headers
         assert catalog.get("groq").base_url == "https://api.groq.com/openai/v1"
+
+
+@on_qt_loop
+async def test_a_shared_races_keys_can_come_from_an_env_file(
+    serve, memory_keyring, monkeypatch, tmp_path
+):
+    acme, env_file = serve(host("acme")), tmp_path / ".env"
+    env_file.write_text(f"ACME_API_KEY={key_of('acme')}\nACME_BASE_URL={acme.url}\n")
+    monkeypatch.setattr(key_import, "_choose_env_file", AsyncMock(return_value=env_file))
+    async with opened() as window:
+        catalog = window.context.racer.catalog
+        catalog.save(catalog.checked("acme", Endpoint("openai-chat", acme.url, title="Acme")))
+        window.race.session.set_lanes([Lane("acme", "m")])
+        await race(window)
+        record = window.race.session.record()
+        catalog.remove("acme")
+
+        window.race.race_again(record)
+        click((await dialog_of(window)).import_button)
+        click((await dialog_of(window)).accept_button)
+        await until(lambda: states(window) == ["Finished"])
+
+
+@on_qt_loop
+async def test_a_refused_key_is_not_written_over_the_gauge(serve):
+    server = serve(host("acme"))
+    async with opened(*(server.lane(name) for name in "abcde")) as window:
+        window.resize(1264, 684)
+        await race(window)
+        pane = window.race.board.panes[0]
+        await until(pane.key_button.isVisible)
+        pane.layout().activate()
+        gauge = pane.dashboard
+        assert gauge.isHidden() or gauge.geometry().bottom() < pane.failure.y()

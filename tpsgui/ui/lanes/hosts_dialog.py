@@ -23,7 +23,7 @@ from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted
 from tpsgui.ui.kit.layouts import STRETCH, Card, column, row, size_on_screen
 from tpsgui.ui.kit.menus import without_mnemonic
-from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message
+from tpsgui.ui.kit.widgets import ElidedLabel, button, label, show_message, tooltip
 from tpsgui.ui.lanes.dialog import LaneDialog
 from tpsgui.ui.lanes.host_table import HostTable
 from tpsgui.ui.providers.editor import NO_KEYRING
@@ -31,7 +31,7 @@ from tpsgui.ui.providers.key_import import IMPORT_KEYS, import_keys
 from tpsgui.wording.hosts import last_race, readiness
 
 _STEPS: dict[int, int] = {Qt.Key.Key_Up: -1, Qt.Key.Key_Down: 1}
-_CHIPS = 4
+_CHIPS = 3
 _CHIP_MARGINS_PX = 120  # around its title: the padding, the gap and the count of hosts
 
 
@@ -154,6 +154,8 @@ class HostsDialog(Dialog):
         if self.lanes:
             return
         ticked, ready = self._ticked(), self.hosts.ready if self.hosts else set()
+        if not ticked and self._already_added():
+            raise UserError("These hosts are lanes already. Tick one to add it again.")
         if not ticked:
             raise UserError("No host is ticked. Paste a key, import yours, or choose by provider.")
         keyless = (
@@ -250,6 +252,10 @@ class HostsDialog(Dialog):
         self._picked_title = self.model.title if self.model else ""
         self._show_ticks()
 
+    def _already_added(self) -> list[str]:
+        present = {lane.spec for lane in self._kept}
+        return [offer.provider.title for offer in self._offers if offer.lane.spec in present]
+
     def _ticked(self) -> list[Offer]:
         if not (self.hosts and self.model):
             return []
@@ -267,16 +273,7 @@ class HostsDialog(Dialog):
         query, ready = self.search.text().strip(), hosts.ready
         self._found = hosts.search(query)
         model, shown = self.model, self._found[self._first_chip :]
-        for number, chip in enumerate(self.chips):
-            chip.setVisible(number < len(shown))
-            if number < len(shown):
-                room_px = self.width() // _CHIPS - _CHIP_MARGINS_PX
-                title = chip.fontMetrics().elidedText(
-                    shown[number].title, Qt.TextElideMode.ElideMiddle, room_px
-                )
-                hosts_text = counted(len(shown[number].hosts), "host")
-                chip.setText(without_mnemonic(f"{title} · {hosts_text}"))
-                chip.setChecked(shown[number] is model)
+        self._show_chips(shown[:_CHIPS], model)
         best = model.best_offers(query) if model else []
         self._offers = sorted(
             model.offers if model else [],
@@ -291,12 +288,29 @@ class HostsDialog(Dialog):
         self.table.show_offers(self._offers, hosts, self._raced)
         self._show_ticks()
 
+    def _show_chips(self, models: Sequence[HostedModel], picked: HostedModel | None) -> None:
+        """Names differ in the middle, so short ones lend their room to long ones."""
+        metrics = self.chips[0].fontMetrics()
+        room_px = self.width() - len(models) * _CHIP_MARGINS_PX
+        by_length = sorted(zip(self.chips, models, strict=False), key=lambda c: len(c[1].title))
+        for done, (chip, model) in enumerate(by_length):
+            share_px = room_px // (len(models) - done)
+            title = metrics.elidedText(model.title, Qt.TextElideMode.ElideMiddle, share_px)
+            room_px -= metrics.horizontalAdvance(title)
+            chip.setText(without_mnemonic(f"{title} · {counted(len(model.hosts), 'host')}"))
+            chip.setToolTip(tooltip(model.title))
+            chip.setChecked(model is picked)
+        for number, chip in enumerate(self.chips):
+            chip.setVisible(number < len(models))
+
     def _summary(self, hosts: Hosts, model: HostedModel | None) -> str:
         if model:
             said = [readiness(len(model.hosts & hosts.ready), len(model.hosts - hosts.ready))]
         else:
             said = ["Check the spelling, or choose by provider to send any name."]
         unlisted = hosts.problems.keys() - (model.hosts if model else set())
+        if added := self._already_added():
+            said.append(f"Already added: {listed(dict.fromkeys(added))}.")
         for words, names in (("Still asking", hosts.waiting), ("No model list from", unlisted)):
             if names:
                 said.append(f"{words} {listed(sorted(hosts.providers[n].title for n in names))}.")

@@ -14,8 +14,9 @@ from tpsgui.system.threads import in_background
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted
 from tpsgui.ui.kit.layouts import scrolling
-from tpsgui.ui.kit.widgets import label
+from tpsgui.ui.kit.widgets import button, label
 from tpsgui.ui.providers.editor import NO_KEYRING
+from tpsgui.ui.providers.key_import import IMPORT_KEYS, import_keys
 
 _NOTE = (
     "The race's prompt goes to these addresses. A key that you paste is kept in the system "
@@ -48,8 +49,15 @@ class MissingHostsDialog(Dialog):
         grid.setColumnStretch(1, 1)
         self._show_hints()
         heading = label("This race needs hosts that are not set up here", "strong")
-        self.lay_out(heading, label(_NOTE, wrap=True), scrolling(grid))
+        self.wants_import = False
+        self.import_button = button(IMPORT_KEYS, self._ask_for_import)
+        parts = (heading, label(_NOTE, wrap=True), scrolling(grid))
+        self.lay_out(*parts, left_buttons=[self.import_button])
         self.key_fields[0].setFocus()
+
+    def _ask_for_import(self) -> None:
+        self.wants_import = True
+        self.reject()
 
     def providers(self) -> list[Provider]:
         return [
@@ -87,7 +95,11 @@ async def lanes_to_race_again(
         return lanes
     dialog = MissingHostsDialog(parent, context, missing)
     if not await accepted(dialog):
-        return None
+        if not dialog.wants_import:
+            return None
+        if outcome := await import_keys(parent, context):
+            context.news.emit(outcome)
+        return await lanes_to_race_again(parent, context, timelines)
     providers, keys = dialog.providers(), dialog.typed_keys()
     for provider, key in zip(providers, keys, strict=True):
         if not await in_background(partial(_save, context, provider, key)):

@@ -234,6 +234,10 @@ class Pane(Card):
         )
         # In a small pane the cause of a failure matters more than empty instruments.
         self.dashboard.setVisible(not (compact and self.failure.text()))
+        if self.failure.text():
+            self._layout.invalidate()
+            if self._layout.minimumHeightForWidth(self.width()) > self.height():
+                self.dashboard.hide()
 
     def set_titles(self, titles: Sequence[str]) -> None:
         """Of all lanes. Where one is long, every pane gives its name more room."""
