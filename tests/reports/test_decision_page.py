@@ -1,11 +1,13 @@
 import openpyxl
 import pytest
+from PySide6.QtGui import QTextDocument
 
 from tests.reports.test_bench_reports import exported
 from tests.support.decisions import decided
 from tests.support.results import START_S, noisy_results, results, sample, with_texts
 from tpsgui.bench.workloads.vendor_check import vendor_check_cases
 from tpsgui.decision.decision import decide
+from tpsgui.drawing.rich_text import coloured, style_sheet
 from tpsgui.drawing.theme import LIGHT
 from tpsgui.grading.grade import Grade
 from tpsgui.measure.timeline import Bill, Cost, Price
@@ -13,8 +15,10 @@ from tpsgui.model.plan import Slo, Workload
 from tpsgui.reports.bench.inputs import ReportSource, Texts
 from tpsgui.reports.exporting import export_report
 from tpsgui.store.settings import settings_file
+from tpsgui.ui.bench.vendor_table import CellButton
 from tpsgui.wording.bench.caveats import caveat_texts
 from tpsgui.wording.bench.page import decision_page
+from tpsgui.wording.table import TableCell
 
 pytestmark = pytest.mark.usefixtures("qapp")
 
@@ -171,3 +175,17 @@ def test_a_report_on_the_line_up_has_the_colours_that_the_window_shows(tmp_path)
     assert LIGHT.lane(1) not in report
     other = exported(tmp_path / "r.html", with_texts(noisy_results(2)))
     assert LIGHT.lane(1) in other and LIGHT.lane(4) not in other
+
+
+def test_the_vendors_name_is_as_large_as_the_rest_of_a_printed_headline():
+    text = QTextDocument(defaultStyleSheet=style_sheet(LIGHT, 8))
+    text.setHtml(f'<p class="title">Move to {coloured("Sound", LIGHT.lane(1))} now</p>')
+    assert [each.format.fontPointSize() for each in text.begin().textFormats()] == [15.2] * 3
+
+
+def test_a_long_name_keeps_its_host_whole_in_a_narrow_table():
+    name = CellButton(TableCell("Together · gpt-oss-120b", lane=0), False, LIGHT, 38)
+    name.resize(name.minimumSizeHint())
+    assert name.lines() == ("Together", "gpt-oss-120b")
+    name.resize(name.sizeHint())
+    assert name.lines() == ("Together · gpt-oss-120b", "")

@@ -20,6 +20,7 @@ def named(*lanes, with_addresses=True):
         (["groq/openai/gpt-oss-20b", "groq/qwen/qwen3-32b"], ["gpt-oss-20b", "qwen3-32b"]),
         (["openai/gpt-5", "groq/qwen3-32b"], ["Openai · gpt-5", "Groq · qwen3-32b"]),
         (["groq/qwen3-32b"], ["Groq · qwen3-32b"]),
+        (["acme/acme", "groq/qwen3-32b"], ["Acme", "Groq · qwen3-32b"]),
         (["groq/m", "groq/m"], ["Groq · m", "Groq · m #2"]),
         (["a/gpt-4o", "a/gpt-4o-2024-11-20"], ["gpt-4o", "gpt-4o-2024-11-20"]),
         (["a/x/qwen3-8b", "a/y/qwen3-8b"], ["x/qwen3-8b", "y/qwen3-8b"]),

@@ -175,3 +175,7 @@ def test_a_click_names_the_row_and_its_part(shown, qtbot):
         where = QPoint(round(box.left) + 9, round(box.top) + 4)
         QTest.mouseClick(view.viewport(), Qt.MouseButton.LeftButton, pos=where)
     assert chosen.args == [1, 1]
+
+
+def test_ticks_on_one_axis_are_all_in_thousands_or_none():
+    assert [Axis().tick_text(50_000, last) for last in (80_000, 150_000)] == ["50,000", "50k"]

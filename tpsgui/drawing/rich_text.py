@@ -51,10 +51,7 @@ def lane_text(lane: int, name: str, theme: Theme) -> str:
 
 
 def _cell(cell: TableCell, heading: Heading, theme: Theme) -> str:
-    def words(text: str) -> str:
-        return escaped(text).replace(" ", "&nbsp;") if heading.is_figure else escaped(text)
-
-    text = words(cell.text)
+    text = escaped(cell.text)
     if cell.tone:
         text = coloured(text, getattr(theme, cell.tone), cell.tone != "muted")
     if cell.tick:
@@ -63,9 +60,10 @@ def _cell(cell: TableCell, heading: Heading, theme: Theme) -> str:
     if cell.lane is not None:
         text = lane_text(cell.lane, text, theme)
     if cell.note:
-        text += f'<br><span class="note">{words(cell.note)}</span>'
-    figure = ' align="right"' if heading.is_figure else ""
-    return f"<td{figure}>{text}</td>"
+        text += f'<br><span class="note">{escaped(cell.note)}</span>'
+    return (
+        f'<td align="right"><nobr>{text}</nobr></td>' if heading.is_figure else f"<td>{text}</td>"
+    )
 
 
 def _heading(heading: Heading) -> str:

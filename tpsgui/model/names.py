@@ -102,6 +102,10 @@ def _told_apart(
     return parts and [SEPARATOR.join(filter(None, (name, part))) for part in parts]
 
 
+def _host_and_model(host: str, model: str) -> str:
+    return host if host.casefold() == model.casefold() else host + SEPARATOR + model
+
+
 def _plain_names(entries: Sequence[_Entry]) -> list[str]:
     """By host and model alone. Empty for real lanes that share both."""
     real = [entry for entry in entries if entry.lane.provider != DEMO]
@@ -117,7 +121,7 @@ def _plain_names(entries: Sequence[_Entry]) -> list[str]:
         is_alone = sum(_is_one_model([lane, other.lane]) for other in real) == 1
         if not hosts_differ or (entry.is_address and is_alone):
             return model
-        return entry.host + SEPARATOR + model
+        return _host_and_model(entry.host, model)
 
     return [entry.lane.label or name(entry) for entry in entries]
 
@@ -164,7 +168,7 @@ def names_of(
 
 def _whole_name(entry: _Entry) -> str:
     model = short_model(entry.lane.sent_model)
-    return model if entry.is_address else entry.host + SEPARATOR + model
+    return model if entry.is_address else _host_and_model(entry.host, model)
 
 
 def beyond_name(name: str, facts: Iterable[str]) -> str:

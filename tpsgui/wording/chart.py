@@ -57,7 +57,8 @@ class Axis:
             return "−"
         return "+" if value and self.form == "signed" else ""
 
-    def tick_text(self, value: float) -> str:
+    def tick_text(self, value: float, last_tick: float = 0) -> str:
+        """The last tick decides if all are written in thousands."""
         if self.form == "hour":
             hours, minutes = divmod(round(value * 60), 60)
             return f"{hours if value == 24 else hours % 24:02}:{minutes:02}"
@@ -73,7 +74,8 @@ class Axis:
             in_cents = size % 1 and round(size, 2) == size
             text = f"${size:,.2f}" if in_cents else f"${_abridged(size, 1000)}"
         else:
-            text = f"{_digits(size)}%" if self.unit == "%" else _abridged(size, 100_000)
+            least = 1000 if last_tick >= 100_000 else 100_000
+            text = f"{_digits(size)}%" if self.unit == "%" else _abridged(size, least)
         return self._sign(value) + text
 
     def value_text(self, value: float) -> str:

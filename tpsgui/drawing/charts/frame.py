@@ -70,7 +70,7 @@ def draw_x_axis(canvas: Canvas, axis: Axis, frame: ChartFrame) -> None:
         ticks = ticks_of(axis, frame.x.extent, plot.width / (widest_px + 1.5 * size))
     y, next_left = plot.bottom + canvas.line_px + 0.6, box.right + size
     for tick in reversed(ticks):  # the last may carry the unit, and so must not be left out
-        text = axis.tick_text(tick)
+        text = axis.tick_text(tick, ticks[-1])
         if tick == ticks[-1] and not axis.title:
             text = f"{text} {axis.word_unit}".rstrip()
         width = canvas.width_of(text)

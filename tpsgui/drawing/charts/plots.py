@@ -51,7 +51,7 @@ def _draw_axes(canvas: Canvas, chart: Chart, extents: tuple[Extent, Extent]) -> 
         if chart.y.hidden
         else ticks_of(chart.y, extents[1], min(7, (bottom - top) / (2.6 * size)))
     )
-    texts = [chart.y.tick_text(tick) for tick in ticks]
+    texts = [chart.y.tick_text(tick, ticks[-1]) for tick in ticks]
     # Wide enough for most ticks, so that a live chart does not shift as they change.
     left = box.left + (max(2.6 * size, *map(canvas.width_of, texts)) + 0.7 * size if ticks else 2)
     plot = Box(left, top, left + _plot_width(canvas, chart, extents[0], box.right - left), bottom)

@@ -95,8 +95,8 @@ class _Setter:
 
     def _front(self, page: DecisionPage) -> Iterator[str]:
         theme, (before, name, after) = self._theme, map(escaped, page.advice.headline_parts)
-        mark = coloured(escaped(page.mark), theme.warning)
-        yield f'<p class="note" style="margin-top: 14px">{escaped(page.context)} &nbsp; {mark}</p>'
+        mark = page.mark and coloured(escaped(page.mark), theme.warning) + "<br>"
+        yield f'<p class="note" style="margin-top: 14px">{mark}{escaped(page.context)}</p>'
         name = coloured(name, theme.text if page.leader is None else theme.lane(page.leader))
         yield f'<p class="title">{before}{name}{after}</p>'
         yield paragraph(page.advice.summary, "lead")

@@ -74,7 +74,7 @@ class BenchScreen(QWidget):
         )
         self.import_button = button("Import…", lambda: context.spawn(self._import()))
         side = Card(column(self.new_button, self.list, hint, self.import_button))
-        side.setFixedWidth(250)
+        side.setFixedWidth(220)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.form)
         self._stack.addWidget(self.view)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy
 
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.theme import Theme
+from tpsgui.model.names import SEPARATOR
 from tpsgui.text.formatting import lane_letter
 from tpsgui.text.phrases import counted, printable
 from tpsgui.ui.kit.layouts import Card, rule
@@ -15,7 +16,7 @@ from tpsgui.ui.kit.widgets import Button, label, tooltip
 from tpsgui.wording.table import TICKS, Link, Table, TableCell
 
 _TEXT_PX, _NOTE_PX, _BADGE_PX, _TICK_PX, _INSET_PX = 14, 11, 22, 17, 7
-_LEAST_NAME_PX, _MOST_NAME_PX = 110, 320
+_LEAST_NAME_PX, _MOST_NAME_PX = 150, 320
 
 
 class CellButton(Button):
@@ -66,16 +67,27 @@ class CellButton(Button):
             painter.setPen(QColor(getattr(theme, tone)))
             painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, mark)
         elif cell.lane is not None:
-            badge = QRectF(line.left(), line.center().y() - _BADGE_PX / 2, _BADGE_PX, _BADGE_PX)
+            badge = QRectF(line.left(), (self.height() - _BADGE_PX) / 2, _BADGE_PX, _BADGE_PX)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(theme.lane(cell.lane)))
             painter.drawRoundedRect(badge, 6, 6)
             painter.setPen(QColor(theme.card))
             painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, lane_letter(cell.lane))
 
+    def lines(self) -> tuple[str, str]:
+        """The text and the note, as they fit. A long name's model moves beneath its host."""
+        room_px = self.width() - 2 * _INSET_PX - self._indent_px
+        text, note, metrics = self.text(), printable(self.cell.note), QFontMetrics(self._font)
+        if not note and metrics.horizontalAdvance(text) > room_px:
+            text, _, note = text.partition(SEPARATOR)
+        elide = Qt.TextElideMode.ElideMiddle
+        note = QFontMetrics(font(_NOTE_PX)).elidedText(note, elide, room_px)
+        return metrics.elidedText(text, elide, room_px), note
+
     def paintEvent(self, event: QPaintEvent) -> None:
         cell, theme, area = self.cell, self._theme, QRectF(self.rect())
-        top = area.center().y() - (17 if cell.note else 10)
+        text, note = self.lines()
+        top = area.center().y() - (17 if note else 10)
         line = QRectF(_INSET_PX, top, area.width() - 2 * _INSET_PX, 20)
         words, placing = line.adjusted(self._indent_px, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter
         with QPainter(self) as painter:
@@ -86,12 +98,10 @@ class CellButton(Button):
             self._draw_mark(painter, line)
             painter.setFont(self._font)
             painter.setPen(QColor(getattr(theme, cell.tone or "text")))
-            elide = Qt.TextElideMode.ElideMiddle
-            text = painter.fontMetrics().elidedText(self.text(), elide, int(words.width()))
             painter.drawText(words, self._side | placing, text)
             painter.setFont(font(_NOTE_PX))
             painter.setPen(QColor(theme.muted))
-            painter.drawText(words.translated(0, 16), self._side | placing, printable(cell.note))
+            painter.drawText(words.translated(0, 16), self._side | placing, note)
 
 
 class VendorTable(Card):
