@@ -157,3 +157,20 @@ def test_a_vendor_is_never_cheapest_because_we_cut_its_replies(cut, usd, chosen)
     assert choice(decision) == chosen
     assert any("bill of lane1 is too low" in text for text in caveat_texts(decision))
     assert ("or more: replies were cut" in repr(decision_page(decision))) == (cut > 5)
+
+
+def test_a_server_that_held_every_rate_tried_may_still_break_even():
+    run = with_own_server((12, 0.3), usd_per_hour=15)
+    page = decision_page(decide(run)).text
+    assert "less than lane0 above 1.1 million requests a month, if one server can keep up" in page
+    assert "may need fewer servers than shown" in page and "projected" not in page
+    assert vendor_json(run)["break_even_monthly_requests"] is None
+    overloaded = decision_page(decide(with_own_server((12, 9), (6, 0.3), usd_per_hour=7))).text
+    assert "keep up" not in overloaded and "fewer servers" not in overloaded
+
+
+@pytest.mark.parametrize(("prefer", "is_shown"), [("cost", False), ("speed", True)])
+def test_untimed_replies_are_a_main_caveat_only_where_speed_counts(prefer, is_shown):
+    samples = lane(0, wrong=[], figures={"warnings": ("too_short",)})
+    page = decision_page(decide(purchase(samples, {}, prefer=prefer)))
+    assert ("Too short to time" in page.text) == is_shown

@@ -126,7 +126,7 @@ def test_reviews_lead_from_the_cheapest_to_the_first_that_is_as_good():
     page = decision_page(found)
     cells = {row[0].text: row[3] for row in page.vendors.rows}
     assert choice(found) == 1 and "MODEL-JUDGED" not in page.mark
-    assert str(cells["lane1"]) == "As good (40 of 120 cases checked)"
+    assert str(cells["lane1"]) == "As good (40 of 120 checked)"
     assert cells["lane0"].text == "Worse in 25%, better in 0%"
     assert cells["lane0"].link.requests == [list(range(1, 41, 4))]
 

@@ -14,6 +14,7 @@ from tpsgui.analysis.metrics import STANDARD_SPEED, was_cut_by_us
 from tpsgui.analysis.pairs import has_expected
 from tpsgui.analysis.slo import was_interrupted
 from tpsgui.decision.contest import LaneInRun, peak_rate
+from tpsgui.decision.costs import servers_of
 from tpsgui.decision.decision import Decision
 from tpsgui.decision.differences import term_changes
 from tpsgui.decision.serves import terse_cells
@@ -38,6 +39,7 @@ class Doubt(Enum):
     CUT_BY_CEILING = auto()
     NO_CACHED_PRICE = auto()
     SERVERS_PROJECTED = auto()
+    SERVER_LIMIT_UNKNOWN = auto()
     ONE_SERVER = auto()
     TERSE = auto()
     WRONG_AT_LIMIT = auto()
@@ -129,16 +131,26 @@ _OF_CELLS: dict[Doubt, Callable[[Cell], object]] = {
 }
 
 
+def _doubt_about_servers(entry: LaneInRun) -> Doubt:
+    if not entry.shares_the_peak:
+        return Doubt.ONE_SERVER
+    servers = servers_of(entry)
+    return (
+        Doubt.SERVER_LIMIT_UNKNOWN if servers and servers.may_hold_more else Doubt.SERVERS_PROJECTED
+    )
+
+
 def _of_terms(run: Findings, entries: Sequence[LaneInRun]) -> Iterator[Caveat]:
     terms = run.results.terms
     if changed := [each.setting for each in term_changes(run.results)]:
         yield Caveat(Doubt.TERMS_CHANGED, codes=changed)
     if (peak_rate(run) or 0) > 1.001 * (run.load.peak_rate or 0):
         yield Caveat(Doubt.PEAK_NOT_TESTED)
-    hourly = [entry for entry in entries if entry.usd_per_hour is not None]
-    for doubt, is_sized in ((Doubt.SERVERS_PROJECTED, True), (Doubt.ONE_SERVER, False)):
-        if lanes := [entry.lane for entry in hourly if entry.shares_the_peak == is_sized]:
-            yield Caveat(doubt, lanes)
+    hourly = defaultdict(list)
+    for entry in entries:
+        if entry.usd_per_hour is not None:
+            hourly[_doubt_about_servers(entry)].append(entry.lane)
+    yield from (Caveat(doubt, lanes) for doubt, lanes in hourly.items())
     by_token = (cell for cell in run.cells if cell.lane not in terms.usd_per_hour)
     yield from _about(Doubt.UNPRICED, (c for c in by_token if c.successes and c.cost is None))
 
@@ -244,10 +256,14 @@ def all_caveats(decision: Decision) -> list[PlacedCaveat]:
 def main_caveats(decision: Decision, caveats: Sequence[PlacedCaveat]) -> list[PlacedCaveat]:
     """The gravest, without those that concern only vendors that failed anyway."""
     failed = {vendor.label for vendor in decision.vendors if vendor.outcome == "fail"}
+    terms = decision.contest.terms
+    speed_counts = terms.prefer == "speed" or (terms.slo and terms.slo.tokens_per_s)
 
     def matters(each: PlacedCaveat) -> bool:
         if decision.contest.is_check:
             return each.caveat.doubt in _ABOUT_SOUNDNESS
+        if "too_short" in each.caveat.codes and not speed_counts:
+            return False
         lanes = decision.contest.runs[each.runs[0]].results.lanes
         labels = {lanes[lane].label for lane in each.caveat.lanes}
         return each.caveat.doubt is not Doubt.SIMULATED and not (labels and labels <= failed)

@@ -23,6 +23,8 @@ class Servers:
     usd_per_hour: float
     peak_per_held: float | None
     """How many servers the peak fills. None if the plan has no rate or no SLO to size them by."""
+    may_hold_more: bool = False
+    """One held the highest rate that was tried, so any count above one is only an upper limit."""
 
     def count(self, growth: float = 1) -> int:
         """At that many times the buyer's volume."""
@@ -77,6 +79,10 @@ class VendorCost:
     def server_count(self) -> int | None:
         return sum(each.count() for each in self.servers) or None
 
+    @property
+    def may_need_fewer_servers(self) -> bool:
+        return bool(self.servers) and all(each.may_hold_more for each in self.servers)
+
     def yearly_usd_at(self, growth: float) -> float:
         """At that many times the buyer's volume."""
         if self.servers:
@@ -112,17 +118,19 @@ def break_even_growth(own: VendorCost, rival: VendorCost) -> float | None:
     return min((growth for growth in crossings if growth > 1), default=None)
 
 
-def _servers(entry: LaneInRun) -> Servers | None:
+def servers_of(entry: LaneInRun) -> Servers | None:
     """None if no rate met the SLO, since no number of them would do."""
     assert entry.usd_per_hour is not None
     if not entry.shares_the_peak:
         return Servers(entry.usd_per_hour, None)
     peak, held = peak_rate(entry.findings), held_rate(entry)
-    return Servers(entry.usd_per_hour, peak / held) if peak and held else None
+    if not (peak and held):
+        return None
+    return Servers(entry.usd_per_hour, peak / held, held == entry.findings.load.peak_rate)
 
 
 def _by_the_hour(contest: Contest, entrant: Entrant) -> VendorCost | None:
-    found = {entry.run: servers for entry in entrant.entries if (servers := _servers(entry))}
+    found = {entry.run: servers for entry in entrant.entries if (servers := servers_of(entry))}
     if len(found) < len(entrant.entries):
         return None
     yearly = {run: servers.yearly_usd() for run, servers in found.items()}

@@ -26,6 +26,16 @@ _NOTICEABLE_S = 0.01
 
 
 @dataclass(frozen=True)
+class BreakEven:
+    """The volume above which a vendor's servers cost less than a rival that bills by the token."""
+
+    rival: Vendor
+    monthly_requests: float
+    is_tested: bool = True
+    """False if it needs one server to hold more than the highest rate that was tried."""
+
+
+@dataclass(frozen=True)
 class Decision:
     """Until every run is complete, the rulings are provisional and nobody is chosen."""
 
@@ -113,17 +123,20 @@ class Decision:
         today_usd, own_usd = (cost.yearly_usd if cost else None for cost in costs)
         return None if today_usd is None or own_usd is None else today_usd - own_usd
 
-    def break_even(self, vendor: Vendor) -> tuple[Vendor, float] | None:
-        """A rival, and the monthly volume above which this vendor's servers always cost less."""
+    def break_even(self, vendor: Vendor) -> BreakEven | None:
         by_token = [
             v for v in self.vendors if v.cost and not v.cost.servers and v.outcome != "fail"
         ]
         rival = self.incumbent or next(iter(cheapest(by_token)), None)
-        monthly = self.contest.monthly_requests
-        if not (rival and rival.cost and vendor.cost and monthly):
+        monthly, own = self.contest.monthly_requests, vendor.cost
+        if not (rival and rival.cost and own and monthly):
             return None
-        growth = break_even_growth(vendor.cost, rival.cost)
-        return None if growth is None else (rival, growth * monthly)
+        if (growth := break_even_growth(own, rival.cost)) is not None:
+            return BreakEven(rival, growth * monthly)
+        if own.may_need_fewer_servers and rival.cost.yearly_usd and not rival.cost.servers:
+            growth = own.yearly_usd_at(0) / rival.cost.yearly_usd
+            return BreakEven(rival, growth * monthly, is_tested=False)
+        return None
 
     @property
     def slo_passed(self) -> bool | None:

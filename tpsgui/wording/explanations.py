@@ -104,7 +104,7 @@ WARNINGS = {
         "warm.",
     ),
     "too_short": (
-        "Too short",
+        "Too short to time",
         "Under 20 tokens arrived, too few to measure a speed. Ask for a longer answer.",
     ),
     "count_mismatch": (

@@ -139,7 +139,9 @@ def _vendor(adviser: Adviser, vendor: Vendor) -> Json:
         "yearly_usd_without_cache": cost.uncached_yearly_usd if cost else None,
         "yearly_saving_usd": decision.yearly_saving_usd(vendor),
         "servers": cost.server_count if cost else None,
-        "break_even_monthly_requests": round(break_even[1]) if break_even else None,
+        "break_even_monthly_requests": (
+            round(break_even.monthly_requests) if break_even and break_even.is_tested else None
+        ),
     }
 
 

@@ -171,6 +171,8 @@ class Adviser:
 
     def _summary(self) -> Iterator[str]:
         decision = self.decision
+        if decision.choice.ground is Ground.NO_PRICE:
+            yield "Add the price to this run's terms. Nothing needs to be sent again."
         if lead := decision.leader or (decision.passing[0] if len(decision.passing) == 1 else None):
             yield from self._about(lead)
             if rival := decision.rival:
@@ -229,8 +231,9 @@ class Adviser:
         for vendor in self.decision.vendors:
             if vendor.outcome != "fail" and (found := self.decision.break_even(vendor)):
                 yield (
-                    f"{self._name(vendor)} costs less than {self._name(found[0])} above "
-                    f"{volume_text(found[1])} requests a month."
+                    f"{self._name(vendor)} costs less than {self._name(found.rival)} above "
+                    f"{volume_text(found.monthly_requests)} requests a month"
+                    + ("." if found.is_tested else ", if one server can keep up.")
                 )
 
     def _capacities(self) -> list[str]:

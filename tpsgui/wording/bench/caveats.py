@@ -29,6 +29,8 @@ _SENTENCES = {
     "charged in full. The real cost is probably lower.",
     Doubt.SERVERS_PROJECTED: "The number of servers for {names} is a projection from one server, "
     "with none to spare.",
+    Doubt.SERVER_LIMIT_UNKNOWN: "One server of {names} held the highest rate that was tried. At a "
+    "larger volume you may need fewer servers than shown: run a higher rate to find out.",
     Doubt.ONE_SERVER: "The bill of {names} is for one server. To find how many you need, give the "
     "plan your peak rate and an SLO.",
     Doubt.TERSE: "Replies from {names} were far shorter, so they look cheaper and quicker overall.",

@@ -7,7 +7,7 @@ from tpsgui.analysis.caching import CacheUse, cache_use
 from tpsgui.analysis.cells import Cell
 from tpsgui.analysis.findings import Findings
 from tpsgui.analysis.metrics import succeeded
-from tpsgui.decision.decision import Decision
+from tpsgui.decision.decision import BreakEven, Decision
 from tpsgui.measure.timeline import Bill, Cost, Price
 from tpsgui.text import formatting
 from tpsgui.text.formatting import DASH, usd
@@ -109,6 +109,13 @@ def cost_table(run: Findings) -> Table:
     return by_lane(run, "cost", "Cost", headings, rows, note)
 
 
+def _break_even_cell(found: BreakEven | None) -> TableCell:
+    if found is None:
+        return TableCell(DASH)
+    note = "requests a month" if found.is_tested else "if one server can keep up"
+    return TableCell(volume_text(found.monthly_requests), note)
+
+
 def bill_table(decision: Decision) -> Table:
     """One for all locations."""
     naming, money = Naming(decision.contest), Money(decision)
@@ -118,7 +125,6 @@ def bill_table(decision: Decision) -> Table:
         if (cost := vendor.cost) is None or (yearly_usd := cost.yearly_usd) is None:
             continue
         own_usd = (cost.yearly_usd_by_run.get(run) for run in range(len(places)))
-        break_even = decision.break_even(vendor)
         rows.append(
             [
                 TableCell(naming.name(vendor), lane=vendor.entrant.lane),
@@ -126,7 +132,7 @@ def bill_table(decision: Decision) -> Table:
                 amount_text(yearly_usd / 12, cost.estimate),
                 TableCell(money.text(cost), money.range_text(cost)),
                 money.text(cost, cost.uncached_ratio) if cost.uncached_ratio else DASH,
-                volume_text(break_even[1]) if break_even else DASH,
+                _break_even_cell(decision.break_even(vendor)),
             ]
         )
     headings = ["Vendor", *(f">{place}" for place in places), ">A month", ">A year"]

@@ -111,8 +111,9 @@ def _compared(found: Compared, standard: str) -> RulingWords:
     worse, better = (f"{share:.0%}" for share in (found.losses, found.wins))
     split = f"Worse in {worse}, better in {better}"
     figures = (
-        f"was worse than {standard} in {worse} of {counted(found.deciding_pairs, 'case')} and "
-        f"better in {better} ({range_text(found)}, {_basis(found)})"
+        f"gave a worse answer than {standard} in {worse} of "
+        f"{counted(found.deciding_pairs, 'case')}, and a better one in {better} "
+        f"({range_text(found)}, {_basis(found)})"
     )
     if found.verdict.outcome == "undecided":
         return _undecided(found, split, figures)
@@ -152,7 +153,8 @@ def right_words(naming: Naming, ruling: Ruling[Checked]) -> RulingWords:
     is_whole = found.checked_cases == found.cases and not found.standard
     if is_whole or not found.checked_cases:
         return words
-    return replace(words, note=f"{found.checked_cases:,} of {found.cases:,} cases checked")
+    some = "all" if found.checked_cases == found.cases else f"{found.checked_cases:,} of"
+    return replace(words, note=f"{some} {found.cases:,} checked")
 
 
 def right_heading(naming: Naming) -> Heading:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
+from tpsgui.decision.contest import peak_rate
 from tpsgui.decision.ruling import Ruling
 from tpsgui.decision.serves import NeverAnswered, NotServed, ServesReason, ServiceFault
 from tpsgui.decision.service_level import AtStage, NoSlo, NotRun, SloReason
@@ -79,6 +80,8 @@ def _at_stage(naming: Naming, share: float | None, found: AtStage) -> RulingWord
         case "met" if found.servers:
             servers = counted(found.servers, "server")
             reason = f"{met}, so the peak is projected to need {servers}"
+            if peak_rate(run) == cell.stage.load:
+                return RulingWords(figure, f"{met}, on one server", note="with 1 server")
             return RulingWords(figure, reason, note=f"with {servers}, projected")
         case "met":
             return RulingWords(figure, met, note=note)
