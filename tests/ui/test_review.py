@@ -91,3 +91,17 @@ async def test_a_judge_asks_first_and_a_click_opens_the_pairs_that_were_lost(ser
         assert lost.count.text() == "1 of 14" and "It names the parcel." in lost.votes.text()
         assert lost.view.answers[0].toPlainText().strip() == votes.JUNK
         lost.accept()
+
+
+@on_qt_loop
+async def test_a_judge_that_failed_the_controls_is_not_proposed_again(serve, tmp_path):
+    async with opened() as window:
+        summary = await with_a_purchase(window, serve, tmp_path)
+        click(summary.judge_button)
+        dialog = await dialog_of(window)
+        dialog.picker.set_judge(votes.priced(serve(votes.judge).lane("first"), "", 1))
+        await until(dialog.accept_button.isEnabled)
+        click(dialog.accept_button)
+        await until(lambda: "is not used" in summary.page.text and summary.judge_button.isVisible())
+        click(summary.judge_button)
+        assert (await next_dialog(window, dialog)).picker.judge() is None

@@ -41,9 +41,13 @@ class JudgeRecord:
         return (self.controls_right - self.controls_wrong) / max(1, self.control_votes)
 
     @property
+    def was_tested(self) -> bool:
+        return self.has_sat_controls and self.control_votes >= FEWEST_CONTROL_VOTES
+
+    @property
     def is_trusted(self) -> bool:
-        enough = self.has_sat_controls and self.control_votes >= FEWEST_CONTROL_VOTES
-        return enough and self.controls_right >= LEAST_CONTROL_SHARE * self.control_votes - 1e-9
+        needed = LEAST_CONTROL_SHARE * self.control_votes - 1e-9
+        return self.was_tested and self.controls_right >= needed
 
 
 def reviews_of(votes: Iterable[Vote]) -> list[list[Vote]]:

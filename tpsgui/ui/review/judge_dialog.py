@@ -4,6 +4,7 @@ import asyncio
 
 from PySide6.QtWidgets import QWidget
 
+from tpsgui.analysis.ballots import Ballots
 from tpsgui.bench.judge_forecast import judge_notes
 from tpsgui.judging.judge import Judging, known_judges
 from tpsgui.model.plan import PlanLane
@@ -24,6 +25,13 @@ _HOW = (
 )
 
 
+def _judges_to_offer(results: Results) -> list[PlanLane]:
+    """Not one that failed the controls, since its votes would not count."""
+    judges = Ballots(results.votes).judges
+    failed = {judge.lane for judge in judges if judge.was_tested and not judge.is_trusted}
+    return [each for each in known_judges(results) if each.as_lane().spec not in failed]
+
+
 class JudgeDialog(Dialog):
     def __init__(
         self, parent: QWidget, context: Context, results: Results, options: Options
@@ -34,7 +42,7 @@ class JudgeDialog(Dialog):
         self.judging: Judging | None = None
         self._preparing: asyncio.Task[None] | None = None
         self.picker = JudgePicker(context, "None chosen")
-        self.picker.propose_for(results.plan.plan_lanes, known_judges(results))
+        self.picker.propose_for(results.plan.plan_lanes, _judges_to_offer(results))
         self.requests, self.cost = label(role="strong"), label(role="strong")
         for fact in (self.requests, self.cost):
             fact.setContentsMargins(0, 6, 0, 0)

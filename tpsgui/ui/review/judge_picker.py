@@ -27,6 +27,7 @@ class JudgePicker(QComboBox):
         self._context, self._no_judge = context, no_judge
         self._judge: PlanLane | None = None
         self._offered: list[PlanLane] = []
+        self._raced_providers: set[str] = set()
         self.activated.connect(self._chosen)
         self._list()
 
@@ -42,6 +43,7 @@ class JudgePicker(QComboBox):
         """Judges favour their own model, so those of the line-up must be from outside the run."""
         lanes = [each.as_lane() for each in raced]
         models = {lane.model for lane in lanes}
+        self._raced_providers = {lane.provider for lane in lanes}
         line_up = self._context.settings.lanes
         outside = [lane for lane in line_up if lane.provider != DEMO and lane.model not in models]
         is_simulated = bool(lanes) and all(lane.provider == DEMO for lane in lanes)
@@ -76,7 +78,8 @@ class JudgePicker(QComboBox):
             self._context.spawn(self._choose_model())
 
     async def _choose_model(self) -> None:
-        judge, first = self._judge, next(iter(self._context.racer.catalog.all()))
+        judge, providers = self._judge, self._context.racer.catalog.all()
+        first = next(name for name in providers if name not in self._raced_providers)
         draft = judge.as_lane() if judge and judge != SIMULATED_JUDGE else Lane(first, "")
         prices = {draft.price_key: judge.price} if judge and judge.price else {}
         dialog = LaneDialog(self, self._context, draft, False, prices)
