@@ -3,7 +3,9 @@
 import gzip
 import json
 import os
+from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,7 +15,9 @@ from tpsgui.cases.traces import UnknownUnit
 from tpsgui.cli.main import main
 from tpsgui.grading.rules import is_right
 from tpsgui.prompts.prompt import Message, Prompt
+from tpsgui.prompts.traffic import AverageRequest, Traffic
 from tpsgui.system.errors import UserError
+from tpsgui.wording.traffic import traffic_facts
 
 AT, AT_S = "2027-01-15T08:00:00+00:00", 1_800_000_000
 MESSAGES = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]
@@ -302,3 +306,10 @@ def test_reading_can_be_cancelled(tmp_path):
     (path := tmp_path / "log.jsonl").write_text(lines(asking("a" * 200)) * 400)
     with pytest.raises(InterruptedReading):
         RequestLog(LogSource((path,)), cancel)
+
+
+def test_an_average_that_counts_calls_left_out_says_so():
+    traffic = Traffic(1, 1, 1, 25, None, AverageRequest(328, 0, None))
+    log = SimpleNamespace(traffic=traffic, tool="", notes=SimpleNamespace(omissions=Counter()))
+    expected = "25; with the calls that were left out, 328 a request"
+    assert traffic_facts(log)["Input tokens"] == expected

@@ -5,8 +5,11 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
 from tests.support.racing import until
+from tests.support.server import response
 from tests.support.window import click, dialog_of, on_qt_loop, opened, type_into
+from tpsgui.measure.timeline import Price
 from tpsgui.model.plan import PlanLane, Slo
+from tpsgui.providers.saved import Endpoint
 from tpsgui.ui.bench.questions import Question
 from tpsgui.ui.dropped_logs import dropped_logs
 
@@ -79,3 +82,21 @@ async def test_the_simulated_log_needs_no_key():
         await until(lambda: bench.traffic.bar.forecast.text().endswith("all simulated."))
         click(bench.traffic.bar.start_button)
         assert (await dialog_of(window)).cap.number() > 0
+
+
+@on_qt_loop
+async def test_a_local_server_needs_a_price_and_saved_prices_are_shown(tmp_path, serve):
+    (log := tmp_path / "day.jsonl").write_text('{"prompt": "Hello"}\n')
+    lanes = [PlanLane("mine/own"), PlanLane("mine/priced")]
+    async with opened() as window:
+        racer, endpoint = window.context.racer, Endpoint("openai-chat", serve(response(404)).url)
+        racer.catalog.save(racer.catalog.checked("mine", endpoint))
+        racer.prices.set(lanes[1].as_lane(), Price(3, 12, 0.3))
+        window.show_screen(bench := window.bench)
+        bench.form.lanes.set_lanes(lanes)
+        click(bench.form.lanes.prices_button)
+        dialog = await dialog_of(window)
+        assert [each.price() for each in dialog.lanes] == [None, Price(3, 12, 0.3)]
+        dialog.reject()
+        drop(window, files(log))
+        await until(lambda: bench.traffic.bar.forecast.text().endswith("a price for mine/own."))

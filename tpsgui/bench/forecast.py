@@ -96,12 +96,12 @@ def forecast_of(estimates: Estimates) -> Forecast:
         proposed_usd,
         disk_bytes,
         [
+            *checking_notes(estimates, uses),
             *estimates.notes,
             *_rate_notes(estimates),
             *_size_notes(plan),
             *_cap_notes(estimates, ceilings, likely_usd, proposed_usd),
             *_cost_notes(estimates),
-            *checking_notes(estimates, uses),
             *_time_notes(estimates, pass_s),
             *_prompt_notes(estimates),
             *_disk_notes(disk_bytes),

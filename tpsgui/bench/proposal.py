@@ -55,6 +55,7 @@ def purchase_plan(draft: Plan, log: RequestLog) -> Plan:
         lanes = with_incumbent(lanes, maker_of(log, lanes))
     plan = replace(
         draft,
+        title=draft.title or "Choice of vendor",
         lanes=[*lanes],
         monthly_requests=log.traffic.monthly_requests,
         prefer="cost",

@@ -29,12 +29,17 @@ def traffic_facts(log: RequestLog) -> dict[str, str]:
         facts["Busiest minute"] = f"{request_rate(traffic.peak_rate)} requests a second"
     if traffic.monthly_requests:
         facts["At this pace"] = f"{counted(traffic.monthly_requests, 'request')} a month"
-    facts["Input tokens"] = f"{traffic.input_tokens:,}, or {average.input_tokens:,.0f} a request"
+    facts["Input tokens"] = _tokens(traffic, traffic.input_tokens, average.input_tokens)
     if traffic.output_tokens and average.output_tokens:
-        each = f"{average.output_tokens:,.0f} a request"
-        facts["Output tokens"] = f"{traffic.output_tokens:,}, or {each}"
+        facts["Output tokens"] = _tokens(traffic, traffic.output_tokens, average.output_tokens)
     facts["Repeated"] = f"{traffic.repeated_share:.0%} of the input, which a cache could hold"
     return {title: fact for title, fact in facts.items() if fact}
+
+
+def _tokens(traffic: Traffic, total: int, average: float) -> str:
+    if traffic.left_out and round(total / traffic.requests) != round(average):
+        return f"{total:,}; with the calls that were left out, {average:,.0f} a request"
+    return f"{total:,}, or {average:,.0f} a request"
 
 
 def _requests(requests: int, conversations: int) -> str:

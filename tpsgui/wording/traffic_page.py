@@ -10,7 +10,7 @@ from tpsgui.cases.exports import FIRST_CLOCK_S
 from tpsgui.cases.log import RequestLog
 from tpsgui.cases.profile import DAY_S, MINUTE_S, SHORTEST_DAY_S
 from tpsgui.prompts.traffic import Traffic
-from tpsgui.text.formatting import disk_space, rough_duration
+from tpsgui.text.formatting import disk_space, request_rate, rough_duration
 from tpsgui.text.phrases import counted, listed
 from tpsgui.wording.chart import Axis, Chart, Columns, LegendEntry, Limit, Series
 
@@ -91,7 +91,9 @@ def _arrivals(log: RequestLog) -> Chart | None:
         Axis(unit=axis.unit, form=axis.form, low=edges[0], high=edges[-1]),
         note=f"Requests a second, by {_STEPS_S[step_s]}",
         columns=[Columns(0, edges, rates.tolist(), int(rates.argmax()), "Requests a second")],
-        limits=[Limit(peak, title=f"Busiest minute: {peak:.2g}", colour="muted")],
+        limits=[
+            Limit(peak, title=f"Busiest minute: {request_rate(round(peak, 2))}", colour="muted")
+        ],
     )
 
 

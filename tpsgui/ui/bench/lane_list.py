@@ -19,7 +19,7 @@ from tpsgui.system.errors import UserError
 from tpsgui.system.limits import MAX_LANES
 from tpsgui.text import formatting
 from tpsgui.text.phrases import counted, marked, shortened, without_overrides
-from tpsgui.ui.bench.prices_dialog import LanePricesDialog
+from tpsgui.ui.bench.prices_dialog import LanePrice, LanePricesDialog
 from tpsgui.ui.context import Context
 from tpsgui.ui.kit.dialogs import Dialog, accepted
 from tpsgui.ui.kit.layouts import STRETCH, column, row
@@ -31,8 +31,8 @@ from tpsgui.ui.lanes.hosts_dialog import HostsDialog
 _ROW_PX = 26
 _PRICE_COLUMN = 2
 _PRICES_NOTE = (
-    "These prices are kept in the plan. A lane without them uses your saved price, or the "
-    "provider's where it gives one. Cached tokens without a price are charged as input."
+    "Changes are kept in the plan. A lane without a price uses your saved one, or the provider's "
+    "where it gives one. For a server of your own, give only its price for an hour."
 )
 
 
@@ -46,18 +46,24 @@ def planned_names(planned: Sequence[PlanLane], catalog: Catalog) -> list[str]:
     return [marked(name, lane.provider == DEMO) for name, lane in zip(names, lanes, strict=True)]
 
 
+def _price_of(planned: PlanLane, own_prices: dict[str, Price]) -> LanePrice:
+    if planned.usd_per_hour is not None:
+        return planned.usd_per_hour
+    return planned.price or own_prices.get(planned.as_lane().price_key)
+
+
 def _model_and_price(planned: PlanLane, own_prices: dict[str, Price]) -> tuple[str, str]:
     lane, turns = planned.as_lane(), len(planned.earlier) // 2
-    price = planned.price or own_prices.get(lane.price_key)
+    price = _price_of(planned, own_prices)
     model = (
         lane.sent_model,
         lane.base_url or (lane.provider if planned.label else ""),
         "your vendor today" if planned.incumbent else "",
         f"continues a conversation of {counted(turns, 'turn')}" if turns else "",
     )
-    price_text = formatting.price(price) if price else "Set a price…"
-    if planned.usd_per_hour is not None:
-        price_text = f"{formatting.usd(planned.usd_per_hour)} an hour for each server"
+    price_text = formatting.price(price) if isinstance(price, Price) else "Set a price…"
+    if isinstance(price, float | int):
+        price_text = f"{formatting.usd(price)} an hour for each server"
     return " · ".join(filter(None, model)), price_text
 
 
@@ -119,10 +125,7 @@ class LaneList(QWidget):
         self.list.setRowCount(len(lanes))
         header_px = self.list.horizontalHeader().sizeHint().height()
         self.list.setFixedHeight(header_px + _ROW_PX * max(1, len(lanes)) + 2)
-        own_prices = {}
-        with suppress(UserError):  # starting the plan reports a damaged file of prices
-            own_prices = self._context.racer.prices.all()
-        theme = self._context.theme_for(self.lanes)
+        own_prices, theme = self._own_prices(), self._context.theme_for(self.lanes)
         names = planned_names(self.lanes, self._context.racer.catalog)
         for index, lane in enumerate(self.lanes):
             badge = QIcon(badge_pixmap(index, theme, 16))
@@ -137,6 +140,11 @@ class LaneList(QWidget):
         self.edit_button.setEnabled(bool(lanes))
         self.remove_button.setEnabled(bool(lanes))
 
+    def _own_prices(self) -> dict[str, Price]:
+        with suppress(UserError):  # starting the plan reports a damaged file of prices
+            return self._context.racer.prices.all()
+        return {}
+
     def _on_cell_clicked(self, _: int, at: int) -> None:
         if at == _PRICE_COLUMN:
             self.prices_button.click()
@@ -150,8 +158,9 @@ class LaneList(QWidget):
         lanes, self._is_pricing = list(self.lanes), True
         try:
             names = planned_names(lanes, self._context.racer.catalog)
+            own_prices = self._own_prices()
             named = [
-                (shortened(name, 120), lane.price or lane.usd_per_hour)
+                (shortened(name, 120), _price_of(lane, own_prices))
                 for name, lane in zip(names, lanes, strict=True)
             ]
             dialog = LanePricesDialog(self, "Prices", named, "not set")

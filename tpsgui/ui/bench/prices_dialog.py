@@ -39,7 +39,7 @@ class LanePricesDialog(Dialog):
             self.lanes.append(fields)
             self.hourly.append(hourly)
             grid.addWidget(label(f"{lane_letter(at)}  {name}", wrap=True), at + 1, 0)
-            hints = (unset, unset, "as input", "as input", "own server")
+            hints = (unset, unset, "as input", "as input", "")
             for column, (field, hint) in enumerate(zip([*fields.all, hourly], hints, strict=True)):
                 field.setFixedWidth(96)
                 field.setPlaceholderText(hint)

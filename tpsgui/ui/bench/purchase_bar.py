@@ -41,6 +41,20 @@ def _sample_of(expected: Forecast) -> list[Logged]:
     return [case.logged for case in setup.cases if case.logged]
 
 
+def _without_price(expected: Forecast) -> list[str]:
+    """A server of the buyer's own is free to try, but without a price it cannot be compared."""
+    estimates = expected.estimates
+    lanes = zip(
+        estimates.setup.plan.plan_lanes, estimates.setup.targets, estimates.lanes, strict=True
+    )
+    unpriced = (
+        target.label
+        for planned, target, found in lanes
+        if not (found.price or target.simulated) and planned.usd_per_hour is None
+    )
+    return list(dict.fromkeys([*unpriced, *estimates.unpriced]))
+
+
 def _forecast_text(expected: Forecast) -> str:
     plan, sample = expected.estimates.setup.plan, _sample_of(expected)
     sent = counted(expected.requests // len(plan.lanes), "request")
@@ -48,7 +62,7 @@ def _forecast_text(expected: Forecast) -> str:
         sent = f"{counted(conversations, 'conversation')} ({sent})"
     vendors = f"each of {len(plan.lanes)} vendors" if plan.lanes[1:] else "one vendor"
     takes = f"About {rough_duration(expected.duration_s)}"
-    if unpriced := expected.estimates.unpriced:
+    if unpriced := _without_price(expected):
         return f"Sends {sent} to {vendors}. {takes}. Set a price for {listed(unpriced)}."
     if expected.likely_usd and expected.proposed_cap_usd:
         takes += f" and {usd(expected.likely_usd)}; never over {usd(expected.proposed_cap_usd)}"
@@ -178,5 +192,5 @@ class PurchaseBar(Card):
         except UserError as error:
             show(str(error), "danger")
         else:
-            show(_forecast_text(expected), "warning" if expected.estimates.unpriced else "")
+            show(_forecast_text(expected), "warning" if _without_price(expected) else "")
             self.sample_drawn.emit([each.input_tokens for each in _sample_of(expected)])
