@@ -125,13 +125,14 @@ async def test_a_shared_races_keys_can_come_from_an_env_file(
 
 
 @on_qt_loop
-async def test_a_refused_key_is_not_written_over_the_gauge(serve):
+async def test_a_narrow_pane_keeps_its_model_and_a_refused_key_readable(serve):
     server = serve(host("acme"))
-    async with opened(*(server.lane(name) for name in "abcde")) as window:
+    async with opened(*(server.lane(f"accounts/models/{name}") for name in "abcde")) as window:
         window.resize(1264, 684)
         await race(window)
         pane = window.race.board.panes[0]
         await until(pane.key_button.isVisible)
         pane.layout().activate()
+        assert "accounts/" not in pane.header.subtitle.text()
         gauge = pane.dashboard
         assert gauge.isHidden() or gauge.geometry().bottom() < pane.failure.y()

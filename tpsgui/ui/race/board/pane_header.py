@@ -10,6 +10,7 @@ from tpsgui.drawing.dashboard import state_colour
 from tpsgui.drawing.names import fitted_title, lane_subtitle
 from tpsgui.drawing.shapes import badge_pixmap
 from tpsgui.drawing.theme import Theme
+from tpsgui.providers.model_names import short_model
 from tpsgui.racing.snapshot import Snapshot, State
 from tpsgui.text.formatting import lane_letter
 from tpsgui.ui.kit.layouts import STRETCH, column, row
@@ -85,7 +86,9 @@ class PaneHeader(QWidget):
         self.title.setText(name)
         brief = "sim." if lane.timeline.simulated else ""  # a demo must stay marked
         subtitle = lane_subtitle(lane, name)
-        self.subtitle.setText(brief if self._low and self._narrow else subtitle)
+        model = lane.timeline.lane.sent_model  # its folders alone can fill a narrow pane
+        shown = subtitle.replace(model, short_model(model)) if self._narrow else subtitle
+        self.subtitle.setText(brief if self._low and self._narrow else shown)
         self.subtitle.setToolTip(tooltip(subtitle))
         self.state.setText(state_title(lane.state))
         # In the smallest panes the name needs the room, and the figures show the usual states.
