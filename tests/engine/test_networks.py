@@ -54,6 +54,7 @@ async def test_no_other_redirect_is_followed(racer, serve):
     assert [each["error_kind"] for each in found] == ["redirect"] * 3 + ["bad_response"]
     assert [len(each.requests) for each in (elsewhere, *servers)] == [0, 1, 1, 6, 1]
     assert elsewhere.url in found[0]["error"]
+    assert "more than 5 times" in found[2]["error"] and "for a loop" in found[2]["error"]
 
 
 async def test_chunks_read_the_same_however_packets_cut_them(send, serve):

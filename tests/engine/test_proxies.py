@@ -1,5 +1,7 @@
 """Loopback bypasses proxies, so these race model.test, a name that only our proxy resolves."""
 
+import socket
+
 import pytest
 
 from tests.support.chat import reply
@@ -40,3 +42,12 @@ async def test_a_broken_proxy_is_named_without_its_password(racer, use_proxy, sc
         use_proxy(f"{scheme}://me:hunter2@127.0.0.1:{proxy.port}")
         (result,) = await run(racer, LANES[1])
     assert result["error_kind"] == "proxy" and "hunter2" not in result["error"]
+
+
+async def test_a_proxy_that_is_down_is_blamed_and_not_the_server(racer, use_proxy):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        use_proxy(f"http://me:hunter2@{address}")
+        for result in await run(racer, *LANES):
+            assert result["error"].startswith(f"The proxy at http://{address} is out of reach")

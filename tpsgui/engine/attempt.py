@@ -94,9 +94,12 @@ class Attempt:
         for redirects in range(MOST_REDIRECTS + 1):
             response, stream = await self._send(url, may_reuse)
             try:
-                if redirects == MOST_REDIRECTS or not (target := redirect_to_follow(response)):
+                if not (target := redirect_to_follow(response)):
                     await self._read(response, stream)
                     return
+                if redirects == MOST_REDIRECTS:
+                    cause = f"The server redirected the request more than {redirects} times"
+                    raise StreamError("redirect", cause)
                 await self._error_body(response, stream, _BODY_END_WAIT_S)
             finally:
                 await response.aclose()

@@ -128,7 +128,7 @@ class Engine:
         if process.is_stopped:
             return
         if batch is None:
-            self._notify("The measuring process stopped unexpectedly. The next race restarts it.")
+            self._notify("A measuring process stopped unexpectedly. The next run starts another.")
             self._shut_down(process, End(0.0, "error", "engine", "The measuring process stopped"))
         elif not batch:
             process.note_answer()

@@ -11,7 +11,7 @@ from tpsgui.engine.connection import Connection
 from tpsgui.protocols.errors import StreamError, proxy_failure
 from tpsgui.system.addresses import origin
 from tpsgui.system.certificates import ClientCertificateError
-from tpsgui.system.network import causes, reason_for
+from tpsgui.system.network import absent_proxy, causes, reason_for
 
 NETWORK_ERRORS = (
     OSError,
@@ -66,7 +66,7 @@ def network_failure(
     if ours := shortage(error):
         return ours
     if isinstance(error, httpx.ProxyError) or (connection and connection.is_proxied and not sent):
-        return proxy_failure(place, reason)
+        return proxy_failure(place, reason, absent_proxy(error, url))
     if not sent or isinstance(error, OSError):
         return StreamError("connection", f"Could not connect to {place}: {reason}")
     if connection and connection.stream.is_drained:

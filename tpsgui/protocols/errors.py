@@ -139,8 +139,10 @@ def _refusal_on_the_way(status: int, headers: Mapping[str, str], page: str) -> S
     return None
 
 
-def proxy_failure(place: str, reason: str) -> StreamError:
+def proxy_failure(place: str, reason: str, absent_proxy: str = "") -> StreamError:
     """For a tunnel that did not open. httpcore gives the proxy's status as the reason."""
+    if absent_proxy:
+        return StreamError("proxy", f"The proxy at {absent_proxy} is out of reach: {reason}")
     if reason.startswith(("403", "451")) or "not allowed by ruleset" in reason:
         return StreamError("blocked", f"The proxy does not allow {place}: {reason}")
     return StreamError("proxy", f"The proxy did not connect to {place}: {reason}")

@@ -30,6 +30,7 @@ from tpsgui.system.masking import Masker
 from tpsgui.system.network import (
     MOST_REDIRECTS,
     USER_AGENT,
+    absent_proxy,
     causes,
     reason_for,
     redirect_to_follow,
@@ -138,8 +139,8 @@ async def _body(response: httpx.Response, most_bytes: int) -> bytes:
 
 
 def _unreachable(error: Exception, url: str) -> StreamError:
-    if isinstance(error, httpx.ProxyError | SOCKSError):
-        return proxy_failure(origin(url), reason_for(error))
+    if (proxy := absent_proxy(error, url)) or isinstance(error, httpx.ProxyError | SOCKSError):
+        return proxy_failure(origin(url), reason_for(error), proxy)
     secured = any(isinstance(cause, ssl.SSLError) for cause in causes(error))
     kind = "tls" if secured else "connection"
     return StreamError(kind, f"Could not reach {origin(url)}: {reason_for(error)}")

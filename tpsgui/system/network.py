@@ -54,6 +54,13 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
         error = group[0] or error.__cause__ or error.__context__
 
 
+def absent_proxy(error: Exception, url: str) -> str:
+    """The proxy's origin, without its login, if it is the proxy that could not be reached."""
+    is_absent = any(isinstance(e, socket.gaierror | ConnectionRefusedError) for e in causes(error))
+    proxy = proxy_for(url) if is_absent else None
+    return f"{proxy.url.scheme}://{proxy.url.netloc.decode()}" if proxy else ""
+
+
 def reason_for(error: Exception) -> str:
     known = (said for each in causes(error) for kind, said in _REASONS if isinstance(each, kind))
     return next(known, str(error) or type(error).__name__)

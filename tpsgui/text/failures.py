@@ -98,6 +98,7 @@ _REMEDIES_BY_CAUSE = {
     ),
 }
 _REMEDIES_ON_THE_WAY = {
+    r"redirected the request more than": "Check the base URL, and the gateway's rules for a loop.",
     r"\b407\b|username/password|no acceptable methods": (
         "The proxy wants a login. Set HTTPS_PROXY and HTTP_PROXY to "
         "http://USER:PASSWORD@HOST:PORT. NTLM and Kerberos need a local relay, such as Px."
@@ -129,7 +130,7 @@ def _remedy(kind: str, cause: str) -> str:
     remedies = {}
     if kind in _REFUSALS:
         remedies = _REMEDIES_BY_CAUSE
-    elif kind in ("connection", "proxy", "tls"):
+    elif kind in ("connection", "proxy", "tls", "redirect"):
         remedies = _REMEDIES_ON_THE_WAY
     for pattern, remedy in remedies.items():
         if re.search(pattern, cause, re.IGNORECASE):
