@@ -1,3 +1,4 @@
+import dataclasses
 import json
 
 import pytest
@@ -55,6 +56,22 @@ def test_causes_are_named_gravest_first_and_the_parts_add_up(settings, causes, s
 def test_the_number_of_streams_is_exact(slots):
     found = lane_of(slots=slots, jitter=0.25)["streams_before_queueing"]
     assert found == (slots if slots < 16 else None)
+
+
+def test_a_redirect_is_named_and_counted_once():
+    found = diagnosed(Endpoint(redirect_s=0.5))
+    assert dict(found.lanes[0].parts_s)["network"] == pytest.approx(0.5, abs=0.01)
+    text = ticket_text(found, None)
+    assert "A redirect adds 500 ms" in text and "Suspected" not in text
+
+
+@pytest.mark.parametrize("answered", [True, False])
+def test_a_ticket_leaves_out_a_prompt_that_an_error_quotes(answered):
+    found = diagnosed(Endpoint())
+    (lane,) = found.lanes
+    error, checks = "HTTP 400: cannot parse 'A secret question'.", lane.checks if answered else None
+    found.lanes[0] = dataclasses.replace(lane, failed=1, error=error, checks=checks)
+    assert "HTTP 400: cannot parse '…'." in ticket_text(found, None)
 
 
 def test_a_server_that_refuses_a_crowd_is_not_cleared_of_queueing():

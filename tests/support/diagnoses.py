@@ -9,7 +9,7 @@ from tpsgui.diagnosis.findings import findings_of
 from tpsgui.diagnosis.probes import diagnosis_plan
 from tpsgui.diagnosis.queueing import next_batch_size
 from tpsgui.diagnosis.schedule import ROUNDS
-from tpsgui.measure.events import Detail, End, Headers, Sent, Text, Usage
+from tpsgui.measure.events import Detail, End, Headers, Notice, Sent, Text, Usage
 from tpsgui.measure.timeline import Evidence, Lane, Prompt, Reply, Timeline
 from tpsgui.model.plan import PlanLane
 from tpsgui.model.probe import Probe
@@ -27,6 +27,7 @@ class Endpoint:
     tokens: int = 50
     prompt_tokens: int = 10
     connect_s: float = 0.001
+    redirect_s: float = 0
     cold_s: float = 0
     reports_load: bool = False
     prefill_tokens_per_s: float = 1e9
@@ -45,7 +46,7 @@ def _events(server, chance, queued_s, prompt_tokens, tokens, load_s):
         for each in (server.tokens_per_s, server.wait_s)
     )
     first_s = queued_s + load_s + wait_s + prompt_tokens / server.prefill_tokens_per_s
-    first_s += server.hidden_tokens / speed + server.connect_s
+    first_s += server.hidden_tokens / speed + server.connect_s + server.redirect_s
     lump = server.lump_tokens
     for number in range(tokens):
         released = min(tokens - 1, number // lump * lump + lump - 1)
@@ -71,6 +72,9 @@ def diagnosed(server, seed=0, state="complete"):
         for worker in range(at_once):
             started_at = (START + timedelta(minutes=block)).isoformat()
             events = [Sent(0.0, started_at, server.connect_s if worker or not block else 0.0)]
+            if server.redirect_s:
+                events.append(Notice(server.redirect_s, "redirected", "/v2"))
+                events.append(Headers(server.redirect_s + server.connect_s, 200, {}))
             if worker >= server.refuses_above:
                 events += [Headers(0.01, 429, {}), End(0.01, "error", "rate_limit", "Slow down")]
             else:

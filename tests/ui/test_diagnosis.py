@@ -1,7 +1,10 @@
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
+from tests.support.chat import reply
 from tests.support.racing import until
+from tests.support.server import response
 from tests.support.window import choose, click, dialog_of, on_qt_loop, opened
+from tpsgui.ui.diagnosis.forecast_dialog import DiagnosisDialog
 from tpsgui.ui.diagnosis.window import DiagnosisWindow
 
 QUICK = "demo/sprinter:ttft=0,tps=5000,tokens=5"
@@ -39,3 +42,25 @@ async def test_a_lane_is_diagnosed_from_its_menu_and_found_again_in_the_history(
         click(saved.open_button)
         reopened = await dialog_of(window)
         assert reopened.page.headline.text() in QApplication.clipboard().text()
+
+
+@on_qt_loop
+async def test_a_check_that_fails_says_why_and_does_not_lose_the_before(serve):
+    server = serve(*reply("a", " b"))
+    async with opened(server.lane()) as window:
+        choose(window.race.board.panes[0].header.menu_button, "Why is it slow?")
+        view = await started(window, await dialog_of(window))
+        await until(view.again_button.isVisible)
+
+        async def checked_again(*steps):
+            server.steps, last = steps, view.found
+            click(view.again_button)
+            await until(lambda: [e for e in view.findChildren(DiagnosisDialog) if e.isVisible()])
+            click(view.findChildren(DiagnosisDialog)[-1].accept_button)
+            await until(lambda: view.found is not last and view.again_button.isVisible())
+            return " ".join(each.text() for each in view.page.findChildren(QLabel))
+
+        working = server.steps
+        assert "Server error HTTP 502" in await checked_again(response(502, "restarting"))
+        assert f"127.0.0.1:{server.port}" in view.about.text()
+        assert "Compared with" in await checked_again(*working)

@@ -69,6 +69,10 @@ class LaneFindings:
     """Warnings that most of the tries have, and that bear on the times."""
 
     @property
+    def error_kind(self) -> str:
+        return next((each.error_kind or "" for each in self.samples if each.error), "")
+
+    @property
     def requests(self) -> int:
         return len(self.samples)
 

@@ -10,6 +10,7 @@ from tpsgui.text.phrases import listed
 from tpsgui.ui.cap_dialog import CapDialog
 from tpsgui.ui.kit.layouts import form
 from tpsgui.ui.kit.widgets import label
+from tpsgui.wording.diagnosis.page import host_beyond
 from tpsgui.wording.diagnosis.progress import forecast_facts, forecast_notes
 
 
@@ -28,10 +29,14 @@ class DiagnosisDialog(CapDialog):
         for value in self.facts.values():
             value.setContentsMargins(0, 6, 0, 0)
         self.notes = label("", "muted", wrap=True)
-        names = saved_names(setup.plan, [target.description for target in setup.targets])
+        lanes = [target.description for target in setup.targets]
+        names = [
+            " at ".join(filter(None, (name, host_beyond(name, lane))))
+            for name, lane in zip(saved_names(setup.plan, lanes), lanes, strict=True)
+        ]
         self.lay_out(
             label("Why is it slow?", "heading"),
-            label(listed(names), wrap=True),
+            label(listed(names), "large", wrap=True),
             form({**self.facts, **(self.cap_row if forecast.proposed_cap_usd else {})}),
             self.notes,
         )

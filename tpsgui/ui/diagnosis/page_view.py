@@ -83,6 +83,12 @@ def cleared_html(page: LanePage, theme: Theme) -> str:
     return "<br>".join(lines)
 
 
+def _failure_card(title: str, message: str) -> Card:
+    card = Card()
+    card.hold(column(label(title, "danger"), label(message, "large", wrap=True)), 18, 14)
+    return card
+
+
 def _at_top(text: QLabel) -> QLabel:
     text.setAlignment(Qt.AlignmentFlag.AlignTop)
     return text
@@ -94,7 +100,9 @@ class PageView(QWidget):
         self.headline = label(page.headline, "headline", wrap=True)
         subline = label(page.subline, "lead", wrap=True)
         layout = column(column(self.headline, subline, gap=2), gap=GAP_PX)
-        if sharing:
+        if page.failure:
+            layout.addWidget(_failure_card(*page.failure))
+        elif sharing:
             layout.addWidget(label(sharing, "warning" if is_shared else "", wrap=True))
         for note in page.notes:
             layout.addWidget(label(note, "warning", wrap=True))

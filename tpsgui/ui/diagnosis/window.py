@@ -74,6 +74,10 @@ async def _agreed(
     return estimates if await may_send(parent, context, estimates.setup) else None
 
 
+def _is_baseline(found: DiagnosisFindings) -> bool:
+    return found.state == "complete" and any(lane.checks for lane in found.lanes)
+
+
 class DiagnosisWindow(BareDialog):
     """Closing it stops the diagnosis. What had been measured stays in the history."""
 
@@ -120,7 +124,10 @@ class DiagnosisWindow(BareDialog):
         return self._body.widget()
 
     async def run(self, estimates: Estimates) -> None:
-        context, old_id = self._context, self.found.run.id if self.found else ""
+        context = self._context
+        # A try that was stopped, or that met a restarting server, must not lose the "before".
+        known = (each for each in (self.found, self._earlier) if each and _is_baseline(each))
+        old_id = next((each.run.id for each in known), "")
         self._prompt = estimates.setup.cases[Probe.OWN].prompt
         self.running = diagnosis = await Diagnosis.begin(context.racer, estimates)
         progress = _ProgressView(context, diagnosis, forecast_diagnosis(estimates).requests)
@@ -142,11 +149,8 @@ class DiagnosisWindow(BareDialog):
             saved = history.open(run_id)
             self.found = saved_findings(saved)
             self._prompt = self._prompt or next((case.prompt for case in saved.cases()), None)
-            old = history.open(old_id) if old_id else None
-            is_whole = old and old.state == "complete"
-            self._earlier = (
-                saved_findings(old) if old and is_whole else earlier_findings(history, saved)
-            )
+            old = saved_findings(history.open(old_id)) if old_id else None
+            self._earlier = old if old and _is_baseline(old) else earlier_findings(history, saved)
             self._pages = lane_pages(self.found, self._earlier)
 
         await in_background(work)
@@ -157,7 +161,6 @@ class DiagnosisWindow(BareDialog):
             verdict = counted(len(page.cards), "cause") if page.cards else "no cause"
             self.lane_box.addItem(f"{page.name}: {verdict if page.time_chart else 'no result'}")
         self._show_findings()
-        self.setFocus()  # or the findings would open with a ring around them
 
     def done(self, result: int) -> None:
         self._is_closed = True
@@ -172,7 +175,7 @@ class DiagnosisWindow(BareDialog):
         page = self._pages[self.lane_box.currentIndex()]
         is_shared = any(each.is_slowed for each in self.found.sharing)
         view = PageView(page, sharing_sentence(self.found), is_shared, self._context.theme)
-        about = f"{_TITLE} · {page.name} · {page.extent}"
+        about = " · ".join(filter(None, (_TITLE, page.name, page.host, page.extent)))
         self._show(view, about, page.simulated, cleared_html(page, self._context.theme))
 
     def _show(self, view: QWidget, about: str, simulated: bool, cleared: str) -> None:
@@ -186,6 +189,8 @@ class DiagnosisWindow(BareDialog):
         self.copy_button.setHidden(bool(self.running))
         self.again_button.setVisible(not self.running and self._prompt is not None)
         self.show()
+        if not self.lane_box.hasFocus():
+            self.setFocus()  # or the view would open with a ring around it
 
     def _complain(self, error: UserError) -> None:
         if not self._is_closed:

@@ -82,19 +82,28 @@ def cause_words(check: CauseCheck) -> CauseWords:
 
 @cause_words.register
 def _network(check: NetworkCheck) -> CauseWords:
+    if check.is_mostly_redirect:
+        return CauseWords(
+            f"a redirect adds {duration(check.redirect_s)} to every request",
+            "The request is redirected",
+            _one_by_one("network", "Time until it leaves again, try by try", check.times_s),
+            f"It is sent on to another address after {duration(check.redirect_s)}.",
+            "Correct the base URL. Race the lane, and its warning gives the new path.",
+        )
     note = "Time to connect, for each connection"
     if check.standing == "suspected":
         note = "Time to the reply's headers, request by request"
     chart = _one_by_one("network", note, check.times_s)
     title = f"The way there and back takes {duration(check.time_s)}"
-    remedy = "Keep connections open between requests, and use a nearer region."
+    remedy = "Keep connections open, use a nearer region, and go round any proxy (NO_PROXY)."
+    detour = f" A redirect adds {duration(check.redirect_s)}." if check.redirect_s else ""
     if check.standing == "measured":
         return CauseWords(
             f"the network takes {duration(check.time_s)} of the request",
             title,
             chart,
             f"Connecting takes {duration(check.connect_s)}, and a round trip about "
-            f"{duration(check.round_trip_s)}.",
+            f"{duration(check.round_trip_s)}.{detour}",
             remedy,
         )
     return CauseWords(
@@ -286,7 +295,7 @@ def cleared_words(check: CauseCheck) -> Cleared:
             pass
         case NetworkCheck():
             figure = duration(check.time_s)
-            fact = f"Connecting and a round trip take {figure}"
+            fact = f"It takes {figure}{', with a redirect' if check.redirect_s else ' in all'}"
         case ColdStartCheck():
             fact = "The first request is not clearly slower"
         case PrefillCheck(tokens_per_s=float(speed)):

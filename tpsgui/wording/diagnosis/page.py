@@ -7,7 +7,9 @@ from datetime import datetime
 from tpsgui.diagnosis.changes import LaneChange, changes_between
 from tpsgui.diagnosis.findings import DiagnosisFindings, LaneFindings, TimePart
 from tpsgui.diagnosis.verdict import Cause
-from tpsgui.model.names import saved_names
+from tpsgui.model.names import beyond_name, saved_names
+from tpsgui.model.run import RunLane
+from tpsgui.text.failures import FAILURES
 from tpsgui.text.formatting import count, day_and_time, duration, percent, rough_duration, usd
 from tpsgui.text.phrases import counted, listed
 from tpsgui.wording.chart import Axis, BarPart, BarRow, Chart
@@ -53,6 +55,8 @@ class CauseCard:
 @dataclass(frozen=True)
 class LanePage:
     name: str
+    host: str
+    """Empty if the name gives it."""
     simulated: bool
     extent: str
     """How many requests, in what time and at what cost."""
@@ -67,10 +71,16 @@ class LanePage:
     notes: list[str] = field(default_factory=list)
     requests_chart: Chart | None = None
     """Where there is no cause to show."""
+    failure: tuple[str, str] | None = None
+    """Its title and its message, if the user's request never succeeded."""
 
 
 def _capital(text: str) -> str:
     return text[:1].upper() + text[1:]
+
+
+def host_beyond(name: str, lane: RunLane) -> str:
+    return "" if lane.simulated else beyond_name(name, [lane.provider_title])
 
 
 def lane_pages(found: DiagnosisFindings, earlier: DiagnosisFindings | None) -> list[LanePage]:
@@ -80,12 +90,18 @@ def lane_pages(found: DiagnosisFindings, earlier: DiagnosisFindings | None) -> l
 
 def _page(found: DiagnosisFindings, lane: LaneFindings, change: LaneChange | None) -> LanePage:
     run, requests = found.run, sum(each.requests for each in found.lanes)
-    extent = f"{counted(requests, 'request')} in {rough_duration(found.duration_s)}"
+    whom = f" to {len(found.lanes)} lanes" if len(found.lanes) > 1 else ""
+    extent = f"{counted(requests, 'request')}{whom} in {rough_duration(found.duration_s)}"
     extent += f" for {usd(found.spent_usd, estimate=True)}" if found.spent_usd else ""
-    who = (saved_names(run.plan, run.lanes)[lane.lane], run.lanes[lane.lane].simulated, extent)
+    name, described = saved_names(run.plan, run.lanes)[lane.lane], run.lanes[lane.lane]
+    who = (name, host_beyond(name, described), described.simulated, extent)
     if lane.checks is None:
         if lane.error:
-            return LanePage(*who, "It did not answer your request", lane.error)
+            title, _ = FAILURES.get(lane.error_kind, ("Failed", ""))
+            why = f"{counted(lane.failed, 'request')} failed, so its speed could not be checked."
+            return LanePage(
+                *who, "It did not answer your request", why, failure=(title, lane.error)
+            )
         return LanePage(*who, "It was not checked", _UNFINISHED.get(found.state, ""))
     cards = [CauseCard(e.cause, e.standing == "measured", cause_words(e)) for e in lane.causes]
     is_slowed = any(each.is_slowed and each.lane == lane.lane for each in found.sharing)
@@ -217,6 +233,8 @@ def summary_line(found: DiagnosisFindings) -> str:
     names = [CAUSE_NAMES[each.cause].lower() for lane in found.lanes for each in lane.causes]
     if any(each.is_slowed for each in found.sharing):
         names.append("lanes slow each other down")
-    if not all(lane.checks for lane in found.lanes):
+    if any(lane.error and not lane.checks for lane in found.lanes):
         names.append("no answer")
+    if found.state != "complete" and not names:
+        return "Nothing so far"
     return _capital(", ".join(dict.fromkeys(names)) or "no cause")
