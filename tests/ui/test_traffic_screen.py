@@ -100,3 +100,7 @@ async def test_a_local_server_needs_a_price_and_saved_prices_are_shown(tmp_path,
         dialog.reject()
         drop(window, files(log))
         await until(lambda: bench.traffic.bar.forecast.text().endswith("a price for mine/own."))
+        (bar := bench.traffic.bar).lanes.pop(0)
+        type_into(bar.rate, "5")
+        await until(lambda: bar.forecast.text().endswith("must answer 30 different requests."))
+        assert bar.forecast.text().startswith("Sends the log again and again (300 requests)")

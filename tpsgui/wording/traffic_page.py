@@ -109,7 +109,9 @@ def _lengths(log: RequestLog, sampled_tokens: Sequence[int]) -> Chart:
 
     legend, series = [LegendEntry("Your log", 0)], []
     if sampled_tokens:
-        points = list(zip((edges[:-1] + width / 2).tolist(), percents(sampled_tokens), strict=True))
+        middles = (edges[:-1] + width / 2).tolist()
+        shares = zip(middles, percents(sampled_tokens), percents(tokens), strict=True)
+        points = [(middle, sampled) for middle, sampled, logged in shares if logged]
         series.append(Series(1, points, style="dots", hover_name="The sample"))
         legend.append(LegendEntry("The sample to send", 1, shape="dot"))
     rest = ". The last column holds all the longer ones" if tokens.max() > edges[-1] else ""

@@ -29,6 +29,8 @@ from tpsgui.ui.kit.widgets import button, label, show_message, tooltip
 from tpsgui.ui.review.judge_picker import JudgePicker
 
 _TYPING_S = 0.3
+_FEWEST_TO_PASS = 30
+"""Even if every vote is a tie."""
 
 
 def _titled(title: str, field: QWidget, unit: QWidget | None = None) -> QWidget:
@@ -55,15 +57,27 @@ def _without_price(expected: Forecast) -> list[str]:
     return list(dict.fromkeys([*unpriced, *estimates.unpriced]))
 
 
+def _lack(expected: Forecast) -> str:
+    """What would keep the run from recommending anybody."""
+    if unpriced := _without_price(expected):
+        return f"Set a price for {listed(unpriced)}."
+    cases = expected.estimates.setup.cases
+    if len(cases) < _FEWEST_TO_PASS and all(case.expected is None for case in cases):
+        return f"To be recommended, a vendor must answer {_FEWEST_TO_PASS} different requests."
+    return ""
+
+
 def _forecast_text(expected: Forecast) -> str:
     plan, sample = expected.estimates.setup.plan, _sample_of(expected)
     sent = counted(expected.requests // len(plan.lanes), "request")
-    if (conversations := len({each.conversation for each in sample})) < len(sample):
+    if len(sample) < expected.requests // len(plan.lanes):
+        sent = f"the log again and again ({sent})"
+    elif (conversations := len({each.conversation for each in sample})) < len(sample):
         sent = f"{counted(conversations, 'conversation')} ({sent})"
     vendors = f"each of {len(plan.lanes)} vendors" if plan.lanes[1:] else "one vendor"
     takes = f"About {rough_duration(expected.duration_s)}"
-    if unpriced := _without_price(expected):
-        return f"Sends {sent} to {vendors}. {takes}. Set a price for {listed(unpriced)}."
+    if lack := _lack(expected):
+        return f"Sends {sent} to {vendors}. {takes}. {lack}"
     if expected.likely_usd and expected.proposed_cap_usd:
         takes += f" and {usd(expected.likely_usd)}; never over {usd(expected.proposed_cap_usd)}"
     is_simulated = all(lane.as_lane().provider == DEMO for lane in plan.plan_lanes)
@@ -192,5 +206,5 @@ class PurchaseBar(Card):
         except UserError as error:
             show(str(error), "danger")
         else:
-            show(_forecast_text(expected), "warning" if _without_price(expected) else "")
+            show(_forecast_text(expected), "warning" if _lack(expected) else "")
             self.sample_drawn.emit([each.input_tokens for each in _sample_of(expected)])
