@@ -127,7 +127,7 @@ def test_reviews_lead_from_the_cheapest_to_the_first_that_is_as_good():
     cells = {row[0].text: row[3] for row in page.vendors.rows}
     assert choice(found) == 1 and "MODEL-JUDGED" not in page.mark
     assert str(cells["lane1"]) == "As good (40 of 120 checked)"
-    assert cells["lane0"].text == "Worse in 25%, better in 0%"
+    assert str(cells["lane0"]) == "Worse in 25% (better in 0%; 40 of 120 checked)"
     assert cells["lane0"].link.requests == [list(range(1, 41, 4))]
 
 

@@ -8,6 +8,9 @@ from tpsgui.text.formatting import lane_letter
 from tpsgui.text.phrases import printable
 from tpsgui.wording.table import TICKS, Heading, Table, TableCell
 
+_LONGEST_UNBROKEN = 24
+"""Characters. It holds a range of dollars; a longer phrase would be broken inside a word."""
+
 
 def escaped(text: str) -> str:
     return html.escape(printable(text)).replace("\n", "<br>")
@@ -51,7 +54,11 @@ def lane_text(lane: int, name: str, theme: Theme) -> str:
 
 
 def _cell(cell: TableCell, heading: Heading, theme: Theme) -> str:
-    text = escaped(cell.text)
+    def words(text: str) -> str:
+        is_whole = heading.is_figure and len(text) <= _LONGEST_UNBROKEN
+        return escaped(text).replace(" ", "&nbsp;") if is_whole else escaped(text)
+
+    text = words(cell.text)
     if cell.tone:
         text = coloured(text, getattr(theme, cell.tone), cell.tone != "muted")
     if cell.tick:
@@ -60,10 +67,9 @@ def _cell(cell: TableCell, heading: Heading, theme: Theme) -> str:
     if cell.lane is not None:
         text = lane_text(cell.lane, text, theme)
     if cell.note:
-        text += f'<br><span class="note">{escaped(cell.note)}</span>'
-    return (
-        f'<td align="right"><nobr>{text}</nobr></td>' if heading.is_figure else f"<td>{text}</td>"
-    )
+        text += f'<br><span class="note">{words(cell.note)}</span>'
+    figure = ' align="right"' if heading.is_figure else ""
+    return f"<td{figure}>{text}</td>"
 
 
 def _heading(heading: Heading) -> str:

@@ -15,7 +15,7 @@ from tpsgui.ui.kit.layouts import Card, rule
 from tpsgui.ui.kit.widgets import Button, label, tooltip
 from tpsgui.wording.table import TICKS, Link, Table, TableCell
 
-_TEXT_PX, _NOTE_PX, _BADGE_PX, _TICK_PX, _INSET_PX = 14, 11, 22, 17, 7
+_TEXT_PX, _NOTE_PX, _BADGE_PX, _TICK_PX, _INSET_PX = 14, 11, 22, 17, 5
 _LEAST_NAME_PX, _MOST_NAME_PX = 150, 320
 
 

@@ -109,16 +109,16 @@ def _compared(found: Compared, standard: str) -> RulingWords:
             reason = "has so many answers on which the judge gave no vote that people must check it"
         return RulingWords("Not checked", reason, _UNCHECKED)
     worse, better = (f"{share:.0%}" for share in (found.losses, found.wins))
-    split = f"Worse in {worse}, better in {better}"
+    split, note = f"Worse in {worse}", f"better in {better}"
     figures = (
         f"gave a worse answer than {standard} in {worse} of "
         f"{counted(found.deciding_pairs, 'case')}, and a better one in {better} "
         f"({range_text(found)}, {_basis(found)})"
     )
     if found.verdict.outcome == "undecided":
-        return _undecided(found, split, figures)
+        return replace(_undecided(found, split, figures), note=note)
     if found.verdict.outcome == "fail":
-        return RulingWords(split, figures, "Worse answers")
+        return RulingWords(split, figures, "Worse answers", note)
     return RulingWords("Better" if found.verdict.preference.low > 0 else "As good", figures)
 
 
@@ -154,7 +154,8 @@ def right_words(naming: Naming, ruling: Ruling[Checked]) -> RulingWords:
     if is_whole or not found.checked_cases:
         return words
     some = "all" if found.checked_cases == found.cases else f"{found.checked_cases:,} of"
-    return replace(words, note=f"{some} {found.cases:,} checked")
+    notes = words.note, f"{some} {found.cases:,} checked"
+    return replace(words, note="; ".join(filter(None, notes)))
 
 
 def right_heading(naming: Naming) -> Heading:
