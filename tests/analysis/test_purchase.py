@@ -174,3 +174,12 @@ def test_untimed_replies_are_a_main_caveat_only_where_speed_counts(prefer, is_sh
     samples = lane(0, wrong=[], figures={"warnings": ("too_short",)})
     page = decision_page(decide(purchase(samples, {}, prefer=prefer)))
     assert ("Too short to time" in page.text) == is_shown
+
+
+def test_servers_counted_beyond_the_rate_tried_are_an_upper_limit():
+    run = with_own_server((12, 0.3), usd_per_hour=15)
+    assert "may cost as little" not in said(decide(run)).summary
+    page = decision_page(decide(changed(run, monthly_requests=3_000_000)))
+    assert "$394,200 (up to 3 servers at $15 an hour)" in page.text
+    assert "lane1 was not tried at this volume's peak" in page.advice.summary
+    assert page.advice.summary.endswith("as little as $131,400.")

@@ -139,6 +139,18 @@ class Decision:
         return None
 
     @property
+    def possibly_cheaper(self) -> list[tuple[Vendor, float]]:
+        """Servers that would beat the leader if one held the peak, with that one's yearly bill."""
+        lead_usd = self.leader.cost.yearly_usd if self.leader and self.leader.cost else None
+        return [
+            (vendor, cost.yearly_usd_at(0))
+            for vendor in self.vendors
+            if lead_usd and vendor.outcome != "fail" and (cost := vendor.cost)
+            if cost.may_need_fewer_servers
+            and cost.yearly_usd_at(0) < lead_usd < cost.yearly_usd_at(1)
+        ]
+
+    @property
     def slo_passed(self) -> bool | None:
         """Whether every lane, simulated ones too, passes the test of the SLO. None without one."""
         contest = self.contest

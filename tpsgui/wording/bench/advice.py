@@ -38,7 +38,8 @@ _MERITS = {
 _NO_CHOICE = {
     Ground.NO_PRICE: "The cheapest is unknown without a price for {names}.",
     Ground.BILL_CUT: "The cheapest is unknown: the spending cap cut the replies of {names}.",
-    Ground.NO_VOLUME: "The cheapest is unknown without a volume: {names} is paid by the hour.",
+    Ground.NO_VOLUME: "The cheapest is unknown without a volume, since you pay by the hour for "
+    "{names}.",
     Ground.SAME_COST: "Too close to call: {names} cost the same.",
     Ground.SPEED_SPOILED: "The fastest is unknown: this computer fell behind while it measured.",
     Ground.NONE_FASTEST_EVERYWHERE: "{names} pass every test, but none is fastest everywhere.",
@@ -181,6 +182,11 @@ class Adviser:
                 uncached = self.money.text(lead.cost, lead.cost.uncached_ratio or 1)
                 yield f"Without its cache it would cost {uncached}."
             yield from self._of_answers(lead)
+            for vendor, least_usd in decision.possibly_cheaper:
+                yield (
+                    f"{self._name(vendor)} was not tried at this volume's peak, and may cost as "
+                    f"little as {amount_text(least_usd)}."
+                )
         elif not decision.passing and not self.contest.load.finds_capacity:
             by_remedy: dict[str, list[Vendor]] = {}
             for vendor in decision.vendors:

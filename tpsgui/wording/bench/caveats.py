@@ -29,8 +29,8 @@ _SENTENCES = {
     "charged in full. The real cost is probably lower.",
     Doubt.SERVERS_PROJECTED: "The number of servers for {names} is a projection from one server, "
     "with none to spare.",
-    Doubt.SERVER_LIMIT_UNKNOWN: "One server of {names} held the highest rate that was tried. At a "
-    "larger volume you may need fewer servers than shown: run a higher rate to find out.",
+    Doubt.SERVER_LIMIT_UNKNOWN: "One server of {names} held the highest rate that was tried. Above "
+    "that, you may need fewer servers than shown: run a higher rate to find out.",
     Doubt.ONE_SERVER: "The bill of {names} is for one server. To find how many you need, give the "
     "plan your peak rate and an SLO.",
     Doubt.TERSE: "Replies from {names} were far shorter, so they look cheaper and quicker overall.",
@@ -47,7 +47,8 @@ _SENTENCES = {
     "or fail.",
     Doubt.INTERRUPTED: "The stage was interrupted for {stages}. Its queue emptied, so waits look "
     "shorter than usual.",
-    Doubt.STOPPED_EARLY: "The stage was stopped early for {stages}, having clearly missed the SLO.",
+    Doubt.STOPPED_EARLY: "The stage was stopped early for {stages}, having clearly missed the "
+    "plan's SLO.",
     Doubt.BOTTLENECK: "The measuring computer was the bottleneck for {names}, so the vendor may be "
     "faster than shown.",
     Doubt.RATE_LIMITS: "Rate limits hit {names}. Throughput leaves out time spent waiting for a "

@@ -50,7 +50,9 @@ class Money:
     def range_text(self, cost: VendorCost) -> str:
         if cost.servers:
             hourly = amount_text(cost.servers[0].usd_per_hour)
-            return f"{counted(cost.server_count or 1, 'server')} at {hourly} an hour"
+            count = cost.server_count or 1
+            bound = "up to " if cost.may_need_fewer_servers and count > len(cost.servers) else ""
+            return f"{bound}{counted(count, 'server')} at {hourly} an hour"
         if cost.is_only_a_floor:
             return "or more: replies were cut"
         ends = (_three_digits(self.shown_usd(cost, r)) for r in (cost.low_ratio, cost.high_ratio))
