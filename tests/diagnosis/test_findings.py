@@ -94,6 +94,8 @@ def test_a_cause_that_could_not_be_checked_again_is_not_called_fixed():
     assert (change["fixed"], change["new"]) == (["buffering"], ["reasoning"])
     text = ticket_text(after, before)
     assert "Fixed: buffering. New: reasoning." in text and "secret" not in text
+    assert "It has" not in text
+    assert "It has 20 tokens (was 50)." in ticket_text(diagnosed(Endpoint(tokens=20)), before)
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,7 @@ _BRIEF_NAMES: dict[TimePart, str] = {
     "decoding": "Writing",
 }
 _CHARACTERS_ACROSS_THE_BAR = 155
+_OTHER_LENGTH_RATIO = 1.1
 _UNFINISHED = {
     "interrupted": "It was stopped early, so some checks are missing or rest on few requests.",
     "capped": "The spending cap stopped it early, so some checks are missing.",
@@ -191,6 +192,10 @@ def _change(lane: LaneFindings, change: LaneChange) -> str:
         if lane.first_answer_s and before.first_answer_s
         else f"The request takes {duration(lane.total_s)} (was {duration(before.total_s)})."
     )
+    shorter, longer = sorted((before.answer_tokens, lane.answer_tokens))
+    if longer > _OTHER_LENGTH_RATIO * shorter:  # or the end would pass for the fix's effect
+        tokens = counted(lane.answer_tokens, "token")
+        sentences.append(f"It has {tokens} (was {count(before.answer_tokens)}).")
     if before.checks and lane.checks:
         was, now = before.checks.queueing.streams, lane.checks.queueing.streams
         if was and now and was != now:
