@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from tpsgui.analysis.ballots import is_finished, reviews_of
@@ -59,15 +59,26 @@ class Review:
         return self.votes.pop().withdrawn(time.time())
 
 
-def drawn(pairs: Sequence[Pair], seen: Sequence[Pair], reviewer: str) -> list[Pair]:
-    """Each conversation gives one pair before any gives a second. Reviewers get their own order."""
+def drawn(
+    pairs: Sequence[Pair], seen: Sequence[Pair], reviewer: str, known_cases: Collection[int] = ()
+) -> list[Pair]:
+    """Each conversation gives one pair before any gives a second. Reviewers get their own order.
+
+    Known cases come late: the reviewer has read their reference, and could tell the sides apart.
+    """
     taken, rounds = Counter(pair.conversation for pair in seen), {}
-    for pair in sorted(pairs, key=lambda pair: drawn_place(reviewer, pair.lane, pair.case)):
+    known = {pair.conversation for pair in pairs if pair.case in known_cases}
+
+    def turn_place(pair: Pair) -> tuple[bool, bytes]:
+        return pair.case in known_cases, drawn_place(reviewer, pair.lane, pair.case)
+
+    for pair in sorted(pairs, key=turn_place):
         rounds[pair] = taken[pair.conversation]
         taken[pair.conversation] += 1
 
-    def place(pair: Pair) -> tuple[int, bytes]:
-        return rounds[pair], drawn_place(reviewer, "conversation", pair.conversation, rounds[pair])
+    def place(pair: Pair) -> tuple[int, bool, bytes]:
+        shuffled = drawn_place(reviewer, "conversation", pair.conversation, rounds[pair])
+        return rounds[pair], pair.conversation in known, shuffled
 
     return sorted(pairs, key=place)
 
@@ -82,7 +93,8 @@ def _review_of(pairs: list[Pair], votes: Sequence[Vote], reviewer: str) -> Revie
     begun = [vote for vote in begun if vote.case in by_case]
     done = {v.case for each in reviews if is_finished(each) or each in own for v in each}
     seen = [pair for pair in pairs if pair.case in done]
-    fresh = drawn([pair for pair in pairs if pair.case not in done], seen, reviewer)
+    known = {vote.case for vote in votes if vote.voter == reviewer and vote.lane != pairs[0].lane}
+    fresh = drawn([pair for pair in pairs if pair.case not in done], seen, reviewer, known)
     planned = begun[-1].planned if begun else REVIEW_PAIRS
     if len(fresh) < planned - len(begun) and begun:  # others have since voted on the rest
         fresh += [pair for pair in seen if not any(v.case == pair.case for r in own for v in r)]
