@@ -42,20 +42,18 @@ def drop(window, path):
 
 
 @on_qt_loop
-async def test_a_dropped_request_and_image_are_taken_and_a_log_is_explained(tmp_path):
+async def test_a_dropped_request_and_image_are_taken_and_a_log_is_profiled(tmp_path):
     body, picture = json.dumps({"messages": TURNS}), QImage(8, 8, QImage.Format.Format_RGB32)
     (tmp_path / "request.json").write_text(body)
     (tmp_path / "log.jsonl").write_text(f"{body}\n{body}\n")
     picture.fill(0)
     picture.save(str(tmp_path / "picture.png"))
     async with opened() as window:
-        messages = []
-        window.context.message.connect(messages.append)
         for name in ("request.json", "picture.png", "log.jsonl"):
             drop(window, tmp_path / name)
         prompt = window.race.prompt_bar.prompt()
         assert (prompt.text, len(prompt.earlier), len(prompt.images)) == ("Another?", 2, 1)
-        assert len(messages) == 1 and "several requests" in messages[0]
+        await until(lambda: window.bench.traffic.headline.text().startswith("2 requests"))
 
 
 @on_qt_loop

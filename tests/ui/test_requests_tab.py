@@ -68,7 +68,7 @@ async def test_late_requests_are_sorted_filtered_inspected_and_replayed():
 
         click_heading(view.table, 4)
         assert (cell(0, 0), cell(3099, 0)) == (f"{SLOWEST:,}", f"{FAILED:,}")
-        assert cell(0, 1) == "A · Groq · one"
+        assert cell(0, 1) == "A · one"
         assert "Missed the SLO" in cell(0, 8) and "SLO" not in cell(1, 8)
         await until(lambda: "Marker 1526." in view.prompt.toPlainText())
         click(view.inspect_button)

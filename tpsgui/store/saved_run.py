@@ -112,7 +112,7 @@ class SavedRun:
     def race(self, request_number: int = 1) -> Round:
         """The race itself or, of a benchmark, the round that holds that request."""
         race = Round.of(self.run, self.same_round(request_number))
-        return replace(race, votes=self.votes()) if self.kind == "race" else race
+        return replace(race, votes=tuple(self.votes())) if self.kind == "race" else race
 
     def results(self) -> Results:
         query = "SELECT number, formula_version, sample FROM requests WHERE run = ?"

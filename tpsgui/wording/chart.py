@@ -69,7 +69,8 @@ class Axis:
             return f"{when.day} {when:%b}"
         size = abs(value)
         if self.unit == "s":
-            text = f"{_digits(size * 1000)} ms" if 0 < size < 0.1 else f"{_digits(size)} s"
+            in_ms = size > 0 and (size < 0.1 if not last_tick or last_tick > 1 else last_tick < 0.5)
+            text = f"{_digits(size * 1000)} ms" if in_ms else f"{_digits(size)} s"
         elif self.unit == "$":
             in_cents = size % 1 and round(size, 2) == size
             text = f"${size:,.2f}" if in_cents else f"${_abridged(size, 1000)}"

@@ -127,7 +127,7 @@ def capacity_table(run: Findings) -> Table:
     headings = [*([">Tokens in"] if by_length else []), ">Meets the SLO at", ">No pass at", "Limit"]
     note = "In requests a second: the highest rate that passed, and the lowest that did not."
     note += "" if run.complete else " The run is not complete, so these may change."
-    return by_lane(run, "capacity", "Capacity", headings, rows, note)
+    return by_lane(run, "capacity", "The highest rate held", headings, rows, note)
 
 
 def _what_would_decide(run: Findings) -> Iterator[str]:
