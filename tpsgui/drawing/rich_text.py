@@ -54,11 +54,9 @@ def lane_text(lane: int, name: str, theme: Theme) -> str:
 
 
 def _cell(cell: TableCell, heading: Heading, theme: Theme) -> str:
-    def words(text: str) -> str:
-        is_whole = heading.is_figure and len(text) <= _LONGEST_UNBROKEN
-        return escaped(text).replace(" ", "&nbsp;") if is_whole else escaped(text)
-
-    text = words(cell.text)
+    text = escaped(cell.text)
+    if heading.is_figure and len(cell.text) <= _LONGEST_UNBROKEN:
+        text = text.replace(" ", "&nbsp;")
     if cell.tone:
         text = coloured(text, getattr(theme, cell.tone), cell.tone != "muted")
     if cell.tick:
@@ -67,7 +65,7 @@ def _cell(cell: TableCell, heading: Heading, theme: Theme) -> str:
     if cell.lane is not None:
         text = lane_text(cell.lane, text, theme)
     if cell.note:
-        text += f'<br><span class="note">{words(cell.note)}</span>'
+        text += f'<br><span class="note">{escaped(cell.note)}</span>'
     figure = ' align="right"' if heading.is_figure else ""
     return f"<td{figure}>{text}</td>"
 
