@@ -8,6 +8,7 @@ from benchmarks.grading import TARGETS, counts, graded
 from tests.support.server import Server, response
 from tpsgui.grading.choices import labels_of
 from tpsgui.grading.grade import grade_of
+from tpsgui.grading.rules import is_right
 from tpsgui.measure.events import End, Text
 from tpsgui.measure.timeline import Lane, Timeline
 from tpsgui.prompts.case import Case, ExpectedCall
@@ -223,3 +224,29 @@ def test_a_remote_reference_is_not_fetched_and_blames_no_vendor():
         schema = AnswerSchema(json.dumps({"$ref": server.url}))
         assert mark(None, "{}", answer_schema=schema) is None
         assert not server.requests
+
+
+@pytest.mark.parametrize(
+    ("expected", "answer", "wanted"),
+    [
+        ("12,5", "It is 13,5.", False),
+        ("12,5", "It is 12.", False),
+        ("25%", "The answer is 30%.", False),
+        ("25,5 %", "0.3", False),
+        ("12.5%", "It is 12,5 %.", None),
+        ("33%", "33.3%", None),
+        ("25%", "1 in 4", None),
+        ("25%", "I cannot say.", None),
+        ("3,4", "3 and 4", None),
+        ("(5)", "-5", True),
+        ("($1,200.50)", "The result is -1200.5.", True),
+        ("(5)", "-6", False),
+        ("(5)", "5", None),
+        ("-5", "(5)", True),
+        (-5, "Net income is **($5)**.", True),
+        (-5, "It is five (5).", False),
+        (5, "(5)", True),
+    ],
+)
+def test_a_formatted_number_is_settled_unless_it_has_another_reading(expected, answer, wanted):
+    assert is_right(answer, expected, Prompt("How much?")) is wanted

@@ -7,7 +7,7 @@ import regex
 
 from tpsgui.grading import answer_text as prose
 from tpsgui.grading.choices import labels_beside, lettered_options
-from tpsgui.grading.formatted import gives_formatted
+from tpsgui.grading.formatted import gives_formatted, with_minus_signs
 from tpsgui.prompts.prompt import Prompt
 
 NOT_JSON = object()
@@ -64,9 +64,10 @@ def _prose_is_right(
         # "very positive" gives "positive" too.
         given -= {a for a in given for b in given if a != b and a in b}
         return _is_only(label, given)
-    if prose.gives_text(answer, wanted) or gives_formatted(answer, wanted, prompt.text):
+    if prose.gives_text(answer, wanted):
         return True
-    return False if _CODES.fullmatch(wanted) else None
+    found = gives_formatted(answer, wanted, prompt.text)
+    return False if found is None and _CODES.fullmatch(wanted) else found
 
 
 def _is_number(answer: str, expected: float, question: str) -> bool | None:
@@ -74,6 +75,8 @@ def _is_number(answer: str, expected: float, question: str) -> bool | None:
         return None
     if abs(expected) >= 1e300:
         return None
+    if expected < 0:
+        answer = with_minus_signs(answer)
     if prose.same_number(prose.final_number(answer, question), expected):
         return True
     return None if prose.mentions_number(answer, expected) else False
