@@ -15,6 +15,11 @@ from tests.support.window import (
     type_into,
 )
 from tpsgui.providers.saved import Endpoint
+from tpsgui.store.settings import LineUp
+from tpsgui.text.formatting import rate
+from tpsgui.ui.history.races import _row
+from tpsgui.ui.history.winners import Winners
+from tpsgui.ui.lanes.hosts_dialog import _last_races
 from tpsgui.wording import facts
 
 
@@ -152,3 +157,31 @@ async def test_the_first_real_lane_takes_the_demos_place(serve):
         type_into(dialog.picker.field, "m")
         click(dialog.accept_button)
         await until(lambda: [lane.spec for lane in window.race.session.lanes] == ["mine/m"])
+
+
+@on_qt_loop
+async def test_a_saved_line_up_called_demo_leaves_the_built_in_one():
+    async with opened("demo/thinker") as window:
+        window.context.change(line_ups={"Demo": LineUp(window.race.session.lanes)})
+        for name, count in (("Demo (built in)", 4), ("Demo", 1)):
+            choose(window.race.line_ups.button, name)
+            await until(lambda count=count: len(states(window)) == count)
+            assert window.race.line_ups.button.text() == f"Line-up: {name}"
+
+
+@on_qt_loop
+async def test_the_history_and_the_hosts_dialog_tell_of_a_race_as_it_was(serve):
+    words = [chat.event({"model": "qwen3-8b", "choices": []}), *chat.words(40, 0.005)]
+    server = serve(head(), *words, chat.ending(80))
+    async with opened(server.lane()) as window:
+        (lane,) = window.race.session.lanes
+        window.race.session.set_lanes([replace(lane, model="llama-3.3-70b")])
+        await race(window)
+        history = window.context.racer.history
+        window.race.session.whole_race.close()
+        (saved,), (listed,) = history.races(), history.leaderboard()
+        winners = Winners(window.context, lambda: None)
+        await until(lambda: winners.of(saved.id).name)
+        assert "Another model" in _row(saved, winners.of(saved.id))[-1]
+        speed = rate(listed.standard_tokens_per_s, listed.standard_is_estimate)
+        assert [*_last_races(history).values()] == [f"{speed} std tokens/s, today"]

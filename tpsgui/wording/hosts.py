@@ -11,6 +11,7 @@ from tpsgui.providers.keys import KEYRING, MEMORY
 from tpsgui.providers.provider import Provider
 from tpsgui.text.formatting import DASH, rate
 from tpsgui.text.phrases import counted
+from tpsgui.wording.explanations import UNITS
 
 _SOURCES = {KEYRING: "In the keyring", MEMORY: "In memory", None: "Needs none"}
 
@@ -39,10 +40,10 @@ def readiness(ready: int, others: int) -> str:
     return f"{counted(ready, 'host')} {'is' if ready == 1 else 'are'} ready to race.{rest}"
 
 
-def last_race(tokens_per_s: float | None, is_estimate: bool, when: datetime) -> str:
+def last_race(standard_tokens_per_s: float | None, is_estimate: bool, when: datetime) -> str:
     days = (datetime.now().astimezone().date() - when.date()).days
     day = {0: "today", 1: "yesterday"}.get(days, f"{when.day} {when:%b %Y}")
-    return f"{rate(tokens_per_s, is_estimate)} tokens/s, {day}"
+    return f"{rate(standard_tokens_per_s, is_estimate)} {UNITS['standard_tokens'][0]}, {day}"
 
 
 def found_key(found: FoundKey) -> str:

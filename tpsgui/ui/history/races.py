@@ -43,6 +43,7 @@ def _titles(unit: Unit, length: int) -> list[str]:
 def _row(race: RunSummary, winner: Winner) -> tuple[str, ...]:
     notes = {
         "Simulated": race.simulated,
+        **dict.fromkeys(winner.warnings, True),
         "Private": race.private,
         f"{race.failed} failed": race.failed,
         race.location: race.location,
@@ -50,7 +51,7 @@ def _row(race: RunSummary, winner: Winner) -> tuple[str, ...]:
     return (
         f"{datetime.fromisoformat(race.created_at).astimezone():%Y-%m-%d %H:%M}",
         race.name,
-        *winner,
+        *(winner.name, winner.first_token, winner.speed, winner.time),
         "",
         ", ".join(race.shown_names),
         " · ".join(note for note, holds in notes.items() if holds),

@@ -16,6 +16,7 @@ from tpsgui.text import formatting
 from tpsgui.ui.context import Context
 from tpsgui.ui.history.comparison import final_lanes
 from tpsgui.wording import standings_text
+from tpsgui.wording.explanations import warning_title
 from tpsgui.wording.lane_text import answer_speed_text
 
 _MOST_WAITING = 80
@@ -27,6 +28,8 @@ class Winner(NamedTuple):
     first_token: str = ""
     speed: str = ""
     time: str = ""
+    warnings: tuple[str, ...] = ()
+    """The titles of those, of any lane, that make the race unfair."""
 
 
 def winner_of(lanes: Sequence[Snapshot], length: int) -> Winner:
@@ -57,6 +60,16 @@ def winner_of(lanes: Sequence[Snapshot], length: int) -> Winner:
     return Winner(name, formatting.duration(lane.figures.ttft_s), speed, time)
 
 
+def _unfair_warnings(lanes: Sequence[Snapshot]) -> tuple[str, ...]:
+    codes = (
+        code
+        for lane in lanes
+        for code in lane.figures.warnings
+        if code == "other_model" or code in lane.figures.shortfalls
+    )
+    return tuple(map(warning_title, dict.fromkeys(codes)))
+
+
 class Winners:
     def __init__(self, context: Context, on_found: Callable[[], object]) -> None:
         self._context, self._on_found = context, on_found
@@ -85,6 +98,7 @@ class Winners:
 
     def _read(self, race_id: str, unit: Unit, length: int) -> Winner:
         try:
-            return winner_of(final_lanes(self._context.racer.history.load(race_id), unit), length)
+            lanes = final_lanes(self._context.racer.history.load(race_id), unit)
         except UserError:  # opening the race says why
             return Winner("Cannot be read")
+        return winner_of(lanes, length)._replace(warnings=_unfair_warnings(lanes))

@@ -41,9 +41,9 @@ def _last_races(history: History) -> dict[str, str]:
     latest = {f"{each.provider}/{each.model}": each.key for each in summaries if each.n}
     points = {spec: history.trend(key)[-1] for spec, key in latest.items()}
     return {
-        spec: last_race(point.tokens_per_s, point.rate_is_estimate, point.at)
+        spec: last_race(point.standard_tokens_per_s, point.standard_is_estimate, point.at)
         for spec, point in points.items()
-        if point.tokens_per_s
+        if point.standard_tokens_per_s
     }
 
 

@@ -35,8 +35,15 @@ class LineUpMenu:
         mode = ", one at a time" if self._context.settings.one_at_a_time else ""
         self.button.setText(without_mnemonic(f"Line-up: {(self._name() or 'unsaved')[:30]}{mode}"))
 
+    def _demo_name(self) -> str:
+        """It gives way to a saved line-up, which shows and commands know by its name."""
+        name = _DEMO
+        while name in self._context.settings.line_ups:
+            name += " (built in)"
+        return name
+
     def _named(self) -> dict[str, LineUp]:
-        return {_DEMO: LineUp(demo_lanes())} | self._context.settings.line_ups
+        return {self._demo_name(): LineUp(demo_lanes())} | self._context.settings.line_ups
 
     def _current(self) -> LineUp:
         return LineUp(self._session.lanes, self._context.settings.one_at_a_time)
@@ -45,12 +52,12 @@ class LineUpMenu:
         current, named = self._current(), self._named().items()
         matches = [name for name, each in named if replace(each, show=None) == current]
         if matches:
-            self._last_name = matches[-1] if matches[-1] != _DEMO else ""
+            self._last_name = matches[-1] if matches[-1] != self._demo_name() else ""
         return matches[-1] if matches else None
 
     def _fill(self, menu: QMenu) -> None:
         context, settings, current = self._context, self._context.settings, self._name()
-        for name in dict.fromkeys([_DEMO, *sorted(settings.line_ups, key=str.lower)]):
+        for name in (self._demo_name(), *sorted(settings.line_ups, key=str.lower)):
             add_action(menu, name, partial(self._run_load, name), checked=name == current)
         menu.addSeparator()
         add_action(menu, "New line-up…", lambda: context.spawn(self._new()))
