@@ -172,3 +172,14 @@ def test_a_strip_does_not_show_the_last_stage_s_wait_beside_this_stage_s_health(
     strip = live.strip(0, "A", LaneTotals(), [], 105)
     assert (strip.headline, strip.recent_wait_s) == ("Holding", 0.2)
     assert max(each.longest_wait_s for each in strip.seconds) == 5
+
+
+def test_the_first_replies_are_not_served_faster_than_they_were_sent():
+    live = LiveLoad(Plan(["a/b"], rate=2, slo=SLO))
+    live.begin_stage(0, Stage(0, 500, 2), 100)
+    for number in range(8):
+        live.note_sent(0, 100 + number / 2)
+    for _ in range(5):
+        live.note_ended(sample(wait_s=0.2), 103.5)
+    strip = live.strip(0, "A", LaneTotals(), [], 104)
+    assert strip.served_rate == strip.offered_rate == 2

@@ -30,7 +30,7 @@ def strip(name):
 def test_live_lines_fit_the_terminal_and_keep_every_figure(width, names):
     text = picture(STATUS, [strip(name) for name in names], width).plain
     assert max(map(cell_len, text.splitlines())) <= width
-    for fact in ("Rate-limited", "199.0 of 200.0/s", "1,024 in flight", "(SLO 500 ms)"):
+    for fact in ("Rate-limited", "200.0/s sent, 199.0/s served", "1,024 in flight", "(SLO 500 ms)"):
         assert text.count(fact) == len(names)
     assert text.count("1,234 failed") == text.count("$123.45") == len(names) + 1
     assert NAMES[0] in text and all(name[-6:] in text for name in names)

@@ -147,12 +147,16 @@ class LiveLoad:
         def per_second(count: int, first_s: float | None) -> float:
             return count / max(1.0, clock_s - max(since, first_s)) if first_s else 0.0
 
+        offered = per_second(sum(each.sent for each in recent), lane.first_sent_s)
+        served = per_second(sum(each.served for each in recent), lane.first_ended_s)
+        if (lane.first_sent_s or 0) >= since:  # the first replies end in a bunch, with no backlog
+            served = min(served, offered)
         return Strip(
             name,
             self._load.label(lane.stage) if lane.stage else "",
             *self._health(lane, recent, overdue, bool(in_flight)),
-            per_second(sum(each.sent for each in recent), lane.first_sent_s),
-            per_second(sum(each.served for each in recent), lane.first_ended_s),
+            offered,
+            served,
             len(in_flight),
             totals.errors,
             totals.spent_usd,

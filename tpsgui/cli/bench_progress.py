@@ -23,7 +23,7 @@ from tpsgui.text.phrases import printable
 
 _REFRESH_S = 0.25
 _LOG_EVERY_S = 5.0
-_WIDTH_BESIDE_NAME, _NARROW_WIDTH_BESIDE_NAME, _LEAST_NAME_WIDTH = 110, 40, 12
+_WIDTH_BESIDE_NAME, _NARROW_WIDTH_BESIDE_NAME, _LEAST_NAME_WIDTH = 115, 40, 12
 _STYLES = {"idle": "dim", "good": "green", "strained": "yellow", "bad": "bold red"}
 
 
@@ -75,7 +75,7 @@ def _name(strip: Strip, width: int) -> str:
 def _strip_lines(strip: Strip, name_width: int, is_narrow: bool) -> list[Text]:
     limit = f" (SLO {duration(strip.limit_s)})" if strip.limit_s else ""
     recent = _joined(
-        f"{strip.served_rate:.1f} of {strip.offered_rate:.1f}/s served",
+        f"{strip.offered_rate:.1f}/s sent, {strip.served_rate:.1f}/s served",
         f"{strip.in_flight:,} in flight",
         f"wait {duration(strip.recent_wait_s)}{limit}" if strip.recent_wait_s else "",
     )
