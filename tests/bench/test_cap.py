@@ -151,3 +151,9 @@ async def test_the_disk_forecast_counts_the_images_that_will_be_saved(racer, ser
     saved_bytes = racer.history.database.path.stat().st_size
     assert benchmark.forecast.disk_bytes == pytest.approx(saved_bytes, rel=0.15)
     assert (await forecast(racer, plan, Options(private=True))).disk_bytes < 50_000
+
+
+async def test_the_forecast_calls_lanes_by_their_names(racer, serve):
+    server = serve(Vendor(lambda _: 5))
+    notes = (await forecast(racer, Plan([server.lane("one"), server.lane("two")]))).notes
+    assert any(note.startswith("No price is known for one, two, so") for note in notes)

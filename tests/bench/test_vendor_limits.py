@@ -71,4 +71,4 @@ async def test_the_forecast_says_whose_price_stands_in(racer, monkeypatch):
     own = PlanLane("azure/gpt-4.1", input_usd_per_million=1, output_usd_per_million=2)
     notes = (await forecast(racer, Plan(["azure/gpt-5", own]))).notes  # sends nothing
     (note,) = (note for note in notes if "≈" in note)
-    assert "azure/gpt-5" in note and "OpenAI's own price for gpt-5" in note
+    assert "The cost of gpt-5 " in note and "OpenAI's own price for gpt-5" in note

@@ -93,3 +93,9 @@ def test_a_wait_in_the_body_is_found_and_shown():
 
 def test_missing_credit_in_a_stream_is_no_rate_limit():
     assert error_in_stream(error(BILLING, code="insufficient_quota")).kind == "credit"
+
+
+@pytest.mark.parametrize("location", ["/v2/chat?key=k", "../v2/chat", "http://a.test:81/v2/chat"])
+def test_a_redirect_is_told_as_a_whole_address(location):
+    error = http_error(302, {"location": location}, b"", "http://me:pw@a.test:81/v1/chat")
+    assert "points to http://a.test:81/v2/chat, " in error.cause

@@ -19,6 +19,7 @@ from tpsgui.measure.counting import estimate_tokens, sampled_tokens
 from tpsgui.measure.figures import Figures
 from tpsgui.measure.timeline import Lane, Price, Reply, Timeline
 from tpsgui.model.loads import load_of
+from tpsgui.model.names import saved_names
 from tpsgui.model.plan import Plan, PlanLane, Workload
 from tpsgui.model.redaction import with_edited_lanes
 from tpsgui.model.run import Request, prompt_of
@@ -127,10 +128,15 @@ class Estimates:
         return limit and limit // estimate.replies
 
     @property
+    def names(self) -> list[str]:
+        """As the progress and the results call the lanes."""
+        return saved_names(self.setup.plan, [target.description for target in self.setup.targets])
+
+    @property
     def unpriced(self) -> list[str]:
-        """The labels of lanes that may charge, at a price that is not known."""
-        pairs = zip(self.setup.targets, self.lanes, strict=True)
-        found = [target.label for target, lane in pairs if not (lane.price or lane.why_free)]
+        """The names of lanes that may charge, at a price that is not known."""
+        pairs = zip(self.names, self.lanes, strict=True)
+        found = [name for name, lane in pairs if not (lane.price or lane.why_free)]
         return found + (self.judge.unpriced if self.judge else [])
 
     def with_cap(self, cap_usd: float | None) -> "Estimates":

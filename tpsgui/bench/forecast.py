@@ -28,7 +28,6 @@ from tpsgui.model.stages import Stage
 from tpsgui.protocols.conversation import images_in
 from tpsgui.run.services import Services
 from tpsgui.run.setup import Options
-from tpsgui.run.targets import Target
 from tpsgui.system.limits import MAX_STREAMS
 from tpsgui.system.paths import data_dir
 from tpsgui.text.formatting import disk_space, usd
@@ -155,9 +154,9 @@ def _pass_s(estimates: Estimates, warmup_count: int) -> float:
     return stages_s + warmup_s * warmup_count
 
 
-def _labels(estimates: Estimates, holds: Callable[[Target, LaneEstimate], object]) -> str:
-    pairs = zip(estimates.setup.targets, estimates.lanes, strict=True)
-    return ", ".join(target.label for target, lane in pairs if holds(target, lane))
+def _names(estimates: Estimates, holds: Callable[[LaneEstimate], object]) -> str:
+    pairs = zip(estimates.names, estimates.lanes, strict=True)
+    return ", ".join(name for name, lane in pairs if holds(lane))
 
 
 def _size_notes(plan: Plan) -> Iterator[str]:
@@ -207,18 +206,18 @@ def _rate_notes(estimates: Estimates) -> Iterator[str]:
 
 def _cost_notes(estimates: Estimates) -> Iterator[str]:
     free: dict[str, list[str]] = defaultdict(list)
-    for target, lane in zip(estimates.setup.targets, estimates.lanes, strict=True):
-        free[lane.why_free].append(target.label)
+    for name, lane in zip(estimates.names, estimates.lanes, strict=True):
+        free[lane.why_free].append(name)
     yield from (f"{reason}: {', '.join(names)}." for reason, names in free.items() if reason)
     if names := ", ".join(estimates.unpriced):
         yield f"No price is known for {names}, so the cost is unknown and cannot be capped."
-    names = _labels(estimates, lambda _, lane: lane.is_paid and not lane.is_bounded)
+    names = _names(estimates, lambda lane: lane.is_paid and not lane.is_bounded)
     if names and not estimates.setup.plan.spending_cap_usd:
         yield f"No token limit is set for {names}, so only a spending cap would bound the cost."
-    for target, lane in zip(estimates.setup.targets, estimates.lanes, strict=True):
+    for name, lane in zip(estimates.names, estimates.lanes, strict=True):
         if lane.stand_in_price:
             yield (
-                f"The cost of {target.label} is approximate (≈): it uses {lane.stand_in_price}."
+                f"The cost of {name} is approximate (≈): it uses {lane.stand_in_price}."
                 " Set your own price for an exact cost."
             )
 
@@ -240,7 +239,7 @@ def _cap_notes(
     own: set[int] = set()
     for number, lane in enumerate(estimates.lanes):
         if lane.is_paid and lane.open_limits:
-            ours[ceilings.level(number, cap_usd)].append(estimates.setup.targets[number].label)
+            ours[ceilings.level(number, cap_usd)].append(estimates.names[number])
         if lane.is_paid:
             own |= {n for key, n in lane.token_limits.items() if n and key not in lane.open_limits}
     for tokens, names in ours.items():
@@ -260,7 +259,7 @@ def _cap_notes(
 
 def _time_notes(estimates: Estimates, pass_s: float) -> Iterator[str]:
     plan = estimates.setup.plan
-    if names := _labels(estimates, lambda _, lane: lane.speed is None):
+    if names := _names(estimates, lambda lane: lane.speed is None):
         yield (
             f"The time is a guess: no speed is saved for {names}, so it assumes "
             f"{GUESSED_SPEED.first_answer_s:g} s and then {GUESSED_SPEED.tokens_per_s:g} tokens/s."

@@ -162,7 +162,8 @@ class Attempt:
         body = await self._error_body(response, stream, _ERROR_BODY_WAIT_S)
         if status in (400, 422):
             self.rejection = body.decode("utf-8", "replace")
-        raise noting_absent_key(http_error(status, headers, body), bool(self._job.secrets))
+        error = http_error(status, headers, body, str(response.url))
+        raise noting_absent_key(error, bool(self._job.secrets))
 
     async def _read_stream(
         self, response: httpx.Response, stream: StampedStream, headers: dict[str, str]

@@ -5,7 +5,9 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
+from urllib.parse import urljoin
 
 from tpsgui.protocols.fields import at, list_at, parse, string_at, well_formed
 
@@ -105,9 +107,18 @@ def describe_body(body: bytes) -> str:
     return f'a web page titled "{html.unescape(title[1]).strip()}"' if title else "a web page"
 
 
-def http_error(status: int, headers: Mapping[str, str], body: bytes) -> StreamError:
+def _redirect_target(location: str, url: str) -> str:
+    """A whole address, since the advice is to use it. A login or a query may be secret."""
+    with suppress(ValueError):
+        location = urljoin(re.sub(r"//[^/]*@", "//", url, count=1), location)
+    return location.partition("?")[0]
+
+
+def http_error(status: int, headers: Mapping[str, str], body: bytes, url: str = "") -> StreamError:
+    """`url` is the one that was asked for."""
     if 300 <= status < 400:
-        target = headers.get("location", "another address").partition("?")[0]
+        location = headers.get("location")
+        target = _redirect_target(location, url) if location else "another address"
         return StreamError("redirect", f"HTTP {status} points to {target}, which was not followed")
     message, text = describe_body(body), body.decode("utf-8", "replace")
     is_page = message.startswith("a web page") and _PAGE.search(text)  # AWS refuses in XML

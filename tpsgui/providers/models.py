@@ -100,7 +100,7 @@ async def _names(
             async with aclosing(await sending) as response:
                 if not response.is_success:
                     body = await _body(response, _ERROR_BODY_BYTES)
-                    raise http_error(response.status_code, response.headers, body)
+                    raise http_error(response.status_code, response.headers, body, url)
                 body = await _body(response, room_bytes)
             if (room_bytes := room_bytes - len(body)) < 0:
                 limit = f"{MAX_REPLY_BYTES // MB} MB"
