@@ -1,12 +1,15 @@
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication, QLabel
 
 from tests.support.chat import reply
 from tests.support.racing import until
 from tests.support.server import response
-from tests.support.window import choose, click, dialog_of, on_qt_loop, opened
+from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, press
+from tpsgui.store.history import History
 from tpsgui.ui.diagnosis.forecast_dialog import DiagnosisDialog
 from tpsgui.ui.diagnosis.window import DiagnosisWindow
 
+CONTROL = Qt.KeyboardModifier.ControlModifier
 QUICK = "demo/sprinter:ttft=0,tps=5000,tokens=5"
 
 
@@ -64,3 +67,12 @@ async def test_a_check_that_fails_says_why_and_does_not_lose_the_before(serve):
         assert "Server error HTTP 502" in await checked_again(response(502, "restarting"))
         assert f"127.0.0.1:{server.port}" in view.about.text()
         assert "Compared with" in await checked_again(*working)
+
+
+@on_qt_loop
+async def test_the_quit_key_works_during_a_diagnosis():
+    async with opened("demo/thinker") as window:
+        choose(window.race.board.panes[0].header.menu_button, "Why is it slow?")
+        await press(await started(window, await dialog_of(window)), Qt.Key.Key_Q, CONTROL)
+        assert window.closed.is_set()
+    assert [run.state for run in History(print).runs()] == ["interrupted"]

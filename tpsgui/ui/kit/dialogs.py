@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QLineEdit, QWidget
 from tpsgui.system.errors import UserError
 from tpsgui.ui.kit.focus import move_focus
 from tpsgui.ui.kit.layouts import STRETCH, Part, column, row
+from tpsgui.ui.kit.menus import add_shortcut
 from tpsgui.ui.kit.widgets import button, label, show_message
 
 
@@ -29,6 +30,15 @@ async def accepted(dialog: QDialog) -> bool:
 
 class BareDialog(QDialog):
     """For one that lays itself out."""
+
+    def __init__(self, parent: QWidget | None) -> None:
+        super().__init__(parent)
+        add_shortcut(self, ["Ctrl+Q"], self._quit)  # the main window's keys do not reach a dialog
+
+    def _quit(self) -> None:
+        widget: QWidget | None = self
+        while widget and widget.window().close():
+            widget = widget.window().parentWidget()
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         return move_focus(self, forward)
