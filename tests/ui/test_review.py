@@ -2,7 +2,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QLabel
 
-from tests.support import votes
+from tests.support import chat, votes
 from tests.support.racing import until
 from tests.support.window import choose, click, dialog_of, on_qt_loop, opened
 from tpsgui.bench.benchmark import Benchmark
@@ -105,3 +105,13 @@ async def test_a_judge_that_failed_the_controls_is_not_proposed_again(serve, tmp
         await until(lambda: "is not used" in summary.page.text and summary.judge_button.isVisible())
         click(summary.judge_button)
         assert (await next_dialog(window, dialog)).picker.judge() is None
+
+
+@on_qt_loop
+async def test_an_answer_does_not_give_its_model_away(serve, tmp_path, monkeypatch):
+    monkeypatch.setattr(votes, "vendor", lambda _: chat.reply("Fair or Junk, it left."))
+    async with opened() as window:
+        click((await with_a_purchase(window, serve, tmp_path)).review_button)
+        dialog = await dialog_of(window)
+        assert "••• or •••, it left." in [view.toPlainText() for view in dialog.view.answers]
+        dialog.reject()

@@ -79,7 +79,7 @@ class Reader:
         box.setTop(below_px)
         size_px = round(max(14, min(26, 11 + box.width() / 45)))
         text = self._texts.setdefault(index, TextPainter())
-        blocks = reply_blocks(lane).answer or [TextBlock("aside", "No answer.")]
+        blocks = scene.blinded(reply_blocks(lane).answer) or [TextBlock("aside", "No answer.")]
         text.show(blocks, TextStyle(box.width(), size_px, theme.lane(index), theme))
         end = text.end(box.height())
         top = min(end, text.moved(Scroll(), round(self._pages * (panel.height() - 2 * _NAME_PX))))

@@ -5,16 +5,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import zip_longest
 
 from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QImage, QPainter
 
+from tpsgui.drawing.markdown import TextBlock
 from tpsgui.drawing.shapes import CENTRE, RIGHT, draw_text, faded, fill_rounded, text_width
 from tpsgui.drawing.theme import Theme
 from tpsgui.model.names import beyond_name, timeline_names
 from tpsgui.model.round import Round
+from tpsgui.providers.blinding import without_lane_names
 from tpsgui.providers.model_names import short_model
 from tpsgui.racing.snapshot import Snapshot
 from tpsgui.text.formatting import day_and_time
@@ -39,6 +41,12 @@ class _Names:
 
 
 _NAMES = _Names()
+
+
+@lru_cache(maxsize=4096)  # every frame asks for every block again
+def _blinded(block: TextBlock, lanes: frozenset[tuple[str, str]], question: str) -> TextBlock:
+    source = without_lane_names(block.source, lanes, question)
+    return block if source == block.source else block._replace(source=source)
 
 
 @dataclass(frozen=True)
@@ -73,6 +81,14 @@ class Scene:
     @property
     def vote_note(self) -> str:
         return vote_note([self.titles[index] for index in self.favourites])
+
+    def blinded(self, blocks: list[TextBlock]) -> list[TextBlock]:
+        """While names are hidden, so are those in a reply. The room judges the rest."""
+        real = [lane.timeline for lane in self.lanes if not lane.timeline.simulated]
+        if not (self.aliases and real):
+            return blocks
+        lanes = frozenset((each.provider_title, each.lane.sent_model) for each in real)
+        return [_blinded(block, lanes, real[0].first_step.prompt.text) for block in blocks]
 
     def name(self, index: int) -> tuple[str, str]:
         """A title and a subtitle, with no address in either."""

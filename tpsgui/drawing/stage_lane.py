@@ -134,10 +134,12 @@ class StageLane:
             plain_gauge(self._gauge, self._speed, share, colour, theme) if self._gauge_px else []
         )
         style = TextStyle(self.words.width(), self._size_px, colour, theme)
-        content = (lane.tally, len(lane.timeline.events), lane.running)
+        content = (lane.tally, len(lane.timeline.events), lane.running, bool(scene.aliases))
         blocks = _blocks(lane)
         if scene.masks_aliased_text and scene.aliases[self._index]:
             blocks = _masked(blocks)
+        elif not scene.masks_aliased_text:
+            blocks = scene.blinded(blocks)
         words = Patch(self.words, content, partial(self._draw_text, blocks, lane, style))
         self.patches = [*gauge, *self._figures, words]
 

@@ -10,6 +10,7 @@ from tpsgui.model.results import Results
 from tpsgui.model.run import Request, prompt_of
 from tpsgui.prompts.case import Expected, ExpectedCall
 from tpsgui.prompts.prompt import Message, Prompt, ToolUse
+from tpsgui.providers.blinding import without_lane_names
 from tpsgui.run.private_text import answer_of
 from tpsgui.run.services import Services
 from tpsgui.system.errors import UserError
@@ -72,6 +73,20 @@ class PairTexts:
         prompt = prompt_of("benchmark", self._plan, Request(pair.lane, pair.case), case)
         answers = self._answer(pair.request), reference or Message("assistant", "")
         return PairText(prompt, *answers, pair.against == "expected")
+
+    def for_review(self, pair: Pair) -> PairText:
+        """Without the lanes' names, unless the answer is only held to an expected one."""
+        text, results = self.of(pair), self._results
+        pairs = zip(results.lanes, results.plan.plan_lanes, strict=True)
+        lanes = [(s.provider_title, p.as_lane().sent_model) for s, p in pairs if not s.simulated]
+
+        def blind(answer: Message) -> Message:
+            words = without_lane_names(answer.text, lanes, text.prompt.text)
+            return msgspec.structs.replace(answer, text=words)
+
+        if text.is_expected:
+            return text
+        return PairText(text.prompt, blind(text.answer), blind(text.reference), False)
 
     def _key(self, number: int) -> str:
         return self._results.samples[number - 1].request.key

@@ -58,7 +58,7 @@ class Reviewing:
     def _next(self, decision: Decision) -> tuple[Review, dict[Pair, PairText]] | None:
         texts = PairTexts(self._racer, decision.contest.runs[0].results)
         review = next(reviews_on_offer(decision, texts, self._context.settings.reviewer_id), None)
-        return (review, {pair: texts.of(pair) for pair in review.pairs}) if review else None
+        return (review, {pair: texts.for_review(pair) for pair in review.pairs}) if review else None
 
     async def _review_one(self, run_id: str) -> bool:
         decision = await in_background(lambda: self._decision(run_id))
