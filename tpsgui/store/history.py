@@ -1,6 +1,5 @@
 """Saved races and benchmarks: listing, writing, importing and deleting them."""
 
-import functools
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
@@ -50,8 +49,13 @@ class RunSummary(msgspec.Struct, frozen=True, gc=False):
     planned: int
     imported: bool
     """It was measured elsewhere, so it cannot be resumed here."""
-    shown_names: tuple[str, ...] = ()
-    """What people read, where `lane_names` holds the labels."""
+    planned_lanes: Sequence[str | PlanLane] = ()
+    lanes: Sequence[RunLane] = ()
+
+    @property
+    def shown_names(self) -> list[str]:
+        """What people read, where `lane_names` holds the labels. Too slow to do for every row."""
+        return saved_names(Plan([*self.planned_lanes]), self.lanes)
 
 
 class History:
@@ -204,15 +208,6 @@ def _has_lane(run: Run, provider: str, model: str) -> bool:
     return any(provider in ("", lane.provider) and model in ("", lane.model) for lane in lanes)
 
 
-@functools.lru_cache(maxsize=256)
-def _shown_names(lanes_json: bytes) -> list[str]:
-    """A long history repeats a few line-ups."""
-    planned, lanes = msgspec.json.decode(
-        lanes_json, type=tuple[list[str | PlanLane], list[RunLane]]
-    )
-    return saved_names(Plan(planned), lanes)
-
-
 def _summary(row: RunRow, run: Run) -> RunSummary:
     return RunSummary(
         run.id,
@@ -228,5 +223,6 @@ def _summary(row: RunRow, run: Run) -> RunSummary:
         row.done,
         planned_requests(run.plan) if run.kind == "benchmark" else max(row.done, len(run.lanes)),
         bool(row.imported),
-        tuple(_shown_names(msgspec.json.encode((run.plan.lanes, run.lanes)))),
+        run.plan.lanes,
+        run.lanes,
     )
