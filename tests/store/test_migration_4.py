@@ -66,9 +66,6 @@ def test_every_run_opens_as_it_did(home, history, capsys):
     facts = ("id", "name", "state", "done", "planned", "private")
     assert includes(listed, [{key: run[key] for key in facts} for run in RELEASED["history"]])
     for run_id, requests in RELEASED["requests"].items():
-        for step in (step for request in requests for step in request.get("steps", ())):
-            if step["tool_calls"]:  # nothing was expected, so a valid call is no longer "right"
-                step |= {"correct": None, "grade": "well_formed"}
         assert includes(requests_of(capsys, run_id), requests)
     assert history.open(IDS["Cached"]).run.plan.workload.cache == "exact"
     assert "customers" not in repr(history.open(IDS["Private"]).run)

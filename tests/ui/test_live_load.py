@@ -38,4 +38,4 @@ async def test_a_lane_that_stops_answering_shows_on_the_live_tab(serve):
         window.repaint()
         answering.set()
         await until(lambda: "Finished · 5 requests" in view.status.text())
-        assert "Capacity" in view.details.toPlainText() and not view.live.isVisible()
+        assert "The highest rate held" in view.details.toPlainText() and not view.live.isVisible()
