@@ -30,7 +30,8 @@ class DiagnosisList(QWidget):
         super().__init__()
         self._context, self._history = context, context.racer.history
         self._runs: list[RunSummary] = []
-        self._found: dict[RunSummary, str] = {}
+        self._found: dict[tuple[str, int, str], str] = {}
+        """By a run's id, size and state, which change while it is under way."""
         self.table = TextTable("Saved diagnoses", _TITLES, [], [130, 0, 0, 0, 170])
         self.empty = label(_EMPTY, "muted")
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
@@ -61,9 +62,9 @@ class DiagnosisList(QWidget):
 
     def _row(self, run: RunSummary) -> tuple[str, ...]:
         """Its findings are worked out once it comes into view."""
-        if run not in self._found:
-            self._found[run] = ""
-            self._context.spawn(self._find(run))
+        if (key := (run.id, run.done, run.state)) not in self._found:
+            self._found[key] = ""
+            self._context.spawn(self._find(run.id, key))
         notes = {
             "Simulated": run.simulated,
             "Private": run.private,
@@ -73,14 +74,14 @@ class DiagnosisList(QWidget):
             f"{datetime.fromisoformat(run.created_at).astimezone():%Y-%m-%d %H:%M}",
             ", ".join(run.shown_names),
             run.name,
-            self._found[run],
+            self._found[key],
             " · ".join(note for note, holds in notes.items() if holds),
         )
 
-    async def _find(self, run: RunSummary) -> None:
+    async def _find(self, run_id: str, key: tuple[str, int, str]) -> None:
         with suppress(UserError):  # opening it tells of the damage
-            found = await in_background(lambda: saved_findings(self._history.open(run.id)))
-            self._found[run] = summary_line(found)
+            found = await in_background(lambda: saved_findings(self._history.open(run_id)))
+            self._found[key] = summary_line(found)
             self.table.viewport().update()
 
     def _chosen(self) -> list[RunSummary]:
