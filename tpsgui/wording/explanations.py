@@ -241,11 +241,3 @@ def warning_message(code: str, tally: Tally) -> str:
 
 def warning_sentences(codes: Iterable[str], tally: Tally) -> list[str]:
     return [f"{warning_title(code)}. {warning_message(code, tally)}" for code in codes]
-
-
-def ttft_feel(ttft_s: float) -> str:
-    if ttft_s < 0.5:
-        return "instant"
-    if ttft_s <= 1:
-        return "acceptable"
-    return "noticeable" if ttft_s <= 2 else "sluggish"

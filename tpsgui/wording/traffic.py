@@ -15,14 +15,26 @@ def file_names(workload: Workload) -> str:
     return listed(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
 
 
+def omission_counts(log: RequestLog) -> list[str]:
+    """The commonest first."""
+    return [f"{count:,} {why}" for why, count in log.notes.omissions.most_common()]
+
+
+def requests_text(traffic: Traffic) -> str:
+    """With their conversations, if any has more than one turn."""
+    requests = counted(traffic.requests, "request")
+    if traffic.conversations < traffic.requests:
+        requests += f" in {counted(traffic.conversations, 'conversation')}"
+    return requests
+
+
 def traffic_facts(log: RequestLog) -> dict[str, str]:
     """By their titles. What the log does not say is left out."""
     traffic, average = log.traffic, log.traffic.average
-    omissions = (f"{count:,} {why}" for why, count in log.notes.omissions.most_common())
     facts = {
         "Export of": log.tool,
         "Requests": _requests(traffic.requests, traffic.conversations),
-        "Left out": ", ".join(omissions),
+        "Left out": ", ".join(omission_counts(log)),
         "Time": _period(traffic),
     }
     if traffic.peak_rate:
@@ -60,7 +72,7 @@ def drawn_note(traffic: Traffic, drawn: int, is_stretch: bool) -> str:
     """`drawn` is how many requests each lane gets at most."""
     whole = counted(traffic.requests, "prompt")
     if traffic.conversations < traffic.requests:
-        whole = f"{traffic.requests:,} requests in {counted(traffic.conversations, 'conversation')}"
+        whole = requests_text(traffic)
     if drawn >= traffic.requests:
         return f"The file holds {whole}."
     if is_stretch:

@@ -11,8 +11,9 @@ from tpsgui.cases.log import RequestLog
 from tpsgui.cases.profile import DAY_S, MINUTE_S, SHORTEST_DAY_S
 from tpsgui.prompts.traffic import Traffic
 from tpsgui.text.formatting import disk_space, request_rate, rough_duration
-from tpsgui.text.phrases import counted, listed
+from tpsgui.text.phrases import listed
 from tpsgui.wording.chart import Axis, Chart, Columns, LegendEntry, Limit, Series
+from tpsgui.wording.traffic import omission_counts, requests_text
 
 _HOUR_S = 3600
 _STEPS_S = {MINUTE_S: "minute", 600: "ten minutes", _HOUR_S: "hour", DAY_S: "day"}
@@ -44,19 +45,11 @@ def _span(span_s: float | None) -> str:
     return ", over one day" if days == 1 else f", over {days} days"
 
 
-def _headline(traffic: Traffic) -> str:
-    requests = counted(traffic.requests, "request")
-    if traffic.conversations < traffic.requests:
-        requests += f" in {counted(traffic.conversations, 'conversation')}"
-    return requests + _span(traffic.span_s)
-
-
 def _omissions(log: RequestLog) -> str:
     if not (total := log.traffic.left_out):
         return "All of it was read, and no row was left out."
-    reasons = [f"{count:,} {why}" for why, count in log.notes.omissions.most_common()]
     rows = "1 row was" if total == 1 else f"{total:,} rows were"
-    return f"All of it was read. {rows} left out: {listed(reasons)}."
+    return f"All of it was read. {rows} left out: {listed(omission_counts(log))}."
 
 
 def _tiles(traffic: Traffic) -> Iterator[tuple[str, str]]:
@@ -134,7 +127,7 @@ def traffic_page(log: RequestLog, sampled_tokens: Sequence[int] = ()) -> Traffic
     kind = f"{log.tool} export, " if log.tool else ""
     return TrafficPage(
         f"{files} · {kind}{disk_space(log.size_bytes)}",
-        _headline(log.traffic),
+        requests_text(log.traffic) + _span(log.traffic.span_s),
         _omissions(log),
         list(_tiles(log.traffic)),
         [chart for chart in (_arrivals(log), _lengths(log, sampled_tokens)) if chart],

@@ -190,10 +190,6 @@ class Load(ABC):
         """Such as "8 requests at once"."""
 
     @abstractmethod
-    def short_label(self, stage: Stage) -> str:
-        """For a cell of a table."""
-
-    @abstractmethod
     def length_label(self, stage: Stage, requests: float) -> str:
         """How long the stage must be to have that many requests, in the plan's own unit."""
 

@@ -145,9 +145,6 @@ class Rates(Load):
     def label(self, stage: Stage) -> str:
         return f"{request_rate(stage.load)} {'request' if stage.load == 1 else 'requests'} a second"
 
-    def short_label(self, stage: Stage) -> str:
-        return f"{request_rate(stage.load)}/s"
-
     def length_label(self, stage: Stage, requests: float) -> str:
         return f"{math.ceil(requests / stage.load):,} s"
 

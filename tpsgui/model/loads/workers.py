@@ -60,9 +60,6 @@ class Workers(Load):
             return "one request at a time"
         return f"{stage.concurrency:,} requests at once"
 
-    def short_label(self, stage: Stage) -> str:
-        return f"{stage.concurrency:,}"
-
     def length_label(self, stage: Stage, requests: float) -> str:
         return counted(math.ceil(requests / stage.concurrency), "round")
 
