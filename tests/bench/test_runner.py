@@ -202,9 +202,9 @@ async def test_a_schedule_skips_what_it_slept_through(racer, serve, monkeypatch)
     assert [sample.repeat for sample in (await running).samples] == [0, 0, 3, 3]
     assert (benchmark.status.done, benchmark.status.planned) == (4, 8)
     assert benchmark.status.phase == "Finished, but skipped 2 of its 4 passes."
-    assert "2 of the schedule's 4 passes were skipped" in " ".join(
-        caveat_texts(decide(benchmark.results()))
-    )
+    about_money, about_passes, *_ = caveat_texts(decide(benchmark.results()))
+    assert about_money.startswith("Costs are missing")
+    assert "2 of the schedule's 4 passes were skipped" in about_passes
 
 
 async def test_a_private_run_keeps_no_text_and_needs_its_plan_to_resume(racer, serve, home):

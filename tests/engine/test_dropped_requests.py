@@ -129,7 +129,7 @@ async def test_slow_handshakes_are_the_vendors_wait(racer, send, serve, tls):
     sent = [each.events[0] for each in heard]
     late_s = [each.reports[0].sent_clock_s - start_s - n / 100 for n, each in enumerate(heard)]
     # Had any waited for its turn to connect, it would be later than connecting explains.
-    assert all(each.connect_s + 0.3 > late > 0.1 for each, late in zip(sent, late_s, strict=True))
+    assert all(each.connect_s + 0.15 > late > 0.1 for each, late in zip(sent, late_s, strict=True))
 
 
 @pytest.mark.parametrize(("due_in_s", "stall_s", "ours"), [(0.05, 0.4, False), (-0.5, 0, True)])

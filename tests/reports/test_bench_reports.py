@@ -28,7 +28,7 @@ def text_of(path):
     if path.suffix == ".pdf":
         if not shutil.which("pdftotext"):
             pytest.skip("pdftotext (Poppler) is not installed")
-        return subprocess.check_output(["pdftotext", "-raw", path, "-"], encoding="utf-8")
+        return subprocess.check_output(["pdftotext", path, "-"], encoding="utf-8")
     return path.read_text(encoding="utf-8-sig")
 
 

@@ -81,7 +81,7 @@ def test_workbook_totals_are_formulas_of_the_prices_and_the_volume(tmp_path):
     )
     assert (sheet["B3"].value, [cell.value for cell in sheet[11][3:11]]) == (
         1_000_000,
-        pytest.approx([1, 4, 0.1, None, 1200, 200, 1000, 0]),
+        [1, 4, 0.1, None, 1200, 200, 1000, 0],
     )
     assert "C6*$B$3" in sheet["D6"].value and "AVERAGE(C11:C11)" in sheet["C6"].value
     assert "(H11-J11-K11)*D11+I11*E11" in sheet["C11"].value

@@ -64,7 +64,8 @@ def _scaled(tokens: list[float], price: Price, cost: RequestCost) -> list[float]
     fresh = ratio(split.input_usd, price.usd(total - cached, 0, 0, written))
     hits = cached * ratio(split.cached_input_usd, price.usd(cached, 0, cached))
     output *= ratio(split.output_usd, price.usd(0, output))
-    return [(total - cached) * fresh + hits, output, hits, written * fresh]
+    scaled = ((total - cached) * fresh + hits, output, hits, written * fresh)
+    return [round(each, 9) for each in scaled]  # or 1,200 is stored as 1199.999999999999
 
 
 def _basis(entry: LaneInRun) -> tuple[Price | None, Sequence[float | None], RequestCost | None]:
