@@ -131,10 +131,12 @@ class Attempt:
         stream, recorder = connection.stream, self._recorder
         if self._redirected_to:
             stream.release()
+            stream.begin_reading_first()
             recorder.redirected(stream.sent_clock_s, self._redirected_to)
             return
         self._timeout.reschedule(None)
         notices = await self._pass_gate(connection)
+        stream.begin_reading_first()
         self._sent = True
         recorder.sent(stream.sent_clock_s, connection.connect_s, self._notices + notices)
         self._allow(self._job.timeout_s)
@@ -218,7 +220,10 @@ class Attempt:
     def _catch_up(self) -> float:
         """Does what need not be done for each token. Returns how long the next ones may wait."""
         job, recorder, complete = self._job, self._recorder, self._decoder.complete
-        if job.watched or (recorder.texts and not self._texts):
+        if has_first_text := recorder.texts and not self._texts:
+            assert self._connection
+            self._connection.stream.end_reading_first()
+        if job.watched or has_first_text:
             recorder.flush()
         # Only text earns more time: keep-alives can go on for ever.
         if recorder.texts > self._texts or complete != self._was_complete:

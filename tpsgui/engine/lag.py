@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tpsgui.engine.lookout import Lookout
+
 BEAT_S = 0.01
 _SUSPENSION_S = 1.0
 _BUSY_SPAN_S, _BUSY_SHARE = 0.1, 0.8
@@ -56,6 +58,7 @@ class LoopLagMonitor:
         self._busy_since_s = (0.0, 0.0)
         self._was_busy = False
         self.turns = Turns()
+        self.lookout = Lookout()
 
     @property
     def is_behind(self) -> bool:

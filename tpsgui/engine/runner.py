@@ -80,6 +80,7 @@ class JobRunner:
         self, job_id: int, job: Job, gate: Gate, recorder: Recorder
     ) -> StreamError | None:
         await self._wait_until_needed(job_id, job)
+        self._monitor.lookout.look()
         target = (job.url, job.model)
         changes = self._adaptations.get(target) or job.adaptations
         pass_gate = partial(self._pass_gate, job_id, job, gate)
@@ -156,6 +157,7 @@ class JobRunner:
         return [Notice(0.0, "light_load")] if job_id in self._sent_late else []
 
     def _end(self, job_id: int, gate: Gate, recorder: Recorder, task: _Task) -> None:
+        self._monitor.lookout.look()
         del self._running[job_id]
         self._in_flight.discard(job_id)
         self._sent_late.discard(job_id)

@@ -57,9 +57,9 @@ class StampedStream(httpcore.AsyncNetworkStream):
         self.ended_clock_s: float | None = None
         self.was_aborted = False
         """A reset ended it, with no orderly close before that."""
-        self._is_kernel_stamped = self._read_was_whole = False
+        self._has_stamps = self._is_kernel_stamped = self._read_was_whole = False
         self._socket: socket.socket | None = None
-        self._monitor = monitor
+        self._monitor, self._lookout = monitor, monitor.lookout
         self._loop = asyncio.get_running_loop()
         self._layers: list[TlsLayer] = []
         self._written: list[bytes] = []
@@ -100,7 +100,7 @@ class StampedStream(httpcore.AsyncNetworkStream):
         sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         for option, value in _TCP_OPTIONS.items():
             sock.setsockopt(socket.IPPROTO_TCP, option, value)
-        ask_for_stamps(sock)
+        self._has_stamps = ask_for_stamps(sock)
         add_stream_reader(sock.fileno(), self._receive)
 
     async def start_tls(
@@ -128,6 +128,7 @@ class StampedStream(httpcore.AsyncNetworkStream):
         return self
 
     async def write(self, buffer: bytes, timeout: float | None = None) -> None:
+        self._lookout.look()
         if buffer:
             self._written.append(buffer)
 
@@ -144,7 +145,17 @@ class StampedStream(httpcore.AsyncNetworkStream):
         self.sent_clock_s = self._latest_s = time.perf_counter()
         self._send()
 
+    def begin_reading_first(self) -> None:
+        """Ahead of other streams, unless the kernel's stamps make that needless."""
+        if self._socket and self.ended_clock_s is None and not self._has_stamps:
+            self._lookout.watch(self._socket.fileno(), self._receive)
+
+    def end_reading_first(self) -> None:
+        if self._socket:
+            self._lookout.forget(self._socket.fileno())
+
     async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
+        self._lookout.look()
         if self._written:
             await self._exchange_greetings()
         elif not self._arrivals:
@@ -186,6 +197,7 @@ class StampedStream(httpcore.AsyncNetworkStream):
 
     def watch_every_arrival(self) -> None:
         self.before_waiting = _at_once
+        self.end_reading_first()
 
     def _note_wait(self, since_clock_s: float) -> float:
         now_s = time.perf_counter()
@@ -274,6 +286,7 @@ class StampedStream(httpcore.AsyncNetworkStream):
         if self.ended_clock_s is None and self._socket:
             self.ended_clock_s = time.perf_counter()
             self._loop.remove_reader(self._socket.fileno())
+            self.end_reading_first()
             self._wake()
 
     def _receive(self) -> bool:
@@ -310,4 +323,4 @@ class StampedStream(httpcore.AsyncNetworkStream):
             return True
         if wakes:
             self._wake()
-        return wakes
+        return self._lookout.look() or wakes

@@ -109,6 +109,7 @@ class StampedTransport(httpx.AsyncBaseTransport):
         """Those that have answered on a used connection."""
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        self._monitor.lookout.look()
         exchange: Exchange = request.extensions["exchange"]
         origin = request.url.scheme, request.url.netloc
         connection = await self._reused(origin, exchange) or self._new(origin, request.url)
@@ -139,6 +140,7 @@ class StampedTransport(httpx.AsyncBaseTransport):
             self._opening[origin].discard(connection)
             stream.close()
             raise
+        self._monitor.lookout.look()
         if connection.has_served:
             self._keepers.add(origin)
         body = _ResponseBody(response, stream, functools.partial(self._keep, origin, connection))
@@ -190,6 +192,7 @@ class StampedTransport(httpx.AsyncBaseTransport):
             raise ClosedWhileIdleError("The server had closed the connection")
 
     def _keep(self, origin: _Origin, connection: Connection) -> None:
+        self._monitor.lookout.look()
         connection.stream.watch_every_arrival()
         if connection.is_reusable:
             connection.connect_s, connection.has_served = 0.0, True

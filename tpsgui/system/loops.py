@@ -98,6 +98,10 @@ class WindowsLoop(asyncio.SelectorEventLoop):
         return time.perf_counter()
 
 
+def polling_selector() -> selectors.BaseSelector:
+    return BatchingSelector() if sys.platform == "win32" else selectors.DefaultSelector()
+
+
 def timing_loop() -> asyncio.AbstractEventLoop:
     run_at_full_speed()
     if sys.platform == "win32":
