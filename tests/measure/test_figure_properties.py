@@ -4,7 +4,8 @@ from pytest import approx
 
 from tests.fuzz.invariants import check_figures
 from tests.support.timelines import ending, figures, stream, timeline, usage
-from tpsgui.measure.events import MAX_COUNT, Text
+from tpsgui.measure.events import MAX_COUNT, Text, WasReasoning
+from tpsgui.measure.tally import Tally
 
 quick = settings(max_examples=60)
 COUNTS = st.none() | st.integers(0, 300) | st.just(MAX_COUNT)
@@ -53,3 +54,17 @@ def test_a_steady_pace_is_found_whatever_the_chunks_and_hidden_reasoning(
     text = stream(1, tokens_per_s, tokens, chunk=chunk)
     found = figures(text, usage(tokens + hidden, hidden), ending())
     assert (found.tokens_per_s, found.standard_tokens_per_s) == approx((tokens_per_s,) * 2)
+
+
+@quick
+@given(PIECES, PIECES)
+def test_answer_and_reasoning_add_up_to_the_text_in_any_order(before, after):
+    """A reply that starts as an answer shares one tally between `text` and `answer`."""
+    before = [(gap_s, "answer", "a") for gap_s, _, _ in before]
+    after = [(gap_s, phase, "a") for gap_s, phase, _ in after]
+    answers = sum(phase == "answer" for _, phase, _ in after)
+    for switch, answered in (([], len(before) + answers), ([WasReasoning(1e4)], answers)):
+        tally = Tally.of(timeline(arriving(before), switch, arriving(after, 1e4)))
+        assert tally.text.total("characters") == len(before) + len(after)
+        assert tally.answer.total("characters") == answered
+        assert tally.reasoning.total("characters") == len(before) + len(after) - answered

@@ -93,7 +93,7 @@ def test_a_page_or_another_protocol_is_no_reply(protocol, data):
 @pytest.mark.parametrize("protocol", SAYS)
 def test_empty_text_starts_no_clock_and_think_tags_are_reasoning(protocol):
     result = tally(protocol, *map(SAYS[protocol], ["", "<think>", "r</th", "ink>", "a"]))
-    assert (result.reasoning.times_s, result.answer.times_s) == ([3], [5])
+    assert ([*result.reasoning.times_s], [*result.answer.times_s]) == ([3], [5])
 
 
 @pytest.mark.parametrize(

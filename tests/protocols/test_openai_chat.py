@@ -65,7 +65,7 @@ def test_think_tags_split_anywhere(content, reasoning, answer):
 
 
 def test_text_that_might_have_been_a_tag_keeps_its_arrival_time():
-    assert Tally.of(decode(chunk("<"), chunk("b>"), DONE)[0]).answer.times_s == [1, 2]
+    assert [*Tally.of(decode(chunk("<"), chunk("b>"), DONE)[0]).answer.times_s] == [1, 2]
 
 
 @pytest.mark.parametrize(("model", "summarised"), [("anthropic/claude-x", True), ("qwen", False)])

@@ -18,7 +18,7 @@ from tpsgui.text.phrases import shortened
 HARMLESS_LAG_S = 0.01
 _HARMLESS_LAG_SHARE = 0.02
 _RECOVERY_S = 1.0
-_EVENTS_IN_A_PACK = 48
+_EVENTS_IN_A_PACK = 24
 _CAUSED_BY_SUSPENSION = ("timeout", "cut", "connection", "proxy")
 _LONGEST_CAUSE = 600
 _LONGEST_PATH = 200
@@ -37,12 +37,8 @@ class Recorder:
         self.texts = self.tokens = 0
         self.adaptations: list[Adaptation] = []
         self._packer: Packer | None = None
-        self._counter = ReplyCounter(estimate_tokens) if job.most_tokens is not None else None
-        # Should this process lack the run's vocabulary, its parent counts.
-        if job.packing and (vocabulary or not job.packing.timeline.vocabulary):
-            count_tokens = vocabulary if job.packing.timeline.vocabulary else None
-            self._packer = Packer(job.packing)
-            self._counter = ReplyCounter(count_tokens or estimate_tokens)
+        self._counter: ReplyCounter | None = None
+        self._job, self._vocabulary = job, vocabulary
         self._job_id = job_id
         self._gathered: list[Event] = []
         self._masker = Masker(job.secrets)
@@ -70,6 +66,8 @@ class Recorder:
     def sent(self, clock_s: float, connect_s: float, notices: list[Notice]) -> None:
         self.flush()  # what is left of an earlier attempt
         self.begin()
+        if self._sent_clock_s is None:
+            self._begin_counting()
         self._sent_clock_s = clock_s
         started_at = datetime.fromtimestamp(clock_s + wall_offset_s(), UTC)
         sent = Sent(0.0, started_at.isoformat(timespec="microseconds"), connect_s)
@@ -144,6 +142,17 @@ class Recorder:
         report = Report(self._job_id, self._gathered, wait_s=wait_s, suspended=suspended)
         report.adaptations = self.adaptations
         self._send(report)
+
+    def _begin_counting(self) -> None:
+        """Not before the request leaves, since each worker has others waiting, which add up."""
+        packing = self._job.packing
+        # Should this process lack the run's vocabulary, its parent counts.
+        if packing and (self._vocabulary or not packing.timeline.vocabulary):
+            count_tokens = self._vocabulary if packing.timeline.vocabulary else None
+            self._packer = Packer(packing)
+            self._counter = ReplyCounter(count_tokens or estimate_tokens)
+        elif self._job.most_tokens is not None:
+            self._counter = ReplyCounter(estimate_tokens)
 
     def _send(self, report: Report) -> None:
         self._gathered = []

@@ -1,7 +1,9 @@
 """Running totals of text over time, and the rates that follow from them."""
 
 import math
+from array import array
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal
 
@@ -29,13 +31,14 @@ class Arrivals:
     """One entry for each socket read that brought text. Totals include that read."""
 
     def __init__(self) -> None:
-        self.times_s: list[float] = []
-        self.totals: dict[TextUnit, list[int]] = {
-            "standard_tokens": [],
-            "words": [],
-            "characters": [],
+        # Arrays, since a load keeps these for every token of every stream in flight.
+        self.times_s = array("d")
+        self.totals: dict[TextUnit, array[int]] = {
+            "standard_tokens": array("q"),
+            "words": array("q"),
+            "characters": array("q"),
         }
-        self.events: list[int] = []
+        self.events = array("i")
         """How many events had come by each read. Merged arrivals leave it empty."""
         self.longest_gap_s = 0.0
         self._columns = tuple(self.totals.values())
@@ -268,6 +271,6 @@ def _pace(reads: Arrivals, start: int, end: int) -> float:
     return (tokens[end] - tokens[start]) / span_s if span_s else 0.0
 
 
-def _long_gap_follows(times_s: list[float], start: int, end: int) -> bool:
+def _long_gap_follows(times_s: Sequence[float], start: int, end: int) -> bool:
     mean_gap_s = (times_s[end] - times_s[start]) / (end - start)
     return times_s[end + 1] - times_s[end] >= _LONG_GAP_MULTIPLE * mean_gap_s

@@ -1,5 +1,6 @@
 """A timeline folded up event by event, so that a live frame costs the same at any length."""
 
+from copy import deepcopy
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -45,7 +46,10 @@ class Tally:
         self.text = Arrivals()
         self.reasoning = Arrivals()
         self.answer = Arrivals()
-        """Prose and tool calls, from the first text that is not blank."""
+        """Prose and tool calls, from the first text that is not blank.
+
+        While a reply has nothing else, this is `text` itself, which halves a load's tallies.
+        """
         self.calls: set[int] = set()
         self.call_done_s: float | None = None
         self.summarised = False
@@ -89,6 +93,7 @@ class Tally:
             case Notice():
                 self.notices.append(event)
             case WasReasoning():
+                self._part_answer_from_text()
                 self.reasoning, self.answer, self._leading_blanks = self.answer, Arrivals(), []
             case Detail():
                 self.detail = Detail(
@@ -100,11 +105,17 @@ class Tally:
                 )
 
     def _add_text(self, event: Text) -> None:
+        if is_reasoning := event.phase in REASONING_PHASES:
+            self._part_answer_from_text()
+        elif not (self.text.times_s or event.blank):
+            self.answer = self.text
         self.text.add(event)
         if event.phase in TOOL_PHASES:
             self.calls.add(event.call)
             self.call_done_s = max(self.call_done_s or 0.0, event.at_s)
-        if event.phase in REASONING_PHASES:
+        if self.answer is self.text:
+            return
+        if is_reasoning:
             self.summarised |= event.phase == "summary"
             self.reasoning.add(event)
         elif self.answer:
@@ -115,3 +126,7 @@ class Tally:
         else:
             for early in (*self._leading_blanks, event):
                 self.answer.add(replace(early, at_s=event.at_s))
+
+    def _part_answer_from_text(self) -> None:
+        if self.answer is self.text:
+            self.answer = deepcopy(self.text)

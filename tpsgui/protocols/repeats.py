@@ -10,6 +10,7 @@ Piece = tuple[float, str]
 # A model that repeats itself, sent in chunks that grow, looks cumulative for a while.
 _PIECES_TO_TELL, _PIECES_TO_TELL_IF_PERIODIC = 3, 12
 _CHARACTERS_TO_TELL = 12
+_PIECES_KEPT_APART = 16
 
 
 def _is_periodic(text: str) -> bool:
@@ -35,6 +36,8 @@ class Repeats:
         if self._cumulative is not False or self._held or size >= self._characters:
             return False
         self._sent.append(text)
+        if len(self._sent) > _PIECES_KEPT_APART:
+            self._so_far()
         self._characters += size
         if size > self._longest:
             self._longest = size

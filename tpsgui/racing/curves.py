@@ -1,6 +1,7 @@
 """The points of a lane's curves, thinned so that a long reply costs no more than a short one."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 
 from tpsgui.measure.figures import text_unit
 from tpsgui.racing.snapshot import Snapshot
@@ -46,7 +47,7 @@ def projection(lane: Snapshot) -> Curve:
     return [(lane.now_s, amount), (lane.now_s + estimate.remaining_s, final)]
 
 
-def _amount_at(times_s: list[float], totals: list[int], at_s: float) -> float:
+def _amount_at(times_s: Sequence[float], totals: Sequence[int], at_s: float) -> float:
     """A chunk counts as made evenly since the one before, or big chunks would draw a saw."""
     after = bisect_right(times_s, at_s)
     if after == len(times_s):

@@ -14,6 +14,8 @@ CHILDREN = ("tpsgui.demo", "tpsgui.engine", "tpsgui.reports")
 
 # Connections also stand idle or ready, and try several addresses at once. macOS allows 10,240.
 _OPEN_FILES = 4 * MAX_STREAMS
+# glibc would keep what one thread frees, such as after loading the vocabulary, from the others.
+_ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}
 
 
 def _tpsgui_command() -> tuple[list[str], dict[str, str]]:
@@ -32,7 +34,7 @@ def start_child(module: str) -> subprocess.Popen[bytes]:
     command, variables = _tpsgui_command()
     return subprocess.Popen(
         [*command, CHILD_FLAG, module],
-        env=os.environ | variables,
+        env=os.environ | variables | _ONE_HEAP,
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=None if sys.__stderr__ else subprocess.DEVNULL,
