@@ -349,6 +349,23 @@ def test_too_many_lines_are_counted_before_they_are_read(tmp_path, monkeypatch, 
         read_cases(path)
 
 
+@pytest.mark.parametrize("read_at_once", [1, 7, 1 << 20])
+def test_a_json_list_is_read_whole_up_to_the_limit(tmp_path, monkeypatch, read_at_once):
+    monkeypatch.setattr(files, "_ROWS_BEFORE_COUNTING", 10)
+    monkeypatch.setattr(files, "MAX_ROWS", 60)
+    monkeypatch.setattr("tpsgui.cases.json_rows._READ_AT_ONCE", read_at_once)
+
+    def prompts_of(texts):
+        listed = json.dumps([{"prompt": text} for text in texts], separators=(" , ", ":"))
+        (path := tmp_path / "p.json.gz").write_bytes(gzip.compress(listed.encode()))
+        return [case.prompt.text for case in read_cases(path).cases]
+
+    texts = [f'Is "{number}", [this] one?' for number in range(61)]
+    assert prompts_of(texts[:60]) == texts[:60]
+    with pytest.raises(UserError, match="limit of 60 rows"):
+        prompts_of(texts)
+
+
 def test_long_blank_lines_have_a_limit(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "MAX_ROW_BYTES", 1000)
     (path := tmp_path / "p.txt").write_text("Hello\n" + (" " * 99 + "\n") * 11)

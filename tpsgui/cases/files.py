@@ -200,7 +200,7 @@ class PromptFile:
         for row in json_rows.document_rows(text):
             if row.number == _ROWS_BEFORE_COUNTING and self._is_due_a_count(row.number):
                 with self._text("replace") as whole:
-                    if any(each.number > MAX_ROWS for each in json_rows.document_rows(whole)):
+                    if json_rows.has_more_rows_than(MAX_ROWS, whole):
                         raise too_many_rows()
             yield row
 

@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Container, Iterable, Iterator
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, islice
 from typing import Any, TextIO
 
 import msgspec
@@ -19,6 +20,7 @@ _LISTS = {"data", "entries", "spans", "runs", "traces", "rows", "results", "logs
 _HOLDERS = {*_WRAPPERS, *_LISTS, "observations", "child_runs", "post", "logEvents"}
 _SIGNS_OF_A_ROW = {"messages", "prompt", "question", "instruction", "contents", "conversations"}
 _BLANK = re.compile(r"[ \t\r\n]*")
+_COMMA = re.compile(r"[ \t\r\n]*,[ \t\r\n]*")
 _READ_AT_ONCE = MB
 
 
@@ -49,8 +51,12 @@ def document_rows(file: TextIO) -> Iterator[Row]:
     return (Row("entry", number, each) for number, each in enumerate(_Document(file).values(), 1))
 
 
+def has_more_rows_than(most: int, file: TextIO) -> bool:
+    return any(True for _ in islice(_Document(file).values(), most, None))
+
+
 def _is_message(value: object) -> bool:
-    return isinstance(value, dict) and value.keys() >= {"role", "content"}
+    return isinstance(value, dict) and "role" in value and "content" in value
 
 
 def rows_within(value: Any, depth: int = 8) -> Iterator[Any]:
@@ -134,9 +140,20 @@ class _Document:
             yield members
 
     def _list(self) -> Iterator[Any]:
-        values = (self._value() for _ in self._items("]"))
+        values = self._entries()
         for value in values:
             yield [value, *values] if _is_message(value) else value
+
+    def _entries(self) -> Iterator[Any]:
+        """Those that are at hand with their commas take a short way, since there are millions."""
+        for _ in self._items("]"):
+            self._next()
+            text, decode = self._text, self._decoder.raw_decode
+            with suppress(ValueError, RecursionError):  # `_value` reads more, or says what is wrong
+                while comma := _COMMA.match(text, (found := decode(text, self._at))[1]):
+                    self._at = comma.end()
+                    yield found[0]
+            yield self._value()
 
     def _items(self, closing: str) -> Iterator[None]:
         """Stops before each item of the list or object that opens here."""
