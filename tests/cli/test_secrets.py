@@ -18,7 +18,8 @@ from tests.support.chat import reply
 from tests.support.server import response
 from tpsgui.cli.main import main
 from tpsgui.store.history import History
-from tpsgui.system.secrets import SecretFinder, mask_for
+from tpsgui.system.masks import mask_for
+from tpsgui.system.secrets import SecretFinder
 
 IN_BODY, IN_URL = "body-madeup-71c2d9e4", "url-madeup-55aa01f3"
 IN_PROMPT = "sk-madeup4Prompt9f8e7d6c5b4a3210"
@@ -114,7 +115,7 @@ def test_curl_takes_secrets_from_variables(serve, capsys):
     main(["race", "Hi", "--lane", f"{server.lane()}?key={IN_URL}", "--extra", json.dumps(EXTRA)])
     capsys.readouterr()
     main(["inspect", "--curl"])
-    variables = {f"SECRET_{mask_for(each)[-6:].upper()}": each for each in (IN_BODY, IN_URL)}
+    variables = {f"SECRET_{mask_for(each)[-8:].upper()}": each for each in (IN_BODY, IN_URL)}
     subprocess.run(["sh", "-c", capsys.readouterr().out], env=os.environ | variables, check=True)
     ours, curls = server.requests
     assert (curls.path, curls.json) == (ours.path, ours.json)

@@ -19,7 +19,7 @@ from tests.store.test_migration_3 import FIXTURES, includes, printed
 from tpsgui.cli.main import main
 from tpsgui.model.upgrades import upgraded_run
 from tpsgui.store import migrations
-from tpsgui.system.secrets import mask_for
+from tpsgui.system.masks import mask_for
 
 
 def regraded(result):

@@ -12,7 +12,6 @@ from tpsgui.cli.arguments import build_parser
 from tpsgui.cli.interrupts import EXIT_INTERRUPTED
 from tpsgui.system.children import CHILD_FLAG, CHILDREN, run_as_child
 from tpsgui.system.errors import UserError
-from tpsgui.system.secrets import SecretFinder
 from tpsgui.text.phrases import printable
 
 EXIT_BAD_INPUT = 2
@@ -51,6 +50,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(words)
     module, function = arguments.run.split(":")
     from tpsgui.system.privacy import close_to_others
+    from tpsgui.system.secrets import SecretFinder
 
     close_to_others()
     try:

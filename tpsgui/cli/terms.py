@@ -16,20 +16,22 @@ from tpsgui.model.terms_check import checked_terms
 from tpsgui.store.history import History
 from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.errors import UserError
+from tpsgui.system.masks import salted
 from tpsgui.text.formatting import lane_letter
 
 
 def lanes_named(run: Run, name: str) -> list[int]:
     """By label, or else by letter, by provider and model, or as reports call it."""
-    labels = [lane.label for lane in run.lanes]
+    labels = [lane.label for lane in run.lanes_with_blank_masks]
     letters = [lane_letter(lane) for lane in range(len(labels))]
     for names in (
         labels,
+        [lane.label for lane in run.lanes],
         letters,
         [lane.lane for lane in run.plan.plan_lanes],
         saved_names(run.plan, run.lanes),
     ):
-        if lanes := [lane for lane, each in enumerate(names) if each == name]:
+        if lanes := [lane for lane, each in enumerate(names) if each == salted(name)]:
             return lanes
     known = ", ".join(f"{letter} ({label})" for letter, label in zip(letters, labels, strict=True))
     raise UserError(f"Benchmark {run.id[:8]} has no such lane. Its lanes are {known}.")

@@ -4,11 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import msgspec
 from msgspec.structs import replace
 
 from tpsgui.model.plan import PlanLane
 from tpsgui.model.redaction import WITHHELD_FIELD, without_folders
 from tpsgui.model.results import Results
+from tpsgui.system.masks import with_blank_masks
 
 Effect = Literal["work", "cost", "judging", "none"]
 """What a setting changes: the work that a vendor is given, its cost alone, or how it is judged."""
@@ -72,7 +74,10 @@ _OF_A_LANE: dict[str, tuple[Callable[[PlanLane], object], Effect]] = {
 
 
 def _vary(values: Sequence[object]) -> bool:
-    return any(value != values[0] for value in values)
+    def spelled(value: object) -> str:
+        return with_blank_masks(msgspec.json.encode(value, order="sorted").decode())
+
+    return any(value != values[0] and spelled(value) != spelled(values[0]) for value in values)
 
 
 def _of_plans(runs: Sequence[Results]) -> Iterator[Difference]:

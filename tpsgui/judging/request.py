@@ -11,7 +11,8 @@ import msgspec
 from tpsgui.judging.texts import PairText
 from tpsgui.prompts.prompt import Message, Prompt
 from tpsgui.protocols.conversation import images_in
-from tpsgui.system.secrets import SecretFinder, without_masks
+from tpsgui.system.masks import without_masks
+from tpsgui.system.secrets import SecretFinder
 
 Better = Literal["first", "second", "tie"]
 

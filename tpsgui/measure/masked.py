@@ -1,7 +1,7 @@
 """Lanes, prompts and events with masks in place of their secrets."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
@@ -10,16 +10,18 @@ from tpsgui.measure.timeline import Lane
 from tpsgui.prompts.case import Case, ExpectedCall
 from tpsgui.prompts.prompt import Message, Prompt
 from tpsgui.system.masking import Masker
-from tpsgui.system.secrets import SecretFinder
+
+if TYPE_CHECKING:  # the measuring process has no use for it
+    from tpsgui.system.secrets import SecretFinder
 
 
-def masked_lane(lane: Lane, finder: SecretFinder) -> Lane:
+def masked_lane(lane: Lane, finder: "SecretFinder") -> Lane:
     base_url, extra = finder.url(lane.base_url), finder.json(lane.extra)
     label, note = finder.url(lane.label), finder.url(lane.note)
     return replace(lane, base_url=base_url, extra=extra, label=label, note=note)
 
 
-def masked_prompt(prompt: Prompt, finder: SecretFinder) -> Prompt:
+def masked_prompt(prompt: Prompt, finder: "SecretFinder") -> Prompt:
     return edited_prompt(prompt, finder.text)
 
 

@@ -169,7 +169,7 @@ class Results(Run, frozen=True, kw_only=True):
         if prices := run.terms.prices:
             samples = [sample.at_price(prices.get(sample.lane)) for sample in samples]
         return cls(
-            **msgspec.structs.asdict(run),
+            **msgspec.structs.asdict(replace(run, lanes=run.lanes_with_blank_masks)),
             state=state,
             planned_requests=planned_requests(run.plan),
             samples=samples,

@@ -45,7 +45,7 @@ def _with_defaults_of_its_day(run: Run) -> Run:
 
 
 def masked_run(run: Run, finder: SecretFinder) -> Run:
-    """The first release saved and exported the secrets in URLs, extra JSON and prompts."""
+    """Earlier releases saved the secrets in URLs, extra JSON and prompts, or unsalted masks."""
     plan = masked_plan(run.plan, finder)
     lanes = [
         replace(each, label=finder.url(each.label), endpoint=finder.url(each.endpoint))
@@ -58,12 +58,12 @@ def masked_timeline(timeline: Timeline, finder: SecretFinder) -> Timeline:
     """Also where a server echoed a secret that `finder` has met."""
     lane, endpoint = masked_lane(timeline.lane, finder), finder.url(timeline.endpoint)
     prompt, label = masked_prompt(timeline.prompt, finder), finder.url(timeline.label)
-    if not finder.found:
-        return timeline
-    masker = Masker({form for each in finder.found.values() for form in (each, unquote(each))})
-    events = [replace(event) for event in timeline.events]
-    for event in events:
-        mask_event(event, masker)
+    events = timeline.events
+    if finder.found:
+        masker = Masker({form for each in finder.found.values() for form in (each, unquote(each))})
+        events = [replace(event) for event in events]
+        for event in events:
+            mask_event(event, masker)
     return replace(
         timeline,
         typed_prompt=timeline.typed_prompt and masked_prompt(timeline.typed_prompt, finder),

@@ -19,7 +19,8 @@ from tpsgui.providers.vault import Vault
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.json_file import JsonFile
-from tpsgui.system.secrets import MASKED, SecretFinder
+from tpsgui.system.masks import MASKED
+from tpsgui.system.secrets import SecretFinder
 
 _NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,39}")
 _VARIABLE_NAME = re.compile(r"[A-Z_][A-Z0-9_]{0,63}")

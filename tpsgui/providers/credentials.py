@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from tpsgui.system.secrets import unmasked
+from tpsgui.system.masks import unmasked
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 
 from tpsgui.system.errors import UserError
-from tpsgui.system.secrets import MASKED
+from tpsgui.system.masks import MASKED
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _RESERVED_HEADERS = ("content-length", "transfer-encoding", "connection")

@@ -15,7 +15,7 @@ from tpsgui.providers.vault import Vault
 from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.masking import stands_for_key
-from tpsgui.system.secrets import MASKED, unmasked
+from tpsgui.system.masks import MASKED, unmasked
 
 KEYRING = "the system keyring"
 MEMORY = "memory, until tpsgui closes"

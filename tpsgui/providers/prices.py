@@ -16,6 +16,7 @@ from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Bill, Cost, Lane, Price, Timeline
 from tpsgui.protocols.billing_terms import billing_terms
 from tpsgui.system.json_file import JsonFile, Versioned
+from tpsgui.system.masks import salted
 from tpsgui.system.paths import config_dir
 
 if TYPE_CHECKING:
@@ -46,6 +47,9 @@ class Pricing:
 class SavedPrices(Versioned):
     prices: dict[str, Price] = msgspec.field(default_factory=dict)
     """By `Lane.price_key`."""
+
+    def __post_init__(self) -> None:
+        self.prices = {salted(key): price for key, price in self.prices.items()}
 
 
 class OwnPrices:

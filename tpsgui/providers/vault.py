@@ -9,6 +9,7 @@ from tpsgui.system.addresses import origin
 from tpsgui.system.errors import UserError
 from tpsgui.system.json_file import JsonFile
 from tpsgui.system.masking import MASK
+from tpsgui.system.masks import salted
 
 if TYPE_CHECKING:
     from keyring.backend import KeyringBackend
@@ -29,10 +30,6 @@ def system_keyring() -> "KeyringBackend | None":
         return next((backend for backend in backends if backend.priority >= _SECURE_PRIORITY), None)
     except Exception:  # each back end has its own way of saying that its service is missing
         return None
-
-
-def _masked_account(url: str, mask: str) -> str:
-    return f"{mask.lstrip(MASK)}@{origin(url)}"
 
 
 def _read(backend: "KeyringBackend", account: str) -> str | None:
@@ -106,17 +103,17 @@ class Vault:
 
     def hold_masked(self, url: str, secrets: Mapping[str, str]) -> None:
         """Remember in memory what each mask stands for, for the origin of `url` alone. Quick."""
-        self._memory |= {_masked_account(url, mask): secret for mask, secret in secrets.items()}
+        self._memory |= {self._account(url, mask): secret for mask, secret in secrets.items()}
 
     def save_masked(self, url: str, masks: Iterable[str]) -> bool:
         """Move those secrets on to the keyring. False if one stays in memory only."""
-        held = {_masked_account(url, mask) for mask in masks} & set(self._memory)
+        held = {self._account(url, mask) for mask in masks} & set(self._memory)
         new = held - set(self.accounts_in_keyring()) if url else ()
         saved = [self.set(account, self.get(account) or "") for account in new]
         return all(saved)
 
     def get_masked(self, url: str, mask: str) -> str | None:
-        return self.get(_masked_account(url, mask))
+        return self.get(self._account(url, mask))
 
     def delete(self, account: str) -> None:
         self._memory.pop(account, None)
@@ -132,3 +129,9 @@ class Vault:
             ) from None
         with self._file.editing() as saved:
             saved.in_keyring = [other for other in saved.in_keyring if other != account]
+
+    def _account(self, url: str, mask: str) -> str:
+        """An entry that was saved under an unsalted mask keeps its name, to spare an unlock."""
+        wanted = f"{salted(mask)}@{origin(url)}"
+        saved = (each for each in self.accounts_in_keyring() if salted(MASK * 4 + each) == wanted)
+        return next(saved, wanted.lstrip(MASK))

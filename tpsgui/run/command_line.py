@@ -15,7 +15,8 @@ from tpsgui.model.run import RunKind
 from tpsgui.run.lane_secrets import masks_in
 from tpsgui.run.setup import DEFAULT_TIMEOUT_S, Options
 from tpsgui.system.addresses import origin
-from tpsgui.system.secrets import SecretFinder, without_masks
+from tpsgui.system.masks import without_masks
+from tpsgui.system.secrets import SecretFinder
 
 KEY_VARIABLE = "API_KEY"
 

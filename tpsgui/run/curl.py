@@ -9,7 +9,7 @@ from tpsgui.measure.timeline import Timeline
 from tpsgui.providers.keys import key_header
 from tpsgui.providers.provider import Provider
 from tpsgui.run.targets import request_for
-from tpsgui.system.secrets import MASKED
+from tpsgui.system.masks import MASK_START, MASKED
 
 # Printing would drop these, so the body spells them as JSON escapes.
 _UNPRINTED = re.compile(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -20,10 +20,10 @@ def _secret_header(name: str, before_secret: str, variable: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    """One shell word, with a variable such as $SECRET_1A2B3C for each mask."""
+    """One shell word, with a variable such as $SECRET_1A2B3C4D for each mask."""
     parts = re.split(f"({MASKED.pattern})", text)
     return "".join(
-        f'"$SECRET_{part[-6:].upper()}"' if index % 2 else shlex.quote(part)
+        f'"$SECRET_{part.removeprefix(MASK_START).upper()}"' if index % 2 else shlex.quote(part)
         for index, part in enumerate(parts)
         if part
     )

@@ -9,7 +9,8 @@ from tpsgui.measure.timeline import Lane
 from tpsgui.providers.catalog import Catalog
 from tpsgui.providers.vault import Vault
 from tpsgui.system.errors import UserError
-from tpsgui.system.secrets import MASKED, SecretFinder
+from tpsgui.system.masks import MASKED
+from tpsgui.system.secrets import SecretFinder
 
 
 def masks_in(value: object) -> list[str]:

@@ -23,7 +23,8 @@ from tpsgui.run.setup import Setup
 from tpsgui.run.writer import ResultWriter
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
-from tpsgui.system.secrets import SecretFinder, without_masks
+from tpsgui.system.masks import without_masks
+from tpsgui.system.secrets import SecretFinder
 
 
 class Race:

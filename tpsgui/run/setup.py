@@ -21,7 +21,7 @@ from tpsgui.prompts.traffic import Traffic
 from tpsgui.protocols.fields import Json
 from tpsgui.run.targets import Target, request_for
 from tpsgui.system.addresses import crosses_network_unencrypted, is_loopback, origin
-from tpsgui.system.secrets import without_masks
+from tpsgui.system.masks import without_masks
 
 DEFAULT_TIMEOUT_S = 300.0
 

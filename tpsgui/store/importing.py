@@ -128,7 +128,12 @@ def _import_steps(incoming: PortableRun, staged_id: str) -> Iterator[_Step]:
         some = positions[first : first + _CASES_IN_A_STEP]
         yield partial(add_cases, first, [rows.packed(case(position)) for position in some])
     cast = [
-        replace(vote, reply="" if run.private else finder.text(vote.reply))
+        replace(
+            vote,
+            voter=finder.url(vote.voter),
+            judge=finder.url(vote.judge),
+            reply="" if run.private else finder.text(vote.reply),
+        )
         for vote in incoming.votes
     ]
     yield lambda db: votes.cast(db, number(db), cast)

@@ -144,6 +144,18 @@ def refresh(db: sqlite3.Connection, fresh: dict[int, LaneFigures | None]) -> Non
     forget_unused_lanes(db)
 
 
+def forget_figures(db: sqlite3.Connection, requests: list[int]) -> None:
+    """Drops all that is cached of their timelines. It is worked out again when next needed."""
+    numbers = "(SELECT value FROM json_each(?))"
+    lanes = f"(SELECT competitor FROM lane_figures WHERE request IN {numbers})"
+    for statement in (
+        f"UPDATE requests SET formula_version = 0, sample = x'' WHERE number IN {numbers}",
+        f"UPDATE lane_figures SET formula_version = 0, question = NULL WHERE competitor IN {lanes}",
+        f"UPDATE competitors SET key = number, endpoint = '', title = '' WHERE number IN {lanes}",
+    ):
+        db.execute(statement, (msgspec.json.encode(requests).decode(),))
+
+
 def forget_unused_lanes(db: sqlite3.Connection) -> None:
     used = "SELECT 1 FROM lane_figures WHERE competitor = number"
     db.execute(f"DELETE FROM competitors WHERE NOT EXISTS ({used})")

@@ -13,7 +13,7 @@ from tpsgui.measure.masked import edited_case
 from tpsgui.model.run import Outcome, Run
 from tpsgui.model.upgrades import masked_run, masked_timeline, upgraded_run
 from tpsgui.prompts.case import Case
-from tpsgui.store import rows
+from tpsgui.store import leaderboard, rows
 from tpsgui.store.rows import Record
 from tpsgui.system.errors import UserError
 from tpsgui.system.secrets import SecretFinder
@@ -48,18 +48,7 @@ def _remove_secrets(db: sqlite3.Connection, number: int, run: Run) -> None:
         if not finder.found:
             return
     rows.describe_run(db, number, run, prompts)
-    # Cached figures are worked out again when they are next needed.
-    db.execute("UPDATE requests SET formula_version = 0, sample = x'' WHERE run = ?", (number,))
-    lanes = f"SELECT competitor FROM lane_figures WHERE request IN ({_REQUESTS})"
-    db.execute(
-        "UPDATE lane_figures SET formula_version = 0, question = NULL "
-        f"WHERE competitor IN ({lanes})",
-        (number,),
-    )
-    db.execute(
-        f"UPDATE competitors SET key = number, endpoint = '', title = '' WHERE number IN ({lanes})",
-        (number,),
-    )
+    leaderboard.forget_figures(db, [each for (each,) in db.execute(_REQUESTS, (number,))])
 
 
 def _records(

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from tpsgui.store.migration_3 import merge_races_and_benchmarks
 from tpsgui.store.migration_4 import upgrade_runs
+from tpsgui.store.migration_5 import salt_masks
 
 _RACES = (
     # Kept apart from the rows that lists scan.
@@ -126,6 +127,7 @@ MIGRATIONS: tuple[tuple[_Change, ...], ...] = (
     _BENCHMARKS,
     (merge_races_and_benchmarks,),
     _VERSION_4,
+    (salt_masks,),
 )
 
 

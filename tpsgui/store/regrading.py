@@ -17,7 +17,8 @@ from tpsgui.prompts.case import Case
 from tpsgui.store import rows, run_lock, votes
 from tpsgui.store.history import History
 from tpsgui.system.errors import UserError
-from tpsgui.system.secrets import SecretFinder, without_masks
+from tpsgui.system.masks import without_masks
+from tpsgui.system.secrets import SecretFinder
 from tpsgui.text.phrases import shortened
 
 

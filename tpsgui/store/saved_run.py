@@ -28,6 +28,7 @@ from tpsgui.store.calibration import latest_calibration
 from tpsgui.store.database import Database
 from tpsgui.store.rows import RunRow, cached_sample, decoded
 from tpsgui.system.errors import UserError
+from tpsgui.system.masks import with_blank_masks
 
 _PAGE = 200
 _OUTCOMES = "SELECT number, data FROM requests JOIN outcomes ON request = number WHERE run = ?"
@@ -202,5 +203,6 @@ def cases_digest(cases: Iterator[Case] | list[Case]) -> str:
     """Empty if there are none."""
     digest, count = hashlib.sha256(), 0
     for count, case in enumerate(cases, 1):  # noqa: B007
-        digest.update(msgspec.json.encode((case.prompt, case.lengths)))
+        spelled = msgspec.json.encode((case.prompt, case.lengths)).decode()
+        digest.update(with_blank_masks(spelled).encode())
     return digest.hexdigest()[:16] if count else ""

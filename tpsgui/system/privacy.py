@@ -15,7 +15,7 @@ from tpsgui.system.paths import cache_dir, config_dir, data_dir
 
 PRIVATE_FILE = 0o600
 
-_JSON_FILES = ("settings", "providers", "prices", "calibration")
+_JSON_FILES = ("settings", "providers", "prices", "calibration", "salt")
 # TPSGUI_HOME may name a folder that also holds files of the user's own.
 _OUR_FILES = (
     "history.sqlite3*",

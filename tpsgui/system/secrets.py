@@ -1,18 +1,11 @@
-"""Finding secrets in text, URLs and JSON, and swapping each for a mask that names it.
+"""Finding secrets in text, URLs and JSON, and swapping each for its mask."""
 
-A mask such as `••••secret-1a2b3c` is all that is saved or shown. The keyring holds the secret under
-the mask's name, and `Credentials.unmasked` puts it back as a request leaves.
-"""
-
-import hashlib
 import re
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Iterable
 from typing import Any
 
 from tpsgui.system.masking import MASK, SHORTEST_SECRET, is_placeholder
-
-MASKED = re.compile(MASK * 4 + r"secret-[0-9a-f]{6}")
+from tpsgui.system.masks import mask_for, salted
 
 _SECRET_NAME = re.compile(
     r"(?:^|_)(?:secret|pass(?:word|wd|phrase)?|pwd|auth(?:orization|entication)?|cookie|bearer|jwt"
@@ -60,21 +53,6 @@ _URL_PASSWORD = re.compile(r"(?<=://)([^/:@\s]*:)([^/@\s]+)(?=@)")
 _HEADER_LINE = re.compile(r"([\w-]+)(: *)(.+)")
 
 
-@lru_cache(1024)
-def mask_for(secret: str) -> str:
-    """The hash is short and slow, so that a mask is of little use in guessing its secret."""
-    digest = hashlib.pbkdf2_hmac("sha256", secret.encode(errors="replace"), b"tpsgui", 50_000)
-    return f"{MASK * 4}secret-{digest[:3].hex()}"
-
-
-def unmasked(text: str, secrets: Mapping[str, str]) -> str:
-    return MASKED.sub(lambda mask: secrets.get(mask[0], mask[0]), text) if secrets else text
-
-
-def without_masks(text: str) -> str:
-    return MASKED.sub("[key removed]", text)
-
-
 def _snake_case(name: str) -> str:
     return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", "_", name).lower()
 
@@ -112,6 +90,7 @@ class SecretFinder:
 
     def text(self, text: str) -> str:
         """Prose, where only a known secret or something shaped like a key counts."""
+        text = salted(text)
         known = [each for each in (*self._known, *self.found.values()) if each in text]
         if not ((candidates := _key_candidates(text)) or known):
             return text
@@ -160,7 +139,7 @@ class SecretFinder:
 
     def _mask(self, secret: str) -> str:
         if is_placeholder(secret) or MASK in secret:
-            return secret
+            return salted(secret)
         self.found[mask_for(secret)] = secret
         return mask_for(secret)
 
