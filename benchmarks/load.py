@@ -29,7 +29,7 @@ from tpsgui.demo.truth import Truth
 
 PARTS = ("cost", "errors", "crowd", "rates", "processes", "window", "memory")
 OURS, BARE, OTHER_VERSION = "tpsgui", "bare socket", "other version"
-SHORT_TOKENS, LONG_TOKENS = 20, 220
+SHORT_TOKENS, LONG_TOKENS = 20, 620
 RATES = (25, 50, 100, 200, 300, 400)
 TARGET_RATE = 200
 STAGE_S = 5
@@ -81,10 +81,11 @@ def lateness_ms(truths: Sequence[Truth], rate: float) -> tuple[float, float]:
 
 def cost(server: Reference, client: Client, add: Callable[..., None]) -> None:
     load, cpu_s = Load(256, 64), []
-    for tokens in (SHORT_TOKENS, LONG_TOKENS):  # the difference leaves out start-up and requests
+    for tokens in (SHORT_TOKENS, LONG_TOKENS):  # the difference leaves out the work for a request
         with usage(server.pid) as used:
             score = client(server.model(200, 100, tokens), load)
-        cpu_s.append(used.cpu_s)
+        # From the first request on, since a peer's start-up varies by more than its tokens cost.
+        cpu_s.append(used.cpu_s - used.cpu_before_s(score.span_s()[0]))
     further_tokens = load.requests * (LONG_TOKENS - SHORT_TOKENS)
     add("64 streams: CPU for each further token, µs", 1e6 * (cpu_s[1] - cpu_s[0]) / further_tokens)
     add("64 streams: memory, MB", used.peak_mb)

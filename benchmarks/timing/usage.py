@@ -31,6 +31,11 @@ class Usage:
     peak_mb: float = 0.0
     processes: dict[int, ProcessUsage] = field(default_factory=dict)
 
+    def cpu_before_s(self, clock_s: float) -> float:
+        """Of the descendants."""
+        every = self.processes.values()
+        return float(sum(np.interp(clock_s, each.clocks_s, each.cpu_s, left=0) for each in every))
+
 
 @contextmanager
 def usage(server_pid: int) -> Iterator[Usage]:
