@@ -21,7 +21,9 @@ from tpsgui.system.pipes import read_messages, write_message
 from tpsgui.system.stamps import ask_for_stamps
 from tpsgui.system.tokenizer import load_local
 
-_BATCH_S = 0.005
+_BATCH_S, _BATCH_UNDER_LOAD_S = 0.005, 0.025
+_LOAD_JOBS = 100
+"""With this many, waking the pipe's threads in both processes is a large share of the work."""
 _MOST_THREADS = 64
 _OBJECTS_BEFORE_COLLECTING = 100_000
 
@@ -29,6 +31,7 @@ _OBJECTS_BEFORE_COLLECTING = 100_000
 class Outbox:
     def __init__(self) -> None:
         self._pending: list[Report] = []
+        self._job_ids: set[int] = set()
         self._texts: dict[int, Report] = {}
         """By job, its latest pending report, if that ends in text."""
         self._batches: queue.SimpleQueue[list[Report]] = queue.SimpleQueue()
@@ -36,7 +39,12 @@ class Outbox:
 
     def add(self, report: Report) -> None:
         if not self._pending:
-            asyncio.get_running_loop().call_later(_BATCH_S, self._flush)
+            wait_s = _BATCH_S if len(self._job_ids) < _LOAD_JOBS else _BATCH_UNDER_LOAD_S
+            asyncio.get_running_loop().call_later(wait_s, self._flush)
+        if isinstance(report.events[-1], End):
+            self._job_ids.discard(report.job_id)
+        else:
+            self._job_ids.add(report.job_id)
         # One report of many tokens costs the parent far less than a report for each.
         earlier = self._texts.pop(report.job_id, None)
         if earlier and isinstance(report.events[-1], Text):

@@ -1,5 +1,6 @@
 """Counts, checks, redacts and saves ended requests, on a thread that keeps that off the loop."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -21,6 +22,8 @@ from tpsgui.store.rows import RequestRow
 from tpsgui.system.threads import lower_thread_priority
 
 _MOST_IN_A_COMMIT = 64
+_GATHERING_S = 0.05
+"""At a rate, a commit waits this long for more requests, since it costs as much as several."""
 
 
 class Written(NamedTuple):
@@ -52,7 +55,8 @@ class ResultWriter:
         self._waiting: deque[tuple[LiveRequest, bool, Future[Written]]] = deque()
         self._commit_is_queued = False
         # Workers wait for their requests to be saved, but at a rate, saving can give way.
-        set_up = lower_thread_priority if load_of(run.plan).keeps_a_timetable else None
+        self._gives_way = load_of(run.plan).keeps_a_timetable
+        set_up = lower_thread_priority if self._gives_way else None
         self._thread = ThreadPoolExecutor(1, "result-writer", set_up)  # the exit waits for it
 
     def begin(self, requests: Sequence[LiveRequest] = ()) -> Future[None]:
@@ -99,6 +103,8 @@ class ResultWriter:
         return RequestRow.of(self.run, outcome, tally)
 
     def _commit_waiting(self) -> None:
+        if self._gives_way:
+            time.sleep(_GATHERING_S)
         self._commit_is_queued = False
         for left in range(len(self._waiting), 0, -_MOST_IN_A_COMMIT):
             self._commit([self._waiting.popleft() for _ in range(min(left, _MOST_IN_A_COMMIT))])
