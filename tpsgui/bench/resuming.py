@@ -1,6 +1,7 @@
 """Making sure that a resumed benchmark is the one that was begun."""
 
 import hashlib
+from collections.abc import Mapping
 
 import msgspec
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from tpsgui.model.redaction import WITHHELD, WITHHELD_FIELD, masked_plan, plan_w
 from tpsgui.run.setup import Setup
 from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.errors import UserError
+from tpsgui.system.masks import unmasked, unsalted_mask_for
 from tpsgui.system.secrets import SecretFinder
 
 
@@ -37,7 +39,7 @@ def plan_to_resume(saved: SavedRun, given: Plan | None, spending_cap_usd: float 
     return checked(plan)
 
 
-def prompts_check(setup: Setup, run_id: str) -> str:
+def prompts_check(setup: Setup, run_id: str, old_masks: Mapping[str, str] | None = None) -> str:
     """Short, salted and slow, so that it is of little use in guessing a private run's text."""
     plan, digest = setup.plan, hashlib.sha256()
     lanes = [(lane.earlier, lane.extra) for lane in plan.plan_lanes]
@@ -45,20 +47,30 @@ def prompts_check(setup: Setup, run_id: str) -> str:
     if plan.workload.prompts or plan.workload.tool_results:  # files count by what they hold
         parts += ((case.prompt, case.expected, case.lengths) for case in setup.cases)
     for part in parts:
-        digest.update(msgspec.json.encode(part, order="sorted"))
+        spelled = msgspec.json.encode(part, order="sorted")
+        digest.update(unmasked(spelled.decode(), old_masks).encode() if old_masks else spelled)
     return hashlib.pbkdf2_hmac("sha256", digest.digest(), run_id.encode(), 50_000)[:3].hex()
 
 
 def require_same_prompts(setup: Setup, saved: SavedRun) -> None:
     """If the user had keys taken out of the prompts, they are taken out of `setup` too."""
-    if saved.prompts_check in ("", prompts_check(setup, saved.id)):
+    if not saved.prompts_check or _passes_check(setup, saved):
         return
     setup.remove_prompt_keys()
-    if saved.prompts_check != prompts_check(setup, saved.id):
+    if not _passes_check(setup, saved):
         raise UserError(
             f"Benchmark {saved.id[:8]} was started with different prompts, checks or extra JSON. "
             "Give those that it began with, or start a fresh run."
         )
+
+
+def _passes_check(setup: Setup, saved: SavedRun) -> bool:
+    """An earlier release made its check from unsalted masks."""
+    if saved.prompts_check == prompts_check(setup, saved.id):
+        return True
+    secrets = (each for target in setup.targets for each in target.credentials.masked.items())
+    old_masks = {mask: unsalted_mask_for(secret) for mask, secret in secrets}
+    return bool(old_masks) and saved.prompts_check == prompts_check(setup, saved.id, old_masks)
 
 
 def _settled_like(given: Plan, saved: Plan) -> Plan:

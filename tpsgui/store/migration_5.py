@@ -23,11 +23,6 @@ _PACKED = (("cases", "run"), ("outcomes", "request"), ("votes", "run"))
 def salt_masks(db: sqlite3.Connection) -> None:
     db.create_function("salted", 1, _salted)
     db.create_function("salted_packed", 1, _salted_packed)
-    # A private run's check covers the masks in its extra JSON, of which it kept no copy to salt.
-    db.execute(
-        "UPDATE runs SET prompts_check = '' WHERE salted(heading) NOT NULL "
-        """OR instr(CAST(heading AS TEXT), '"withheld":')"""
-    )
     for table, column in _TEXTS:
         db.execute(
             f"UPDATE {table} SET {column} = salted({column}) WHERE salted({column}) NOT NULL"

@@ -9,7 +9,7 @@ import hashlib
 import hmac
 import re
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
@@ -57,6 +57,11 @@ def mask_for(secret: str) -> str:
     return _salted_mask(_digits_of(secret))
 
 
+def unsalted_mask_for(secret: str) -> str:
+    """Only to test a hash that an earlier release saved. It must never be saved or shown."""
+    return MASK_START + _digits_of(secret)
+
+
 def salted(text: str) -> str:
     """With each unsalted mask replaced by the one that its secret gets today."""
     return _UNSALTED.sub(lambda mask: _salted_mask(mask[1]), text) if MASK in text else text
@@ -69,6 +74,24 @@ def unmasked(text: str, secrets: Mapping[str, str]) -> str:
 def with_blank_masks(text: str) -> str:
     """For comparing runs, since each computer masks the same secret differently."""
     return MASKED.sub(MASK * 4, text)
+
+
+def matched_names(names: Sequence[str], known: Iterable[str]) -> list[str]:
+    """A name that differs from a known one only in its masks becomes that one.
+
+    Those that are known as they stand come first, since two lanes may differ in nothing but a key.
+    """
+    known = list(known)
+    spare = [each for each in known if each not in names]
+
+    def matched(name: str) -> str:
+        alike = (each for each in spare if with_blank_masks(each) == with_blank_masks(name))
+        if name in known or (found := next(alike, None)) is None:
+            return name
+        spare.remove(found)
+        return found
+
+    return list(map(matched, names))
 
 
 def without_masks(text: str) -> str:
