@@ -8,6 +8,10 @@ from tests.support.racing import until
 from tests.support.server import Server
 from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, press
 from tpsgui.model.audience import audience_votes, favourites
+from tpsgui.prompts.prompt import Prompt
+from tpsgui.providers.lanes import parse_lane
+from tpsgui.store.settings import LineUp, Show, settings_file
+from tpsgui.system.masks import mask_for
 from tpsgui.ui.present import show
 from tpsgui.ui.present.show import Act
 
@@ -42,6 +46,25 @@ async def test_one_key_plays_the_rehearsal_after_a_restart_with_the_host_gone():
         stage.take_prompt("A prompt that was never rehearsed")
         await press(window, Qt.Key.Key_P)
         assert runner.act is Act.READY and not stage.scene.alert
+
+
+@on_qt_loop
+async def test_rehearsals_and_prompts_with_unsalted_masks_are_kept(serve, memory_keyring):
+    lane = serve(chat.reply("Rehearsed words")).lane() + "?key=hunter22"
+    async with opened() as window:
+        window.race.session.set_lanes([window.context.racer.secrets.masked(parse_lane(lane))])
+        choose(window.present_button, "Rehearse…")
+        click((await dialog_of(window)).accept_button)
+        await until(lambda: window.context.settings.rehearsals)
+    old = Prompt("Why does ••••secret-9982d8 fail?")
+    with settings_file(print).editing() as saved:
+        saved.rehearsals = {"from unsalted masks": saved.rehearsals.popitem()[1]}
+        saved.saved_prompts, saved.line_ups = {"A": old}, {"B": LineUp([], show=Show([old]))}
+    async with opened() as window:
+        await press(window, Qt.Key.Key_F11)
+        await until(lambda: window.stage.show_runner.rehearsal)
+        settings, new = window.context.settings, Prompt(f"Why does {mask_for('hunter22')} fail?")
+        assert [settings.saved_prompts["A"], *settings.line_ups["B"].show.prompts] == [new, new]
 
 
 @on_qt_loop

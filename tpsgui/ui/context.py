@@ -11,13 +11,14 @@ from PySide6.QtWidgets import QApplication
 
 from tpsgui.drawing.fonts import font
 from tpsgui.drawing.theme import DARK, LIGHT, Theme
-from tpsgui.measure.masked import masked_prompt
+from tpsgui.measure.masked import edited_prompt, masked_prompt
 from tpsgui.measure.timeline import Lane
 from tpsgui.model.plan import PlanLane
 from tpsgui.run.lane_secrets import masks_in
 from tpsgui.run.racer import Racer
 from tpsgui.store.settings import LineUp, Settings, settings_file
 from tpsgui.system.errors import UserError
+from tpsgui.system.masks import salted
 from tpsgui.system.secrets import SecretFinder
 from tpsgui.system.threads import in_background
 from tpsgui.ui.kit.stylesheet import palette, stylesheet
@@ -111,7 +112,7 @@ class Context(QObject):
             )
 
     def _mask_old_secrets(self) -> None:
-        """The first release saved them. The file is rewritten once a keyring holds them."""
+        """Earlier releases saved them, or unsalted masks. One stays until a keyring holds it."""
         settings, masked = self.settings, self.racer.secrets.masked
         before = _lanes_in(settings.lanes, settings.line_ups)
         for lanes in (settings.lanes, *(each.lanes for each in settings.line_ups.values())):
@@ -126,6 +127,10 @@ class Context(QObject):
             self.spawn(move())
         if settings.prompt and masked_prompt(settings.prompt, SecretFinder()) != settings.prompt:
             self.change(prompt=settings.prompt)
+        for name, prompt in settings.saved_prompts.items():
+            settings.saved_prompts[name] = edited_prompt(prompt, salted)
+        for show in filter(None, (each.show for each in settings.line_ups.values())):
+            show.prompts[:] = (edited_prompt(prompt, salted) for prompt in show.prompts)
 
     def save(self) -> None:
         self._save_timer.stop()

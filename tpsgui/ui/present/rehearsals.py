@@ -10,6 +10,7 @@ from tpsgui.measure.tally import Tally
 from tpsgui.measure.timeline import Lane, Prompt
 from tpsgui.model.names import timeline_names
 from tpsgui.model.round import Round
+from tpsgui.run.lane_secrets import masks_in
 from tpsgui.run.prompts import shared_prompt
 from tpsgui.system.errors import UserError
 from tpsgui.system.threads import in_background
@@ -38,14 +39,35 @@ class Rehearsals:
     def __init__(self, context: Context, screen: RaceScreen) -> None:
         self._context, self._screen = context, screen
         self._recent: dict[str, Round] = {}
+        self._keys_are_current = False
 
     async def find(self, lanes: Sequence[Lane], prompt: Prompt) -> Round | None:
         if race := self._recent.get(key := _key(lanes, prompt)):
             return race
+        if key not in self._context.settings.rehearsals and masks_in((lanes, prompt.all_text())):
+            await self._renew_keys()
         if race_id := self._context.settings.rehearsals.get(key):
             with suppress(UserError):  # it has been deleted from the history
                 return await in_background(lambda: self._context.racer.history.load(race_id))
         return None
+
+    async def _renew_keys(self) -> None:
+        """An earlier release made them from unsalted masks. Its races now hold salted ones."""
+        if self._keys_are_current:
+            return
+        saved, history = dict(self._context.settings.rehearsals), self._context.racer.history
+
+        def renewed(key: str) -> str:
+            with suppress(UserError):
+                race = history.load(saved[key])
+                return _key([each.lane for each in race.lanes], shared_prompt(race))
+            return key
+
+        keys = await in_background(lambda: {key: renewed(key) for key in saved})
+        self._keys_are_current = True
+        if any(old != new for old, new in keys.items()):
+            now = self._context.settings.rehearsals
+            self._context.change(rehearsals={keys.get(key, key): now[key] for key in now})
 
     async def keep(self, race: Round, is_saved: bool) -> None:
         """`is_saved` is whether the history holds this very race, with its text."""
