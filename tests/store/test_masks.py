@@ -3,8 +3,11 @@
 import json
 import re
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from tests.cli.test_secrets import shown
@@ -12,11 +15,18 @@ from tests.store.test_migration_3 import FIXTURES, printed
 from tests.store.test_migration_4 import everything_on_disk, install
 from tests.support.chat import reply
 from tpsgui.cli.main import main
+from tpsgui.decision.decision import decide
+from tpsgui.model.redaction import run_without_text
+from tpsgui.model.run import Run
+from tpsgui.model.votes import Vote
+from tpsgui.store.history import History
 from tpsgui.system.masks import mask_for
 
 UNSALTED = re.compile(r"••••secret-[0-9a-f]{6}\b")
 LANE = "openai-chat/m@http://127.0.0.1:9/v1?key=hunter22"
 EXTRA = '{"password": "sunshine1"}'
+CHECK_BY_1B4CA7B = "d7b74f"
+"""Of the prompts of the stored benchmark, had it been private."""
 
 
 @pytest.fixture
@@ -105,3 +115,52 @@ def test_runs_of_two_computers_compare_as_one_lane(serve, capsys, monkeypatch, t
     capsys.readouterr()
     compared = printed(capsys, "compare", *ids)
     assert compared["changes"] and not compared["settings"]
+    both = decide(*(History(print).open(each).results() for each in ids))
+    assert [len(entrant.entries) for entrant in both.contest.entrants] == [2]
+
+
+def test_lanes_that_differ_only_in_their_keys_are_never_mixed_up(serve, capsys, tmp_path):
+    lane, plan, ids = serve(reply("Hi")).lane(), tmp_path / "plan.toml", []
+    one, other = (
+        f'{{ lane = "{lane}?key={key}", max_tokens = {tokens} }}'
+        for key, tokens in (("hunter22", 100), ("hunter23", 900))
+    )
+    for lanes in (f"{one}, {other}", f"{other}, {one}"):
+        plan.write_text(f"rounds = 1\nwarmup = 0\nlanes = [{lanes}]\nworkload.prompt = 'Hi'")
+        result = printed(capsys, "bench", str(plan))
+        assert {e["lane"] for e in result["requests"]} == {e["lane"] for e in result["summary"]}
+        ids.append(result["id"])
+    assert not printed(capsys, "compare", *ids)["settings"]
+
+
+def test_a_judges_votes_count_once_after_a_visit_to_another_computer(
+    server, capsys, monkeypatch, tmp_path, home
+):
+    (run_id,) = (each["id"] for each in printed(capsys, "history") if each["name"] == "Capped")
+    judge = "openai-chat/j@http://127.0.0.1:9/v1?key=••••secret-9982d8"
+    vote = Vote(version=1, voter=judge, judge=judge, case=0, lane=0, against=0, score=0, cast_s=1)
+    History(print).cast(run_id, [vote])
+    assert main(["export", run_id, "old.tpsgui"]) == 0  # unsalted, as an earlier release wrote it
+    for name in ("theirs", "ours"):
+        monkeypatch.setenv("TPSGUI_HOME", str(tmp_path / name))
+        assert main(["import", "old.tpsgui"]) == 0
+        assert main(["export", run_id, f"{name}.tpsgui"]) == 0
+    before = History(print).open(run_id).votes()
+    assert main(["import", "theirs.tpsgui"]) == 0
+    assert len(before) == 1 and History(print).open(run_id).votes() == before
+
+
+def test_a_private_run_of_the_last_release_resumes_only_with_its_own_prompt(server, home, capsys):
+    with closing(sqlite3.connect(home / "history.sqlite3")) as db, db:
+        query = "SELECT id, heading FROM runs WHERE state = 'interrupted'"
+        run_id, heading = db.execute(query).fetchone()
+        private = msgspec.json.encode(run_without_text(msgspec.json.decode(heading, type=Run)))
+        db.execute(
+            "UPDATE runs SET heading = ?, prompts_check = ? WHERE id = ?",
+            (private, CHECK_BY_1B4CA7B, run_id),
+        )
+    plan = 'rounds = 2\nwarmup = 0\nlanes = [{ lane = "mine/m", extra.password = "sunshine1" }]'
+    for prompt, status in (("Another", 2), ("Hi", 0)):
+        Path("plan.toml").write_text(f"{plan}\nworkload.prompt = '{prompt}'")
+        assert main(["bench", "plan.toml", "--resume", run_id]) == status
+    assert "different prompts" in capsys.readouterr().err and len(server.requests) == 1

@@ -22,11 +22,10 @@ from tpsgui.text.formatting import lane_letter
 
 def lanes_named(run: Run, name: str) -> list[int]:
     """By label, or else by letter, by provider and model, or as reports call it."""
-    labels = [lane.label for lane in run.lanes_with_blank_masks]
+    labels = [lane.label for lane in run.lanes]
     letters = [lane_letter(lane) for lane in range(len(labels))]
     for names in (
         labels,
-        [lane.label for lane in run.lanes],
         letters,
         [lane.lane for lane in run.plan.plan_lanes],
         saved_names(run.plan, run.lanes),

@@ -240,6 +240,7 @@ def _obstacle(old: Results, new: Results) -> Literal["race", "incomplete"] | Non
 
 def compare(old: Results, new: Results) -> Comparison:
     """Lanes are matched by label, at each stage that both runs have."""
+    old = old.labelled_like([new])
     earlier, later = Findings(old), Findings(new)
     before = {(old.lanes[cell.lane].label, cell.stage): cell for cell in earlier.cells}
     after = {(new.lanes[cell.lane].label, cell.stage): cell for cell in later.cells}

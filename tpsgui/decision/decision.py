@@ -177,7 +177,9 @@ def _decision(contest: Contest) -> Decision:
 
 def decide(*runs: Results) -> Decision:
     """Of one run, or of one plan in several locations."""
-    found = [Findings(results) for results in runs]
+    found: list[Findings] = []
+    for results in runs:
+        found.append(Findings(results.labelled_like(each.results for each in found)))
     if differences := plan_differences(runs):
         separate = [_decision(Contest([each])) for each in found]
         return Decision(Contest(found), [], Choice(Ground.UNLIKE_PLANS), differences, separate)

@@ -1,6 +1,7 @@
 """What a run has measured, without its timelines: all that analysis and reports need."""
 
 import sys
+from collections.abc import Iterable
 from datetime import datetime
 
 import msgspec
@@ -17,6 +18,7 @@ from tpsgui.model.stages import Stage
 from tpsgui.model.votes import Vote
 from tpsgui.prompts.traffic import Logged
 from tpsgui.providers.prices import cost_at
+from tpsgui.system.masks import matched_names
 from tpsgui.text.failures import failure_message
 
 
@@ -169,12 +171,19 @@ class Results(Run, frozen=True, kw_only=True):
         if prices := run.terms.prices:
             samples = [sample.at_price(prices.get(sample.lane)) for sample in samples]
         return cls(
-            **msgspec.structs.asdict(replace(run, lanes=run.lanes_with_blank_masks)),
+            **msgspec.structs.asdict(run),
             state=state,
             planned_requests=planned_requests(run.plan),
             samples=samples,
             cases_digest=cases_digest,
         )
+
+    def labelled_like(self, others: Iterable[Run]) -> "Results":
+        """Runs are matched by their labels, in which each computer masks a secret its own way."""
+        known = dict.fromkeys(lane.label for run in others for lane in run.lanes)
+        labels = matched_names([lane.label for lane in self.lanes], known)
+        lanes = [replace(lane, label=label) for lane, label in zip(self.lanes, labels, strict=True)]
+        return self if lanes == self.lanes else replace(self, lanes=lanes)
 
     @property
     def spent_usd(self) -> float:

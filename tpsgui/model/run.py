@@ -18,8 +18,6 @@ from tpsgui.model.trace_text import generated_prompt, place_after_blocks
 from tpsgui.prompts.case import Case, Lengths, Warmth
 from tpsgui.prompts.prompt import Prompt
 from tpsgui.prompts.traffic import Logged, Traffic
-from tpsgui.providers.lanes import distinct
-from tpsgui.system.masks import with_blank_masks
 
 RunKind = Literal["race", "benchmark", "diagnosis"]
 RunState = Literal["complete", "running", "interrupted", "capped"]
@@ -70,12 +68,6 @@ class Run(msgspec.Struct, frozen=True):
     """If its spending cap stopped it, a cap under which it should finish."""
     traffic: Traffic | None = None
     """The whole of the file that its cases were drawn from."""
-
-    @property
-    def lanes_with_blank_masks(self) -> list[RunLane]:
-        """Runs are matched by their labels, which must then be the same on every computer."""
-        labels = distinct([with_blank_masks(lane.label) for lane in self.lanes])
-        return [replace(e, label=label) for e, label in zip(self.lanes, labels, strict=True)]
 
     @property
     def terms(self) -> Terms:

@@ -15,6 +15,7 @@ from tpsgui.model.round import Round
 from tpsgui.racing.curves import amount_curve
 from tpsgui.racing.snapshot import LaneProgress, Snapshot, State, snapshots
 from tpsgui.store.identity import question_key
+from tpsgui.system.masks import matched_names
 from tpsgui.text.formatting import day_and_time
 from tpsgui.text.phrases import marked, shortened
 from tpsgui.ui.kit.charts import ChartView
@@ -41,7 +42,8 @@ def final_lanes(race: Round, unit: Unit) -> list[Snapshot]:
 
 def paired(before: Sequence[Snapshot], after: Sequence[Snapshot]) -> list[LanePair]:
     """The later race's lanes, then those that only the earlier one had. Labels match them."""
-    spare = {index: lane.timeline.label for index, lane in enumerate(before)}
+    earlier, later = ([lane.timeline.label for lane in race] for race in (before, after))
+    spare = dict(enumerate(matched_names(earlier, later)))
     found: list[tuple[Snapshot, Snapshot | None, Snapshot | None]] = []
     for lane in after:
         key = lane.timeline.label
