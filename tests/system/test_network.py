@@ -1,3 +1,5 @@
+from urllib.parse import quote
+
 import pytest
 
 from tpsgui.system.addresses import crosses_network_unencrypted, origin
@@ -28,6 +30,8 @@ def test_who_goes_through_the_proxy(monkeypatch):
     ("exception", "spared", "proxied"),
     [
         ("10.0.0.0/8", "10.1.2.3:8000", "11.1.2.3"),
+        ("192.168.*", "192.168.1.2:8000", "192.168.far.test"),
+        ("10.*.*.*", "10.1.2.3", "100.1.2.3"),
         ("*.corp.test", "a.b.corp.test", "notcorp.test"),
         (".Corp.test", "corp.test", "corp.test.far.test"),
         ("corp.test:443", "llm.corp.test", "llm.corp.test:8443"),
@@ -39,6 +43,15 @@ def test_exceptions_to_the_proxy(monkeypatch, exception, spared, proxied):
     monkeypatch.setenv("HTTPS_PROXY", "proxy.test:3128")
     monkeypatch.setenv("NO_PROXY", f"other.test, {exception},")
     assert not proxy_for(f"https://{spared}/v1") and proxy_for(f"https://{proxied}/v1")
+
+
+@pytest.mark.parametrize("scheme", ["", "http://"])
+@pytest.mark.parametrize("password", ["2024#x", "a/b?c", "p@ss:w", "a://b", "50%"])
+def test_a_proxys_password_may_be_typed_as_it_is_or_escaped(monkeypatch, scheme, password):
+    for typed in (password, quote(password, safe="")):
+        monkeypatch.setenv("HTTPS_PROXY", f"{scheme}CORP\\bob:{typed}@proxy.test:3128")
+        proxy = proxy_for("https://far.test")
+        assert (proxy.url, proxy.auth) == ("http://proxy.test:3128", ("CORP\\bob", password))
 
 
 def test_a_key_is_masked_whole_shortened_or_encoded():
