@@ -11,7 +11,7 @@ from tpsgui.engine.connection import Connection
 from tpsgui.protocols.errors import StreamError, proxy_failure
 from tpsgui.system.addresses import origin
 from tpsgui.system.certificates import ClientCertificateError
-from tpsgui.system.network import absent_proxy, causes, reason_for
+from tpsgui.system.network import absent_proxy, causes, reason_for, tls_cause
 
 NETWORK_ERRORS = (
     OSError,
@@ -58,11 +58,8 @@ def network_failure(
         return StreamError("bad_request", cause)
     if isinstance(error, ClientCertificateError):
         return StreamError("tls", str(error))
-    if isinstance(error, ssl.SSLCertVerificationError):
-        why = getattr(error, "verify_message", error)
-        return StreamError("tls", f"The certificate of {place} is not trusted: {why}")
     if isinstance(error, ssl.SSLError):
-        return StreamError("tls", f"TLS with {place} failed: {error.reason or error}")
+        return StreamError("tls", tls_cause(error, url))
     if ours := shortage(error):
         return ours
     if isinstance(error, httpx.ProxyError) or (connection and connection.is_proxied and not sent):

@@ -1,7 +1,6 @@
 """Asking a provider for its models, which also tests its address and key."""
 
 import asyncio
-import ssl
 from collections.abc import Callable, Mapping
 from contextlib import aclosing
 
@@ -31,9 +30,9 @@ from tpsgui.system.network import (
     MOST_REDIRECTS,
     USER_AGENT,
     absent_proxy,
-    causes,
     reason_for,
     redirect_to_follow,
+    tls_cause,
     transport_options,
 )
 from tpsgui.text.failures import failure_message
@@ -141,6 +140,6 @@ async def _body(response: httpx.Response, most_bytes: int) -> bytes:
 def _unreachable(error: Exception, url: str) -> StreamError:
     if (proxy := absent_proxy(error, url)) or isinstance(error, httpx.ProxyError | SOCKSError):
         return proxy_failure(origin(url), reason_for(error), proxy)
-    secured = any(isinstance(cause, ssl.SSLError) for cause in causes(error))
-    kind = "tls" if secured else "connection"
-    return StreamError(kind, f"Could not reach {origin(url)}: {reason_for(error)}")
+    if cause := tls_cause(error, url):
+        return StreamError("tls", cause)
+    return StreamError("connection", f"Could not reach {origin(url)}: {reason_for(error)}")

@@ -4,6 +4,7 @@ import functools
 import os
 import ssl
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import truststore
@@ -35,7 +36,27 @@ def _openssl_context() -> ssl.SSLContext:
     context = ssl.create_default_context()
     if certificates := _certificates_unknown_to_openssl():
         context.load_verify_locations(certificates)
+    if named := os.environ.get("SSL_CERT_FILE"):
+        with suppress(OSError, ValueError):  # OpenSSL has read it if it is PEM; Windows exports DER
+            context.load_verify_locations(cadata=Path(named).read_bytes())
     return _completed(context)
+
+
+def certificate_file_fault() -> str:
+    """Why SSL_CERT_FILE adds no certificate. OpenSSL passes over such a file in silence."""
+    if not (named := os.environ.get("SSL_CERT_FILE")):
+        return ""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        content = Path(named).read_bytes()
+    except OSError as error:
+        return f"SSL_CERT_FILE cannot be read: {error.strerror}"
+    if b"CERTIFICATE-----" not in content:
+        try:
+            context.load_verify_locations(cadata=content)
+        except (ssl.SSLError, ValueError):
+            return "SSL_CERT_FILE holds no certificate"
+    return ""
 
 
 def _certificates_unknown_to_openssl() -> Path | None:

@@ -1,6 +1,7 @@
 """What all of tpsgui's HTTP requests share, and the client of those that are not measured."""
 
 import socket
+import ssl
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,7 +9,7 @@ import httpx
 
 from tpsgui import __version__
 from tpsgui.system.addresses import origin
-from tpsgui.system.certificates import tls_context
+from tpsgui.system.certificates import certificate_file_fault, tls_context
 from tpsgui.system.proxies import proxy_for
 
 USER_AGENT = f"tpsgui/{__version__}"
@@ -58,7 +59,26 @@ def absent_proxy(error: Exception, url: str) -> str:
     """The proxy's origin, without its login, if it is the proxy that could not be reached."""
     is_absent = any(isinstance(e, socket.gaierror | ConnectionRefusedError) for e in causes(error))
     proxy = proxy_for(url) if is_absent else None
-    return f"{proxy.url.scheme}://{proxy.url.netloc.decode()}" if proxy else ""
+    return _place_of(proxy) if proxy else ""
+
+
+def tls_cause(error: Exception, url: str) -> str:
+    """Empty unless TLS failed."""
+    failed = next((each for each in causes(error) if isinstance(each, ssl.SSLError)), None)
+    if failed is None:
+        return ""
+    place, proxy = origin(url), proxy_for(url)
+    if proxy and proxy.url.scheme == "https":
+        place = f"the proxy at {_place_of(proxy)} or {place}"
+    if not isinstance(failed, ssl.SSLCertVerificationError):
+        return f"TLS with {place} failed: {getattr(failed, 'reason', None) or failed}"
+    why = str(getattr(failed, "verify_message", failed)).rstrip(".")
+    cause = f"The certificate of {place} is not trusted: {why}"
+    return f"{cause}. {fault}" if (fault := certificate_file_fault()) else cause
+
+
+def _place_of(proxy: httpx.Proxy) -> str:
+    return f"{proxy.url.scheme}://{proxy.url.netloc.decode()}"
 
 
 def reason_for(error: Exception) -> str:

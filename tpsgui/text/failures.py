@@ -9,8 +9,7 @@ FAILURES = {
     "connection": ("No connection", "Check the address, and that the server is running."),
     "tls": (
         "TLS failed",
-        "Check that the server speaks HTTPS. Add a company certificate to the system's store, or "
-        "name it in SSL_CERT_FILE.",
+        "Check that the server speaks HTTPS, and that no firewall is in the way.",
     ),
     "proxy": ("Proxy failed", "Check the system's proxy settings, HTTPS_PROXY and NO_PROXY."),
     "blocked": (
@@ -100,12 +99,29 @@ _REMEDIES_BY_CAUSE = {
 _REMEDIES_ON_THE_WAY = {
     r"redirected the request more than": "Check the base URL, and the gateway's rules for a loop.",
     r"\b407\b|username/password|no acceptable methods": (
-        "The proxy wants a login. Set HTTPS_PROXY and HTTP_PROXY to "
+        "The proxy wants a login, or refused yours. Set HTTPS_PROXY and HTTP_PROXY to "
         "http://USER:PASSWORD@HOST:PORT. NTLM and Kerberos need a local relay, such as Px."
     ),
-    r"CERTIFICATE_REQUIRED|ALERT_(BAD_CERTIFICATE|UNKNOWN_CA)|TPSGUI_CLIENT": (
-        "For a server that asks who you are, name your certificate in TPSGUI_CLIENT_CERT."
+    r"TPSGUI_CLIENT|SSL_CERT_FILE": "Correct the variable, and start tpsgui again.",
+    r"CERTIFICATE_REQUIRED|ALERT_(BAD_CERTIFICATE|UNKNOWN_CA)": (
+        "The server wants a client certificate that it trusts. Name yours in TPSGUI_CLIENT_CERT."
     ),
+    r"ALERT_HANDSHAKE_FAILURE": (  # all that TLS 1.2 says of a missing client certificate
+        "If the server wants a client certificate, name yours in TPSGUI_CLIENT_CERT. Otherwise "
+        "check the host's name."
+    ),
+    r"the proxy at https:.*(WRONG_VERSION_NUMBER|RECORD_LAYER_FAILURE)": (
+        "Most proxies take http://, even in HTTPS_PROXY."
+    ),
+    r"WRONG_VERSION_NUMBER|RECORD_LAYER_FAILURE": (
+        "The answer was not HTTPS. Check the port, and whether the base URL should start with "
+        "http://."
+    ),
+    r"not trusted: .*(mismatch|not valid for)": "Use a name that the certificate is made out to.",
+    r"not trusted: .*(expired|not yet valid)": (
+        "Check this computer's clock, or ask whoever runs the server to renew the certificate."
+    ),
+    r"not trusted": "Add a company certificate to the system's store, or name it in SSL_CERT_FILE.",
     r"(connect to|reach) https:.*(name was not found|no answer in time)": (
         "Check the address and your network. If a PAC file sets your company's proxy, name that "
         "proxy in HTTPS_PROXY."
