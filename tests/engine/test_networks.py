@@ -7,6 +7,7 @@ import ssl
 import sys
 import threading
 import time
+import zlib
 from types import SimpleNamespace
 
 import pytest
@@ -83,11 +84,13 @@ async def test_a_meaningless_content_encoding_is_passed_over(racer, serve):
     bodies = dict.fromkeys(["none", "UTF-8", "gzip", "br"], EVENTS) | {
         "x-gzip": gzip.compress(EVENTS),
         "zstd": b"\x28\xb5\x2f\xfd",
+        "deflate": zlib.compress(EVENTS, wbits=-15),
     }
     lanes = [serve(head(200, {"Content-Encoding": k}), v).lane() for k, v in bodies.items()]
-    *readable, packed = await run(racer, *lanes)
+    *readable, packed, bare = await run(racer, *lanes)
     assert [(each["error"], each["answer"]) for each in readable] == [(None, "a")] * 5
     assert "compressed its reply with zstd" in packed["error"]
+    assert "compressed its reply with deflate" in bare["error"]
 
 
 @pytest.mark.parametrize("secure", [False, True])

@@ -45,8 +45,9 @@ class Unpacker:
 
     def explained(self, error: StreamError) -> StreamError:
         """Names a compression that we cannot undo, if that is why the body made no sense."""
-        if error.kind == "bad_response" and (
-            self._encoding in _UNSUPPORTED or "," in self._encoding
-        ):
+        is_unsupported = self._encoding in _UNSUPPORTED or "," in self._encoding
+        # Deflate without its header cannot be told from plain text by its first byte.
+        is_bare = self._encoding == "deflate" and not self.may_be_packed and "\ufffd" in error.cause
+        if error.kind == "bad_response" and (is_unsupported or is_bare):
             return StreamError(error.kind, f"The server compressed its reply with {self._encoding}")
         return error
