@@ -214,39 +214,39 @@ def pass_duration_s(
 
 
 async def set_up(
-    racer: Services, plan: Plan, options: Options, saved_cases: list[Case] | None = None
+    services: Services, plan: Plan, options: Options, saved_cases: list[Case] | None = None
 ) -> Estimates:
     """Raises UserError for whatever would stop the plan. A resumed run gives `saved_cases`."""
-    plan = with_edited_lanes(plan, racer.secrets.masked)
+    plan = with_edited_lanes(plan, services.secrets.masked)
     if not load_of(plan).keeps_a_timetable:  # saved, since a later release may have other defaults
         plan = replace(plan, rounds=plan.round_count)
     check_open_file_limit(load_of(plan).most_streams)
-    await racer.vocabulary.settled_locally()
-    count = racer.vocabulary.count_tokens or estimate_tokens
+    await services.vocabulary.settled_locally()
+    count = services.vocabulary.count_tokens or estimate_tokens
     if saved_cases:
         found = DrawnCases(saved_cases, [])
     else:
         plan, found = await in_background(partial(read_workload, plan, count))
     (plan, cases), notes = load_of(plan).fitted_to(found.cases), found.notes
     if saved_cases is None:  # a resumed run keeps the limits that it began with
-        plan, limit_notes = with_thinking_budgets(plan, racer.catalog)
+        plan, limit_notes = with_thinking_budgets(plan, services.catalog)
         notes = [*file_use_notes(plan, found), *notes, *limit_notes]
     lanes = [lane.as_lane() for lane in plan.plan_lanes]
     options = dataclasses.replace(options, timeout_s=plan.timeout_s)
-    setup = await racer.set_up("benchmark", plan, lanes, cases, options)
+    setup = await services.set_up("benchmark", plan, lanes, cases, options)
     setup.traffic = found.traffic
     if errors := [target.error for target in setup.targets if target.error]:
         raise UserError(" ".join(dict.fromkeys(errors)))
 
     judge = None
     if plan.judge:  # so that a missing key or price is found before anything is spent
-        judge = await set_up_judge(racer, plan, plan.judge, options, [Case(Prompt("?"))])
+        judge = await set_up_judge(services, plan, plan.judge, options, [Case(Prompt("?"))])
 
     def work() -> Estimates:
         sizes = list(_sizes(setup))
         longest = max(range(len(sizes)), key=lambda case: sizes[case].most_tokens)
         check_prompt(setup.timeline(Request(0, longest)).prompt)
-        speeds = _known_speeds(racer.history, setup)
+        speeds = _known_speeds(services.history, setup)
         unlike = list({_features(case.prompt): n for n, case in enumerate(setup.cases)}.values())
         found = [
             _lane_estimate(setup, lane, unlike, sizes[longest], speed)
@@ -259,13 +259,13 @@ async def set_up(
 
 
 async def set_up_judge(
-    racer: Services, judged: Plan, lane: PlanLane, options: Options, cases: list[Case]
+    services: Services, judged: Plan, lane: PlanLane, options: Options, cases: list[Case]
 ) -> Estimates:
     """As the one lane of a plan of its own, which is never saved. It has no cap yet."""
     is_simulated = lane.as_lane().provider == DEMO
     if is_simulated and any(each.as_lane().provider != DEMO for each in judged.plan_lanes):
         raise UserError("A simulated judge cannot judge real vendors. Choose a real model.")
-    (provider,) = providers_of([lane.as_lane()], racer.catalog)
+    (provider,) = providers_of([lane.as_lane()], services.catalog)
     is_local = is_loopback(provider.base_url) and not is_simulated
     plan = Plan(
         [lane],
@@ -275,7 +275,7 @@ async def set_up_judge(
         timeout_s=max(judged.timeout_s, DEFAULT_TIMEOUT_S),
         workload=Workload(prompts="pairs", cache="none"),
     )
-    found = await set_up(racer, plan, options, cases)
+    found = await set_up(services, plan, options, cases)
     found.setup.remove_prompt_keys()
     (own,) = found.lanes
     speed = dataclasses.replace(own.speed or GUESSED_SPEED, answer_tokens=_VERDICT_TOKENS)

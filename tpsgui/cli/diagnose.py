@@ -19,7 +19,7 @@ from tpsgui.diagnosis.changes import changes_between
 from tpsgui.diagnosis.findings import DiagnosisFindings
 from tpsgui.model.names import saved_names
 from tpsgui.reports.diagnosis_json import diagnosis_json
-from tpsgui.run.racer import Racer
+from tpsgui.run.services import Services
 from tpsgui.store.history import History
 from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.errors import UserError
@@ -30,10 +30,10 @@ _REFRESH_S = 0.2
 
 
 def run(arguments: argparse.Namespace) -> int:
-    racer = Racer(say)
-    if (run_id := asyncio.run(_diagnose(racer, arguments))) is None:
+    services = Services(say)
+    if (run_id := asyncio.run(_diagnose(services, arguments))) is None:
         return 0
-    found = show_saved(racer.history, racer.history.open(run_id), arguments.json)
+    found = show_saved(services.history, services.history.open(run_id), arguments.json)
     if found.state == "interrupted":
         return EXIT_INTERRUPTED
     return 0 if found.state == "complete" and all(lane.checks for lane in found.lanes) else 1
@@ -67,19 +67,21 @@ def print_diagnosis(
         print(ticket_text(found, earlier))
 
 
-async def _diagnose(racer: Racer, arguments: argparse.Namespace) -> str | None:
+async def _diagnose(services: Services, arguments: argparse.Namespace) -> str | None:
     """The run's id. None after a dry run."""
-    with closing(racer):
-        prompt, lanes = prompt_from(arguments), lanes_from(arguments, racer.catalog)
+    with closing(services):
+        prompt, lanes = prompt_from(arguments), lanes_from(arguments, services.catalog)
         options = saved_run_options(arguments, lanes)
-        estimates = (await set_up_diagnosis(racer, lanes, prompt, options)).with_cap(arguments.cap)
+        estimates = (await set_up_diagnosis(services, lanes, prompt, options)).with_cap(
+            arguments.cap
+        )
         _say_forecast(estimates)
         if arguments.dry_run:
             return None
         ask_about_prompt_keys(estimates.setup, arguments.allow_key_in_prompt)
         warn_before_sending(estimates.setup)
         mention_retention(estimates.setup)
-        diagnosis = await Diagnosis.begin(racer, estimates)
+        diagnosis = await Diagnosis.begin(services, estimates)
         cancel = partial(asyncio.get_running_loop().call_soon_threadsafe, diagnosis.cancel)
         with handling(signal.SIGINT, signal.SIGTERM, by=cancel):
             await _follow(diagnosis)

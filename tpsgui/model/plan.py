@@ -1,6 +1,7 @@
 """What a benchmark will do. The fields are the keys of a plan file."""
 
 import math
+from pathlib import PureWindowsPath
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -114,6 +115,10 @@ class Workload(_Section, frozen=True):
     @property
     def files(self) -> list[str]:
         return _listed(self.prompts)
+
+    @property
+    def file_names(self) -> list[str]:
+        return [PureWindowsPath(file).name for file in self.files]  # at either kind of slash
 
     @property
     def fields(self) -> list[str]:

@@ -78,7 +78,7 @@ def masked_plan(plan: Plan, finder: SecretFinder) -> Plan:
 
 def without_folders(plan: Plan) -> Plan:
     """Folders name their user, and mean nothing on another computer."""
-    names = [PureWindowsPath(file).name for file in plan.workload.files]  # at either kind of slash
+    names = plan.workload.file_names
     results = PureWindowsPath(plan.workload.tool_results).name
     return replace(plan, workload=replace(plan.workload.with_files(names), tool_results=results))
 

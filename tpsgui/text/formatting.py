@@ -107,3 +107,11 @@ def percent(share: float | None) -> str:
     if 0 < share < 0.001 or 0.999 < share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
     return f"{round(100 * share, 1) + 0.0:g}%"
+
+
+def in_millions(number: float, form: str = ",.9g") -> str | None:
+    """Such as "5.6 million" or "2 billion". None for less than a million."""
+    for size, name in ((1e9, "billion"), (1e6, "million")):
+        if number >= size:
+            return f"{number / size:{form}} {name}"
+    return None

@@ -9,7 +9,7 @@ from dataclasses import KW_ONLY, dataclass
 from datetime import datetime
 from typing import Literal
 
-from tpsgui.text.formatting import duration, usd
+from tpsgui.text.formatting import duration, in_millions, usd
 
 Point = tuple[float, float]
 Colour = int | Literal["text", "muted", "faint", "accent", "good", "warning", "danger"]
@@ -21,9 +21,8 @@ def _digits(value: float) -> str:
 
 
 def _abridged(value: float, least_in_thousands: float) -> str:
-    for size, name in ((1e9, "billion"), (1e6, "million")):
-        if value >= size:
-            return f"{_digits(value / size)} {name}"
+    if millions := in_millions(value):
+        return millions
     return f"{_digits(value / 1000)}k" if value >= least_in_thousands else _digits(value)
 
 

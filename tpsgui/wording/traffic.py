@@ -1,7 +1,6 @@
 """What a log holds, and what a run draws from it."""
 
 from datetime import datetime
-from pathlib import PureWindowsPath
 
 from tpsgui.cases.log import RequestLog
 from tpsgui.model.plan import Workload
@@ -11,7 +10,7 @@ from tpsgui.text.phrases import counted, listed
 
 
 def file_names(workload: Workload) -> str:
-    names = [PureWindowsPath(file).name for file in workload.files]  # at either kind of slash
+    names = workload.file_names
     return listed(names) if len(names) <= 3 else f"{names[0]} and {len(names) - 1} more"
 
 

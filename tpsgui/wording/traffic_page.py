@@ -10,7 +10,7 @@ from tpsgui.cases.exports import FIRST_CLOCK_S
 from tpsgui.cases.log import RequestLog
 from tpsgui.cases.profile import DAY_S, MINUTE_S, SHORTEST_DAY_S
 from tpsgui.prompts.traffic import Traffic
-from tpsgui.text.formatting import disk_space, request_rate, rough_duration
+from tpsgui.text.formatting import disk_space, in_millions, request_rate, rough_duration
 from tpsgui.text.phrases import listed
 from tpsgui.wording.chart import Axis, Chart, Columns, LegendEntry, Limit, Series
 from tpsgui.wording.traffic import omission_counts, requests_text
@@ -33,7 +33,7 @@ class TrafficPage:
 
 
 def _large(number: float) -> str:
-    return f"{number / 1e6:,.1f} million" if number >= 1e6 else f"{number:,.0f}"
+    return in_millions(number, ",.1f") or f"{number:,.0f}"
 
 
 def _span(span_s: float | None) -> str:

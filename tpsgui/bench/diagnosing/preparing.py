@@ -19,7 +19,7 @@ from tpsgui.model.probe import Probe
 from tpsgui.prompts.prompt import Prompt
 from tpsgui.protocols.effort import claude_thinking_budget
 from tpsgui.run.prompts import check_prompt
-from tpsgui.run.racer import Racer
+from tpsgui.run.services import Services
 from tpsgui.run.setup import Options
 from tpsgui.run.targets import providers_of, request_for
 from tpsgui.system.errors import UserError
@@ -30,23 +30,23 @@ _GUESSED_PREFILL_TOKENS_PER_S = 3000
 
 
 async def set_up_diagnosis(
-    racer: Racer, lanes: Sequence[Lane], prompt: Prompt, options: Options
+    services: Services, lanes: Sequence[Lane], prompt: Prompt, options: Options
 ) -> Estimates:
     """Of an agent's task, the one request that is given. Raises UserError if it cannot be sent."""
     prompt = replace(prompt, max_steps=0)
     check_prompt(prompt)
-    lanes = [racer.secrets.masked(lane) for lane in lanes]
-    planned = [PlanLane.of(lane) for lane in _with_room_to_think(lanes, prompt, racer)]
+    lanes = [services.secrets.masked(lane) for lane in lanes]
+    planned = [PlanLane.of(lane) for lane in _with_room_to_think(lanes, prompt, services)]
     cases = probe_cases(prompt, sampled_tokens(prompt.all_text(), estimate_tokens))
     plan = diagnosis_plan(planned, prompt, options.timeout_s)
-    estimates = await set_up(racer, plan, options, cases)
+    estimates = await set_up(services, plan, options, cases)
     estimates.setup.kind = "diagnosis"
 
     def note_usual_speeds() -> None:
         for number, lane in enumerate(estimates.lanes):
             usual = lane.speed.tokens_per_s if lane.speed else None
             with suppress(UserError):  # saving the run will tell of it
-                usual = usual or usual_tokens_per_s(racer.history, planned[number])
+                usual = usual or usual_tokens_per_s(services.history, planned[number])
             if usual:
                 estimates.setup.evidence[number] = Evidence(usual_reply=Reply(0, 0, 0.0, usual))
 
@@ -54,10 +54,10 @@ async def set_up_diagnosis(
     return estimates
 
 
-def _with_room_to_think(lanes: list[Lane], prompt: Prompt, racer: Racer) -> list[Lane]:
+def _with_room_to_think(lanes: list[Lane], prompt: Prompt, services: Services) -> list[Lane]:
     """Claude refuses a limit under its thinking budget. Such a lane's probes are closed instead."""
     roomy = []
-    for lane, provider in zip(lanes, providers_of(lanes, racer.catalog), strict=True):
+    for lane, provider in zip(lanes, providers_of(lanes, services.catalog), strict=True):
         asked = replace(prompt, max_tokens=lane.max_tokens or prompt.max_tokens)
         body = request_for(Timeline(lane, "", asked), provider).body
         if budget := claude_thinking_budget(lane.sent_model, body):

@@ -8,26 +8,22 @@ from tpsgui.model.loads import load_of
 from tpsgui.model.results import Results
 from tpsgui.system.errors import UserError
 from tpsgui.text.formatting import disk_space, rough_duration, spending, usd
-from tpsgui.ui.cap_dialog import CapDialog
+from tpsgui.ui.cap_dialog import CapDialog, CappedForecastDialog
 from tpsgui.ui.kit.layouts import STRETCH, boxed, column, form
 from tpsgui.ui.kit.widgets import label, show_message
 
 _TYPING_MS = 300
 
 
-class ForecastDialog(CapDialog):
+class ForecastDialog(CappedForecastDialog):
     """It proposes a cap if the plan has none, and says what the cap in its field would do."""
 
     def __init__(self, parent: QWidget, forecast: Forecast, cap_usd: float | None) -> None:
-        super().__init__(parent, "Before it starts", "Start", cap_usd or forecast.proposed_cap_usd)
-        self.estimates = self._uncapped = forecast.estimates
+        cap_usd = cap_usd or forecast.proposed_cap_usd
+        super().__init__(parent, "Before it starts", forecast.estimates, cap_usd, _facts(forecast))
         location = self.estimates.setup.options.location or ""
         self.location = QLineEdit(location, placeholderText="such as London office", maxLength=200)
-        self.facts = {title: label("", "strong") for title in _facts(forecast)}
-        for value in self.facts.values():
-            value.setContentsMargins(0, 6, 0, 0)
         fields = form({**self.facts, **self.cap_row, "Your location": self.location})
-        self.notes = label("", "muted", wrap=True)
         # Many notes would otherwise squeeze the figures and the cap on a low screen.
         scroller = QScrollArea(widgetResizable=True)
         scroller.setWidget(boxed(column(self.notes, STRETCH)))
@@ -39,10 +35,6 @@ class ForecastDialog(CapDialog):
         self.cap.textChanged.connect(lambda: self._typing.start())
         self._show_forecast()
 
-    def check(self) -> None:
-        super().check()
-        self.estimates = self._uncapped.with_cap(self.cap.number())
-
     def _show_forecast(self) -> None:
         problem = ""
         try:
@@ -51,9 +43,7 @@ class ForecastDialog(CapDialog):
             problem = str(error)
         show_message(self.problem, problem, "danger")
         forecast = forecast_of(self.estimates)
-        for title, text in _facts(forecast).items():
-            self.facts[title].setText(text)
-        self.notes.setText("\n\n".join(forecast.notes))
+        self.show_facts(_facts(forecast), forecast.notes)
 
 
 def _facts(forecast: Forecast) -> dict[str, str]:

@@ -7,28 +7,24 @@ from tpsgui.bench.estimates import Estimates
 from tpsgui.model.names import saved_names
 from tpsgui.system.errors import UserError
 from tpsgui.text.phrases import listed
-from tpsgui.ui.cap_dialog import CapDialog
+from tpsgui.ui.cap_dialog import CappedForecastDialog
 from tpsgui.ui.kit.layouts import form
 from tpsgui.ui.kit.widgets import label
 from tpsgui.wording.diagnosis.page import host_beyond
 from tpsgui.wording.diagnosis.progress import forecast_facts, forecast_notes
 
 
-class DiagnosisDialog(CapDialog):
+class DiagnosisDialog(CappedForecastDialog):
     """It is accepted to start, or with `wants_all_lanes` to forecast the whole line-up."""
 
     def __init__(self, parent: QWidget, estimates: Estimates, line_up_size: int) -> None:
         forecast, setup = forecast_diagnosis(estimates), estimates.setup
-        super().__init__(parent, "Why is it slow?", "Start", forecast.proposed_cap_usd)
-        self.estimates = self._uncapped = estimates
+        facts = forecast_facts(forecast)
+        super().__init__(parent, "Why is it slow?", estimates, forecast.proposed_cap_usd, facts)
         self.wants_all_lanes = False
         if line_up_size > forecast.lanes:
             which = "both" if line_up_size == 2 else f"all {line_up_size}"
             self.add_button(f"Check {which} lanes…", self._ask_for_all_lanes)
-        self.facts = {title: label("", "strong") for title in forecast_facts(forecast)}
-        for value in self.facts.values():
-            value.setContentsMargins(0, 6, 0, 0)
-        self.notes = label("", "muted", wrap=True)
         lanes = [target.description for target in setup.targets]
         names = [
             " at ".join(filter(None, (name, host_beyond(name, lane))))
@@ -44,10 +40,6 @@ class DiagnosisDialog(CapDialog):
         self._show_forecast()
         self.accept_button.setFocus()
 
-    def check(self) -> None:
-        super().check()
-        self.estimates = self._uncapped.with_cap(self.cap.number())
-
     def _ask_for_all_lanes(self) -> None:
         self.wants_all_lanes = True
         self.done(self.DialogCode.Accepted)
@@ -58,6 +50,5 @@ class DiagnosisDialog(CapDialog):
         except UserError:  # half typed, and said in full if the user tries to start
             self.estimates = self._uncapped
         forecast = forecast_diagnosis(self.estimates)
-        for title, text in forecast_facts(forecast).items():
-            self.facts[title].setText(text[:1].upper() + text[1:])
-        self.notes.setText("\n\n".join(forecast_notes(forecast)))
+        facts = {name: e[:1].upper() + e[1:] for name, e in forecast_facts(forecast).items()}
+        self.show_facts(facts, forecast_notes(forecast))

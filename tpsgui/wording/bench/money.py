@@ -4,7 +4,7 @@ import math
 
 from tpsgui.decision.costs import VendorCost
 from tpsgui.decision.decision import Decision
-from tpsgui.text.formatting import DASH, usd
+from tpsgui.text.formatting import DASH, in_millions, usd
 from tpsgui.text.phrases import counted
 
 
@@ -20,10 +20,7 @@ def amount_text(amount_usd: float, estimate: bool = False) -> str:
 def volume_text(requests: float) -> str:
     """Such as "5.6 million"."""
     rounded = float(f"{requests:.2g}")
-    for size, name in ((1e9, "billion"), (1e6, "million")):
-        if rounded >= size:
-            return f"{rounded / size:,g} {name}"
-    return f"{rounded:,.0f}"
+    return in_millions(rounded) or f"{rounded:,.0f}"
 
 
 class Money:
