@@ -16,6 +16,7 @@ from tests.store.test_migration_4 import everything_on_disk, install
 from tests.support.chat import reply
 from tpsgui.cli.main import main
 from tpsgui.decision.decision import decide
+from tpsgui.model.plan_file import read_plan
 from tpsgui.model.redaction import run_without_text
 from tpsgui.model.run import Run
 from tpsgui.model.votes import Vote
@@ -78,6 +79,7 @@ def test_a_saved_plan_still_finds_its_secret(server):
     Path("plan.toml").write_text(f"rounds = 1\nwarmup = 0\nlanes = [{lane}]", encoding="utf-8")
     assert main(["bench", "plan.toml"]) == 0
     assert server.requests[0].json["password"] == "sunshine1"
+    assert read_plan(Path("plan.toml")).plan_lanes[0].extra == {"password": mask_for("sunshine1")}
 
 
 def test_a_lane_keeps_its_price_its_leaderboard_row_and_its_keyring_entries(
@@ -131,6 +133,8 @@ def test_lanes_that_differ_only_in_their_keys_are_never_mixed_up(serve, capsys, 
         assert {e["lane"] for e in result["requests"]} == {e["lane"] for e in result["summary"]}
         ids.append(result["id"])
     assert not printed(capsys, "compare", *ids)["settings"]
+    chosen = printed(capsys, "terms", ids[0], "--incumbent", f"{lane}?key=hunter23")
+    assert chosen["recommendation"]["incumbent"] == f"{lane}?key={mask_for('hunter23')}"
 
 
 def test_a_judges_votes_count_once_after_a_visit_to_another_computer(

@@ -19,6 +19,7 @@ from tpsgui.model.results import Results
 from tpsgui.run.services import Services
 from tpsgui.run.setup import Options
 from tpsgui.system.errors import UserError
+from tpsgui.system.secrets import SecretFinder
 from tpsgui.text.formatting import usd
 from tpsgui.wording.bench.votes import why_not_used
 
@@ -36,7 +37,8 @@ def _lane(results: Results, spelled: str | None) -> PlanLane:
     known = known_judges(results)
     if spelled is None and not known:
         raise UserError("Name the judge with --lane, such as --lane openai/gpt-5-mini.")
-    named = (each for each in known if spelled in (None, each.lane, each.label))
+    masked = spelled and SecretFinder().url(spelled)
+    named = (each for each in known if masked in (None, each.lane, each.label))
     return next(named, PlanLane(spelled or ""))
 
 

@@ -16,13 +16,13 @@ from tpsgui.model.terms_check import checked_terms
 from tpsgui.store.history import History
 from tpsgui.store.saved_run import SavedRun
 from tpsgui.system.errors import UserError
-from tpsgui.system.masks import salted
+from tpsgui.system.secrets import SecretFinder
 from tpsgui.text.formatting import lane_letter
 
 
 def lanes_named(run: Run, name: str) -> list[int]:
     """By label, or else by letter, by provider and model, or as reports call it."""
-    labels = [lane.label for lane in run.lanes]
+    labels, masked = [lane.label for lane in run.lanes], SecretFinder().url(name)
     letters = [lane_letter(lane) for lane in range(len(labels))]
     for names in (
         labels,
@@ -30,7 +30,7 @@ def lanes_named(run: Run, name: str) -> list[int]:
         [lane.lane for lane in run.plan.plan_lanes],
         saved_names(run.plan, run.lanes),
     ):
-        if lanes := [lane for lane, each in enumerate(names) if each == salted(name)]:
+        if lanes := [lane for lane, each in enumerate(names) if each in (name, masked)]:
             return lanes
     known = ", ".join(f"{letter} ({label})" for letter, label in zip(letters, labels, strict=True))
     raise UserError(f"Benchmark {run.id[:8]} has no such lane. Its lanes are {known}.")

@@ -33,6 +33,7 @@ from tpsgui.prompts.prompt import Prompt
 from tpsgui.system.errors import UserError
 from tpsgui.system.files import write_whole
 from tpsgui.system.limits import MAX_LANES, MAX_PROMPT_BYTES, MB
+from tpsgui.system.masks import salted
 from tpsgui.system.secrets import SecretFinder
 
 VERSION = 1
@@ -69,7 +70,7 @@ def read_plan(path: Path) -> Plan:
             data = file.read(_LARGEST_FILE_BYTES + 1)
         if len(data) > _LARGEST_FILE_BYTES:
             raise UserError(f"It is over the {_LARGEST_FILE_BYTES // MB} MB limit for a plan.")
-        plan = _plan_of(tomllib.loads(data.decode("utf-8-sig")))
+        plan = _plan_of(tomllib.loads(salted(data.decode("utf-8-sig"))))
     except OSError as error:
         raise UserError(f"Cannot read {path}: {error.strerror}.") from error
     except UnicodeDecodeError:
