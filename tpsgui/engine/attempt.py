@@ -25,6 +25,8 @@ _CONNECT_TIMEOUT_S = 30.0
 _USAGE_WAIT_S = 10.0
 _ERROR_BODY_WAIT_S = 5.0
 _ERROR_BODY_BYTES = 1 << 16
+_STARVED_S = 0.5
+"""Bytes that waited this long for their turn may be what a timeout was waiting for."""
 _BATCH_S = 0.5
 _TOKENS_IN_A_BATCH = 64
 _BODY_END_WAIT_S = 0.05
@@ -58,6 +60,8 @@ class Attempt:
         self._deadline_clock_s = 0.0
         self._connection: Connection | None = None
         self._redirected_to: str | None = None
+        self._queued_s = 0.0
+        """How long the latest redirect lay unread."""
         self._sent = self._hit_ceiling = self._may_batch = self._was_complete = False
         self._texts = 0
         """The recorder's count at the last `_catch_up`."""
@@ -71,7 +75,9 @@ class Attempt:
         except StreamError as error:
             failure = error.with_traceback(None)  # or a reference cycle would keep the request
         except NETWORK_ERRORS as error:
-            if isinstance(error, TimeoutError) and self._sent:
+            if isinstance(error, TimeoutError) and self._was_starved():
+                failure = StreamError("engine", "tpsgui was too busy to read the reply")
+            elif isinstance(error, TimeoutError) and self._sent:
                 failure = StreamError("timeout", f"No text came for {self._job.timeout_s:g} s")
             else:
                 failure = network_failure(error, self._job.url, self._connection, self._sent)
@@ -87,6 +93,13 @@ class Attempt:
         if reported or harmless or not failure:
             failure = self._decoder.error
         return failure and self._unpacker.explained(failure)
+
+    def _was_starved(self) -> bool:
+        """Text renews the deadline, but the steps of connecting share one."""
+        if not self._connection:
+            return False
+        stream = self._connection.stream
+        return stream.abandoned_after_s + (0.0 if self._sent else stream.queued_s) > _STARVED_S
 
     async def _follow(self, may_reuse: bool) -> None:
         """The clock runs on through redirects, since a user would wait for them too."""
@@ -104,12 +117,14 @@ class Attempt:
             finally:
                 await response.aclose()
                 response.stream = httpx.ByteStream(b"")  # it refers back to the response
-            url, self._redirected_to = target, target.path
+            url, self._redirected_to, self._queued_s = target, target.path, stream.queued_s
             self._allow(self._job.timeout_s)
 
     async def _send(self, url: httpx.URL, may_reuse: bool) -> tuple[httpx.Response, StampedStream]:
         job = self._job
-        exchange = Exchange(self._at_gate, may_reuse, may_queue=job.due_clock_s is not None)
+        is_redirected = self._redirected_to is not None
+        may_queue = job.due_clock_s is not None and not is_redirected
+        exchange = Exchange(self._at_gate, may_reuse, may_queue, is_redirected)
         # Of two names that differ only in case, the later wins.
         named = {name.lower(): (name, value) for name, value in (_HEADERS | job.headers).items()}
         named.pop("content-length", None)
@@ -130,9 +145,10 @@ class Attempt:
     async def _at_gate(self, connection: Connection) -> None:
         stream, recorder = connection.stream, self._recorder
         if self._redirected_to:
+            lag_s = self._queued_s + (0.0 if connection.has_served else stream.queued_s)
             stream.release()
             stream.begin_reading_first()
-            recorder.redirected(stream.sent_clock_s, self._redirected_to)
+            recorder.redirected(stream.sent_clock_s, self._redirected_to, lag_s)
             return
         self._timeout.reschedule(None)
         notices = await self._pass_gate(connection)

@@ -74,8 +74,9 @@ class Recorder:
         self.gather([sent, *notices], 0.0)
         self._send(Report(self._job_id, self._gathered, clock_s))
 
-    def redirected(self, clock_s: float, path: str) -> None:
-        """The request has left again, for this path."""
+    def redirected(self, clock_s: float, path: str, lag_s: float) -> None:
+        """The request has left again, for this path. `lag_s` of the detour was our own doing."""
+        self._lagged |= lag_s > HARMLESS_LAG_S
         shown = shortened(self._masker.whole(path), _LONGEST_PATH)
         self.events([Notice(self.at_s(clock_s), "redirected", shown)])
 

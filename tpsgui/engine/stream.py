@@ -25,6 +25,7 @@ _PARSE_BYTES = 4096
 _BATCH_BYTES = 7168
 _KEPT_BYTES = 1 << 17
 _LIKELY_ENDINGS = (b"0\r\n\r\n", b"[DONE]\n\n", b"[DONE]\n\n\r\n")
+_REDIRECTS = (b"HTTP/1.1 307", b"HTTP/1.1 308")
 _HAPPY_EYEBALLS_S = 0.25
 # Routers forget a connection on which a model thinks in silence for minutes. macOS has its own
 # name for the first option.
@@ -52,6 +53,12 @@ class StampedStream(httpcore.AsyncNetworkStream):
         self.sent_clock_s = 0.0
         self.received_bytes = 0
         """Since the latest `release`."""
+        self.is_on_detour = False
+        """It is part of a redirect, where any wait of ours would be timed as the server's."""
+        self.queued_s = 0.0
+        """How long reads have waited for other streams' work, since the latest `release`."""
+        self.abandoned_after_s = 0.0
+        """How long a read had waited so when it was cancelled."""
         self.waits_s: list[float] = []
         """The network's share of each step of connecting: the name, TCP, a proxy, TLS."""
         self.ended_clock_s: float | None = None
@@ -141,7 +148,8 @@ class StampedStream(httpcore.AsyncNetworkStream):
 
     def release(self) -> None:
         """Starts the clock and sends at once, so that a gate can release many together."""
-        self.received_bytes, self._is_ending = 0, False
+        self.received_bytes, self.queued_s = 0, 0.0
+        self._is_ending = self.is_on_detour = False
         self.sent_clock_s = self._latest_s = time.perf_counter()
         self._send()
 
@@ -234,9 +242,16 @@ class StampedStream(httpcore.AsyncNetworkStream):
                 timer.cancel()
 
     async def _take_turn(self) -> None:
-        self._turn = self._monitor.turns.take(urgent=self._is_ending)
-        await self._turn
-        self._turn_ends_clock_s = time.perf_counter() + _TURN_S
+        asked_s = time.perf_counter()
+        self._turn = self._monitor.turns.take(urgent=self._is_ending or self.is_on_detour)
+        try:
+            await self._turn
+        except asyncio.CancelledError:
+            self.abandoned_after_s = time.perf_counter() - asked_s
+            raise
+        granted_s = time.perf_counter()
+        self.queued_s += granted_s - asked_s
+        self._turn_ends_clock_s = granted_s + _TURN_S
         check_reply_size(self.received_bytes)
 
     def _end_of_stream(self) -> bytes:
@@ -313,11 +328,15 @@ class StampedStream(httpcore.AsyncNetworkStream):
             lag_s = self._monitor.lag_s(clock_s)
             self._arrivals.append((data, clock_s, lag_s if lag_s < gap_s else gap_s))
             self._latest_s = clock_s
+            if not self.received_bytes and data.startswith(_REDIRECTS):
+                self.is_on_detour = True
             self.received_bytes += len(data)
             self._is_ending = data.endswith(_LIKELY_ENDINGS)
-            if self._is_ending and self._turn:  # another request may be waiting for this end
-                self._monitor.turns.hurry(self._turn)
             wakes = self._is_ending or self.received_bytes >= self._wake_at_bytes
+        if ended:
+            self._is_ending = True
+        if self._is_ending and self._turn:  # another request may be waiting for this end
+            self._monitor.turns.hurry(self._turn)
         if ended or self.received_bytes > MAX_REPLY_BYTES:
             self._stop_reading()
             return True

@@ -38,6 +38,7 @@ class Exchange:
     may_reuse: bool = True
     may_queue: bool = False
     """Whether it waits to connect while this process is behind."""
+    is_redirected: bool = False
     connection: Connection | None = None
 
 
@@ -114,6 +115,7 @@ class StampedTransport(httpx.AsyncBaseTransport):
         origin = request.url.scheme, request.url.netloc
         connection = await self._reused(origin, exchange) or self._new(origin, request.url)
         exchange.connection, stream, has_left = connection, connection.stream, False
+        stream.is_on_detour = exchange.is_redirected
 
         async def content() -> AsyncIterator[bytes]:
             nonlocal has_left
