@@ -115,6 +115,11 @@ async def test_a_block_page_is_not_a_key_problem(racer, serve):
     assert "proxy or firewall" in found[0]["error"] and "denied by policy" in found[0]["error"]
 
 
+async def test_a_redirect_to_nowhere_offers_no_address(racer, serve):
+    (found,) = await run(racer, serve(response(307)).lane())
+    assert "names no address" in found["error"] and "use it" not in found["error"]
+
+
 async def test_a_silent_connection_is_kept_alive(serve):
     stream = StampedStream(LoopLagMonitor())
     await stream.connect("127.0.0.1", serve(HANG).port)

@@ -118,7 +118,9 @@ def http_error(status: int, headers: Mapping[str, str], body: bytes, url: str = 
     """`url` is the one that was asked for."""
     if 300 <= status < 400:
         location = headers.get("location")
-        target = _redirect_target(location, url) if location else "another address"
+        if not location:
+            return StreamError("redirect", f"HTTP {status} is a redirect, but names no address")
+        target = _redirect_target(location, url)
         return StreamError("redirect", f"HTTP {status} points to {target}, which was not followed")
     message, text = describe_body(body), body.decode("utf-8", "replace")
     is_page = message.startswith("a web page") and _PAGE.search(text)  # AWS refuses in XML

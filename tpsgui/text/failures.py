@@ -97,6 +97,7 @@ _REMEDIES_BY_CAUSE = {
     ),
 }
 _REMEDIES_ON_THE_WAY = {
+    r"names no address": "Check the base URL, and the gateway's rules.",
     r"redirected the request more than": "Check the base URL, and the gateway's rules for a loop.",
     r"\b407\b|username/password|no acceptable methods": (
         "The proxy wants a login, or refused yours. Set HTTPS_PROXY and HTTP_PROXY to "
