@@ -189,7 +189,8 @@ class Attempt:
         decoder, recorder, unpacker = self._decoder, self._recorder, self._unpacker
         most_tokens, run_due = self._job.most_tokens, self._timers.run_due
         stream.before_waiting = self._catch_up
-        pieces, data = response.aiter_raw(), b""
+        assert isinstance(response.stream, httpx.AsyncByteStream)
+        pieces, data = aiter(response.stream), b""  # `aiter_raw` adds a step to every token
         async for data in pieces:
             if unpacker.may_be_packed:
                 await self._decode_packed(data, stream)

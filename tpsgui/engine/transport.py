@@ -7,7 +7,7 @@ import time
 from collections import defaultdict
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass
-from http.cookiejar import CookieJar
+from typing import Any
 
 import httpcore
 import httpx
@@ -42,18 +42,19 @@ class Exchange:
     connection: Connection | None = None
 
 
-class _NoCookies(CookieJar):
-    """One lane's cookies must not reach another lane, or pin it to one of a vendor's machines."""
-
-    def extract_cookies(self, *_: object) -> None:
+class _NoCookies(httpx.Cookies):
+    def extract_cookies(self, response: httpx.Response) -> None:
         pass
 
 
+class _CookielessClient(httpx.AsyncClient):
+    """One lane's cookies must not reach another lane, or pin it to one of a vendor's machines."""
+
+    cookies: Any = _NoCookies()  # an empty jar would still have httpx parse every response
+
+
 def measuring_client(monitor: LoopLagMonitor) -> httpx.AsyncClient:
-    transport = StampedTransport(monitor)
-    return httpx.AsyncClient(
-        transport=transport, timeout=None, cookies=_NoCookies(), trust_env=False
-    )
+    return _CookielessClient(transport=StampedTransport(monitor), timeout=None, trust_env=False)
 
 
 @functools.lru_cache(maxsize=64)  # reading the system's proxies takes longer than a whole request
