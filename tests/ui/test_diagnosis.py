@@ -5,6 +5,9 @@ from tests.support.chat import reply
 from tests.support.racing import until
 from tests.support.server import response
 from tests.support.window import choose, click, dialog_of, on_qt_loop, opened, press
+from tpsgui.measure.timeline import Price
+from tpsgui.providers.lanes import parse_lane
+from tpsgui.providers.prices import OwnPrices
 from tpsgui.store.history import History
 from tpsgui.ui.diagnosis.forecast_dialog import DiagnosisDialog
 from tpsgui.ui.diagnosis.window import DiagnosisWindow
@@ -76,3 +79,17 @@ async def test_the_quit_key_works_during_a_diagnosis():
         await press(await started(window, await dialog_of(window)), Qt.Key.Key_Q, CONTROL)
         assert window.closed.is_set()
     assert [run.state for run in History(print).runs()] == ["interrupted"]
+
+
+@on_qt_loop
+async def test_the_forecast_grows_with_its_notes(serve):
+    lane = serve(reply("a")).lane()
+    OwnPrices(print).set(parse_lane(lane), Price(1, 2))
+    async with opened(lane) as window:
+        choose(window.race.board.panes[0].header.menu_button, "Why is it slow?")
+        dialog = await dialog_of(window)
+        field_height = dialog.cap.height()
+        dialog.cap.setText("0.001")
+        dialog.layout().activate()
+        assert "stop it early" in dialog.notes.text() and dialog.cap.height() == field_height
+        dialog.reject()

@@ -50,3 +50,5 @@ class CappedForecastDialog(CapDialog):
         for name, text in facts.items():
             self.facts[name].setText(text)
         self.notes.setText("\n\n".join(notes))
+        if self.isVisible():  # a further note would otherwise squeeze the fields
+            self.resize(self.width(), max(self.height(), self.heightForWidth(self.width())))
