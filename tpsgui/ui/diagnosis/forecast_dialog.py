@@ -4,7 +4,6 @@ from PySide6.QtWidgets import QWidget
 
 from tpsgui.bench.diagnosing.preparing import forecast_diagnosis
 from tpsgui.bench.estimates import Estimates
-from tpsgui.model.names import saved_names
 from tpsgui.system.errors import UserError
 from tpsgui.text.phrases import listed
 from tpsgui.ui.cap_dialog import CappedForecastDialog
@@ -18,17 +17,16 @@ class DiagnosisDialog(CappedForecastDialog):
     """It is accepted to start, or with `wants_all_lanes` to forecast the whole line-up."""
 
     def __init__(self, parent: QWidget, estimates: Estimates, line_up_size: int) -> None:
-        forecast, setup = forecast_diagnosis(estimates), estimates.setup
+        forecast = forecast_diagnosis(estimates)
         facts = forecast_facts(forecast)
         super().__init__(parent, "Why is it slow?", estimates, forecast.proposed_cap_usd, facts)
         self.wants_all_lanes = False
         if line_up_size > forecast.lanes:
             which = "both" if line_up_size == 2 else f"all {line_up_size}"
             self.add_button(f"Check {which} lanes…", self._ask_for_all_lanes)
-        lanes = [target.description for target in setup.targets]
         names = [
-            " at ".join(filter(None, (name, host_beyond(name, lane))))
-            for name, lane in zip(saved_names(setup.plan, lanes), lanes, strict=True)
+            " at ".join(filter(None, (name, host_beyond(name, target.description))))
+            for name, target in zip(estimates.names, estimates.setup.targets, strict=True)
         ]
         self.lay_out(
             label("Why is it slow?", "heading"),
