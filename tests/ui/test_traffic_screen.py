@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -7,9 +8,14 @@ from PySide6.QtGui import QDropEvent
 from tests.support.racing import until
 from tests.support.server import response
 from tests.support.window import click, dialog_of, on_qt_loop, opened, type_into
+from tpsgui.bench.estimates import set_up
+from tpsgui.bench.forecast import forecast_of
 from tpsgui.measure.timeline import Price
-from tpsgui.model.plan import PlanLane, Slo
+from tpsgui.model.plan import Plan, PlanLane, Slo
 from tpsgui.providers.saved import Endpoint
+from tpsgui.run.services import Services
+from tpsgui.run.setup import Options
+from tpsgui.ui.bench.purchase_bar import _lack
 from tpsgui.ui.bench.questions import Question
 from tpsgui.ui.dropped_logs import dropped_logs
 
@@ -104,3 +110,10 @@ async def test_a_local_server_needs_a_price_and_saved_prices_are_shown(tmp_path,
         type_into(bar.rate, "5")
         await until(lambda: bar.forecast.text().endswith("must answer 30 different requests."))
         assert bar.forecast.text().startswith("Sends the log again and again (300 requests)")
+
+
+async def test_a_lane_without_a_price_is_named_once():
+    plan = Plan(["openai-chat/m@http://127.0.0.1:9/v1", "ollama/x"])
+    with closing(Services(print)) as services:
+        forecast = forecast_of(await set_up(services, plan, Options()))
+    assert _lack(forecast) == "Set a price for openai-chat/m@http://127.0.0.1:9/v1 and ollama/x."

@@ -54,7 +54,7 @@ def _without_price(expected: Forecast) -> list[str]:
         for planned, target, found in lanes
         if not (found.price or target.simulated) and planned.usd_per_hour is None
     )
-    return list(dict.fromkeys([*unpriced, *estimates.unpriced]))
+    return list(dict.fromkeys([*unpriced, *(estimates.judge.unpriced if estimates.judge else [])]))
 
 
 def _lack(expected: Forecast) -> str:
